@@ -1,0 +1,22 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxi')
+
+.PHONY: demo test lint
+
+.venv/installed: pyproject.toml setup.py $(KERNELS)
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: .venv/installed
+	$(BIN)/costhull demo
+
+test: .venv/installed
+	$(BIN)/pytest --quiet --numprocesses auto
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

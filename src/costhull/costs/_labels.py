@@ -1,0 +1,69 @@
+"""Matching labels that were written in different places, such as a table and a cost file."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from costhull._errors import quote, warn
+from costhull._types import Label
+
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})")
+_BOOLEANS = {"true": True, "false": False}
+
+
+def spelling(label: Label) -> str:
+    """Return a label as a file would spell it: 1, 1.0 and "1" all give "1"."""
+    if isinstance(label, float) and label.is_integer():
+        return str(int(label))
+    return str(label)
+
+
+def loose_form(label: Label) -> str:
+    """Return a label's spelling without its case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", spelling(label)).casefold().split())
+
+
+def match_labels(wanted: Sequence[Label], known: Sequence[Label]) -> list[int | None]:
+    """Find each of `wanted` in `known`: its position there, or None.
+
+    Labels match by value, else by spelling, else (with a warning) ignoring case, spacing and
+    Unicode form. The looser steps apply only where exactly one label on each side fits.
+    """
+    position = {label: index for index, label in enumerate(known)}
+    found = [position.get(label) for label in wanted]
+    for key in (spelling, str, loose_form):
+        if None not in found:
+            break
+        taken = set(found)
+        free = _unique_keys(known, [i for i in range(len(known)) if i not in taken], key)
+        open_ = _unique_keys(wanted, [i for i, hit in enumerate(found) if hit is None], key)
+        for text in (text for text in open_ if text in free):
+            found[open_[text]] = free[text]
+            ours, theirs = wanted[open_[text]], known[free[text]]
+            if key is loose_form and isinstance(ours, str) and isinstance(theirs, str):
+                warn(
+                    f"Matched {quote(ours)} with {quote(theirs)}: they differ only in case, "
+                    "spacing or Unicode form."
+                )
+    return found
+
+
+def _unique_keys(
+    labels: Sequence[Label], among: list[int], key: Callable[[Label], str]
+) -> dict[str, int]:
+    groups: dict[str, list[int]] = {}
+    for index in among:
+        groups.setdefault(key(labels[index]), []).append(index)
+    return {text: group[0] for text, group in groups.items() if len(group) == 1}
+
+
+def typed_like(label: Label, example: Label) -> Label:
+    """Give a label the type of `example` if its spelling allows, so that "3" joins 1 and 2."""
+    text = spelling(label)
+    if isinstance(example, str):
+        return text
+    if isinstance(example, bool):
+        return _BOOLEANS.get(text.lower(), label)
+    if isinstance(example, int | float) and _WHOLE.fullmatch(text):
+        return type(example)(text)
+    return label

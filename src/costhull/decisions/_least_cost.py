@@ -1,0 +1,48 @@
+"""The least-cost decision, with the tie rule of Ferri, Flach and Hernández-Orallo (2002)."""
+
+import numpy as np
+
+from costhull._types import Floats, Ints
+
+TOLERANCE = 1e-12
+
+
+def expected_costs(proba: Floats, cells: Floats) -> Floats:
+    """Return each decision's expected cost (rows, decisions).
+
+    `proba` is (rows, classes), probabilities or counts. `cells` is (classes, decisions), or
+    (rows, classes, decisions) when costs differ by row.
+    """
+    return proba @ cells if cells.ndim == 2 else np.einsum("ra,rad->rd", proba, cells)
+
+
+def least_cost(
+    proba: Floats,
+    cells: Floats,
+    class_of: Ints | None = None,
+    class_counts: Floats | None = None,
+) -> Ints:
+    """Return the index of each row's cheapest decision.
+
+    Decisions within TOLERANCE, relative to the row's largest expected cost, tie. The tie goes
+    to the likeliest class, then to the one most frequent in `class_counts`, then to the first.
+    `class_of` gives each decision's class, or -1 if it is none; by default the two coincide.
+    """
+    expected = expected_costs(proba, cells)
+    best: Ints = expected.argmin(axis=1)
+    lowest = np.take_along_axis(expected, best[:, None], axis=1)
+    near = expected <= lowest + TOLERANCE * np.abs(expected).max(axis=1, keepdims=True)
+    if np.count_nonzero(near) == len(best):
+        return best
+    rows = np.flatnonzero(near.sum(axis=1) > 1)
+    if class_of is None:
+        class_of = np.arange(expected.shape[1])
+        class_of[proba.shape[1] :] = -1
+    tied = near[rows]
+    for by in (proba[rows], class_counts):
+        if by is not None:
+            merit = np.where(tied, np.where(class_of >= 0, by[..., class_of], -1.0), -np.inf)
+            top = merit.max(axis=1, keepdims=True)
+            tied &= merit >= top - TOLERANCE * np.abs(top)
+    best[rows] = tied.argmax(axis=1)
+    return best

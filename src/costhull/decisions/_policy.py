@@ -1,0 +1,77 @@
+"""How a fitted model turns its probabilities into decisions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from costhull._types import Floats, Ints, Label, TableLike
+from costhull.costs import CostMatrix
+from costhull.decisions._least_cost import least_cost
+from costhull.decisions._priors import shift_priors
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """Costs, class shares and adjustments: all that lies between probabilities and decisions.
+
+    A row gets the decision that is cheapest under `scale[class] * cost + surcharge`, on its
+    probabilities after `shift`. Reported costs never include the two adjustments.
+
+    Attributes
+    ----------
+    costs : the true costs, matched to the data. They may name classes that the model lacks.
+    classes : the model's classes, in the order of its probabilities.
+    class_counts : the training rows' weight in each class.
+    priors : the class shares in use, or None if they are the training rows'.
+    scale : (classes,), from tuning the decision rule.
+    surcharge : (classes, decisions), from the constraints' prices.
+    """
+
+    costs: CostMatrix
+    classes: tuple[Label, ...]
+    class_counts: Floats
+    priors: Floats | None = None
+    scale: Floats | None = None
+    surcharge: Floats | None = None
+
+    @cached_property
+    def class_of(self) -> Ints:
+        """Each decision's index among the classes, or -1."""
+        index = {label: at for at, label in enumerate(self.classes)}
+        return np.array([index.get(label, -1) for label in self.costs.decisions])
+
+    @cached_property
+    def true_costs(self) -> CostMatrix:
+        """The costs with one row for each of the model's classes."""
+        return self.costs.select(self.classes)
+
+    @cached_property
+    def deciding_costs(self) -> CostMatrix:
+        """`true_costs` with the adjustments: least cost under these is the decision."""
+        return self.true_costs.adjust(
+            1.0 if self.scale is None else self.scale,
+            0.0 if self.surcharge is None else self.surcharge,
+        )
+
+    def shift(self, proba: Floats) -> Floats:
+        """Move probabilities from the training rows' class shares to those in use."""
+        return proba if self.priors is None else shift_priors(proba, self.class_counts, self.priors)
+
+    def cells(self, X: TableLike = None, row_costs: ArrayLike | None = None) -> Floats:
+        """Return the true costs of X's rows, as `CostMatrix.for_rows`, for the model's classes."""
+        if row_costs is None:
+            return self.true_costs.for_rows(X)
+        rows = [self.costs.classes.index(label) for label in self.classes]
+        return self.costs.for_rows(X, row_costs)[:, rows]
+
+    def adjusted(self, cells: Floats) -> Floats:
+        """Apply the adjustments to true costs from `cells`."""
+        if self.scale is not None:
+            cells = cells * self.scale[:, None]
+        return cells if self.surcharge is None else cells + self.surcharge
+
+    def decide(self, proba: Floats, cells: Floats) -> Ints:
+        """Return each row's decision, as an index, from shifted probabilities and true costs."""
+        return least_cost(proba, self.adjusted(cells), self.class_of, self.class_counts)

@@ -1,0 +1,59 @@
+"""Class shares that differ in use from those of the training rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError, listing
+from costhull._types import Floats, Label
+from costhull.costs import match_labels
+
+
+def check_priors(priors: Any, classes: Sequence[Label]) -> Floats:
+    """Return `{class: share}`, or shares in class order, as an array that sums to 1.
+
+    A dict may leave out one class, which takes what the others leave.
+    """
+    if hasattr(priors, "to_dict"):
+        priors = priors.to_dict()
+    try:
+        given = np.array([*priors.values()] if isinstance(priors, Mapping) else priors, float)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"priors must be {{class: share}}, with numbers, not {priors!r}."
+        ) from None
+    shares = given
+    if isinstance(priors, Mapping):
+        found = match_labels(list(priors), classes)
+        if None in found:
+            unknown = [label for label, at in zip(priors, found, strict=True) if at is None]
+            raise InputError(
+                f"priors names {listing(unknown)}, but the classes are {listing(classes)}."
+            )
+        if len(found) < len(classes) - 1:
+            raise InputError(f"priors must give a share for each class: {listing(classes)}.")
+        shares = np.full(len(classes), max(0.0, 1 - given.sum()))
+        shares[np.array(found, dtype=int)] = given
+    if shares.shape != (len(classes),):
+        raise InputError(f"priors must give a share for each class: {listing(classes)}.")
+    if not (shares >= 0).all() or not abs(shares.sum() - 1) <= 1e-6:
+        raise InputError(
+            f"priors must be shares from 0 to 1 that sum to 1, but {listing(given)} sum to "
+            f"{given.sum():g}. Write 5% as 0.05."
+        )
+    return np.asarray(shares / shares.sum(), dtype=np.float64)
+
+
+def prior_weights(class_counts: Floats, priors: Floats) -> Floats:
+    """Return the weight, by class, that gives rows with these counts the shares `priors`."""
+    wanted = priors * class_counts.sum()
+    return np.where(class_counts > 0, wanted / np.where(class_counts > 0, class_counts, 1), 0.0)
+
+
+def shift_priors(proba: Floats, class_counts: Floats, priors: Floats) -> Floats:
+    """Move probabilities learnt on `class_counts` to a population with the shares `priors`."""
+    shifted = proba * prior_weights(class_counts, priors)
+    total = shifted.sum(axis=1, keepdims=True)
+    # A row that is certain of a class whose share is 0 says nothing about the others.
+    return np.where(total > 0, shifted / np.where(total > 0, total, 1), priors)

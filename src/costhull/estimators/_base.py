@@ -1,0 +1,225 @@
+"""What every costhull estimator shares: probabilities are learnt once, and costs apply last."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from costhull._errors import InputError, warn
+from costhull._inputs import label_array
+from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull.costs import CostMatrix, as_costs, match_labels
+from costhull.decisions import HeldOut, Policy, check_priors, expected_costs
+from costhull.estimators._target import Target
+
+
+class _Keep:
+    def __repr__(self) -> str:
+        return "<unchanged>"
+
+
+KEEP: Any = _Keep()
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A model's answer for some rows.
+
+    Attributes
+    ----------
+    labels : each row's decision, as `predict` gives it.
+    index : its position in the model's `decisions_`.
+    proba : (rows, classes), as `predict_proba` gives it.
+    expected_costs : (rows, decisions), what each decision is expected to cost, in true costs.
+    """
+
+    labels: Array
+    index: Ints
+    proba: Floats
+    expected_costs: Floats
+
+
+class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass gives `_proba`, and calls `_begin_fit` and `_end_fit` around its learning."""
+
+    costs: CostsLike
+    priors: Any
+    constraints: Any
+
+    classes_: Array
+    class_counts_: Floats
+    # Kept only if the policy is solved from it, so that `with_costs` can solve again.
+    held_out_: HeldOut | None
+    # None if y arrived recoded to 0, 1, ... and so cannot be matched to labelled costs.
+    _policy: Policy | None
+
+    # Costs that differ by row reach these methods through metadata routing without being asked.
+    __metadata_request__fit = {"row_costs": True}  # noqa: RUF012
+    __metadata_request__predict = {"row_costs": True}  # noqa: RUF012
+    __metadata_request__score = {"row_costs": True}  # noqa: RUF012
+
+    def _proba(self, X: TableLike) -> Floats:
+        """Return probabilities (rows, classes) under the training rows' class shares."""
+        raise NotImplementedError
+
+    def _begin_fit(self, X: TableLike, target: Target, row_costs: ArrayLike | None) -> None:
+        """Take the classes, and check the costs against the data before any long work."""
+        self.classes_, self.class_counts_ = target.classes, target.class_counts
+        self.held_out_ = None
+        self._policy = self._plain_policy()
+        if self._policy is not None:
+            _check_rows(self._policy.cells(X, row_costs), len(target.codes))
+
+    def _needs_held_out(self) -> bool:
+        """Tell whether `_end_fit` must be given out-of-fold probabilities."""
+        return bool(self.constraints) and self._policy is not None
+
+    def _hold_out(
+        self,
+        proba: Floats,
+        rows: Ints,
+        weights: Floats,
+        X: TableLike,
+        target: Target,
+        row_costs: ArrayLike | None,
+    ) -> HeldOut:
+        """Summarise the out-of-fold probabilities of some of the training `rows`."""
+        codes, costs = target.codes[rows], self.policy_.costs
+        if row_costs is not None:
+            cells = self.policy_.cells(X, row_costs)[rows]
+            return HeldOut.from_rows(proba, codes, weights, row_costs=cells)
+        amounts = costs.amounts(X)[rows].T if costs.columns else ()
+        return HeldOut.from_rows(
+            proba, codes, weights, dict(zip(costs.columns, amounts, strict=True))
+        )
+
+    def _end_fit(self, held_out: HeldOut | None) -> None:
+        self.held_out_ = held_out
+        self._apply_costs()
+
+    def _plain_policy(self) -> Policy | None:
+        classes = tuple(self.classes_.tolist())
+        costs = None if self.costs is None else CostMatrix(self.costs)
+        if costs is not None and _is_recoded(classes, costs):
+            return None
+        costs = as_costs(costs, classes)
+        priors = None if self.priors is None else check_priors(self.priors, classes)
+        return Policy(costs, classes, self.class_counts_, priors)
+
+    def _apply_costs(self) -> None:
+        """Set all that depends on the costs, priors and constraints. It reads no rows."""
+        self._policy = self._plain_policy()
+        if self._policy is not None:
+            for problem in self._policy.costs.problems():
+                warn(problem)
+
+    @property
+    def policy_(self) -> Policy:
+        """How probabilities become decisions."""
+        check_is_fitted(self, "classes_")
+        if self._policy is None:
+            raise RecodedError(
+                f"This model was fitted on the classes {self.classes_.tolist()}, which the costs "
+                "do not name, so it gives probabilities but no decisions. If an ensemble recoded "
+                "y, wrap the ensemble in MinimumCostClassifier; otherwise give the costs the "
+                "same labels as y."
+            )
+        return self._policy
+
+    @property
+    def costs_(self) -> CostMatrix:
+        """The costs, in the labels of y."""
+        return self.policy_.costs
+
+    @property
+    def decisions_(self) -> Array:
+        """The possible decisions: those that are classes, then any others."""
+        decisions = self.costs_.decisions
+        same = decisions == self.policy_.classes
+        return self.classes_ if same else label_array(decisions)
+
+    def with_costs(
+        self, costs: CostsLike = KEEP, *, priors: Any = KEEP, constraints: Any = KEEP
+    ) -> Self:
+        """Return a new model that decides by other costs, class shares or constraints.
+
+        It shares this model's probabilities, so it needs no data and no refit. What is left out
+        stays as it is.
+        """
+        check_is_fitted(self, "classes_")
+        model = copy.copy(self)
+        for name, value in (("costs", costs), ("priors", priors), ("constraints", constraints)):
+            if value is not KEEP:
+                setattr(model, name, value)
+        model._apply_costs()
+        return model
+
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Return each class's probability, in the order of `classes_`, under `priors` if given."""
+        check_is_fitted(self, "classes_")
+        proba = self._proba(X)
+        return proba if self._policy is None else self._policy.shift(proba)
+
+    def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
+        """Return each row's cheapest decision.
+
+        `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
+        costs for these rows.
+        """
+        return self.decide(X, row_costs=row_costs).labels
+
+    def decide(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Decisions:
+        """Return the decisions with the probabilities and expected costs behind them."""
+        policy = self.policy_
+        proba = self.predict_proba(X)
+        cells = _check_rows(policy.cells(X, row_costs), len(proba))
+        index = self._choose(X, proba, cells, row_costs is not None)
+        return Decisions(self.decisions_[index], index, proba, expected_costs(proba, cells))
+
+    def _choose(self, X: TableLike, proba: Floats, cells: Floats, replaced: bool) -> Ints:
+        return self.policy_.decide(proba, cells)
+
+    def score(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None = None,
+        *,
+        row_costs: ArrayLike | None = None,
+    ) -> float:
+        """Return `savings` if there are costs (1 is perfect, 0 a constant), or else accuracy."""
+        if self.costs is None and row_costs is None:
+            return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+        from costhull.metrics import savings
+
+        return savings(
+            y,
+            self.predict(X, row_costs=row_costs),
+            self.costs_,
+            sample_weight=sample_weight,
+            priors=self.priors,
+            X=X,
+            row_costs=row_costs,
+        )
+
+
+class RecodedError(InputError, AttributeError):
+    """No decisions can be made. It is an AttributeError so that `hasattr` on a model works."""
+
+
+def _is_recoded(classes: tuple[Any, ...], costs: CostMatrix) -> bool:
+    """Tell whether classes look like the codes that scikit-learn's ensembles pass as y."""
+    numbered = all(
+        not isinstance(label, str | bool) and 0 <= label < len(costs.classes) for label in classes
+    )
+    return costs.labelled and numbered and None in match_labels(classes, costs.classes)
+
+
+def _check_rows(cells: Floats, n_rows: int) -> Floats:
+    if cells.ndim == 3 and len(cells) != n_rows:
+        raise InputError(f"row_costs has {len(cells):,} rows, but X has {n_rows:,}.")
+    return cells

@@ -1,0 +1,1 @@
+"""Held-out summaries: costs, baselines, intervals and comparisons."""

@@ -1,0 +1,1 @@
+"""Tables, cost files, saved models and exports."""

@@ -1,0 +1,1 @@
+"""Confusion matrices, costs, savings, intervals and scorers."""

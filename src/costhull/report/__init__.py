@@ -1,0 +1,1 @@
+"""A summary rendered as text, JSON or HTML."""

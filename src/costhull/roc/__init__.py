@@ -1,0 +1,1 @@
+"""ROC analysis for any number of classes."""

@@ -1,0 +1,1 @@
+"""Trees of class counts: binning, growth, smoothing, pruning and rules."""

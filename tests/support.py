@@ -1,0 +1,55 @@
+"""The papers' worked examples and the public tables, for tests that skip without them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+def shared(relative):
+    path = SHARED / relative
+    if not path.exists():
+        pytest.skip(f"needs ../shared/{relative}")
+    return path
+
+
+def table(name):
+    """Return a public table's features and classes, in pandas."""
+    import pandas as pd
+
+    path = shared(f"data/tables/{name}.csv.gz")
+    X = pd.read_csv(path, dtype={"class": str}, keep_default_na=False, na_values=[""])
+    return X, X.pop("class")
+
+
+class Example:
+    """One worked example: `given` is its input, and `check` compares named results."""
+
+    def __init__(self, name):
+        document = json.loads(shared("worked_examples.json").read_text(encoding="utf-8"))
+        entry = next(entry for entry in document["examples"] if entry["id"] == name)
+        self.given, self.expected = entry["inputs"], entry["expected"]
+        self.tolerance = entry["tolerance"]
+
+    def check(self, **results):
+        """Compare with the expected values, every one of which must be given."""
+        assert set(results) == set(self.expected)
+        for key, result in results.items():
+            self._compare(result, self.expected[key], key)
+
+    def _compare(self, result, expected, where):
+        if isinstance(expected, dict):
+            assert set(result) == set(expected), where
+            for key in expected:
+                self._compare(result[key], expected[key], f"{where}[{key}]")
+        elif isinstance(expected, list):
+            assert len(result) == len(expected), where
+            for at, (ours, theirs) in enumerate(zip(result, expected, strict=True)):
+                self._compare(ours, theirs, f"{where}[{at}]")
+        elif isinstance(expected, str | bool):
+            assert result == expected, where
+        else:
+            np.testing.assert_allclose(result, expected, 0, self.tolerance, err_msg=where)
