@@ -11,17 +11,93 @@ from costhull._errors import CostHullWarning, InputError
 
 if TYPE_CHECKING:
     from costhull.costs import CostMatrix
+    from costhull.decisions import (
+        Constraint,
+        cheapest_decisions,
+        elkan_threshold,
+        elkan_weight,
+        estimate_priors,
+    )
+    from costhull.estimators._best_of import BestOfClassifier
+    from costhull.estimators._cover import CoverClassifier
+    from costhull.estimators._folds import TimeFolds
+    from costhull.estimators._forest import CostForestClassifier
+    from costhull.estimators._minimum_cost import MinimumCostClassifier
+    from costhull.estimators._training_costs import TrainingCostSearchCV
+    from costhull.estimators._tree import CostTreeClassifier
+    from costhull.evaluation import evaluate
+    from costhull.evaluation.comparison import compare, cost_stability
+    from costhull.files import read_costs, read_table, write_costs
+    from costhull.files.models import load, save
+    from costhull.metrics import Confusion, cost_scorer, hand_till, mean_cost, savings, total_cost
+    from costhull.roc import ROCHull, TreeHull
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "BestOfClassifier",
+    "Confusion",
+    "Constraint",
+    "CostForestClassifier",
     "CostHullWarning",
     "CostMatrix",
+    "CostTreeClassifier",
+    "CoverClassifier",
     "InputError",
+    "MinimumCostClassifier",
+    "ROCHull",
+    "TimeFolds",
+    "TrainingCostSearchCV",
+    "TreeHull",
+    "cheapest_decisions",
+    "compare",
+    "cost_scorer",
+    "cost_stability",
+    "elkan_threshold",
+    "elkan_weight",
+    "estimate_priors",
+    "evaluate",
+    "hand_till",
+    "load",
+    "mean_cost",
+    "read_costs",
+    "read_table",
+    "save",
+    "savings",
+    "total_cost",
+    "write_costs",
 ]
 
 _PACKAGE_OF = {
     "CostMatrix": "costs",
+    "Constraint": "decisions",
+    "cheapest_decisions": "decisions",
+    "elkan_threshold": "decisions",
+    "elkan_weight": "decisions",
+    "estimate_priors": "decisions",
+    "Confusion": "metrics",
+    "cost_scorer": "metrics",
+    "hand_till": "metrics",
+    "mean_cost": "metrics",
+    "savings": "metrics",
+    "total_cost": "metrics",
+    "ROCHull": "roc",
+    "TreeHull": "roc",
+    "CostTreeClassifier": "estimators._tree",
+    "CostForestClassifier": "estimators._forest",
+    "TimeFolds": "estimators._folds",
+    "MinimumCostClassifier": "estimators._minimum_cost",
+    "TrainingCostSearchCV": "estimators._training_costs",
+    "BestOfClassifier": "estimators._best_of",
+    "CoverClassifier": "estimators._cover",
+    "evaluate": "evaluation",
+    "compare": "evaluation.comparison",
+    "cost_stability": "evaluation.comparison",
+    "read_costs": "files",
+    "read_table": "files",
+    "write_costs": "files",
+    "load": "files.models",
+    "save": "files.models",
 }
 
 
