@@ -1,0 +1,93 @@
+"""Actual classes and decisions, matched by label with the rows and columns of the costs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError, listing
+from costhull._inputs import check_weights, encode_labels, sort_labels
+from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label
+from costhull.costs import CostMatrix, as_costs, match_labels
+from costhull.decisions import check_priors, prior_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """For each row, its row and column in `costs` and its weight."""
+
+    costs: CostMatrix
+    actual: Ints
+    decided: Ints
+    weights: Floats
+
+
+def read_outcomes(
+    y: ColumnLike, decisions: ColumnLike, costs: CostsLike, sample_weight: ColumnLike | None
+) -> Outcomes:
+    """Check the rows, and find each in the costs."""
+    classes, codes = encode_labels(y)
+    chosen, chosen_codes = encode_labels(decisions, "The decision")
+    if len(codes) != len(chosen_codes):
+        raise InputError(
+            f"y has {len(codes):,} rows but there are {len(chosen_codes):,} decisions. "
+            "They must be equal."
+        )
+    if not len(codes):
+        raise InputError("There are no rows to measure.")
+    matrix = None if costs is None else CostMatrix(costs)
+    if matrix is not None and matrix.labelled:
+        matrix = matrix.match(classes)
+    else:
+        # A class may be decided without occurring in these rows.
+        found = match_labels(chosen, classes)
+        labels = classes + [x for x, at in zip(chosen, found, strict=True) if at is None]
+        if matrix is None and len(labels) == 1:
+            matrix = CostMatrix([[0, 1]], labels, [*labels, f"not {labels[0]}"])
+        matrix = as_costs(matrix, sort_labels(labels))
+    rows = np.array([matrix.classes.index(label) for label in classes])
+    columns = find_decisions(chosen, matrix.decisions)
+    weights = check_weights(sample_weight, len(codes))
+    return Outcomes(matrix, rows[codes], columns[chosen_codes], weights)
+
+
+def find_decisions(chosen: Sequence[Label], decisions: Sequence[Label]) -> Ints:
+    """Return the position of each of `chosen` among the costs' `decisions`."""
+    found = match_labels(chosen, decisions)
+    if None in found:
+        lacking = [label for label, at in zip(chosen, found, strict=True) if at is None]
+        raise InputError(
+            f"The costs have no column for the decision {listing(lacking)}; their columns are "
+            f"{listing(decisions)}. Add the column, or correct the spelling."
+        )
+    return np.array(found, dtype=np.intp)
+
+
+def weights_for_priors(priors: Any, classes: Sequence[Label], class_counts: Floats) -> Floats:
+    """Return the weight, by class, that gives rows with these counts the shares `priors`.
+
+    `priors` need not mention classes that have no rows.
+    """
+    if priors is None:
+        return np.ones(len(classes))
+    priors = priors.to_dict() if hasattr(priors, "to_dict") else priors
+    among = np.flatnonzero(class_counts > 0)
+    if isinstance(priors, Mapping):
+        named = match_labels(list(priors), classes)
+        priors = {
+            label if at is None else classes[at]: share
+            for (label, share), at in zip(priors.items(), named, strict=True)
+        }
+        among = np.union1d(among, [at for at in named if at is not None]).astype(np.intp)
+    elif np.size(priors) != len(among):
+        among = np.arange(len(classes))
+    shares = np.zeros(len(classes))
+    shares[among] = check_priors(priors, [classes[at] for at in among])
+    empty = np.flatnonzero((shares > 0) & (class_counts <= 0))
+    if len(empty):
+        raise InputError(
+            f"priors gives a share to {listing(classes[at] for at in empty)}, but no row here is "
+            "of that class, so its cost cannot be measured. Add such rows, or leave out priors."
+        )
+    return prior_weights(class_counts, shares)

@@ -1,0 +1,75 @@
+"""Costs as a score for scikit-learn's searches and cross-validation."""
+
+from dataclasses import dataclass
+from inspect import signature
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from costhull._errors import InputError, quote
+from costhull._types import Array, ColumnLike, CostsLike, TableLike
+from costhull.costs import CostMatrix, as_costs
+from costhull.metrics._cost import mean_cost, savings
+
+
+@dataclass(frozen=True, eq=False)
+class CostScorer:
+    """What `cost_scorer` returns."""
+
+    costs: CostMatrix | None
+    metric: str
+    priors: Any
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None = None,
+        row_costs: ArrayLike | None = None,
+    ) -> float:
+        costs = self.costs
+        # A fold may lack a class, and a bare array is in the order of all of them.
+        if costs is not None and not costs.labelled and hasattr(estimator, "classes_"):
+            costs = as_costs(costs, list(estimator.classes_))
+        measure, sign = (savings, 1) if self.metric == "savings" else (mean_cost, -1)
+        return sign * measure(
+            y,
+            predict_with(estimator, X, row_costs),
+            costs,
+            sample_weight=sample_weight,
+            priors=self.priors,
+            X=X,
+            row_costs=row_costs,
+        )
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Ask for the weights and the rows' costs, wherever routing is on and they are given."""
+        request = MetadataRequest(owner=type(self).__name__)
+        for name in ("sample_weight", "row_costs"):
+            request.score.add_request(param=name, alias=True)
+        return request
+
+
+def cost_scorer(
+    costs: CostsLike, *, metric: Literal["cost", "savings"] = "cost", priors: Any = None
+) -> CostScorer:
+    """Return a scorer, for `scoring=`, that prices any classifier's `predict`.
+
+    Scores are higher when better, so `metric="cost"` gives minus the `mean_cost`.
+    `metric="savings"` gives `savings`. Formulas in the costs are read from X.
+    """
+    if metric not in ("cost", "savings"):
+        raise InputError(f"metric is {quote(metric)}. Use 'cost' or 'savings'.")
+    return CostScorer(None if costs is None else CostMatrix(costs), metric, priors)
+
+
+def predict_with(estimator: Any, X: TableLike, row_costs: ArrayLike | None) -> Array:
+    """Call `predict`, with `row_costs` if the estimator, or its last step, decides by them."""
+    last = estimator
+    while hasattr(last, "steps"):
+        last = last.steps[-1][1]
+    takes = row_costs is not None and "row_costs" in signature(last.predict).parameters
+    decisions: Array = estimator.predict(X, row_costs=row_costs) if takes else estimator.predict(X)
+    return decisions
