@@ -1,0 +1,130 @@
+"""What goes into a format's reader, and what comes out of it."""
+
+import codecs
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypedDict
+
+import numpy as np
+import polars as pl
+
+from costhull._errors import InputError, listing, quote
+from costhull._types import Floats, Ints
+
+FORMATS = ("csv", "excel", "parquet", "jsonl", "arff", "keel", "c50")
+KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
+
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+_DECIMALS = {"point": ".", "comma": ","}
+
+# For each column a kind, or the categories that it is known to have.
+Types = Mapping[str, str | Sequence[str]]
+
+
+class ReadOptions(TypedDict, total=False):
+    """The options of `read_table` that say how a file was saved."""
+
+    format: str | None
+    sheet: str | int | None
+    delimiter: str | None
+    decimal: str | None
+    encoding: str | None
+    header: int | None
+    date_order: str | None
+    missing: Sequence[str]
+    exact_labels: bool
+
+
+@dataclass
+class Options:
+    """`ReadOptions`, checked, with the names of the columns that the caller expects."""
+
+    format: str | None = None
+    sheet: str | int | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: int | None = None
+    date_order: str | None = None
+    missing: Sequence[str] = ()
+    exact_labels: bool = False
+    expected: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.missing = [self.missing] if isinstance(self.missing, str) else list(self.missing or ())
+        if self.delimiter is not None:
+            self.delimiter = _DELIMITERS.get(self.delimiter, self.delimiter)
+            if len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n':
+                raise InputError(
+                    f"--delimiter is {quote(self.delimiter)}. Give one ASCII character, or one of "
+                    "comma, semicolon, tab, bar and space."
+                )
+        self.decimal = _DECIMALS.get(self.decimal or "", self.decimal)
+        check_choice("--decimal", self.decimal, (".", ",", *_DECIMALS))
+        check_choice("--date-order", self.date_order, ("dmy", "mdy", "ymd"))
+        if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
+            raise InputError(
+                f"--header is {quote(self.header)}. Give the header's line, or 0 if there is none."
+            )
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+                self.encoding = codecs.lookup(self.encoding).name
+            except (LookupError, ValueError):
+                raise InputError(
+                    f"--encoding is {quote(self.encoding)}, which is unknown. Try utf-8, utf-16 "
+                    "or windows-1252."
+                ) from None
+
+
+def check_choice(flag: str, value: object, choices: Sequence[str]) -> None:
+    """Refuse a value that is neither None nor one of `choices`."""
+    if value is not None and value not in choices:
+        raise InputError(f"{flag} is {quote(value)}. Use one of {listing(choices)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some rows as a file holds them, in text or in the format's own types.
+
+    `typed` holds the columns whose types the file declares, ready for use; `frame` holds their
+    spelling. `unnamed` columns had no name in the header. `decimal` is the mark that the format
+    fixes, or "?" where a point may well separate thousands.
+    """
+
+    frame: pl.DataFrame
+    lines: Ints
+    unit: str = "line"
+    typed: Mapping[str, pl.Series] = field(default_factory=dict)
+    target: str | None = None
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    ignored: Sequence[str] = ()
+    weights: Floats | None = None
+    unnamed: Sequence[str] = ()
+    decimal: str | None = None
+
+    def where(self, row: int) -> str:
+        """Say where a row is in the file."""
+        return f"{self.unit} {self.lines[row]}"
+
+
+def join(parts: Iterable[Cells]) -> Cells:
+    """Put the batches of one file together. Only formats that declare nothing have several."""
+    first, *rest = parts
+    if not rest:
+        return first
+    frame = pl.concat([part.frame for part in (first, *rest)], rechunk=False)
+    return replace(first, frame=frame, lines=np.concatenate([p.lines for p in (first, *rest)]))
+
+
+def text_frame(rows: Sequence[Sequence[str | None]], names: Sequence[str]) -> pl.DataFrame:
+    """Make a frame of text from rows of equal length."""
+    columns = zip(*rows, strict=True) if rows else ([] for _ in names)
+    return pl.DataFrame(
+        [pl.Series(name, cells, pl.String) for name, cells in zip(names, columns, strict=True)]
+    )
+
+
+def first_true(mask: pl.Series) -> int:
+    """Return the position of the first true value."""
+    return int(mask.fill_null(False).arg_true()[0])

@@ -1,0 +1,78 @@
+"""A table that has been read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from costhull._errors import InputError, listing, quote, warn
+from costhull._types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A file's rows, with what the file says about them.
+
+    Attributes
+    ----------
+    frame : every column, typed, in polars. The target and ignored columns are text.
+    name : the file's name, for messages.
+    target : the column asked for, or else the one that the file declares, or None.
+    classes : the target's values in the order that the file declares them, or None. Weka's cost
+        files need it: `read_costs(path, classes=table.classes)`.
+    weights : a weight for each row if the file gives them, or None.
+    ignored : the columns that are no features, by the file's word or by `types`.
+    lines : where each row is in the file, counting from 1.
+    """
+
+    frame: pl.DataFrame
+    name: str
+    target: str | None
+    classes: tuple[str, ...] | None
+    weights: Floats | None = field(repr=False)
+    ignored: tuple[str, ...]
+    lines: Ints = field(repr=False)
+    _unit: str = field(repr=False)
+    _written: Callable[[], pl.DataFrame] = field(repr=False)
+
+    @property
+    def features(self) -> pl.DataFrame:
+        """The frame without the target and the ignored columns."""
+        left_out = {self.target, *self.ignored}
+        return self.frame[[name for name in self.frame.columns if name not in left_out]]
+
+    def written(self) -> pl.DataFrame:
+        """Return the same rows and columns as the file spells them: `007`, `$1,200`, `n/a`."""
+        return self._written()
+
+    def where(self, row: int) -> str:
+        """Say where a row of `frame` is in the file, such as "line 12"."""
+        return f"{self._unit} {self.lines[row]}"
+
+    def labelled(self) -> "Table":
+        """Return the rows that have a target, with a warning that counts the others."""
+        if self.target is None:
+            raise InputError(
+                f"{self.name} does not say which column holds the classes. Name it with --target. "
+                f"The columns are {listing(self.frame.columns, 30)}."
+            )
+        keep = self.frame[self.target].is_not_null()
+        if keep.all():
+            return self
+        if not keep.any():
+            raise InputError(
+                f"{self.name}: the target {quote(self.target)} is empty in every row. Fill it in, "
+                "or name another column with --target."
+            )
+        mask = keep.to_numpy()
+        warn(
+            f"{self.name}: left out {(~mask).sum():,} of {len(mask):,} rows, in which "
+            f"{quote(self.target)} is missing. The first is {self.where(int(mask.argmin()))}."
+        )
+        return replace(
+            self,
+            frame=self.frame.filter(keep),
+            weights=None if self.weights is None else self.weights[mask],
+            lines=self.lines[mask],
+            _written=lambda: self._written().filter(keep),
+        )
