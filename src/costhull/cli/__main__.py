@@ -1,0 +1,3 @@
+from costhull.cli import main
+
+main()

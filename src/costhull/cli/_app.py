@@ -1,0 +1,151 @@
+"""The application: finding the commands, and sharing groups of options between them."""
+
+import dataclasses
+import functools
+import inspect
+import pkgutil
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Annotated, Any, TypeVar
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+import costhull
+from costhull.cli import commands
+from costhull.cli._console import session
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# The order of the commands in the help. Any others follow, by name.
+_FIRST = ("demo", "fit", "predict", "evaluate", "costs")
+
+
+class App(typer.Typer):
+    """A Typer application with plain help, whose commands may take groups of options.
+
+    A parameter whose type is a dataclass stands for that dataclass's fields, each an option, and
+    the command receives the dataclass. Commands run inside `session`.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            cls=_Group,
+            add_completion=False,
+            no_args_is_help=True,
+            pretty_exceptions_enable=False,
+            rich_markup_mode=None,
+            context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+            **settings,
+        )
+
+    def command(self, name: str | None = None, **settings: Any) -> Callable[[F], F]:
+        add = super().command(name, cls=_Command, **settings)
+
+        def decorate(function: F) -> F:
+            add(_with_groups(function))
+            return function
+
+        return decorate
+
+
+def build_app() -> App:
+    """Return the application with every command in `commands/`."""
+    app = App(help="The cheapest decisions from a table and a cost matrix.")
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        if not module.name.startswith("_"):
+            import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line, and exit: with 0, or with 2 for bad input."""
+    build_app()(arguments, prog_name="costhull")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"costhull {costhull.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def _with_groups(function: Callable[..., Any]) -> Callable[..., Any]:
+    groups: dict[str, Any] = {}
+    flat: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            flat += inspect.signature(groups[name], eval_str=True).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @functools.wraps(function)
+    def run(**values: Any) -> None:
+        with session():
+            made = {
+                name: group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
+                for name, group in groups.items()
+            }
+            function(**values, **made)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run
+
+
+class _Group(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        first = [name for name in _FIRST if name in self.commands]
+        return first + [name for name in self.commands if name not in first]
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Let a repeatable option take as many values as its metavar has words.
+
+        Typer has no lists of tuples, so `--cost A B 5` becomes `--cost=A --cost=B --cost=5`.
+        """
+        metavars = {
+            flag: parameter.metavar
+            for parameter in self.params
+            for flag in parameter.opts
+            if parameter.multiple and parameter.metavar and " " in parameter.metavar
+        }
+        spread: list[str] = []
+        while args and args[0] != "--":
+            word, *args = args
+            flag, equals, first = word.partition("=")
+            if flag not in metavars:
+                spread.append(word)
+                continue
+            args = [first, *args] if equals else args
+            count = len(metavars[flag].split())
+            values, args = args[:count], args[count:]
+            if len(values) < count or any(value.startswith("--") for value in values):
+                ctx.fail(f"{flag} takes {count} values: {flag} {metavars[flag]}.")
+            spread += [f"{flag}={value}" for value in values]
+        return super().parse_args(ctx, spread + args)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """List the options under their headings, which Typer's plain help leaves out."""
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                plain = "Arguments" if parameter.param_type_name == "argument" else "Options"
+                heading = getattr(parameter, "rich_help_panel", None) or plain
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)

@@ -1,0 +1,144 @@
+"""The terminal: results on standard output; progress, warnings and errors on standard error."""
+
+import io
+import json
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from costhull._errors import CostHullWarning, InputError
+from costhull._progress import listening
+
+BAD_INPUT = 2
+# What a shell reports for a command that SIGINT or SIGPIPE ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def say(text: object = "") -> None:
+    """Print a result. Control characters other than line ends are spelt out."""
+    _bars.close()
+    print(_plain(text))
+
+
+def say_json(document: Any) -> None:
+    """Print a result as JSON. Numbers that are not finite become null."""
+    _bars.close()
+    print(json.dumps(_finite(document), indent=2, allow_nan=False))
+
+
+def note(text: object) -> None:
+    """Print a remark that is no part of the result."""
+    print(_plain(text), file=sys.stderr)
+
+
+@contextmanager
+def session() -> Iterator[None]:
+    """Show progress and each distinct warning, and turn bad input into a message and a status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            note(f"Warning: {message}")
+
+    try:
+        with warnings.catch_warnings(), listening(_bars.update if sys.stderr.isatty() else None):
+            warnings.simplefilter("always", CostHullWarning)
+            warnings.showwarning = show
+            try:
+                yield
+                sys.stdout.flush()
+            finally:
+                _bars.close()
+    except InputError as error:
+        _stop(f"Error: {error}", BAD_INPUT)
+    except BrokenPipeError:
+        _discard_output()
+        sys.exit(PIPE_CLOSED)
+    except OSError as error:
+        _discard_output()
+        where = f"{error.filename}: " if error.filename else ""
+        _stop(f"Error: {where}{error.strerror or error}.", BAD_INPUT)
+    except MemoryError:
+        _stop("Error: there is not enough memory. Use fewer rows, columns or --jobs.", BAD_INPUT)
+    except KeyboardInterrupt:
+        _stop("Stopped.", INTERRUPTED)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    note(message)
+    sys.exit(status)
+
+
+def _discard_output() -> None:
+    """Keep Python from failing again, with a traceback, when it flushes the output at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _plain(text: object) -> str:
+    from costhull.files import printable
+
+    return "\n".join(map(printable, str(text).split("\n")))
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and value - value != 0 else value
+
+
+class _Bars:
+    """A bar for each piece of work that is under way. They leave nothing on the screen."""
+
+    def __init__(self) -> None:
+        self.progress: Any = None
+        self.tasks: dict[str, Any] = {}
+
+    def update(self, description: str, done: int, total: int) -> None:
+        if self.progress is None:
+            self.progress = self._open()
+        if description not in self.tasks:
+            self.tasks[description] = self.progress.add_task(_plain(description), total=None)
+        self.progress.update(self.tasks[description], completed=done, total=total or None)
+        if 0 < total <= done:
+            self.progress.remove_task(self.tasks.pop(description))
+        if not self.tasks:
+            self.close()
+
+    def close(self) -> None:
+        if self.progress is not None:
+            self.progress.stop()
+        self.progress, self.tasks = None, {}
+
+    @staticmethod
+    def _open() -> Any:
+        from rich import progress
+        from rich.console import Console
+
+        bars = progress.Progress(
+            progress.SpinnerColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            console=Console(stderr=True, markup=False, emoji=False, highlight=False),
+            transient=True,
+            redirect_stdout=False,
+        )
+        bars.start()
+        return bars
+
+
+_bars = _Bars()

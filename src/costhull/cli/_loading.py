@@ -1,0 +1,276 @@
+"""From the shared options to rows, costs and class shares. Import it inside a command."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from costhull._errors import CostHullWarning, InputError, listing, quote, warn
+from costhull._types import Floats, Label
+from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
+from costhull.costs import CostMatrix, format_number
+from costhull.estimators._folds import TimeFolds
+from costhull.files import Table, inline_costs, read_batches, read_costs, read_table
+
+_SHARE = re.compile(r"\s*(.+?)\s*=\s*([0-9]+\.?[0-9]*(?:e-?[0-9]+)?|\.[0-9]+)\s*(%?)\s*(?:,|$)")
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A table's labelled rows, ready for `model.fit(X, y, weights, groups=groups)`.
+
+    `weights` are numbers of cases if `counted`. `groups` holds the times if `timed`.
+    """
+
+    table: Table
+    X: pl.DataFrame
+    y: pl.Series
+    weights: Floats | None
+    counted: bool
+    groups: pl.Series | None
+    timed: bool
+    baseline: pl.Series | None
+
+    @property
+    def classes(self) -> list[Label]:
+        """The classes that occur, sorted."""
+        return sorted(self.y.unique().to_list())
+
+    def folds(self, count: int = 5) -> Any:
+        """Return the `cv` for these rows."""
+        return TimeFolds(count) if self.timed else count
+
+
+def load_rows(
+    path: str,
+    columns: Columns,
+    reading: Reading,
+    *,
+    baseline: str | None = None,
+    types: Mapping[str, Any] | None = None,
+) -> Rows:
+    """Read a labelled table. Given a model's `types`, its other columns are left as written."""
+    table = read_table(
+        path,
+        target=columns.target,
+        types=_types(columns, reading, baseline, types),
+        infer=types is None,
+        **reading.keywords(),
+    )
+    rows = _to_rows(table.labelled(), columns, baseline, types)
+    if rows.weights is None or rows.counted:
+        return rows
+    mean = rows.weights[rows.weights > 0].mean()
+    if not np.isclose(mean, 1):
+        warn(
+            f"{table.name}: the weights average {format_number(mean)}, and were rescaled to "
+            "average 1. If they are numbers of cases, use --count."
+        )
+    return replace(rows, weights=rows.weights / mean)
+
+
+def stream_rows(
+    path: str,
+    columns: Columns,
+    reading: Reading,
+    *,
+    baseline: str | None = None,
+    types: Mapping[str, Any],
+) -> Iterator[Rows]:
+    """Read as `load_rows` does, but in batches, and with the weights as they are."""
+    wanted = _types(columns, reading, baseline, types)
+    total, unlabelled, first = 0, 0, ""
+    for table in read_batches(path, types=wanted, target=columns.target, **reading.keywords()):
+        total += len(table.frame)
+        if table.target is not None and (empty := table.frame[table.target].is_null()).any():
+            first = first or table.where(int(empty.arg_true()[0]))
+            unlabelled += int(empty.sum())
+            if empty.all():
+                continue
+        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            labelled = table.labelled()
+        yield _to_rows(labelled, columns, baseline, types, whole=False)
+    if unlabelled:
+        warn(
+            f"{table.name}: left out {unlabelled:,} of {total:,} rows, in which "
+            f"{quote(table.target)} is missing. The first is {first}."
+        )
+
+
+def load_costs(
+    options: Costs,
+    *,
+    table: Table | None = None,
+    classes: Sequence[Label] | None = None,
+    base: CostMatrix | None = None,
+) -> CostMatrix | None:
+    """Return the costs that the options give, or None if they give none.
+
+    `table` or `classes` name the classes for the formats that do not. Without `--costs`,
+    `--cost` changes the cells of `base`, such as a saved model's costs.
+    """
+    ordered = comma_list(options.classes) or (table.classes if table is not None else None)
+    if classes is None and table is not None and table.target is not None:
+        classes = sorted(table.frame[table.target].drop_nulls().unique().to_list())
+    if options.costs is None and not options.cost:
+        if options.benefits:
+            raise InputError("--benefits says how to read --costs or --cost. Give one of them.")
+        return None
+    if options.costs is not None:
+        # C5.0's files need only the names; Weka's need an order, which must never be guessed.
+        c50 = options.costs_format == "c50" or options.costs.lower().endswith(".costs")
+        base = read_costs(
+            options.costs,
+            classes=ordered or (classes if c50 else None),
+            benefits=options.benefits,
+            format=options.costs_format,
+            sheet=options.costs_sheet,
+            delimiter=options.costs_delimiter,
+            decimal=options.costs_decimal,
+            encoding=options.costs_encoding,
+        )
+    if not options.cost:
+        return base
+    cells = in_tuples(options.cost, 3)
+    return inline_costs(cells, classes=ordered or classes, base=base, benefits=options.benefits)
+
+
+def require_costs(costs: CostMatrix | None) -> CostMatrix:
+    """Refuse to guess the costs."""
+    if costs is None:
+        raise InputError(
+            "The costs are needed. Give --costs FILE (`costhull costs template` starts one), or "
+            "--cost ACTUAL DECISION VALUE for each mistake."
+        )
+    return costs
+
+
+def parse_priors(values: Texts, flag: str = "--priors") -> dict[str, float] | None:
+    """Return `{class: share}` from values such as `bad=5%` and `a=0.2,b=0.3`."""
+    shares: dict[str, float] = {}
+    for text in values or ():
+        position = 0
+        while position < len(text) or not text:
+            found = _SHARE.match(text, position)
+            if found is None:
+                raise InputError(f"{flag} is {quote(text)}. Write CLASS=SHARE, such as bad=5%.")
+            if found[1] in shares:
+                raise InputError(f"{flag} gives {quote(found[1])} twice. Keep one.")
+            shares[found[1]] = float(found[2]) / (100 if found[3] else 1)
+            position = found.end()
+    return shares or None
+
+
+def n_jobs(jobs: int) -> int:
+    """Check `--jobs`."""
+    if jobs == 0:
+        raise InputError("--jobs is 0. Give a number of threads, or -1 for one a core.")
+    return jobs
+
+
+def _roles(columns: Columns, baseline: str | None) -> dict[str, str]:
+    """Return the flag that names each column with a part other than as a feature."""
+    for one, other in (("weight", "count"), ("group", "time")):
+        if getattr(columns, one) is not None and getattr(columns, other) is not None:
+            raise InputError(f"--{one} and --{other} cannot be used together. Choose one.")
+    named = {role: name for role, name in vars(columns).items() if isinstance(name, str)}
+    roles: dict[str, str] = {}
+    for role, name in (named | ({} if baseline is None else {"baseline": baseline})).items():
+        if roles.setdefault(name, role) != role:
+            raise InputError(
+                f"{quote(name)} is named by --{roles[name]} and by --{role}. Keep one."
+            )
+    if columns.target in (columns.ignore or ()):
+        raise InputError(f"{quote(columns.target)} is named by --target and by --ignore. Keep one.")
+    return roles
+
+
+def _types(
+    columns: Columns, reading: Reading, baseline: str | None, known: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    kinds = {"weight": "number", "count": "number", "group": "ignored", "baseline": "category"}
+    roles = _roles(columns, baseline)
+    ignored = {name: "ignored" for name in columns.ignore or () if name not in roles}
+    by_role = {name: kinds[role] for name, role in roles.items() if role in kinds}
+    return reading.types() | ignored | by_role | dict(known or {})
+
+
+def _to_rows(
+    table: Table,
+    columns: Columns,
+    baseline: str | None,
+    types: Mapping[str, Any] | None,
+    whole: bool = True,
+) -> Rows:
+    roles = _roles(columns, baseline)
+    filled = {role: _filled(table, name, role) for name, role in roles.items()}
+    if whole and not len(table.frame):
+        raise InputError(f"{table.name} has no rows.")
+    time = filled.get("time")
+    if (
+        time is not None
+        and types is None
+        and not (time.dtype.is_numeric() or time.dtype.is_temporal())
+    ):
+        raise InputError(
+            f"{table.name}: --time needs numbers or dates, but {quote(time.name)} holds text such "
+            f"as {quote(time[0])}. Name another column, or say --type {time.name} date."
+        )
+    weights, counted = table.weights, False
+    given = filled.get("weight", filled.get("count"))
+    if given is not None:
+        if weights is not None:
+            warn(f"{table.name}: its own weights are replaced by the column {quote(given.name)}.")
+        counted = "count" in filled
+        weights = _weights(table, given, counted)
+    elif weights is not None:
+        counted = bool((weights == np.floor(weights)).all())
+    if whole and weights is not None and not weights.any():
+        raise InputError(f"{table.name}: the weight is 0 in every row. Some must be positive.")
+    assert table.target is not None
+    return Rows(
+        table,
+        table.frame if types is not None else table.features.drop(roles, strict=False),
+        table.frame[table.target],
+        weights,
+        counted,
+        filled.get("group", time),
+        time is not None,
+        filled.get("baseline"),
+    )
+
+
+def _filled(table: Table, name: str, role: str) -> pl.Series:
+    if role == "target" and table.target is not None:
+        name = table.target
+    if name not in table.frame.columns:
+        raise InputError(
+            f"--{role} is {quote(name)}, but {table.name} has no such column. Its columns are "
+            f"{listing(table.frame.columns, 30)}."
+        )
+    column = table.frame[name]
+    empty = (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
+    if empty.any():
+        raise InputError(
+            f"{table.name}, {table.where(int(empty.arg_true()[0]))}: {quote(name)} is missing, "
+            f"but --{role} needs it in every row. Fill it in, or drop those rows."
+        )
+    return column
+
+
+def _weights(table: Table, column: pl.Series, counted: bool) -> Floats:
+    weights = np.asarray(column.cast(pl.Float64).to_numpy(), dtype=np.float64)
+    bad, remedy = ~np.isfinite(weights) | (weights < 0), "It must be finite and not negative."
+    if counted and not bad.any():
+        bad = weights != np.floor(weights)
+        remedy = "--count needs whole numbers; use --weight for others."
+    if bad.any():
+        row = int(bad.argmax())
+        raise InputError(
+            f"{table.name}, {table.where(row)}: {quote(column.name)} is {weights[row]:g}. {remedy}"
+        )
+    return weights

@@ -1,0 +1,183 @@
+"""Options that several commands share. A command takes a group by naming its type:
+
+def fit(table: TableArgument, columns: Columns, costs: Costs, reading: Reading) -> None: ...
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+
+def option(
+    flag: str, metavar: str | None, text: str, heading: str | None = None, **more: Any
+) -> Any:
+    """Describe an option. A list whose metavar has several words takes that many values."""
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=heading, **more)
+
+
+Text = str | None
+Texts = list[str] | None
+
+TableArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="TABLE", help="A CSV, Excel, Parquet, JSON Lines, ARFF, KEEL or C5.0 file, or -."
+    ),
+]
+AsJson = Annotated[bool, option("--json", None, "Print the results as JSON.")]
+Seed = Annotated[
+    int, option("--seed", "N", "The seed of all that is random.", min=0, max=2**32 - 1)
+]
+Jobs = Annotated[int, option("--jobs", "N", "The threads to use, or -1 for one a core.", min=-1)]
+PriorsOption = Annotated[
+    Texts,
+    option(
+        "--priors",
+        "CLASS=SHARE",
+        "A class's share in use, if it differs from the table's: bad=5%. Repeat it, or use "
+        "commas. One class may be left out.",
+        "Costs",
+    ),
+]
+
+_COLUMNS = "Columns"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the table's columns are for. None of those named here is learnt from."""
+
+    target: Annotated[
+        Text, option("--target", "COLUMN", "The actual classes, unless the file says.", _COLUMNS)
+    ] = None
+    ignore: Annotated[
+        Texts, option("--ignore", "COLUMN", "Leave a column out. Repeatable.", _COLUMNS)
+    ] = None
+    weight: Annotated[
+        Text,
+        option("--weight", "COLUMN", "How much each row matters; rescaled to mean 1.", _COLUMNS),
+    ] = None
+    count: Annotated[
+        Text, option("--count", "COLUMN", "How many cases each row stands for.", _COLUMNS)
+    ] = None
+    group: Annotated[
+        Text,
+        option("--group", "COLUMN", "Rows that belong together, and share a fold.", _COLUMNS),
+    ] = None
+    time: Annotated[
+        Text, option("--time", "COLUMN", "Test only on rows later than those learnt.", _COLUMNS)
+    ] = None
+
+
+_COSTS = "Costs"
+_COST_FILE = "Reading the cost file"
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Where the costs come from."""
+
+    costs: Annotated[
+        Text,
+        option("--costs", "FILE", "Rows are actual classes; columns are decisions.", _COSTS),
+    ] = None
+    cost: Annotated[
+        Texts,
+        option("--cost", "ACTUAL DECISION VALUE", "Set or change one cell. Repeatable.", _COSTS),
+    ] = None
+    benefits: Annotated[bool, option("--benefits", None, "The cells are gains.", _COSTS)] = False
+    classes: Annotated[
+        Texts,
+        option(
+            "--classes",
+            "A,B",
+            "The classes, in order, for a Weka or C5.0 file. Use commas, or repeat it.",
+            _COST_FILE,
+        ),
+    ] = None
+    costs_format: Annotated[
+        Text,
+        option("--costs-format", "NAME", "csv, excel, json, weka, weka-old or c50.", _COST_FILE),
+    ] = None
+    costs_sheet: Annotated[Text, option("--costs-sheet", "NAME", "As --sheet.", _COST_FILE)] = None
+    costs_delimiter: Annotated[
+        Text, option("--costs-delimiter", "CHAR", "As --delimiter.", _COST_FILE)
+    ] = None
+    costs_decimal: Annotated[
+        Text, option("--costs-decimal", "MARK", "As --decimal.", _COST_FILE)
+    ] = None
+    costs_encoding: Annotated[
+        Text, option("--costs-encoding", "NAME", "As --encoding.", _COST_FILE)
+    ] = None
+
+
+_READING = "Reading the table (needed only where a message asks)"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a table was saved."""
+
+    type: Annotated[
+        Texts,
+        option(
+            "--type",
+            "COLUMN KIND",
+            "Read a column as number, category, boolean, date or datetime. Repeatable.",
+            _READING,
+        ),
+    ] = None
+    format: Annotated[
+        Text, option("--format", "NAME", "csv, excel, parquet, jsonl, arff, keel or c50.", _READING)
+    ] = None
+    sheet: Annotated[
+        Text, option("--sheet", "NAME", "A workbook's sheet, by name or number.", _READING)
+    ] = None
+    delimiter: Annotated[
+        Text,
+        option(
+            "--delimiter", "CHAR", "A character, comma, semicolon, tab, bar or space.", _READING
+        ),
+    ] = None
+    decimal: Annotated[Text, option("--decimal", "MARK", "point or comma.", _READING)] = None
+    encoding: Annotated[
+        Text, option("--encoding", "NAME", "Such as utf-8 or windows-1250.", _READING)
+    ] = None
+    header: Annotated[
+        int | None, option("--header", "LINE", "The header's line, or 0 for none.", _READING)
+    ] = None
+    date_order: Annotated[Text, option("--date-order", "ORDER", "dmy, mdy or ymd.", _READING)] = (
+        None
+    )
+    missing: Annotated[
+        Texts, option("--missing", "TEXT", "A spelling of a missing value. Repeatable.", _READING)
+    ] = None
+    exact_labels: Annotated[
+        bool,
+        option(
+            "--exact-labels", None, "Keep apart labels that differ in case or spacing.", _READING
+        ),
+    ] = False
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the keywords for `read_table`, but for `types`."""
+        keywords = vars(self) | {"missing": self.missing or ()}
+        del keywords["type"]
+        return keywords
+
+    def types(self) -> dict[str, Any]:
+        """Return what `--type` says, as `read_table` takes it."""
+        return dict(in_tuples(self.type, 2))
+
+
+def in_tuples(values: Texts, size: int) -> list[Any]:
+    """Return the values of an option that takes `size` at a time, as tuples."""
+    return list(zip(*[iter(values or ())] * size, strict=True))
+
+
+def comma_list(values: Texts) -> list[str] | None:
+    """Return a repeated option's values as they are, or a single one cut at its commas."""
+    if values and len(values) == 1:
+        return [value.strip() for value in values[0].split(",")]
+    return values or None
