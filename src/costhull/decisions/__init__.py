@@ -1,16 +1,50 @@
 """Probabilities and costs in, decisions out."""
 
+from costhull.decisions._calibration import Calibration, fit_calibration, log_loss
+from costhull.decisions._constrain import charged_cells, constrain, with_results
+from costhull.decisions._constraint import Constraint, ConstraintResult, as_constraints, read_share
+from costhull.decisions._decide import (
+    Decisions,
+    cheapest_decisions,
+    check_rows,
+    decide_probabilities,
+    within_capacity,
+)
+from costhull.decisions._elkan import elkan_threshold, elkan_weight
+from costhull.decisions._estimate_priors import estimate_priors
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs, least_cost
 from costhull.decisions._policy import Policy
-from costhull.decisions._priors import check_priors, prior_weights, shift_priors
+from costhull.decisions._priors import check_priors, check_reachable, prior_weights, shift_priors
+from costhull.decisions._probabilities import probability_columns, read_probabilities
 
 __all__ = [
+    "Calibration",
+    "Constraint",
+    "ConstraintResult",
+    "Decisions",
     "HeldOut",
     "Policy",
+    "as_constraints",
+    "charged_cells",
+    "cheapest_decisions",
     "check_priors",
+    "check_reachable",
+    "check_rows",
+    "constrain",
+    "decide_probabilities",
+    "elkan_threshold",
+    "elkan_weight",
+    "estimate_priors",
     "expected_costs",
+    "fit_calibration",
     "least_cost",
+    "log_loss",
     "prior_weights",
+    "probability_columns",
+    "read_probabilities",
+    "read_share",
     "shift_priors",
+    "with_results",
+    "within_capacity",
 ]

@@ -18,12 +18,16 @@ class HeldOut:
     counts : (groups, classes), the weight of the group's rows of each actual class.
     amounts : for each column that the costs name, its value in each group.
     row_costs : (groups, classes, decisions), if the costs came as an array of rows.
+    trained : the same summary of what the final model says about its own training rows. A model
+        with few distinct probabilities needs it: one of its leaves can lie just across a cut-off
+        that the folds' leaves straddle, so constraints are made to hold on both.
     """
 
     proba: Floats
     counts: Floats
     amounts: dict[str, Floats]
     row_costs: Floats | None = None
+    trained: "HeldOut | None" = None
 
     @classmethod
     def from_rows(

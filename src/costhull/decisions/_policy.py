@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix
+from costhull.decisions._constraint import ConstraintResult
+from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import least_cost
-from costhull.decisions._priors import shift_priors
+from costhull.decisions._priors import prior_weights, shift_priors
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,9 @@ class Policy:
     priors : the class shares in use, or None if they are the training rows'.
     scale : (classes,), from tuning the decision rule.
     surcharge : (classes, decisions), from the constraints' prices.
+    constraints : how each constraint is met.
+    gap : the most that a rule which draws lots could save, in expected cost a row, under the
+        same constraints.
     """
 
     costs: CostMatrix
@@ -35,6 +41,8 @@ class Policy:
     priors: Floats | None = None
     scale: Floats | None = None
     surcharge: Floats | None = None
+    constraints: tuple[ConstraintResult, ...] = ()
+    gap: float = 0.0
 
     @cached_property
     def class_of(self) -> Ints:
@@ -65,6 +73,24 @@ class Policy:
             return self.true_costs.for_rows(X)
         rows = [self.costs.classes.index(label) for label in self.classes]
         return self.costs.for_rows(X, row_costs)[:, rows]
+
+    def weigh(self, held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
+        """Return the groups' probabilities, counts and true costs, under the shares in use."""
+        counts = held_out.counts
+        if self.priors is not None:
+            counts = counts * prior_weights(counts.sum(axis=0), self.priors)
+        return self.shift(held_out.proba), counts, self._held_out_cells(held_out)
+
+    def _held_out_cells(self, held_out: HeldOut) -> Floats:
+        if held_out.row_costs is not None:
+            return held_out.row_costs
+        unknown = [name for name in self.costs.columns if name not in held_out.amounts]
+        if unknown:
+            raise InputError(
+                f"These costs depend on {listing(unknown)}, which the model did not keep for the "
+                "rows on which its decisions are set. Fit it again with these costs."
+            )
+        return self.true_costs.for_rows(held_out.amounts)
 
     def adjusted(self, cells: Floats) -> Floats:
         """Apply the adjustments to true costs from `cells`."""

@@ -10,7 +10,7 @@ from costhull._types import Floats, Label
 from costhull.costs import match_labels
 
 
-def check_priors(priors: Any, classes: Sequence[Label]) -> Floats:
+def check_priors(priors: Any, classes: Sequence[Label], name: str = "priors") -> Floats:
     """Return `{class: share}`, or shares in class order, as an array that sums to 1.
 
     A dict may leave out one class, which takes what the others leave.
@@ -21,7 +21,7 @@ def check_priors(priors: Any, classes: Sequence[Label]) -> Floats:
         given = np.array([*priors.values()] if isinstance(priors, Mapping) else priors, float)
     except (TypeError, ValueError):
         raise InputError(
-            f"priors must be {{class: share}}, with numbers, not {priors!r}."
+            f"{name} must be {{class: share}}, with numbers, not {priors!r}."
         ) from None
     shares = given
     if isinstance(priors, Mapping):
@@ -29,20 +29,30 @@ def check_priors(priors: Any, classes: Sequence[Label]) -> Floats:
         if None in found:
             unknown = [label for label, at in zip(priors, found, strict=True) if at is None]
             raise InputError(
-                f"priors names {listing(unknown)}, but the classes are {listing(classes)}."
+                f"{name} names {listing(unknown)}, but the classes are {listing(classes)}."
             )
         if len(found) < len(classes) - 1:
-            raise InputError(f"priors must give a share for each class: {listing(classes)}.")
+            raise InputError(f"{name} must give a share for each class: {listing(classes)}.")
         shares = np.full(len(classes), max(0.0, 1 - given.sum()))
         shares[np.array(found, dtype=int)] = given
     if shares.shape != (len(classes),):
-        raise InputError(f"priors must give a share for each class: {listing(classes)}.")
+        raise InputError(f"{name} must give a share for each class: {listing(classes)}.")
     if not (shares >= 0).all() or not abs(shares.sum() - 1) <= 1e-6:
         raise InputError(
-            f"priors must be shares from 0 to 1 that sum to 1, but {listing(given)} sum to "
+            f"{name} must be shares from 0 to 1 that sum to 1, but {listing(given)} sum to "
             f"{given.sum():g}. Write 5% as 0.05."
         )
     return np.asarray(shares / shares.sum(), dtype=np.float64)
+
+
+def check_reachable(class_counts: Floats, priors: Floats, classes: Sequence[Label]) -> None:
+    """Refuse a share in use for a class that had none in training: no weight can give it one."""
+    unseen = np.flatnonzero((priors > 0) & (class_counts == 0))
+    if len(unseen):
+        raise InputError(
+            f"priors gives a share to {listing(classes[at] for at in unseen)}, which had none in "
+            "training. Add rows of it, or give it the share 0."
+        )
 
 
 def prior_weights(class_counts: Floats, priors: Floats) -> Floats:

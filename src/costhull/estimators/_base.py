@@ -1,7 +1,6 @@
 """What every costhull estimator shares: probabilities are learnt once, and costs apply last."""
 
 import copy
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,20 @@ from costhull._errors import InputError, warn
 from costhull._inputs import label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, as_costs, match_labels
-from costhull.decisions import HeldOut, Policy, check_priors, expected_costs
+from costhull.decisions import (
+    ConstraintResult,
+    Decisions,
+    HeldOut,
+    Policy,
+    as_constraints,
+    charged_cells,
+    check_priors,
+    check_reachable,
+    check_rows,
+    constrain,
+    expected_costs,
+    within_capacity,
+)
 from costhull.estimators._target import Target
 
 
@@ -23,24 +35,6 @@ class _Keep:
 
 
 KEEP: Any = _Keep()
-
-
-@dataclass(frozen=True, eq=False)
-class Decisions:
-    """A model's answer for some rows.
-
-    Attributes
-    ----------
-    labels : each row's decision, as `predict` gives it.
-    index : its position in the model's `decisions_`.
-    proba : (rows, classes), as `predict_proba` gives it.
-    expected_costs : (rows, decisions), what each decision is expected to cost, in true costs.
-    """
-
-    labels: Array
-    index: Ints
-    proba: Floats
-    expected_costs: Floats
 
 
 class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -72,11 +66,12 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.held_out_ = None
         self._policy = self._plain_policy()
         if self._policy is not None:
-            _check_rows(self._policy.cells(X, row_costs), len(target.codes))
+            check_rows(self._policy.cells(X, row_costs), len(target.codes))
+            charged_cells(self._policy, as_constraints(self.constraints))
 
     def _needs_held_out(self) -> bool:
         """Tell whether `_end_fit` must be given out-of-fold probabilities."""
-        return bool(self.constraints) and self._policy is not None
+        return bool(as_constraints(self.constraints)) and self._policy is not None
 
     def _hold_out(
         self,
@@ -107,15 +102,34 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if costs is not None and _is_recoded(classes, costs):
             return None
         costs = as_costs(costs, classes)
-        priors = None if self.priors is None else check_priors(self.priors, classes)
+        if self.priors is None:
+            return Policy(costs, classes, self.class_counts_)
+        priors = check_priors(self.priors, classes)
+        check_reachable(self.class_counts_, priors, classes)
         return Policy(costs, classes, self.class_counts_, priors)
 
     def _apply_costs(self) -> None:
         """Set all that depends on the costs, priors and constraints. It reads no rows."""
-        self._policy = self._plain_policy()
-        if self._policy is not None:
-            for problem in self._policy.costs.problems():
+        policy = self._plain_policy()
+        if policy is not None:
+            for problem in policy.costs.problems():
                 warn(problem)
+            policy = self._tuned(policy)
+            if constraints := as_constraints(self.constraints):
+                policy = constrain(policy, constraints, self._held_out_for("Constraints are"))
+        self._policy = policy
+
+    def _tuned(self, policy: Policy) -> Policy:
+        """Return the policy with any adjustment that comes before the constraints."""
+        return policy
+
+    def _held_out_for(self, purpose: str) -> HeldOut:
+        if self.held_out_ is None:
+            raise InputError(
+                f"{purpose} set on out-of-fold probabilities, and this model kept none. Fit it "
+                "again with constraints; after that, with_costs can change them freely."
+            )
+        return self.held_out_
 
     @property
     def policy_(self) -> Policy:
@@ -142,6 +156,16 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         same = decisions == self.policy_.classes
         return self.classes_ if same else label_array(decisions)
 
+    @property
+    def constraints_(self) -> tuple[ConstraintResult, ...]:
+        """For each constraint, its share on out-of-fold rows and its price."""
+        return self.policy_.constraints
+
+    @property
+    def constraint_gap_(self) -> float:
+        """How far the expected cost a row is above the linear programme's bound."""
+        return self.policy_.gap
+
     def with_costs(
         self, costs: CostsLike = KEEP, *, priors: Any = KEEP, constraints: Any = KEEP
     ) -> Self:
@@ -151,6 +175,12 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stays as it is.
         """
         check_is_fitted(self, "classes_")
+        kept = self.held_out_
+        if costs is not KEEP and kept is not None and kept.row_costs is not None:
+            raise InputError(
+                "This model's decisions were set on an array of row_costs, which new costs do "
+                "not replace. Fit it again, or write the costs as formulas of its columns."
+            )
         model = copy.copy(self)
         for name, value in (("costs", costs), ("priors", priors), ("constraints", constraints)):
             if value is not KEEP:
@@ -172,12 +202,20 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         return self.decide(X, row_costs=row_costs).labels
 
-    def decide(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Decisions:
-        """Return the decisions with the probabilities and expected costs behind them."""
+    def decide(
+        self, X: TableLike, *, row_costs: ArrayLike | None = None, capacity: Any = None
+    ) -> Decisions:
+        """Return the decisions with the probabilities and expected costs behind them.
+
+        `capacity`, `{decision: cap}`, is kept exactly on these rows, and the places go to those
+        that gain most. A cap is a share (a float) or a number of rows (an int).
+        """
         policy = self.policy_
         proba = self.predict_proba(X)
-        cells = _check_rows(policy.cells(X, row_costs), len(proba))
+        cells = check_rows(policy.cells(X, row_costs), len(proba))
         index = self._choose(X, proba, cells, row_costs is not None)
+        if capacity is not None:
+            index = within_capacity(policy, proba, cells, index, capacity)
         return Decisions(self.decisions_[index], index, proba, expected_costs(proba, cells))
 
     def _choose(self, X: TableLike, proba: Floats, cells: Floats, replaced: bool) -> Ints:
@@ -217,9 +255,3 @@ def _is_recoded(classes: tuple[Any, ...], costs: CostMatrix) -> bool:
         not isinstance(label, str | bool) and 0 <= label < len(costs.classes) for label in classes
     )
     return costs.labelled and numbered and None in match_labels(classes, costs.classes)
-
-
-def _check_rows(cells: Floats, n_rows: int) -> Floats:
-    if cells.ndim == 3 and len(cells) != n_rows:
-        raise InputError(f"row_costs has {len(cells):,} rows, but X has {n_rows:,}.")
-    return cells

@@ -1,0 +1,144 @@
+"""Decisions for a batch of rows, from a model's policy or from bare probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from costhull._errors import InputError
+from costhull._inputs import label_array
+from costhull._types import Array, CostsLike, Floats, Ints, Label, TableLike
+from costhull.costs import CostMatrix, as_costs
+from costhull.decisions._capacity import check_capacity, fill_places
+from costhull.decisions._constrain import with_results
+from costhull.decisions._constraint import ConstraintResult
+from costhull.decisions._least_cost import expected_costs
+from costhull.decisions._policy import Policy
+from costhull.decisions._priors import check_priors, check_reachable
+from costhull.decisions._probabilities import read_probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A model's answer for some rows.
+
+    Attributes
+    ----------
+    labels : each row's decision, as `predict` gives it.
+    index : its position in the model's `decisions_`.
+    proba : (rows, classes), as `predict_proba` gives it.
+    expected_costs : (rows, decisions), what each decision is expected to cost, in true costs.
+    """
+
+    labels: Array
+    index: Ints
+    proba: Floats
+    expected_costs: Floats
+
+
+def check_rows(cells: Floats, n_rows: int) -> Floats:
+    """Return `cells`, having checked that costs which differ by row cover `n_rows`."""
+    if cells.ndim == 3 and len(cells) != n_rows:
+        raise InputError(
+            f"There are costs for {len(cells):,} rows, but {n_rows:,} rows to decide. Give "
+            "row_costs, or the columns that the costs name, for the same rows."
+        )
+    return cells
+
+
+def within_capacity(
+    policy: Policy, proba: Floats, cells: Floats, choice: Ints, capacity: Any
+) -> Ints:
+    """Change the policy's `choice`, at the least cost, so that it is within `capacity`."""
+    decisions = policy.costs.decisions
+    places = check_capacity(capacity, decisions, len(proba))
+
+    # A capacity that is as tight as a constraint on the same share takes over from it. The
+    # constraint's surcharge would only leave places empty that some rows would gain from.
+    def is_taken_over(result: ConstraintResult) -> bool:
+        cap = result.constraint
+        room = places[cap.cells(policy.classes, decisions)[1]]
+        return bool(cap.actual is None and cap.is_cap and room <= cap.bound * len(proba) + 1e-9)
+
+    if any(is_taken_over(x) and x.surcharge for x in policy.constraints):
+        kept = [replace(x, surcharge=0.0) if is_taken_over(x) else x for x in policy.constraints]
+        policy = with_results(policy, kept, policy.gap)
+        choice = policy.decide(proba, cells)
+    return fill_places(expected_costs(proba, policy.adjusted(cells)), choice, places)
+
+
+def decide_probabilities(
+    proba: TableLike,
+    costs: CostsLike,
+    *,
+    classes: Sequence[Label] | None = None,
+    priors: Any = None,
+    training_priors: Any = None,
+    X: TableLike = None,
+    row_costs: ArrayLike | None = None,
+    capacity: Any = None,
+) -> tuple[Policy, Decisions]:
+    """Do the work of `cheapest_decisions`, and return all that lies behind the decisions."""
+    matrix = CostMatrix(costs)
+    if classes is None:
+        classes = matrix.match(matrix.classes).classes
+    labels = tuple(label_array(classes).tolist())
+    matrix = as_costs(matrix, labels)
+    values = read_probabilities(proba, labels)
+    if (priors is None) != (training_priors is None):
+        raise InputError(
+            "priors and training_priors go together: the class shares in use, and those of the "
+            "rows from which the probabilities were learnt. Give both, or neither."
+        )
+    policy = Policy(matrix, labels, np.ones(len(labels)))
+    if priors is not None:
+        learnt = check_priors(training_priors, labels, "training_priors")
+        policy = Policy(matrix, labels, learnt, check_priors(priors, labels))
+        check_reachable(learnt, check_priors(priors, labels), labels)
+    values = policy.shift(values)
+    cells = check_rows(policy.cells(proba if X is None else X, row_costs), len(values))
+    index = policy.decide(values, cells)
+    if capacity is not None:
+        index = within_capacity(policy, values, cells, index, capacity)
+    labelled = label_array(matrix.decisions)[index]
+    return policy, Decisions(labelled, index, values, expected_costs(values, cells))
+
+
+def cheapest_decisions(
+    proba: TableLike,
+    costs: CostsLike,
+    *,
+    classes: Sequence[Label] | None = None,
+    priors: Any = None,
+    training_priors: Any = None,
+    X: TableLike = None,
+    row_costs: ArrayLike | None = None,
+    capacity: Any = None,
+) -> Array:
+    """Return the decision of least expected cost for each row of any model's probabilities.
+
+    Parameters
+    ----------
+    proba : an array (rows, classes), or a frame or dict with a column for each class, named
+        `fraud` or `p_fraud`. Of two classes, one named column is enough.
+    costs : any form that `CostMatrix` takes.
+    classes : the labels of an array's columns, such as `model.classes_`. By default, the
+        classes of `costs` in sorted order.
+    priors, training_priors : `{class: share}` in use, and in the rows that the model learnt from.
+    X : the table with the columns that the costs name, if `proba` does not hold them.
+    row_costs : an array (rows, classes, decisions), in sorted order, that replaces the costs.
+    capacity : `{decision: cap}`, a share (a float) or a number of rows (an int), kept exactly.
+    """
+    _, decisions = decide_probabilities(
+        proba,
+        costs,
+        classes=classes,
+        priors=priors,
+        training_priors=training_priors,
+        X=X,
+        row_costs=row_costs,
+        capacity=capacity,
+    )
+    return decisions.labels
