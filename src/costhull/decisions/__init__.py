@@ -1,6 +1,6 @@
 """Probabilities and costs in, decisions out."""
 
-from costhull.decisions._calibration import Calibration, fit_calibration, log_loss
+from costhull.decisions._calibration import Calibration, calibration_pays, fit_calibration, log_loss
 from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import Constraint, ConstraintResult, as_constraints, read_share
 from costhull.decisions._decide import (
@@ -16,7 +16,12 @@ from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs, least_cost
 from costhull.decisions._policy import Policy
 from costhull.decisions._priors import check_priors, check_reachable, prior_weights, shift_priors
-from costhull.decisions._probabilities import probability_columns, read_probabilities
+from costhull.decisions._probabilities import (
+    has_columns_for,
+    probability_columns,
+    read_probabilities,
+)
+from costhull.decisions._tuning import tune
 
 __all__ = [
     "Calibration",
@@ -26,6 +31,7 @@ __all__ = [
     "HeldOut",
     "Policy",
     "as_constraints",
+    "calibration_pays",
     "charged_cells",
     "cheapest_decisions",
     "check_priors",
@@ -38,6 +44,7 @@ __all__ = [
     "estimate_priors",
     "expected_costs",
     "fit_calibration",
+    "has_columns_for",
     "least_cost",
     "log_loss",
     "prior_weights",
@@ -45,6 +52,7 @@ __all__ = [
     "read_probabilities",
     "read_share",
     "shift_priors",
+    "tune",
     "with_results",
     "within_capacity",
 ]

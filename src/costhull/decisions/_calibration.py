@@ -11,7 +11,7 @@ _LOG_FLOORS = (np.log(1e-9), np.log(10.0))
 _LOG_POWERS = (np.log(0.02), np.log(50.0))
 # Standard deviations of the normal priors that hold the numbers near "no change".
 _POWER_SPREAD = 1.0
-_BIAS_SPREAD = 0.5
+_BIAS_SPREAD = 1.0
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,9 @@ def fit_calibration(proba: Floats, codes: Ints, weights: Floats) -> Calibration:
 
     `codes` are the rows' class indices, and `weights` count cases.
     """
-    c, total = proba.shape[1], weights.sum()
+    c, share = proba.shape[1], weights / weights.sum()
     columns, rows = np.ascontiguousarray(proba.T), np.arange(len(codes))
-    share = weights / total
-    cases = max(total, np.count_nonzero(weights))
-    stiffness = np.array([0.0, _POWER_SPREAD**-2, *[_BIAS_SPREAD**-2] * c]) / cases
+    stiffness = np.array([0.0, _POWER_SPREAD**-2, *[_BIAS_SPREAD**-2] * c]) / _cases(weights)
 
     def loss(numbers: Floats) -> tuple[float, Floats]:
         floor, power = np.exp(numbers[:2])
@@ -70,3 +68,15 @@ def fit_calibration(proba: Floats, codes: Ints, weights: Floats) -> Calibration:
     options = {"ftol": 1e-11, "gtol": 1e-7, "maxiter": 200}
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     return Calibration(float(np.exp(best[0])), float(np.exp(best[1])), tuple(best[2:].tolist()))
+
+
+def calibration_pays(calibration: Calibration, proba: Floats, codes: Ints, weights: Floats) -> bool:
+    """Tell whether it should lower the log loss on new rows too, by Akaike's criterion."""
+    gain = log_loss(proba, codes, weights) - log_loss(calibration.apply(proba), codes, weights)
+    # The floor, the power, and every bias but one are free.
+    return gain * _cases(weights) > len(calibration.bias) + 1
+
+
+def _cases(weights: Floats) -> float:
+    """Count the cases, taking no row for less than one on average."""
+    return max(float(weights.sum()), float(np.count_nonzero(weights)))

@@ -1,5 +1,6 @@
 """What a model said about rows that it had not seen."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,6 +29,10 @@ class HeldOut:
     amounts: dict[str, Floats]
     row_costs: Floats | None = None
     trained: "HeldOut | None" = None
+
+    def lacks(self, columns: Iterable[str]) -> list[str]:
+        """List those of the costs' `columns` without which these rows cannot be priced."""
+        return [x for x in columns if x not in self.amounts and self.row_costs is None]
 
     @classmethod
     def from_rows(

@@ -84,8 +84,7 @@ class Policy:
     def _held_out_cells(self, held_out: HeldOut) -> Floats:
         if held_out.row_costs is not None:
             return held_out.row_costs
-        unknown = [name for name in self.costs.columns if name not in held_out.amounts]
-        if unknown:
+        if unknown := held_out.lacks(self.costs.columns):
             raise InputError(
                 f"These costs depend on {listing(unknown)}, which the model did not keep for the "
                 "rows on which its decisions are set. Fit it again with these costs."

@@ -47,9 +47,21 @@ def probability_columns(names: Sequence[Label], classes: Sequence[Label]) -> lis
     )
 
 
+def has_columns_for(table: TableLike, classes: Sequence[Label]) -> bool:
+    """Tell whether a table of probabilities has a place for each of `classes`."""
+    frame = as_frame(table)
+    if frame is None and not isinstance(table, Mapping):
+        return np.shape(table)[1:] == (len(classes),)
+    try:
+        probability_columns([*table] if frame is None else frame.columns, classes)
+    except InputError:
+        return False
+    return True
+
+
 def read_probabilities(table: TableLike, classes: Sequence[Label]) -> Floats:
     """Return probabilities (rows, classes) from an array in that order, or from named columns."""
-    frame = None if isinstance(table, Mapping) else as_frame(table)
+    frame = as_frame(table)
     if frame is None and not isinstance(table, Mapping):
         return check_probabilities(_numbers(table), classes)
     names = [*table] if frame is None else frame.columns

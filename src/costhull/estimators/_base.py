@@ -51,8 +51,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     # None if y arrived recoded to 0, 1, ... and so cannot be matched to labelled costs.
     _policy: Policy | None
 
-    # Costs that differ by row reach these methods through metadata routing without being asked.
-    __metadata_request__fit = {"row_costs": True}  # noqa: RUF012
+    # These reach the methods through metadata routing without being asked for.
+    __metadata_request__fit = {"row_costs": True, "groups": True}  # noqa: RUF012
     __metadata_request__predict = {"row_costs": True}  # noqa: RUF012
     __metadata_request__score = {"row_costs": True}  # noqa: RUF012
 
@@ -126,8 +126,9 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _held_out_for(self, purpose: str) -> HeldOut:
         if self.held_out_ is None:
             raise InputError(
-                f"{purpose} set on out-of-fold probabilities, and this model kept none. Fit it "
-                "again with constraints; after that, with_costs can change them freely."
+                f"{purpose} set on out-of-fold rows, and this model kept none that serve: it was "
+                "fitted without that, or on row_costs that new costs do not replace. Fit it again "
+                "with these settings."
             )
         return self.held_out_
 
@@ -175,13 +176,10 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stays as it is.
         """
         check_is_fitted(self, "classes_")
-        kept = self.held_out_
-        if costs is not KEEP and kept is not None and kept.row_costs is not None:
-            raise InputError(
-                "This model's decisions were set on an array of row_costs, which new costs do "
-                "not replace. Fit it again, or write the costs as formulas of its columns."
-            )
         model = copy.copy(self)
+        if costs is not KEEP and self.held_out_ and self.held_out_.row_costs is not None:
+            # Those rows' costs came as an array, which says nothing about the new ones.
+            model.held_out_ = None
         for name, value in (("costs", costs), ("priors", priors), ("constraints", constraints)):
             if value is not KEEP:
                 setattr(model, name, value)

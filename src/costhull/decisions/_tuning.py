@@ -1,0 +1,72 @@
+"""Tuning the decision rule on out-of-fold rows: a threshold, for any number of classes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from costhull._types import Floats, Ints
+from costhull.decisions._held_out import HeldOut
+from costhull.decisions._least_cost import expected_costs
+from costhull.decisions._policy import Policy
+from costhull.decisions._priors import prior_weights
+
+SWEEPS = 4
+# Factors to try on a class's weight, from 1.02 to 1,000 each way. Nearer ones come first and
+# win ties, and later sweeps fill the gaps.
+_FACTORS = np.exp(np.outer(np.geomspace(0.02, np.log(1000), 16), [1, -1]).ravel())
+
+
+def tune(policy: Policy, held_out: HeldOut, *, guarded: bool) -> Policy:
+    """Return `policy` with the weight on each class's costs that is cheapest on `held_out`.
+
+    With two classes, that moves the threshold. If `guarded`, a weight changes only where the
+    saving exceeds the most that chance would give among all the changes tried.
+    """
+    proba, counts, cells = policy.weigh(held_out)
+    c = len(policy.classes)
+    cells = np.broadcast_to(cells, (len(proba), c, cells.shape[-1]))
+    realised = expected_costs(counts, cells)
+    noise = _Noise(policy, held_out, cells, np.sqrt(2 * np.log(20 * c)) if guarded else 0.0)
+    tolerance = 1e-12 * abs(realised).max(axis=1).sum()
+    scale, groups = np.ones(c), np.arange(len(proba))
+    choice = policy.decide(proba, cells)
+    for _ in range(SWEEPS):
+        before = scale.copy()
+        expected = expected_costs(proba * scale, cells)
+        # Only the weights' ratios matter, so one of two is enough.
+        for actual in range(c) if c > 2 else [1]:
+            part = (proba[:, actual] * scale[actual])[:, None] * cells[:, actual]
+            best, most = None, tolerance
+            for factor in _FACTORS:
+                trial = (expected + (factor - 1) * part).argmin(axis=1)
+                moved = groups[trial != choice]
+                old, new = choice[moved], trial[moved]
+                saving = (realised[moved, old] - realised[moved, new]).sum()
+                if saving > most and saving > noise.of(moved, old, new):
+                    best, most = (factor, trial), saving + tolerance
+            if best is not None:
+                factor, choice = best
+                scale[actual] *= factor
+                expected += (factor - 1) * part
+        if np.array_equal(scale, before):
+            break
+    if (scale == 1).all():
+        return policy
+    # A mean of 1 keeps the adjusted costs, and so constraints' prices, in the user's units.
+    return replace(policy, scale=scale / np.average(scale, weights=counts.sum(axis=0)))
+
+
+class _Noise:
+    """The saving that a change of decisions could show by chance: `z` standard errors."""
+
+    def __init__(self, policy: Policy, held_out: HeldOut, cells: Floats, z: float) -> None:
+        self.held_out, self.cells, self.z = held_out, cells, z
+        totals = held_out.counts.sum(axis=0)
+        self.weights = 1.0 if policy.priors is None else prior_weights(totals, policy.priors)
+
+    def of(self, groups: Ints, old: Ints, new: Ints) -> float:
+        change = (self.cells[groups, :, old] - self.cells[groups, :, new]) * self.weights
+        seen = self.held_out.counts[groups]
+        # A rare, dear class may be absent from these rows by luck, so its predicted rows count.
+        predicted = self.held_out.proba[groups] * seen.sum(axis=1, keepdims=True)
+        return self.z * float(np.sqrt(max(np.vdot(x, change**2) for x in (seen, predicted))))

@@ -1,0 +1,338 @@
+"""The cheapest decisions from any classifier's probabilities."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.parallel import Parallel, delayed
+
+from costhull._errors import InputError, listing, quote, warn
+from costhull._inputs import count_rows, label_array, sort_labels
+from costhull._progress import track
+from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
+from costhull.costs import CostMatrix, match_labels
+from costhull.decisions import (
+    Calibration,
+    Policy,
+    calibration_pays,
+    check_priors,
+    fit_calibration,
+    has_columns_for,
+    read_probabilities,
+    shift_priors,
+    tune,
+)
+from costhull.estimators._base import CostClassifier
+from costhull.estimators._folds import Fold, make_folds
+from costhull.estimators._target import Target, read_target
+from costhull.estimators._wrapped import Training, probabilities_of
+
+# Tuning takes time in proportion to the square of the number of classes.
+MAX_TUNED_CLASSES = 100
+# Settings by which scikit-learn, LightGBM, XGBoost and CatBoost tilt their probabilities.
+_TILTS = ("class_weight", "class_weights", "scale_pos_weight", "is_unbalance", "priors")
+
+
+class MinimumCostClassifier(CostClassifier):
+    """Turns any classifier's probabilities into the decisions of least expected cost.
+
+    Parameters
+    ----------
+    estimator : a classifier with `predict_proba`, which is cloned and fitted. A fitted one in a
+        `FrozenEstimator` is never refitted; give `fit` rows that it has not seen. With None, X
+        itself holds probabilities, as `cheapest_decisions` takes them.
+    costs : any form that `CostMatrix` takes; None is 0/1 loss.
+    priors : `{class: share}` in use, if they differ from those of y.
+    training_priors : `{class: share}` that the estimator learnt from, if they differ from those
+        of y, as when it was trained on a resample.
+    constraints : a list of `Constraint`s or their text, set on out-of-fold probabilities.
+    calibration : whether to correct the probabilities on out-of-fold rows. "auto" does if that
+        lowers the log loss by more than fitting its few numbers would by chance.
+    tune : whether to move the thresholds to where they are cheapest on out-of-fold rows. "auto"
+        does only where the saving is beyond chance.
+    cv : a number of folds, a share of rows to hold out once, or a scikit-learn splitter.
+    refit : whether to fit the estimator again on all rows. False keeps the one that was fitted
+        on the only split of `cv`.
+    n_jobs : the number of folds to fit at once.
+    random_state : seeds the folds. The estimator keeps its own.
+
+    Attributes
+    ----------
+    estimator_ : the fitted estimator, or None.
+    calibration_ : the `floor`, `power` and `bias` of the calibration, or None if there is none.
+    tuned_weights_ : `{class: weight}` by which tuning multiplies the costs, or None.
+    constraints_, constraint_gap_ : each constraint's share and price, and the gap to the bound.
+    classes_, decisions_, costs_ : the labels, and the costs in those labels.
+    """
+
+    estimator_: Any
+    calibration_: Calibration | None
+    training_priors_: Floats | None
+
+    def __init__(
+        self,
+        estimator: Any,
+        costs: CostsLike = None,
+        *,
+        priors: Any = None,
+        training_priors: Any = None,
+        constraints: Any = None,
+        calibration: Literal["auto"] | bool = "auto",
+        tune: Literal["auto"] | bool = "auto",
+        cv: Any = 5,
+        refit: bool = True,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.costs = costs
+        self.priors = priors
+        self.training_priors = training_priors
+        self.constraints = constraints
+        self.calibration = calibration
+        self.tune = tune
+        self.cv = cv
+        self.refit = refit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None = None,
+        *,
+        groups: ColumnLike | None = None,
+        row_costs: ArrayLike | None = None,
+        **fit_params: Any,
+    ) -> Self:
+        """Fit the estimator, then set the calibration and the decisions on held-out rows.
+
+        Rows of one of `groups` stay in one fold. `row_costs`, an array (rows, classes, decisions)
+        in sorted order, replaces the costs. `fit_params` go to the estimator's `fit`.
+        """
+        self._check_settings(fit_params)
+        if not hasattr(X, "shape") and not hasattr(X, "__len__"):
+            X = np.asarray(X)
+        by_column = isinstance(X, Mapping) and len(X) > 0
+        target = read_target(
+            y, sample_weight, count_rows(next(iter(X.values())) if by_column else X)
+        )
+        if self._is_given():
+            target = _with_classes(target, self._given_classes(X, target.classes.tolist()))
+        self._begin_fit(X, target, row_costs)
+        classes = self.classes_.tolist()
+        self.calibration_, self.training_priors_ = None, None
+        if self.training_priors is not None:
+            self.training_priors_ = check_priors(self.training_priors, classes, "training_priors")
+
+        if self._is_given():
+            self.estimator_ = None if self.estimator is None else self.estimator.estimator
+            rows: Ints = np.arange(len(target.codes))
+            proba, weights = self._raw_proba(X), target.weights
+        else:
+            given = None if sample_weight is None else target.weights
+            labels = target.classes[target.codes]
+            training = Training(self.estimator, X, labels, given, groups, fit_params)
+            rows, proba, weights = self._cross_fit(training, target)
+
+        held_out = None
+        if len(rows):
+            proba = self._calibrate(self._rebalance(proba), target.codes[rows], weights)
+            if self._policy is not None:
+                held_out = self._hold_out(proba, rows, weights, X, target, row_costs)
+        self._end_fit(held_out)
+        return self
+
+    def _check_settings(self, fit_params: dict[str, Any]) -> None:
+        for name in ("calibration", "tune"):
+            value = getattr(self, name)
+            if not isinstance(value, bool | np.bool_) and value != "auto":
+                raise InputError(f"{name} is {quote(value)}. Use 'auto', True or False.")
+        if fit_params and self._is_given():
+            raise InputError(
+                f"No estimator is fitted here, so nothing takes {listing(fit_params)}."
+            )
+        if self.estimator is None:
+            return
+        inner = self.estimator.estimator if self._is_given() else self.estimator
+        if isinstance(inner, type) or not hasattr(inner, "fit"):
+            raise InputError(
+                f"estimator is {quote(inner)}. Pass a classifier, such as LogisticRegression(), "
+                "first and the costs second."
+            )
+        if not hasattr(inner, "predict_proba"):
+            raise InputError(
+                f"{type(inner).__name__} has no predict_proba, and costs need probabilities. "
+                "Wrap it in sklearn.calibration.CalibratedClassifierCV, or use another classifier."
+            )
+        if self._is_given() and not hasattr(inner, "classes_"):
+            raise InputError(
+                f"The frozen {type(inner).__name__} is not fitted. Fit it first, or pass it "
+                "without FrozenEstimator."
+            )
+        if not self.calibration and self.training_priors is None and hasattr(inner, "get_params"):
+            _warn_if_tilted(inner.get_params())
+
+    def _is_given(self) -> bool:
+        """Tell whether the probabilities come ready made, so that every row is held out."""
+        return self.estimator is None or isinstance(self.estimator, FrozenEstimator)
+
+    def _given_classes(self, X: TableLike, present: list[Label]) -> list[Label]:
+        """Return the classes of the ready-made probabilities, of which y may lack some."""
+        if self.estimator is not None:
+            return list(np.asarray(self.estimator.classes_).tolist())
+        if self.costs is None or not CostMatrix(self.costs).labelled:
+            return present
+        named = list(CostMatrix(self.costs).match(present).classes)
+        return named if has_columns_for(X, named) else present
+
+    def _cross_fit(self, training: Training, target: Target) -> tuple[Ints, Floats, Floats]:
+        """Fit `estimator_`; return the held-out rows, their probabilities and their weights."""
+        if self.refit:
+            self.estimator_ = training.fit()
+        wanted = self.calibration or self.tune or self._needs_held_out() or not self.refit
+        folds = self._folds(training, target) if wanted else []
+        if not folds:
+            return np.empty(0, dtype=int), np.empty((0, len(target.classes))), np.empty(0)
+        jobs = Parallel(self.n_jobs, return_as="generator")(
+            delayed(training.test)(fold, target.classes.tolist(), not self.refit) for fold in folds
+        )
+        models, proba = zip(*track(jobs, "Fitting the folds", len(folds)), strict=True)
+        if not self.refit:
+            (self.estimator_,) = models
+        return (
+            np.concatenate([fold.test for fold in folds]),
+            np.concatenate(proba),
+            np.concatenate([fold.test_weights for fold in folds]),
+        )
+
+    def _folds(self, training: Training, target: Target) -> list[Fold]:
+        cv, codes = self.cv, target.codes
+        if isinstance(cv, float):
+            if not 0 < cv < 1:
+                raise InputError(f"cv is {cv}. Give a whole number of folds, or a share below 1.")
+            split = StratifiedShuffleSplit if training.groups is None else GroupShuffleSplit
+            cv = split(1, test_size=cv, random_state=self.random_state)
+        # A row stays whole whatever its weight, or the estimator would be tested on what it saw.
+        folds = make_folds(
+            cv, training.X, codes, target.weights, training.groups, self.random_state, counts=False
+        )
+        folds = [x for x in folds if len(np.unique(codes[x.train[x.train_weights > 0]])) > 1]
+        if not folds and (self._is_forced() or not self.refit):
+            raise InputError(
+                "There are too few rows or groups to hold any out. Add some, or do without "
+                "calibration, tuning and constraints."
+            )
+        if not self.refit and len(folds) > 1:
+            raise InputError(
+                f"refit=False keeps the model of one split, but cv gives {len(folds)}. Set cv to "
+                "the share of rows to hold out, such as 0.25."
+            )
+        return folds
+
+    def _is_forced(self) -> bool:
+        asked = any(value and value != "auto" for value in (self.calibration, self.tune))
+        return asked or self._needs_held_out()
+
+    def _calibrate(self, proba: Floats, codes: Ints, weights: Floats) -> Floats:
+        if not self.calibration:
+            return proba
+        found = fit_calibration(proba, codes, weights)
+        if self.calibration == "auto" and not calibration_pays(found, proba, codes, weights):
+            return proba
+        self.calibration_ = found
+        return found.apply(proba)
+
+    def _tuned(self, policy: Policy) -> Policy:
+        if not self.tune:
+            return policy
+        small = len(policy.classes) <= MAX_TUNED_CLASSES
+        if self.tune == "auto":
+            kept = self.held_out_
+            if kept is None or not small or kept.lacks(policy.costs.columns):
+                return policy
+            return tune(policy, kept, guarded=True)
+        if not small:
+            raise InputError(
+                f"Tuning is limited to {MAX_TUNED_CLASSES} classes, and there are "
+                f"{len(policy.classes):,}. Set tune='auto' or False."
+            )
+        return tune(policy, self._held_out_for("A tuned rule is"), guarded=False)
+
+    def _raw_proba(self, X: TableLike) -> Floats:
+        if self.estimator_ is None:
+            return read_probabilities(X, self.classes_.tolist())
+        return probabilities_of(self.estimator_, X, self.classes_.tolist())
+
+    def _rebalance(self, proba: Floats) -> Floats:
+        """Move probabilities from the estimator's class shares to those of y."""
+        if self.training_priors_ is None:
+            return proba
+        counts = self.class_counts_
+        # A class that y happens to lack is rare, not impossible.
+        counts = np.where(counts > 0, counts, min(0.5, counts[counts > 0].min() / 2))
+        return shift_priors(proba, self.training_priors_, counts / counts.sum())
+
+    def _proba(self, X: TableLike) -> Floats:
+        proba = self._rebalance(self._raw_proba(X))
+        return proba if self.calibration_ is None else self.calibration_.apply(proba)
+
+    @property
+    def tuned_weights_(self) -> dict[Label, float] | None:
+        """The weight that tuning put on each class's costs, or None if it changed nothing."""
+        policy = self.policy_
+        if policy.scale is None:
+            return None
+        return dict(zip(policy.classes, policy.scale.tolist(), strict=True))
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns that the estimator was fitted on."""
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """The names of the columns that the estimator was fitted on."""
+        return self.estimator_.feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__") and not isinstance(self.estimator, type):
+            inner = get_tags(self.estimator)
+            tags.input_tags = replace(inner.input_tags)
+            if inner.classifier_tags is not None:
+                tags.classifier_tags = replace(inner.classifier_tags, multi_label=False)
+        return tags
+
+
+def _with_classes(target: Target, known: list[Label]) -> Target:
+    """Return the target with every one of the `known` classes, in y's own labels."""
+    present = target.classes.tolist()
+    found = match_labels(present, known)
+    if None in found:
+        raise InputError(
+            f"y has the classes {listing(present)}, but the frozen estimator knows only "
+            f"{listing(known)}. Use the same labels for both."
+        )
+    if len(present) == len(known):
+        return target
+    classes = sort_labels(present + [x for at, x in enumerate(known) if at not in found])
+    codes = np.array([classes.index(label) for label in present])[target.codes]
+    counts = np.bincount(codes, target.weights, len(classes)).astype(np.float64)
+    return Target(label_array(classes), codes, target.weights, counts)
+
+
+def _warn_if_tilted(params: dict[str, Any]) -> None:
+    for name, value in params.items():
+        neutral = str(value) in ("None", "False", "1", "1.0")
+        if name.rpartition("__")[2] in _TILTS and not neutral:
+            warn(
+                f"The estimator's {name} tilts its probabilities, and the costs then count a "
+                "second time. Remove it, or leave calibration on to undo it."
+            )
