@@ -119,7 +119,7 @@ class MinimumCostClassifier(CostClassifier):
         self._check_settings(fit_params)
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
-        by_column = isinstance(X, Mapping) and len(X) > 0
+        by_column = self.estimator is None and isinstance(X, Mapping) and len(X) > 0
         target = read_target(
             y, sample_weight, count_rows(next(iter(X.values())) if by_column else X)
         )
