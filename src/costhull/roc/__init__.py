@@ -1,1 +1,55 @@
-"""ROC analysis for any number of classes."""
+"""ROC analysis for any number of classes: hulls, their volume, and a tree's labellings."""
+
+from costhull.roc._curves import CostCurve, IsoLine, ROCCurve
+from costhull.roc._gather import MAX_CLASSES, gather_scores
+from costhull.roc._hull import ROCHull
+from costhull.roc._order import Cobweb, Lattice
+from costhull.roc._points import Certificate, Choice, OperatingPoint
+from costhull.roc._reading import (
+    Rows,
+    align,
+    as_probabilities,
+    count_decisions,
+    positive_last,
+    read_confusion,
+    read_decisions,
+    read_rows,
+    read_scores,
+)
+from costhull.roc._space import Space, check_count, tally
+from costhull.roc._targets import longest_edges, regret_bounds, sweep
+from costhull.roc._tree_hull import Labelling, Reach, TreeHull
+from costhull.roc._volume import Volume
+
+__all__ = [
+    "MAX_CLASSES",
+    "Certificate",
+    "Choice",
+    "Cobweb",
+    "CostCurve",
+    "IsoLine",
+    "Labelling",
+    "Lattice",
+    "OperatingPoint",
+    "ROCCurve",
+    "ROCHull",
+    "Reach",
+    "Rows",
+    "Space",
+    "TreeHull",
+    "Volume",
+    "align",
+    "as_probabilities",
+    "check_count",
+    "count_decisions",
+    "gather_scores",
+    "longest_edges",
+    "positive_last",
+    "read_confusion",
+    "read_decisions",
+    "read_rows",
+    "read_scores",
+    "regret_bounds",
+    "sweep",
+    "tally",
+]

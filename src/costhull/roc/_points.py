@@ -1,0 +1,92 @@
+"""What a hull answers with: operating points, choices and certificates."""
+
+from dataclasses import dataclass
+
+from costhull._errors import quote
+from costhull._types import Array, Label
+from costhull.costs import CostMatrix, format_number
+from costhull.metrics import Confusion
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OperatingPoint:
+    """One way to use one classifier. At most one of the last three attributes says how.
+
+    Attributes
+    ----------
+    name : the classifier's name. A trivial one is named "always " and its decision.
+    confusion : its results.
+    labelling : for a tree, the decision of each leaf, in the order of `tree_.leaves`.
+    threshold : for two classes, decide the positive one when the score is at least this.
+    bands : for two classes with further decisions, (lowest score, decision) from high to low.
+    costs : for probabilities, take the least-cost decision under these costs.
+    """
+
+    name: Label
+    confusion: Confusion
+    labelling: Array | None = None
+    threshold: float | None = None
+    bands: tuple[tuple[float, Label], ...] | None = None
+    costs: CostMatrix | None = None
+
+    def __str__(self) -> str:
+        if self.threshold is not None:
+            return f"{self.name} at a threshold of {format_number(self.threshold)}"
+        if self.bands is not None:
+            cuts = (f"{quote(label)} from {format_number(low)}" for low, label in self.bands[:-1])
+            return f"{self.name}, deciding {', '.join([*cuts, f'else {quote(self.bands[-1][1])}'])}"
+        return str(self.name)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Choice(OperatingPoint):
+    """The operating point to use under some costs, and its `cost` per row."""
+
+    cost: float
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}: {format_number(self.cost)} a row"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate:
+    """Why an operating point is kept or discarded, in a form that can be checked by hand.
+
+    Attributes
+    ----------
+    point : the operating point.
+    costs : if it is kept, costs under which it alone is cheapest, at the hull's `priors`.
+    mixture : if not, (point, share) pairs. Using each for that share of the rows, at random,
+        makes no kind of mistake more often.
+    """
+
+    point: OperatingPoint
+    costs: CostMatrix | None
+    mixture: tuple[tuple[OperatingPoint, float], ...]
+
+    @property
+    def kept(self) -> bool:
+        """Whether the point is on the hull."""
+        return self.costs is not None
+
+    @property
+    def reason(self) -> str:
+        """The certificate in a few words."""
+        if self.costs is not None:
+            return f"it is the cheapest under some costs, in which {self.costs.dearest()}"
+        if len(self.mixture) == 1:
+            return f"{self.mixture[0][0]} makes no kind of mistake more often"
+        parts = [f"{format_number(100 * share, 3)}% {point}" for point, share in self.mixture]
+        if len(parts) > 4:
+            parts[3:] = [f"{len(parts) - 3} more"]
+        listed = f"{', '.join(parts[:-1])} and {parts[-1]}"
+        return f"a random mix of {listed} makes no kind of mistake more often"
+
+    def __str__(self) -> str:
+        return f"{'Keep' if self.kept else 'Drop'} {self.point}: {self.reason}."
+
+    def __repr__(self) -> str:
+        return f"<Certificate: {self}>"
