@@ -1,1 +1,64 @@
 """Trees of class counts: binning, growth, smoothing, pruning and rules."""
+
+from costhull.tree._amounts import AmountRules, Profile, amount_profiles
+from costhull.tree._binning import Binned, Bins, bin_table
+from costhull.tree._conditions import Condition, plain
+from costhull.tree._criteria import COST_BLIND, CRITERIA, Criterion, make_criterion
+from costhull.tree._edges import PROFILE_POINTS, rows_by_class
+from costhull.tree._growth import Grown, Plan, Recipe, Sample, grow, node_masses
+from costhull.tree._labelling import Labelling, expected_rows, in_use, pool
+from costhull.tree._pruning import PRUNINGS, Pruning, make_pruning
+from costhull.tree._rules import Choice, Rule, Rules, list_rules, paths
+from costhull.tree._schema import KINDS, MISSING, OTHER, Feature, Schema
+from costhull.tree._simplifying import node_regrets, simplify
+from costhull.tree._smoothing import STRENGTHS, brier_scores, node_probabilities
+from costhull.tree._source import Source
+from costhull.tree._structure import LEAF, Tree
+
+__all__ = [
+    "COST_BLIND",
+    "CRITERIA",
+    "KINDS",
+    "LEAF",
+    "MISSING",
+    "OTHER",
+    "PROFILE_POINTS",
+    "PRUNINGS",
+    "STRENGTHS",
+    "AmountRules",
+    "Binned",
+    "Bins",
+    "Choice",
+    "Condition",
+    "Criterion",
+    "Feature",
+    "Grown",
+    "Labelling",
+    "Plan",
+    "Profile",
+    "Pruning",
+    "Recipe",
+    "Rule",
+    "Rules",
+    "Sample",
+    "Schema",
+    "Source",
+    "Tree",
+    "amount_profiles",
+    "bin_table",
+    "brier_scores",
+    "expected_rows",
+    "grow",
+    "in_use",
+    "list_rules",
+    "make_criterion",
+    "make_pruning",
+    "node_masses",
+    "node_probabilities",
+    "node_regrets",
+    "paths",
+    "plain",
+    "pool",
+    "rows_by_class",
+    "simplify",
+]

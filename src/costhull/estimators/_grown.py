@@ -1,0 +1,146 @@
+"""What the tree and the forest share: reading a table, and the recipe for growth."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from costhull._errors import InputError, listing
+from costhull._threads import count_threads
+from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
+from costhull.costs import CostMatrix, match_labels
+from costhull.estimators._base import CostClassifier
+from costhull.estimators._parameters import check_number
+from costhull.estimators._target import Target, read_target, warn_unless_counts
+from costhull.tree import (
+    Binned,
+    Recipe,
+    Sample,
+    Schema,
+    Source,
+    bin_table,
+    make_criterion,
+    rows_by_class,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A binned table with its classes; `by_class` lists each class's rows."""
+
+    binned: Binned
+    target: Target
+    by_class: list[Ints]
+
+    @classmethod
+    def of(cls, binned: Binned, target: Target) -> "Training":
+        """Sort the rows by class, once for every tree."""
+        rows, sizes = rows_by_class(target.codes, None)
+        return cls(binned, target, np.split(rows, np.cumsum(sizes)[:-1]))
+
+    def sample(self, rows: Ints | None = None, weights: Floats | None = None) -> Sample:
+        """Return some rows with other weights, or by default all with their own."""
+        if rows is None:
+            weights = self.target.weights if weights is None else weights
+        else:
+            weights = np.bincount(rows, weights, len(self.target.codes)).astype(np.float64)
+        return Sample.of(self.binned.codes, self.by_class, weights)
+
+
+class GrownClassifier(CostClassifier):
+    """An estimator made of costhull's trees."""
+
+    criterion: str
+    criterion_options: Mapping[str, Any] | None
+    split_penalty: float
+    min_samples_leaf: float
+    max_depth: int | None
+    growth_weight: Any
+    categorical_features: Any
+    n_jobs: int | None
+    random_state: Any
+
+    schema_: Schema
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _read(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None,
+        row_costs: ArrayLike | None,
+    ) -> tuple[Source, Target]:
+        """Check the data against the costs, before any long work."""
+        source = Source(X)
+        target = read_target(y, sample_weight, source.n_rows)
+        if sample_weight is not None:
+            warn_unless_counts(target.weights)
+        self._begin_fit(X, target, row_costs)
+        return source, target
+
+    def _bin(self, source: Source, target: Target) -> Training:
+        n_threads = count_threads(self.n_jobs)
+        binned = bin_table(
+            source, target.codes, target.weights, self.categorical_features, n_threads
+        )
+        self._set_schema(binned.bins.schema)
+        return Training.of(binned, target)
+
+    def _set_schema(self, schema: Schema) -> None:
+        self.schema_, self.n_features_in_ = schema, len(schema.features)
+        self.__dict__.pop("feature_names_in_", None)
+        if schema.named:
+            self.feature_names_in_ = np.array(list(schema.kinds), dtype=object)
+
+    def _growth_costs(self) -> CostMatrix | None:
+        """Return the costs that growth may use, with a row for each class of the data."""
+        return None if self.costs is None or self._policy is None else self._policy.true_costs
+
+    def _recipe(self) -> Recipe:
+        check_number(self, "split_penalty", 0)
+        check_number(self, "min_samples_leaf", 0)
+        check_number(self, "max_depth", 0, whole=True, also=(None,))
+        return Recipe(
+            make_criterion(self.criterion, self.criterion_options, self._growth_costs()),
+            float(self.split_penalty),
+            float(self.min_samples_leaf),
+            self.max_depth,
+            class_weight=self._class_weight(),
+        )
+
+    def _class_weight(self) -> Floats | None:
+        given, classes = self.growth_weight, self.classes_.tolist()
+        if given is None:
+            return None
+        if isinstance(given, str) and given == "balanced":
+            return 1 / np.where(self.class_counts_ > 0, self.class_counts_, np.inf)
+        if isinstance(given, str) and given == "costs":
+            if (costs := self._growth_costs()) is None:
+                raise InputError("growth_weight='costs' needs costs labelled like y.")
+            values = costs.fixed("growth_weight='costs'")
+            weights = (values - values.min(axis=1, keepdims=True)).sum(axis=1)
+            return weights if weights.any() else None
+        found = match_labels(list(given), classes) if isinstance(given, Mapping) else [None]
+        weights = np.ones(len(classes))
+        try:
+            weights[np.array(found, dtype=np.intp)] = list(given.values())
+        except (TypeError, ValueError, AttributeError):
+            weights[:] = np.nan
+        if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+            raise InputError(
+                f"growth_weight is {given!r}. Use None, 'costs', 'balanced', or {{class: weight}} "
+                f"with weights from 0 up, for the classes {listing(classes)}."
+            )
+        return weights
+
+    def _matrices(self, X: TableLike, used: list[int]) -> Iterator[Array]:
+        check_is_fitted(self, "schema_")
+        return self.schema_.matrices(Source(X), used, type(self).__name__)

@@ -1,0 +1,311 @@
+"""The cost-sensitive tree."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from costhull._errors import InputError
+from costhull._threads import count_threads
+from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull.decisions import HeldOut
+from costhull.estimators._folds import make_folds
+from costhull.estimators._grown import GrownClassifier, Training
+from costhull.estimators._parameters import check_choice, check_number
+from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, choose_strength, grow_on_folds
+from costhull.tree import (
+    Grown,
+    Labelling,
+    Profile,
+    Rules,
+    Sample,
+    Tree,
+    amount_profiles,
+    expected_rows,
+    grow,
+    in_use,
+    list_rules,
+    make_pruning,
+    node_probabilities,
+    node_regrets,
+    pool,
+    simplify,
+)
+
+
+class CostTreeClassifier(GrownClassifier):
+    """A decision tree that learns probabilities, and decides by least expected cost.
+
+    Numbers, text, booleans, dates and missing values need no preprocessing. With the defaults,
+    growth does not depend on the costs, so `with_costs` equals a refit.
+
+    Parameters
+    ----------
+    costs : a CostMatrix or anything that makes one; None is 0/1 loss.
+    priors : `{class: share}` in use, if that differs from the training rows.
+    constraints : a list of `Constraint` or their text, set on out-of-fold probabilities.
+    criterion, criterion_options : how splits are scored; "entropy" is fastest.
+    smoothing : "auto" chooses the strength of hierarchical shrinkage by cross-validation, and a
+        number is that strength, in rows. "laplace" adds 1 to each count; "none" uses raw shares.
+    split_penalty : multiplies the description length that a split must pay for.
+    min_samples_leaf : the least weight in a leaf.
+    max_depth : the most splits on a path.
+    min_saving : keep a rule only if it saves this share of the tree's expected regret.
+    max_rules : keep the cheapest tree with at most this many rules.
+    growth_weight : `{class: weight}`, "costs" or "balanced". It affects splits only.
+    multiway : give each category its own branch.
+    pruning, pruning_options : None, "expected_cost" or "pessimistic"; it changes `tree_`.
+    effort : "high" searches longer for a tree that is cheap under these very costs.
+    cv : the number of folds, or a splitter, for the smoothing and the constraints.
+    categorical_features : names, positions or a mask of numeric columns that are categories.
+    n_jobs : threads; the result does not depend on it.
+    random_state : shuffles the folds.
+
+    Attributes
+    ----------
+    classes_, decisions_ : the sorted classes, and the cost matrix's columns.
+    costs_ : the costs, in the labels of y.
+    smoothing_ : the smoothing in use.
+    tree_ : the tree as grown, with `n_leaves` and each node's class `counts`.
+    node_proba_ : each node's smoothed probabilities, under the training rows' class shares.
+
+    Examples
+    --------
+    >>> X, y = [[1], [2], [3], [4]] * 5, ["good", "good", "good", "bad"] * 5
+    >>> model = CostTreeClassifier({"good": {"bad": 1}, "bad": {"good": 5}}).fit(X, y)
+    >>> [(rule.when, rule.decision) for rule in model.rules()]
+    [('x0 <= 3.5', 'good'), ('x0 > 3.5', 'bad')]
+    """
+
+    tree_: Tree
+    smoothing_: float | str
+    node_proba_: Floats
+    _profiles: dict[str, Profile]
+    _labelling: Labelling | None
+
+    def __init__(
+        self,
+        costs: CostsLike = None,
+        *,
+        priors: Any = None,
+        constraints: Any = None,
+        criterion: str = "entropy",
+        criterion_options: Mapping[str, Any] | None = None,
+        smoothing: float | str = "auto",
+        split_penalty: float = 1.0,
+        min_samples_leaf: float = 1,
+        max_depth: int | None = None,
+        min_saving: float = 0.0,
+        max_rules: int | None = None,
+        growth_weight: Any = None,
+        multiway: bool = False,
+        pruning: str | None = None,
+        pruning_options: Mapping[str, Any] | None = None,
+        effort: str = "normal",
+        cv: Any = 5,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.costs = costs
+        self.priors = priors
+        self.constraints = constraints
+        self.criterion = criterion
+        self.criterion_options = criterion_options
+        self.smoothing = smoothing
+        self.split_penalty = split_penalty
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.min_saving = min_saving
+        self.max_rules = max_rules
+        self.growth_weight = growth_weight
+        self.multiway = multiway
+        self.pruning = pruning
+        self.pruning_options = pruning_options
+        self.effort = effort
+        self.cv = cv
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    @classmethod
+    def c45(cls, costs: CostsLike = None, **params: Any) -> Self:
+        """Return a tree in the style of C4.5; `params` override the preset.
+
+        It has gain ratio, a branch for each category, two rows a leaf, pessimistic pruning and
+        no smoothing.
+        """
+        preset: dict[str, Any] = {"criterion": "gain_ratio", "multiway": True, "smoothing": "none"}
+        return cls(costs, **preset | {"min_samples_leaf": 2, "pruning": "pessimistic"} | params)
+
+    def fit(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None = None,
+        *,
+        groups: ColumnLike | None = None,
+        row_costs: ArrayLike | None = None,
+    ) -> Self:
+        """Grow the tree, smooth it and label it.
+
+        `sample_weight` counts repeated rows. Rows of one of `groups` stay in one fold.
+        `row_costs`, as for `predict`, is needed only to set constraints.
+        """
+        self._check_parameters()
+        source, target = self._read(X, y, sample_weight, row_costs)
+        recipe = replace(self._recipe(), multiway=self.multiway)
+        pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs())
+        n_threads = count_threads(self.n_jobs)
+        training = self._bin(source, target)
+        bins = training.binned.bins
+
+        def grow_one(sample: Sample, n_threads: int = 1) -> Grown:
+            return grow(recipe, bins, sample, n_threads, pruning=pruning)
+
+        fold_trees = self._grow_folds(X, training, groups, grow_one, n_threads)
+        self.tree_ = grow_one(training.sample(), n_threads).on_values(bins)
+        self.smoothing_ = self.smoothing
+        if self.smoothing == "auto":
+            self.smoothing_ = choose_strength(fold_trees, target.codes)
+        self.node_proba_ = node_probabilities(self.tree_, self.smoothing_)
+        costs = None if self._policy is None else self._policy.costs
+        self._profiles = amount_profiles(bins, costs, X, target.weights)
+        self._settle(fold_trees, X, training, row_costs)
+        return self
+
+    def _check_parameters(self) -> None:
+        check_number(self, "smoothing", 0, also=("auto", "laplace", "none"))
+        check_number(self, "min_saving", 0)
+        check_number(self, "max_rules", 1, whole=True, also=(None,))
+        check_choice(self, "multiway", (False, True))
+        check_choice(self, "effort", ("normal", "high"))
+
+    def _grow_folds(
+        self,
+        X: TableLike,
+        training: Training,
+        groups: ColumnLike | None,
+        grow_one: Callable[[Sample], Grown],
+        n_threads: int,
+    ) -> list[FoldTree]:
+        target, needed = training.target, self._needs_held_out()
+        if not needed and (self.smoothing != "auto" or target.weights.sum() < LEAST_ROWS):
+            return []
+        folds = make_folds(self.cv, X, target.codes, target.weights, groups, self.random_state)
+        if needed and not folds:
+            raise InputError(
+                "Constraints are set on folds, but these rows make none. Give more rows, or more "
+                "than one group or time."
+            )
+        return grow_on_folds(training, folds, grow_one, n_threads)
+
+    # Applying the costs
+
+    @property
+    def _simplifies(self) -> bool:
+        return self.min_saving > 0 or self.max_rules is not None
+
+    def _stops(self, tree: Tree, proba: Floats) -> Ints:
+        if not self._simplifies:
+            return np.empty(0, dtype=np.intp)
+        mass = in_use(expected_rows(tree, proba), self.policy_)
+        regret = node_regrets(mass, self.policy_.deciding_costs, self._profiles)
+        return simplify(tree, regret, self.min_saving, self.max_rules)
+
+    def _label(self, stops: Ints) -> None:
+        self._labelling = Labelling.of(
+            self.tree_, self.schema_, self.node_proba_, self.policy_, self._profiles, stops
+        )
+
+    def _apply_costs(self) -> None:
+        if self._simplifies and self._needs_held_out():
+            raise InputError(
+                "Constraints on a tree with min_saving or max_rules are set on folds that were "
+                "simplified under the same costs. Fit it again with the new settings."
+            )
+        super()._apply_costs()
+        self._labelling = None
+        if self._policy is not None:
+            self._label(self._stops(self.tree_, self.node_proba_))
+
+    def _settle(
+        self, folds: list[FoldTree], X: TableLike, training: Training, row_costs: ArrayLike | None
+    ) -> None:
+        """End the fit by setting any constraints on the folds, and labelling the tree."""
+        if not self._needs_held_out():
+            self._end_fit(None)
+            return
+
+        def hold_out(probas: list[Floats]) -> HeldOut:
+            proba = np.concatenate([p[fold.leaves] for p, fold in zip(probas, folds, strict=True)])
+            rows = np.concatenate([fold.rows for fold in folds])
+            weights = np.concatenate([fold.weights for fold in folds])
+            return self._hold_out(proba, rows, weights, X, training.target, row_costs)
+
+        probas = [node_probabilities(fold.tree, self.smoothing_) for fold in folds]
+        self.held_out_ = hold_out(probas)
+        super()._apply_costs()
+        stops = self._stops(self.tree_, self.node_proba_)
+        if self._simplifies:
+            # The constraints' prices chose the rules. Set the prices again on rules like them.
+            pairs = zip((fold.tree for fold in folds), probas, strict=True)
+            self.held_out_ = hold_out([pool(tree, p, self._stops(tree, p))[0] for tree, p in pairs])
+            super()._apply_costs()
+        self._label(stops)
+
+    @property
+    def labelling_(self) -> Labelling:
+        """Each node's decision and rule under the present costs."""
+        self.policy_  # noqa: B018 - raises if the model is unfitted, or cannot decide
+        assert self._labelling is not None
+        return self._labelling
+
+    # Using the tree
+
+    def apply(self, X: TableLike) -> Ints:
+        """Return the node of `tree_` at which each row ends."""
+        used = self.tree_.used_features if hasattr(self, "tree_") else []
+        return np.concatenate([self.tree_.apply(block) for block in self._matrices(X, used)])
+
+    def _proba(self, X: TableLike) -> Floats:
+        return self.node_proba_.take(self.apply(X), axis=0)
+
+    def _choose(self, X: TableLike, proba: Floats, cells: Floats, replaced: bool) -> Ints:
+        labelling = self.labelling_
+        if replaced and len(labelling.stops):
+            proba = labelling.proba[self.apply(X)]
+        elif not replaced and (len(labelling.stops) or labelling.by_amount):
+            return self._follow_rules(X)
+        return self.policy_.decide(proba, cells)
+
+    def _follow_rules(self, X: TableLike) -> Ints:
+        labelling, leaves = self.labelling_, self.apply(X)
+        if labelling.by_amount is None:
+            return labelling.decision.take(leaves)
+        return labelling.by_amount.decide(leaves, self.costs_.amounts(X))
+
+    def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
+        """Return the decision of each row's rule.
+
+        `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
+        costs for these rows.
+        """
+        if row_costs is not None:
+            return super().predict(X, row_costs=row_costs)
+        return self.decisions_.take(self._follow_rules(X))
+
+    def rules(self) -> Rules:
+        """Return the rules under the present costs. Print them, or read each one's fields."""
+        labelling = self.labelling_
+        return list_rules(self.tree_, self.schema_, self.node_proba_, labelling, self.policy_)
+
+    def rule_numbers(self, X: TableLike) -> Ints:
+        """Return the number, from 1, of the rule that each row meets."""
+        return self.labelling_.rule_of[self.apply(X)] + 1
+
+    def get_n_leaves(self) -> int:
+        """Return the number of rules; `tree_.n_leaves` is the number of leaves as grown."""
+        return len(self.labelling_.rule_nodes)

@@ -1,0 +1,58 @@
+"""Trees grown on folds: they choose the smoothing, and give out-of-fold probabilities."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from costhull._threads import map_threads
+from costhull._types import Floats, Ints
+from costhull.estimators._folds import Fold
+from costhull.estimators._grown import Training
+from costhull.tree import STRENGTHS, Grown, Sample, Tree, brier_scores
+
+# With fewer rows than this, folds say too little about the smoothing.
+LEAST_ROWS = 20
+FALLBACK_STRENGTH = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class FoldTree:
+    """A tree on bins, with the leaf and the weight of each row that it did not see."""
+
+    tree: Tree
+    rows: Ints
+    weights: Floats
+    leaves: Ints
+
+
+def grow_on_folds(
+    training: Training, folds: list[Fold], grow: Callable[[Sample], Grown], n_threads: int
+) -> list[FoldTree]:
+    """Grow one tree a fold. They share the whole table's bins."""
+
+    def one(fold: Fold) -> FoldTree:
+        tree = grow(training.sample(fold.train, fold.train_weights)).on_bins
+        used = fold.test_weights > 0
+        rows = fold.test[used]
+        return FoldTree(
+            tree, rows, fold.test_weights[used], tree.apply(training.binned.codes, rows)
+        )
+
+    return map_threads(one, folds, n_threads, "Growing a tree on each fold")
+
+
+def choose_strength(trees: list[FoldTree], classes: Ints) -> float:
+    """Return the strength of shrinkage with the least out-of-fold Brier score.
+
+    Choosing on cost instead is noisier, badly so with few rows of a dear class.
+    """
+    if not trees:
+        return FALLBACK_STRENGTH
+    scores = np.zeros(len(STRENGTHS))
+    for fold in trees:
+        n_nodes, c = fold.tree.counts.shape
+        cell = fold.leaves.astype(np.intp) * c + classes[fold.rows]
+        held_out = np.bincount(cell, fold.weights, n_nodes * c).reshape(n_nodes, c)
+        scores += brier_scores(fold.tree, held_out.astype(np.float64), STRENGTHS)
+    return float(STRENGTHS[np.argmax(scores <= scores.min() + 1e-12 * np.abs(scores).max())])

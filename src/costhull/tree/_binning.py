@@ -1,0 +1,135 @@
+"""Turning a training table into one byte a cell."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from costhull._errors import InputError
+from costhull._threads import map_threads
+from costhull._types import Array, Floats, Ints
+from costhull.tree._edges import MAX_EDGES, EdgeSample
+from costhull.tree._inference import declared_categories, infer_feature
+from costhull.tree._row_kernel import bin_rows
+from costhull.tree._schema import MISSING, OTHER, Feature, Schema, infinite
+from costhull.tree._source import Source
+
+MAX_ROWS = 2**31 - 1
+# Rows binned between chances to stop; also the unit of work for a thread.
+_STEP_CELLS = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """How each column is cut.
+
+    Attributes
+    ----------
+    edges : (columns, 256), sorted and padded with infinity.
+    lows, highs : (columns, 256), the least and greatest training value in each bin.
+    profiles : for each column of numbers, some typical values.
+    """
+
+    schema: Schema
+    edges: Floats
+    lows: Floats
+    highs: Floats
+    profiles: dict[str, Floats]
+
+    @property
+    def n_bins(self) -> Ints:
+        """Each column's number of codes in use, not counting MISSING."""
+        return np.asarray((self.edges < np.inf).sum(axis=1) + 1, dtype=np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """A table's codes (rows, columns), with the bins that they refer to."""
+
+    bins: Bins
+    codes: NDArray[np.uint8]
+
+
+def bin_table(
+    source: Source, classes: Ints, weights: Floats, categorical_features: Any, n_threads: int
+) -> Binned:
+    """Learn the columns' kinds and bins from the rows of positive weight, and code every row."""
+    if source.n_rows > MAX_ROWS:
+        raise InputError(f"The table has {source.n_rows:,} rows, and the limit is {MAX_ROWS:,}.")
+    declared = declared_categories(categorical_features, source)
+    features = [infer_feature(source, j, weights, j in declared) for j in range(source.n_columns)]
+    sample = EdgeSample.draw(classes, weights)
+    shape = (source.n_columns, MISSING + 1)
+    bins = Bins(
+        Schema(tuple(features), source.names is not None),
+        *(np.full(shape, fill) for fill in (np.inf, np.inf, -np.inf)),
+        profiles={},
+    )
+    codes = np.zeros((source.n_rows, source.n_columns), dtype=np.uint8)
+    kept = None if weights.all() else np.flatnonzero(weights)
+
+    def place_edges(index: int, sampled: Array) -> None:
+        edges, profile = _edges(features[index], sample, sampled)
+        bins.edges[index, : len(edges)] = edges
+        if features[index].kind == "number" and len(profile):
+            bins.profiles[features[index].name] = profile
+
+    def code_column(index: int) -> None:
+        if features[index].kind == "ignored":
+            return
+        values = features[index].encode(source.column(index))
+        place_edges(index, values[sample.rows])
+        span = slice(index, index + 1)
+        tables = bins.edges[span], bins.lows[span], bins.highs[span]
+        part = np.empty((source.n_rows if kept is None else len(kept), 1), dtype=np.uint8)
+        bin_rows((values if kept is None else values[kept])[:, None], tables[0], part, *tables[1:])
+        codes[slice(None) if kept is None else kept, span] = part
+
+    matrix = source.matrix
+    if matrix is not None and not declared and kept is None:
+        for first in range(0, source.n_columns, 64):
+            block = np.asfortranarray(matrix[:, first : first + 64][sample.rows])
+            work = [(first + j, block[:, j]) for j in range(block.shape[1])]
+            map_threads(lambda item: place_edges(*item), work, n_threads)
+        _code_matrix(matrix, bins, codes, n_threads)
+        for index in np.flatnonzero((bins.lows == -np.inf).any(1) | (bins.highs == np.inf).any(1)):
+            raise infinite(source.name(index), matrix[:, index])
+    else:
+        map_threads(code_column, range(source.n_columns), n_threads if source.sparse is None else 1)
+    return Binned(settle(bins), codes)
+
+
+def settle(bins: Bins) -> Bins:
+    """Note which columns had missing values, and ignore those that had nothing else."""
+    occupied = bins.lows <= bins.highs
+    features = tuple(
+        replace(feature, had_missing=bool(used[MISSING]))
+        if used[:MISSING].any()
+        else Feature(feature.name, "ignored")
+        for feature, used in zip(bins.schema.features, occupied, strict=True)
+    )
+    return replace(bins, schema=replace(bins.schema, features=features))
+
+
+def _edges(feature: Feature, sample: EdgeSample, sampled: Array) -> tuple[Floats, Floats]:
+    if feature.kind != "category":
+        return sample.edges(sampled)
+    count = OTHER if feature.pooled else len(feature.categories) - 1
+    return np.arange(min(count, MAX_EDGES), dtype=np.float64), np.empty(0)
+
+
+def _code_matrix(matrix: Array, bins: Bins, codes: NDArray[np.uint8], n_threads: int) -> None:
+    step = max(512, _STEP_CELLS // matrix.shape[1])
+
+    def code_share(share: int) -> tuple[Floats, Floats]:
+        lows, highs = bins.lows.copy(), bins.highs.copy()
+        first, last = (len(matrix) * at // n_threads for at in (share, share + 1))
+        for start in range(first, last, step):
+            rows = slice(start, min(start + step, last))
+            bin_rows(matrix[rows], bins.edges, codes[rows], lows, highs)
+        return lows, highs
+
+    for lows, highs in map_threads(code_share, range(n_threads), n_threads):
+        np.minimum(bins.lows, lows, out=bins.lows)
+        np.maximum(bins.highs, highs, out=bins.highs)

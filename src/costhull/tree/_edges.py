@@ -1,0 +1,121 @@
+"""Where to cut a column of numbers into bins."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from costhull._types import Array, Floats, Ints
+
+MAX_EDGES = 254
+SAMPLE_ROWS = 32_768
+# A class keeps at least this many of its rows in the sample, so a rare one is there whole.
+CLASS_SAMPLE_ROWS = 2_048
+# The share of the bins that goes to quantiles in which every class weighs the same.
+BALANCED_SHARE = 0.25
+# The smallest classes under this share of the rows get edges at their extremes.
+RARE_SHARE = 0.05
+MAX_RARE_CLASSES = 16
+PROFILE_POINTS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeSample:
+    """The rows that place the edges, sorted by class.
+
+    Attributes
+    ----------
+    weights : the weight that each row stands for.
+    masses : the same with rare classes raised; edges are at equal steps of it.
+    rare : the stretches of `rows` that hold the rare classes.
+    whole : whether every row is in the sample.
+    """
+
+    rows: Ints
+    weights: Floats
+    masses: Floats
+    rare: list[slice]
+    whole: bool
+
+    @classmethod
+    def draw(cls, codes: Ints, weights: Floats) -> Self:
+        """Sample each class. The seed is fixed, so that bins depend on the data alone."""
+        rng = np.random.default_rng(0)
+        rows, sizes = rows_by_class(codes, weights)
+        totals = np.bincount(codes, weights)
+        shares, n_classes = totals / totals.sum(), np.count_nonzero(totals)
+        chosen, stands_for, masses = [], [], []
+        for members, share in zip(np.split(rows, np.cumsum(sizes)[:-1]), shares, strict=True):
+            keep = max(
+                SAMPLE_ROWS * len(members) // len(rows),
+                min(CLASS_SAMPLE_ROWS, SAMPLE_ROWS * 2 // n_classes),
+            )
+            if keep < len(members):
+                members = members[np.sort(rng.choice(len(members), keep, replace=False))]
+            within = weights[members] / (weights[members].sum() or 1)
+            chosen.append(members)
+            stands_for.append(within * share)
+            masses.append(within * ((1 - BALANCED_SHARE) * share + BALANCED_SHARE / n_classes))
+        ends = np.cumsum([len(members) for members in chosen])
+        rarest = [a for a in np.argsort(shares, kind="stable") if 0 < shares[a] < RARE_SHARE]
+        rare = [slice(ends[a] - len(chosen[a]), ends[a]) for a in rarest[:MAX_RARE_CLASSES]]
+        joined = [np.concatenate(parts) for parts in (chosen, stands_for, masses)]
+        return cls(joined[0], joined[1], joined[2], rare, bool(ends[-1] == len(rows)))
+
+    def edges(self, values: Array) -> tuple[Floats, Floats]:
+        """Return the edges for a column's sampled values, and the column's `profile`.
+
+        A bin holds the values above one edge, up to and including the next.
+        """
+        values = values.astype(np.float64)
+        present = np.flatnonzero(~np.isnan(values))
+        whole_column = len(present) == len(values)
+        order = np.argsort(values) if whole_column else present[np.argsort(values[present])]
+        if len(order) == 0:
+            return np.empty(0), np.empty(0)
+        ordered = values[order]
+        last = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
+        distinct = ordered[last]
+        profile = sorted_profile(ordered, self.weights[order])
+        if self.whole and len(distinct) <= MAX_EDGES + 1:
+            return distinct[:-1], profile
+        if 2 * len(distinct) <= MAX_EDGES:
+            # Values that the sample missed get bins of their own, between these.
+            return np.union1d(distinct, _just_below(distinct)), profile
+        if len(distinct) <= MAX_EDGES + 1:
+            return distinct[:MAX_EDGES], profile
+
+        mass = np.diff(np.cumsum(self.masses[order])[last], prepend=0)
+        fixed: list[float] = []
+        for members in self.rare:
+            own = values[members][~np.isnan(values[members])]
+            fixed += [_just_below(own.min()), own.max()] if len(own) else []
+        # A value that fills several bins gets one, and leaves the others to the rest.
+        while len(fixed) < MAX_EDGES // 2 and mass.max() > 4 * mass.sum() / MAX_EDGES:
+            heavy = mass.argmax()
+            fixed += [_just_below(distinct[heavy]), distinct[heavy]]
+            mass[heavy] = 0
+        steps, cumulative = MAX_EDGES - len(fixed) + 1, np.cumsum(mass)
+        # The nudge keeps rounding from moving an edge that falls exactly between two values.
+        targets = np.arange(1, steps) * (cumulative[-1] / steps * (1 - 1e-9))
+        return np.union1d(distinct[np.searchsorted(cumulative, targets)], fixed), profile
+
+
+def _just_below(values: Array) -> Array:
+    return np.asarray(np.nextafter(values, -np.inf))
+
+
+def rows_by_class(codes: Ints, weights: Floats | None) -> tuple[Ints, Ints]:
+    """Return the rows of positive weight sorted by class, and their number in each class."""
+    rows = np.argsort(codes.astype(np.uint16), kind="stable").astype(np.int32)
+    if weights is None or weights.all():
+        return rows, np.bincount(codes).astype(np.int32)
+    sizes = np.bincount(codes[weights > 0], minlength=codes.max() + 1)
+    return rows[(weights > 0)[rows]], sizes.astype(np.int32)
+
+
+def sorted_profile(ordered: Floats, weights: Floats) -> Floats:
+    """Return typical values of a sorted column: the middles of equal shares of its weight."""
+    cumulative = np.cumsum(weights)
+    middles = (np.arange(PROFILE_POINTS) + 0.5) / PROFILE_POINTS * (1 - 1e-9)
+    return ordered[np.searchsorted(cumulative, middles * cumulative[-1])]

@@ -1,0 +1,23 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from costhull._types import Array, Floats, Ints
+
+NODE: np.dtype[Any]
+
+class Grower:
+    def __init__(self, plan: Any) -> None: ...
+    def grow(
+        self,
+        sample: Any,
+        start: int,
+        sizes: Ints,
+        depth: int,
+        seed: int,
+        poll: Callable[[], None],
+        hand_over: Callable[[int, Ints, int], int] | None = ...,
+        hand_from: int = ...,
+    ) -> tuple[Array, Floats]: ...
+    def masses(self, counts: Floats) -> Floats: ...

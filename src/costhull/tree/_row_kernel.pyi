@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+
+from costhull._types import Array, Floats
+
+STEP: np.dtype[Any]
+
+def bin_rows(X: Array, edges: Floats, codes: Array, lows: Floats, highs: Floats) -> None: ...
+def has_infinity(X: Array) -> bool: ...
+def descend(
+    X: Array, steps: Array, category_sets: Array, out: Array, rows: Array | None = ...
+) -> None: ...

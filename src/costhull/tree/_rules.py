@@ -1,0 +1,212 @@
+"""A labelled tree as a list of rules."""
+
+import html
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+from costhull._types import Floats, Label
+from costhull.costs import format_number
+from costhull.decisions import Policy
+from costhull.tree._amounts import AmountRules
+from costhull.tree._conditions import Condition, plain
+from costhull.tree._labelling import Labelling, expected_rows, in_use
+from costhull.tree._schema import Schema
+from costhull.tree._structure import Tree
+
+_MAX_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A decision that depends on the amounts that the costs name.
+
+    With one column it is `decisions[i]` for the first i with amount <= `cutoffs[i]`; the last
+    cut-off is infinity. With more, it is the first of the `decisions` whose line, a constant
+    followed by a coefficient for each column, is least.
+    """
+
+    columns: tuple[str, ...]
+    decisions: tuple[Label, ...]
+    cutoffs: tuple[float, ...] = ()
+    lines: tuple[tuple[float, ...], ...] = ()
+
+    def __str__(self) -> str:
+        names, labels = [*map(plain, self.columns)], [*map(plain, self.decisions)]
+        if self.cutoffs:
+            steps = zip(labels[:0:-1], self.cutoffs[-2::-1], strict=True)
+            tests = [f"{label} if {names[0]} > {format_number(cut, 6)}" for label, cut in steps]
+            return ", ".join([*tests, f"else {labels[0]}"])
+        options = []
+        for label, (constant, *slopes) in zip(labels, self.lines, strict=True):
+            terms = [f"{format_number(s)} * {n}" for s, n in zip(slopes, names, strict=True) if s]
+            options.append(f"{label} ({' + '.join([format_number(constant), *terms])})")
+        return "the cheapest of " + ", ".join(options).replace("+ -", "- ")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return it in JSON's types, without the last, infinite cut-off."""
+        result = {"columns": [*self.columns], "decisions": [*self.decisions], "text": str(self)}
+        if self.cutoffs:
+            return result | {"cutoffs": [*self.cutoffs[:-1]]}
+        return result | {"lines": [[*line] for line in self.lines]}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The rows that meet every condition get one decision.
+
+    Attributes
+    ----------
+    number : from 1, as `rule_numbers` and `costhull predict` give it.
+    node : the rule's node in `tree_`.
+    conditions : one for each column that the rule tests.
+    decision : a label, or a `Choice` if it depends on an amount.
+    rows, counts : the weight of the training rows, in all and by class.
+    proba : the smoothed probability of each class, under the class shares in use.
+    expected_cost : for one row, from `proba`; None if costs differ by row.
+    """
+
+    number: int
+    node: int
+    conditions: tuple[Condition, ...]
+    decision: Label | Choice
+    rows: float
+    counts: dict[Label, float]
+    proba: dict[Label, float]
+    expected_cost: float | None
+
+    @property
+    def when(self) -> str:
+        """The conditions in words."""
+        return " and ".join(map(str, self.conditions)) or "always"
+
+    @property
+    def then(self) -> str:
+        """The decision in words."""
+        return str(self.decision) if isinstance(self.decision, Choice) else plain(self.decision)
+
+    def _figures(self) -> str:
+        rows = f"{format_number(self.rows)} row{'s' * (self.rows != 1)}"
+        if self.expected_cost is None:
+            return rows
+        return f"{rows}, expected cost {format_number(self.expected_cost, 3)}"
+
+    def __str__(self) -> str:
+        when = f"if {self.when}" if self.conditions else self.when
+        return f"{self.number}. {when}\n{' ' * len(str(self.number))}  -> {self.then}  ({self._figures()})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the rule in JSON's types. `decision` is None where `choice` is not."""
+        choice = self.decision.to_dict() if isinstance(self.decision, Choice) else None
+        return {
+            "number": self.number,
+            "when": self.when,
+            "conditions": [condition.to_dict() for condition in self.conditions],
+            "decision": None if choice else self.decision,
+            "choice": choice,
+            "rows": self.rows,
+            "counts": {str(label): count for label, count in self.counts.items()},
+            "proba": {str(label): share for label, share in self.proba.items()},
+            "expected_cost": self.expected_cost,
+        }
+
+
+class Rules(Sequence[Rule]):
+    """A tree's rules, from left to right. Every row meets exactly one. Print it to read them."""
+
+    FOOTNOTE = (
+        "A category or a missing value that training did not show at a split goes the way that "
+        "most training rows went."
+    )
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self._rules = rules
+
+    @overload
+    def __getitem__(self, index: int) -> Rule: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Rule]: ...
+    def __getitem__(self, index: int | slice) -> Rule | list[Rule]:
+        return self._rules[index]
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rules) and self._rules == other._rules
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Return the rules in JSON's types."""
+        return [rule.to_dict() for rule in self]
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self), *[self.FOOTNOTE] * (len(self) > 1)])
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, *cells: object) -> str:
+            style = ' style="text-align:left"'
+            return "<tr>" + "".join(f"<{tag}{style}>{html.escape(str(c))}</{tag}>" for c in cells)
+
+        lines = [line("th", "Rule", "When", "Decision", "Training rows")]
+        lines += [line("td", r.number, r.when, r.then, r._figures()) for r in self[:_MAX_SHOWN]]
+        if len(self) > _MAX_SHOWN:
+            lines.append(line("td", "", f"and {len(self) - _MAX_SHOWN:,} more; print them all"))
+        return f"<table>{'</tr>'.join(lines)}</tr></table>"
+
+
+def paths(
+    tree: Tree, schema: Schema, ends: set[int]
+) -> Iterator[tuple[int, tuple[Condition, ...]]]:
+    """Yield each node of `ends`, from left to right, with its path's merged conditions."""
+    pending: list[tuple[int, dict[int, Condition]]] = [(0, {})]
+    while pending:
+        node, conditions = pending.pop()
+        if node in ends:
+            yield node, tuple(conditions.values())
+            continue
+        index, child = int(tree.feature[node]), int(tree.left[node])
+        before = conditions.get(index) or Condition.anything(schema.features[index])
+        for left in (False, True):
+            after = conditions | {index: before.narrowed(tree, node, left)}
+            pending.append((child + (not left), after))
+
+
+def list_rules(
+    tree: Tree, schema: Schema, proba: Floats, labelling: Labelling, policy: Policy
+) -> Rules:
+    """Describe a labelling. `proba` is each node's, under the training rows' class shares."""
+    mass, costs = in_use(expected_rows(tree, proba), policy), policy.true_costs
+    rules = []
+    for node, conditions in paths(tree, schema, set(labelling.rule_nodes.tolist())):
+        total, index = mass[node].sum(), labelling.decision[node]
+        shares = mass[node] / total if total > 0 else labelling.proba[node]
+        by_amount = labelling.by_amount
+        rules.append(
+            Rule(
+                len(rules) + 1,
+                node,
+                conditions,
+                _choice(by_amount, node, policy)
+                if by_amount and index < 0
+                else costs.decisions[index],
+                float(tree.counts[node].sum()),
+                dict(zip(policy.classes, tree.counts[node].tolist(), strict=True)),
+                dict(zip(policy.classes, shares.tolist(), strict=True)),
+                None if by_amount else float(shares @ costs.values[:, index]),
+            )
+        )
+    return Rules(rules)
+
+
+def _choice(by_amount: AmountRules, node: int, policy: Policy) -> Choice:
+    decisions = policy.costs.decisions
+    if len(by_amount.columns) > 1:
+        lines = tuple(map(tuple, by_amount.lines[node].T.tolist()))
+        return Choice(by_amount.columns, decisions, lines=lines)
+    cutoffs = by_amount.cutoffs[node].tolist()
+    used = cutoffs.index(math.inf) + 1
+    chosen = tuple(decisions[index] for index in by_amount.choices[node, :used])
+    return Choice(by_amount.columns, chosen, tuple(cutoffs[:used]))

@@ -1,0 +1,172 @@
+"""What a model knows about its columns, and how it turns them into numbers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError, listing, quote, warn
+from costhull._types import Array, Floats
+from costhull.costs import match_labels
+from costhull.tree._row_kernel import has_infinity
+from costhull.tree._source import SECONDS_A_DAY, Column, Source
+
+KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
+# A column keeps this many categories. The rarer ones, and any new one, share the code OTHER.
+OTHER = 254
+MISSING = 255
+_CHUNK_CELLS = 1 << 21
+_WORDS = {
+    "number": "numbers",
+    "category": "categories",
+    "mixed": "text among other values",
+    "boolean": "booleans",
+    "date": "dates",
+    "datetime": "dates",
+}
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column. A tree sees a number: a category's code, or days or seconds since 1970.
+
+    Attributes
+    ----------
+    kind : one of KINDS.
+    categories : the kept categories; a category's position is its code.
+    pooled : whether the training rows had more categories than are kept.
+    had_missing : whether the training rows had missing values.
+    """
+
+    name: str
+    kind: str
+    categories: tuple[Any, ...] = ()
+    pooled: bool = False
+    had_missing: bool = False
+
+    def encode(self, column: Column) -> Array:
+        """Return the numbers that a tree sees, with NaN for missing values."""
+        if self.kind == "category":
+            return self._encode_categories(column)
+        self.check(column)
+        if column.labels is not None:
+            return np.full(len(column.values), np.nan)
+        return np.floor(column.values / SECONDS_A_DAY) if self.kind == "date" else column.values
+
+    def check(self, column: Column) -> None:
+        """Refuse a column that is not of the kind this one was in training."""
+        if self.kind == "category":
+            return
+        values = column.values
+        if column.labels is not None:
+            if (values >= 0).any():
+                raise self._retyped(column)
+            return
+        same = column.kind == ("datetime" if self.kind == "date" else self.kind)
+        flags = {column.kind, self.kind} == {"number", "boolean"}
+        if not same:
+            present = values[~np.isnan(values)]
+            if len(present) and not (flags and np.isin(present, (0, 1)).all()):
+                raise self._retyped(column)
+        if has_infinity(values[:, None]):
+            raise infinite(self.name, values)
+
+    def _encode_categories(self, column: Column) -> Floats:
+        labels, codes = column.coded()
+        found = match_labels(labels, self.categories)
+        texts = isinstance(self.categories[0], str) if self.categories else True
+        if labels and set(found) == {None} and isinstance(labels[0], str) != texts:
+            raise self._retyped(column)
+        table: Floats = np.array([*(OTHER if code is None else code for code in found), np.nan])
+        return table[codes]
+
+    def _retyped(self, column: Column) -> InputError:
+        labels = column.coded()[0]
+        example = next((label for label in labels if isinstance(label, str)), labels[0])
+        shown = "" if column.kind == "datetime" else f", such as {quote(example)}"
+        return InputError(
+            f"Column {quote(self.name)} held {_WORDS[self.kind]} in training, but now holds "
+            f"{_WORDS[column.kind]}{shown}. Convert it to {_WORDS[self.kind]}."
+        )
+
+
+def infinite(name: str, values: Array) -> InputError:
+    """Describe a column's first infinity."""
+    return InputError(
+        f"Column {quote(name)} is infinite in data row {np.isinf(values).argmax() + 1:,}. "
+        "Replace infinity with a large number, or leave the cell missing."
+    )
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The training table's columns. If they were `named`, a frame's are found by name."""
+
+    features: tuple[Feature, ...]
+    named: bool
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """Each column's kind, by name."""
+        return {feature.name: feature.kind for feature in self.features}
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        """Whether an array of floats is already what a tree sees."""
+        return all(feature.kind in ("number", "ignored") for feature in self.features)
+
+    def locate(self, source: Source, model: str) -> Sequence[int]:
+        """Return each column's position in another table; -1 if it is ignored and absent."""
+        if self.named and source.names is not None:
+            position = {name: index for index, name in enumerate(source.names)}
+            absent = [
+                n for n, kind in self.kinds.items() if kind != "ignored" and n not in position
+            ]
+            if absent:
+                raise InputError(
+                    f"The table lacks the column {listing(absent)}, which the model was trained "
+                    f"on. Its columns are {listing(source.names)}. Add or rename it."
+                )
+            return [position.get(feature.name, -1) for feature in self.features]
+        if source.n_columns != len(self.features):
+            raise InputError(
+                f"X has {source.n_columns} features, but {model} is expecting "
+                f"{len(self.features)} features as input."
+            )
+        if self.named:
+            warn("X has no column names, so its columns are taken to be in the training order.")
+        return range(len(self.features))
+
+    def matrices(self, source: Source, used: Sequence[int], model: str) -> Iterator[Array]:
+        """Yield a table's rows, in order and in blocks, as the numbers that trees see.
+
+        Only the `used` columns are filled in, but all are checked.
+        """
+        where = self.locate(source, model)
+        if self.all_numbers and source.matrix is not None:
+            if has_infinity(source.matrix):
+                self._check(source, where, ())
+            yield source.matrix
+            return
+        step = max(1, _CHUNK_CELLS // len(self.features))
+        if self.all_numbers and source.sparse is not None:
+            if np.isinf(source.sparse.data).any():
+                self._check(source, where, ())
+            rows = source.sparse.tocsr()
+            for start in range(0, max(source.n_rows, 1), step):
+                yield rows[start : start + step].astype(np.float64).toarray()
+            return
+        self._check(source, where, used)
+        columns = [self.features[index].encode(source.column(where[index])) for index in used]
+        for start in range(0, max(source.n_rows, 1), step):
+            block = np.empty((min(step, source.n_rows - start), len(self.features)), order="F")
+            for index, column in zip(used, columns, strict=True):
+                block[:, index] = column[start : start + step]
+            yield block
+
+    def _check(self, source: Source, where: Sequence[int], skip: Sequence[int]) -> None:
+        for index in sorted(set(range(len(self.features))) - set(skip)):
+            if self.features[index].kind not in ("category", "ignored"):
+                self.features[index].check(source.column(where[index]))
