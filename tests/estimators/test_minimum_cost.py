@@ -309,3 +309,17 @@ def test_a_missing_amount_is_refused():
     model = wrap(GaussianNB(), BY_AMOUNT)
     with pytest.raises(InputError, match="first in data row 3"):
         model.fit(X.assign(amount=X["amount"].mask(X.index == 2)), y)
+
+
+def test_a_frozen_models_own_training_rows_get_a_warning():
+    frozen = FrozenEstimator(KNeighborsClassifier(1).fit(X, y))
+    with pytest.warns(CostHullWarning, match="as if the model had been trained on them"):
+        wrap(frozen).fit(X, y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_forgotten_row_costs_get_a_warning():
+    model = wrap().fit(X, y, row_costs=np.tile([[0, 3], [1, 0]], (3000, 1, 1)))
+    with pytest.warns(CostHullWarning, match="fitted with row_costs"):
+        model.predict(NEW)
+    assert excess(model.with_costs(COSTS).predict(NEW)) < 1.02

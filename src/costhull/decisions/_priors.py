@@ -1,6 +1,7 @@
 """Class shares that differ in use from those of the training rows."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,10 @@ def check_priors(priors: Any, classes: Sequence[Label], name: str = "priors") ->
 
 def check_reachable(class_counts: Floats, priors: Floats, classes: Sequence[Label]) -> None:
     """Refuse a share in use for a class that had none in training: no weight can give it one."""
-    unseen = np.flatnonzero((priors > 0) & (class_counts == 0))
-    if len(unseen):
+    lacking = (priors > 0) & (class_counts == 0)
+    if lacking.any():
         raise InputError(
-            f"priors gives a share to {listing(classes[at] for at in unseen)}, which had none in "
+            f"priors gives a share to {listing(compress(classes, lacking))}, which had none in "
             "training. Add rows of it, or give it the share 0."
         )
 

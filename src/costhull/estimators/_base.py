@@ -50,6 +50,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     held_out_: HeldOut | None
     # None if y arrived recoded to 0, 1, ... and so cannot be matched to labelled costs.
     _policy: Policy | None
+    _expects_row_costs = False
 
     # These reach the methods through metadata routing without being asked for.
     __metadata_request__fit = {"row_costs": True, "groups": True}  # noqa: RUF012
@@ -64,6 +65,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Take the classes, and check the costs against the data before any long work."""
         self.classes_, self.class_counts_ = target.classes, target.class_counts
         self.held_out_ = None
+        self._expects_row_costs = row_costs is not None
         self._policy = self._plain_policy()
         if self._policy is not None:
             check_rows(self._policy.cells(X, row_costs), len(target.codes))
@@ -177,9 +179,11 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self, "classes_")
         model = copy.copy(self)
-        if costs is not KEEP and self.held_out_ and self.held_out_.row_costs is not None:
-            # Those rows' costs came as an array, which says nothing about the new ones.
-            model.held_out_ = None
+        if costs is not KEEP:
+            model._expects_row_costs = False
+            # An array of the held-out rows' old costs says nothing about their new ones.
+            if self.held_out_ is not None and self.held_out_.row_costs is not None:
+                model.held_out_ = None
         for name, value in (("costs", costs), ("priors", priors), ("constraints", constraints)):
             if value is not KEEP:
                 setattr(model, name, value)
@@ -209,6 +213,11 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         that gain most. A cap is a share (a float) or a number of rows (an int).
         """
         policy = self.policy_
+        if self._expects_row_costs and row_costs is None:
+            warn(
+                "This model was fitted with row_costs, but these rows have none, so they are "
+                "decided by its cost matrix. Pass row_costs, or choose a matrix with with_costs."
+            )
         proba = self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
         index = self._choose(X, proba, cells, row_costs is not None)

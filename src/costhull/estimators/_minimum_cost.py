@@ -135,6 +135,8 @@ class MinimumCostClassifier(CostClassifier):
             self.estimator_ = None if self.estimator is None else self.estimator.estimator
             rows: Ints = np.arange(len(target.codes))
             proba, weights = self._raw_proba(X), target.weights
+            if self.calibration or self.tune or self._needs_held_out():
+                _warn_if_seen(proba, target.codes)
         else:
             given = None if sample_weight is None else target.weights
             labels = target.classes[target.codes]
@@ -336,3 +338,11 @@ def _warn_if_tilted(params: dict[str, Any]) -> None:
                 f"The estimator's {name} tilts its probabilities, and the costs then count a "
                 "second time. Remove it, or leave calibration on to undo it."
             )
+
+
+def _warn_if_seen(proba: Floats, codes: Ints) -> None:
+    if len(codes) >= 100 and (proba.argmax(axis=1) == codes).all():
+        warn(
+            f"The probabilities are right about all {len(codes):,} rows, as if the model had been "
+            "trained on them. If it was, fit on other rows, or the decisions will be too bold."
+        )
