@@ -18,10 +18,17 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
-def say(text: object = "") -> None:
-    """Print a result. Control characters other than line ends are spelt out."""
+def say(text: object = "", *, exact: bool = False) -> None:
+    """Print a result. Control characters other than line ends are spelt out.
+
+    `exact` text is a file's content: unless it goes to a terminal, it is written as it is.
+    """
     _bars.close()
-    print(_plain(text))
+    if exact and not sys.stdout.isatty():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(f"{text}\n".encode())
+    else:
+        print(_plain(text))
 
 
 def say_json(document: Any) -> None:

@@ -2,21 +2,24 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from costhull._errors import CostHullWarning, InputError, listing, quote, warn
+from costhull._inputs import encode_labels
 from costhull._types import Floats, Label
 from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
 from costhull.costs import CostMatrix, format_number
+from costhull.decisions import read_share
 from costhull.estimators._folds import TimeFolds
-from costhull.files import Table, inline_costs, read_batches, read_costs, read_table
+from costhull.files import Table, inline_costs, read_costs, read_table
 
-_SHARE = re.compile(r"\s*(.+?)\s*=\s*([0-9]+\.?[0-9]*(?:e-?[0-9]+)?|\.[0-9]+)\s*(%?)\s*(?:,|$)")
+_SHARE = re.compile(r"\s*(.+?)\s*=([-+.%e0-9 ]+)(?:,|$)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,12 @@ class Rows:
     def classes(self) -> list[Label]:
         """The classes that occur, sorted."""
         return sorted(self.y.unique().to_list())
+
+    def class_sizes(self) -> dict[Label, int]:
+        """Return each class's rows, or cases if the weights are counts."""
+        labels, codes = encode_labels(self.y)
+        sizes = np.bincount(codes, self.weights if self.counted else None)
+        return dict(zip(labels, map(round, sizes), strict=True))
 
     def folds(self, count: int = 5) -> Any:
         """Return the `cv` for these rows."""
@@ -74,17 +83,20 @@ def load_rows(
 
 
 def stream_rows(
-    path: str,
+    read: Callable[[dict[str, Any], str | None], Iterator[Table]],
     columns: Columns,
     reading: Reading,
     *,
     baseline: str | None = None,
     types: Mapping[str, Any],
 ) -> Iterator[Rows]:
-    """Read as `load_rows` does, but in batches, and with the weights as they are."""
+    """Read as `load_rows` does, but in batches, and with the weights as they are.
+
+    `read` yields the batches, given their types and the target.
+    """
     wanted = _types(columns, reading, baseline, types)
     total, unlabelled, first = 0, 0, ""
-    for table in read_batches(path, types=wanted, target=columns.target, **reading.keywords()):
+    for table in read(wanted, columns.target):
         total += len(table.frame)
         if table.target is not None and (empty := table.frame[table.target].is_null()).any():
             first = first or table.where(int(empty.arg_true()[0]))
@@ -149,6 +161,13 @@ def require_costs(costs: CostMatrix | None) -> CostMatrix:
     return costs
 
 
+def require_files(*paths: str | None) -> None:
+    """Miss a file that is read only after long work, before that work."""
+    for path in paths:
+        if path not in (None, "-"):
+            Path(str(path)).stat()
+
+
 def parse_priors(values: Texts, flag: str = "--priors") -> dict[str, float] | None:
     """Return `{class: share}` from values such as `bad=5%` and `a=0.2,b=0.3`."""
     shares: dict[str, float] = {}
@@ -160,7 +179,7 @@ def parse_priors(values: Texts, flag: str = "--priors") -> dict[str, float] | No
                 raise InputError(f"{flag} is {quote(text)}. Write CLASS=SHARE, such as bad=5%.")
             if found[1] in shares:
                 raise InputError(f"{flag} gives {quote(found[1])} twice. Keep one.")
-            shares[found[1]] = float(found[2]) / (100 if found[3] else 1)
+            shares[found[1]] = read_share(found[2], f"In {flag}, the share of {quote(found[1])}")
             position = found.end()
     return shares or None
 

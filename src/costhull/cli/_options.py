@@ -25,6 +25,20 @@ TableArgument = Annotated[
         metavar="TABLE", help="A CSV, Excel, Parquet, JSON Lines, ARFF, KEEL or C5.0 file, or -."
     ),
 ]
+ModelArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL",
+        help="A model file, or a table of another model's probabilities, in columns such as p_bad.",
+    ),
+]
+RowsArgument = Annotated[
+    Text,
+    typer.Argument(
+        metavar="TABLE",
+        help="The rows, or -. It may be left out if the table of probabilities holds them.",
+    ),
+]
 AsJson = Annotated[bool, option("--json", None, "Print the results as JSON.")]
 Seed = Annotated[
     int, option("--seed", "N", "The seed of all that is random.", min=0, max=2**32 - 1)
@@ -40,31 +54,41 @@ PriorsOption = Annotated[
         "Costs",
     ),
 ]
+PriorsFrom = Annotated[
+    Text,
+    option("--priors-from", "TABLE", "Estimate the shares in use from unlabelled rows.", "Costs"),
+]
+BaselineOption = Annotated[
+    Text,
+    option("--baseline", "COLUMN", "Today's decisions, to measure savings against.", "Columns"),
+]
 
 _COLUMNS = "Columns"
+TargetOption = Annotated[
+    Text, option("--target", "COLUMN", "The actual classes, unless the file says.", _COLUMNS)
+]
+WeightOption = Annotated[
+    Text, option("--weight", "COLUMN", "How much each row matters; rescaled to mean 1.", _COLUMNS)
+]
+CountOption = Annotated[
+    Text, option("--count", "COLUMN", "How many cases each row stands for.", _COLUMNS)
+]
+GroupOption = Annotated[
+    Text, option("--group", "COLUMN", "Rows that belong together, such as a customer's.", _COLUMNS)
+]
 
 
 @dataclass(frozen=True)
 class Columns:
     """What the table's columns are for. None of those named here is learnt from."""
 
-    target: Annotated[
-        Text, option("--target", "COLUMN", "The actual classes, unless the file says.", _COLUMNS)
-    ] = None
+    target: TargetOption = None
     ignore: Annotated[
         Texts, option("--ignore", "COLUMN", "Leave a column out. Repeatable.", _COLUMNS)
     ] = None
-    weight: Annotated[
-        Text,
-        option("--weight", "COLUMN", "How much each row matters; rescaled to mean 1.", _COLUMNS),
-    ] = None
-    count: Annotated[
-        Text, option("--count", "COLUMN", "How many cases each row stands for.", _COLUMNS)
-    ] = None
-    group: Annotated[
-        Text,
-        option("--group", "COLUMN", "Rows that belong together, and share a fold.", _COLUMNS),
-    ] = None
+    weight: WeightOption = None
+    count: CountOption = None
+    group: GroupOption = None
     time: Annotated[
         Text, option("--time", "COLUMN", "Test only on rows later than those learnt.", _COLUMNS)
     ] = None
@@ -109,6 +133,23 @@ class Costs:
     ] = None
     costs_encoding: Annotated[
         Text, option("--costs-encoding", "NAME", "As --encoding.", _COST_FILE)
+    ] = None
+
+
+@dataclass(frozen=True)
+class Shares:
+    """The class shares in use, for a model that has been fitted already."""
+
+    priors: PriorsOption = None
+    priors_from: PriorsFrom = None
+    training_priors: Annotated[
+        Texts,
+        option(
+            "--training-priors",
+            "CLASS=SHARE",
+            "For a file of probabilities, the shares in the rows that they were learnt from.",
+            _COSTS,
+        ),
     ] = None
 
 

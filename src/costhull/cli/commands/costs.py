@@ -1,0 +1,158 @@
+"""`costhull costs`: start a cost file, explain or check one, or convert it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from costhull._errors import InputError, listing, quote, warn
+from costhull.cli._app import App
+from costhull.cli._console import note, say, say_json
+from costhull.cli._options import (
+    AsJson,
+    Columns,
+    Costs,
+    Reading,
+    TableArgument,
+    TargetOption,
+    Text,
+    Texts,
+    comma_list,
+    option,
+)
+
+if TYPE_CHECKING:
+    from costhull.costs import CostMatrix
+    from costhull.files import Table
+
+_File = Annotated[
+    Text, typer.Argument(metavar="FILE", help="A cost file; or use --costs or --cost.")
+]
+_Out = Annotated[Text, option("--out", "FILE", "Write here, and not to standard output.")]
+_Table = Annotated[Text, option("--table", "TABLE", "The rows that the costs are meant for.")]
+
+
+def register(app: App) -> None:
+    group = App(help="Start a cost file, or explain, check or convert one.")
+    for command in (template, explain, check, convert):
+        group.command()(command)
+    app.add_typer(group, name="costs")
+
+
+def template(
+    table: TableArgument,
+    reading: Reading,
+    target: TargetOption = None,
+    decision: Annotated[
+        Texts, option("--decision", "NAME", "Add a decision that is no class. Repeatable.")
+    ] = None,
+    out: _Out = None,
+) -> None:
+    """Write a cost file for a table's classes, with the mistakes left for you to price."""
+    import polars as pl
+
+    from costhull.cli._loading import load_rows
+    from costhull.estimators._target import read_target
+    from costhull.files import refuse_overwrite, write_table
+
+    refuse_overwrite([out], [table])
+    if out not in (None, "-") and Path(str(out)).is_file():
+        raise InputError(f"{out} exists, and may hold your costs. Delete it, or name another file.")
+    y = load_rows(table, Columns(target=target), reading, types={}).y
+    classes = read_target(y, None, len(y)).classes.tolist()
+    grid = {"actual\\predicted": classes}
+    for name in [*classes, *(decision or ())]:
+        if name in grid:
+            raise InputError(f"--decision {quote(name)} is a column already. Name another.")
+        grid[name] = ["0" if name == label else None for label in classes]
+    write_table(pl.DataFrame(grid, schema=dict.fromkeys(grid, pl.String)), out)
+    note(
+        "Fill in each empty cell with the cost of its column's decision when the actual class is "
+        f"its row's. For example, the first row is for cases that really are {quote(classes[0])}."
+    )
+
+
+def explain(
+    costs: Costs,
+    reading: Reading,
+    file: _File = None,
+    table: _Table = None,
+    target: TargetOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say in words what a cost matrix means, and when each decision is the cheapest."""
+    from costhull.report import costs_dict, explain_costs
+
+    matrix, _ = _read(file, costs, table, target, reading)
+    if as_json:
+        say_json(costs_dict(matrix))
+    else:
+        say(explain_costs(matrix))
+
+
+def check(
+    costs: Costs,
+    reading: Reading,
+    file: _File = None,
+    table: _Table = None,
+    target: TargetOption = None,
+) -> None:
+    """Check that a cost matrix is complete and sensible, and fits a table."""
+    from costhull.report import costs_text
+
+    matrix, rows = _read(file, costs, table, target, reading)
+    fit = "complete" if rows is None else f"complete, and cover every class of {rows.name}"
+    doubts = len(matrix.problems())
+    doubt = f" See the {'warning' if doubts == 1 else 'warnings'} above." if doubts else ""
+    say(f"{costs_text(matrix)}\n\nThe costs are {fit}.{doubt}")
+
+
+def convert(
+    costs: Costs,
+    reading: Reading,
+    file: _File = None,
+    to: Annotated[
+        Text,
+        option(
+            "--to",
+            "FORMAT",
+            "csv, long, json, weka, weka-old, weka-line or c50. By default, --out's ending tells.",
+        ),
+    ] = None,
+    out: _Out = None,
+    table: _Table = None,
+    target: TargetOption = None,
+) -> None:
+    """Write a cost matrix in another form, such as Weka's or C5.0's."""
+    from costhull.files import format_costs, refuse_overwrite, write_costs
+
+    refuse_overwrite([out], [file, costs.costs, table])
+    matrix, rows = _read(file, costs, table, target, reading)
+    order = comma_list(costs.classes) or (None if rows is None else rows.classes)
+    if out is None or out == "-":
+        say(format_costs(matrix, to or "csv", classes=order).removesuffix("\n"), exact=True)
+    else:
+        write_costs(matrix, out, format=to, classes=order)
+
+
+def _read(
+    file: str | None, options: Costs, path: str | None, target: str | None, reading: Reading
+) -> "tuple[CostMatrix, Table | None]":
+    from costhull.cli._loading import load_costs, load_rows, require_costs
+    from costhull.cli._models import naming
+
+    if file is not None and options.costs is not None:
+        raise InputError("The cost file is named twice. Leave out --costs.")
+    rows = None if path is None else load_rows(path, Columns(target=target), reading)
+    table = None if rows is None else rows.table
+    matrix = require_costs(load_costs(replace(options, costs=file or options.costs), table=table))
+    if rows is not None:
+        with naming(rows.table):
+            matched = matrix.match(rows.classes)
+            matched.for_rows(rows.table.frame)
+        if unseen := [label for label in matched.classes if label not in rows.classes]:
+            warn(f"The costs name the class {listing(unseen)}, which {rows.table.name} lacks.")
+    for problem in matrix.problems():
+        warn(problem)
+    return matrix, table

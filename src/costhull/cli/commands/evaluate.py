@@ -1,0 +1,65 @@
+"""`costhull evaluate`: what a fitted model's decisions cost on other rows."""
+
+from itertools import chain
+
+from costhull._errors import InputError
+from costhull._progress import track
+from costhull.cli._app import App
+from costhull.cli._console import say, say_json
+from costhull.cli._options import (
+    AsJson,
+    BaselineOption,
+    Columns,
+    Costs,
+    CountOption,
+    GroupOption,
+    ModelArgument,
+    Reading,
+    RowsArgument,
+    Shares,
+    TargetOption,
+    WeightOption,
+)
+
+
+def register(app: App) -> None:
+    app.command()(evaluate)
+
+
+def evaluate(
+    model: ModelArgument,
+    costs: Costs,
+    shares: Shares,
+    reading: Reading,
+    table: RowsArgument = None,
+    target: TargetOption = None,
+    baseline: BaselineOption = None,
+    weight: WeightOption = None,
+    count: CountOption = None,
+    group: GroupOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a model, or probabilities, on unseen rows."""
+    from costhull.cli._loading import stream_rows
+    from costhull.cli._models import features, naming, open_job
+    from costhull.evaluation import Batch, Measurement
+    from costhull.report import summary_text, table_text
+
+    job = open_job(model, table, costs, shares, reading)
+    columns = Columns(target=target, weight=weight, count=count, group=group)
+    batches = stream_rows(job.batches, columns, reading, baseline=baseline, types=job.types)
+    first = next(batches, None)
+    if first is None:
+        raise InputError(f"{job.path} has no rows with a target.")
+    measurement = Measurement(job.model, counted=first.counted or first.weights is None)
+    for rows in track(chain([first], batches), "Measuring", 0):
+        with naming(rows.table, rows is first):
+            X = features(job.model, rows.X)
+            measurement.add(Batch(X, rows.y, rows.weights, rows.groups, rows.baseline))
+    with naming(first.table):
+        summary = measurement.summary()
+    if as_json:
+        say_json(summary.to_dict())
+    else:
+        say(table_text(first.table.name, first.y.name, summary, None) + "\n")
+        say(summary_text(summary, most_rules=0))

@@ -1,0 +1,120 @@
+"""`costhull fit`: learn the cheapest decisions, and say what they save."""
+
+import warnings
+from dataclasses import replace
+from typing import Annotated, Any
+
+import costhull
+from costhull._errors import InputError, listing
+from costhull.cli._app import App
+from costhull.cli._console import note, say, say_json
+from costhull.cli._learning import Learning
+from costhull.cli._options import (
+    AsJson,
+    BaselineOption,
+    Columns,
+    Costs,
+    Jobs,
+    PriorsFrom,
+    PriorsOption,
+    Reading,
+    Seed,
+    TableArgument,
+    Text,
+    option,
+)
+
+
+def register(app: App) -> None:
+    app.command()(fit)
+
+
+def fit(
+    table: TableArgument,
+    columns: Columns,
+    costs: Costs,
+    learning: Learning,
+    reading: Reading,
+    out: Annotated[Text, option("--out", "FILE", "Save the model, as JSON.")] = None,
+    baseline: BaselineOption = None,
+    priors: PriorsOption = None,
+    priors_from: PriorsFrom = None,
+    test: Annotated[
+        Text, option("--test", "TABLE", "Measure on these rows, and not by cross-validation.")
+    ] = None,
+    folds: Annotated[int, option("--folds", "N", "Folds for the measuring.", min=2, max=100)] = 5,
+    show_rules: Annotated[
+        int, option("--show-rules", "N", "Print at most this many rules.", min=0)
+    ] = 30,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Learn the cheapest decisions, and say what they save."""
+    from sklearn.base import clone
+
+    from costhull.cli import _loading, _models
+    from costhull.evaluation import evaluate
+    from costhull.files import refuse_overwrite
+    from costhull.report import summary_text, table_text
+
+    if out == "-":
+        raise InputError("--out needs a file's name; the summary goes to standard output.")
+    refuse_overwrite([out], [table, costs.costs, test, priors_from])
+    model = learning.estimator(
+        priors=_models.given_priors(priors, priors_from),
+        n_jobs=_loading.n_jobs(jobs),
+        random_state=seed,
+    )
+    _loading.require_files(test, priors_from)
+    rows = _loading.load_rows(table, columns, reading, baseline=baseline)
+    matrix = _loading.require_costs(_loading.load_costs(costs, table=rows.table))
+    if left_out := [x for x in matrix.columns if x in rows.table.frame and x not in rows.X]:
+        raise InputError(
+            f"The costs depend on {listing(left_out)}, which another option leaves out. Let the "
+            "model have that column, or copy it under another name."
+        )
+    declared = [x for x, kind in reading.types().items() if kind == "category" and x in rows.X]
+    model.set_params(costs=matrix, categorical_features=declared or None)
+    if rows.timed and "cv" in model.get_params():
+        model.set_params(cv=rows.folds())
+    # --weight and --count have said already what the weights mean.
+    warnings.filterwarnings("ignore", "sample_weight averages")
+
+    def fitted(estimator: Any) -> Any:
+        with _models.naming(rows.table):
+            return estimator.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
+
+    if priors_from is not None:
+        plain = fitted(clone(model).set_params(constraints=None))
+        shares = _models.priors_from(plain, priors_from, _models.model_types(plain), reading)
+        model.set_params(priors=shares)
+    types = _models.model_types(fitted(model))
+
+    tested = rows
+    if test is not None:
+        measuring = replace(columns, target=rows.table.target, ignore=None, time=None)
+        tested = _loading.load_rows(test, measuring, reading, baseline=baseline, types=types)
+    with _models.naming(tested.table):
+        summary = evaluate(
+            model,
+            tested.X,
+            tested.y,
+            cv=rows.folds(folds) if test is None else "prefit",
+            baseline=tested.baseline,
+            sample_weight=tested.weights,
+            groups=tested.groups,
+            random_state=seed,
+        )
+    summary = replace(summary, n_rows=len(rows.y), classes=rows.class_sizes())
+    if out is not None:
+        costhull.save(model, out)
+    if as_json:
+        say_json(summary.to_dict())
+    else:
+        kinds = model.schema_.kinds | dict.fromkeys(rows.table.ignored, "ignored")
+        kinds = {name: kind for name, kind in kinds.items() if name != columns.group}
+        say(table_text(rows.table.name, rows.y.name, summary, kinds) + "\n")
+        say(summary_text(summary, most_rules=show_rules))
+    if out is not None:
+        note(f"Saved the model as {out}.")

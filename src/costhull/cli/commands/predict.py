@@ -1,0 +1,114 @@
+"""`costhull predict`: add the cheapest decision to each row of a table."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from costhull._errors import InputError, listing, quote
+from costhull._progress import track
+from costhull.cli._app import App
+from costhull.cli._options import (
+    Costs,
+    ModelArgument,
+    Reading,
+    RowsArgument,
+    Shares,
+    Text,
+    Texts,
+    option,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from costhull.cli._models import Job
+    from costhull.files import Table
+
+
+def register(app: App) -> None:
+    app.command()(predict)
+
+
+def predict(
+    model: ModelArgument,
+    costs: Costs,
+    shares: Shares,
+    reading: Reading,
+    table: RowsArgument = None,
+    out: Annotated[
+        Text, option("--out", "FILE", "Write here: .csv, .tsv, .jsonl or .parquet.")
+    ] = None,
+    prefix: Annotated[
+        str, option("--prefix", "TEXT", "Start the added columns' names with this.")
+    ] = "",
+    capacity: Annotated[
+        Texts,
+        option(
+            "--capacity",
+            "DECISION=CAP",
+            "Give a decision to at most this share or number of the rows, those that gain most: "
+            "review=10% or review=50. Repeatable.",
+        ),
+    ] = None,
+) -> None:
+    """Add the cheapest decision to each row of a table.
+
+    The rows and columns stay as they are. After them come decision, expected_cost, rule and
+    each class's probability. Other costs need no new fit.
+    """
+    from costhull.cli._models import naming, open_job
+    from costhull.files import refuse_overwrite, table_writer
+
+    refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
+    caps = _capacities(capacity)
+    job = open_job(model, table, costs, shares, reading)
+    with table_writer(out) as append:
+        # A cap is on all rows together, so then they cannot be taken bit by bit.
+        batches = job.batches(job.types) if caps is None else iter([job.whole()])
+        if out not in (None, "-") or not sys.stdout.isatty():
+            batches = track(batches, "Deciding", 0)
+        for number, batch in enumerate(batches):
+            with naming(batch, first=number == 0):
+                append(_decided(job, batch, prefix, caps))
+
+
+def _capacities(values: Texts) -> dict[str, str] | None:
+    caps: dict[str, str] = {}
+    for text in values or ():
+        decision, _, cap = (part.strip() for part in text.rpartition("="))
+        if not decision or decision in caps:
+            raise InputError(
+                f"--capacity is {quote(text)}. Write DECISION=CAP, such as review=10% or "
+                "review=50, once for each decision."
+            )
+        caps[decision] = cap
+    return caps or None
+
+
+def _decided(job: "Job", table: "Table", prefix: str, caps: Any) -> "pl.DataFrame":
+    import numpy as np
+    import polars as pl
+
+    from costhull.cli._models import features
+    from costhull.evaluation import GivenProbabilities
+
+    model, X = job.model, features(job.model, table.frame)
+    decisions = model.decide(X, capacity=caps)
+    labels = pl.Series([str(label) for label in model.decisions_], dtype=pl.String)
+    added: dict[str, Any] = {
+        "decision": labels.gather(decisions.index),
+        "expected_cost": decisions.expected_costs[np.arange(len(table.frame)), decisions.index],
+    }
+    if hasattr(model, "rule_numbers"):
+        added["rule"] = model.rule_numbers(X)
+    in_table = isinstance(model, GivenProbabilities) and job.beside is None
+    if not in_table or model.priors is not None:
+        added |= {f"p_{x}": p for x, p in zip(model.classes_, decisions.proba.T, strict=True)}
+    written = table.written()
+    # Spreadsheets and databases do not tell names apart by their case.
+    taken = {name.casefold() for name in written.columns}
+    if clashes := [prefix + name for name in added if (prefix + name).casefold() in taken]:
+        raise InputError(
+            f"the table has a column {listing(clashes)} already, and predict would add another. "
+            "Rename the added columns with --prefix, such as --prefix new_."
+        )
+    return written.hstack([pl.Series(prefix + name, values) for name, values in added.items()])

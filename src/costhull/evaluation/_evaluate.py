@@ -1,0 +1,113 @@
+"""`evaluate`: cross-validation, or a fitted model on test rows."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.parallel import Parallel, delayed
+
+from costhull._errors import CostHullWarning, InputError
+from costhull._inputs import check_weights, count_rows, encode_labels
+from costhull._progress import listening, track
+from costhull._types import ColumnLike, CostsLike, Ints, TableLike
+from costhull.costs import CostMatrix
+from costhull.estimators._folds import Fold, TimeFolds, make_folds
+from costhull.evaluation._measurement import Measurement
+from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
+from costhull.evaluation._rows import Batch
+from costhull.evaluation._summary import Summary
+
+
+def evaluate(
+    model: Any,
+    X: TableLike,
+    y: ColumnLike,
+    *,
+    cv: Any = 5,
+    costs: CostsLike = None,
+    priors: Any = None,
+    baseline: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
+    groups: ColumnLike | None = None,
+    row_costs: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+) -> Summary:
+    """Measure what a classifier's decisions cost on rows that it has not seen.
+
+    Parameters
+    ----------
+    model : any classifier, pipeline or search. It is never changed. If it is not fitted, a copy
+        is fitted on all rows, for the summary's rules and as its `model`.
+    X, y : the rows and their actual classes.
+    cv : a number of folds, stratified by class, or a splitter such as `TimeFolds`. A fresh copy
+        of the model is fitted in each, so all that it tunes is tuned there. "prefit" measures a
+        fitted model on these rows, which it must not have learnt from.
+    costs, priors : what prices the decisions, and the class shares `{class: share}` in use. They
+        default to the model's own, and never change what it decides.
+    baseline : each row's decision under the policy in use today.
+    sample_weight : whole numbers count cases; any others say how much each row matters.
+    groups : rows that belong together, such as one customer's. They share a fold, and count as
+        one piece of evidence. With `TimeFolds`, the rows' times.
+    row_costs : an array (rows, classes, decisions) that replaces the costs' values.
+    n_jobs : the number of folds to fit at once.
+    random_state : the seed of the folds.
+    """
+    rows = Batch(X, y, sample_weight, groups, baseline, row_costs)
+    if not count_rows(X):
+        raise InputError("There are no rows to measure.")
+    weights = check_weights(sample_weight, count_rows(X))
+    counted = bool((weights == np.floor(weights)).all())
+    if isinstance(cv, str):
+        if cv != "prefit":
+            raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
+        measurement = Measurement(model, counted=counted, costs=costs, priors=priors)
+        return measurement.summary([measurement.add(rows)])
+
+    final = model if is_fitted(model) else fitted_clone(model, rows, cv)
+    labels, codes = encode_labels(y)
+    measurement = Measurement(final, counted=counted, costs=costs, priors=priors, classes=labels)
+    matrix = measurement.costs
+    actual = measurement.count(rows)
+    folds = make_folds(cv, X, codes, weights, groups, random_state, counts=counted)
+    if not folds:
+        raise InputError(
+            "These rows cannot be cut into folds, as they are all of one group or one time. "
+            "Choose another column, or measure on separate test rows."
+        )
+    tested = sum(np.bincount(fold.test, fold.test_weights, len(codes)) for fold in folds)
+    repeats = np.maximum(tested / np.where(weights > 0, weights, 1), 1)
+    timed = isinstance(cv, TimeFolds)
+
+    results = []
+    jobs = (delayed(_run_fold)(model, final, rows, actual, fold, matrix, cv) for fold in folds)
+    # The folds would only repeat what the fit on all rows has warned of.
+    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        answers = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
+        steps = track(answers, "Cross-validating", len(folds))
+        for (fitted, test, answer), fold in zip(steps, folds, strict=True):
+            test = replace(test, groups=None) if timed else test
+            results.append(measurement.record(fitted, test, answer, fold.test, repeats[fold.test]))
+    return measurement.summary(
+        results, "time" if timed else "folds" if groups is None else "groups"
+    )
+
+
+def _run_fold(
+    model: Any, final: Any, rows: Batch, actual: Ints, fold: Fold, costs: CostMatrix, cv: Any
+) -> tuple[Any, Batch, Answer]:
+    test = rows.take(fold.test, fold.test_weights)
+    weighty = fold.train_weights > 0
+    learnt = np.unique(actual[fold.train[weighty]])
+    if len(learnt) == 1:
+        cells = costs.for_rows(test.X, test.row_costs)
+        return None, test, answer_for_one_class(int(learnt[0]), len(fold.test), cells, costs)
+    train = rows.take(fold.train[weighty], fold.train_weights[weighty])
+    with listening(None):
+        try:
+            fitted = fitted_clone(model, train, cv, final)
+        except InputError as error:
+            raise InputError(f"On one fold's {weighty.sum():,} training rows: {error}") from None
+        return fitted, test, ask(fitted, test, costs)

@@ -1,0 +1,200 @@
+"""95% intervals that stay honest when the dearest mistake is rare, or was never seen.
+
+Each limit is a quantile of the Bayesian bootstrap after adding one unseen row: the one, like some
+row that was seen but decided otherwise, that moves the limit furthest. For a proportion that is
+Clopper and Pearson's interval. The quantile comes from the first three cumulants, so nothing is
+random.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import optimize, special
+
+from costhull._types import Bools, Floats, Ints
+from costhull.evaluation._tally import Cells
+
+LEVEL = 0.95
+_UPPER = (1 + LEVEL) / 2
+_NORMAL = float(special.ndtri(_UPPER))
+_LARGEST_RATIO = 1e9
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A value for each cell, and the least and the most that such a row could have had."""
+
+    value: Floats
+    least: Floats
+    most: Floats
+
+    def minus(self, other: Self, times: float = 1.0) -> "Measure":
+        """Subtract a multiple, which must not be negative, of another measure of the same rows."""
+        return Measure(
+            self.value - times * other.value,
+            self.least - times * other.most,
+            self.most - times * other.least,
+        )
+
+
+class Sample:
+    """Cells as a sample of a population, whose class `shares` may be known.
+
+    `mistaken` marks the cells that the model decided dearly. `unseen` is the number of rows
+    added at each limit.
+    """
+
+    def __init__(
+        self,
+        cells: Cells,
+        grouped: bool,
+        shares: Floats | None,
+        mistaken: Bools,
+        unseen: float = 1.0,
+    ) -> None:
+        self.cells, self.grouped, self.unseen = cells, grouped, unseen
+        # With known shares, each class is a sample of its own.
+        self.stratum: Ints = np.zeros(len(cells), np.intp) if shares is None else cells.actual
+        self.shares = np.ones(1) if shares is None else shares
+        self.totals = np.bincount(self.stratum, cells.weight, len(self.shares))
+        self.unseen_weight = cells.weight / cells.units
+        self.widening = 1.0
+        if grouped:
+            self.unseen_weight = np.maximum(self.unseen_weight, _weight_in_group(cells, mistaken))
+            freedom = max(len(np.unique(cells.group)) - 1, 1)
+            self.widening = float(special.stdtrit(freedom, _UPPER)) / _NORMAL
+
+    @property
+    def weights(self) -> Floats:
+        """Each cell's share of the population."""
+        return np.asarray(self.cells.weight * self._per_weight(self.totals)[self.stratum])
+
+    def mean(self, values: Floats) -> float:
+        """Estimate the population's mean."""
+        return float(self.shares @ self._means(self.stratum, self.cells.weight, values))
+
+    def interval(self, measure: Measure) -> Interval:
+        """Return the interval of a mean."""
+        return self._lower(measure), self._upper(measure)
+
+    def ratio_interval(self, top: Measure, bottom: Measure) -> Interval:
+        """Return the interval of a ratio of means, neither negative, by Fieller's method."""
+        base = self.mean(bottom.value)
+        if base <= 0:
+            return float("nan"), float("nan")
+        ratio = self.mean(top.value) / base
+
+        def lower(times: float) -> float:
+            return self._lower(top.minus(bottom, times))
+
+        def upper(times: float) -> float:
+            return self._upper(top.minus(bottom, times))
+
+        low = optimize.brentq(lower, 0, ratio, xtol=1e-9) if lower(0) > 0 > lower(ratio) else 0.0
+        if upper(ratio) <= 0:
+            return low, ratio
+        far = 2 * ratio + 1
+        while upper(far) > 0:
+            if far > _LARGEST_RATIO:
+                return low, float("inf")
+            far *= 8
+        return low, optimize.brentq(upper, ratio, far, xtol=1e-9)
+
+    def rate(self, among: Bools, hit: Bools) -> tuple[float, Interval]:
+        """Estimate the share of `hit` among some cells of one class, with its interval."""
+        weight = self.cells.weight[among]
+        share = float(weight[hit[among]].sum() / weight.sum())
+        n = self.effective_rows(among, hit)
+        k = share * n
+        low = special.betaincinv(k, n - k + 1, 1 - _UPPER) if share > 0 else 0.0
+        high = special.betaincinv(k + 1, n - k, _UPPER) if share < 1 else 1.0
+        return share, (float(low), float(high))
+
+    def effective_rows(self, among: Bools, hit: Bools) -> float:
+        """Return how many independent, equal rows would say as much about `hit` as these cells."""
+        weight, hit = self.cells.weight[among], hit[among]
+        total = weight.sum()
+        if_independent = float(total**2 / (weight**2 / self.cells.units[among]).sum())
+        if not self.grouped:
+            return if_independent
+        group = np.unique(self.cells.group[among], return_inverse=True)[1]
+        sizes, hits = np.bincount(group, weight), np.bincount(group, weight * hit)
+        # The variance, over p(1 − p), if each group's rows always fared alike. It counts for as
+        # much as one group that shows how they do fare.
+        variance = (sizes**2).sum() / total**2
+        if evidence := min(len(np.unique(group[hit])), len(np.unique(group[~hit]))):
+            share = hits.sum() / total
+            seen = ((hits - share * sizes) ** 2).sum() / total**2 / (share * (1 - share))
+            variance = (variance + evidence * seen * self.widening**2) / (1 + evidence)
+        return min(float(1 / variance), if_independent)
+
+    def _per_weight(self, totals: Floats) -> Floats:
+        return self.shares / np.where(totals > 0, totals, 1)
+
+    def _means(self, stratum: Ints, weight: Floats, values: Floats) -> Floats:
+        totals = np.bincount(stratum, weight, len(self.shares))
+        sums = np.bincount(stratum, weight * values, len(self.shares))
+        return np.asarray(sums / np.where(totals > 0, totals, 1))
+
+    def _lower(self, measure: Measure) -> float:
+        return -self._limit(-measure.value, -measure.least) + 0.0
+
+    def _upper(self, measure: Measure) -> float:
+        return self._limit(measure.value, measure.most)
+
+    def _limit(self, values: Floats, most: Floats) -> float:
+        """Return the upper limit of the mean of `values`."""
+        cells = self.cells
+        means = self._means(self.stratum, cells.weight, values)
+        estimate = float(self.shares @ means)
+        pull = self._per_weight(self.totals)[self.stratum] * self.unseen_weight
+        like = int(np.argmax(pull * (most - means[self.stratum])))
+
+        stratum = np.append(self.stratum, self.stratum[like])
+        weight = np.append(cells.weight, self.unseen * self.unseen_weight[like])
+        units = np.append(cells.units, self.unseen or 1.0)
+        values = np.append(values, most[like])
+        means = self._means(stratum, weight, values)
+        totals = np.bincount(stratum, weight, len(self.shares))
+        influence = self._per_weight(totals)[stratum] * weight * (values - means[stratum])
+        if self.grouped:
+            influence = np.append(np.bincount(cells.group, influence[:-1]), influence[-1])
+            units = np.append(np.ones(len(influence) - 1), units[-1])
+        limit = float(self.shares @ means) + self.widening * _quantile(influence, units)
+
+        ceiling = np.full(len(self.shares), most.min())
+        np.maximum.at(ceiling, self.stratum, most)
+        return max(estimate, min(limit, float(self.shares @ ceiling)))
+
+
+def _quantile(influence: Floats, units: Floats) -> float:
+    """Return the upper quantile of a centred sum of gamma variables, as Pearson's type III."""
+    scale = float(np.abs(influence).max())
+    if scale == 0:
+        return 0.0
+    each = influence / scale / units
+    spread = float(np.sqrt(units @ each**2))
+    skew = float(2 * units @ (each * each * each)) / spread**3
+    if abs(skew) < 1e-4:
+        return scale * spread * _NORMAL
+    shape = 4 / skew**2
+    point = special.gammaincinv(shape, _UPPER if skew > 0 else 1 - _UPPER)
+    return scale * spread * float(point - shape) * skew / 2
+
+
+def _weight_in_group(cells: Cells, mistaken: Bools) -> Floats:
+    """Return how much of a group's rows of one class an unseen mistake might take at once.
+
+    It is all of them if no mistake was seen, and less for each group that shows how they cluster.
+    """
+    n_classes = int(cells.actual.max()) + 1
+    pairs, pair = np.unique(cells.group * n_classes + cells.actual, return_inverse=True)
+    wrong, right = (
+        np.bincount(pairs % n_classes, np.bincount(pair, side) > 0)
+        for side in (mistaken, ~mistaken)
+    )
+    evidence = np.minimum(wrong, right)[cells.actual]
+    return np.asarray(np.bincount(pair, cells.weight)[pair] / (1 + evidence))

@@ -1,0 +1,113 @@
+"""Collecting a model's outcomes, fold by fold or batch by batch."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from costhull._errors import InputError, warn
+from costhull._types import CostsLike, Floats, Ints, Label
+from costhull.costs import as_costs
+from costhull.evaluation._models import Answer, ask, decider, is_fitted
+from costhull.evaluation._rows import Batch
+from costhull.evaluation._summarise import summarise
+from costhull.evaluation._summary import FoldResult, Summary
+from costhull.evaluation._tally import Tally
+
+
+class Measurement:
+    """Measures a fitted model on any number of rows, without keeping them: `add`, then `summary`.
+
+    If `counted`, weights are numbers of cases. `costs` and `priors` are as for `evaluate`, and
+    `classes` default to the model's.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        counted: bool,
+        costs: CostsLike = None,
+        priors: Any = None,
+        classes: Sequence[Label] | None = None,
+    ) -> None:
+        if not is_fitted(model):
+            raise InputError("cv='prefit' measures a fitted model, and this is not. Fit it first.")
+        if not hasattr(model, "classes_"):
+            raise InputError(f"model must be a classifier, but {type(model).__name__} is not.")
+        classes = np.asarray(model.classes_).tolist() if classes is None else classes
+        inner = decider(model)
+        own = getattr(inner, "costs", None)
+        self.costs = as_costs(own if costs is None else costs, classes)
+        if hasattr(inner, "with_costs") and as_costs(own, classes) != self.costs:
+            warn(
+                "The model decides by other costs than those that price it here. To have it "
+                "decide by these, pass them to the model, or use model.with_costs."
+            )
+        self.model, self.priors = model, priors
+        self._tally = Tally(counted)
+        self._n_rows, self._class_sizes = 0, np.zeros(len(self.costs.classes))
+
+    def add(self, rows: Batch) -> FoldResult:
+        """Measure the model on some more rows."""
+        positions = self._n_rows + np.arange(len(self.count(rows)))
+        return self.record(self.model, rows, ask(self.model, rows, self.costs), positions)
+
+    def count(self, rows: Batch) -> Ints:
+        """Check rows and count them as the table's, and return their positions in the classes."""
+        actual = rows.actual(self.costs)
+        rows.current(self.costs)
+        weights = rows.weights() if self._tally.counted else None
+        self._n_rows += len(actual)
+        self._class_sizes += np.bincount(actual, weights, len(self._class_sizes))
+        return actual
+
+    def record(
+        self,
+        model: Any,
+        rows: Batch,
+        answer: Answer,
+        positions: Ints,
+        repeats: Floats | None = None,
+    ) -> FoldResult:
+        """Take one model's answer for rows that are each measured `repeats` times in all."""
+        costs = self.costs
+        actual, current, weights = rows.actual(costs), rows.current(costs), rows.weights()
+        cells = costs.for_rows(rows.X, rows.row_costs)
+        # A policy that is absent gets the position past the last decision.
+        absent = np.full(len(actual), len(costs.decisions))
+        decided = [absent if x is None else x for x in (answer.decided, answer.likeliest, current)]
+        self._tally.add(actual, decided, weights, cells, rows.groups, repeats)
+        amounts = {}
+        if costs.columns and rows.row_costs is None:
+            amounts = dict(zip(costs.columns, costs.amounts(rows.X).T, strict=True))
+        return FoldResult(
+            model=model,
+            rows=positions,
+            weights=weights if repeats is None else weights / repeats,
+            actual=actual,
+            decided=answer.decided,
+            current=current,
+            proba=answer.proba,
+            class_counts=answer.class_counts,
+            amounts=amounts,
+            row_costs=None if rows.row_costs is None else cells,
+        )
+
+    def summary(
+        self,
+        folds: Sequence[FoldResult] = (),
+        method: Literal["folds", "groups", "time", "test"] = "test",
+    ) -> Summary:
+        """Summarise all that has been measured."""
+        sizes = zip(self.costs.classes, self._class_sizes, strict=True)
+        return summarise(
+            self._tally,
+            self.costs,
+            self.model,
+            self.priors,
+            n_rows=self._n_rows,
+            classes={label: round(size) for label, size in sizes if size},
+            method=method,
+            folds=tuple(folds),
+        )

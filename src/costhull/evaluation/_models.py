@@ -1,0 +1,158 @@
+"""Fitting and asking any classifier: costhull's own, a pipeline, a search or a plain one."""
+
+from dataclasses import dataclass
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from costhull._errors import InputError
+from costhull._inputs import encode_labels
+from costhull._types import Floats, Ints, Label
+from costhull.costs import CostMatrix, match_labels
+from costhull.decisions import check_priors, least_cost, shift_priors
+from costhull.estimators._base import CostClassifier
+from costhull.estimators._folds import TimeFolds
+from costhull.evaluation._rows import Batch
+from costhull.metrics import find_decisions, predict_with
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A model's answer, in the positions of the costs' classes and decisions.
+
+    `likeliest` is the decision that ignores the costs, where each class is a decision. `proba`
+    is under the shares of `class_counts`, the training rows'.
+    """
+
+    decided: Ints
+    likeliest: Ints | None
+    proba: Floats | None
+    class_counts: Floats | None = None
+
+
+def decider(model: Any) -> Any:
+    """Return the estimator inside a pipeline or a search that makes the decisions."""
+    while not hasattr(model, "costs"):
+        if hasattr(model, "steps"):
+            model = model.steps[-1][1]
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            break
+    return model
+
+
+def is_fitted(model: Any) -> bool:
+    """Tell whether a classifier has been fitted."""
+    if not hasattr(model, "predict"):
+        raise InputError(f"model must be a classifier, but {type(model).__name__} has no predict.")
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        return False
+    return True
+
+
+def fitted_clone(model: Any, rows: Batch, cv: Any, like: Any = None) -> Any:
+    """Fit a copy of `model`. `like` is the same model fitted on rows of every class."""
+    copy = clone(model)
+    inner = decider(copy)
+    # Folds by time would be of little use if the model tuned itself on the future.
+    if isinstance(cv, TimeFolds) and isinstance(getattr(inner, "cv", None), int):
+        inner.cv = TimeFolds(inner.cv)
+    if like is not None and isinstance(inner, CostClassifier):
+        _allow_absent_classes(inner, decider(like), encode_labels(rows.y)[0])
+    return copy.fit(rows.X, rows.y, **_fit_arguments(copy, rows))
+
+
+def ask(model: Any, rows: Batch, costs: CostMatrix) -> Answer:
+    """Return a fitted model's answer for some rows."""
+    proba = None
+    if isinstance(model, CostClassifier):
+        decisions = model.decide(rows.X, row_costs=rows.row_costs)
+        labels, codes, proba = model.decisions_.tolist(), decisions.index, decisions.proba
+    else:
+        labels, codes = encode_labels(predict_with(model, rows.X, rows.row_costs), "The decision")
+        if hasattr(model, "predict_proba"):
+            proba = np.asarray(model.predict_proba(rows.X), dtype=np.float64)
+    used, codes = np.unique(codes, return_inverse=True)
+    decided = find_decisions([labels[at] for at in used], costs.decisions)[codes]
+    if proba is None:
+        return Answer(decided, None, None)
+
+    classes = np.asarray(model.classes_).tolist()
+    columns = match_labels(classes, costs.classes)
+    if None in columns:
+        return Answer(decided, None, None)
+    as_decisions = match_labels(classes, costs.decisions)
+    likeliest = None if None in as_decisions else np.array(as_decisions)[proba.argmax(axis=1)]
+    class_counts = None
+    if isinstance(inner := decider(model), CostClassifier):
+        class_counts = np.zeros(len(costs.classes))
+        class_counts[np.array(columns)] = inner.class_counts_
+        if (priors := inner.policy_.priors) is not None:
+            proba = shift_priors(proba, priors, inner.class_counts_ / inner.class_counts_.sum())
+    spread = np.zeros((len(proba), len(costs.classes)))
+    spread[:, np.array(columns)] = proba
+    return Answer(decided, likeliest, spread, class_counts)
+
+
+def answer_for_one_class(at: int, n_rows: int, cells: Floats, costs: CostMatrix) -> Answer:
+    """Return what a model would say that had seen only the class at this position."""
+    proba = np.zeros((n_rows, len(costs.classes)))
+    proba[:, at] = 1
+    label = costs.classes[at]
+    own = np.full(n_rows, costs.decisions.index(label)) if label in costs.decisions else None
+    return Answer(least_cost(proba, cells), own, proba)
+
+
+def _allow_absent_classes(model: CostClassifier, like: Any, present: list[Label]) -> None:
+    """Label a bare array of costs, and share out the prior of a class that a fold lacks."""
+    if not isinstance(like, CostClassifier) or len(present) >= len(like.classes_):
+        return
+    model.costs = like.costs_
+    if model.priors is not None:
+        classes = like.policy_.classes
+        shares = dict(zip(classes, check_priors(model.priors, classes), strict=True))
+        total = sum(shares.get(label, 0.0) for label in present)
+        model.priors = {x: shares.get(x, 0.0) / total for x in present} if total else None
+
+
+def _fit_arguments(model: Any, rows: Batch) -> dict[str, Any]:
+    prefix = ""
+    while hasattr(model, "steps"):
+        name, model = model.steps[-1]
+        prefix += "" if get_config()["enable_metadata_routing"] else f"{name}__"
+    given = {
+        "sample_weight": rows.sample_weight,
+        "groups": rows.groups,
+        "row_costs": rows.row_costs,
+    }
+    if rows.sample_weight is not None and not _takes(model, "sample_weight"):
+        raise InputError(
+            f"{type(model).__name__} cannot be fitted with sample_weight. Leave the weights out, "
+            "or fit it yourself and pass cv='prefit'."
+        )
+    return {
+        prefix + name: value
+        for name, value in given.items()
+        if value is not None and _takes(model, name)
+    }
+
+
+def _takes(model: Any, name: str) -> bool:
+    parameters = signature(model.fit).parameters
+    if name in parameters:
+        return True
+    if not any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return False
+    # A search keeps the groups for its own folds, and hands the rest to its estimator.
+    if name == "groups" and hasattr(model, "scoring"):
+        return True
+    inner = getattr(model, "estimator", None)
+    return name == "sample_weight" if inner is None else _takes(inner, name)

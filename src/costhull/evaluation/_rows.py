@@ -1,0 +1,80 @@
+"""Labelled rows, checked and matched with the costs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError, listing
+from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
+from costhull._types import ColumnLike, Floats, Ints, TableLike
+from costhull.costs import CostMatrix, match_labels
+from costhull.metrics import find_decisions
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some labelled rows, with the arguments of `evaluate` that go with each row."""
+
+    X: TableLike
+    y: ColumnLike
+    sample_weight: ColumnLike | None = None
+    groups: ColumnLike | None = None
+    baseline: ColumnLike | None = None
+    row_costs: Any = None
+
+    def __post_init__(self) -> None:
+        n_rows = count_rows(self.X)
+        if self.y is None:
+            raise InputError("y is None. Give each row's actual class.")
+        if isinstance(self.baseline, str):
+            raise InputError("baseline must hold a decision for each row: pass the column itself.")
+        for name in ("y", "groups", "baseline", "row_costs"):
+            values = getattr(self, name)
+            if values is not None and count_rows(values) != n_rows:
+                raise InputError(
+                    f"X has {n_rows:,} rows but {name} has {count_rows(values):,}. "
+                    "They must be equal."
+                )
+
+    def take(self, rows: Ints, weights: Floats) -> "Batch":
+        """Return some rows, with other weights."""
+        plain = self.sample_weight is None
+        return Batch(
+            take_rows(self.X, rows),
+            take_rows(self.y, rows),
+            None if plain else weights,
+            take_rows(self.groups, rows),
+            take_rows(self.baseline, rows),
+            None if self.row_costs is None else np.asarray(self.row_costs)[rows],
+        )
+
+    def weights(self) -> Floats:
+        """Return each row's weight."""
+        given = self.sample_weight
+        # One batch of a long file may weigh nothing.
+        if isinstance(given, np.ndarray) and given.shape == (len(self.y),) and not given.any():
+            return np.zeros(len(given))
+        return check_weights(given, count_rows(self.X))
+
+    def actual(self, costs: CostMatrix) -> Ints:
+        """Return each row's position among the costs' classes."""
+        labels, codes = encode_labels(self.y)
+        found = match_labels(labels, costs.classes)
+        if None in found:
+            lacking = [label for label, at in zip(labels, found, strict=True) if at is None]
+            raise InputError(
+                f"The costs have no row for the class {listing(lacking)}; their rows are "
+                f"{listing(costs.classes)}. Add the row, or correct the spelling."
+            )
+        return np.array(found, dtype=np.intp)[codes]
+
+    def current(self, costs: CostMatrix) -> Ints | None:
+        """Return the position of each row's baseline among the costs' decisions."""
+        if self.baseline is None:
+            return None
+        labels, codes = encode_labels(self.baseline, "The baseline")
+        try:
+            return find_decisions(labels, costs.decisions)[codes]
+        except InputError as error:
+            raise InputError(f"The baseline cannot be priced. {error}") from None

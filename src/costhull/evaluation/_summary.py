@@ -1,0 +1,202 @@
+"""The results of an evaluation. `report` renders them; nothing there needs the rows again."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from typing import Any, Literal
+
+from costhull._types import Floats, Ints, Label
+from costhull.costs import CostMatrix
+from costhull.decisions import Constraint, HeldOut
+from costhull.evaluation._intervals import Interval
+from costhull.evaluation._models import decider
+from costhull.metrics import Confusion
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Another way to decide, and what the model saves against it on the same rows.
+
+    Attributes
+    ----------
+    kind : "current" for the policy in use, "constant" for the best single decision, and
+        "likeliest" for the model's likeliest class, which ignores the costs.
+    decision : the single decision, if the kind is "constant".
+    mean_cost : its cost per row.
+    saved, saved_interval : its cost per row less the model's.
+    savings, savings_interval : that as a share of its avoidable cost.
+    obeys_constraints : False if it breaks one of the model's constraints on these rows.
+    """
+
+    kind: Literal["current", "constant", "likeliest"]
+    decision: Label | None
+    mean_cost: float
+    saved: float
+    saved_interval: Interval
+    savings: float
+    savings_interval: Interval
+    obeys_constraints: bool
+
+
+@dataclass(frozen=True)
+class ClassResult:
+    """How one actual class fared.
+
+    Attributes
+    ----------
+    label : the class.
+    rows : its measured rows, or cases if the weights are counts.
+    share : the share of all rows that it is assumed to have.
+    recall, recall_interval : the share decided as this class; None if the class is no decision.
+    cost_share : its share of the avoidable cost.
+    too_few : True if its mistakes are dear and its rows are few.
+    """
+
+    label: Label
+    rows: float
+    share: float
+    recall: float | None
+    recall_interval: Interval | None
+    cost_share: float
+    too_few: bool
+
+
+@dataclass(frozen=True)
+class ConstraintCheck:
+    """How well a constraint held on the measured rows.
+
+    Attributes
+    ----------
+    constraint : the Constraint.
+    share, share_interval : the bounded share; NaN if no measured row counts towards it.
+    price : what one more case of leeway would save the model.
+    """
+
+    constraint: Constraint
+    share: float
+    share_interval: Interval
+    price: float
+
+    @property
+    def held(self) -> bool:
+        """Whether `share` is within the bound."""
+        return self.constraint.holds(self.share)
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    """One model's answers for the rows that it was tested on.
+
+    Attributes
+    ----------
+    model : the fitted model; None if its training rows were all of one class.
+    rows : the positions of the tested rows.
+    weights : their weights.
+    actual, decided : their positions among the classes and the decisions of `Summary.costs`.
+    current : likewise, the decisions of the policy in use, or None.
+    proba : (rows, classes) under the training rows' class shares, or None if the model has none.
+    class_counts : the training rows' weight in each class, or None if that is unknown.
+    amounts, row_costs : what the rows' costs depend on, as in `HeldOut`.
+    """
+
+    model: Any
+    rows: Ints
+    weights: Floats
+    actual: Ints
+    decided: Ints
+    current: Ints | None
+    proba: Floats | None
+    class_counts: Floats | None
+    amounts: dict[str, Floats]
+    row_costs: Floats | None
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """The probabilities and classes with alike rows merged: all that other costs need."""
+        if self.proba is None:
+            return None
+        return HeldOut.from_rows(
+            self.proba, self.actual, self.weights, self.amounts, self.row_costs
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    """What `evaluate` found. Print it, or call `to_dict`. Every interval is a 95% one.
+
+    Attributes
+    ----------
+    mean_cost, mean_cost_interval : the cost per row on rows that the model had not seen.
+    baselines : the policy in use if one was named, the best single decision that obeys the
+        constraints, and the likeliest class. The first is the one behind `baseline_cost`,
+        `savings` and `savings_interval`.
+    class_results : a ClassResult for each class that has measured rows.
+    confusion : the measured rows, by class and decision, whatever the priors.
+    decision_shares : `{decision: share of rows}`, under the assumed class shares.
+    priors : the class shares assumed, or None if they are those of the measured rows.
+    constraints : a ConstraintCheck for each of the model's constraints.
+    constraint_gap : the most that a rule which draws lots could save a row, within them.
+    n_rows, classes : the table's rows, and `{class: rows}`, or cases if the weights are counts.
+    method : "folds", "groups" or "time" for cross-validation; "test" for a fitted model.
+    costs : the costs that priced the decisions.
+    model : the model, fitted on all rows.
+    folds : a FoldResult for each fold; none if the rows came in batches.
+    warnings : what was doubtful, in words.
+    """
+
+    mean_cost: float
+    mean_cost_interval: Interval
+    baselines: tuple[Baseline, ...]
+    class_results: tuple[ClassResult, ...]
+    confusion: Confusion
+    decision_shares: dict[Label, float]
+    priors: dict[Label, float] | None
+    constraints: tuple[ConstraintCheck, ...]
+    constraint_gap: float
+    n_rows: int
+    classes: dict[Label, int]
+    method: Literal["folds", "groups", "time", "test"]
+    costs: CostMatrix
+    model: Any
+    folds: tuple[FoldResult, ...] = field(default=())
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def baseline_cost(self) -> float:
+        """The cost per row of the policy in use, or else of the best single decision."""
+        return self.baselines[0].mean_cost
+
+    @property
+    def savings(self) -> float:
+        """The share of that baseline's avoidable cost that the model saves."""
+        return self.baselines[0].savings
+
+    @property
+    def savings_interval(self) -> Interval:
+        """The paired interval of `savings`."""
+        return self.baselines[0].savings_interval
+
+    @cached_property
+    def rules(self) -> Any:
+        """The model's rules, or None if it has none."""
+        tree = decider(self.model)
+        return tree.rules() if hasattr(tree, "rules") else None
+
+    @property
+    def n_rules(self) -> int | None:
+        """The number of rules, or None if the model has none."""
+        tree = decider(self.model)
+        return int(tree.get_n_leaves()) if hasattr(tree, "rules") else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `--json` prints."""
+        document: dict[str, Any] = _report().summary_dict(self)
+        return document
+
+    def __repr__(self) -> str:
+        return str(_report().summary_text(self))
+
+
+def _report() -> Any:
+    # `report` is built on this package, so it can be imported only once a summary is shown.
+    return import_module("costhull.report")

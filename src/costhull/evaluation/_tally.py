@@ -1,0 +1,127 @@
+"""Held-out outcomes, with rows that are alike merged, so that a long file takes little memory."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from costhull._inputs import encode_labels
+from costhull._types import ColumnLike, Floats, Ints
+
+# Past this many cells, weights and costs that agree to a few bits count as alike. Sums stay
+# exact; only the spread inside a cell, which the intervals would use, is lost.
+MAX_CELLS = 50_000
+_BITS = (None, 6, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Sets of alike rows.
+
+    Attributes
+    ----------
+    actual : each cell's class.
+    decided : (cells, policies), the decision of each policy that is measured.
+    group : its group's number, or 0 throughout if there are no groups.
+    units : how many cases it holds.
+    weight : their total weight.
+    row_costs : (cells, decisions + 1), their mean cost for each decision, and then for their
+        cheapest one. It has no columns if the costs are the same in every row.
+    """
+
+    actual: Ints
+    decided: Ints
+    group: Ints
+    units: Floats
+    weight: Floats
+    row_costs: Floats
+
+    def __len__(self) -> int:
+        return len(self.actual)
+
+
+class Tally:
+    """Collects outcomes batch by batch. If `counted`, weights are numbers of cases."""
+
+    def __init__(self, counted: bool) -> None:
+        self.counted = counted
+        self.grouped = False
+        self._parts: list[Cells] = []
+        self._groups: dict[Any, int] = {}
+
+    def add(
+        self,
+        actual: Ints,
+        decided: list[Ints],
+        weights: Floats,
+        cells: Floats,
+        groups: ColumnLike | None = None,
+        repeats: Floats | None = None,
+    ) -> None:
+        """Add rows, given their costs as `CostMatrix.for_rows` returns them.
+
+        A row that will be added `repeats` times counts, each time, for that much less.
+        """
+        rows = np.flatnonzero(weights > 0)
+        row_costs = np.empty((len(rows), 0))
+        if cells.ndim == 3:
+            options = cells[rows, actual[rows]]
+            row_costs = np.column_stack([options, options.min(axis=1)])
+        group = np.zeros(len(rows), dtype=np.intp)
+        if groups is not None:
+            names, codes = encode_labels(groups, "The group")
+            numbers = [self._groups.setdefault(name, len(self._groups)) for name in names]
+            group, self.grouped = np.array(numbers, dtype=np.intp)[codes[rows]], True
+        if not len(rows):
+            return
+        part = np.ones(len(rows)) if repeats is None else 1 / repeats[rows]
+        weight = part * weights[rows]
+        units = weight if self.counted else part
+        choices = np.column_stack(decided)[rows]
+        self._parts.append(Cells(actual[rows], choices, group, units, weight, row_costs))
+        if sum(map(len, self._parts[1:])) > max(MAX_CELLS, len(self._parts[0])):
+            self.cells()
+
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
+    def cells(self) -> Cells:
+        """Return all that has been added."""
+        names = [field.name for field in fields(Cells)]
+        cells = Cells(*(np.concatenate([getattr(p, name) for p in self._parts]) for name in names))
+        for bits in _BITS:
+            cells = _merge(cells, bits)
+            if len(cells) <= MAX_CELLS:
+                break
+        self._parts = [cells]
+        return cells
+
+
+def _merge(cells: Cells, bits: int | None) -> Cells:
+    keys = [cells.actual, *cells.decided.T, cells.group]
+    for values in (cells.weight / cells.units, *cells.row_costs.T):
+        if values.min() < values.max():
+            keys.append(np.unique(_rounded(values, bits), return_inverse=True)[1])
+    code = np.zeros(len(cells), dtype=np.int64)
+    for key in keys:
+        size = int(key.max()) + 1
+        if (int(code.max()) + 1) * size >= 2**62:
+            code = np.unique(code, return_inverse=True)[1]
+        code = code * size + key
+    _, first, cell = np.unique(code, return_index=True, return_inverse=True)
+    weight = np.bincount(cell, cells.weight).astype(np.float64)
+    row_costs = cells.row_costs[first]
+    for merged, values in zip(row_costs.T, cells.row_costs.T, strict=True):
+        # As a correction, so that equal costs stay exactly equal.
+        merged += np.bincount(cell, cells.weight * (values - merged[cell])) / weight
+    units = np.bincount(cell, cells.units).astype(np.float64)
+    return Cells(
+        cells.actual[first], cells.decided[first], cells.group[first], units, weight, row_costs
+    )
+
+
+def _rounded(values: Floats, bits: int | None) -> Floats:
+    if bits is None:
+        return values
+    mantissa, exponent = np.frexp(values)
+    return np.asarray(np.ldexp(np.round(mantissa * 2**bits), exponent - bits))

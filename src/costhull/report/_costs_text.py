@@ -1,0 +1,128 @@
+"""A cost matrix in words."""
+
+from dataclasses import asdict
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import listing, quote
+from costhull._types import Floats
+from costhull.costs import CostMatrix, format_number
+from costhull.decisions import least_cost
+from costhull.report._layout import WIDTH, grid, label_text, paragraph, percent
+
+_MOST_SENTENCES = 12
+
+
+def costs_text(costs: CostMatrix) -> str:
+    """Show the matrix, if it fits the page, and its dearest cell."""
+    dearest = paragraph(f"Dearest: {costs.dearest()}.", "  ")
+    if len(costs.decisions) <= WIDTH // 3:
+        rows = [["actual \\ decision", *map(label_text, costs.decisions)]]
+        for label, cells in zip(costs.classes, costs.cells(), strict=True):
+            rows.append([label_text(label), *map(_cell, cells)])
+        table = grid(rows)
+        if len(rows) <= 16 and max(map(len, table.split("\n"))) <= 1.2 * WIDTH:
+            return f"Costs\n{table}\n{dearest}"
+    return (
+        f"Costs of {len(costs.decisions):,} decisions for {len(costs.classes):,} classes\n{dearest}"
+    )
+
+
+def explain_costs(costs: CostMatrix) -> str:
+    """Say what the cells mean and when each decision is the cheapest."""
+    parts = [costs_text(costs), _in_words(costs)]
+    if costs.columns:
+        parts.append(paragraph(f"The costs differ by row, with {listing(costs.columns)}."))
+    elif len(costs.classes) == 2:
+        parts.append(_cut_offs_text(costs))
+    else:
+        parts.append(_when_certain(costs))
+    return "\n\n".join(parts)
+
+
+def costs_dict(costs: CostMatrix) -> dict[str, Any]:
+    """Return what `costs explain --json` prints."""
+    square = not costs.columns and set(costs.classes) == set(costs.decisions)
+    two = not costs.columns and len(costs.classes) == 2
+    return {
+        "classes": list(costs.classes),
+        "decisions": list(costs.decisions),
+        "costs": costs.to_dict(),
+        "dearest": costs.dearest(),
+        "columns": list(costs.columns),
+        "problems": costs.problems(),
+        "cut_offs": _cut_offs(costs) if two else None,
+        "irregularity": asdict(costs.irregularity()) if square else None,
+    }
+
+
+def _cell(cell: float | str) -> str:
+    return label_text(cell) if isinstance(cell, str) else format_number(cell, 6)
+
+
+def _in_words(costs: CostMatrix) -> str:
+    size = sum(map(abs, costs.slopes.values())) if costs.columns else np.zeros(costs.values.shape)
+    order = np.lexsort((-costs.values.ravel(), -np.ravel(size)))
+    order = order[(costs.values.ravel()[order] != 0) | (np.ravel(size)[order] != 0)]
+    lines = ["In words"]
+    for row, column in zip(
+        *np.unravel_index(order[:_MOST_SENTENCES], costs.values.shape), strict=True
+    ):
+        actual, decision = costs.classes[row], costs.decisions[column]
+        cell = costs[actual, decision]
+        gain = not isinstance(cell, str) and cell < 0
+        amount = f"earns {_cell(-float(cell))}" if gain else f"costs {_cell(cell)}"
+        lines.append(f"  Deciding {quote(decision)} when it is {quote(actual)} {amount}.")
+    if len(order) > _MOST_SENTENCES:
+        lines.append(f"  {len(order) - _MOST_SENTENCES:,} more cells are not 0.")
+    elif len(order) < costs.values.size:
+        lines.append("  All else costs nothing.")
+    return "\n".join(lines)
+
+
+def _cut_offs(costs: CostMatrix) -> list[dict[str, Any]]:
+    """For two classes, list the range of probability in which each decision is the cheapest."""
+    values = costs.values
+    dear = int(np.ptp(values, axis=1).argmax())
+    start, slope = values[1 - dear], values[dear] - values[1 - dear]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crossings = (start[:, None] - start) / (slope - slope[:, None])
+    edges = np.unique(np.r_[0.0, crossings[(crossings > 0) & (crossings < 1)], 1.0].round(12))
+    middles: Floats = (edges[:-1] + edges[1:]) / 2
+    cheapest = least_cost(np.column_stack([1 - middles, middles]), values[[1 - dear, dear]])
+    changes = np.r_[0, np.flatnonzero(np.diff(cheapest)) + 1, len(middles)]
+    return [
+        {
+            "decision": costs.decisions[cheapest[first]],
+            "class": costs.classes[dear],
+            "from": float(edges[first]),
+            "to": float(edges[last]),
+        }
+        for first, last in pairwise(changes)
+    ]
+
+
+def _cut_offs_text(costs: CostMatrix) -> str:
+    ranges = _cut_offs(costs)
+    rows = [
+        [percent(x["from"], 1), "to", percent(x["to"], 1), label_text(x["decision"])]
+        for x in ranges
+    ]
+    text = (
+        f"The cheapest decision, by the chance of {quote(ranges[0]['class'])}\n{grid(rows, (3,))}"
+    )
+    if never := [x for x in costs.decisions if x not in {x["decision"] for x in ranges}]:
+        text += f"\n  Never the cheapest: {listing(never)}."
+    return text
+
+
+def _when_certain(costs: CostMatrix) -> str:
+    even = costs.decisions[int(costs.values.mean(axis=0).argmin())]
+    text = f"If all classes were equally likely, the cheapest decision would be {quote(even)}."
+    for label, row in list(zip(costs.classes, costs.values, strict=True))[:_MOST_SENTENCES]:
+        best = costs.decisions[int(row.argmin())]
+        if label not in costs.decisions or row[costs.decisions.index(label)] > row.min():
+            text += f" For a certain {quote(label)}, it is {quote(best)}."
+    return paragraph(text)

@@ -1,0 +1,75 @@
+"""Numbers, labels and columns for plain text."""
+
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+
+from rich.cells import cell_len
+
+from costhull.files import printable
+
+WIDTH = 100
+_LONGEST_LABEL = 40
+
+
+def label_text(label: object) -> str:
+    """Show a user's label in a cell: on one line, and cut if it is long."""
+    text = printable(label) or "''"
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
+
+
+def grid(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
+    """Lay out cells in indented columns, to the right but for those numbered in `left`."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = [
+            cell + gap if at in left else gap + cell
+            for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+        ]
+        lines.append(("  " + "  ".join(cells)).rstrip())
+    return "\n".join(lines)
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    """Wrap sentences."""
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
+def plural(count: float, one: str, many: str | None = None) -> str:
+    """Write a count with its noun."""
+    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """Write a share, with more decimals where rounding would make it look like none or all."""
+    if not math.isfinite(share):
+        return "n/a" if math.isnan(share) else f"{share}"
+    while decimals < 4 and share not in (0, 1) and round(100 * share, decimals) in (0, 100):
+        decimals += 1
+    return f"{round(100 * share, decimals) + 0.0:,.{decimals}f}%"
+
+
+def amounts_like(interval: tuple[float, float]) -> Callable[[float], str]:
+    """Return a way to write amounts that keeps two digits of this interval's half-width."""
+    size = (interval[1] - interval[0]) / 2 or abs(interval[1]) or 1.0
+    if not 1e-9 < size < 1e15:
+        return lambda value: f"{value:.4g}"
+    decimals = max(0, 1 - math.floor(math.log10(size)))
+    return lambda value: f"{round(value, decimals) + 0.0:,.{decimals}f}"
+
+
+def span(interval: tuple[float, float], write: Callable[[float], str]) -> str:
+    """Write an interval in brackets, or nothing if it is undefined."""
+    low, high = interval
+    if math.isnan(low):
+        return ""
+    return f"(up to {write(high)})" if math.isinf(low) else f"({write(low)} to {write(high)})"

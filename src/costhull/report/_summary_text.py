@@ -1,0 +1,205 @@
+"""A summary as plain text, which ends with its verdict, as that is what stays on the screen."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from costhull._errors import listing, quote
+from costhull.costs import format_number
+from costhull.evaluation import Baseline, Summary
+from costhull.files import printable
+from costhull.report._costs_text import costs_text
+from costhull.report._layout import (
+    WIDTH,
+    amounts_like,
+    grid,
+    label_text,
+    paragraph,
+    percent,
+    plural,
+    span,
+)
+
+MOST_RULES = 30
+_MOST_CLASSES = 30
+_MOST_DECISIONS = 6
+_KINDS = {
+    "number": ("number", "numbers"),
+    "category": ("category", "categories"),
+    "boolean": ("boolean", "booleans"),
+    "date": ("date", "dates"),
+    "datetime": ("time", "times"),
+}
+
+
+def summary_text(summary: Summary, *, most_rules: int = MOST_RULES) -> str:
+    """Render a summary, with at most this many rules."""
+    sections = [
+        costs_text(summary.costs),
+        _rules(summary, most_rules),
+        _classes(summary),
+        _constraints(summary),
+        _cost_table(summary),
+        _verdict(summary),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def table_text(name: str, target: str, summary: Summary, kinds: Mapping[str, str] | None) -> str:
+    """Say what was read: the rows, the classes, and the columns that a model learnt from."""
+    cases = sum(summary.classes.values())
+    text = f"Read {plural(summary.n_rows, 'row')}"
+    text += f" ({plural(cases, 'case')})" if cases != summary.n_rows else ""
+    text += f" from {name}. The target {quote(target)} has {len(summary.classes):,} classes"
+    if len(summary.classes) <= _MOST_DECISIONS:
+        text += ": " + ", ".join(f"{n:,} {quote(x)}" for x, n in summary.classes.items())
+    if kinds is None:
+        return paragraph(text + ".")
+    counts = Counter(kinds.values())
+    used = [plural(counts[kind], *nouns) for kind, nouns in _KINDS.items() if counts[kind]]
+    columns = f"Columns learnt from: {', '.join(used) or 'none'}."
+    if ignored := [column for column, kind in kinds.items() if kind == "ignored"]:
+        columns += f" Left out: {listing(ignored)}."
+    return paragraph(text + ".") + "\n" + paragraph(columns)
+
+
+def _subject(summary: Summary) -> str:
+    return "model" if summary.n_rules is None else "tree"
+
+
+def _rules(summary: Summary, most: int) -> str:
+    if summary.n_rules is None or most == 0:
+        return ""
+    rules = summary.rules
+    shown = sorted(sorted(rules, key=lambda rule: -rule.rows)[:most], key=lambda rule: rule.number)
+    heading = plural(len(rules), "rule")
+    if len(shown) < len(rules):
+        share = sum(rule.rows for rule in shown) / sum(rule.rows for rule in rules)
+        heading = f"The {len(shown):,} largest of {heading}, which decide {percent(share)} of rows"
+    lines = [heading]
+    for rule in shown:
+        text = str(rule).replace(f"if {rule.when}", f"if {_wrapped(rule)}", 1)
+        lines += [f"  {printable(line)}" for line in text.split("\n")]
+    if len(shown) < len(rules):
+        lines.append("  --show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer.")
+    return "\n".join(lines)
+
+
+def _wrapped(rule: Any) -> str:
+    """Write a rule's conditions on as few lines as fit, breaking only between them."""
+    indent = " " * (len(str(rule.number)) + 2)
+    lines: list[str] = []
+    for condition in map(str, rule.conditions):
+        if lines and len(f"  {indent}if {lines[-1]} and {condition}") <= WIDTH:
+            lines[-1] += f" and {condition}"
+        else:
+            lines.append(f"and {condition}" if lines else condition)
+    return f"\n{indent}".join(lines)
+
+
+def _classes(summary: Summary) -> str:
+    decisions, confusion = summary.costs.decisions, summary.confusion.to_dict()
+    shown = decisions if len(decisions) <= _MOST_DECISIONS else ()
+    results = list(summary.class_results)
+    heading = f"Classes, on {_measured(summary)}"
+    if len(results) > _MOST_CLASSES:
+        heading = (
+            f"The {_MOST_CLASSES} dearest of {len(results):,} classes, on {_measured(summary)}"
+        )
+        results = sorted(results, key=lambda x: -x.cost_share)[:_MOST_CLASSES]
+    has_recall = any(result.recall is not None for result in results)
+    rows = [["actual", "rows", "share", *(f"-> {label_text(x)}" for x in shown)]]
+    rows[0] += ["recall", ""] * has_recall + ["of the cost", ""]
+    for result in results:
+        row = [label_text(result.label), f"{result.rows:,.0f}", percent(result.share, 1)]
+        row += [f"{confusion[result.label][decision]:,.0f}" for decision in shown]
+        if result.recall is not None and result.recall_interval is not None:
+            low, high = result.recall_interval
+            decimals = int(high - low < 0.04)
+            row += [
+                percent(result.recall, decimals),
+                span((low, high), partial(percent, decimals=decimals)),
+            ]
+        elif has_recall:
+            row += ["", ""]
+        rows.append([*row, percent(result.cost_share), "few rows" if result.too_few else ""])
+    if shown:
+        row = ["all", f"{summary.confusion.total:,.0f}", ""]
+        row += [percent(summary.decision_shares[decision], 1) for decision in shown]
+        rows.append(row + [""] * (len(rows[0]) - len(row)))
+    left = [at for at, name in enumerate(rows[0]) if at == 0 or not name]
+    assumed = "The figures assume the class shares of these rows."
+    if summary.priors is not None:
+        assumed = "The shares are the priors. Percentages and costs assume them; counts do not."
+    return f"{heading}\n{grid(rows, left)}\n  {assumed}"
+
+
+def _measured(summary: Summary) -> str:
+    if summary.method == "test":
+        return "the test rows"
+    how = {"folds": "", "groups": ", groups kept whole", "time": ", each later than its training"}
+    return f"held-out rows ({plural(len(summary.folds), 'fold')}{how[summary.method]})"
+
+
+def _constraints(summary: Summary) -> str:
+    if not summary.constraints:
+        return ""
+    rows = [["", "measured", "", "", "price"]]
+    for check in summary.constraints:
+        near = any(map(check.constraint.holds, check.share_interval))
+        verdict = "held" if check.held else "missed, within chance" if near else "missed"
+        verdict = verdict if check.share == check.share else "no rows"
+        interval = span(check.share_interval, lambda share: percent(share, 1))
+        name, price = label_text(check.constraint), format_number(check.price, 3)
+        rows.append([name, percent(check.share, 1), interval, verdict, price])
+    note = (
+        "A price is what one more case of leeway would save. Drawing lots between decisions could "
+        f"save at most {format_number(summary.constraint_gap, 2)} a row more."
+    )
+    return f"Constraints\n{grid(rows, (0, 2, 3))}\n{paragraph(note, '  ')}"
+
+
+def _name(baseline: Baseline) -> str:
+    if baseline.kind == "constant":
+        return f"always {quote(baseline.decision)}"
+    return "the current policy" if baseline.kind == "current" else "ignoring the costs"
+
+
+def _cost_table(summary: Summary) -> str:
+    write, subject = amounts_like(summary.mean_cost_interval), _subject(summary)
+    rows = [
+        ["", "cost", "", f"the {subject} saves", "", "as a share", ""],
+        [f"This {subject}", write(summary.mean_cost), span(summary.mean_cost_interval, write)],
+    ]
+    rows[1] += [""] * 4
+    for baseline in summary.baselines:
+        name = _name(baseline)
+        name = name[0].upper() + name[1:] + ("" if baseline.obeys_constraints else " *")
+        row = [name, write(baseline.mean_cost), ""]
+        row += [write(baseline.saved), span(baseline.saved_interval, write)]
+        rows.append([*row, percent(baseline.savings), span(baseline.savings_interval, percent)])
+    lines = ["Cost per row, with 95% intervals", grid(rows, (0, 2, 4, 6))]
+    if not all(baseline.obeys_constraints for baseline in summary.baselines):
+        lines.append("  * This breaks a constraint.")
+    first = summary.baselines[0]
+    if abs(first.savings * first.mean_cost - first.saved) > 1e-6 * abs(first.saved):
+        unavoidable = first.mean_cost - first.saved / first.savings
+        lines.append(
+            f"  Shares are of the avoidable cost: perfect decisions cost {write(unavoidable)}."
+        )
+    return "\n".join(lines)
+
+
+def _verdict(summary: Summary) -> str:
+    write, baseline = amounts_like(summary.mean_cost_interval), summary.baselines[0]
+    rival = _name(baseline).replace("always", "always deciding", 1)
+    gain = f"earns {write(-summary.mean_cost)}" if summary.mean_cost < 0 else ""
+    text = f"The {_subject(summary)} {gain or f'costs {write(summary.mean_cost)}'} a row"
+    low, high = baseline.saved_interval
+    if baseline.saved == 0:
+        return paragraph(f"{text}, the same as {rival}.")
+    share = "" if baseline.savings != baseline.savings else f" ({percent(abs(baseline.savings))})"
+    side = "better" if baseline.saved > 0 else "worse"
+    text += f": {write(abs(baseline.saved))}{share} {side} than {rival}."
+    return paragraph(text + (" That difference could be chance." if low <= 0 <= high else ""))
