@@ -1,7 +1,8 @@
 """What goes into a format's reader, and what comes out of it."""
 
 import codecs
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
@@ -89,7 +90,8 @@ class Cells:
 
     `typed` holds the columns whose types the file declares, ready for use; `frame` holds their
     spelling. `unnamed` columns had no name in the header. `decimal` is the mark that the format
-    fixes, or "?" where a point may well separate thousands.
+    fixes, or "?" where a point may well separate thousands. A format that `has_types` holds
+    digits as text on purpose.
     """
 
     frame: pl.DataFrame
@@ -102,6 +104,7 @@ class Cells:
     weights: Floats | None = None
     unnamed: Sequence[str] = ()
     decimal: str | None = None
+    has_types: bool = False
 
     def where(self, row: int) -> str:
         """Say where a row is in the file."""
@@ -123,6 +126,18 @@ def text_frame(rows: Sequence[Sequence[str | None]], names: Sequence[str]) -> pl
     return pl.DataFrame(
         [pl.Series(name, cells, pl.String) for name, cells in zip(names, columns, strict=True)]
     )
+
+
+@contextmanager
+def foreign_errors(kind: str, remedy: str) -> Iterator[None]:
+    """Turn whatever another library raises for a damaged file, a Rust panic too, into ours."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, MemoryError, Warning):
+        raise
+    except BaseException as error:
+        reason = quote(str(error).partition("\n")[0])
+        raise InputError(f"it is a damaged {kind}, or none at all ({reason}). {remedy}") from None
 
 
 def first_true(mask: pl.Series) -> int:

@@ -1,20 +1,42 @@
 """Reading a cost matrix from a file or from the command line."""
 
+import os
+import re
 from collections.abc import Iterable, Sequence
 
-import polars as pl
-
+from costhull._errors import InputError, listing, quote
 from costhull._types import Label
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, match_labels
+from costhull.files._c50 import read_names, sibling
+from costhull.files._cells import Options, check_choice
+from costhull.files._costs_grid import (
+    Cell,
+    from_json,
+    from_rows,
+    from_triples,
+    is_cost_sheet,
+    matrix,
+    text_rows,
+)
+from costhull.files._costs_tools import parse_c50, parse_weka
+from costhull.files._excel import read_sheet
+from costhull.files._formats import binary_format
+from costhull.files._limits import MAX_COST_BYTES, check_cost_size
 from costhull.files._output import PathLike
+from costhull.files._source import Source, with_prefix
+from costhull.files._text import read_text
 
 COST_FORMATS = ("csv", "excel", "json", "weka", "weka-old", "c50")
+
+_WEKA = re.compile(r"(?:\s*+%[^\n]*+)*+\s*+(\[(?!\s*+[\[{])|\d++[ \t]++\d++(?=[ \t\n%]))")
+_C50 = re.compile(r"(?:\s*+\|[^\n]*+)*+\s*+[^,:\n]++,[^,:\n]++:\s*+[\d.]++\s*+(\||$|\n)")
 
 
 def read_costs(
     source: PathLike,
     *,
     classes: Sequence[Label] | None = None,
+    columns: Sequence[str] | None = None,
     benefits: bool = False,
     format: str | None = None,
     sheet: str | int | None = None,
@@ -28,16 +50,68 @@ def read_costs(
     ----------
     source : a path, "-" for standard input, or Weka's one-liner, such as "[0 1; 5 0]".
     classes : `--classes`, for files that do not name them all. Weka's name none, and need the
-        order that the ARFF file declares (`Table.classes`; never pass a sorted guess). C5.0's
-        need them in any order.
+        order that the ARFF file declares, which is `Table.classes`. C5.0's take them in any
+        order, or from the .names file beside them.
+    columns : the table's columns, for a Weka cell that names one by number, such as `a3`.
     benefits : `--benefits`. The cells are gains, so their signs are changed.
     format : `--costs-format`. "csv", "excel", "json", "weka", "weka-old" or "c50".
     sheet : `--costs-sheet`. A workbook's sheet, by name or by number from 1.
     delimiter, decimal, encoding : `--costs-delimiter`, `--costs-decimal` and `--costs-encoding`,
         as for `read_table`.
     """
-    costs = CostMatrix(pl.read_csv(source, infer_schema=False))
+    check_choice("--costs-format", format, COST_FORMATS)
+    try:
+        options = Options(format, sheet, delimiter, decimal, encoding)
+    except InputError as error:
+        raise InputError(with_prefix(str(error), "costs-")) from None
+    if isinstance(source, str) and source.lstrip()[:1] == "[" and not os.path.lexists(source):
+        try:
+            costs = parse_weka(source, classes, columns)
+        except InputError as error:
+            raise InputError(f"{quote(source)}: {error}") from None
+    else:
+        file = Source(source, flag_prefix="costs-")
+        with file.naming():
+            costs = _read(file, options, classes, columns)
     return costs.adjust(-1) if benefits else costs
+
+
+def _read(
+    source: Source, options: Options, classes: Sequence[Label] | None, columns: Sequence[str] | None
+) -> CostMatrix:
+    kind = options.format or binary_format(source)
+    if kind == "parquet":
+        raise InputError("it is a Parquet file. Write costs as CSV, Excel or JSON.")
+    if kind == "excel":
+        grid = read_sheet(source, options, is_cost_sheet).fill_null("")
+        check_cost_size(grid.height, grid.width)
+        rows = [(at, list(row)) for at, row in enumerate(grid.rows(), start=1)]
+        return from_rows(rows, classes, source, options, "row", ".")
+    data = read_text(source, options.encoding, MAX_COST_BYTES)
+    text = data.decode()
+    kind = kind or _detect(text, source.suffix)
+    if kind == "json":
+        return from_json(text, classes, source, options)
+    if kind == "c50":
+        if classes is None and (names := sibling(source, ".names")):
+            classes = read_names(names, options.encoding).classes
+        return parse_c50(text, classes, source)
+    if kind != "csv":
+        return parse_weka(text, classes, columns, old=kind == "weka-old")
+    rows, decimal = text_rows(data, options)
+    return from_rows(rows, classes, source, options, "line", decimal)
+
+
+def _detect(text: str, suffix: str) -> str:
+    if re.match(r"\s*+(\{|\[\s*+[\[{])", text) or suffix == ".json":
+        return "json"
+    if _WEKA.match(text):
+        return "weka"
+    if _C50.match(text):
+        return "c50"
+    if re.search(r"(?i)actual|predicted", text[:200]) and text.lstrip()[:1] not in "%|":
+        return "csv"
+    return {".cost": "weka", ".costs": "c50"}.get(suffix, "csv")
 
 
 def inline_costs(
@@ -51,5 +125,22 @@ def inline_costs(
 
     A right decision that is left out costs 0. A mistake that is left out is an error.
     """
-    frame = pl.DataFrame(list(triples), schema=["actual", "predicted", "cost"], orient="row")
-    return CostMatrix(frame).adjust(-1 if benefits else 1)
+    cells: list[tuple[Label, Label, Cell]] = []
+    known = list(classes or ()) if base is None else [*dict.fromkeys(base.classes + base.decisions)]
+    for actual, decision, value in triples:
+        (row,), (column,) = match_labels([actual], known), match_labels([decision], known)
+        if known and (row is None or (base is not None and known[row] not in base.classes)):
+            raise InputError(
+                f"--cost names the class {quote(actual)}, but the classes are "
+                f"{listing(known if base is None else base.classes)}. The order is ACTUAL "
+                "DECISION VALUE."
+            )
+        names = (
+            actual if row is None else known[row],
+            decision if column is None else known[column],
+        )
+        cells.append((*names, f"-({value})" if benefits else value))
+    given = from_triples(cells)
+    if base is not None:
+        return matrix({label: row | given.get(label, {}) for label, row in base.to_dict().items()})
+    return matrix({label: {label: None} | given.get(label, {}) for label in known or given})

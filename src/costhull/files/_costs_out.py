@@ -1,13 +1,23 @@
 """Writing a cost matrix in our own forms, and in Weka's and C5.0's."""
 
+import json
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from costhull._types import CostsLike, Label
-from costhull.costs import CostMatrix
-from costhull.files._output import PathLike, atomic_write
+from costhull._errors import InputError, listing, quote
+from costhull._types import CostsLike, Floats, Label
+from costhull.costs import CostMatrix, match_labels
+from costhull.files._cells import check_choice
+from costhull.files._costs_tools import ORDER_COMMENT
+from costhull.files._output import UNPRINTABLE, PathLike, atomic_write, printable
 from costhull.files._write import csv_rows
+
+_FORMS = ("csv", "long", "json", "weka", "weka-old", "weka-line", "c50")
+_BY_SUFFIX = {".json": "json", ".cost": "weka", ".costs": "c50"}
 
 
 def write_costs(
@@ -26,16 +36,94 @@ def write_costs(
         (C5.0), or else CSV.
     classes : `--classes`. The order of the classes in the ARFF file, for Weka's forms.
     """
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip"):
+        raise InputError(
+            f"Cannot write costs as {printable(path)}. End its name in .csv, which spreadsheets "
+            "open, or in .json, .cost or .costs."
+        )
+    text = format_costs(costs, format or _BY_SUFFIX.get(suffix, "csv"), classes=classes)
     with atomic_write(path) as file:
-        file.write(format_costs(costs, format or "csv", classes=classes).encode())
+        file.write(text.encode())
 
 
 def format_costs(
     costs: CostsLike, format: str = "csv", *, classes: Sequence[Label] | None = None
 ) -> str:
     """Return the text that `write_costs` would write."""
-    costs = CostMatrix(costs)
-    rows = [["actual\\predicted", *map(str, costs.decisions)]]
-    for label, row in zip(costs.classes, costs.cells(), strict=True):
-        rows.append([str(label), *(str(x).removesuffix(".0") for x in row)])
+    check_choice("--to", format, _FORMS)
+    matrix = costs if isinstance(costs, CostMatrix) else CostMatrix(costs)
+    if not matrix.labelled:
+        if classes is None:
+            raise InputError("These costs have no labels. Give classes, in the order of the rows.")
+        matrix = CostMatrix(matrix.cells(), classes)
+    if format in ("csv", "long", "json"):
+        return _own_form(matrix, format)
+    tool = "C5.0's form" if format == "c50" else "Weka's form"
+    values = matrix.square(tool)
+    found = match_labels(matrix.classes if classes is None else classes, matrix.classes)
+    order = [at for at in found if at is not None]
+    if not len(order) == len(found) == len(set(order)) == len(values):
+        raise InputError(
+            f"--classes is {listing(classes or ())}, but the costs have {listing(matrix.classes)}. "
+            "List each once."
+        )
+    labels, values = [str(matrix.classes[at]) for at in order], values[np.ix_(order, order)]
+    return _c50(labels, values) if format == "c50" else _weka(labels, values, format)
+
+
+def _spell(cell: float | str) -> str:
+    return cell if isinstance(cell, str) else repr(float(cell)).removesuffix(".0")
+
+
+def _own_form(costs: CostMatrix, format: str) -> str:
+    cells = {str(k): {str(x): v for x, v in row.items()} for k, row in costs.to_dict().items()}
+    if format == "json":
+        return json.dumps(cells, indent=2) + "\n"
+    if format == "long":
+        rows = [["actual", "predicted", "cost"]]
+        rows += [[k, x, _spell(v)] for k, row in cells.items() for x, v in row.items()]
+    else:
+        rows = [["actual\\predicted", *map(str, costs.decisions)]]
+        rows += [[actual, *map(_spell, row.values())] for actual, row in cells.items()]
     return csv_rows(pl.DataFrame(rows, orient="row")).decode()
+
+
+def _weka(labels: list[str], values: Floats, format: str) -> str:
+    rows = [" ".join(map(_spell, row)) for row in values]
+    if format == "weka-line":
+        return f"[{'; '.join(rows)}]\n"
+    lines = [f"{ORDER_COMMENT} {json.dumps(labels)}"]
+    if format == "weka":
+        lines += ["% Rows are actual classes.", f"{len(labels)} {len(labels)}", *rows]
+    else:
+        mistakes = _mistakes(labels, values, "Weka's old form", free=False)
+        lines += ["% actual predicted cost"]
+        lines += [f"{row} {column} {_spell(values[row, column])}" for row, column in mistakes]
+    return "\n".join(lines) + "\n"
+
+
+def _c50(labels: list[str], values: Floats) -> str:
+    if odd := [x for x in labels if not x or x != " ".join(x.split()) or UNPRINTABLE.search(x)]:
+        raise InputError(f"C5.0's form cannot spell the class {quote(odd[0])}. Rename it.")
+    names = [re.sub(r"[\\,:|]|\.(?= |$)", r"\\\g<0>", label) for label in labels]
+    lines = [
+        f"{names[column]}, {names[row]}: {_spell(values[row, column])}"
+        for row, column in _mistakes(labels, values, "C5.0's form", free=True)
+    ]
+    return "\n".join(["| predicted, actual: cost", *lines]) + "\n"
+
+
+def _mistakes(labels: list[str], values: Floats, form: str, free: bool) -> list[list[int]]:
+    """List the cells off the diagonal, for a form that has no others and no negative ones."""
+    wrong = ~np.eye(len(labels), dtype=bool)
+    unfit = np.where(wrong, values < 0 if free else values <= 0, values != 0)
+    if unfit.any():
+        row, column = np.argwhere(unfit)[0]
+        raise InputError(
+            f"In {form}, right decisions cost 0 and mistakes {'0 or more' if free else 'more'}, "
+            f"but deciding {quote(labels[column])} when it is {quote(labels[row])} costs "
+            f"{_spell(values[row, column])}. Subtract from each row its cost of being right, "
+            "which changes no decision, or choose another form."
+        )
+    return list(np.argwhere(wrong).tolist())

@@ -1,14 +1,20 @@
 """Reading a table in any format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Unpack
 
-import numpy as np
 import polars as pl
 
-from costhull.files._cells import ReadOptions, Types
+from costhull._errors import InputError, listing, quote
+from costhull.costs import loose_form
+from costhull.files._cells import KINDS, Cells, Options, ReadOptions, Types, check_choice, join
+from costhull.files._column import blank_out
+from costhull.files._delimited import NotPlainError
+from costhull.files._formats import open_table, read_cells
 from costhull.files._output import PathLike
 from costhull.files._table import Table
+from costhull.files._typing import Kind, Typist
 
 
 def read_table(
@@ -51,22 +57,12 @@ def read_table(
     missing : `--missing TEXT`, repeatable. More spellings of a missing value, in any column.
     exact_labels : `--exact-labels`. Keep apart labels that differ in case, spacing or Unicode form.
     """
-    with open(source, "rb") as file:
-        parquet = file.read(4) == b"PAR1"
-    written = pl.read_parquet(source) if parquet else pl.read_csv(source, infer_schema=False)
-    columns, types = [], types or {}
-    for column in written:
-        kind = types.get(column.name, None if infer else "ignored")
-        if column.name == target:
-            column = column.cast(pl.String)
-        elif column.dtype == pl.String and kind in (None, "number"):
-            numbers = column.cast(pl.Float64, strict=False)
-            column = numbers if numbers.null_count() == column.null_count() else column
-        columns.append(column)
-    ignored = tuple(name for name, kind in types.items() if kind == "ignored")
-    lines = np.arange(len(written)) + 2
-    frame = pl.DataFrame(columns)
-    return Table(frame, str(source), target, None, None, ignored, lines, "line", lambda: written)
+    options = Options(
+        format, sheet, delimiter, decimal, encoding, header, date_order, missing, exact_labels
+    )
+    reading = _Reading(source, options, target, types or {}, infer)
+    with reading.source.naming():
+        return reading.whole()
 
 
 def read_batches(
@@ -76,4 +72,128 @@ def read_batches(
 
     CSV and Parquet files of any length take constant memory; other formats come as one batch.
     """
-    yield read_table(source, types=types, target=target, infer=False, **options)
+    reading = _Reading(source, Options(**options), target, types, infer=False)
+    with reading.source.naming():
+        for cells in read_cells(reading.source, reading.options, batches=True):
+            yield reading.table(cells)
+
+
+class _Reading:
+    """One file, and what its reader asks of it."""
+
+    def __init__(
+        self, path: PathLike, options: Options, target: str | None, types: Types, infer: bool
+    ) -> None:
+        self.asked: dict[str, Kind] = dict(types)
+        for name, kind in types.items():
+            if isinstance(kind, str):
+                check_choice(f"The type of {quote(name)}", kind, KINDS)
+        if target is not None and isinstance(types.get(target, ""), str):
+            self.asked[target] = "category"
+        options.expected = list(self.asked)
+        self.options, self.target, self.infer = options, target, infer
+        self.source = open_table(path, options)
+        self.typist = Typist(self.source, options)
+        self.empty: list[str] | None = None
+
+    def whole(self) -> Table:
+        if self.options.format != "csv" or not self.infer:
+            return self.table(self._all_cells())
+        keep_text = {loose_form(name) for name, kind in self.asked.items() if kind != "number"}
+        try:
+            cells = join(read_cells(self.source, self.options, keep_text=keep_text))
+        except NotPlainError:
+            cells = self._all_cells()
+        return self.table(cells, self._all_cells)
+
+    def _all_cells(self) -> Cells:
+        return join(read_cells(self.source, self.options))
+
+    def table(self, cells: Cells, again: Callable[[], Cells] | None = None) -> Table:
+        """Type some cells. `again` reads them anew, so that their text need not be kept."""
+        cells = self._without_empty_columns(cells)
+        own = cells.frame.columns
+        names = self._match_names(own)
+        unused = {*cells.ignored, *self._row_numbers(cells)} - {cells.target}
+        kinds: dict[str, Kind] = {
+            name: self.asked.get(names[name], None if self.infer else "ignored") for name in own
+        }
+        kinds |= {name: "ignored" for name in unused if kinds[name] is None}
+        target = next((name for name in own if names[name] == self.target), None)
+        if target is None and cells.target and names[cells.target] not in self.asked:
+            target, kinds[cells.target] = cells.target, "category"
+        frame = self.typist.type_all(cells, kinds)
+        frame.columns = [names[name] for name in own]
+        classes = cells.categories.get(target or "")
+        text = cells.frame if again is None else again
+        return Table(
+            frame,
+            self.source.name,
+            None if target is None else names[target],
+            None if classes is None else tuple(classes),
+            cells.weights,
+            tuple(names[name] for name in own if kinds[name] == "ignored"),
+            cells.lines,
+            cells.unit,
+            lambda: self._written(text, own),
+        )
+
+    def _written(self, text: pl.DataFrame | Callable[[], Cells], own: list[str]) -> pl.DataFrame:
+        with self.source.naming():
+            frame = text if isinstance(text, pl.DataFrame) else text().frame
+        if self.options.format != "csv":
+            return frame[own]
+        return pl.DataFrame([blank_out(frame[name], frame[name] == "") for name in own])
+
+    def _without_empty_columns(self, cells: Cells) -> Cells:
+        """Leave out the columns that have neither a name nor a cell."""
+        empty = [
+            name
+            for name in cells.unnamed
+            if name not in self.asked and _is_empty(cells.frame[name])
+        ]
+        if self.empty is None:
+            self.empty = empty if len(empty) < cells.frame.width else []
+        if late := [name for name in self.empty if name not in empty]:
+            raise InputError(
+                f"{quote(late[0])} has no name and begins empty, but has cells after "
+                f"{cells.where(0)}. Name it in the header, or remove them."
+            )
+        left_out = set(self.empty)
+        kept = [name for name in cells.frame.columns if name not in left_out]
+        return replace(cells, frame=cells.frame[kept]) if left_out else cells
+
+    def _row_numbers(self, cells: Cells) -> list[str]:
+        """Find the unnamed first column in which pandas and R number the rows."""
+        first = cells.frame.to_series(0) if cells.frame.width else pl.Series()
+        if not self.infer or list(cells.unnamed) != [first.name] or first.name in self.asked:
+            return []
+        numbers = first.cast(pl.Int64, strict=False)
+        if cells.frame.width == 1 or numbers.has_nulls() or not numbers.is_unique().all():
+            return []
+        self.source.note("the first column has no name and numbers the rows, so it is ignored.")
+        return [first.name]
+
+    def _match_names(self, own: list[str]) -> dict[str, str]:
+        """Give each column the name that it was asked for by, if only case or spacing differs."""
+        names = {name: name for name in own}
+        lacking = [name for name in self.asked if name not in names]
+        free: dict[str, list[str]] = {}
+        for name in (name for name in own if lacking and name not in self.asked):
+            free.setdefault(loose_form(name), []).append(name)
+        for name in lacking:
+            if len(found := free.pop(loose_form(name), [])) == 1:
+                names[found[0]] = name
+                self.source.note(f"took the column {quote(found[0])} for {quote(name)}.")
+            elif name == self.target or self.infer:
+                role = " for --target" if name == self.target else ""
+                hint = "Check the name" if len(own) > 1 else "Check --delimiter"
+                raise InputError(
+                    f"there is no column {quote(name)}{role}. The columns are {listing(own, 30)}. "
+                    f"{hint}, or give --header if the header was taken wrongly."
+                )
+        return names
+
+
+def _is_empty(column: pl.Series) -> bool:
+    return column.dtype == pl.String and bool((column.str.strip_chars() == "").all())

@@ -1,0 +1,91 @@
+"""One column of text on its way to a type, and what a file has shown of its habits."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from costhull._errors import InputError, quote
+from costhull.files._cells import Cells, Options, first_true
+from costhull.files._source import Source
+
+
+class UndecidedError(InputError):
+    """The column can be read in two ways. The file's other columns may yet settle it."""
+
+
+@dataclass
+class Habits:
+    """The decimal marks and date orders that a file's columns have proved so far."""
+
+    decimals: set[str] = field(default_factory=set)
+    date_orders: set[str] = field(default_factory=set)
+    # What each column proved in an earlier batch.
+    settled: dict[str, str] = field(default_factory=dict)
+    # Whether every column has had its turn, so that no more proof will come.
+    complete: bool = False
+
+
+@dataclass(eq=False)
+class Column:
+    """A column as written. Parsers work on its `distinct` values, and `spread` the results."""
+
+    written: pl.Series
+    cells: Cells
+    source: Source
+    options: Options
+    habits: Habits
+
+    @cached_property
+    def _counts(self) -> pl.DataFrame:
+        return self.written.alias("text").drop_nulls().value_counts(name="count")
+
+    @property
+    def counts(self) -> pl.Series:
+        """How many rows hold each of `distinct`."""
+        return self._counts["count"]
+
+    @cached_property
+    def distinct(self) -> pl.Series:
+        """Each different cell, without padding or a spreadsheet's guards; null if it is empty.
+
+        Formats that declare their columns have rules of their own, so their cells are exact.
+        """
+        text = self._counts["text"]
+        if self.written.name in self.cells.typed:
+            return blank_out(text, text.is_in(list(self.options.missing)))
+        text = text.str.strip_chars()
+        if text.str.contains("^['=]").any():
+            text = text.str.replace(r'^="([^"]*)"$', "${1}").str.replace(r"^'([-+=@])", "${1}")
+        return blank_out(text, text.is_in(["", *self.options.missing]))
+
+    def spread(self, values: pl.Series) -> pl.Series:
+        """Return the column with each of `distinct` replaced by its value."""
+        old = self._counts["text"]
+        if values.dtype == pl.String and values.equals(old):
+            return self.written
+        if values.null_count() == len(values):
+            return pl.Series(self.written.name, dtype=values.dtype).clear(len(self.written))
+        return self.written.replace_strict(old, values, default=None, return_dtype=values.dtype)
+
+    def cite(self, among: pl.Series) -> str:
+        """Name the first cell that holds one of the `distinct` values marked in `among`."""
+        return self.cite_row(first_true(self.spread(among.fill_null(False))))
+
+    def cite_row(self, row: int) -> str:
+        """Name one cell."""
+        name, cell = quote(self.written.name), quote(self.written[row])
+        return f"column {name} has {cell} in {self.cells.where(row)}"
+
+    def rows_with(self, among: pl.Series) -> int:
+        """Count the rows that hold one of the `distinct` values marked in `among`."""
+        return int(self.counts.filter(among).sum())
+
+    def note(self, message: str, topic: str) -> None:
+        """Warn about this column, once for each topic."""
+        self.source.note(message, f"{topic} {self.written.name}")
+
+
+def blank_out(values: pl.Series, where: pl.Series) -> pl.Series:
+    """Return `values` with nulls `where` it is true."""
+    return values.set(where.fill_null(False), None) if where.any() else values

@@ -1,0 +1,249 @@
+"""Labelled costs: a grid or three columns, in CSV or a sheet, and JSON."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from costhull._errors import InputError, listing, quote
+from costhull._types import Label
+from costhull.costs import CostMatrix
+from costhull.files._cells import Cells, Options
+from costhull.files._costs_cells import Cell, clean_cells
+from costhull.files._delimited import choose_delimiter
+from costhull.files._json import parse_json
+from costhull.files._limits import check_cost_size
+from costhull.files._numbers import Amounts
+from costhull.files._records import Record, split_records
+from costhull.files._source import Source
+
+_AXIS = re.compile(
+    r"(?i)(?<![a-z])(?:(?P<actual>actual|true|truth|real|observed|reference)"
+    r"|(?P<predicted>predict\w*|pred|deci[sd]\w*|estimate|action|classified))(?![a-z])"
+)
+_DIRECTION = re.compile(r"(?i)(?P<down>↓|\brows?\b)|→|\bcol(?:umn)?s?\b")
+_COST = re.compile(r"(?i)(costs?|loss|benefits?|value|penalty)\b")
+_SHAPES = "Write a grid with actual\\predicted in its corner, or columns actual, predicted, cost."
+
+
+def is_cost_sheet(name: str, cells: set[str]) -> bool:
+    """Tell a sheet of costs from the others in its workbook."""
+    return "cost" in name.lower() or len({axis for cell in cells for axis in _axes(cell)}) == 2
+
+
+def text_rows(data: bytes, options: Options) -> tuple[list[Record], str | None]:
+    """Split delimited text, and say what its delimiter suggests of the decimal mark."""
+    delimiter, data = choose_delimiter(data, options)
+    lines = [line + "\n" for line in data.decode().split("\n")[:-1]]
+    check_cost_size(len(lines), max((line.count(delimiter) for line in lines), default=0))
+    return list(split_records(lines, delimiter)), "?" if delimiter == ";" else None
+
+
+def matrix(costs: dict[Label, dict[Label, Cell]]) -> CostMatrix:
+    """Make a matrix, if it is within the limit."""
+    check_cost_size(1, max(len(costs), len({label for row in costs.values() for label in row})))
+    return CostMatrix(costs)
+
+
+def from_triples(triples: Iterable[tuple[Label, Label, Cell]]) -> dict[Label, dict[Label, Cell]]:
+    """Gather cells as `{actual: {decision: cost}}`."""
+    costs: dict[Label, dict[Label, Cell]] = {}
+    for actual, decision, cost in triples:
+        if decision in costs.setdefault(actual, {}):
+            raise InputError(
+                f"The cost of deciding {quote(decision)} when it is {quote(actual)} is given "
+                "twice. Keep one."
+            )
+        costs[actual][decision] = cost
+    return costs
+
+
+def from_rows(
+    records: list[Record],
+    classes: Sequence[Label] | None,
+    source: Source,
+    options: Options,
+    unit: str,
+    decimal: str | None,
+) -> CostMatrix:
+    """Read a grid or three columns, passing over titles and empty rows and columns."""
+    rows = [(line, [_label(cell) for cell in cells]) for line, cells in records]
+    rows = [(line, cells) for line, cells in rows if any(cells)]
+    if not rows:
+        raise InputError(f"it is empty. {_SHAPES}")
+    found, told = _long_cells(rows, source, unit), True
+    if found is None:
+        found, told = _grid_cells(rows, classes, source, unit)
+    places = Cells(pl.DataFrame(), np.array([cell[0] for cell in found]), unit, decimal=decimal)
+    values = clean_cells([cell[3] for cell in found], places, source, options)
+    costs = matrix(from_triples((x[1], x[2], v) for x, v in zip(found, values, strict=True)))
+    if not told:
+        source.note(
+            f"it does not say which way round it is, so rows were read as actual classes: "
+            f"{costs.dearest()}. To say so, put actual\\predicted in its corner."
+        )
+    return costs
+
+
+def _label(cell: str) -> str:
+    return re.sub(r"""^'(?=[-+=@])|^="([^"]*)"$""", r"\1", cell.strip())
+
+
+def _axes(cell: str) -> list[str]:
+    return [str(found.lastgroup) for found in _AXIS.finditer(cell[:200])]
+
+
+# A cell's line, its actual class, its decision and its text.
+Found = list[tuple[int, Label, Label, str]]
+
+
+def _long_order(header: list[str]) -> list[int]:
+    """Return where a header has the actual class, the decision and the cost, if it has them."""
+    roles = ["cost" if _COST.match(cell) else "".join(_axes(cell)) for cell in header]
+    wanted = ("actual", "predicted", "cost")
+    return [*map(roles.index, wanted)] if all(roles.count(x) == 1 for x in wanted) else []
+
+
+def _long_cells(rows: list[Record], source: Source, unit: str) -> Found | None:
+    orders = enumerate(_long_order(cells) for _, cells in rows[:30])
+    at, order = next(((at, order) for at, order in orders if order), (0, []))
+    if not order:
+        return None
+    header = rows[at][1]
+    found: Found = []
+    for line, cells in _without_remarks(rows, at, source)[1:]:
+        actual, decision, cost = ([*cells, *[""] * len(header)][index] for index in order)
+        if not actual or not decision or any(cells[len(header) :]):
+            raise InputError(
+                f"{unit} {line} does not fit the header: {listing(cells)}. Correct it."
+            )
+        if cells != header:
+            found.append((line, actual, decision, cost))
+    return found
+
+
+def _without_remarks(rows: list[Record], start: int, source: Source) -> list[Record]:
+    """Return the rows from `start`, up to any lines of one cell that stand apart below them."""
+    end = len(rows)
+    while end > start + 1 and sum(map(bool, rows[end - 1][1])) == 1:
+        end -= 1
+    while end < len(rows) and rows[end][0] == rows[end - 1][0] + 1:
+        end += 1
+    others = [" ".join(filter(None, cells)) for _, cells in rows[:start] + rows[end:]]
+    if remarks := [text for text in others if len(_axes(text)) != 1 or len(text) > 20]:
+        source.note(f"passed over {listing(remarks, 2)}, outside the costs.")
+    return rows[start:end]
+
+
+def _grid_cells(
+    rows: list[Record], classes: Sequence[Label] | None, source: Source, unit: str
+) -> tuple[Found, bool]:
+    """Return the cells, and whether the file says which way round they are."""
+    filled = [sum(map(bool, cells)) for _, cells in rows]
+    rank = [
+        count - bool(_axes(next(filter(None, x[1])))) for count, x in zip(filled, rows, strict=True)
+    ]
+    least = max(2, max(rank) - 1)
+    start = next((at for at, count in enumerate(filled) if count >= least), None)
+    if start is None:
+        raise InputError(f"it has no row of two or more cells. {_SHAPES}")
+    above = [cell for cell in rows[start - 1][1] if cell] if start else []
+    rows = _without_remarks(rows, start, source)
+    width = max(len(cells) for _, cells in rows)
+    grid = [cells + [""] * (width - len(cells)) for _, cells in rows]
+    # R writes no corner at all.
+    if len(rows) > 1 and len(rows[0][1]) == width - 1 and grid[0][0] and grid[1][-1]:
+        grid[0] = grid[0] if _axes(grid[0][0])[1:] else ["", *grid[0][:-1]]
+    columns = [column for column in zip(*grid, strict=True) if any(column)]
+    beside = [cell for cell in columns[0] if cell]
+    side = _axes(beside[0]) if len(beside) == 1 and len(rows) > 2 else []
+    columns = columns[1:] if side else columns
+    (corner, *labels), cells = columns[0], columns[1:]
+    if Amounts(pl.Series([column[0] for column in columns])).valid.all():
+        return _unlabelled(rows, columns, classes), False
+    if "" in labels or not all(column[0] for column in cells) or not labels or not cells:
+        line = rows[labels.index("") + 1][0] if "" in labels else rows[0][0]
+        raise InputError(f"a label or a row is lacking at {unit} {line}. {_SHAPES}")
+    down = _rows_axis(corner, side, above)
+    found: Found = []
+    for at, label in enumerate(labels, start=1):
+        for column in cells:
+            pair = (column[0], label) if down == "predicted" else (label, column[0])
+            found.append((rows[at][0], *pair, column[at]))
+    return found, down is not None
+
+
+def _rows_axis(corner: str, side: list[str], above: list[str]) -> str | None:
+    """Say what the rows are, by the corner, or by a heading beside or above the labels."""
+    other = {"actual": "predicted", "predicted": "actual"}
+    if axes := _axes(corner):
+        first = _DIRECTION.search(corner)
+        return axes[0] if first is None or first["down"] else other[axes[0]]
+    if len(side) == 1:
+        return side[0]
+    top = [axis for cell in above for axis in _axes(cell)]
+    if top and all(len(cell) <= 20 for cell in above):
+        return other[top[-1]]
+    return (
+        _rows_axis(" ".join(above), [], []) if top and _DIRECTION.search(" ".join(above)) else None
+    )
+
+
+def _unlabelled(
+    rows: list[Record], columns: Sequence[Sequence[str]], classes: Sequence[Label] | None
+) -> Found:
+    if classes is None or not len(classes) == len(rows) == len(columns):
+        raise InputError(
+            f"its {len(rows)} rows of {len(columns)} numbers have no labels. {_SHAPES} Or give "
+            "--classes, with a class for each row, in order."
+        )
+    return [
+        (line, actual, decision, column[at])
+        for at, ((line, _), actual) in enumerate(zip(rows, classes, strict=True))
+        for decision, column in zip(classes, columns, strict=True)
+    ]
+
+
+def from_json(
+    text: str, classes: Sequence[Label] | None, source: Source, options: Options
+) -> CostMatrix:
+    """Read `{actual: {decision: cost}}`, a list of cells, or a matrix with its labels."""
+    document = parse_json(text)
+    rows: list[Any]
+    if _all(document, dict, dict):
+        rows = [["actual", "predicted", "cost"]]
+        rows += [[k, x, cost] for k, row in document.items() for x, cost in row.items()]
+    elif _all(document, list, dict):
+        rows = [list(document[0]), *([row.get(key) for key in document[0]] for row in document)]
+    elif _all(document, list, list):
+        rows = document
+    else:
+        rows = _labelled_matrix(document)
+    if any(isinstance(cell, list | dict) for row in rows for cell in row):
+        raise InputError('a cost is a list or an object. Write {"actual": {"decision": cost}}.')
+    spelt = ([("" if x is None else str(x)) for x in row] for row in rows)
+    return from_rows(list(enumerate(spelt)), classes, source, options, "entry", ".")
+
+
+def _all(value: Any, outer: type, inner: type) -> bool:
+    items = value.values() if isinstance(value, dict) else value
+    return isinstance(value, outer) and bool(value) and all(isinstance(x, inner) for x in items)
+
+
+def _labelled_matrix(document: Any) -> list[list[Any]]:
+    fields: Any = document if isinstance(document, dict) else {}
+    classes, cells = fields.get("classes"), fields.get("costs", fields.get("matrix"))
+    decisions = fields.get("decisions", classes)
+    if (
+        _all([classes, decisions], list, list)
+        and _all(cells, list, list)
+        and [len(row) for row in cells] == [len(decisions)] * len(classes)
+    ):
+        body = ([label, *row] for label, row in zip(classes, cells, strict=True))
+        return [["actual\\predicted", *decisions], *body]
+    raise InputError(
+        'it holds no costs. Write {"actual": {"decision": cost}}, or {"classes": [...], '
+        '"costs": [[...]]} with a row for each class and a cell for each decision.'
+    )

@@ -1,0 +1,163 @@
+"""CSV and its kin, block by block."""
+
+import io
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from costhull._errors import InputError, quote
+from costhull._types import Ints
+from costhull.costs import loose_form
+from costhull.files._cells import Cells, Options, text_frame
+from costhull.files._header import HEAD_ROWS, Header, find_header, rows_of_data
+from costhull.files._numbers import has_plain_fractions
+from costhull.files._records import guess_delimiter, split_records, split_regular
+from costhull.files._source import Source
+from costhull.files._text import text_blocks
+
+_EXCEL_HINT = re.compile(rb'"?sep=([^"\n\x80-\xff])"?\n')
+
+
+class NotPlainError(Exception):
+    """A column that began with plain numbers does not go on so. Read the file again, as text."""
+
+
+def read_delimited(
+    source: Source, options: Options, keep_text: Collection[str] | None = None
+) -> Iterator[Cells]:
+    """Yield the cells as text; always at least one batch.
+
+    With `keep_text` (names in `loose_form`), a long file's other columns
+    are parsed as they are split, if they start
+    with plain fractions. That is what makes a clean file quick, and may raise NotPlainError.
+    """
+    blocks = text_blocks(source, options.encoding)
+    first = next(blocks, b"")
+    delimiter, first = choose_delimiter(first, options)
+    head = _head(first, HEAD_ROWS + (options.header or 0))
+    records = list(split_records(head, delimiter, whole=False))
+    header = find_header(records, options, source, "line")
+    line = records[header.body][0] if header.body < len(records) else len(head) + 1
+    # Splitting strictly refuses a header whose open quote has swallowed the rows.
+    list(split_records(head[: line - 1], delimiter))
+    body = first[sum(len(text.encode()) for text in head[: line - 1]) :]
+    splitter = _Splitter(source, header, delimiter, line, blocks)
+    if keep_text is not None and not options.missing and options.decimal != ",":
+        splitter.expect_numbers(body, keep_text)
+    for frame, lines in splitter.split(body):
+        if (keep := rows_of_data(frame, header, source)) is not None:
+            frame, lines = frame.filter(keep), lines[keep.to_numpy()]
+        decimal = "." if splitter.parsed else "?" if delimiter == ";" else None
+        yield Cells(frame, lines, unnamed=header.unnamed, decimal=decimal)
+
+
+def choose_delimiter(block: bytes, options: Options) -> tuple[str, bytes]:
+    """Return the delimiter, and the block with Excel's `sep=;` line, if it has one, emptied."""
+    if hint := _EXCEL_HINT.match(block):
+        return options.delimiter or hint[1].decode(), block[hint.end() - 1 :]
+    head = "".join(
+        _head(block, HEAD_ROWS + (options.header or 0))[max(options.header or 1, 1) - 1 :]
+    )
+    return options.delimiter or guess_delimiter(head, options.expected), block
+
+
+def _head(block: bytes, count: int) -> list[str]:
+    """Return the first lines: `count` of them, not counting empty ones."""
+    lines = []
+    for line in islice(io.BytesIO(block), count + 10_000):
+        lines.append(line.decode())
+        count -= bool(line.strip(b",;| \t\n"))
+        if not count:
+            break
+    return lines
+
+
+class _Splitter:
+    def __init__(
+        self, source: Source, header: Header, delimiter: str, line: int, blocks: Iterator[bytes]
+    ) -> None:
+        self.source, self.header, self.delimiter = source, header, delimiter
+        self.line, self.blocks = line, blocks
+        self.schema: dict[str, type[pl.DataType]] = dict.fromkeys(header.names, pl.String)
+        self.parsed: list[str] = []
+        self.after_gap = False
+        # A row may stop after the last column that has a name.
+        cells = header.cells or header.names
+        self.least = max(at for at, cell in enumerate(cells, start=1) if cell)
+
+    def expect_numbers(self, body: bytes, keep_text: Collection[str]) -> None:
+        """Look for plain fractions at the start of a file of several blocks."""
+        if (second := next(self.blocks, None)) is None:
+            return
+        self.blocks = chain([second], self.blocks)
+        sample = body[: body.rfind(b"\n", 0, 1 << 19) + 1]
+        if sample and (split := split_regular(sample, self.delimiter, self.schema)):
+            free = (column for column in split[0] if loose_form(column.name) not in keep_text)
+            self.parsed = [column.name for column in free if has_plain_fractions(column)]
+            self.schema |= dict.fromkeys(self.parsed, pl.Float64)
+
+    def split(self, block: bytes | None) -> Iterator[tuple[pl.DataFrame, Ints]]:
+        """Yield the rows of `block` and of those after it, with their lines."""
+        while block is not None:
+            rest = b""
+            if block and (split := split_regular(block, self.delimiter, self.schema)):
+                frame, lines = split[0], split[1] + self.line
+                self.line += split[2]
+            else:
+                frame, lines, rest = self._split_irregular(block)
+            yield frame, lines
+            block = rest or next(self.blocks, None)
+
+    def _split_irregular(self, block: bytes) -> tuple[pl.DataFrame, Ints, bytes]:
+        """Split a block, and what its last record needs of the next; return the rest of that."""
+        buffer, first_line, end = io.BytesIO(block), self.line, self.line + block.count(b"\n")
+
+        def lines() -> Iterator[str]:
+            nonlocal buffer
+            for more in chain([block], self.blocks):
+                buffer = io.BytesIO(more)
+                for line in buffer:
+                    self.line += 1
+                    yield line.decode()
+
+        rows, starts = [], []
+        for line, cells in split_records(lines(), self.delimiter, first_line) if block else ():
+            if self._is_row(line, cells):
+                rows.append(cells)
+                starts.append(line)
+            if self.line >= end:
+                break
+        frame = text_frame(rows, self.header.names)
+        try:
+            numbers = [frame[name].replace("", None).cast(pl.Float64) for name in self.parsed]
+        except pl.exceptions.InvalidOperationError:
+            raise NotPlainError from None
+        return frame.with_columns(numbers), np.array(starts, np.int64), buffer.read()
+
+    def _is_row(self, line: int, cells: list[str]) -> bool:
+        """Bring a row to the header's width, or pass over an empty line or a remark, or refuse."""
+        width = len(self.header.names)
+        if len(cells) != width and not "".join(cells).strip():
+            self.after_gap = True
+            return False
+        if self.least <= len(cells) and not "".join(cells[width:]).strip():
+            cells[:] = cells[:width] + [""] * (width - len(cells))
+            self.after_gap = False
+            return True
+        text = self.delimiter.join(cells)
+        if text.startswith("#") or (self.after_gap and len(cells) == 1):
+            self.source.note(f"passed over remarks, such as line {line}: {quote(text)}.", "remark")
+            return False
+        remedy = (
+            f"Put quotes round cells that hold {quote(self.delimiter)}"
+            if len(cells) > width
+            else "Fill in the row or remove it"
+        )
+        raise InputError(
+            f"line {line} has {len(cells):,} {'cell' if len(cells) == 1 else 'cells'}, but the "
+            f"table has {width:,} columns: {quote(text)}. {remedy}, or give --delimiter or "
+            "--header if the table was taken wrongly."
+        )
