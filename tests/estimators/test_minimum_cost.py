@@ -17,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from costhull import (
@@ -208,6 +209,17 @@ def test_constraints_hold_on_new_rows_under_the_shares_in_use():
     )
     assert all(result.price > 0 for result in model.constraints_)
     assert 0 <= model.constraint_gap_ < 0.01
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_large_leaf_on_the_cut_off_does_not_break_a_cap(seed):
+    model = wrap(DecisionTreeClassifier(max_depth=2), REVIEW, constraints="share(review) <= 15%")
+    assert np.mean(model.fit(*payments(2000, seed)[:2]).predict(NEW) == "review") < 0.17
+
+
+def test_a_forests_own_rows_do_not_tighten_a_cap():
+    model = wrap(RandomForestClassifier(20, random_state=0), constraints="share(fraud) <= 10%")
+    assert np.mean(model.fit(X, y).predict(NEW) == "fraud") == pytest.approx(0.09, abs=0.02)
 
 
 def test_capacity_takes_over_from_a_cap_on_the_same_share():

@@ -1,5 +1,6 @@
 """Tuning the decision rule on out-of-fold rows: a threshold, for any number of classes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +12,8 @@ from costhull.decisions._policy import Policy
 from costhull.decisions._priors import prior_weights
 
 SWEEPS = 4
-# Factors to try on a class's weight, from 1.02 to 1,000 each way. Nearer ones come first and
-# win ties, and later sweeps fill the gaps.
-_FACTORS = np.exp(np.outer(np.geomspace(0.02, np.log(1000), 16), [1, -1]).ravel())
+# Factors by which to multiply or divide a class's weight. Later sweeps fill the gaps.
+_FACTORS = np.exp(np.geomspace(np.log(1000), 0.02, 16))
 
 
 def tune(policy: Policy, held_out: HeldOut, *, guarded: bool) -> Policy:
@@ -28,7 +28,7 @@ def tune(policy: Policy, held_out: HeldOut, *, guarded: bool) -> Policy:
     realised = expected_costs(counts, cells)
     noise = _Noise(policy, held_out, cells, np.sqrt(2 * np.log(20 * c)) if guarded else 0.0)
     tolerance = 1e-12 * abs(realised).max(axis=1).sum()
-    scale, groups = np.ones(c), np.arange(len(proba))
+    scale = np.ones(c)
     choice = policy.decide(proba, cells)
     for _ in range(SWEEPS):
         before = scale.copy()
@@ -36,16 +36,16 @@ def tune(policy: Policy, held_out: HeldOut, *, guarded: bool) -> Policy:
         # Only the weights' ratios matter, so one of two is enough.
         for actual in range(c) if c > 2 else [1]:
             part = (proba[:, actual] * scale[actual])[:, None] * cells[:, actual]
-            best, most = None, tolerance
-            for factor in _FACTORS:
-                trial = (expected + (factor - 1) * part).argmin(axis=1)
-                moved = groups[trial != choice]
-                old, new = choice[moved], trial[moved]
+            best, most = None, 2 * tolerance
+            for factor, moved, new in _changes(expected, part, choice):
+                old = choice[moved]
                 saving = (realised[moved, old] - realised[moved, new]).sum()
-                if saving > most and saving > noise.of(moved, old, new):
-                    best, most = (factor, trial), saving + tolerance
+                # Of equal savings, the later and so the smaller change wins.
+                if saving > max(most - tolerance, tolerance) and saving > noise.of(moved, old, new):
+                    best, most = (factor, moved, new), saving
             if best is not None:
-                factor, choice = best
+                factor, moved, new = best
+                choice[moved] = new
                 scale[actual] *= factor
                 expected += (factor - 1) * part
         if np.array_equal(scale, before):
@@ -54,6 +54,18 @@ def tune(policy: Policy, held_out: HeldOut, *, guarded: bool) -> Policy:
         return policy
     # A mean of 1 keeps the adjusted costs, and so constraints' prices, in the user's units.
     return replace(policy, scale=scale / np.average(scale, weights=counts.sum(axis=0)))
+
+
+def _changes(expected: Floats, part: Floats, choice: Ints) -> Iterator[tuple[float, Ints, Ints]]:
+    """Yield each factor on `part` of the costs, the groups that it moves, and their decisions."""
+    for factors in (_FACTORS, 1 / _FACTORS):
+        # A group that a large factor leaves alone is left alone by the smaller ones.
+        groups = np.arange(len(choice))
+        for factor in factors:
+            new = (expected[groups] + (factor - 1) * part[groups]).argmin(axis=1)
+            moved = new != choice[groups]
+            groups = groups[moved]
+            yield factor, groups, new[moved]
 
 
 class _Noise:

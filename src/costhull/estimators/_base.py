@@ -1,6 +1,7 @@
 """What every costhull estimator shares: probabilities are learnt once, and costs apply last."""
 
 import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -83,8 +84,18 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X: TableLike,
         target: Target,
         row_costs: ArrayLike | None,
+        trained: Floats | None = None,
     ) -> HeldOut:
-        """Summarise the out-of-fold probabilities of some of the training `rows`."""
+        """Summarise the out-of-fold probabilities of some of the training `rows`.
+
+        A model with leaves also gives `trained`, its final probabilities for every training row.
+        """
+        if trained is not None:
+            every = np.arange(len(trained))
+            return replace(
+                self._hold_out(proba, rows, weights, X, target, row_costs),
+                trained=self._hold_out(trained, every, target.weights, X, target, row_costs),
+            )
         codes, costs = target.codes[rows], self.policy_.costs
         if row_costs is not None:
             cells = self.policy_.cells(X, row_costs)[rows]

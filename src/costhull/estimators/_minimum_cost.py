@@ -147,7 +147,8 @@ class MinimumCostClassifier(CostClassifier):
         if len(rows):
             proba = self._calibrate(self._rebalance(proba), target.codes[rows], weights)
             if self._policy is not None:
-                held_out = self._hold_out(proba, rows, weights, X, target, row_costs)
+                trained = self._leaves(X, target, proba, rows)
+                held_out = self._hold_out(proba, rows, weights, X, target, row_costs, trained)
         self._end_fit(held_out)
         return self
 
@@ -237,6 +238,17 @@ class MinimumCostClassifier(CostClassifier):
                 "the share of rows to hold out, such as 0.25."
             )
         return folds
+
+    def _leaves(self, X: TableLike, target: Target, held: Floats, rows: Ints) -> Floats | None:
+        """Return a refitted, coarse model's probabilities for its own rows, if they are fair.
+
+        They are not if it fits those rows much better than new ones, as a forest does.
+        """
+        if self._is_given() or not self.refit or len(np.unique(held[:, 0])) > len(held) / 2:
+            return None
+        own, truth = self._proba(X), np.eye(held.shape[1])[target.codes[rows]]
+        errors = [((proba - truth) ** 2).sum() for proba in (own[rows], held)]
+        return own if errors[0] >= 0.8 * errors[1] else None
 
     def _is_forced(self) -> bool:
         asked = any(value and value != "auto" for value in (self.calibration, self.tune))
