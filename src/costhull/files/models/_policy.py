@@ -1,0 +1,118 @@
+"""What every estimator keeps in a model file: its classes, and how it decides."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from costhull._inputs import label_array, sort_labels
+from costhull._types import Array
+from costhull.decisions import Constraint, ConstraintResult, HeldOut, Policy, charged_cells
+from costhull.estimators._base import CostClassifier
+from costhull.estimators._target import MAX_CLASSES
+from costhull.files.models._field import Field, compact
+from costhull.files.models._parameters import decode_costs, encode_costs
+
+_NUMBER_TYPES = (
+    "bool",
+    "float16",
+    "float32",
+    "float64",
+    *tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+)
+
+
+def encode_fitted(model: CostClassifier) -> dict[str, Any]:
+    """Write the classes, the policy and any out-of-fold summary."""
+    policy, held_out, dtype = model.policy_, model.held_out_, model.classes_.dtype
+    return {
+        "classes": model.classes_.tolist(),
+        "class_type": {"O": "object", "U": "text"}.get(dtype.kind, dtype.name),
+        "class_counts": compact(model.class_counts_),
+        "policy": {
+            "costs": encode_costs(policy.costs),
+            **{
+                key: None if getattr(policy, key) is None else getattr(policy, key).tolist()
+                for key in ("priors", "scale", "surcharge")
+            },
+            "constraints": [
+                vars(result) | {"constraint": str(result.constraint)}
+                for result in policy.constraints
+            ],
+            "gap": policy.gap,
+        },
+        "held_out": held_out and _encode_held_out(held_out),
+    }
+
+
+def decode_fitted(model: CostClassifier, field: Field) -> None:
+    """Give a model what `encode_fitted` wrote. Nothing is solved again."""
+    model.classes_ = _decode_classes(field)
+    classes = tuple(model.classes_.tolist())
+    model.class_counts_ = field["class_counts"].floats(len(classes), least=0)
+    if np.count_nonzero(model.class_counts_) < 2:
+        raise field["class_counts"].wrong("above 0 for two classes or more")
+    model._policy = policy = _decode_policy(field["policy"], classes, model)
+    model.held_out_ = _decode_held_out(field["held_out"], policy) if field["held_out"] else None
+
+
+def _decode_classes(field: Field) -> Array:
+    labels = list(field["classes"].labels(2, MAX_CLASSES))
+    kind = field["class_type"].text(("object", "text", *_NUMBER_TYPES))
+    try:
+        with np.errstate(all="ignore"):
+            dtype = {"object": object, "text": str}.get(kind, kind)
+            classes = np.array(labels, dtype=dtype)
+    except (ValueError, OverflowError):
+        classes = label_array([])
+    if classes.tolist() != labels or labels != sort_labels(labels):
+        raise field["classes"].wrong(f"sorted, and of the type {kind}")
+    return classes
+
+
+def _decode_policy(field: Field, classes: tuple[Any, ...], model: CostClassifier) -> Policy:
+    costs = decode_costs(field["costs"]).match(classes)
+    c, k = len(classes), len(costs.decisions)
+    policy = Policy(
+        costs,
+        classes,
+        model.class_counts_,
+        field["priors"].floats(c, least=0, most=1) if field["priors"] else None,
+        field["scale"].floats(c, least=0) if field["scale"] else None,
+        field["surcharge"].floats(c, k) if field["surcharge"] else None,
+    )
+    if policy.priors is not None and abs(policy.priors.sum() - 1) > 1e-6:
+        raise field["priors"].wrong("shares that sum to 1")
+    results = tuple(
+        ConstraintResult(
+            Constraint(item["constraint"].text()),
+            *(item[key].number() for key in ("share", "price", "surcharge")),
+        )
+        for item in field["constraints"].each()
+    )
+    charged_cells(policy, [result.constraint for result in results])
+    return replace(policy, constraints=results, gap=field["gap"].number())
+
+
+def _encode_held_out(held_out: HeldOut) -> dict[str, Any]:
+    return {
+        "proba": held_out.proba.tolist(),
+        "counts": compact(held_out.counts),
+        "amounts": {name: compact(values) for name, values in held_out.amounts.items()},
+        "row_costs": None if held_out.row_costs is None else compact(held_out.row_costs),
+    }
+
+
+def _decode_held_out(field: Field, policy: Policy) -> HeldOut:
+    c, k = policy.true_costs.values.shape
+    proba = field["proba"].floats(None, c, least=0, most=1 + 1e-9)
+    n = len(proba)
+    counts = field["counts"].floats(n, c, least=0)
+    if not counts.any():
+        raise field["counts"].wrong("above 0 somewhere")
+    return HeldOut(
+        proba,
+        counts,
+        {name: values.floats(n) for name, values in field["amounts"].items()},
+        field["row_costs"].floats(n, c, k) if field["row_costs"] else None,
+    )
