@@ -69,6 +69,8 @@ def make_folds(
     """
     if groups is not None and len(groups) != len(codes):
         raise InputError(f"groups has {len(groups):,} values, but there are {len(codes):,} rows.")
+    if isinstance(cv, str | float):
+        raise InputError(f"cv is {cv!r}. Give a number of folds, or a scikit-learn splitter.")
     if not isinstance(cv, Integral):
         splits = check_cv(cv, codes, classifier=True).split(X, codes, groups)
         pairs = [(np.asarray(train), np.asarray(test)) for train, test in splits]

@@ -138,7 +138,8 @@ class CostTreeClassifier(GrownClassifier):
         no smoothing.
         """
         preset: dict[str, Any] = {"criterion": "gain_ratio", "multiway": True, "smoothing": "none"}
-        return cls(costs, **preset | {"min_samples_leaf": 2, "pruning": "pessimistic"} | params)
+        preset |= {"min_samples_leaf": 2, "pruning": "pessimistic"}
+        return cls(costs, **preset | params)
 
     def fit(
         self,

@@ -11,7 +11,12 @@ from costhull.tree._pruning import PRUNINGS, Pruning, make_pruning
 from costhull.tree._rules import Choice, Rule, Rules, list_rules, paths
 from costhull.tree._schema import KINDS, MISSING, OTHER, Feature, Schema
 from costhull.tree._simplifying import node_regrets, simplify
-from costhull.tree._smoothing import STRENGTHS, brier_scores, node_probabilities
+from costhull.tree._smoothing import (
+    STRENGTHS,
+    brier_scores,
+    node_probabilities,
+    shrunk_probabilities,
+)
 from costhull.tree._source import Source
 from costhull.tree._structure import LEAF, Tree
 
@@ -60,5 +65,6 @@ __all__ = [
     "plain",
     "pool",
     "rows_by_class",
+    "shrunk_probabilities",
     "simplify",
 ]

@@ -63,7 +63,9 @@ def bin_table(
     shape = (source.n_columns, MISSING + 1)
     bins = Bins(
         Schema(tuple(features), source.names is not None),
-        *(np.full(shape, fill) for fill in (np.inf, np.inf, -np.inf)),
+        edges=np.full(shape, np.inf),
+        lows=np.full(shape, np.inf),
+        highs=np.full(shape, -np.inf),
         profiles={},
     )
     codes = np.zeros((source.n_rows, source.n_columns), dtype=np.uint8)
@@ -94,7 +96,7 @@ def bin_table(
             map_threads(lambda item: place_edges(*item), work, n_threads)
         _code_matrix(matrix, bins, codes, n_threads)
         for index in np.flatnonzero((bins.lows == -np.inf).any(1) | (bins.highs == np.inf).any(1)):
-            raise infinite(source.name(index), matrix[:, index])
+            raise infinite(source.name(int(index)), matrix[:, index])
     else:
         map_threads(code_column, range(source.n_columns), n_threads if source.sparse is None else 1)
     return Binned(settle(bins), codes)

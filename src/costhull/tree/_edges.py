@@ -44,12 +44,10 @@ class EdgeSample:
         rows, sizes = rows_by_class(codes, weights)
         totals = np.bincount(codes, weights)
         shares, n_classes = totals / totals.sum(), np.count_nonzero(totals)
+        least = min(CLASS_SAMPLE_ROWS, 2 * SAMPLE_ROWS // int(n_classes))
         chosen, stands_for, masses = [], [], []
         for members, share in zip(np.split(rows, np.cumsum(sizes)[:-1]), shares, strict=True):
-            keep = max(
-                SAMPLE_ROWS * len(members) // len(rows),
-                min(CLASS_SAMPLE_ROWS, SAMPLE_ROWS * 2 // n_classes),
-            )
+            keep = max(SAMPLE_ROWS * len(members) // len(rows), least)
             if keep < len(members):
                 members = members[np.sort(rng.choice(len(members), keep, replace=False))]
             within = weights[members] / (weights[members].sum() or 1)
@@ -59,8 +57,8 @@ class EdgeSample:
         ends = np.cumsum([len(members) for members in chosen])
         rarest = [a for a in np.argsort(shares, kind="stable") if 0 < shares[a] < RARE_SHARE]
         rare = [slice(ends[a] - len(chosen[a]), ends[a]) for a in rarest[:MAX_RARE_CLASSES]]
-        joined = [np.concatenate(parts) for parts in (chosen, stands_for, masses)]
-        return cls(joined[0], joined[1], joined[2], rare, bool(ends[-1] == len(rows)))
+        whole = bool(ends[-1] == len(rows))
+        return cls(np.concatenate(chosen), np.hstack(stands_for), np.hstack(masses), rare, whole)
 
     def edges(self, values: Array) -> tuple[Floats, Floats]:
         """Return the edges for a column's sampled values, and the column's `profile`.
@@ -86,7 +84,7 @@ class EdgeSample:
             return distinct[:MAX_EDGES], profile
 
         mass = np.diff(np.cumsum(self.masses[order])[last], prepend=0)
-        fixed: list[float] = []
+        fixed: list[Array] = []
         for members in self.rare:
             own = values[members][~np.isnan(values[members])]
             fixed += [_just_below(own.min()), own.max()] if len(own) else []
@@ -118,4 +116,4 @@ def sorted_profile(ordered: Floats, weights: Floats) -> Floats:
     """Return typical values of a sorted column: the middles of equal shares of its weight."""
     cumulative = np.cumsum(weights)
     middles = (np.arange(PROFILE_POINTS) + 0.5) / PROFILE_POINTS * (1 - 1e-9)
-    return ordered[np.searchsorted(cumulative, middles * cumulative[-1])]
+    return ordered.take(np.searchsorted(cumulative, middles * cumulative[-1]))

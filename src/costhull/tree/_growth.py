@@ -171,7 +171,7 @@ def _midpoints(below: Floats, above: Floats) -> Floats:
         )
     for fallback in (middle, below):
         short = np.where((below <= short) & (short < above), short, fallback)
-    return short + 0.0
+    return np.asarray(short + 0.0)
 
 
 def grow(

@@ -179,7 +179,7 @@ def list_rules(
 ) -> Rules:
     """Describe a labelling. `proba` is each node's, under the training rows' class shares."""
     mass, costs = in_use(expected_rows(tree, proba), policy), policy.true_costs
-    rules = []
+    rules: list[Rule] = []
     for node, conditions in paths(tree, schema, set(labelling.rule_nodes.tolist())):
         total, index = mass[node].sum(), labelling.decision[node]
         shares = mass[node] / total if total > 0 else labelling.proba[node]

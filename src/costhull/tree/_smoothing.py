@@ -30,15 +30,18 @@ def _shrunk_levels(tree: Tree, strengths: Floats) -> Iterator[tuple[slice, Float
         yield nodes, proba
 
 
+def shrunk_probabilities(tree: Tree, strengths: Floats) -> Floats:
+    """Return probabilities (nodes, strengths, classes) under hierarchical shrinkage."""
+    return np.maximum(np.concatenate([level for _, level in _shrunk_levels(tree, strengths)]), 0)
+
+
 def node_probabilities(tree: Tree, smoothing: float | str) -> Floats:
     """Return probabilities (nodes, classes), by "laplace", "none" or a strength of shrinkage."""
     if isinstance(smoothing, str) or smoothing == 0:
         proba = tree.counts + (smoothing == "laplace")
     else:
-        levels = _shrunk_levels(tree, np.array([smoothing], dtype=np.float64))
-        proba = np.maximum(np.concatenate([level[:, 0] for _, level in levels]), 0)
-    if tree.chained.any():
-        empty = tree.leaves[~tree.leaf_counts.any(axis=1)]
+        proba = shrunk_probabilities(tree, np.array([smoothing], dtype=np.float64))[:, 0]
+    if len(empty := tree.leaves[tree.leaf_counts.sum(axis=1) == 0]):
         proba[empty] = proba[multiway_heads(tree)[tree.parent[empty]]]
     return np.asarray(proba / proba.sum(axis=1, keepdims=True))
 

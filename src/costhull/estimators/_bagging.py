@@ -1,0 +1,86 @@
+"""Bootstrap samples, and what a forest says about the rows that they left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import pdtr
+
+from costhull._types import Bools, Floats, Ints
+from costhull.decisions import Calibration, fit_calibration, log_loss
+from costhull.estimators._grown import Training
+from costhull.tree import Grown, Tree, shrunk_probabilities
+
+STRENGTHS = np.array([0.3, 1.0, 3.0, 10.0, 30.0, 100.0])
+# Smoothing and calibration are a few numbers, which this many rows settle.
+TUNING_ROWS = 20_000
+# A table turns 16 random bits into a Poisson(1) draw, several times faster than sampling one.
+_POISSON = np.searchsorted(pdtr(np.arange(12), 1), (np.arange(65536) + 0.5) / 65536).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class Bagged:
+    """A tree on bins, and the rows that it did not see, as packed bits."""
+
+    grown: Grown
+    unseen: np.ndarray[tuple[int], np.dtype[np.uint8]]
+
+    def unseen_among(self, rows: Ints) -> Ints:
+        """Return the positions in `rows` of those that the tree did not see."""
+        return np.flatnonzero(np.unpackbits(self.unseen).view(bool)[rows])
+
+
+def draw_bag(
+    weights: Floats, groups: Ints | None, counts: bool, rng: np.random.Generator
+) -> tuple[Floats, Bools]:
+    """Return a Poisson bootstrap's weights, and which rows are out of it.
+
+    Rows of a group go in or out together. Of a row that `counts` several cases, each case is
+    drawn on its own, and the first says whether the row is out.
+    """
+    units = len(weights) if groups is None else int(groups.max()) + 1
+    draws = _POISSON.take(rng.integers(0, 65536, units, dtype=np.uint16))
+    if groups is not None:
+        draws = draws[groups]
+    if counts and groups is None:
+        bag = draws * (weights > 0) + rng.poisson(np.maximum(weights - 1, 0))
+    else:
+        bag = draws * weights
+    return (bag, draws == 0) if bag.any() else (weights, np.zeros(len(weights), dtype=bool))
+
+
+def out_of_bag(
+    members: list[Bagged], training: Training, rows: Ints, strengths: Floats
+) -> tuple[Bools, Floats]:
+    """Tell which of `rows` some tree left out, and their (rows, strengths, classes) probabilities."""
+    total = np.zeros((len(rows), len(strengths), len(training.by_class)))
+    for member in members:
+        tree: Tree = member.grown.on_bins
+        at = member.unseen_among(rows)
+        leaves = tree.apply(training.binned.codes, rows[at])
+        total[at] += shrunk_probabilities(tree, strengths).take(leaves, axis=0)
+    votes = total.sum(axis=2, keepdims=True)
+    voted = votes[:, 0, 0] > 0
+    return voted, total[voted] / votes[voted]
+
+
+def tune(
+    members: list[Bagged], training: Training, strengths: Floats, calibrate: bool
+) -> tuple[float, Calibration | None]:
+    """Choose the smoothing and the calibration with the least out-of-bag log loss."""
+    target = training.target
+    # Every class keeps its share of the weight, and a rare one all of its rows.
+    quota = max(TUNING_ROWS // len(training.by_class), 200)
+    kept = [rows[target.weights[rows] > 0] for rows in training.by_class]
+    steps = [max(1, len(rows) // quota) for rows in kept]
+    rows = np.concatenate([rows[::step] for rows, step in zip(kept, steps, strict=True)])
+    voted, proba = out_of_bag(members, training, rows, strengths)
+    codes = target.codes[rows[voted]]
+    weights = target.weights[rows[voted]] * np.array(steps)[codes]
+    if len(np.unique(codes)) < 2:
+        return float(strengths[len(strengths) // 2]), None
+    results = []
+    for at, strength in enumerate(strengths):
+        calibration = fit_calibration(proba[:, at], codes, weights) if calibrate else None
+        final = proba[:, at] if calibration is None else calibration.apply(proba[:, at])
+        results.append((log_loss(final, codes, weights), float(strength), calibration))
+    return min(results, key=lambda result: result[0])[1:]

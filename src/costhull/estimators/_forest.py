@@ -1,0 +1,201 @@
+"""The cost-sensitive forest."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from costhull._errors import InputError
+from costhull._inputs import encode_labels
+from costhull._threads import count_threads, map_threads
+from costhull._types import Array, ColumnLike, CostsLike, Floats, TableLike
+from costhull.decisions import Calibration
+from costhull.estimators._bagging import STRENGTHS, Bagged, draw_bag, out_of_bag, tune
+from costhull.estimators._grown import GrownClassifier, Training
+from costhull.estimators._parameters import check_choice, check_number
+from costhull.metrics import Confusion
+from costhull.tree import Tree, grow, node_probabilities
+
+# Rows that go down every tree before the next do, so that they stay in cache.
+_BLOCK_ROWS = 32_768
+
+
+class CostForestClassifier(GrownClassifier):
+    """A random forest with calibrated probabilities, which decides by least expected cost.
+
+    It is usually cheaper than one tree, but has no rules to read. It takes the same input as
+    `CostTreeClassifier`, and the parameters that they share mean the same.
+
+    Parameters
+    ----------
+    n_estimators : the number of trees.
+    max_features : the columns tried at each split: a number, a share, None for all, or "auto"
+        for the number of columns to the power 0.6.
+    smoothing : the strength of shrinkage, or "auto" to choose it by out-of-bag log loss.
+    calibrate : whether to calibrate the probabilities on the out-of-bag rows.
+
+    Attributes
+    ----------
+    trees_ : the trees as grown.
+    smoothing_, calibration_ : the smoothing and the calibration in use.
+    oob_confusion_ : the decisions for training rows, each by the trees that did not see it.
+    oob_cost_ : their cost a row, under the present costs and class shares.
+    """
+
+    trees_: list[Tree]
+    smoothing_: float
+    calibration_: Calibration | None
+    _node_probas: list[Floats]
+
+    def __init__(
+        self,
+        costs: CostsLike = None,
+        *,
+        priors: Any = None,
+        constraints: Any = None,
+        n_estimators: int = 100,
+        max_features: float | str | None = "auto",
+        criterion: str = "entropy",
+        criterion_options: Mapping[str, Any] | None = None,
+        smoothing: float | str = "auto",
+        calibrate: bool = True,
+        split_penalty: float = 0.3,
+        min_samples_leaf: float = 1,
+        max_depth: int | None = None,
+        growth_weight: Any = None,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.costs = costs
+        self.priors = priors
+        self.constraints = constraints
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.criterion = criterion
+        self.criterion_options = criterion_options
+        self.smoothing = smoothing
+        self.calibrate = calibrate
+        self.split_penalty = split_penalty
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.growth_weight = growth_weight
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None = None,
+        *,
+        groups: ColumnLike | None = None,
+        row_costs: ArrayLike | None = None,
+    ) -> Self:
+        """Grow the trees, then smooth and calibrate them on the rows that each left out.
+
+        `sample_weight` counts repeated rows. Rows of one of `groups` are left out together.
+        `row_costs`, as for `predict`, is needed only for constraints and `oob_cost_`.
+        """
+        self._check_parameters()
+        source, target = self._read(X, y, sample_weight, row_costs)
+        training = self._bin(source, target)
+        members = self._learn(training, groups)
+        self.trees_ = [member.grown.on_values(training.binned.bins) for member in members]
+        held_out, rows = None, np.flatnonzero(target.weights)
+        if self._policy is not None:
+            voted, proba = out_of_bag(members, training, rows, np.array([self.smoothing_]))
+            if len(rows := rows[voted]):
+                proba = self._calibrated(proba[:, 0])
+                held_out = self._hold_out(proba, rows, target.weights[rows], X, target, row_costs)
+        self._end_fit(held_out)
+        return self
+
+    def _check_parameters(self) -> None:
+        check_number(self, "n_estimators", 1, whole=True)
+        check_number(self, "smoothing", 0, also=("auto",))
+        check_number(self, "max_features", 1e-9, also=("auto", None))
+        check_choice(self, "calibrate", (True, False))
+
+    def _columns_tried(self, n_columns: int) -> int:
+        given = self.max_features
+        if isinstance(given, str):
+            return max(1, round(math.pow(n_columns, 0.6)))
+        if given is None or isinstance(given, Integral):
+            return n_columns if given is None else int(given)
+        if given > 1:
+            raise InputError(f"max_features is {given}. Give a whole number, or a share up to 1.")
+        return max(1, round(given * n_columns))
+
+    def _learn(self, training: Training, groups: ColumnLike | None) -> list[Bagged]:
+        """Grow the trees on bins, and set the smoothing and the calibration."""
+        bins, weights = training.binned.bins, training.target.weights
+        usable = sum(kind != "ignored" for kind in bins.schema.kinds.values())
+        recipe = replace(self._recipe(), max_features=self._columns_tried(max(usable, 1)))
+        units = None if groups is None else encode_labels(groups, "The group")[1]
+        if units is not None and len(units) != len(weights):
+            raise InputError(f"groups has {len(units):,} values for {len(weights):,} rows.")
+        counts = bool(1 < weights.max() < 2**53 and (weights == np.floor(weights)).all())
+
+        def grow_member(seed: int) -> Bagged:
+            bag, unseen = draw_bag(weights, units, counts, np.random.default_rng(seed))
+            grown = grow(recipe, bins, training.sample(weights=bag), seed=seed)
+            return Bagged(grown, np.packbits(unseen))
+
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
+        members = map_threads(
+            grow_member, seeds.tolist(), count_threads(self.n_jobs), "Growing trees"
+        )
+        strengths = STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])
+        strength, self.calibration_ = tune(members, training, strengths, self.calibrate)
+        self.trees_ = [member.grown.on_bins for member in members]
+        self._smooth(strength)
+        return members
+
+    def _smooth(self, strength: float) -> None:
+        self.smoothing_ = strength
+        self._node_probas = [node_probabilities(tree, strength) for tree in self.trees_]
+
+    def _calibrated(self, proba: Floats) -> Floats:
+        return proba if self.calibration_ is None else self.calibration_.apply(proba)
+
+    def _vote(self, block: Array) -> Floats:
+        total = np.zeros((len(block), len(self.classes_)))
+        for tree, proba in zip(self.trees_, self._node_probas, strict=True):
+            total += proba.take(tree.apply(block), axis=0)
+        return self._calibrated(total / len(self.trees_))
+
+    def _proba(self, X: TableLike) -> Floats:
+        used = sorted({index for tree in self.trees_ for index in tree.used_features})
+        parts = []
+        for matrix in self._matrices(X, used):
+            blocks = np.array_split(matrix, len(matrix) // _BLOCK_ROWS + 1)
+            parts += map_threads(self._vote, blocks, count_threads(self.n_jobs))
+        return np.concatenate(parts)
+
+    def _out_of_bag(self) -> tuple[Floats, Floats, Floats]:
+        """Return the out-of-bag groups' counts, true costs, and decisions as rows of 0 and 1."""
+        policy = self.policy_
+        if self.held_out_ is None or self.held_out_.lacks(policy.costs.columns):
+            raise AttributeError("This forest kept no out-of-bag rows that these costs can price.")
+        proba, counts, cells = policy.weigh(self.held_out_)
+        return counts, cells, np.eye(cells.shape[-1])[policy.decide(proba, cells)]
+
+    @property
+    def oob_confusion_(self) -> Confusion:
+        """The out-of-bag decisions, under the class shares in use."""
+        counts, _, chosen = self._out_of_bag()
+        return Confusion(counts.T @ chosen, self.policy_.classes, self.costs_.decisions)
+
+    @property
+    def oob_cost_(self) -> float:
+        """The out-of-bag decisions' mean cost."""
+        counts, cells, chosen = self._out_of_bag()
+        spent = chosen @ cells.T if cells.ndim == 2 else np.einsum("rd,rad->ra", chosen, cells)
+        return float(np.vdot(counts, spent) / counts.sum())

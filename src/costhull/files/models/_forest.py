@@ -1,0 +1,44 @@
+"""The codec of CostForestClassifier."""
+
+from typing import Any
+
+from costhull.decisions import Calibration
+from costhull.estimators._forest import CostForestClassifier
+from costhull.files.models._field import Field
+from costhull.files.models._nodes import decode_schema, decode_tree, encode_schema, encode_tree
+from costhull.files.models._parameters import decode_parameters, encode_parameters
+from costhull.files.models._policy import decode_fitted, encode_fitted
+
+KIND = "forest"
+MODEL = CostForestClassifier
+
+
+def encode(model: CostForestClassifier) -> dict[str, Any]:
+    """Write the trees, the calibration and the out-of-bag summary."""
+    return {
+        "parameters": encode_parameters(model),
+        **encode_fitted(model),
+        "schema": encode_schema(model.schema_),
+        "smoothing": model.smoothing_,
+        "calibration": model.calibration_ and vars(model.calibration_),
+        "trees": [encode_tree(tree) for tree in model.trees_],
+    }
+
+
+def decode(field: Field) -> CostForestClassifier:
+    """Read what `encode` wrote."""
+    model: CostForestClassifier = decode_parameters(field["parameters"], MODEL)
+    model._check_parameters()
+    decode_fitted(model, field)
+    model._set_schema(decode_schema(field["schema"]))
+    c, numbers = len(model.classes_), field["calibration"]
+    model.trees_ = [decode_tree(item, model.schema_, c) for item in field["trees"].each(1)]
+    model._smooth(field["smoothing"].number(0))
+    model.calibration_ = None
+    if numbers:
+        model.calibration_ = Calibration(
+            numbers["floor"].number(1e-300, 1e3),
+            numbers["power"].number(0, 1e3),
+            tuple(numbers["bias"].floats(c, least=-1e6, most=1e6).tolist()),
+        )
+    return model

@@ -1,0 +1,59 @@
+"""The codec of CostTreeClassifier."""
+
+from typing import Any
+
+import numpy as np
+
+from costhull.estimators._tree import CostTreeClassifier
+from costhull.files.models._field import Field, compact
+from costhull.files.models._nodes import decode_schema, decode_tree, encode_schema, encode_tree
+from costhull.files.models._parameters import decode_parameters, encode_parameters
+from costhull.files.models._policy import decode_fitted, encode_fitted
+from costhull.tree import LEAF, PROFILE_POINTS, Profile, node_probabilities
+
+KIND = "tree"
+MODEL = CostTreeClassifier
+
+
+def encode(model: CostTreeClassifier) -> dict[str, Any]:
+    """Write the tree as grown, and all that `with_costs` needs."""
+    smoothing = model.smoothing_
+    return {
+        "parameters": encode_parameters(model),
+        **encode_fitted(model),
+        "schema": encode_schema(model.schema_),
+        "profiles": {
+            name: {"typical": compact(profile.typical), "signed": profile.signed}
+            for name, profile in model._profiles.items()
+        },
+        "smoothing": smoothing if isinstance(smoothing, str) else float(smoothing),
+        "stops": model.labelling_.stops.tolist(),
+        "tree": encode_tree(model.tree_),
+    }
+
+
+def decode(field: Field) -> CostTreeClassifier:
+    """Read what `encode` wrote."""
+    model: CostTreeClassifier = decode_parameters(field["parameters"], MODEL)
+    model._check_parameters()
+    decode_fitted(model, field)
+    model._set_schema(decode_schema(field["schema"]))
+    model.tree_ = tree = decode_tree(field["tree"], model.schema_, len(model.classes_))
+    if not np.allclose(tree.counts[0], model.class_counts_, rtol=1e-6, atol=0):
+        raise field["tree"]["leaf_counts"].wrong("counts that add up to class_counts")
+    smoothing = field["smoothing"]
+    named = isinstance(smoothing.value, str)
+    model.smoothing_ = smoothing.text(("laplace", "none")) if named else smoothing.number(0)
+    model.node_proba_ = node_probabilities(tree, model.smoothing_)
+    model._profiles = {
+        name: Profile(
+            item["typical"].floats(PROFILE_POINTS, least=-np.inf, most=np.inf),
+            item["signed"].flag(),
+        )
+        for name, item in field["profiles"].items()
+    }
+    stops = field["stops"].ints(None, 0, tree.n_nodes - 1)
+    if (tree.feature[stops] == LEAF).any():
+        raise field["stops"].wrong("nodes that split")
+    model._label(stops)
+    return model
