@@ -13,13 +13,8 @@ from costhull.estimators._target import MAX_CLASSES
 from costhull.files.models._field import Field, compact
 from costhull.files.models._parameters import decode_costs, encode_costs
 
-_NUMBER_TYPES = (
-    "bool",
-    "float16",
-    "float32",
-    "float64",
-    *tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
-)
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_NUMBER_TYPES = ("bool", "float16", "float32", "float64", *_INTEGERS)
 
 
 def encode_fitted(model: CostClassifier) -> dict[str, Any]:
