@@ -28,26 +28,47 @@ if TYPE_CHECKING:
     from costhull.evaluation import evaluate
     from costhull.evaluation.comparison import compare, cost_stability
     from costhull.files import read_costs, read_table, write_costs
+    from costhull.files.exports import export
     from costhull.files.models import load, save
     from costhull.metrics import Confusion, cost_scorer, hand_till, mean_cost, savings, total_cost
+    from costhull.plots import (
+        CobwebDisplay,
+        CostCurveDisplay,
+        DecisionRegionDisplay,
+        LatticeDisplay,
+        MatrixDisplay,
+        ROCHullDisplay,
+        TreeDisplay,
+    )
+    from costhull.plots._training_costs import ECRCurveDisplay, TrainingCostTableDisplay
+    from costhull.report._html import write_report
     from costhull.roc import ROCHull, TreeHull
 
 __version__ = "0.1.0"
 
 __all__ = [
     "BestOfClassifier",
+    "CobwebDisplay",
     "Confusion",
     "Constraint",
+    "CostCurveDisplay",
     "CostForestClassifier",
     "CostHullWarning",
     "CostMatrix",
     "CostTreeClassifier",
     "CoverClassifier",
+    "DecisionRegionDisplay",
+    "ECRCurveDisplay",
     "InputError",
+    "LatticeDisplay",
+    "MatrixDisplay",
     "MinimumCostClassifier",
     "ROCHull",
+    "ROCHullDisplay",
     "TimeFolds",
     "TrainingCostSearchCV",
+    "TrainingCostTableDisplay",
+    "TreeDisplay",
     "TreeHull",
     "cheapest_decisions",
     "compare",
@@ -57,6 +78,7 @@ __all__ = [
     "elkan_weight",
     "estimate_priors",
     "evaluate",
+    "export",
     "hand_till",
     "load",
     "mean_cost",
@@ -66,6 +88,7 @@ __all__ = [
     "savings",
     "total_cost",
     "write_costs",
+    "write_report",
 ]
 
 _PACKAGE_OF = {
@@ -98,6 +121,17 @@ _PACKAGE_OF = {
     "write_costs": "files",
     "load": "files.models",
     "save": "files.models",
+    "export": "files.exports",
+    "CobwebDisplay": "plots",
+    "CostCurveDisplay": "plots",
+    "DecisionRegionDisplay": "plots",
+    "LatticeDisplay": "plots",
+    "MatrixDisplay": "plots",
+    "ROCHullDisplay": "plots",
+    "TreeDisplay": "plots",
+    "ECRCurveDisplay": "plots._training_costs",
+    "TrainingCostTableDisplay": "plots._training_costs",
+    "write_report": "report._html",
 }
 
 

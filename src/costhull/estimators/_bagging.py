@@ -51,7 +51,7 @@ def draw_bag(
 def out_of_bag(
     members: list[Bagged], training: Training, rows: Ints, strengths: Floats
 ) -> tuple[Bools, Floats]:
-    """Tell which of `rows` some tree left out, and their (rows, strengths, classes) probabilities."""
+    """Return which of `rows` a tree left out, and their (rows, strengths, classes) probability."""
     total = np.zeros((len(rows), len(strengths), len(training.by_class)))
     for member in members:
         tree: Tree = member.grown.on_bins

@@ -94,7 +94,8 @@ class Rule:
 
     def __str__(self) -> str:
         when = f"if {self.when}" if self.conditions else self.when
-        return f"{self.number}. {when}\n{' ' * len(str(self.number))}  -> {self.then}  ({self._figures()})"
+        indent = " " * len(str(self.number))
+        return f"{self.number}. {when}\n{indent}  -> {self.then}  ({self._figures()})"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the rule in JSON's types. `decision` is None where `choice` is not."""
