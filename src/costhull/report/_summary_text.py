@@ -21,7 +21,7 @@ from costhull.report._layout import (
     span,
 )
 
-MOST_RULES = 30
+MOST_RULES = 20
 _MOST_CLASSES = 30
 _MOST_DECISIONS = 6
 _KINDS = {
@@ -169,7 +169,7 @@ def _name(baseline: Baseline) -> str:
 def _cost_table(summary: Summary) -> str:
     write, subject = amounts_like(summary.mean_cost_interval), _subject(summary)
     rows = [
-        ["", "cost", "", f"the {subject} saves", "", "as a share", ""],
+        ["", "cost", "", "saved", "", "share", ""],
         [f"This {subject}", write(summary.mean_cost), span(summary.mean_cost_interval, write)],
     ]
     rows[1] += [""] * 4
@@ -179,7 +179,8 @@ def _cost_table(summary: Summary) -> str:
         row = [name, write(baseline.mean_cost), ""]
         row += [write(baseline.saved), span(baseline.saved_interval, write)]
         rows.append([*row, percent(baseline.savings), span(baseline.savings_interval, percent)])
-    lines = ["Cost per row, with 95% intervals", grid(rows, (0, 2, 4, 6))]
+    heading = f"Cost per row, and what the {subject} saves against each, with 95% intervals"
+    lines = [heading, grid(rows, (0, 2, 4, 6))]
     if not all(baseline.obeys_constraints for baseline in summary.baselines):
         lines.append("  * This breaks a constraint.")
     first = summary.baselines[0]

@@ -45,7 +45,7 @@ def fit(
     folds: Annotated[int, option("--folds", "N", "Folds for the measuring.", min=2, max=100)] = 5,
     show_rules: Annotated[
         int, option("--show-rules", "N", "Print at most this many rules.", min=0)
-    ] = 30,
+    ] = 20,
     seed: Seed = 0,
     jobs: Jobs = 1,
     as_json: AsJson = False,
