@@ -182,6 +182,19 @@ def test_several_impossible_pairs():
         constrain(policy, asked, held_out)
 
 
+def test_a_rule_that_cannot_split_its_rows_is_told_to_drop_one():
+    policy, held_out = two_classes([0.3], [[70, 30]])
+    with pytest.raises(InputError, match=r"Drop one of 'recall\(0\)', 'recall\(1\)'"):
+        constrain(policy, as_constraints(["recall(0) >= 40%", "recall(1) >= 40%"]), held_out)
+
+
+def test_a_constraint_that_changes_decisions_has_a_price():
+    # The model expects 1 case among the first rows, which the leeway would cover, but 10 are there.
+    policy, held_out = two_classes([0.01, 0.9], [[90, 10], [10, 90]])
+    (result,) = constrain(policy, as_constraints("recall(1) >= 95%"), held_out).constraints
+    assert result.price == pytest.approx((0.99 * 1 - 0.01 * 2) / 0.01, rel=1e-3)
+
+
 def test_a_class_without_rows_is_refused():
     policy, held_out = two_classes([0.1, 0.9], [[5, 0], [5, 0]])
     with pytest.raises(InputError, match="no held-out row of the class '1'"):

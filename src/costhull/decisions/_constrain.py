@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from costhull._errors import InputError, quote, warn
+from costhull._errors import InputError, listing, quote, warn
 from costhull._types import Bools, Floats
 from costhull.decisions._constraint import Constraint, ConstraintResult
 from costhull.decisions._held_out import HeldOut
@@ -59,7 +59,7 @@ def constrain(policy: Policy, constraints: Sequence[Constraint], held_out: HeldO
         ConstraintResult(
             constraint,
             float(np.clip(share if constraint.is_cap else 1 - share, 0, 1)),
-            float(min(multiplier, price) * problem.unit),
+            float(multiplier * problem.unit),
             float(price * problem.unit),
         )
         for constraint, share, multiplier, price in zip(
@@ -117,11 +117,15 @@ class _Problem:
                 return search.relax(prices)
             used = max(cases.usage(cases.choose(prices))[1][k] for cases in self.samples)
             steps = math.ceil(used * 1000 - 1e-7)
-            reachable.append(constraint.at((steps if constraint.is_cap else 1000 - steps) / 1000))
+            bound = (steps if constraint.is_cap else 1000 - steps) / 1000
+            reachable.append(constraint.at(bound))
         asked = " and ".join(quote(str(constraint)) for constraint in self.constraints)
-        if reachable:
-            options = ", or ".join(quote(str(constraint)) for constraint in reachable)
+        useful = [quote(str(x)) for x in reachable if x.bound != (1 if x.is_cap else 0)]
+        if useful:
+            options = ", or ".join(useful)
             remedy = f"With the others kept, the model can reach {options}. Loosen one that far."
+        elif reachable:
+            remedy = f"Drop one of {listing(x.name for x in reachable)}, or loosen several."
         else:
             remedy = "Each can be met alone, but dropping any one is not enough. Loosen several."
         raise InputError(

@@ -37,7 +37,11 @@ class PriceSearch:
         expected, actual = self.cases.usage(choice)
         self.programme.add(prices)
         solution = self.programme.solve(expected + self._room(actual))
-        return solution.prices, max(0.0, self.cases.cost(choice) - solution.bound)
+        multipliers = np.minimum(solution.prices, prices)
+        # A limit that only the actual classes press on costs what its last case does.
+        for k in np.flatnonzero((multipliers == 0) & (prices > 0)):
+            multipliers[k] = np.clip(self._turning_points(prices, int(k))[0], 0.0, prices[k])
+        return multipliers, max(0.0, self.cases.cost(choice) - solution.bound)
 
     def relax(self, prices: Floats) -> Floats:
         """Shrink prices that keep the limits, all together, for as long as they still do."""
@@ -133,6 +137,13 @@ class PriceSearch:
 
     def _least_price(self, prices: Floats, k: int) -> float:
         """Return a price midway between the last group that must leave count k and the next."""
+        needed, following = self._turning_points(prices, k)
+        if needed < 0:
+            return 0.0
+        return min(needed + min((following - needed) / 2, max(needed, 1e-3)), self.max_price)
+
+    def _turning_points(self, prices: Floats, k: int) -> tuple[float, float]:
+        """Return the price past which limit k holds, or -inf if it needs none, and the next."""
         others = prices.copy()
         others[k] = 0.0
         needed, turns = -np.inf, []
@@ -146,9 +157,6 @@ class PriceSearch:
             fits = np.searchsorted(cases.actual[k, inside].cumsum(), self.limits[k] + SLACK / 2)
             if fits < len(inside):
                 needed = max(needed, turn[inside[fits]], 0.0)
-        if needed < 0:
-            return 0.0
         every = np.concatenate(turns)
         following = every[every > needed + _SAME * max(needed, 1.0)].min(initial=np.inf)
-        step = min((following - needed) / 2, max(needed, 1e-3))
-        return min(float(needed + step), self.max_price)
+        return float(needed), float(following)

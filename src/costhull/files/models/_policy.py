@@ -7,7 +7,14 @@ import numpy as np
 
 from costhull._inputs import label_array, sort_labels
 from costhull._types import Array
-from costhull.decisions import Constraint, ConstraintResult, HeldOut, Policy, charged_cells
+from costhull.decisions import (
+    Calibration,
+    Constraint,
+    ConstraintResult,
+    HeldOut,
+    Policy,
+    charged_cells,
+)
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._target import MAX_CLASSES
 from costhull.files.models._field import Field, compact
@@ -37,6 +44,7 @@ def encode_fitted(model: CostClassifier) -> dict[str, Any]:
             "gap": policy.gap,
         },
         "held_out": held_out and _encode_held_out(held_out),
+        "expects_row_costs": model._expects_row_costs,
     }
 
 
@@ -49,6 +57,18 @@ def decode_fitted(model: CostClassifier, field: Field) -> None:
         raise field["class_counts"].wrong("above 0 for two classes or more")
     model._policy = policy = _decode_policy(field["policy"], classes, model)
     model.held_out_ = _decode_held_out(field["held_out"], policy) if field["held_out"] else None
+    model._expects_row_costs = field["expects_row_costs"].flag()
+
+
+def decode_calibration(field: Field, n_classes: int) -> Calibration | None:
+    """Read a calibration's numbers, or null."""
+    if not field:
+        return None
+    return Calibration(
+        field["floor"].number(1e-300, 1e3),
+        field["power"].number(0, 1e3),
+        tuple(field["bias"].floats(n_classes, least=-1e6, most=1e6).tolist()),
+    )
 
 
 def _decode_classes(field: Field) -> Array:
@@ -95,6 +115,7 @@ def _encode_held_out(held_out: HeldOut) -> dict[str, Any]:
         "counts": compact(held_out.counts),
         "amounts": {name: compact(values) for name, values in held_out.amounts.items()},
         "row_costs": None if held_out.row_costs is None else compact(held_out.row_costs),
+        "trained": held_out.trained and _encode_held_out(held_out.trained),
     }
 
 
@@ -110,4 +131,5 @@ def _decode_held_out(field: Field, policy: Policy) -> HeldOut:
         counts,
         {name: values.floats(n) for name, values in field["amounts"].items()},
         field["row_costs"].floats(n, c, k) if field["row_costs"] else None,
+        _decode_held_out(field["trained"], policy) if field["trained"] else None,
     )
