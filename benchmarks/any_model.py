@@ -3,7 +3,7 @@
     python benchmarks/any_model.py [--all] [--league DIR]
 
 By default it plays the two-class tables, beside TunedThresholdClassifierCV. `--all` plays every
-table, which takes about five minutes. It ends with class shares estimated from unlabelled rows.
+table, which takes several minutes. It ends with class shares estimated from unlabelled rows.
 """
 
 import os
@@ -35,14 +35,15 @@ class Forest(ClassifierMixin, BaseEstimator):
 
     def fit(self, X, y):
         self.classes_, self.codes_ = np.unique(np.asarray(y), return_inverse=True)
-        self.X_ = X
+        self.X_, self.forest_ = X, None
         return self
 
     def predict_proba(self, X):
         key = joblib.hash([np.ascontiguousarray(x) for x in (self.X_, self.codes_, X)])
         if key not in REMEMBERED:
-            forest = RandomForestClassifier(random_state=0).fit(self.X_, self.codes_)
-            REMEMBERED[key] = forest.predict_proba(X)
+            if self.forest_ is None:
+                self.forest_ = RandomForestClassifier(random_state=0).fit(self.X_, self.codes_)
+            REMEMBERED[key] = self.forest_.predict_proba(X)
         return REMEMBERED[key]
 
 
