@@ -118,7 +118,7 @@ def ours(case, rows, best):
     priced = Priced(tally.cells(), case.costs)
     regret = priced.regret(MODEL)
     for unseen in (0.0, 0.5, 1.0):
-        sample = Sample(priced.cells, tally.grouped, case.shares, regret.value > 0, unseen)
+        sample = Sample(priced.cells, tally.grouped, case.shares, regret.value > 0, unseen=unseen)
         yield sample.interval(regret), sample.ratio_interval(regret, priced.constant(best))
 
 
@@ -170,7 +170,7 @@ def learnt_tree(repeats):
     print(f"{'':28}{'normal: cost':>15}{'cost':>10}{'saved':>10}{'savings':>10}{'recall':>10}")
     for name, rows, centre, miss in LEARNT:
         rng = np.random.default_rng(0)
-        large, _, chance = draw_table(rng, 100_000, centre)
+        large, _, chance = draw_table(rng, 30_000, centre)
         expected = np.column_stack([chance * miss, 1 - chance])
         hits = []
         for seed in range(repeats):
@@ -180,14 +180,18 @@ def learnt_tree(repeats):
             decided, baseline = summary.model.predict(large), summary.baselines[0]
             cost = np.where(decided, expected[:, 1], expected[:, 0]).mean()
             constant = expected[:, baseline.decision].mean()
-            paid = np.concatenate([summary.costs.values[f.actual, f.decided] for f in summary.folds])
+            paid = np.concatenate(
+                [summary.costs.values[f.actual, f.decided] for f in summary.folds]
+            )
             hits.append(
                 [
                     abs(paid.mean() - cost) <= 1.96 * paid.std() / np.sqrt(rows),
                     inside(cost, summary.mean_cost_interval),
                     inside(constant - cost, baseline.saved_interval),
                     inside(1 - cost / constant, baseline.savings_interval),
-                    inside(chance @ decided / chance.sum(), summary.class_results[1].recall_interval),
+                    inside(
+                        chance @ decided / chance.sum(), summary.class_results[1].recall_interval
+                    ),
                 ]
             )
         plain, *rest = 100 * np.mean(hits, axis=0)
@@ -196,7 +200,7 @@ def learnt_tree(repeats):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200, help="samples of each case")
+    parser.add_argument("--repeats", type=int, default=100, help="samples of each case")
     repeats = parser.parse_args().repeats
     warnings.simplefilter("ignore")
     fixed_classifier(repeats)

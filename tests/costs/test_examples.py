@@ -72,4 +72,6 @@ def test_two_classes_normalised_as_printed():
 def test_two_classes_normalised_with_the_sign_restored():
     example = Example("two-class-normalise-sign-restored")
     values, priors = CostMatrix(example.given["cost"]).normalise().values, example.given["priors"]
-    example.check(normalised=values, iso_slope=priors[0] * values[0, 1] / (priors[1] * values[1, 0]))
+    example.check(
+        normalised=values, iso_slope=priors[0] * values[0, 1] / (priors[1] * values[1, 0])
+    )

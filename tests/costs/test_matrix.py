@@ -100,7 +100,10 @@ def test_the_matrix_may_name_more_classes_than_the_data():
 @pytest.mark.parametrize(
     ("costs", "message"),
     [
-        ({"good": {"bad": 1}, "bad": {"bad": 0, "good": None}}, "'good' when it is 'bad' is missing"),
+        (
+            {"good": {"bad": 1}, "bad": {"bad": 0, "good": None}},
+            "'good' when it is 'bad' is missing",
+        ),
         ({"good": {"bad": 1, "review": 1}, "bad": {"good": 5}}, "'review' when it is 'bad'"),
         ({"good": {"bad": 1}, "worse": {"good": 5, "bad": 1}}, "no row for the class 'bad'"),
         ({"good": 1, "bad": 5}, "must be a dict itself"),
@@ -161,6 +164,8 @@ def test_dominated_decisions_by_brute_force(values):
 
 
 def test_a_constant_matrix_is_regular():
-    np.testing.assert_allclose(astuple(CostMatrix(np.full((3, 3), 2)).irregularity()), 0, atol=1e-15)
+    np.testing.assert_allclose(
+        astuple(CostMatrix(np.full((3, 3), 2)).irregularity()), 0, atol=1e-15
+    )
     with pytest.raises(InputError, match="cannot be standardised"):
         CostMatrix(np.zeros((2, 2))).standardise()

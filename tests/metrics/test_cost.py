@@ -61,7 +61,9 @@ def test_savings_do_not_divide_by_a_perfect_baseline():
 def test_priors_reweight_the_classes():
     y, decisions = ["bad", "bad", "good", "good"], ["good", "bad", "bad", "good"]
     for priors in ({"bad": 0.1}, [0.1, 0.9], pd.Series({"good": 0.9, "bad": 0.1})):
-        assert mean_cost(y, decisions, CREDIT, priors=priors) == pytest.approx(0.1 * 2.5 + 0.9 * 0.5)
+        assert mean_cost(y, decisions, CREDIT, priors=priors) == pytest.approx(
+            0.1 * 2.5 + 0.9 * 0.5
+        )
     assert savings(y, decisions, CREDIT, priors={"bad": 0.1}) == pytest.approx(1 - 0.7 / 0.5)
 
 
@@ -80,7 +82,10 @@ def test_costs_that_differ_by_row():
 
 
 def test_labels_of_any_type():
-    assert total_cost([1, 0], [0, "review"], {"0": {"1": 1, "review": 2}, "1": {"0": 5, "review": 3}}) == 7
+    assert (
+        total_cost([1, 0], [0, "review"], {"0": {"1": 1, "review": 2}, "1": {"0": 5, "review": 3}})
+        == 7
+    )
     assert total_cost(pl.Series([True, False]), pd.Series([False, False]), [[0, 1], [5, 0]]) == 5
     assert mean_cost(["a", "a"], ["a", "b"], None) == 0.5
     assert mean_cost(["a"], ["a"], None) == 0

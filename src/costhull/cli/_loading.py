@@ -71,6 +71,10 @@ def load_rows(
         **reading.keywords(),
     )
     rows = _to_rows(table.labelled(), columns, baseline, types)
+    if not rows.X.width:
+        raise InputError(
+            f"{table.name}: no column is left to learn from. Ignore fewer, or add some."
+        )
     if rows.weights is None or rows.counted:
         return rows
     mean = rows.weights[rows.weights > 0].mean()

@@ -11,13 +11,15 @@ from sklearn.utils.parallel import Parallel, delayed
 from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import check_weights, count_rows, encode_labels
 from costhull._progress import listening, track
-from costhull._types import ColumnLike, CostsLike, Ints, TableLike
+from costhull._types import ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._summary import Summary
+
+_COMPARED_ROWS = 40_000
 
 
 def evaluate(
@@ -90,9 +92,23 @@ def evaluate(
         for (fitted, test, answer), fold in zip(steps, folds, strict=True):
             test = replace(test, groups=None) if timed else test
             results.append(measurement.record(fitted, test, answer, fold.test, repeats[fold.test]))
-    return measurement.summary(
-        results, "time" if timed else "folds" if groups is None else "groups"
-    )
+        rates = _fold_rates([x.model for x in results if x.model is not None], rows, actual, matrix)
+    method: Any = "time" if timed else "folds" if groups is None else "groups"
+    return measurement.summary(results, method, rates)
+
+
+def _fold_rates(models: list[Any], rows: Batch, actual: Ints, costs: CostMatrix) -> Floats:
+    """Return each model's rates (classes, decisions) on the same rows, to see how they differ."""
+    (c, d), weights = costs.values.shape, rows.weights()
+    chance = _COMPARED_ROWS / c / np.bincount(actual)[actual]
+    some = np.flatnonzero(np.random.default_rng(0).random(len(actual)) < chance)
+    common, counts = rows.take(some, weights[some]), np.zeros((len(models), c * d))
+    for model, row in zip(models, counts, strict=True):
+        row += np.bincount(
+            actual[some] * d + ask(model, common, costs).decided, weights[some], c * d
+        )
+    totals = np.bincount(actual[some], weights[some], c)[:, None]
+    return counts.reshape(-1, c, d) / np.where(totals > 0, totals, 1)
 
 
 def _run_fold(

@@ -4,6 +4,10 @@ Each limit is a quantile of the Bayesian bootstrap after adding one unseen row: 
 row that was seen but decided otherwise, that moves the limit furthest. For a proportion that is
 Clopper and Pearson's interval. The quantile comes from the first three cumulants, so nothing is
 random.
+
+Cross-validation measures other models than the one that is then fitted on all rows, so its
+intervals need widening (Bates, Hastie and Tibshirani 2024). benchmarks/coverage.py measures by
+how much.
 """
 
 from dataclasses import dataclass
@@ -19,6 +23,11 @@ LEVEL = 0.95
 _UPPER = (1 + LEVEL) / 2
 _NORMAL = float(special.ndtri(_UPPER))
 _LARGEST_RATIO = 1e9
+# In cross-validation, the rows' spread is multiplied by the first. Costs need no more, as models
+# that differ near a cut-off cost much the same. Their rates do differ, and so also get the
+# second times the spread between the folds' models.
+_REFIT_ROWS = 4 / 3
+_REFIT_MODELS = 1.5
 
 Interval = tuple[float, float]
 
@@ -43,8 +52,9 @@ class Measure:
 class Sample:
     """Cells as a sample of a population, whose class `shares` may be known.
 
-    `mistaken` marks the cells that the model decided dearly. `unseen` is the number of rows
-    added at each limit.
+    `mistaken` marks the cells that the model decided dearly. `fold_rates`, in cross-validation,
+    is (models, classes, decisions): each fold's model's rates on one and the same set of rows.
+    `unseen` is the number of rows added at each limit.
     """
 
     def __init__(
@@ -53,9 +63,12 @@ class Sample:
         grouped: bool,
         shares: Floats | None,
         mistaken: Bools,
+        fold_rates: Floats | None = None,
         unseen: float = 1.0,
     ) -> None:
         self.cells, self.grouped, self.unseen = cells, grouped, unseen
+        self.fold_rates = fold_rates
+        self.refit = 1.0 if fold_rates is None else _REFIT_ROWS
         # With known shares, each class is a sample of its own.
         self.stratum: Ints = np.zeros(len(cells), np.intp) if shares is None else cells.actual
         self.shares = np.ones(1) if shares is None else shares
@@ -103,15 +116,33 @@ class Sample:
             far *= 8
         return low, optimize.brentq(upper, ratio, far, xtol=1e-9)
 
-    def rate(self, among: Bools, hit: Bools) -> tuple[float, Interval]:
-        """Estimate the share of `hit` among some cells of one class, with its interval."""
+    def rate(self, actual: int | None, decision: int, hit: Bools) -> tuple[float, Interval]:
+        """Estimate the share of one class, or of all, that gets a decision: the cells `hit`."""
+        if actual is None:
+            measure = Measure(hit.astype(np.float64), np.zeros(len(hit)), np.ones(len(hit)))
+            share, (low, high), extra = self.mean(measure.value), self.interval(measure), 0.0
+        elif (among := self.cells.actual == actual).any():
+            share, (low, high), variance = self._proportion(among, hit)
+            extra = (self.refit**2 - 1) * variance
+        else:
+            return float("nan"), (0.0, 1.0)
+        if self.fold_rates is not None and len(self.fold_rates) > 1:
+            rates = self.fold_rates[:, :, decision]
+            mix = np.bincount(self.cells.actual, self.weights, rates.shape[1])
+            by_model = rates @ mix if actual is None else rates[:, actual]
+            extra += _REFIT_MODELS**2 * by_model.var(ddof=1)
+        below, above = np.hypot([share - low, high - share], _NORMAL * np.sqrt(extra)).tolist()
+        return share, (max(share - below, 0.0), min(share + above, 1.0))
+
+    def _proportion(self, among: Bools, hit: Bools) -> tuple[float, Interval, float]:
+        """Return a share, Clopper and Pearson's interval, and the share's variance."""
         weight = self.cells.weight[among]
         share = float(weight[hit[among]].sum() / weight.sum())
         n = self.effective_rows(among, hit)
         k = share * n
         low = special.betaincinv(k, n - k + 1, 1 - _UPPER) if share > 0 else 0.0
         high = special.betaincinv(k + 1, n - k, _UPPER) if share < 1 else 1.0
-        return share, (float(low), float(high))
+        return share, (float(low), float(high)), share * (1 - share) / n
 
     def effective_rows(self, among: Bools, hit: Bools) -> float:
         """Return how many independent, equal rows would say as much about `hit` as these cells."""
@@ -160,6 +191,7 @@ class Sample:
         means = self._means(stratum, weight, values)
         totals = np.bincount(stratum, weight, len(self.shares))
         influence = self._per_weight(totals)[stratum] * weight * (values - means[stratum])
+        influence[:-1] *= self.refit
         if self.grouped:
             influence = np.append(np.bincount(cells.group, influence[:-1]), influence[-1])
             units = np.append(np.ones(len(influence) - 1), units[-1])

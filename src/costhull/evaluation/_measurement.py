@@ -14,6 +14,11 @@ from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import FoldResult, Summary
 from costhull.evaluation._tally import Tally
 
+_SAME_ROWS = (
+    "These rows have exactly the class counts of those that the model learnt from. If they are the "
+    "same rows, the figures flatter it: measure it on others."
+)
+
 
 class Measurement:
     """Measures a fitted model on any number of rows, without keeping them: `add`, then `summary`.
@@ -98,16 +103,25 @@ class Measurement:
         self,
         folds: Sequence[FoldResult] = (),
         method: Literal["folds", "groups", "time", "test"] = "test",
+        fold_rates: Floats | None = None,
     ) -> Summary:
-        """Summarise all that has been measured."""
+        """Summarise all that has been measured. `fold_rates` are as `Sample` takes them."""
         sizes = zip(self.costs.classes, self._class_sizes, strict=True)
+        doubts = [_SAME_ROWS] if method == "test" and self._looks_like_training_rows() else []
         return summarise(
             self._tally,
             self.costs,
             self.model,
             self.priors,
+            fold_rates,
+            doubts,
             n_rows=self._n_rows,
             classes={label: round(size) for label, size in sizes if size},
             method=method,
             folds=tuple(folds),
         )
+
+    def _looks_like_training_rows(self) -> bool:
+        learnt = getattr(decider(self.model), "class_counts_", None)
+        sizes = self._class_sizes[self._class_sizes > 0]
+        return learnt is not None and len(sizes) > 1 and np.array_equal(learnt, sizes)

@@ -55,7 +55,15 @@ class Priced:
         return Measure(*(self.floor + x for x in (regret.value, regret.least, regret.most)))
 
 
-def summarise(tally: Tally, costs: CostMatrix, model: Any, priors: Any, **about: Any) -> Summary:
+def summarise(
+    tally: Tally,
+    costs: CostMatrix,
+    model: Any,
+    priors: Any,
+    fold_rates: Floats | None,
+    doubts: list[str],
+    **about: Any,
+) -> Summary:
     """Estimate all that a Summary holds, but the fields `about`, and warn of any doubts."""
     if not tally:
         raise InputError("There are no rows to measure: none has both a class and a weight.")
@@ -63,7 +71,7 @@ def summarise(tally: Tally, costs: CostMatrix, model: Any, priors: Any, **about:
     shares = _assumed_shares(cells, costs, inner, priors)
     priced = Priced(cells, costs)
     regret = priced.regret(MODEL)
-    sample = Sample(cells, tally.grouped, shares, regret.value > 0)
+    sample = Sample(cells, tally.grouped, shares, regret.value > 0, fold_rates)
     fitted: tuple[ConstraintResult, ...] = getattr(inner, "constraints_", ())
     constraints = [result.constraint for result in fitted]
 
@@ -81,7 +89,7 @@ def summarise(tally: Tally, costs: CostMatrix, model: Any, priors: Any, **about:
 
     class_results = _class_results(regret, priced, sample, costs)
     checks = [_check(result, sample, costs) for result in fitted]
-    warnings = _warnings(class_results, checks, baselines, costs, sample)
+    warnings = doubts + _warnings(class_results, checks, baselines, costs, sample)
     for message in warnings:
         warn(message)
     observed = cells.weight * (cells.units.sum() / cells.weight.sum())
@@ -170,8 +178,8 @@ def _class_results(
         label, among = costs.classes[at], cells.actual == at
         recall = interval = None
         if label in costs.decisions:
-            hit = cells.decided[:, MODEL] == costs.decisions.index(label)
-            recall, interval = sample.rate(among, hit)
+            own = costs.decisions.index(label)
+            recall, interval = sample.rate(int(at), own, cells.decided[:, MODEL] == own)
         stake = at_stake[at] / (at_stake.sum() or 1.0)
         dear = stake >= min(DEAR_SHARE, DEAR_RATIO * rows[at] / rows.sum())
         few = sample.effective_rows(among, regret.value > 0) < FEW_ROWS - 1e-6
@@ -185,14 +193,8 @@ def _class_results(
 
 def _check(result: ConstraintResult, sample: Sample, costs: CostMatrix) -> ConstraintCheck:
     classes, column = result.constraint.cells(costs.classes, costs.decisions)
-    among, hit = classes[sample.cells.actual], sample.cells.decided[:, MODEL] == column
-    if result.constraint.actual is None:
-        measure = Measure(hit.astype(np.float64), np.zeros(len(hit)), np.ones(len(hit)))
-        share, interval = sample.mean(measure.value), sample.interval(measure)
-    elif among.any():
-        share, interval = sample.rate(among, hit)
-    else:
-        share, interval = float("nan"), (0.0, 1.0)
+    actual = None if result.constraint.actual is None else int(classes.argmax())
+    share, interval = sample.rate(actual, column, sample.cells.decided[:, MODEL] == column)
     return ConstraintCheck(result.constraint, share, interval, result.price)
 
 

@@ -1,5 +1,6 @@
 """A cost matrix in words."""
 
+import re
 from dataclasses import asdict
 from itertools import pairwise
 from typing import Any
@@ -10,9 +11,11 @@ from costhull._errors import listing, quote
 from costhull._types import Floats
 from costhull.costs import CostMatrix, format_number
 from costhull.decisions import least_cost
+from costhull.files import printable
 from costhull.report._layout import WIDTH, grid, label_text, paragraph, percent
 
 _MOST_SENTENCES = 12
+_LONG_NUMBER = re.compile(r"(?<![\w`.])[0-9]+\.[0-9]{11,}(e[-+][0-9]+)?")
 
 
 def costs_text(costs: CostMatrix) -> str:
@@ -59,7 +62,10 @@ def costs_dict(costs: CostMatrix) -> dict[str, Any]:
 
 
 def _cell(cell: float | str) -> str:
-    return label_text(cell) if isinstance(cell, str) else format_number(cell, 6)
+    if not isinstance(cell, str):
+        return format_number(cell, 6)
+    # Multiplying out a formula leaves rounding errors in its coefficients.
+    return printable(_LONG_NUMBER.sub(lambda found: f"{float(found[0]):.10g}", cell))
 
 
 def _in_words(costs: CostMatrix) -> str:
