@@ -8,7 +8,7 @@ from scipy.special import pdtr
 from costhull._types import Bools, Floats, Ints
 from costhull.decisions import Calibration, fit_calibration, log_loss
 from costhull.estimators._grown import Training
-from costhull.tree import Grown, Tree, shrunk_probabilities
+from costhull.tree import Grown, Tree, add_votes, shrunk_probabilities
 
 STRENGTHS = np.array([0.3, 1.0, 3.0, 10.0, 30.0, 100.0])
 # Smoothing and calibration are a few numbers, which this many rows settle.
@@ -57,7 +57,8 @@ def out_of_bag(
         tree: Tree = member.grown.on_bins
         at = member.unseen_among(rows)
         leaves = tree.apply(training.binned.codes, rows[at])
-        total[at] += shrunk_probabilities(tree, strengths).take(leaves, axis=0)
+        proba = shrunk_probabilities(tree, strengths).reshape(tree.n_nodes, -1)
+        add_votes(proba, leaves, total.reshape(len(rows), -1), at)
     votes = total.sum(axis=2, keepdims=True)
     voted = votes[:, 0, 0] > 0
     return voted, total[voted] / votes[voted]

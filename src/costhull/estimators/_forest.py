@@ -19,7 +19,7 @@ from costhull.estimators._bagging import STRENGTHS, Bagged, draw_bag, out_of_bag
 from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.metrics import Confusion
-from costhull.tree import Tree, grow, node_probabilities
+from costhull.tree import Tree, add_votes, grow, node_probabilities
 
 # Rows that go down every tree before the next do, so that they stay in cache.
 _BLOCK_ROWS = 32_768
@@ -168,7 +168,7 @@ class CostForestClassifier(GrownClassifier):
     def _vote(self, block: Array) -> Floats:
         total = np.zeros((len(block), len(self.classes_)))
         for tree, proba in zip(self.trees_, self._node_probas, strict=True):
-            total += proba.take(tree.apply(block), axis=0)
+            add_votes(proba, tree.apply(block), total)
         return self._calibrated(total / len(self.trees_))
 
     def _proba(self, X: TableLike) -> Floats:

@@ -240,20 +240,24 @@ class CostTreeClassifier(GrownClassifier):
             self._end_fit(None)
             return
 
-        def hold_out(probas: list[Floats]) -> HeldOut:
+        def hold_out(probas: list[Floats], final: Floats) -> HeldOut:
             proba = np.concatenate([p[fold.leaves] for p, fold in zip(probas, folds, strict=True)])
             rows = np.concatenate([fold.rows for fold in folds])
             weights = np.concatenate([fold.weights for fold in folds])
-            return self._hold_out(proba, rows, weights, X, training.target, row_costs)
+            return self._hold_out(
+                proba, rows, weights, X, training.target, row_costs, final[leaves]
+            )
 
+        leaves = self.apply(X)
         probas = [node_probabilities(fold.tree, self.smoothing_) for fold in folds]
-        self.held_out_ = hold_out(probas)
+        self.held_out_ = hold_out(probas, self.node_proba_)
         super()._apply_costs()
         stops = self._stops(self.tree_, self.node_proba_)
         if self._simplifies:
             # The constraints' prices chose the rules. Set the prices again on rules like them.
             pairs = zip((fold.tree for fold in folds), probas, strict=True)
-            self.held_out_ = hold_out([pool(tree, p, self._stops(tree, p))[0] for tree, p in pairs])
+            pooled = [pool(tree, proba, self._stops(tree, proba))[0] for tree, proba in pairs]
+            self.held_out_ = hold_out(pooled, pool(self.tree_, self.node_proba_, stops)[0])
             super()._apply_costs()
         self._label(stops)
 
@@ -294,7 +298,7 @@ class CostTreeClassifier(GrownClassifier):
         `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
         costs for these rows.
         """
-        if row_costs is not None:
+        if row_costs is not None or getattr(self, "_expects_row_costs", False):
             return super().predict(X, row_costs=row_costs)
         return self.decisions_.take(self._follow_rules(X))
 

@@ -49,10 +49,5 @@ def choose_strength(trees: list[FoldTree], classes: Ints) -> float:
     """
     if not trees:
         return FALLBACK_STRENGTH
-    scores = np.zeros(len(STRENGTHS))
-    for fold in trees:
-        n_nodes, c = fold.tree.counts.shape
-        cell = fold.leaves.astype(np.intp) * c + classes[fold.rows]
-        held_out = np.bincount(cell, fold.weights, n_nodes * c).reshape(n_nodes, c)
-        scores += brier_scores(fold.tree, held_out.astype(np.float64), STRENGTHS)
+    scores = np.sum([brier_scores(f.tree, f.leaves, classes[f.rows], f.weights) for f in trees], 0)
     return float(STRENGTHS[np.argmax(scores <= scores.min() + 1e-12 * np.abs(scores).max())])

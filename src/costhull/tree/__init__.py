@@ -7,6 +7,7 @@ from costhull.tree._criteria import COST_BLIND, CRITERIA, Criterion, make_criter
 from costhull.tree._edges import PROFILE_POINTS, rows_by_class
 from costhull.tree._growth import Grown, Plan, Recipe, Sample, grow, node_masses
 from costhull.tree._labelling import Labelling, expected_rows, in_use, pool
+from costhull.tree._node_kernel import add_votes
 from costhull.tree._pruning import PRUNINGS, Pruning, make_pruning
 from costhull.tree._rules import Choice, Rule, Rules, list_rules, paths
 from costhull.tree._schema import KINDS, MISSING, OTHER, Feature, Schema
@@ -49,6 +50,7 @@ __all__ = [
     "Schema",
     "Source",
     "Tree",
+    "add_votes",
     "amount_profiles",
     "bin_table",
     "brier_scores",

@@ -191,6 +191,40 @@ cdef class Grower:
         counts = copy_out(&self.leaves, np.float64).reshape(-1, self.n_classes)
         return copy_out(&self.nodes, NODE), counts
 
+    def histogram(self, sample, int start, const int32_t[::1] sizes not None):
+        """Count the rows that `grow` would take, as an array [class, column, bin]."""
+        counts = np.zeros((self.n_classes, self.data.class_stride), dtype=np.uint32)
+        cdef uint32_t* histogram = <uint32_t*> address(counts)
+        self.use(sample)
+        with nogil:
+            self.count(start, &sizes[0], 1, histogram)
+        return counts[:, :self.data.n_columns * BINS].reshape(self.n_classes, -1, BINS)
+
+    def split(self, histogram, int depth):
+        """Return the node that `grow` would make of a histogram's rows, or None for a leaf.
+
+        Its `left` is 0. Multiway splits and `max_features` need the rows themselves.
+        """
+        cdef Search* s = &self.search
+        cdef Split split
+        cdef Node node
+        cdef int i
+        counts = np.zeros((self.n_classes, self.data.class_stride), dtype=np.uint32)
+        counts[:, :self.data.n_columns * BINS] = histogram.reshape(self.n_classes, -1)
+        cdef Task task = Task(0, 0, 0, depth, -1, False, <uint32_t*> address(counts))
+        totals = counts[:, :BINS].sum(axis=1)
+        s.k = 0
+        for i in np.flatnonzero(totals):
+            s.classes[s.k], s.totals[s.k] = i, totals[i]
+            s.k += 1
+        for i in range(self.data.n_columns):
+            self.features[i] = i
+        if not (self.may_split(depth) and self.find_split(&task, &split)):
+            return None
+        memset(&node, 0, sizeof(Node))
+        record(&node, &split, 0)
+        return np.frombuffer((<char*> &node)[:sizeof(Node)], NODE).copy()[0]
+
     def masses(self, const double[:, ::1] counts not None):
         """Return size times impurity for each row of class counts; entropy is in nats."""
         cdef double[::1] result = np.empty(len(counts))
@@ -266,10 +300,7 @@ cdef class Grower:
             (<Node*> self.nodes.items)[task.node].chained = True
             return self.divide(task, &split)
         task.chain = -1
-        if s.k < 2 or task.depth >= self.max_depth:
-            return self.make_leaf(task)
-        open_node(s)
-        if s.total < 2 * <uint64_t> s.min_leaf or s.to_nats == 0:
+        if not self.may_split(task.depth):
             return self.make_leaf(task)
         if task.histogram == NULL and task.size >= self.whole_from:
             task.histogram = self.take_histogram()
@@ -281,6 +312,13 @@ cdef class Grower:
             self.peel(&task, &split)
             task.spare = self.search.m < self.data.n_bins[split.feature]
         return self.divide(task, &split)
+
+    cdef inline bint may_split(self, int depth) noexcept nogil:
+        cdef Search* s = &self.search
+        if s.k < 2 or depth >= self.max_depth:
+            return False
+        open_node(s)
+        return s.total >= 2 * <uint64_t> s.min_leaf and s.to_nats != 0
 
     cdef void total_classes(self, Task task) noexcept nogil:
         cdef Search* s = &self.search

@@ -193,6 +193,7 @@ cdef bint split_number(Search* s, Split* split) noexcept nogil:
     split.first_right = s.order[cut + 1] if cut + 1 < s.m else MISSING
     split.saw_missing = s.has_missing
     split.multiway = False
+    memset(split.seen, 0, 32)
     memset(split.left, 0, 32)
     i = split.last_left >> 3
     memset(split.left, 255, i)

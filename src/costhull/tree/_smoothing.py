@@ -1,38 +1,19 @@
 """Turning a tree's class counts into probabilities."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from costhull._types import Floats, Ints
-from costhull.tree._structure import LEAF, Tree
+from costhull.tree._node_kernel import shrink
+from costhull.tree._structure import Tree
 
-STRENGTHS = np.array([1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0])
-
-
-def _shrunk_levels(tree: Tree, strengths: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Yield each level's nodes and their probabilities (nodes, strengths, classes).
-
-    Hierarchical shrinkage (Agarwal and others 2022): a child keeps N / (N + strength) of its
-    difference from its parent, N being the parent's weight.
-    """
-    sizes = tree.counts.sum(axis=1)
-    shares = tree.counts / np.where(sizes > 0, sizes, 1)[:, None]
-    nodes, proba = slice(0, 1), np.repeat(shares[:1, None], len(strengths), axis=1)
-    yield nodes, proba
-    for parents, left, right in tree.levels():
-        above = np.repeat(parents, 2)
-        inherited = proba[above - nodes.start]
-        nodes = slice(left.start, right.stop)
-        kept = sizes[above, None] / (sizes[above, None] + strengths)
-        step = (shares[nodes] - shares[above]) * (sizes[nodes, None] > 0)
-        proba = inherited + kept[:, :, None] * step[:, None, :]
-        yield nodes, proba
+STRENGTHS = np.array([1.0, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000])
 
 
 def shrunk_probabilities(tree: Tree, strengths: Floats) -> Floats:
     """Return probabilities (nodes, strengths, classes) under hierarchical shrinkage."""
-    return np.maximum(np.concatenate([level for _, level in _shrunk_levels(tree, strengths)]), 0)
+    proba = np.empty((tree.n_nodes, len(strengths), tree.counts.shape[1]))
+    shrink(tree.splits, tree.counts, strengths, proba)
+    return proba
 
 
 def node_probabilities(tree: Tree, smoothing: float | str) -> Floats:
@@ -54,13 +35,14 @@ def multiway_heads(tree: Tree) -> Ints:
     return head
 
 
-def brier_scores(tree: Tree, held_out: Floats, strengths: Floats) -> Floats:
-    """Return each strength's summed Brier score, less a constant, on counts (nodes, classes)."""
-    scores = np.zeros(len(strengths))
-    sizes = held_out.sum(axis=1)
-    for nodes, proba in _shrunk_levels(tree, strengths):
-        hit = np.flatnonzero((sizes[nodes] > 0) & (tree.feature[nodes] == LEAF))
-        p, counts = proba[hit], held_out[nodes][hit]
-        scores += np.einsum("nsc,nsc,n->s", p, p, sizes[nodes][hit])
-        scores -= 2 * np.einsum("nsc,nc->s", p, counts)
-    return scores
+def brier_scores(tree: Tree, leaves: Ints, classes: Ints, weights: Floats) -> Floats:
+    """Return the summed Brier score, less a constant, of some rows at each of STRENGTHS."""
+    n, c = tree.counts.shape
+    counts = np.bincount(leaves.astype(np.intp) * c + classes, weights, n * c).reshape(n, c)
+    hit = np.flatnonzero(np.bincount(leaves, minlength=n))
+    counts = counts[hit]
+    sizes, scores = counts.sum(axis=1, keepdims=True), []
+    for strength in STRENGTHS:
+        proba = shrunk_probabilities(tree, np.array([strength]))[:, 0].take(hit, axis=0)
+        scores.append((proba * (sizes * proba - 2 * counts)).sum())
+    return np.array(scores)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costhull._types import Array, Bools, Floats, Ints
+from costhull.tree._node_kernel import sum_up
 from costhull.tree._row_kernel import STEP, descend
 
 LEAF = -1
@@ -108,12 +109,11 @@ class Tree:
             parents = self.splits[first // 2 : stop // 2]
             yield parents, slice(first, stop, 2), slice(first + 1, stop, 2)
 
-    def sum_up(self, at_leaves: Array) -> Array:
+    def sum_up(self, at_leaves: Array) -> Floats:
         """Give every node the sum of a quantity over the leaves below it."""
-        total = np.zeros((self.n_nodes, *at_leaves.shape[1:]), dtype=at_leaves.dtype)
+        total = np.zeros((self.n_nodes, *at_leaves.shape[1:]))
         total[self.leaves] = at_leaves
-        for parents, left, right in self.levels(upward=True):
-            total[parents] = total[left] + total[right]
+        sum_up(self.splits, total.reshape(self.n_nodes, -1))
         return total
 
     def topmost(self, marked: Bools) -> Ints:

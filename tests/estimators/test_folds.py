@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from costhull import InputError, TimeFolds
+from costhull.estimators._folds import make_folds
+
+CODES = np.repeat([0, 1, 2], [70, 25, 5])
+
+
+def test_folds_hold_out_each_row_once_and_every_class_evenly():
+    folds = make_folds(5, None, CODES, np.ones(100), random_state=0)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(100))
+    for fold in folds:
+        assert np.bincount(CODES[fold.test]).tolist() == [14, 5, 1]
+        assert not set(fold.train) & set(fold.test)
+
+
+def test_groups_stay_whole_and_those_of_a_rare_class_are_spread():
+    groups = np.append(np.arange(95) % 20, np.arange(5))
+    for fold in make_folds(5, None, CODES, np.ones(100), groups, random_state=0):
+        assert not set(groups[fold.train]) & set(groups[fold.test])
+        assert (CODES[fold.test] == 2).sum() == 1
+
+
+def test_counts_are_shared_out_between_the_folds():
+    weights = np.arange(100.0)
+    folds = make_folds(4, None, CODES, weights, random_state=0)
+    held = [np.bincount(fold.test, fold.test_weights, 100) for fold in folds]
+    np.testing.assert_array_equal(sum(held), weights)
+    for fold, test in zip(folds, held, strict=True):
+        np.testing.assert_array_equal(
+            np.bincount(fold.train, fold.train_weights, 100) + test, weights
+        )
+        assert test.sum() == pytest.approx(weights.sum() / 4, rel=0.1)
+
+
+def test_time_folds_train_on_the_past_only():
+    times = np.random.default_rng(0).integers(0, 30, 100)
+    folds = list(TimeFolds(4).split(None, groups=times))
+    assert len(folds) == 4
+    for train, test in folds:
+        assert times[train].max() < times[test].min()
+        assert len(train) + len(test) == (times <= times[test].max()).sum()
+    with pytest.raises(InputError, match="groups="):
+        next(TimeFolds().split(None))
