@@ -1,0 +1,117 @@
+"""`costhull tune-costs`: train with other costs than the true ones, and keep the cheapest."""
+
+from typing import Annotated, Any
+
+from costhull._errors import InputError
+from costhull.cli._app import App
+from costhull.cli._console import note, say, say_json
+from costhull.cli._learning import Learning
+from costhull.cli._options import (
+    AsJson,
+    Columns,
+    Costs,
+    Jobs,
+    PriorsOption,
+    Reading,
+    Seed,
+    TableArgument,
+    Text,
+    Texts,
+    comma_list,
+    option,
+)
+
+_SEARCH = "The search"
+
+
+def register(app: App) -> None:
+    app.command("tune-costs")(tune_costs)
+
+
+def tune_costs(
+    table: TableArgument,
+    columns: Columns,
+    costs: Costs,
+    learning: Learning,
+    reading: Reading,
+    out: Annotated[Text, option("--out", "FILE", "Save the chosen model, as JSON.")] = None,
+    table_out: Annotated[
+        Text, option("--table", "FILE", "Write the table of training against evaluation costs.")
+    ] = None,
+    priors: PriorsOption = None,
+    paper: Annotated[
+        bool,
+        option(
+            "--paper",
+            None,
+            "As Ciraco, Rogalewski and Weiss did: 19 ratios, one hold-out, no margin, no refit.",
+            _SEARCH,
+        ),
+    ] = False,
+    ratios: Annotated[
+        Texts,
+        option(
+            "--ratios",
+            "X:Y,...",
+            "Try these, for two classes: a false alarm's cost to that of missing the rarer class.",
+            _SEARCH,
+        ),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        option(
+            "--margin",
+            "X",
+            "Leave the true costs only for a saving of X standard errors; by default 1.",
+            _SEARCH,
+            min=0,
+        ),
+    ] = None,
+    folds: Annotated[
+        int | None, option("--folds", "N", "The folds; by default 5.", _SEARCH, min=2, max=100)
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Train with other costs than the true ones, and keep those that prove cheapest."""
+    from costhull.cli import _loading, _models
+    from costhull.estimators._training_costs import TrainingCostSearchCV
+    from costhull.files import refuse_overwrite, write_table
+    from costhull.files.models import save
+    from costhull.report._training_costs import search_dict, search_frame, search_text
+
+    if "-" in (out, table_out):
+        raise InputError("--out and --table need a file's name; the summary is what is printed.")
+    if paper and (folds is not None or columns.time is not None):
+        raise InputError("--paper holds out one random share, so it takes no --folds or --time.")
+    refuse_overwrite([out, table_out], [table, costs.costs])
+    model = learning.estimator(random_state=seed)
+    settings: dict[str, Any] = {
+        "priors": _loading.parse_priors(priors),
+        "training_costs": comma_list(ratios),
+        "margin": margin,
+        "n_jobs": _loading.n_jobs(jobs),
+        "random_state": seed,
+    }
+    rows = _loading.load_rows(table, columns, reading)
+    matrix = _loading.require_costs(_loading.load_costs(costs, table=rows.table))
+    if not paper:
+        settings["cv"] = rows.folds(folds or 5)
+    if rows.timed and "cv" in model.get_params():
+        model.set_params(cv=rows.folds())
+    make = TrainingCostSearchCV.paper if paper else TrainingCostSearchCV
+    search = make(model, matrix, **{k: v for k, v in settings.items() if v is not None})
+    with _models.naming(rows.table):
+        search.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
+
+    if table_out is not None:
+        write_table(search_frame(search), table_out)
+    if out is not None:
+        save(search.best_estimator_, out)
+    if as_json:
+        say_json({"n_rows": len(rows.y), "classes": rows.class_sizes(), **search_dict(search)})
+    else:
+        say(search_text(search))
+    if out is not None:
+        note(f"Saved the chosen model as {out}.")

@@ -1,0 +1,220 @@
+"""Giving costs to a learner in whichever way it takes them."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from costhull._errors import InputError, quote, warn
+from costhull._inputs import encode_labels
+from costhull._types import Floats, Ints, TableLike
+from costhull.costs import CostMatrix
+from costhull.decisions import Policy, shift_priors
+from costhull.estimators._base import CostClassifier
+from costhull.estimators._folds import Fold
+from costhull.estimators._grown import GrownClassifier
+from costhull.estimators._minimum_cost import MinimumCostClassifier
+from costhull.estimators._wrapped import Training, probabilities_of
+from costhull.metrics import find_decisions
+from costhull.tree import COST_BLIND
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What one fit is told: class `weights`, or `costs`, or with neither nothing new."""
+
+    name: str
+    weights: Floats | None = None
+    costs: CostMatrix | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """A fit's own decisions on held-out rows, and its probabilities with the weights undone."""
+
+    decided: Ints | None
+    proba: Floats | None
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        """Put the folds' answers end to end."""
+        decided = [part.decided for part in parts if part.decided is not None]
+        proba = [part.proba for part in parts if part.proba is not None]
+        return cls(
+            np.concatenate(decided) if decided else None, np.concatenate(proba) if proba else None
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """An estimator, and how costs reach it.
+
+    Attributes
+    ----------
+    channel : the parameter that is set, or None if class weights go in as sample weights.
+    takes_costs : it is fitted with a cost matrix, and decides for itself.
+    relabels : it is a costhull model whose growth ignores the costs, so one fit serves them all.
+    has_proba : its probabilities can be priced under any costs.
+    """
+
+    estimator: Any
+    channel: str | None
+    takes_costs: bool = False
+    relabels: bool = False
+    has_proba: bool = False
+
+    @classmethod
+    def of(cls, estimator: Any, use_proba: bool) -> Self:
+        """Find how an estimator takes costs, or say that it does not."""
+        if isinstance(estimator, FrozenEstimator):
+            raise InputError(
+                "A frozen model cannot be trained with other costs. Pass it unfrozen, or tune its "
+                "decisions with MinimumCostClassifier."
+            )
+        if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
+            raise InputError(
+                f"estimator is {quote(estimator)}. Pass a classifier, such as "
+                "DecisionTreeClassifier(), first and the costs second."
+            )
+        if _relabels(estimator):
+            return cls(estimator, "growth_weight", relabels=True, has_proba=True)
+        if costs := parameter_named(estimator, "costs"):
+            return cls(estimator, costs, takes_costs=True)
+        has_proba = use_proba and hasattr(estimator, "predict_proba")
+        class_weight = parameter_named(estimator, "class_weight")
+        if class_weight and estimator.get_params()[class_weight] is not None:
+            warn("The estimator's class_weight is replaced by the weights of the training costs.")
+            estimator = clone(estimator).set_params(**{class_weight: None})
+        if _takes_sample_weight(estimator):
+            return cls(estimator, None, has_proba=has_proba)
+        if class_weight:
+            return cls(estimator, class_weight, has_proba=has_proba)
+        raise InputError(
+            f"{type(estimator).__name__} takes no costs, class_weight or sample_weight, so it "
+            "cannot be trained with other costs. Use another classifier, or wrap it in "
+            "MinimumCostClassifier, which applies costs to its probabilities."
+        )
+
+    @property
+    def takes_weights(self) -> bool:
+        """Whether class weights are all that it can be told."""
+        return not self.takes_costs and not self.relabels
+
+    def fit(self, training: Training, lesson: Lesson, policy: Policy, fold: Fold | None) -> Any:
+        """Return a clone that is fitted on the training side of `fold`, or on all rows."""
+        weights, rows = training.weights, None if fold is None else fold.train
+        if fold is not None and weights is not None:
+            weights = np.zeros(len(weights))
+            weights[fold.train] = fold.train_weights
+            rows = fold.train[fold.train_weights > 0]
+        labels = training.y if rows is None else training.y[rows]
+        present = encode_labels(labels)[0]
+        estimator = clone(self.estimator).set_params(**self._params(lesson, policy, present))
+        if self.channel is None and lesson.weights is not None:
+            by_row = lesson.weights[encode_labels(training.y)[1]]
+            weights = by_row if weights is None else by_row * weights
+        return replace(training, estimator=estimator, weights=weights).fit(rows)
+
+    def _params(self, lesson: Lesson, policy: Policy, present: list[Any]) -> dict[str, Any]:
+        params: dict[str, Any] = {}
+        if self.channel is not None and lesson.weights is not None:
+            weights = dict(zip(policy.classes, lesson.weights.tolist(), strict=True))
+            params[self.channel] = {label: weights[label] for label in present}
+        if self.relabels:
+            params |= {"costs": policy.costs, "priors": None}
+        elif self.takes_costs and self.channel is not None:
+            params[self.channel] = lesson.costs
+            priors = self.channel.removesuffix("costs") + "priors"
+            if priors in self.estimator.get_params():
+                params[priors] = _shares_among(policy, present)
+            elif policy.priors is not None:
+                raise InputError("The estimator takes costs but no priors. Leave the priors out.")
+        return params
+
+    def answer(self, model: Any, X: TableLike, lesson: Lesson, policy: Policy) -> Answers:
+        """Return a fitted model's answers for held-out rows."""
+        decided = proba = None
+        if not self.relabels:
+            labels, codes = encode_labels(model.predict(X), "The decision")
+            decided = find_decisions(labels, policy.costs.decisions)[codes]
+        if self.has_proba:
+            proba = probabilities_of(model, X, policy.classes)
+            if self.takes_weights and lesson.weights is not None:
+                counts = policy.class_counts
+                proba = shift_priors(proba, counts * lesson.weights, counts / counts.sum())
+        return Answers(decided, proba)
+
+    def deciding(self, model: Any, training: Training, lesson: Lesson, policy: Policy) -> Any:
+        """Return a fitted model as a costhull one that decides from its probabilities."""
+        if self.relabels:
+            return model
+        shares = policy.class_counts * (1.0 if lesson.weights is None else lesson.weights)
+        wrapper = MinimumCostClassifier(
+            FrozenEstimator(model),
+            policy.costs,
+            training_priors=dict(zip(policy.classes, shares / shares.sum(), strict=True)),
+            calibration=False,
+            tune=False,
+        )
+        return wrapper.fit(training.X, training.y, training.weights)
+
+
+def priced_truly(model: Any, costs: CostMatrix, scale: Floats | None) -> Any:
+    """Return a model that decides by `scale` times the true `costs` as one that reports the true.
+
+    Its decisions stay the same. Other models are returned as they are.
+    """
+    if scale is None or not isinstance(model, CostClassifier):
+        return model
+    if model.costs_.decisions != costs.decisions:
+        return model
+    model, policy = copy.copy(model), model.policy_
+    scale = scale if policy.scale is None else scale * policy.scale
+    model.costs = costs
+    model._policy = replace(policy, costs=costs, scale=None if (scale == 1).all() else scale)
+    return model
+
+
+def parameter_named(estimator: Any, name: str) -> str | None:
+    """Return the outermost parameter with this name, in the estimator or one inside it."""
+    found = [key for key in estimator.get_params() if key.rpartition("__")[2] == name]
+    return min(found, key=lambda key: key.count("__"), default=None)
+
+
+def _relabels(model: Any) -> bool:
+    if not isinstance(model, GrownClassifier):
+        return False
+    params = model.get_params()
+    return (
+        model.criterion in tuple(COST_BLIND)
+        and not (isinstance(model.growth_weight, str) and model.growth_weight == "costs")
+        and not model.constraints
+        and params.get("pruning") != "expected_cost"
+        and params.get("effort") != "high"
+        and not params.get("min_saving")
+        and params.get("max_rules") is None
+    )
+
+
+def _takes_sample_weight(estimator: Any) -> bool:
+    if isinstance(estimator, Pipeline):
+        return _takes_sample_weight(estimator.steps[-1][1])
+    if has_fit_parameter(estimator, "sample_weight"):
+        return True
+    # A search, or another wrapper, hands its keywords on.
+    inner = getattr(estimator, "estimator", None)
+    return inner is not None and not isinstance(inner, Pipeline) and _takes_sample_weight(inner)
+
+
+def _shares_among(policy: Policy, present: list[Any]) -> dict[Any, float] | None:
+    """Return the shares in use, less those of any class that a fold lacks."""
+    if policy.priors is None:
+        return None
+    shares = dict(zip(policy.classes, policy.priors.tolist(), strict=True))
+    total = sum(shares[label] for label in present)
+    return {label: shares[label] / total for label in present} if total else None

@@ -1,0 +1,128 @@
+"""Holding rows out, and fitting every lesson on every fold."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
+from sklearn.utils.parallel import Parallel, delayed
+
+from costhull._errors import CostHullWarning, InputError
+from costhull._inputs import encode_labels
+from costhull._progress import listening, track
+from costhull._types import ColumnLike, Floats, Ints
+from costhull.decisions import Policy
+from costhull.estimators._folds import Fold, TimeFolds, make_folds
+from costhull.estimators._grown import GrownClassifier
+from costhull.estimators._target import Target
+from costhull.estimators._training_costs_learner import Answers, Learner, Lesson
+from costhull.estimators._training_costs_trial import HeldOutRows
+from costhull.estimators._wrapped import Training
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """The folds of some rows. If `counted`, weights are cases, which the folds share out."""
+
+    training: Training
+    target: Target
+    folds: list[Fold]
+    refit: bool
+    counted: bool
+    timed: bool
+
+    @classmethod
+    def of(cls, cv: Any, training: Training, target: Target, refit: bool, seed: Any) -> Self:
+        """Cut the rows as `cv` says, leaving out any fold that would learn from one class."""
+        codes, weights, groups = target.codes, target.weights, training.groups
+        # Only costhull's trees take a weight as so many rows; others would test what they saw.
+        counted = isinstance(training.estimator, GrownClassifier) and isinstance(cv, Integral)
+        counted = counted and groups is None and bool((weights == np.floor(weights)).all())
+        splitter = [_hold_out(cv, codes, groups, seed)] if isinstance(cv, float) else cv
+        folds = make_folds(splitter, training.X, codes, weights, groups, seed, counts=counted)
+        folds = [x for x in folds if len(np.unique(codes[x.train[x.train_weights > 0]])) > 1]
+        if not folds:
+            raise InputError("There are too few rows or groups to hold any out. Add some.")
+        if not refit and len(folds) > 1:
+            raise InputError(
+                f"refit=False keeps the models of one split, but cv gives {len(folds)}. Set cv to "
+                "the share of rows to hold out, such as 0.3."
+            )
+        return cls(training, target, folds, refit, counted, isinstance(cv, TimeFolds))
+
+    def train(
+        self, learner: Learner, lessons: list[Lesson], policy: Policy, n_jobs: int | None
+    ) -> tuple[list[Any], list[Answers]]:
+        """Return each lesson's final models, so that other costs need no data, and its answers."""
+        splits: list[Fold | None] = [*([None] if self.refit else []), *self.folds]
+        jobs = [
+            (learner, self.training, lesson, policy, split, split is splits[0])
+            for lesson in lessons
+            for split in splits
+        ]
+        # The first fit shows any error or warning once; the others would only repeat it.
+        results = [_run(*jobs[0])]
+        prefer = "threads" if isinstance(learner.estimator, GrownClassifier) else None
+        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            others = Parallel(n_jobs, prefer=prefer, return_as="generator")(
+                delayed(_run)(*job) for job in jobs[1:]
+            )
+            results += track(others, "Trying training costs", len(jobs) - 1)
+        runs = [results[at : at + len(splits)] for at in range(0, len(results), len(splits))]
+        return [run[0][0] for run in runs], [Answers.joined([x for _, x in run]) for run in runs]
+
+    def held_out(
+        self, policy: Policy, row_costs: Floats | None, answers: list[Answers]
+    ) -> HeldOutRows:
+        """Gather the tested rows of every fold."""
+        rows = np.concatenate([fold.test for fold in self.folds])
+        weights, groups = self.target.weights, self.training.groups
+        units, cases = rows, weights.clip(1) if self.counted else np.ones(len(weights))
+        if groups is not None and not self.timed:
+            names, group = encode_labels(groups, "The group")
+            units, cases = group[rows], np.ones(len(names))
+        amounts = policy.costs.amounts(self.training.X)[rows].T if policy.costs.columns else ()
+        return HeldOutRows(
+            self.target.codes[rows],
+            np.concatenate([fold.test_weights for fold in self.folds]),
+            units,
+            cases,
+            dict(zip(policy.costs.columns, amounts, strict=True)),
+            None if row_costs is None else row_costs[rows],
+            answers,
+        )
+
+
+def _run(
+    learner: Learner,
+    training: Training,
+    lesson: Lesson,
+    policy: Policy,
+    fold: Fold | None,
+    keep: bool,
+) -> tuple[Any, Answers]:
+    """Fit once. Return the model and its costhull form, if they are kept, and its answers."""
+    kept, answers = None, Answers(None, None)
+    with listening(None):
+        model = learner.fit(training, lesson, policy, fold)
+        if fold is not None:
+            X = training._features(fold.test, fold.train[fold.train_weights > 0])
+            answers = learner.answer(model, X, lesson, policy)
+        if keep:
+            priced = learner.has_proba
+            kept = model, learner.deciding(model, training, lesson, policy) if priced else None
+    return kept, answers
+
+
+def _hold_out(share: float, codes: Ints, groups: ColumnLike | None, seed: Any) -> tuple[Ints, Ints]:
+    if not 0 < share < 1:
+        raise InputError(f"cv is {share}. Give a whole number of folds, or a share below 1.")
+    splitter = StratifiedShuffleSplit if groups is None else GroupShuffleSplit
+    try:
+        splits = splitter(1, test_size=share, random_state=seed).split(codes, codes, groups)
+        train, test = next(splits)
+    except ValueError as error:
+        raise InputError(f"These rows cannot be split for a hold-out. {error}") from None
+    return train, test
