@@ -126,7 +126,11 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
         target = read_target(y, sample_weight, count_rows(X))
-        self.classes_, self._class_counts = target.classes, target.class_counts
+        given = None if sample_weight is None else target.weights
+        labels = target.classes[target.codes]
+        training = Training(self._learner.estimator, X, labels, given, groups, fit_params)
+        splits = Splits.of(self.cv, training, target, self.refit, self.random_state)
+        self.classes_, self._class_counts = target.classes, splits.class_counts
         policy = self._policy()
         cells = check_rows(policy.cells(X, row_costs), len(target.codes))
         if row_costs is not None and self._learner.takes_costs:
@@ -136,10 +140,6 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
         plan = Plan(policy, typical_costs(cells, target.codes, target.weights), self._learner)
         self._lessons, self._fixed = plan.candidates(self.training_costs)
-        given = None if sample_weight is None else target.weights
-        labels = target.classes[target.codes]
-        training = Training(self._learner.estimator, X, labels, given, groups, fit_params)
-        splits = Splits.of(self.cv, training, target, self.refit, self.random_state)
         self._models, answers = splits.train(self._learner, self._lessons, policy, self.n_jobs)
         self._held_out = splits.held_out(policy, None if row_costs is None else cells, answers)
         self.n_splits_ = len(splits.folds)

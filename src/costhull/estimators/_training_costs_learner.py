@@ -149,8 +149,12 @@ class Learner:
                 proba = shift_priors(proba, counts * lesson.weights, counts / counts.sum())
         return Answers(decided, proba)
 
-    def deciding(self, model: Any, training: Training, lesson: Lesson, policy: Policy) -> Any:
-        """Return a fitted model as a costhull one that decides from its probabilities."""
+    def pricing(
+        self, model: Any, training: Training, lesson: Lesson, policy: Policy, fold: Fold | None
+    ) -> Any:
+        """Return a fitted model as a costhull one that prices its probabilities, if it can be."""
+        if not self.has_proba:
+            return None
         if self.relabels:
             return model
         shares = policy.class_counts * (1.0 if lesson.weights is None else lesson.weights)
@@ -161,7 +165,10 @@ class Learner:
             calibration=False,
             tune=False,
         )
-        return wrapper.fit(training.X, training.y, training.weights)
+        if fold is None:
+            return wrapper.fit(training.X, training.y, training.weights)
+        X = training._features(fold.train, fold.train)
+        return wrapper.fit(X, training.y[fold.train], fold.train_weights)
 
 
 def priced_truly(model: Any, costs: CostMatrix, scale: Floats | None) -> Any:

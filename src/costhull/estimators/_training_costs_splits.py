@@ -52,6 +52,15 @@ class Splits:
             )
         return cls(training, target, folds, refit, counted, isinstance(cv, TimeFolds))
 
+    @property
+    def class_counts(self) -> Floats:
+        """Each class's weight in the rows that the final models learn from."""
+        if self.refit:
+            return self.target.class_counts
+        fold, n_classes = self.folds[0], len(self.target.classes)
+        counts = np.bincount(self.target.codes[fold.train], fold.train_weights, n_classes)
+        return counts.astype(np.float64)
+
     def train(
         self, learner: Learner, lessons: list[Lesson], policy: Policy, n_jobs: int | None
     ) -> tuple[list[Any], list[Answers]]:
@@ -111,8 +120,7 @@ def _run(
             X = training._features(fold.test, fold.train[fold.train_weights > 0])
             answers = learner.answer(model, X, lesson, policy)
         if keep:
-            priced = learner.has_proba
-            kept = model, learner.deciding(model, training, lesson, policy) if priced else None
+            kept = model, learner.pricing(model, training, lesson, policy, fold)
     return kept, answers
 
 
