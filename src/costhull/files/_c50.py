@@ -53,7 +53,10 @@ def read_c50(source: Source, options: Options) -> Iterator[Cells]:
         source.note("the class is the first value of each row, not the last, and was read so.")
         attributes = [attributes[-1], *attributes[:-1]]
     cells = trimmed_cells(rows, lines, [attribute.name for attribute in attributes])
-    typed = {x.name: _convert(cells.frame[x.name], x, cells, source) for x in attributes}
+    try:
+        typed = {x.name: _convert(cells.frame[x.name], x, cells, source) for x in attributes}
+    except InputError as error:
+        raise InputError(f"{error} Or give --format csv, to do without the .names file.") from None
     categories = declared_values(attributes)
     if names.thresholds:
         categories[names.target] = labels = names.classes or []

@@ -54,10 +54,13 @@ def to_categories(column: Column, known: Known | None = None, *, merge: bool = T
 
 
 def _merges(column: Column) -> dict[str, str]:
+    forms = {label: loose_form(label) for label in column.distinct.drop_nulls().to_list()}
+    if len(set(forms.values())) == len(forms):
+        return {}
     groups: dict[str, Counter[str]] = {}
     for label, count in zip(column.distinct.to_list(), column.counts.to_list(), strict=True):
         if label is not None:
-            groups.setdefault(loose_form(label), Counter())[label] += count
+            groups.setdefault(forms[label], Counter())[label] += count
     changes = {}
     for _, group in sorted(item for item in groups.items() if len(item[1]) > 1):
         cases: dict[str, Counter[str]] = {}

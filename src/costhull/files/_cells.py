@@ -1,6 +1,7 @@
 """What goes into a format's reader, and what comes out of it."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,8 @@ from costhull._types import Floats, Ints
 FORMATS = ("csv", "excel", "parquet", "jsonl", "arff", "keel", "c50")
 KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
 
+GUARDED = r"""^'([-+=@])|^="([^"]*)"$"""
+_GUARDED = re.compile(GUARDED)
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _DECIMALS = {"point": ".", "comma": ","}
 
@@ -138,6 +141,20 @@ def foreign_errors(kind: str, remedy: str) -> Iterator[None]:
     except BaseException as error:
         reason = quote(str(error).partition("\n")[0])
         raise InputError(f"it is a damaged {kind}, or none at all ({reason}). {remedy}") from None
+
+
+def bare(cell: str) -> str:
+    """Return a cell without padding, and without what kept a spreadsheet from changing it."""
+    return _GUARDED.sub(r"\1\2", cell.strip())
+
+
+def check_names(names: Iterable[str]) -> None:
+    """Refuse a column's name that polars would take for a pattern of names."""
+    for name in names:
+        if name.startswith("^") and name.endswith("$"):
+            raise InputError(
+                f"a column's name cannot be like ^...$, as {quote(name)} is. Rename it."
+            )
 
 
 def first_true(mask: pl.Series) -> int:

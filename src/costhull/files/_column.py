@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from costhull._errors import InputError, quote
-from costhull.files._cells import Cells, Options, first_true
+from costhull.files._cells import GUARDED, Cells, Options, first_true
 from costhull.files._source import Source
 
 
@@ -37,31 +37,36 @@ class Column:
     habits: Habits
 
     @cached_property
-    def _counts(self) -> pl.DataFrame:
-        return self.written.alias("text").drop_nulls().value_counts(name="count")
+    def _spellings(self) -> pl.Series:
+        return self.written.unique().drop_nulls()
 
-    @property
+    @cached_property
     def counts(self) -> pl.Series:
         """How many rows hold each of `distinct`."""
-        return self._counts["count"]
+        counted = self.written.alias("text").value_counts(name="count")
+        return self._spellings.replace_strict(*counted.drop_nulls(), return_dtype=pl.Int64)
 
     @cached_property
     def distinct(self) -> pl.Series:
-        """Each different cell, without padding or a spreadsheet's guards; null if it is empty.
+        """Each different cell, made `tidy`."""
+        return self.tidy(self._spellings)
+
+    def tidy(self, text: pl.Series) -> pl.Series:
+        """Return cells without padding or a spreadsheet's guards, and null where they are empty.
 
         Formats that declare their columns have rules of their own, so their cells are exact.
         """
-        text = self._counts["text"]
         if self.written.name in self.cells.typed:
             return blank_out(text, text.is_in(list(self.options.missing)))
         text = text.str.strip_chars()
-        if text.str.contains("^['=]").any():
-            text = text.str.replace(r'^="([^"]*)"$', "${1}").str.replace(r"^'([-+=@])", "${1}")
-        return blank_out(text, text.is_in(["", *self.options.missing]))
+        if text.str.starts_with("'").any() or text.str.starts_with("=").any():
+            text = text.str.replace(GUARDED, "${1}${2}")
+        marks = self.options.missing
+        return blank_out(text, text.is_in(["", *marks]) if marks else text == "")
 
     def spread(self, values: pl.Series) -> pl.Series:
         """Return the column with each of `distinct` replaced by its value."""
-        old = self._counts["text"]
+        old = self._spellings
         if values.dtype == pl.String and values.equals(old):
             return self.written
         if values.null_count() == len(values):
@@ -79,7 +84,7 @@ class Column:
 
     def rows_with(self, among: pl.Series) -> int:
         """Count the rows that hold one of the `distinct` values marked in `among`."""
-        return int(self.counts.filter(among).sum())
+        return int(self.counts.filter(among).sum()) if among.any() else 0
 
     def note(self, message: str, topic: str) -> None:
         """Warn about this column, once for each topic."""

@@ -11,13 +11,13 @@ from costhull.files._c50 import read_names, sibling
 from costhull.files._cells import Options, check_choice
 from costhull.files._costs_grid import (
     Cell,
-    from_json,
     from_rows,
     from_triples,
     is_cost_sheet,
     matrix,
     text_rows,
 )
+from costhull.files._costs_json import from_json
 from costhull.files._costs_tools import parse_c50, parse_weka
 from costhull.files._excel import read_sheet
 from costhull.files._formats import binary_format
@@ -29,7 +29,8 @@ from costhull.files._text import read_text
 COST_FORMATS = ("csv", "excel", "json", "weka", "weka-old", "c50")
 
 _WEKA = re.compile(r"(?:\s*+%[^\n]*+)*+\s*+(\[(?!\s*+[\[{])|\d++[ \t]++\d++(?=[ \t\n%]))")
-_C50 = re.compile(r"(?:\s*+\|[^\n]*+)*+\s*+[^,:\n]++,[^,:\n]++:\s*+[\d.]++\s*+(\||$|\n)")
+_C50_LABEL = r"(?:[^,:\n\\]|\\.)++"
+_C50 = re.compile(rf"(?:\s*+\|.*+)*+\s*+{_C50_LABEL},{_C50_LABEL}:\s*+[-+\d.eE]++ *+[|\n]")
 
 
 def read_costs(

@@ -42,7 +42,8 @@ def clean_cells(
         raise InputError(f"its costs are in several currencies ({listing(units)}). Use one.")
 
     def respell(found: re.Match[str]) -> str:
-        return found[0] if values.get(found[1]) is None else repr(values[found[1]])
+        value = values.get(found[1])
+        return found[0] if value is None else repr(value).removesuffix(".0")
 
     def clean(text: str) -> Cell:
         if text not in formulas:

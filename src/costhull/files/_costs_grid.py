@@ -1,19 +1,18 @@
 """Labelled costs: a grid or three columns, in CSV or a sheet, and JSON."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Label
-from costhull.costs import CostMatrix
-from costhull.files._cells import Cells, Options
+from costhull.costs import CostMatrix, loose_form
+from costhull.files._cells import Cells, Options, bare
 from costhull.files._costs_cells import Cell, clean_cells
 from costhull.files._delimited import choose_delimiter
-from costhull.files._json import parse_json
 from costhull.files._limits import check_cost_size
 from costhull.files._numbers import Amounts
 from costhull.files._records import Record, split_records
@@ -25,6 +24,7 @@ _AXIS = re.compile(
 )
 _DIRECTION = re.compile(r"(?i)(?P<down>↓|\brows?\b)|→|\bcol(?:umn)?s?\b")
 _COST = re.compile(r"(?i)(costs?|loss|benefits?|value|penalty)\b")
+_EXTRA = re.compile(r"(?i)((grand )?total|sum|note|remark|comment|description)s?")
 _SHAPES = "Write a grid with actual\\predicted in its corner, or columns actual, predicted, cost."
 
 
@@ -69,7 +69,7 @@ def from_rows(
     decimal: str | None,
 ) -> CostMatrix:
     """Read a grid or three columns, passing over titles and empty rows and columns."""
-    rows = [(line, [_label(cell) for cell in cells]) for line, cells in records]
+    rows = [(line, [bare(cell) for cell in cells]) for line, cells in records]
     rows = [(line, cells) for line, cells in rows if any(cells)]
     if not rows:
         raise InputError(f"it is empty. {_SHAPES}")
@@ -85,10 +85,6 @@ def from_rows(
             f"{costs.dearest()}. To say so, put actual\\predicted in its corner."
         )
     return costs
-
-
-def _label(cell: str) -> str:
-    return re.sub(r"""^'(?=[-+=@])|^="([^"]*)"$""", r"\1", cell.strip())
 
 
 def _axes(cell: str) -> list[str]:
@@ -115,13 +111,28 @@ def _long_cells(rows: list[Record], source: Source, unit: str) -> Found | None:
     found: Found = []
     for line, cells in _without_remarks(rows, at, source)[1:]:
         actual, decision, cost = ([*cells, *[""] * len(header)][index] for index in order)
-        if not actual or not decision or any(cells[len(header) :]):
+        if _EXTRA.fullmatch(actual or decision) and not (actual and decision):
+            source.note(f"passed over {quote(actual or decision)} in {unit} {line}.")
+        elif not actual or not decision or any(cells[len(header) :]):
             raise InputError(
                 f"{unit} {line} does not fit the header: {listing(cells)}. Correct it."
             )
-        if cells != header:
+        elif cells != header:
             found.append((line, actual, decision, cost))
-    return found
+    return _one_spelling(found, source)
+
+
+def _one_spelling(found: Found, source: Source) -> Found:
+    """Unite labels that differ only in case, spacing or form, unless cells tell them apart."""
+    first: dict[str, Label] = {}
+    labels = Counter(label for cell in found for label in cell[1:3])
+    same = {x: first.setdefault(loose_form(x), x) for x, _ in labels.most_common()}
+    merged = [(line, same[actual], same[decision], cost) for line, actual, decision, cost in found]
+    if len({cell[1:3] for cell in merged}) < len(merged):
+        return found
+    for label in (label for label in labels if same[label] != label):
+        source.note(f"read {quote(label)} as {quote(same[label])}, which is spelt nearly alike.")
+    return merged
 
 
 def _without_remarks(rows: list[Record], start: int, source: Source) -> list[Record]:
@@ -145,8 +156,9 @@ def _grid_cells(
     rank = [
         count - bool(_axes(next(filter(None, x[1])))) for count, x in zip(filled, rows, strict=True)
     ]
-    least = max(2, max(rank) - 1)
-    start = next((at for at, count in enumerate(filled) if count >= least), None)
+    full = [at for at, count in enumerate(filled) if count >= max(2, max(rank) - 1)]
+    cornered = [at for at in full[:30] if filled[at] > 2 and any(map(_is_corner, rows[at][1]))]
+    start = next(iter(cornered or full), None)
     if start is None:
         raise InputError(f"it has no row of two or more cells. {_SHAPES}")
     above = [cell for cell in rows[start - 1][1] if cell] if start else []
@@ -154,12 +166,13 @@ def _grid_cells(
     width = max(len(cells) for _, cells in rows)
     grid = [cells + [""] * (width - len(cells)) for _, cells in rows]
     # R writes no corner at all.
-    if len(rows) > 1 and len(rows[0][1]) == width - 1 and grid[0][0] and grid[1][-1]:
-        grid[0] = grid[0] if _axes(grid[0][0])[1:] else ["", *grid[0][:-1]]
+    if len(rows[0][1]) == width - 1 and grid[0][0] in [cells[0] for cells in grid[1:] if cells[0]]:
+        grid[0] = ["", *grid[0][:-1]]
     columns = [column for column in zip(*grid, strict=True) if any(column)]
     beside = [cell for cell in columns[0] if cell]
     side = _axes(beside[0]) if len(beside) == 1 and len(rows) > 2 else []
     columns = columns[1:] if side else columns
+    columns.sort(key=lambda column: not _is_corner(column[0]))
     (corner, *labels), cells = columns[0], columns[1:]
     if Amounts(pl.Series([column[0] for column in columns])).valid.all():
         return _unlabelled(rows, columns, classes), False
@@ -172,7 +185,20 @@ def _grid_cells(
         for column in cells:
             pair = (column[0], label) if down == "predicted" else (label, column[0])
             found.append((rows[at][0], *pair, column[at]))
-    return found, down is not None
+    return _without_extras(found, source), down is not None
+
+
+def _is_corner(cell: str) -> bool:
+    return len(set(_axes(cell))) == 2
+
+
+def _without_extras(found: Found, source: Source) -> Found:
+    """Pass over a row or column of totals or of remarks. A class stands on both sides."""
+    one_sided = {cell[1] for cell in found} ^ {cell[2] for cell in found}
+    extras = sorted(label for label in one_sided if _EXTRA.fullmatch(str(label)))
+    if extras:
+        source.note(f"passed over {listing(extras)}, as neither a class nor a decision.")
+    return [cell for cell in found if cell[1] not in extras and cell[2] not in extras]
 
 
 def _rows_axis(corner: str, side: list[str], above: list[str]) -> str | None:
@@ -204,46 +230,3 @@ def _unlabelled(
         for at, ((line, _), actual) in enumerate(zip(rows, classes, strict=True))
         for decision, column in zip(classes, columns, strict=True)
     ]
-
-
-def from_json(
-    text: str, classes: Sequence[Label] | None, source: Source, options: Options
-) -> CostMatrix:
-    """Read `{actual: {decision: cost}}`, a list of cells, or a matrix with its labels."""
-    document = parse_json(text)
-    rows: list[Any]
-    if _all(document, dict, dict):
-        rows = [["actual", "predicted", "cost"]]
-        rows += [[k, x, cost] for k, row in document.items() for x, cost in row.items()]
-    elif _all(document, list, dict):
-        rows = [list(document[0]), *([row.get(key) for key in document[0]] for row in document)]
-    elif _all(document, list, list):
-        rows = document
-    else:
-        rows = _labelled_matrix(document)
-    if any(isinstance(cell, list | dict) for row in rows for cell in row):
-        raise InputError('a cost is a list or an object. Write {"actual": {"decision": cost}}.')
-    spelt = ([("" if x is None else str(x)) for x in row] for row in rows)
-    return from_rows(list(enumerate(spelt)), classes, source, options, "entry", ".")
-
-
-def _all(value: Any, outer: type, inner: type) -> bool:
-    items = value.values() if isinstance(value, dict) else value
-    return isinstance(value, outer) and bool(value) and all(isinstance(x, inner) for x in items)
-
-
-def _labelled_matrix(document: Any) -> list[list[Any]]:
-    fields: Any = document if isinstance(document, dict) else {}
-    classes, cells = fields.get("classes"), fields.get("costs", fields.get("matrix"))
-    decisions = fields.get("decisions", classes)
-    if (
-        _all([classes, decisions], list, list)
-        and _all(cells, list, list)
-        and [len(row) for row in cells] == [len(decisions)] * len(classes)
-    ):
-        body = ([label, *row] for label, row in zip(classes, cells, strict=True))
-        return [["actual\\predicted", *decisions], *body]
-    raise InputError(
-        'it holds no costs. Write {"actual": {"decision": cost}}, or {"classes": [...], '
-        '"costs": [[...]]} with a row for each class and a cell for each decision.'
-    )

@@ -37,12 +37,26 @@ _UNCLEAR = (
     r"^(?P<a>[0-9]{2})[-.](?P<b>[0-9]{2})[-.](?P<c>[0-9]{2})$",
 )
 _COMPACT = r"^(?P<c>[0-9]{4})(?P<b>[0-9]{2})(?P<a>[0-9]{2})$"
+_ISO = {r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$": "%Y-%m-%d"} | {
+    rf"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}{gap}[0-9:]{{8}}(\.[0-9]+)?$": f"%Y-%m-%d{gap}%H:%M:%S%.f"
+    for gap in " T"
+}
 _ORDERS = {"dmy": "abc", "mdy": "bac", "ymd": "cba"}
 # A quick test that every spelling above passes.
 MAYBE_DATE = (
     r"(?i)[0-9][-/.年] ?[0-9]+[-/.月] ?[0-9]|^[0-9]{4}-[0-9]{2}$|"
     f"({'|'.join(name[:3] for name in _MONTHS)}).*[0-9]"
 )
+
+
+def iso_moments(text: pl.Series) -> pl.Series | None:
+    """Parse a column that is all in one ISO 8601 spelling, with no zone. This is the quick way."""
+    first = text.head(50).drop_nulls()
+    for shape, pattern in _ISO.items():
+        if len(first) and first.str.contains(shape).all() and text.str.contains(shape).all():
+            moments = text.str.to_datetime(pattern, time_unit="us", strict=False)
+            return moments if moments.null_count() == text.null_count() else None
+    return None
 
 
 class Moments:
@@ -140,7 +154,7 @@ def _date_order(column: Column, moments: Moments) -> str:
     if not differ.any():
         return fitting[0]
     if habits.complete and len(habits.date_orders) == 1 and habits.date_orders <= set(fitting):
-        return next(iter(habits.date_orders))
+        return habits.settled.setdefault(name, next(iter(habits.date_orders)))
     flags = " or ".join(f"--date-order {order}" for order in fitting)
     raise UndecidedError(
         f"{column.cite(differ)}, in which the order of day, month and year is open, and no other "

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing, quote
-from costhull.files._cells import Cells, first_true, text_frame
+from costhull.files._cells import Cells, check_names, first_true, text_frame
 from costhull.files._limits import MAX_CATEGORIES, check_columns
 
 _EPOCH = {"%Y": "1970", "%m": "01", "%d": "01", "%H": "00", "%M": "00"}
@@ -35,6 +35,7 @@ def check_attributes(attributes: Sequence[Attribute]) -> None:
     check_columns(len(attributes))
     if not attributes or not all(attribute.name for attribute in attributes):
         raise InputError("it declares no attributes, or one without a name. Declare each column.")
+    check_names(attribute.name for attribute in attributes)
     _refuse_repeats([attribute.name for attribute in attributes], "it declares the attribute")
     for attribute in attributes:
         if len(attribute.values or ()) > MAX_CATEGORIES:

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
@@ -10,10 +11,8 @@ import polars as pl
 
 from costhull._errors import InputError, quote
 from costhull._types import Ints
-from costhull.costs import loose_form
 from costhull.files._cells import Cells, Options, text_frame
 from costhull.files._header import HEAD_ROWS, Header, find_header, rows_of_data
-from costhull.files._numbers import has_plain_fractions
 from costhull.files._records import guess_delimiter, split_records, split_regular
 from costhull.files._source import Source
 from costhull.files._text import text_blocks
@@ -21,37 +20,45 @@ from costhull.files._text import text_blocks
 _EXCEL_HINT = re.compile(rb'"?sep=([^"\n\x80-\xff])"?\n')
 
 
-class NotPlainError(Exception):
-    """A column that began with plain numbers does not go on so. Read the file again, as text."""
+@dataclass(frozen=True)
+class Layout:
+    """What the first block shows. The rows are its `body`, from byte `offset` and line `line`."""
+
+    delimiter: str
+    header: Header
+    line: int
+    offset: int
+    body: bytes
+
+    @property
+    def decimal(self) -> str | None:
+        """Semicolons are saved where the decimal mark is a comma, so a point is in doubt."""
+        return "?" if self.delimiter == ";" else None
 
 
-def read_delimited(
-    source: Source, options: Options, keep_text: Collection[str] | None = None
-) -> Iterator[Cells]:
-    """Yield the cells as text; always at least one batch.
-
-    With `keep_text` (names in `loose_form`), a long file's other columns
-    are parsed as they are split, if they start
-    with plain fractions. That is what makes a clean file quick, and may raise NotPlainError.
-    """
+def read_delimited(source: Source, options: Options) -> Iterator[Cells]:
+    """Yield the cells as text; always at least one batch."""
     blocks = text_blocks(source, options.encoding)
-    first = next(blocks, b"")
-    delimiter, first = choose_delimiter(first, options)
-    head = _head(first, HEAD_ROWS + (options.header or 0))
+    layout = find_layout(next(blocks, b""), source, options)
+    header = layout.header
+    splitter = _Splitter(source, header, layout.delimiter, layout.line, blocks)
+    for frame, lines in splitter.split(layout.body):
+        if (keep := rows_of_data(frame, header, source)) is not None:
+            frame, lines = frame.filter(keep), lines[keep.to_numpy()]
+        yield Cells(frame, lines, unnamed=header.unnamed, decimal=layout.decimal)
+
+
+def find_layout(block: bytes, source: Source, options: Options) -> Layout:
+    """Find the delimiter and the header in a file's first block."""
+    delimiter, text = choose_delimiter(block, options)
+    head = _head(text, HEAD_ROWS + (options.header or 0))
     records = list(split_records(head, delimiter, whole=False))
     header = find_header(records, options, source, "line")
     line = records[header.body][0] if header.body < len(records) else len(head) + 1
     # Splitting strictly refuses a header whose open quote has swallowed the rows.
     list(split_records(head[: line - 1], delimiter))
-    body = first[sum(len(text.encode()) for text in head[: line - 1]) :]
-    splitter = _Splitter(source, header, delimiter, line, blocks)
-    if keep_text is not None and not options.missing and options.decimal != ",":
-        splitter.expect_numbers(body, keep_text)
-    for frame, lines in splitter.split(body):
-        if (keep := rows_of_data(frame, header, source)) is not None:
-            frame, lines = frame.filter(keep), lines[keep.to_numpy()]
-        decimal = "." if splitter.parsed else "?" if delimiter == ";" else None
-        yield Cells(frame, lines, unnamed=header.unnamed, decimal=decimal)
+    body = text[sum(len(passed.encode()) for passed in head[: line - 1]) :]
+    return Layout(delimiter, header, line, len(block) - len(body), body)
 
 
 def choose_delimiter(block: bytes, options: Options) -> tuple[str, bytes]:
@@ -81,23 +88,11 @@ class _Splitter:
     ) -> None:
         self.source, self.header, self.delimiter = source, header, delimiter
         self.line, self.blocks = line, blocks
-        self.schema: dict[str, type[pl.DataType]] = dict.fromkeys(header.names, pl.String)
-        self.parsed: list[str] = []
+        self.schema = dict.fromkeys(header.names, pl.String)
         self.after_gap = False
         # A row may stop after the last column that has a name.
         cells = header.cells or header.names
         self.least = max(at for at, cell in enumerate(cells, start=1) if cell)
-
-    def expect_numbers(self, body: bytes, keep_text: Collection[str]) -> None:
-        """Look for plain fractions at the start of a file of several blocks."""
-        if (second := next(self.blocks, None)) is None:
-            return
-        self.blocks = chain([second], self.blocks)
-        sample = body[: body.rfind(b"\n", 0, 1 << 19) + 1]
-        if sample and (split := split_regular(sample, self.delimiter, self.schema)):
-            free = (column for column in split[0] if loose_form(column.name) not in keep_text)
-            self.parsed = [column.name for column in free if has_plain_fractions(column)]
-            self.schema |= dict.fromkeys(self.parsed, pl.Float64)
 
     def split(self, block: bytes | None) -> Iterator[tuple[pl.DataFrame, Ints]]:
         """Yield the rows of `block` and of those after it, with their lines."""
@@ -130,12 +125,7 @@ class _Splitter:
                 starts.append(line)
             if self.line >= end:
                 break
-        frame = text_frame(rows, self.header.names)
-        try:
-            numbers = [frame[name].replace("", None).cast(pl.Float64) for name in self.parsed]
-        except pl.exceptions.InvalidOperationError:
-            raise NotPlainError from None
-        return frame.with_columns(numbers), np.array(starts, np.int64), buffer.read()
+        return text_frame(rows, self.header.names), np.array(starts, np.int64), buffer.read()
 
     def _is_row(self, line: int, cells: list[str]) -> bool:
         """Bring a row to the header's width, or pass over an empty line or a remark, or refuse."""

@@ -1,7 +1,7 @@
 """Telling a table's format from its content and name, and calling its reader."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from costhull._errors import InputError
 from costhull.files._arff import read_arff
@@ -17,7 +17,7 @@ from costhull.files._source import Source
 from costhull.files._text import preview
 
 _READERS = {"excel": read_excel, "jsonl": read_jsonl, "arff": read_arff, "keel": read_keel}
-_READERS["c50"] = read_c50
+_READERS |= {"c50": read_c50, "csv": read_delimited}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {
     b"%PDF-": "a PDF",
@@ -83,16 +83,8 @@ def _detect(source: Source, options: Options) -> str:
     return "csv"
 
 
-def read_cells(
-    source: Source,
-    options: Options,
-    *,
-    batches: bool = False,
-    keep_text: Collection[str] | None = None,
-) -> Iterator[Cells]:
-    """Yield a table's cells. See `read_delimited` for `keep_text`."""
-    if options.format == "csv":
-        return read_delimited(source, options, keep_text)
+def read_cells(source: Source, options: Options, *, batches: bool = False) -> Iterator[Cells]:
+    """Yield a table's cells: delimited text block by block, and Parquet in `batches` if asked."""
     if options.format == "parquet":
         return read_parquet(source, batches=batches)
     return _READERS[str(options.format)](source, options)

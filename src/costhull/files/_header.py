@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 import polars as pl
 
 from costhull._errors import InputError, listing, quote
-from costhull.files._cells import Options
+from costhull.files._cells import Options, bare, check_names
 from costhull.files._limits import check_columns
 from costhull.files._numbers import MISSING_MARKS
 from costhull.files._records import Record
@@ -33,7 +33,7 @@ class Header:
 
 def find_header(records: Sequence[Record], options: Options, source: Source, unit: str) -> Header:
     """Pass over titles and empty rows, and tell a header from a first row of data."""
-    rows = [[cell.strip() for cell in cells] for _, cells in records]
+    rows = [[bare(cell) for cell in cells] for _, cells in records]
     check_columns(max(map(len, rows), default=0))
     if not any(map(any, rows)):
         raise InputError("it is empty. A table needs a header and rows.")
@@ -68,6 +68,11 @@ def _first_full_row(rows: list[list[str]], expected: Sequence[str]) -> int:
     usual = counts[-1] if len(counts) < 10 else counts[len(counts) // 2]
     full = [at for at, count in enumerate(filled) if count > usual / 2]
     wanted = set(expected)
+    if (start := next((at for at in full if not rows[at][0].startswith("#")), full[0])) > full[0]:
+        # Above a header such lines are comments. Above numbers, the last is NumPy's header.
+        last = full.index(start) - 1
+        worded = rows[full[last]][0].startswith("# ") or _over_values(rows[start:])
+        full = full[last + (worded and not any(map(_is_value, rows[start]))) :]
     for at, after in pairwise(full[:20]):
         fuller = filled[after] > filled[at] and not any(map(_is_value, rows[after]))
         set_apart = not all(filled[at:after])
@@ -84,7 +89,7 @@ def _over_values(rows: list[list[str]]) -> bool:
 
 
 def _is_header(row: list[str], body: list[list[str]], expected: Sequence[str], where: str) -> bool:
-    body = [other for other in body if any(other) and other != row]
+    body = [other for other in body if any(other) and other != row and len(other) > len(row) / 2]
     if expected and all(re.fullmatch(r"column_\d+", name) for name in expected):
         return any(name in row for name in expected)
     if any(name in row for name in expected):
@@ -129,6 +134,7 @@ def _mostly_values(cells: Sequence[str]) -> bool:
 
 
 def _named(cells: list[str], body: int, source: Source) -> Header:
+    check_names(cells)
     names, unnamed, taken = [], [], set(cells)
     seen: Counter[str] = Counter()
     for number, cell in enumerate(cells, start=1):

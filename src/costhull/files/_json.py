@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, quote
-from costhull.files._cells import Cells, Options
+from costhull.files._cells import Cells, Options, check_names
 from costhull.files._limits import check_cells
 from costhull.files._source import Source
 from costhull.files._text import read_text
@@ -68,6 +68,7 @@ def read_jsonl(source: Source, options: Options) -> Iterator[Cells]:
         lines.append(line)
     if not columns:
         raise InputError("it is empty. A table needs rows.")
+    check_names(columns)
     frame = pl.DataFrame(
         [pl.Series(k, v + [None] * (len(lines) - len(v)), pl.String) for k, v in columns.items()]
     )

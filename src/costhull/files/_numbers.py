@@ -26,6 +26,8 @@ _WITH = {
 _OTHER = {".": ",", ",": "."}
 _EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _LOOKALIKES = {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
+# East Asian keyboards type full-width digits and marks.
+_LOOKALIKES |= {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}
 
 
 def is_missing_mark(text: pl.Series) -> pl.Series:
@@ -33,10 +35,14 @@ def is_missing_mark(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(sorted(MISSING_MARKS)).fill_null(True)
 
 
-def has_plain_fractions(text: pl.Series) -> bool:
-    """Tell whether every cell is a number as programs write it, and one proves a decimal point."""
-    parsed = text.cast(pl.Float64, strict=False)
-    return parsed.null_count() == text.null_count() and _proves_point(text)
+def plain_type(text: pl.Series) -> type[pl.DataType]:
+    """Return the type in which polars could parse these cells with no loss and no doubt."""
+    if text.cast(pl.Float64, strict=False).null_count() > text.null_count():
+        return pl.String
+    if _proves_point(text):
+        return pl.Float64
+    whole = text.cast(pl.Int64, strict=False).null_count() == text.null_count() < len(text)
+    return pl.Int64 if whole and not is_code(text) else pl.String
 
 
 def _proves_point(text: pl.Series) -> bool:
@@ -65,7 +71,8 @@ def plain_numbers(column: Column) -> pl.Series | None:
     if not _strays(text, whole):
         return whole
     numbers = text.cast(pl.Float64, strict=False)
-    if column.options.decimal == "," or _strays(text, numbers) or not _proves_point(text):
+    comma = "," in (column.options.decimal, column.habits.settled.get(text.name))
+    if comma or _strays(text, numbers) or not _proves_point(text):
         return None
     column.habits.decimals.add(".")
     column.habits.settled[text.name] = "."
@@ -88,9 +95,7 @@ class Amounts:
         signs = parts["open"] + parts["sign"] + "1" + parts["close"] + parts["end"]
         self.digits, self.power = parts["digits"], parts["power"]
         self.unit = parts["before"] + parts["after"]
-        # "18-" is more likely a range than an accountant's minus.
-        trailing = (signs == "1-") & self.digits.str.contains(r"[.,]")
-        self.negative = signs.is_in(["-1", "(1)"]) | trailing
+        self.negative = signs.is_in(["-1", "(1)", "1-"])
         signed = (self.negative | signs.is_in(["1", "+1"])) & (self.digits != "")
         self.fits = {mark: signed & self.digits.str.contains(_WITH[mark]) for mark in _WITH}
         self.valid = self.fits["."] | self.fits[","]
@@ -128,7 +133,10 @@ def to_numbers(column: Column, amounts: Amounts) -> pl.Series:
         )
     if "%" in units:
         column.note(f"read the percentages in column {name} as shares: 5% is 0.05.", "percent")
-    if values.drop_nulls().is_finite().all() and (values == values.floor()).all():
+    whole = column.distinct.cast(pl.Int64, strict=False)
+    if whole.null_count() == values.null_count():
+        values = whole
+    elif values.drop_nulls().is_finite().all() and (values == values.floor()).all():
         small = (values.abs() < 2**53).all() and values.null_count() < len(values)
         values = values.cast(pl.Int64) if small else values
     return column.spread(values)
@@ -177,11 +185,11 @@ def _likely_mark(column: Column, amounts: Amounts) -> str:
         return "."
     known = habits.decimals | ({"."} if column.cells.decimal == "." else set())
     if habits.complete and len(known) == 1:
-        return next(iter(known))
+        return habits.settled.setdefault(name, next(iter(known)))
     commas = amounts.two_ways & amounts.digits.str.contains(",")
     doubtful = commas.any() or column.cells.decimal == "?" or "," in known
     if habits.complete and not doubtful:
-        return "."
+        return habits.settled.setdefault(name, ".")
     raise UndecidedError(
         f"{column.cite(amounts.two_ways)}, in which the mark could be a decimal one or separate "
         "thousands, and no other cell tells. Give --decimal point or --decimal comma."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from costhull.files._cells import Cells, foreign_errors
+from costhull.files._cells import Cells, check_names, foreign_errors
 from costhull.files._limits import check_columns, check_packed_cells
 from costhull.files._source import Source
 
@@ -21,6 +21,7 @@ def read_parquet(source: Source, *, batches: bool) -> Iterator[Cells]:
         scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         names = scan.collect_schema().names()
         check_columns(len(names))
+        check_names(names)
         n_rows = scan.select(pl.len()).collect().item()
     if not batches:
         check_packed_cells(n_rows * len(names), path.stat().st_size)

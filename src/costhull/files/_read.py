@@ -9,8 +9,8 @@ import polars as pl
 from costhull._errors import InputError, listing, quote
 from costhull.costs import loose_form
 from costhull.files._cells import KINDS, Cells, Options, ReadOptions, Types, check_choice, join
+from costhull.files._clean import read_clean
 from costhull.files._column import blank_out
-from costhull.files._delimited import NotPlainError
 from costhull.files._formats import open_table, read_cells
 from costhull.files._output import PathLike
 from costhull.files._table import Table
@@ -100,10 +100,7 @@ class _Reading:
         if self.options.format != "csv" or not self.infer:
             return self.table(self._all_cells())
         keep_text = {loose_form(name) for name, kind in self.asked.items() if kind != "number"}
-        try:
-            cells = join(read_cells(self.source, self.options, keep_text=keep_text))
-        except NotPlainError:
-            cells = self._all_cells()
+        cells = read_clean(self.source, self.options, keep_text) or self._all_cells()
         return self.table(cells, self._all_cells)
 
     def _all_cells(self) -> Cells:

@@ -112,7 +112,7 @@ def split_regular(
     """Return a block's rows, their lines from 0 and the count of lines; None if it is irregular."""
     data = np.frombuffer(block, np.uint8)
     quotes = np.flatnonzero(data == ord(quote)) if quote.encode() in block else None
-    if delimiter == " " or (quotes is not None and not _quotes_regular(data, quotes, delimiter)):
+    if delimiter == " " or (quotes is not None and not quotes_regular(data, quotes, delimiter)):
         return None
     # Bytes that start like a compressed file would be unpacked, so they go the slow way.
     if block.startswith((b"x^", b"x\x01")):
@@ -142,7 +142,7 @@ def split_regular(
     return frame, lines, n_lines
 
 
-def _quotes_regular(data: Ints, quotes: Ints, delimiter: str) -> bool:
+def quotes_regular(data: Ints, quotes: Ints, delimiter: str) -> bool:
     """Tell whether every quote opens a cell, closes one, or is doubled within one."""
     if len(quotes) % 2:
         return False

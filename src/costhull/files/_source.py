@@ -81,6 +81,11 @@ class Source:
     def _about(self, message: str) -> str:
         return f"{self.name}: {with_prefix(message, self._flag_prefix)}"
 
+    @property
+    def size(self) -> int:
+        """The number of bytes on disk."""
+        return self._stamp[0]
+
     def head(self, size: int = 1 << 16) -> bytes:
         """Return the first bytes."""
         with self._open() as (file, _):
@@ -112,7 +117,7 @@ class Source:
             size = 0
             while chunk := file.read(CHUNK_BYTES):
                 size += len(chunk)
-                _limits.check_unpacked(size, self._stamp[0])
+                _limits.check_unpacked(size, self.size)
         self._size_checked = True
 
     @contextmanager

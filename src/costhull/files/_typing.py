@@ -9,7 +9,7 @@ from costhull._errors import InputError, quote
 from costhull.files._categories import Known, to_categories
 from costhull.files._cells import Cells, Options, first_true
 from costhull.files._column import Column, Habits, UndecidedError, blank_out
-from costhull.files._dates import MAYBE_DATE, Moments, to_dates
+from costhull.files._dates import MAYBE_DATE, Moments, iso_moments, to_dates
 from costhull.files._numbers import (
     Amounts,
     infinite,
@@ -23,6 +23,7 @@ from costhull.files._source import Source
 # One of KINDS, or known categories, or None to infer.
 Kind = str | Sequence[str] | None
 
+_SAMPLE = 10_000
 _TRUTHS = {"true": True, "false": False}
 _LOOSE_TRUTHS = _TRUTHS | {"yes": True, "no": False, "t": True, "f": False, "y": True, "n": False}
 _LOOSE_TRUTHS |= {"1": True, "0": False, "1.0": True, "0.0": False}
@@ -142,11 +143,26 @@ def _booleans(column: Column) -> pl.Series:
     return column.spread(values)
 
 
-def _dates(column: Column, kind: str | None, moments: Moments | None = None) -> pl.Series:
-    values = to_dates(column, moments or Moments(column.distinct, compact=True))
-    if kind != "datetime" and (values.dt.truncate("1d") == values).all():
-        return values.cast(pl.Date)
-    return values
+def _dates(column: Column, kind: str) -> pl.Series:
+    values = None if column.options.missing else iso_moments(column.written)
+    if values is None:
+        values = to_dates(column, Moments(column.distinct, compact=True))
+    return values if kind == "datetime" else _days_if_whole(values)
+
+
+def _days_if_whole(moments: pl.Series) -> pl.Series:
+    days = moments.cast(pl.Date)
+    return days if (days.cast(moments.dtype) == moments).all() else moments
+
+
+def _is_free_text(column: Column) -> bool:
+    """Tell from a sample that a long column holds keys or prose, and needs no closer look."""
+    if len(column.written) < 10 * _SAMPLE or column.options.missing:
+        return False
+    sample = column.written.sample(_SAMPLE, seed=0).drop_nulls().str.strip_chars()
+    if sample.n_unique() < 0.9 * _SAMPLE:
+        return False
+    return bool((Amounts(sample).valid | sample.str.contains(MAYBE_DATE)).sum() < _SAMPLE / 4)
 
 
 def _infer(column: Column) -> pl.Series:
@@ -156,19 +172,23 @@ def _infer(column: Column) -> pl.Series:
         if whole and (column.cells.has_types or is_code(column.written)):
             return to_categories(column)
         return _checked(column, numbers)
+    if not column.options.missing and (dates := iso_moments(column.written)) is not None:
+        return _days_if_whole(dates)
+    if _is_free_text(column):
+        return column.tidy(column.written)
     text = column.distinct
     present = ~is_missing_mark(text)
     if not present.any():
         return to_categories(column) if text.drop_nulls().n_unique() > 1 else _numbers(column)
     if text.filter(present).str.to_lowercase().is_in(list(_TRUTHS)).all():
         return _booleans(column)
-    rows = column.rows_with(present)
-    if column.rows_with(text.str.contains("[0-9]")) < rows / 2:
+    with_digits = column.rows_with(text.str.contains(r"\d"))
+    if not with_digits or with_digits < (rows := column.rows_with(present)) / 2:
         return to_categories(column)
     if column.rows_with(text.str.contains(MAYBE_DATE)) >= rows / 2:
         moments = Moments(text)
         if _is_mostly(column, moments.possible(), present, "date"):
-            return _dates(column, None, moments)
+            return _days_if_whole(to_dates(column, moments))
     if not (is_code(text) and not text.str.contains(r"[0-9][.,][0-9]").any()):
         amounts = Amounts(text)
         if _is_mostly(column, amounts.valid | amounts.infinite, present, "number"):

@@ -1,0 +1,129 @@
+"""The quick way through a long, clean CSV file: polars reads it all, numbers parsed at once.
+
+Meanwhile a second thread looks through the bytes for whatever polars would misread in silence.
+If it finds any, the result is dropped, and the file is read block by block.
+"""
+
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from costhull._errors import InputError
+from costhull.costs import loose_form
+from costhull.files._cells import Cells, Options
+from costhull.files._delimited import Layout, find_layout
+from costhull.files._header import rows_of_data
+from costhull.files._numbers import plain_type
+from costhull.files._records import quotes_regular, split_regular
+from costhull.files._source import Source
+from costhull.files._text import text_blocks
+
+MIN_BYTES = 4 << 20
+_SAMPLE_BYTES = 1 << 18
+# Small enough for every pass over a slice to stay in the processor's cache.
+_SLICE_BYTES = 1 << 19
+
+
+@dataclass
+class _Census:
+    lines: int = 0
+    delimiters: int = 0
+    empty_last_lines: int = 0
+    leading_zeros: bool = False
+
+
+def read_clean(source: Source, options: Options, keep_text: Collection[str]) -> Cells | None:
+    """Return all the cells, or None. Columns whose `loose_form` is in `keep_text` stay text."""
+    plain = source.packing is None and options.encoding in (None, "utf-8") and not options.missing
+    if not plain or options.decimal == "," or source.size < MIN_BYTES or 0 in source.head():
+        return None
+    layout = find_layout(next(text_blocks(source, options.encoding), b""), source, options)
+    schema = _guess_schema(layout, keep_text)
+    if schema is None:
+        return None
+    with ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(_take_census, source, layout)
+        frame = _read(source, layout, schema)
+        census = counting.result()
+    if census is None:
+        return None
+    whole = [name for name, dtype in schema.items() if dtype == pl.Int64]
+    # Only as text can 007 be told from 7, or a long key from a number.
+    if whole and (frame is None or census.leading_zeros or _has_long_keys(frame, whole)):
+        frame = _read(source, layout, schema | dict.fromkeys(whole, pl.String))
+    if frame is None or len(frame) != census.lines:
+        return None
+    frame = frame.head(len(frame) - census.empty_last_lines)
+    if frame.to_series(frame.width - 1).has_nulls():
+        texts = (column for column in frame if column.dtype == pl.String)
+        quoted = sum(x.str.count_matches(layout.delimiter, literal=True).sum() for x in texts)
+        if census.delimiters - quoted != len(frame) * (frame.width - 1):
+            return None
+    lines = np.arange(layout.line, layout.line + len(frame))
+    if (keep := rows_of_data(frame, layout.header, source)) is not None:
+        frame, lines = frame.filter(keep), lines[keep.to_numpy()]
+    decimal = "." if pl.Float64 in schema.values() else layout.decimal
+    return Cells(frame, lines, unnamed=layout.header.unnamed, decimal=decimal)
+
+
+def _guess_schema(
+    layout: Layout, keep_text: Collection[str]
+) -> dict[str, type[pl.DataType]] | None:
+    sample = layout.body[: layout.body.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
+    as_text = dict.fromkeys(layout.header.names, pl.String)
+    split = split_regular(sample, layout.delimiter, as_text) if sample else None
+    if split is None:
+        return None
+    return {
+        x.name: pl.String if loose_form(x.name) in keep_text else plain_type(x) for x in split[0]
+    }
+
+
+def _read(
+    source: Source, layout: Layout, schema: dict[str, type[pl.DataType]]
+) -> pl.DataFrame | None:
+    try:
+        return pl.read_csv(
+            source.path.absolute(),
+            has_header=False,
+            separator=layout.delimiter,
+            skip_lines=layout.line - 1,
+            schema=schema,
+            glob=False,
+        )
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+
+
+def _has_long_keys(frame: pl.DataFrame, whole: list[str]) -> bool:
+    return bool(frame[whole].select(pl.any_horizontal(pl.all().max() >= 10**18)).item())
+
+
+def _take_census(source: Source, layout: Layout) -> _Census | None:
+    """Count the body's lines and delimiters. Return None for odd quotes or an odd encoding."""
+    census, mark, start = _Census(), ord(layout.delimiter), layout.offset
+    try:
+        for block in text_blocks(source, "utf-8"):
+            data, start = np.frombuffer(block, np.uint8)[start:], 0
+            if b'"' in block:
+                quotes = np.flatnonzero(data == ord('"'))
+                if len(quotes) and not quotes_regular(data, quotes, layout.delimiter):
+                    return None
+            census.leading_zeros |= data[:1].tobytes() == b"0" and data[1:2].tobytes().isdigit()
+            for at in range(0, len(data), _SLICE_BYTES):
+                part = data[at : at + _SLICE_BYTES + 2]
+                delimiters = part == mark
+                census.lines += np.count_nonzero(part[:_SLICE_BYTES] == ord("\n"))
+                census.delimiters += np.count_nonzero(delimiters[:_SLICE_BYTES])
+                # Line feeds, spaces, quotes and commas all come before the digits in ASCII.
+                opening = part <= ord(",") if mark <= ord(",") else delimiters | (part <= ord('"'))
+                zeros = opening[:-2] & (part[1:-1] == ord("0"))
+                census.leading_zeros |= bool((zeros & (part[2:] - ord("0") < 10)).any())
+            tail = block[-1000:]
+            census.empty_last_lines = len(tail) - len(tail.rstrip(b"\n")) - 1
+    except InputError:
+        return None
+    return census
