@@ -227,3 +227,19 @@ def test_new_rows_may_lack_a_class():
 def test_bad_input(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(("leaves", "c"), [(300, 2), (400, 3), (250, 5)])
+def test_generating_moves_finds_the_whole_programmes_optimum(leaves, c, monkeypatch):
+    tree = random_tree(c, leaves, c, most=4)
+    direction = np.random.default_rng(c).uniform(0.2, 1, c * (c - 1))
+
+    def answers():
+        steered = tree.steer(direction, randomised=True)
+        profiled = tree.steer_to_profile(direction, randomised=True)
+        gap = tree.reachable(direction / 20).gap
+        return gap, (steered.point / direction).max(), steered.point.sum(), profiled.accuracy
+
+    generated = answers()
+    monkeypatch.setattr("costhull.roc._randomised._SMALL", 1000)
+    assert generated == pytest.approx(answers(), abs=1e-6)

@@ -3,22 +3,20 @@
 from costhull.roc._curves import CostCurve, IsoLine, ROCCurve
 from costhull.roc._gather import MAX_CLASSES, gather_scores
 from costhull.roc._hull import ROCHull
+from costhull.roc._labelling import Labelling, Reach
 from costhull.roc._order import Cobweb, Lattice
 from costhull.roc._points import Certificate, Choice, OperatingPoint
 from costhull.roc._reading import (
     Rows,
     align,
-    as_probabilities,
-    count_decisions,
     positive_last,
     read_confusion,
-    read_decisions,
     read_rows,
     read_scores,
 )
 from costhull.roc._space import Space, check_count, tally
 from costhull.roc._targets import longest_edges, regret_bounds, sweep
-from costhull.roc._tree_hull import Labelling, Reach, TreeHull
+from costhull.roc._tree_hull import TreeHull
 from costhull.roc._volume import Volume
 
 __all__ = [
@@ -39,14 +37,11 @@ __all__ = [
     "TreeHull",
     "Volume",
     "align",
-    "as_probabilities",
     "check_count",
-    "count_decisions",
     "gather_scores",
     "longest_edges",
     "positive_last",
     "read_confusion",
-    "read_decisions",
     "read_rows",
     "read_scores",
     "regret_bounds",

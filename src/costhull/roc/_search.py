@@ -16,6 +16,8 @@ MAX_ENUMERATED = 100_000
 _MAX_PASSES = 30
 _BLOCK_CELLS = 1_000_000
 _TIE = 1e-9
+# Searches end this far apart by chance, so among them the price decides.
+_NEAR = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +64,12 @@ def can_enumerate(n_leaves: int, n_classes: int) -> bool:
 
 
 def search(leaf_rates: Floats, aim: Aim, prices: Floats, starts: list[Ints]) -> tuple[Ints, float]:
-    """Return the labelling nearest to the aim, and its miss. Ties go to the lowest price."""
+    """Return the labelling nearest to the aim, and its miss. Ties go to the lowest price.
+
+    Without `starts`, every labelling is tried.
+    """
     n, c = leaf_rates.shape
-    if can_enumerate(n, c):
+    if not starts:
         tried = np.indices((c,) * n).reshape(n, -1).T
     else:
         tried = np.array([_descend(leaf_rates, aim, start) for start in starts])
@@ -74,7 +79,9 @@ def search(leaf_rates: Floats, aim: Aim, prices: Floats, starts: list[Ints]) -> 
         misses.append(aim(rates))
         totals.append((rates * prices).sum(axis=(1, 2)))
     miss = np.concatenate(misses)
-    at = np.where(miss <= miss.min() + _TIE, np.concatenate(totals), np.inf).argmin()
+    at = np.where(
+        miss <= miss.min() + (_NEAR if starts else _TIE), np.concatenate(totals), np.inf
+    ).argmin()
     return tried[at], float(miss[at])
 
 

@@ -9,26 +9,29 @@ from costhull._types import Floats
 
 INF = highspy.kHighsInf
 _Status = highspy.HighsModelStatus
+_OPTIONS: dict[str, bool | int | float | str] = {
+    "output_flag": False,
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "small_matrix_value": 1e-12,
+    # Both cost more than they save on many short solves of well-scaled rows.
+    "presolve": "off",
+    "simplex_scale_strategy": 0,
+}
 
 
 class Programme:
     """Minimise `cost @ x` subject to `lower <= matrix @ x <= upper` and bounds on x."""
 
-    def __init__(self, lower: ArrayLike, upper: ArrayLike, *, large: bool = False) -> None:
-        """Start with rows and no columns. A `large` programme is solved once, by interior point."""
+    def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
+        """Start with rows and no columns."""
         self.highs = highspy.Highs()
-        options: dict[str, bool | int | float | str] = {
-            "output_flag": False,
-            "primal_feasibility_tolerance": 1e-10,
-            "dual_feasibility_tolerance": 1e-10,
-            "small_matrix_value": 1e-12,
-        }
-        if large:
-            options["solver"] = "ipm"
-        else:
-            options |= {"presolve": "off", "simplex_scale_strategy": 0}
-        for name, value in options.items():
+        for name, value in _OPTIONS.items():
             self.highs.setOptionValue(name, value)
+        self.add_rows(lower, upper)
+
+    def add_rows(self, lower: ArrayLike, upper: ArrayLike) -> None:
+        """Add rows that no column is in yet."""
         low, high = np.asarray(lower, dtype=np.float64), np.asarray(upper, dtype=np.float64)
         none = np.zeros(0, dtype=np.int32)
         self.highs.addRows(len(low), low, high, 0, none, none, np.zeros(0))
@@ -58,7 +61,7 @@ class Programme:
                 return None
             # A basis inherited from another problem can be too ill-conditioned to go on from.
             self.highs.clearSolver()
-            self.highs.setOptionValue("solver", "simplex")
+            self.highs.setOptionValue("simplex_scale_strategy", 2)
         raise ArithmeticError(f"HiGHS ended with {self.highs.modelStatusToString(status)}.")
 
     def optimum(self) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """Everything that one tree can do by changing its leaves' labels, without listing them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, Literal, Protocol, Self
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import check_weights, encode_labels, label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix, match_labels
+from costhull.costs import match_labels
 from costhull.decisions import least_cost, shift_priors
 from costhull.metrics import Confusion
 from costhull.roc import _randomised, _search
 from costhull.roc._curves import ROCCurve
+from costhull.roc._labelling import Labelling, Reach
 from costhull.roc._reading import positive_last
 from costhull.roc._space import (
     TOLERANCE,
@@ -37,62 +38,6 @@ class FittedTree(Protocol):
 
     def apply(self, X: TableLike) -> Ints:
         """Return each row's leaf, as a node id."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Labelling:
-    """A decision for each leaf, and its results. What does not apply is None.
-
-    Attributes
-    ----------
-    labels : each leaf's decision; for a randomised leaf, its most frequent one.
-    shares : (leaves, decisions), how often each leaf makes each decision.
-    confusion, point : the results on the rows, as counts and as rates of each kind of mistake.
-    planned : the confusion that the tree's probabilities expect, by which it was chosen.
-    cost : the cost per row, from `best`.
-    miss : from steering, how far `planned` is from the aim, by the measure that was asked for.
-    angle : from `steer`, the angle in radians between `point` and the direction.
-    exact : False if a search may have missed a better labelling.
-    """
-
-    labels: Array
-    shares: Floats
-    confusion: Confusion
-    point: Floats
-    planned: Confusion
-    cost: float | None = None
-    miss: float | None = None
-    angle: float | None = None
-    exact: bool = True
-
-    @property
-    def accuracy(self) -> float:
-        """The share of the rows that are decided as their class."""
-        return self.confusion.accuracy
-
-    @property
-    def profile(self) -> Floats:
-        """(classes, decisions): how each class's mistakes divide. NaN for a class without any."""
-        return rates_of(self.confusion.counts * (1 - np.eye(*self.confusion.counts.shape)))
-
-
-@dataclass(frozen=True, eq=False)
-class Reach:
-    """Whether a tree can reach a point, with the proof. It is true if it can.
-
-    Attributes
-    ----------
-    gap : how much the nearest labelling exceeds the point, on its worst axis. At most 0 if reached.
-    labelling : that labelling, with randomised leaves.
-    costs : if the point is out of reach, costs under which it is cheaper than every labelling.
-    """
-
-    gap: float
-    labelling: Labelling
-    costs: CostMatrix | None
-
-    def __bool__(self) -> bool:
-        return self.costs is None
 
 
 class TreeHull:
@@ -285,18 +230,18 @@ class TreeHull:
             raise InputError("The direction is 0 on every axis. Make at least one positive.")
         if measure not in ("angle", "area"):
             raise InputError(f"measure is {quote(measure)}. Use 'angle' or 'area'.")
-        aim = _search.Ray(ray, measure)
-        shares = (
-            None if not randomised and self._few() else _randomised.along(self._leaf_rates(), ray)
-        )
-        if randomised and shares is None:
+        aim, mistakes = _search.Ray(ray, measure), 1 - np.eye(len(self.classes))
+        if not randomised:
+            result = self._steer(aim, ray / ray.sum(), np.ones((len(ray),) * 2), mistakes, False)
+        elif (shares := _randomised.along(self._leaf_rates(), ray)) is not None:
+            result = self._result(shares, miss=float(aim(self._leaf_rates().T @ shares)))
+        else:
             raise InputError(
                 "No labelling avoids every mistake that the direction sets to 0. Give those a "
                 "small positive number."
             )
-        result = self._steer(aim, shares, randomised, 1 - np.eye(len(self.classes)))
         angle = _search.Ray(ray, "angle")(rates_of(result.confusion.counts))
-        return Labelling(**vars(result) | {"angle": float(angle)})
+        return replace(result, angle=float(angle))
 
     def error_profile(self, costs: CostsLike) -> Floats:
         """Return how costs would divide each class's mistakes: in inverse proportion to them."""
@@ -319,27 +264,23 @@ class TreeHull:
             if not wanted.any(axis=1).all():
                 raise InputError("The profile needs a positive number for each actual class.")
             wanted = rates_of(wanted)
-        prices = cells * rates_of(self.planned.sum(axis=0))[:, None]
-        skip = not randomised and self._few()
-        shares = None if skip else _randomised.to_profile(self._leaf_rates(), wanted, prices)
-        return self._steer(_search.Profile(wanted), shares, randomised, cells)
+        c = len(self.classes)
+        same_class = np.kron(np.eye(c), np.ones((c - 1, c - 1)))
+        parts = wanted[self._space.errors]
+        return self._steer(_search.Profile(wanted), parts, same_class, cells, randomised)
 
     def _steer(
-        self, aim: _search.Aim, shares: Floats | None, randomised: bool, cells: Floats
+        self, aim: _search.Aim, parts: Floats, wholes: Floats, cells: Floats, randomised: bool
     ) -> Labelling:
-        leaf_rates = self._leaf_rates()
-        prices = cells * self.planned.sum(axis=0)[:, None]
-        if randomised and shares is not None:
-            return self._result(shares, miss=float(aim(leaf_rates.T @ shares)))
-        starts = [
-            least_cost(self.proba, cells),
-            *([] if shares is None else [shares.argmax(axis=1)]),
-        ]
+        leaf_rates, prices = self._leaf_rates(), cells * self.planned.sum(axis=0)[:, None]
+        starts = []
+        if randomised or not _search.can_enumerate(*leaf_rates.shape):
+            shares = _randomised.in_proportion(leaf_rates, parts, wholes, prices)
+            if randomised:
+                return self._result(shares, miss=float(aim(leaf_rates.T @ shares)))
+            starts = [shares.argmax(axis=1), least_cost(self.proba, cells)]
         chosen, miss = _search.search(leaf_rates, aim, prices, starts)
-        return self._result(chosen, miss=miss, exact=self._few())
-
-    def _few(self) -> bool:
-        return _search.can_enumerate(*self.planned.shape)
+        return self._result(chosen, miss=miss, exact=not starts)
 
     def _square(self, costs: CostsLike) -> Floats:
         cells, wide = self._space.match(costs, "An error profile")

@@ -1,0 +1,181 @@
+"""From the files of `costhull compare` to its contestants. Import it inside a command."""
+
+import re
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import CostHullWarning, InputError, listing, quote
+from costhull._types import Floats, Label
+from costhull.cli._loading import load_costs, load_rows, parse_priors, require_costs
+from costhull.cli._models import features, is_model_file, model_types
+from costhull.cli._options import Columns, Costs, Reading, Texts
+from costhull.costs import CostMatrix, loose_form
+from costhull.evaluation.comparison import read_range
+from costhull.files import read_table
+from costhull.files._cells import Options
+from costhull.files._confusions import confusion_columns, confusion_types, read_confusions
+from costhull.files._cost_ranges import as_column, read_cost_ranges
+from costhull.files._predictions import read_predictions
+from costhull.files.models import load
+
+# Pairs of classes of which the second is positive by common consent.
+_OBVIOUS = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"], ["negative", "positive"])
+_RANGED_SHARE = re.compile(r"([^,=]+)=([^,=]*\.\.[^,=]*)(?:,|$)")
+
+
+@dataclass(frozen=True, eq=False)
+class Contestants:
+    """The arguments of `compare`. Confusion matrices have no rows."""
+
+    models: dict[str, Any]
+    costs: CostMatrix | None
+    X: Any = None
+    y: Any = None
+    weights: Floats | None = None
+    groups: Any = None
+
+
+def load_contestants(
+    files: list[str],
+    columns: Columns,
+    costs: Costs,
+    reading: Reading,
+    baseline: str | None,
+    positive: str | None,
+) -> Contestants:
+    """Tell the models from the one table, and the kind of table by its columns."""
+    saved = [path for path in files if is_model_file(path)]
+    tables = [path for path in files if path not in saved]
+    if len(tables) != 1:
+        found = f"{listing(tables)} are all tables" if tables else "there is none"
+        raise InputError(f"compare takes one table, after any saved models, but {found}.")
+    if saved:
+        return _saved_models(saved, tables[0], columns, costs, reading, baseline)
+    if columns.target is None and tables[0] != "-":
+        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            names = read_table(tables[0], types={}, infer=False, **reading.keywords()).frame.columns
+        if roles := confusion_columns(names):
+            if baseline or columns != Columns():
+                raise InputError(
+                    f"{tables[0]} holds confusion matrices, so no option may name its columns."
+                )
+            types: Any = confusion_types(names, roles)
+            table = read_table(tables[0], types=types, infer=False, **reading.keywords())
+            matrices = read_confusions(table, roles)
+            classes = list(next(iter(matrices.values())).classes)
+            return Contestants(matrices, require_costs(_ranged_costs(costs, classes)))
+    return _predictions(tables[0], columns, costs, reading, baseline, positive)
+
+
+def ranged_priors(values: Texts) -> dict[str, Any] | None:
+    """Read `--priors`, in which a share may be a range."""
+    ranges: dict[str, Any] = {}
+    for label, text in _RANGED_SHARE.findall(",".join(values or ())):
+        if read_range(text) is None or label.strip() in ranges:
+            raise InputError(
+                f"--priors has {quote(f'{label}={text}')}. Write one range a class, as bad=1%..5%."
+            )
+        ranges[label.strip()] = text
+    rest = (_RANGED_SHARE.sub("", text) for text in values or ())
+    shares = parse_priors([text for text in rest if text or not ranges]) or {}
+    if twice := shares.keys() & ranges.keys():
+        raise InputError(f"--priors gives {listing(twice)} twice. Keep one.")
+    return shares | ranges or None
+
+
+def _ranged_costs(
+    options: Costs, classes: list[Label], base: CostMatrix | None = None
+) -> CostMatrix | None:
+    cells = [as_column(word) if at % 3 == 2 else word for at, word in enumerate(options.cost or ())]
+    options = replace(options, cost=cells)
+    if options.costs is not None:
+        how = (
+            options.costs_sheet,
+            options.costs_delimiter,
+            options.costs_decimal,
+            options.costs_encoding,
+        )
+        ranged = read_cost_ranges(options.costs, Options(options.costs_format, *how), classes)
+        if ranged is not None:
+            base, options = (
+                ranged.adjust(-1 if options.benefits else 1),
+                replace(options, costs=None),
+            )
+            if not cells:
+                return base
+    return load_costs(options, classes=classes, base=base)
+
+
+def _saved_models(
+    paths: list[str],
+    table: str,
+    columns: Columns,
+    costs: Costs,
+    reading: Reading,
+    baseline: str | None,
+) -> Contestants:
+    stems = [Path(path).stem for path in paths]
+    if len(set(paths)) < len(paths):
+        raise InputError("A model is named twice. Name each once.")
+    names = stems if len({*stems, baseline}) > len(stems) else paths
+    models = {name: load(path) for name, path in zip(names, paths, strict=True)}
+    first = next(iter(models.values()))
+    agreed = all(model.costs_ == first.costs_ for model in models.values())
+    matrix = _ranged_costs(costs, first.classes_.tolist(), first.costs_ if agreed else None)
+    if matrix is None and not agreed:
+        raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
+    types = _amounts(matrix) | _shared_types(models)
+    rows = load_rows(table, columns, reading, baseline=baseline, types=types)
+    if baseline is not None:
+        models[baseline] = rows.baseline
+    return Contestants(models, matrix, features(first, rows.X), rows.y, rows.weights, rows.groups)
+
+
+def _amounts(costs: CostMatrix | None) -> dict[str, Any]:
+    names = () if costs is None else costs.columns
+    return {name: "number" for name in names if read_range(name) is None}
+
+
+def _shared_types(models: dict[str, Any]) -> dict[str, Any]:
+    """Return types that serve every model, and every member of one."""
+    types: dict[str, Any] = {}
+    for name, model in models.items():
+        members = getattr(model, "estimators_", None)
+        own = _shared_types(members) if isinstance(members, dict) else model_types(model)
+        for column, kind in own.items():
+            known = types.setdefault(column, kind)
+            if isinstance(known, list) and isinstance(kind, list):
+                types[column] = list(dict.fromkeys(known + kind))
+            elif known != kind:
+                raise InputError(
+                    f"{quote(name)} reads the column {quote(column)} as another type than an "
+                    "earlier model does. Fit them with the same --type."
+                )
+    return types
+
+
+def _predictions(
+    path: str,
+    columns: Columns,
+    costs: Costs,
+    reading: Reading,
+    baseline: str | None,
+    positive: str | None,
+) -> Contestants:
+    rows = load_rows(path, columns, reading, baseline=baseline)
+    classes = rows.classes
+    matrix = require_costs(_ranged_costs(costs, classes)).match(classes)
+    names = [name for name in rows.X.columns if name not in _amounts(matrix)]
+    names += [] if baseline is None else [baseline]
+    models = read_predictions(rows.table, names, matrix.classes, matrix.decisions)
+    unnamed = [name for name, given in models.items() if isinstance(given, np.ndarray)]
+    if unnamed and positive is None and [*map(loose_form, classes)] not in _OBVIOUS:
+        raise InputError(
+            f"{rows.table.name}: {listing(unnamed)} holds scores, but of which class? Give "
+            f"--positive with one of {listing(classes)}, or leave the column out with --ignore."
+        )
+    return Contestants(models, matrix, rows.table.frame, rows.y, rows.weights, rows.groups)

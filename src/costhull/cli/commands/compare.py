@@ -1,0 +1,102 @@
+"""`costhull compare`: which model to use, when the costs are known only roughly."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from costhull.cli._app import App
+from costhull.cli._console import say, say_json
+from costhull.cli._options import (
+    AsJson,
+    BaselineOption,
+    Columns,
+    Costs,
+    CountOption,
+    GroupOption,
+    PriorsOption,
+    Reading,
+    Seed,
+    TargetOption,
+    Text,
+    Texts,
+    WeightOption,
+    option,
+)
+
+_DOUBT = "Uncertainty (a cost or a share may also be a range: 2..8, 1%..5%)"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """How roughly the costs and the class shares are known."""
+
+    cost_factor: Annotated[
+        float, option("--cost-factor", "X", "Each cost may be off by up to this factor.", _DOUBT)
+    ] = 1
+    prior_factor: Annotated[
+        float, option("--prior-factor", "X", "So may the ratio of any two classes' shares.", _DOUBT)
+    ] = 1
+    draws: Annotated[
+        int, option("--draws", "N", "How many to draw.", _DOUBT, min=100, max=100_000)
+    ] = 1000
+
+
+def register(app: App) -> None:
+    app.command()(compare)
+
+
+def compare(
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...",
+            help="Saved models and a table of rows that they have not seen; or one table of "
+            "models' probabilities (columns such as forest:bad), scores or decisions; or one of "
+            "confusion matrices (columns model, actual, predicted, count).",
+        ),
+    ],
+    costs: Costs,
+    doubt: Doubt,
+    reading: Reading,
+    priors: PriorsOption = None,
+    target: TargetOption = None,
+    positive: Annotated[
+        Text,
+        option("--positive", "CLASS", "Of two classes, the one that high scores mean.", "Columns"),
+    ] = None,
+    ignore: Annotated[
+        Texts, option("--ignore", "COLUMN", "A column that is no model's. Repeatable.", "Columns")
+    ] = None,
+    baseline: BaselineOption = None,
+    weight: WeightOption = None,
+    count: CountOption = None,
+    group: GroupOption = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Say which model to use, how sure that is, and which to drop."""
+    from costhull.cli._contestants import load_contestants, ranged_priors
+    from costhull.evaluation import comparison
+
+    shares = ranged_priors(priors)
+    columns = Columns(target=target, ignore=ignore, weight=weight, count=count, group=group)
+    field = load_contestants(files, columns, costs, reading, baseline, positive)
+    result = comparison.compare(
+        field.models,
+        field.X,
+        field.y,
+        costs=field.costs,
+        priors=shares,
+        cost_factor=doubt.cost_factor,
+        prior_factor=doubt.prior_factor,
+        sample_weight=field.weights,
+        groups=field.groups,
+        positive=positive,
+        n_draws=doubt.draws,
+        random_state=seed,
+    )
+    if as_json:
+        say_json(result.to_dict())
+    else:
+        say(result)

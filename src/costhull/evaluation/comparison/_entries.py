@@ -1,0 +1,197 @@
+"""What each contestant decides today, whether it came as a model, as scores or as decisions."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn.isotonic import IsotonicRegression
+
+from costhull._errors import CostHullWarning, InputError, listing, quote
+from costhull._inputs import as_frame, as_vector, encode_labels, factorize
+from costhull._types import Floats, Ints, Label, TableLike
+from costhull.costs import match_labels
+from costhull.decisions import Policy, read_probabilities
+from costhull.estimators._base import CostClassifier
+from costhull.estimators._folds import make_folds
+from costhull.estimators._wrapped import probabilities_of
+from costhull.metrics import find_decisions
+from costhull.roc import Rows, positive_last, read_scores
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One contestant, in the positions of the costs' classes and decisions.
+
+    Attributes
+    ----------
+    decided : each row's decision today.
+    proba : (rows, classes) under today's shares, if it can decide again under other costs.
+    scores : (rows, classes) by which it ranks the rows, if it does.
+    """
+
+    decided: Ints
+    proba: Floats | None = None
+    scores: Floats | None = None
+    n_rules: int | None = None
+    constrained: bool = False
+
+
+@dataclass(eq=False)
+class Reader:
+    """Turns contestants into entries. `policy` has today's costs and shares, and the rows' own."""
+
+    policy: Policy
+    rows: Rows
+    X: TableLike
+    cells: Floats
+    positive: Label | None
+    notes: list[str] = field(default_factory=list)
+
+    def read(self, name: Label, given: Any) -> Entry:
+        try:
+            entry = self._model(name, given) if is_model(given) else self._columns(name, given)
+        except InputError as error:
+            raise InputError(f"{quote(name)}: {error}") from None
+        self._check_length(len(entry.decided), f"{quote(name)} has")
+        return entry
+
+    def constant(self) -> Entry:
+        """The best single decision: what a model that knew only the class shares would decide."""
+        counts = self.policy.class_counts
+        proba = self.policy.shift(counts[None] / counts.sum())
+        if self.cells.ndim == 2:
+            decided = np.repeat(self.policy.decide(proba, self.cells), len(self.rows.codes))
+            return Entry(decided, np.broadcast_to(proba, (len(decided), len(counts))))
+        actual = np.array([self.policy.classes.index(x) for x in self.rows.classes])[
+            self.rows.codes
+        ]
+        weights = (proba[0] / np.maximum(counts, 1e-300))[actual]
+        weights = weights if self.rows.weights is None else weights * self.rows.weights
+        totals = weights @ self.cells[np.arange(len(actual)), actual]
+        return Entry(np.full(len(actual), totals.argmin()))
+
+    def _check_length(self, count: int, subject: str = "It has") -> None:
+        if count != len(self.rows.codes):
+            raise InputError(
+                f"{subject} {count:,} rows, but y has {len(self.rows.codes):,}. They must be equal."
+            )
+
+    def _model(self, name: Label, model: Any) -> Entry:
+        if self.X is None:
+            raise InputError("A model needs rows to decide on. Pass X.")
+        if not hasattr(model, "classes_"):
+            raise InputError("It is not fitted. Fit it, on other rows than these.")
+        if not hasattr(model, "with_costs"):
+            if hasattr(model, "predict_proba"):
+                return self._probabilities(probabilities_of(model, self.X, self.policy.classes))
+            return self._decisions(model.predict(self.X))
+        if np.array_equal(getattr(model, "class_counts_", ()), self.rows.class_counts):
+            self.notes.append(
+                f"{quote(name)} was fitted on as many rows of each class as these. If they are the "
+                "same rows, it looks better than it is: compare on rows that no model has seen."
+            )
+        model = self._under_todays_costs(model)
+        decided = self._decisions(model.predict(self.X)).decided
+        if not isinstance(model, CostClassifier):
+            return Entry(decided)
+        scores = probabilities_of(model, self.X, self.policy.classes)
+        n_rules = model.get_n_leaves() if hasattr(model, "rules") else None
+        if model.policy_.constraints:
+            return Entry(decided, None, scores, n_rules, constrained=True)
+        tuned = np.ones(len(self.policy.classes))
+        if model.policy_.scale is not None:
+            tuned[np.array(match_labels(model.policy_.classes, self.policy.classes))] = (
+                model.policy_.scale
+            )
+        return Entry(decided, scores * tuned, scores, n_rules)
+
+    def _under_todays_costs(self, model: Any) -> Any:
+        changes: dict[str, Any] = {}
+        if self.policy.priors is not None:
+            own = np.asarray(model.classes_).tolist()
+            found = match_labels(own, self.policy.classes)
+            shares = np.array([0 if at is None else self.policy.priors[at] for at in found])
+            changes["priors"] = dict(zip(own, shares / shares.sum(), strict=True))
+        # Doubts about the costs are raised once, and not again for each model.
+        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            return model.with_costs(self.policy.costs, **changes)
+
+    def _columns(self, name: Label, given: Any) -> Entry:
+        classes, frame = self.policy.classes, as_frame(given)
+        if isinstance(given, Mapping) or frame is not None or np.shape(given)[1:] > (1,):
+            width = len(given) if isinstance(given, Mapping) else np.shape(given)[1]
+            # The costs may name classes of which neither the rows nor the model know.
+            own = classes if width >= len(classes) else self.rows.classes
+            return self._probabilities(self._spread(read_probabilities(given, own), own))
+        column = as_vector(given, "It")
+        self._check_length(len(column))
+        if column.dtype.kind not in "fiu" or self._are_decisions(column):
+            return self._decisions(column)
+        scores, _ = read_scores(name, column, self.rows, None)
+        order = positive_last(self.rows.classes, self.positive)
+        labels = tuple(self.rows.classes[at] for at in order)
+        chance = scores
+        if scores.min() < 0 or scores.max() > 1:
+            chance = self._calibrated(scores, self.rows.codes == order[1])
+            self.notes.append(
+                f"The scores of {quote(name)} are not probabilities. They were calibrated on these "
+                f"rows, out of fold, taking high ones to mean {quote(labels[1])}."
+            )
+        entry = self._probabilities(self._spread(np.column_stack([1 - chance, chance]), labels))
+        # The hull and the AUC go by the scores as given, here scaled to look like probabilities.
+        level = scores if chance is scores else (scores - scores.min()) / (np.ptp(scores) or 1)
+        return replace(entry, scores=self._spread(np.column_stack([1 - level, level]), labels))
+
+    def _are_decisions(self, numbers: Any) -> bool:
+        decisions = self.policy.costs.decisions
+        if not np.array_equal(numbers, np.floor(numbers)):
+            return False
+        distinct = factorize(numbers)[0]
+        if len(self.rows.classes) > 2:
+            return True
+        return len(distinct) <= len(decisions) and None not in match_labels(distinct, decisions)
+
+    def _spread(self, values: Floats, labels: tuple[Label, ...]) -> Floats:
+        spread = np.zeros((len(values), len(self.policy.classes)))
+        spread[:, [self.policy.classes.index(label) for label in labels]] = values
+        return spread
+
+    def _calibrated(self, scores: Floats, positive: Any) -> Floats:
+        weights = np.ones(len(scores)) if self.rows.weights is None else self.rows.weights
+        chance = np.full(len(scores), np.average(positive, weights=weights))
+        for fold in make_folds(5, None, self.rows.codes, weights, None, 0, counts=False):
+            fitted = IsotonicRegression(out_of_bounds="clip")
+            fitted.fit(scores[fold.train], positive[fold.train], fold.train_weights)
+            chance[fold.test] = fitted.predict(scores[fold.test])
+        return chance
+
+    def _probabilities(self, scores: Floats) -> Entry:
+        self._check_length(len(scores))
+        proba = self.policy.shift(scores)
+        return Entry(self.policy.decide(proba, self.cells), proba, scores)
+
+    def _decisions(self, decisions: Any) -> Entry:
+        made, codes = encode_labels(decisions, "The decision")
+        return Entry(find_decisions(made, self.policy.costs.decisions)[codes])
+
+
+def is_model(given: Any) -> bool:
+    return hasattr(type(given), "predict") or hasattr(type(given), "fit")
+
+
+def known_classes(models: Mapping[Label, Any], present: tuple[Label, ...]) -> list[Label]:
+    """Return the rows' classes, and any more that the models know."""
+    classes = list(present)
+    for name, model in models.items():
+        if is_model(model) and hasattr(model, "classes_"):
+            own = np.asarray(model.classes_).tolist()
+            found = match_labels(own, classes)
+            if all(at is None for at in found):
+                raise InputError(
+                    f"The classes of {quote(name)} are {listing(own)}, but the rows' are "
+                    f"{listing(present)}. Use the same labels for both."
+                )
+            classes += [label for label, at in zip(own, found, strict=True) if at is None]
+    return classes

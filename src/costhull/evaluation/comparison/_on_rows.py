@@ -1,0 +1,118 @@
+"""Comparing models, probabilities, scores and decisions on the same rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError, listing
+from costhull._inputs import count_rows, encode_labels
+from costhull._types import ColumnLike, Floats, Label, TableLike
+from costhull.costs import CostMatrix
+from costhull.decisions import Policy, prior_weights
+from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
+from costhull.evaluation.comparison._result import Comparison
+from costhull.evaluation.comparison._simulate import Sample, simulate
+from costhull.evaluation.comparison._terms import (
+    BASELINE,
+    Findings,
+    Terms,
+    assemble,
+    without_unused,
+)
+from costhull.metrics import Confusion, HandTill, hand_till
+from costhull.roc import (
+    MAX_CLASSES,
+    ROCHull,
+    Rows,
+    gather_scores,
+)
+
+# The hull's sampled operating points, over all the models.
+_HULL_POINTS = 400
+
+
+def compare_on_rows(
+    models: Mapping[Label, Any], X: TableLike, rows: Rows, groups: ColumnLike | None, terms: Terms
+) -> Comparison:
+    for name, values in (("X", X), ("groups", groups)):
+        if values is not None and count_rows(values) != len(rows.codes):
+            raise InputError(
+                f"{name} has {count_rows(values):,} rows, but y has {len(rows.codes):,}."
+            )
+    own = _own_costs(models) if terms.costs is None else None
+    terms = terms if own is None else replace(terms, costs=own)
+    present = dict(zip(rows.classes, rows.class_counts.tolist(), strict=True))
+    scenarios, counts = terms.scenarios(known_classes(models, rows.classes), present)
+    costs = scenarios.costs
+    priors = None if terms.priors is None else scenarios.shares
+    policy = Policy(costs, costs.classes, counts, priors)
+    reader = Reader(policy, rows, X, costs.for_rows(X), terms.positive, terms.notes)
+    entries = {name: reader.read(name, given) for name, given in models.items()}
+
+    columns = [costs.classes.index(label) for label in rows.classes]
+    actual = np.array(columns)[rows.codes]
+    weights = np.ones(len(actual)) if rows.weights is None else rows.weights
+    cases = weights if (weights == np.floor(weights)).all() else (weights > 0).astype(float)
+    cluster = None if groups is None else encode_labels(groups, "The group")[1]
+    sample = Sample(actual, weights, cases, reader.cells, cluster)
+    everyone = entries | {BASELINE: reader.constant()}
+    outcomes = simulate(sample, list(everyone.values()), scenarios, terms.rng)
+    if constrained := [name for name, entry in entries.items() if entry.constrained]:
+        terms.notes.append(
+            f"{listing(constrained)} keeps constraints that the others may break, and its "
+            "decisions are never remade."
+        )
+
+    if absent := [label for label in costs.classes if label not in present]:
+        terms.notes.append(f"No row is of the class {listing(absent)}, so its costs are left out.")
+
+    width = len(costs.decisions)
+    confusions = {}
+    for name, entry in everyone.items():
+        cells = np.bincount(rows.codes * width + entry.decided, weights, len(columns) * width)
+        confusions[name] = Confusion(cells.reshape(-1, width), rows.classes, costs.decisions)
+    scores = {name: x.scores[:, columns] for name, x in entries.items() if x.scores is not None}
+    fixed = {name: without_unused(confusions[name]) for name in entries if name not in scores}
+    least = np.broadcast_to(reader.cells.min(axis=-1), (len(actual), len(counts)))
+    reweighted = weights * (1 if priors is None else prior_weights(counts, priors)[actual])
+    found = Findings(
+        confusions,
+        outcomes,
+        float(np.average(least[np.arange(len(actual)), actual], weights=reweighted)),
+        {name: _ranking(rows, values) for name, values in scores.items()},
+        {name: entry.n_rules for name, entry in entries.items()},
+    )
+    hull = _hull(rows, scores, fixed, terms.positive)
+    remakes = scenarios.vary and any(entry.proba is not None for entry in entries.values())
+    return assemble(found, hull, scenarios, counts, terms, remakes, "paired")
+
+
+def _ranking(rows: Rows, scores: Floats) -> HandTill:
+    found = hand_till(rows.codes, scores, sample_weight=rows.weights)
+    pairs = {(rows.classes[i], rows.classes[j]): auc for (i, j), auc in found.pairs.items()}
+    return replace(found, pairs=pairs)
+
+
+def _hull(
+    rows: Rows, scores: dict[Label, Floats], fixed: dict[Label, Confusion], positive: Label | None
+) -> ROCHull | None:
+    if len(rows.classes) > MAX_CLASSES:
+        return None
+    n_costs = max(5, min(100, _HULL_POINTS // max(len(scores), 1)))
+    return ROCHull(gather_scores(rows, scores, None, positive, n_costs, 0, fixed))
+
+
+def _own_costs(models: Mapping[Label, Any]) -> CostMatrix | None:
+    """Return the costs on which the models agree, if they have any."""
+    own = {
+        name: model.costs_
+        for name, model in models.items()
+        if is_model(model)
+        and getattr(model, "costs", None) is not None
+        and hasattr(model, "costs_")
+    }
+    if len(set(own.values())) > 1:
+        raise InputError(f"{listing(own)} have different costs. Give the costs to compare them by.")
+    return next(iter(own.values()), None)

@@ -1,0 +1,164 @@
+"""The results of a comparison. `report` renders them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from costhull._types import Floats, Label
+from costhull.costs import CostMatrix
+from costhull.metrics import Confusion, HandTill
+from costhull.roc import ROCHull
+
+# A leader is clear if it is cheaper than each rival in this share of the draws.
+CLEAR = 0.95
+
+
+@dataclass(frozen=True)
+class Result:
+    """One contestant under today's costs and class shares.
+
+    Attributes
+    ----------
+    mean_cost, savings : as `costhull.mean_cost` and `costhull.savings` give them.
+    extra_cost, extra_cost_interval : its cost a row above the cheapest, with a paired 95% interval.
+    confusion : its decisions today, at the rows' own class shares.
+    hand_till : how well it ranks the classes, if it gives scores.
+    n_rules : its rules, if it is a tree.
+    """
+
+    name: Label
+    mean_cost: float
+    savings: float
+    extra_cost: float
+    extra_cost_interval: tuple[float, float]
+    confusion: Confusion
+    hand_till: HandTill | None
+    n_rules: int | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One contestant over all the draws. Its regret is its cost a row above the draw's cheapest.
+
+    Attributes
+    ----------
+    wins : the share of the draws in which it is the cheapest; a tie is shared.
+    mean_cost, mean_regret, high_regret : the means, and the regret's 95th percentile.
+    beats_leader : the share of the draws in which it is cheaper than the leader; a tie is half.
+    """
+
+    name: Label
+    wins: float
+    mean_cost: float
+    mean_regret: float
+    high_regret: float
+    beats_leader: float
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Who wins over the draws.
+
+    Attributes
+    ----------
+    standings : by name, from the lowest mean cost up. The first is the leader.
+    rivals : those that the leader does not clearly beat. If there are any, it is too close to call.
+    doubt : the larger part of the doubt, and so what may settle it: more "rows", or surer "costs".
+    draws : (draws, contestants), the costs a row, in the order of `standings`.
+    """
+
+    standings: dict[Label, Standing]
+    rivals: tuple[Label, ...]
+    doubt: Literal["rows", "costs"] | None
+    draws: Floats = field(repr=False)
+
+    @classmethod
+    def of(cls, names: Sequence[Label], fixed: Floats, resampled: Floats) -> Self:
+        """Judge costs (draws, contestants) on the rows as they are, and on resampled rows."""
+        tie = 1e-12 * np.abs(resampled).max()
+        means = fixed.mean(axis=0)
+        order = np.argsort(np.round(means / (np.abs(means).max() or 1), 12), kind="stable")
+        fixed, resampled = fixed[:, order], resampled[:, order]
+        regret = resampled - resampled.min(axis=1, keepdims=True)
+        wins = ((regret <= tie) / (regret <= tie).sum(axis=1, keepdims=True)).mean(axis=0)
+        behind = resampled - resampled[:, :1]
+        beats = ((behind < -tie) + (np.abs(behind) <= tie) / 2).mean(axis=0)
+        beats[0] = 0
+        figures = wins, means[order], regret.mean(axis=0), np.quantile(regret, 0.95, axis=0), beats
+        standings = {
+            names[at]: Standing(names[at], *values)
+            for at, values in zip(order, np.transpose(figures).tolist(), strict=True)
+        }
+        close = beats > 1 - CLEAR + 1e-12
+        by_draw = (fixed - fixed[:, :1])[:, close]
+        by_costs = by_draw.var(axis=0) > (behind[:, close] - by_draw).var(axis=0) + tie**2
+        doubt: Any = None if not close.any() else "costs" if by_costs.any() else "rows"
+        return cls(standings, tuple(names[at] for at in order[close]), doubt, resampled)
+
+    @property
+    def leader(self) -> Label:
+        """The contestant with the lowest mean cost."""
+        return next(iter(self.standings))
+
+    @property
+    def winner(self) -> Label | None:
+        """The leader, or None if it is too close to call."""
+        return None if self.rivals else self.leader
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Which model to use. It prints as `costhull compare` does.
+
+    Attributes
+    ----------
+    results : by name, from the cheapest today. They include the best single decision.
+    frozen : the contest if each model keeps the decisions that it makes under today's costs.
+    remade : the contest if each decides again once the costs and shares are known; None if those
+        are certain, or no model has probabilities.
+    hull : the models' `ROCHull`, or None if there are too many classes.
+    costs, priors : today's costs and class shares; a range stands at its middle.
+    cost_ranges, prior_ranges, cost_factor, prior_factor : how uncertain they are.
+    classes : the rows of each class.
+    resampling : "paired", "unpaired" for confusion matrices, or None if they hold no counts.
+    notes : what a reader should know before trusting the results.
+    """
+
+    results: dict[Label, Result]
+    frozen: Contest
+    remade: Contest | None
+    hull: ROCHull | None
+    costs: CostMatrix
+    priors: dict[Label, float]
+    cost_ranges: dict[tuple[Label, Label], tuple[float, float]]
+    prior_ranges: dict[Label, tuple[float, float]]
+    cost_factor: float
+    prior_factor: float
+    classes: dict[Label, float]
+    resampling: Literal["paired", "unpaired"] | None
+    notes: list[str]
+
+    @property
+    def best(self) -> Label:
+        """The contestant with the lowest mean cost, if its decisions are frozen today."""
+        return self.frozen.leader
+
+    @property
+    def winner(self) -> Label | None:
+        """`best`, or None if it is too close to call."""
+        return self.frozen.winner
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `costhull compare --json` prints."""
+        return dict(rendering().comparison_dict(self))
+
+    def __repr__(self) -> str:
+        return str(rendering().comparison_text(self))
+
+
+def rendering() -> Any:
+    # `report` is built on this package, so it can be imported only once a result is shown.
+    return import_module("costhull.report._comparison")

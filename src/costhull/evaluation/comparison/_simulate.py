@@ -1,0 +1,151 @@
+"""What each contestant would cost, over draws of the costs, the class shares and the rows.
+
+Rows are resampled by the Bayesian bootstrap (Rubin, 1981), alike for every contestant. A sum of
+its weights is one gamma variable, so rows that behave alike in every draw can be merged exactly.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from costhull._progress import track
+from costhull._types import Bools, Floats, Ints
+from costhull.evaluation.comparison._entries import Entry
+from costhull.evaluation.comparison._uncertainty import Scenarios
+
+# A bootstrap never shows a mistake that the rows lack, so one lucky row would decide a contest.
+# Each contestant is therefore given half a row of each class on which it alone makes the worst one.
+_UNSEEN_ROWS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows: each one's class, weight, and the number of independent cases that it stands for.
+
+    `cases` is None if the rows cannot be resampled. Rows of one `cluster` are resampled together.
+    `cells` is (classes, decisions), or has a first axis if the costs differ by row.
+    """
+
+    actual: Ints
+    weights: Floats
+    cases: Floats | None
+    cells: Floats
+    cluster: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Costs per row. `frozen` and `remade` are (2, draws, entries): rows as they are, resampled."""
+
+    today: Floats
+    today_resampled: Floats
+    frozen: Floats
+    remade: Floats
+
+    @classmethod
+    def join(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        """Put side by side the outcomes of contestants that were measured on different rows."""
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(np.concatenate(values, axis=-1) for values in fields))
+
+
+def simulate(
+    sample: Sample, entries: Sequence[Entry], scenarios: Scenarios, rng: np.random.Generator
+) -> Outcomes:
+    n_draws, c, n_decisions = scenarios.scale.shape
+    ratios = scenarios.ratios
+    movable = np.array([_may_change(entry, sample.cells, scenarios) for entry in entries])
+    first, group = _merge(sample, entries, movable.any(axis=0))
+    actual, rows = sample.actual[first], np.arange(len(first))
+    mass = np.bincount(group, sample.weights).astype(np.float64)
+    cases = None if sample.cases is None else np.bincount(group, sample.cases).astype(np.float64)
+    cluster = None if sample.cluster is None else sample.cluster[first]
+    by_row = sample.cells.ndim == 3
+    options = sample.cells[first, actual] if by_row else sample.cells[actual]
+    decided = np.array([entry.decided[first] for entry in entries])
+    paid_today, cell_today = options[rows, decided], actual * n_decisions + decided
+    moves = []
+    for at, entry in enumerate(entries):
+        loose = np.flatnonzero(movable[at, first])
+        if entry.proba is not None and len(loose):
+            cells = sample.cells[first[loose]] if by_row else sample.cells
+            moves.append((at, loose, entry.proba[first[loose]], cells))
+
+    class_mass = np.bincount(actual, mass, c)
+    typical = np.zeros((c, n_decisions))
+    np.add.at(typical, actual, options * mass[:, None])
+    typical /= np.maximum(class_mass, 1e-300)[:, None]
+    class_cases = np.bincount(actual, cases, c).clip(1)
+
+    def weigh(values: Floats, shares: Floats | None) -> Floats:
+        if shares is None:
+            return np.asarray(values / values.sum())
+        return np.asarray(values * (shares / np.bincount(actual, values, c).clip(1e-300))[actual])
+
+    def unseen(luck: Floats, cells: Floats, shares: Floats | None) -> Floats:
+        shares = class_mass / class_mass.sum() if shares is None else shares
+        return np.asarray(luck @ (np.ptp(cells, axis=1) * shares / class_cases))
+
+    today = np.empty((n_draws, len(entries)))
+    frozen, remade = np.empty((2, 2, n_draws, len(entries)))
+    for draw in track(range(n_draws), "Drawing costs and rows", n_draws):
+        scale, shift = scenarios.scale[draw], scenarios.shift[draw]
+        shares = None if scenarios.drawn_shares is None else scenarios.drawn_shares[draw]
+        resampled, luck = mass, np.zeros((len(entries), c))
+        if cases is not None:
+            resampled = mass * _bootstrap(cases, cluster, rng)
+            luck = rng.standard_gamma(_UNSEEN_ROWS, luck.shape) - _UNSEEN_ROWS
+        today[draw] = paid_today @ weigh(resampled, scenarios.shares)
+        today[draw] += unseen(luck, typical, scenarios.shares)
+        weights = np.array([weigh(mass, shares), weigh(resampled, shares)])
+        paid = paid_today * scale.take(cell_today) + shift.take(cell_today)
+        frozen[:, draw] = weights @ paid.T
+        for at, loose, proba, cells in moves:
+            true = (cells * scale + shift) * ratios[draw, :, None]
+            chosen = (np.einsum("ra,rad->rd", proba, true) if by_row else proba @ true).argmin(
+                axis=1
+            )
+            cell = actual[loose] * n_decisions + chosen
+            paid[at, loose] = options[loose, chosen] * scale.take(cell) + shift.take(cell)
+        remade[:, draw] = weights @ paid.T
+        extra = unseen(luck, typical * scale + shift, shares)
+        frozen[1, draw] += extra
+        remade[1, draw] += extra
+    return Outcomes(paid_today @ weigh(mass, scenarios.shares), today, frozen, remade)
+
+
+def _bootstrap(cases: Floats, cluster: Ints | None, rng: np.random.Generator) -> Floats:
+    if cluster is not None:
+        return np.asarray(rng.standard_exponential(int(cluster.max()) + 1)[cluster])
+    return np.asarray(rng.standard_gamma(cases) / np.maximum(cases, 1e-300))
+
+
+def _may_change(entry: Entry, cells: Floats, scenarios: Scenarios) -> Bools:
+    """Find the rows whose decision some draw might change, by a bound over all the draws."""
+    movable = np.full(len(entry.decided), entry.proba is not None and scenarios.vary)
+    if entry.proba is None or not scenarios.vary or cells.ndim == 3:
+        return movable
+    drawn = (cells * scenarios.scale + scenarios.shift) * scenarios.ratios[:, :, None]
+    for decision in np.unique(entry.decided):
+        rows = np.flatnonzero(entry.decided == decision)
+        least_extra = (drawn - drawn[:, :, [decision]]).min(axis=0)
+        movable[rows] = (entry.proba[rows] @ least_extra < 0).any(axis=1)
+    return movable
+
+
+def _merge(sample: Sample, entries: Sequence[Entry], movable: Bools) -> tuple[Ints, Ints]:
+    """Return a first row for each group of rows that behave alike, and each row's group."""
+    if sample.cells.ndim == 3:
+        return np.arange(len(movable)), np.arange(len(movable))
+    keys = [sample.actual, *(entry.decided for entry in entries)]
+    if sample.cluster is not None:
+        keys.append(sample.cluster)
+    elif sample.cases is not None:
+        keys.append(sample.weights / np.maximum(sample.cases, 1e-300))
+    # Rows that may move are alike only if every contestant gives them the same probabilities.
+    keys += [entry.proba * movable[:, None] for entry in entries if entry.proba is not None]
+    table = np.ascontiguousarray(np.column_stack(keys), dtype=np.float64)
+    packed = table.view(np.dtype((np.void, table.shape[1] * table.itemsize)))[:, 0]
+    _, first, group = np.unique(packed, return_index=True, return_inverse=True)
+    return first, group

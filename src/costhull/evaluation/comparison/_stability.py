@@ -1,0 +1,154 @@
+"""How far each cost can move, the others staying as they are, before decisions change."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError, quote
+from costhull._inputs import check_weights
+from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
+from costhull.costs import CostMatrix
+from costhull.decisions import Policy, prior_weights
+from costhull.estimators._base import CostClassifier
+from costhull.evaluation.comparison._result import rendering
+
+_MAX_CELLS = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class RuleStability:
+    """The costs over which one rule, taken whole, keeps its decision.
+
+    Attributes
+    ----------
+    number, decision, rows : as in the model's `rules()`.
+    low, high : (classes, decisions), the ends of each cost's range. They may be infinite.
+    """
+
+    number: int
+    decision: Label
+    rows: float
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability:
+    """How far each cost can move on its own. It prints as a table.
+
+    Attributes
+    ----------
+    costs : the model's costs, with a row for each of its classes.
+    rules : for a tree, each rule's ranges.
+    """
+
+    costs: CostMatrix
+    rules: tuple[RuleStability, ...]
+    _margins: "_Margins"
+    _weights: Floats
+
+    def range(self, actual: Label, decision: Label, share: float = 0.0) -> tuple[float, float]:
+        """Return the values of one cost between which at most `share` of the rows decide anew."""
+        if not 0 <= share < 1:
+            raise InputError(
+                f"share is {quote(share)}. Give a share from 0 to below 1: 5% is 0.05."
+            )
+        if actual not in self.costs.classes or decision not in self.costs.decisions:
+            raise InputError(
+                f"The costs have no cell for deciding {quote(decision)} when it is {quote(actual)}."
+            )
+        cell = self.costs.classes.index(actual), self.costs.decisions.index(decision)
+        room = []
+        for moves in self._margins.room(*cell):
+            order = np.argsort(moves)
+            changed = np.cumsum(self._weights[order]) / self._weights.sum()
+            room.append(moves[order[np.argmax(changed > share)]])
+        return float(self.costs.values[cell] - room[0]), float(self.costs.values[cell] + room[1])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the ranges as JSON holds them, with None for an end that is infinite."""
+        return dict(rendering().stability_dict(self))
+
+    def __repr__(self) -> str:
+        return str(rendering().stability_text(self))
+
+
+class _Margins:
+    """By how much each decision is dearer than the one made, for some probabilities."""
+
+    def __init__(self, policy: Policy, proba: Floats, chosen: Ints | None = None) -> None:
+        cells = policy.true_costs.values
+        self.chosen = policy.decide(proba, cells) if chosen is None else chosen
+        self.proba = proba if policy.scale is None else proba * policy.scale
+        expected, rows = self.proba @ cells, np.arange(len(proba))
+        self.extra = (expected - expected[rows, self.chosen, None]).clip(0)
+        self.extra[rows, self.chosen] = np.inf
+        self.least = self.extra.min(axis=1)
+
+    def room(self, actual: int, decision: int) -> tuple[Floats, Floats]:
+        """Return how far a cost can fall before its decision wins, and rise before it loses."""
+        chance = self.proba[:, actual]
+        margins = self.extra[:, decision], np.where(self.chosen == decision, self.least, np.inf)
+        fall, rise = (
+            np.divide(x, chance, out=np.full(len(x), np.inf), where=chance > 0) for x in margins
+        )
+        return fall, rise
+
+
+def cost_stability(
+    model: Any, X: TableLike = None, *, sample_weight: ColumnLike | None = None
+) -> Stability:
+    """Find how far each cost can move, the others fixed, before a fitted model decides otherwise.
+
+    A tree needs no rows: its leaves stand for the training rows, and each rule gets ranges of its
+    own. Any other costhull model needs rows X, without their classes. Tuned weights, and the
+    splits that `min_saving` or `max_rules` gave up, are held as they are.
+    """
+    if not isinstance(model, CostClassifier):
+        raise InputError(
+            f"cost_stability needs a fitted costhull model, not a {type(model).__name__}. Wrap "
+            "another's in MinimumCostClassifier."
+        )
+    policy = model.policy_
+    tree: Any = model
+    policy.costs.fixed("Finding how far the costs can move")
+    if policy.constraints:
+        raise InputError(
+            "This model has constraints, whose prices move with the costs. Ask about "
+            "model.with_costs(constraints=None), or try other costs with with_costs."
+        )
+    is_tree = hasattr(model, "labelling_")
+    if X is not None:
+        proba = tree.labelling_.proba[tree.apply(X)] if is_tree else model.predict_proba(X)
+        weights = check_weights(sample_weight, len(proba))
+    elif is_tree:
+        proba, counts = (
+            tree.labelling_.proba[tree.tree_.leaves],
+            tree.tree_.counts[tree.tree_.leaves],
+        )
+        shift = 1 if policy.priors is None else prior_weights(policy.class_counts, policy.priors)
+        weights = (counts * shift).sum(axis=1)
+    else:
+        raise InputError(f"A {type(model).__name__} has no rules, so pass the rows to decide as X.")
+    if not len(proba):
+        raise InputError("X has no rows. Give some.")
+    rules = _by_rule(model, policy) if is_tree else ()
+    return Stability(policy.true_costs, rules, _Margins(policy, proba), weights)
+
+
+def _by_rule(model: Any, policy: Policy) -> tuple[RuleStability, ...]:
+    rules, cells = list(model.rules()), policy.true_costs.values
+    if len(rules) * cells.size > _MAX_CELLS:
+        raise InputError(
+            f"{len(rules):,} rules and {cells.size:,} costs are too many to list. Set max_rules."
+        )
+    proba = np.array([[rule.proba[label] for label in policy.classes] for rule in rules])
+    chosen = np.array([policy.costs.decisions.index(rule.decision) for rule in rules])
+    margins = _Margins(policy, proba, chosen)
+    room = np.array([margins.room(*cell) for cell in np.ndindex(cells.shape)])
+    fall, rise = room.transpose(1, 2, 0).reshape(2, len(rules), *cells.shape)
+    return tuple(
+        RuleStability(rule.number, rule.decision, rule.rows, cells - fall[at], cells + rise[at])
+        for at, rule in enumerate(rules)
+    )

@@ -1,0 +1,229 @@
+"""A comparison as plain text, which ends with its verdict, as that is what stays on the screen."""
+
+import math
+from itertools import groupby
+
+from costhull._errors import listing, quote
+from costhull._types import Label
+from costhull.costs import format_number
+from costhull.evaluation.comparison import CLEAR, Comparison, Contest
+from costhull.report._costs_text import costs_text
+from costhull.report._layout import amounts_like, grid, label_text, paragraph, percent, plural, span
+from costhull.roc import ROCHull
+
+_MOST_ROWS = 25
+_MOST_LISTED = 8
+
+
+def comparison_text(comparison: Comparison) -> str:
+    """Render a comparison."""
+    sections = [
+        _introduction(comparison),
+        costs_text(comparison.costs),
+        _today(comparison),
+        "" if comparison.hull is None else _hull(comparison.hull, comparison),
+        _draws(comparison),
+        "\n".join(paragraph(f"Note: {note}") for note in comparison.notes),
+        _verdict(comparison),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def hull_priors(hull: ROCHull, comparison: Comparison) -> dict[Label, float] | None:
+    """Return the class shares in use, unless one is 0, at which cost ratios mean nothing."""
+    shares = {label: comparison.priors[label] for label in hull.classes}
+    return shares if all(shares.values()) else None
+
+
+def _more(count: int) -> str:
+    return f"\n  {count - _MOST_ROWS:,} more are not shown." if count > _MOST_ROWS else ""
+
+
+def _introduction(comparison: Comparison) -> str:
+    text = plural(len(comparison.results) - 1, "model")
+    if comparison.resampling is not None:
+        text += f" on {plural(sum(comparison.classes.values()), 'row')}"
+        text += " each" * (comparison.resampling == "unpaired")
+    text += f", with {len(comparison.classes):,} classes."
+    if len(comparison.priors) <= _MOST_LISTED:
+        shares = (
+            f"{quote(label)} {percent(share, 1)}" for label, share in comparison.priors.items()
+        )
+        text += f" Class shares assumed: {', '.join(shares)}."
+    return paragraph(text)
+
+
+def _today(comparison: Comparison) -> str:
+    results = list(comparison.results.values())
+    write = amounts_like(results[1].extra_cost_interval) if comparison.resampling else format_number
+    two = sum(map(bool, comparison.classes.values())) == 2
+    rows = [
+        [
+            "",
+            "cost a row",
+            "savings",
+            "above the first",
+            "(95%)",
+            "AUC" if two else "Hand-Till M",
+            "rules",
+        ]
+    ]
+    for result in results[:_MOST_ROWS]:
+        behind = result is not results[0]
+        rows.append(
+            [
+                label_text(result.name),
+                write(result.mean_cost),
+                percent(result.savings, 1),
+                write(result.extra_cost) if behind else "",
+                span(result.extra_cost_interval, write) if behind and comparison.resampling else "",
+                "" if result.hand_till is None else f"{result.hand_till.value:.4f}",
+                "" if result.n_rules is None else f"{result.n_rules:,}",
+            ]
+        )
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return f"Under these costs\n{grid(list(zip(*columns, strict=True)))}{_more(len(results))}"
+
+
+def _hull(hull: ROCHull, comparison: Comparison) -> str:
+    title = "The ROC hull: what is worth keeping while the costs are unknown"
+    kept = [name for name in hull.names if name in hull.kept]
+    lines = [title, paragraph(f"Keep {listing(kept, _MOST_ROWS) or 'none of them'}.", "  ")]
+    if len(hull.decisions) == 2:
+        lines.append(_ratios(hull, comparison))
+    # The hull knows nothing of decisions that it leaves out, by which a model may yet be best.
+    unseen = [x for x in comparison.costs.extra_decisions if x not in hull.decisions]
+    for name in hull.discarded[:_MOST_ROWS]:
+        proof = hull.certificate(name)
+        reason = proof.reason
+        if sum(point.name == name for point in hull.points) > 1:
+            cut = proof.point.threshold
+            at = "At its best" if cut is None else f"At a threshold of {format_number(cut)}"
+            reason = f"others match it in every setting. {at}, for one, {reason}"
+        verb = "Off the hull is" if name == comparison.best else "Drop"
+        lines.append(paragraph(f"{verb} {quote(name)}: {reason}.", "  "))
+    lines[-1] += _more(len(hull.discarded))
+    if hull.approximate:
+        lines.append(
+            "  This hull is approximate: it pools each model's decisions under sampled costs."
+        )
+    if unseen:
+        lines.append(
+            paragraph(f"It is about deciding between classes, without {listing(unseen)}.", "  ")
+        )
+    return "\n".join(lines)
+
+
+def _ratios(hull: ROCHull, comparison: Comparison) -> str:
+    """Say which model is best for which costs, joining one model's neighbouring vertices."""
+    vertices = hull.cost_ratios(hull_priors(hull, comparison))
+    runs = [list(run) for _, run in groupby(vertices, key=lambda vertex: vertex[0].name)]
+    rows = [["from", "to", "use", "threshold"]]
+    for run in runs[:_MOST_ROWS]:
+        (first, low, _), (last, _, high) = run[0], run[-1]
+        cuts = [format_number(x) for x in (first.threshold, last.threshold) if x is not None]
+        top = "any" if math.isinf(high) else format_number(high, 3)
+        rows.append(
+            [format_number(low, 3), top, label_text(first.name), " to ".join(dict.fromkeys(cuts))]
+        )
+    if not any(row[3] for row in rows[1:]):
+        rows = [row[:3] for row in rows]
+    positive = quote(hull.classes[1])
+    text = f"Its area is {hull.auc:.4f}. By how many false alarms one missed {positive} is worth:"
+    table = "\n".join(f"  {line}" for line in grid(rows, (2, 3)).split("\n"))
+    return f"{paragraph(text, '  ')}\n{table}{_more(len(runs))}"
+
+
+def _draws(comparison: Comparison) -> str:
+    drawn = [
+        f"deciding {quote(decision)} when it is {quote(actual)} costs "
+        f"{format_number(low)} to {format_number(high)}"
+        for (actual, decision), (low, high) in comparison.cost_ranges.items()
+    ]
+    if len(drawn) > 3:
+        drawn = [f"{len(drawn):,} costs lie in their ranges"]
+    if comparison.cost_factor > 1:
+        which = "every other" if drawn else "each"
+        drawn.append(f"{which} cost is off by up to {format_number(comparison.cost_factor)}×")
+    drawn += [
+        f"{quote(x)} is {percent(low, 1)} to {percent(high, 1)} of the rows"
+        for x, (low, high) in comparison.prior_ranges.items()
+    ]
+    if comparison.prior_factor > 1:
+        drawn.append(f"the class shares are off by up to {format_number(comparison.prior_factor)}×")
+    if comparison.resampling is not None:
+        drawn.append(
+            "the rows are resampled"
+            + " for each matrix apart" * (comparison.resampling == "unpaired")
+        )
+    if not drawn:
+        return ""
+    text = paragraph(
+        f"In {len(comparison.frozen.draws):,} draws, {'; '.join(drawn)}. Regret is the cost a "
+        "row above the draw's cheapest."
+    )
+    if comparison.remade is None:
+        return f"{text}\n{_standings(comparison.frozen)}"
+    return (
+        f"{text}\n\nWith decisions frozen today\n{_standings(comparison.frozen)}\n\n"
+        f"With decisions remade once the truth is known\n{_standings(comparison.remade)}"
+    )
+
+
+def _standings(contest: Contest) -> str:
+    standings = list(contest.standings.values())
+    write = amounts_like((0, standings[1].high_regret or standings[0].mean_cost / 10))
+    rows = [["", "wins", "mean cost", "mean regret", "regret, 1 in 20"]]
+    for x in standings[:_MOST_ROWS]:
+        rows.append(
+            [
+                label_text(x.name),
+                percent(x.wins),
+                *map(write, (x.mean_cost, x.mean_regret, x.high_regret)),
+            ]
+        )
+    return grid(rows) + _more(len(standings))
+
+
+def _verdict(comparison: Comparison) -> str:
+    frozen, remade = comparison.frozen, comparison.remade
+    sentences = [_call(frozen)]
+    if remade is not None:
+        before, after = (x.standings[x.leader].mean_cost for x in (frozen, remade))
+        gain = (
+            f"that would save {format_number(before - after, 2)} a row"
+            if after < before
+            else "that would save nothing"
+        )
+        same = (remade.leader, remade.rivals) == (frozen.leader, frozen.rivals)
+        call = "The answer is the same." if same else _call(remade)
+        sentences.append(
+            f"If you can decide again once the costs and shares are known, {gain}. {call}"
+        )
+    best, trees = (
+        comparison.results[comparison.best],
+        [x for x in comparison.results.values() if x.n_rules is not None],
+    )
+    if trees and best.n_rules is None and trees[0].mean_cost > best.mean_cost:
+        extra = trees[0].mean_cost - best.mean_cost
+        sentences.append(
+            f"The tree {quote(trees[0].name)}, of {plural(trees[0].n_rules or 0, 'rule')}, "
+            f"costs {format_number(extra, 2)} a row more than {quote(best.name)} today: it saves "
+            f"{percent(trees[0].savings, 1)} "
+            f"against {percent(best.savings, 1)}."
+        )
+    return "\n".join(map(paragraph, sentences))
+
+
+def _call(contest: Contest) -> str:
+    leader = contest.standings[contest.leader]
+    if not contest.rivals:
+        least = 1 - max(x.beats_leader for x in contest.standings.values())
+        share = "every draw" if least == 1 else f"at least {percent(least)} of the draws"
+        return f"Use {quote(leader.name)}: it is cheaper than each of the others in {share}."
+    remedy = "Surer costs and shares" if contest.doubt == "costs" else "More rows"
+    return (
+        f"Too close to call: {quote(leader.name)} is the cheapest on average, but beats "
+        f"{listing(contest.rivals)} in under {percent(CLEAR)} of the draws. Choosing it risks "
+        f"{format_number(leader.high_regret, 2)} a row, 1 time in 20. {remedy} may settle it."
+    )

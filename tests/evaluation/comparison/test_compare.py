@@ -1,0 +1,247 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.svm import LinearSVC
+
+from costhull import CostMatrix, CostTreeClassifier, InputError, compare, mean_cost, savings
+from costhull.decisions import shift_priors
+from costhull.evaluation.comparison._uncertainty import cost_ends, draw_scenarios
+
+BASELINE = "best single decision"
+COSTS = np.array([[0, 1, 4], [7, 0, 2], [3, 9, 0]])
+TWO = [[0, 1], [5, 0]]
+MATRICES = {"bold": [[7000, 3000], [100, 900]], "shy": [[9800, 200], [500, 500]]}
+
+
+def calibrated(n, c, seed=0):
+    rng = np.random.default_rng(seed)
+    proba = rng.dirichlet(np.full(c, 0.4), n)
+    return (rng.random((n, 1)) > proba.cumsum(axis=1)).sum(axis=1), proba
+
+
+def scenarios(costs, counts, priors=None, factors=(1, 1), n_draws=100):
+    ends = cost_ends(costs, list(range(len(counts))))
+    return draw_scenarios(
+        ends, priors, np.array(counts, float), factors, n_draws, np.random.default_rng(0)
+    )
+
+
+@pytest.mark.parametrize("priors", [None, {0: 0.7, 1: 0.2}])
+def test_todays_figures_are_the_metrics(priors):
+    y, proba = calibrated(600, 3)
+    weights = np.random.default_rng(1).uniform(0.5, 2, 600)
+    models = {"proba": proba, "likeliest": proba.argmax(axis=1)}
+    result = compare(models, y=y, costs=COSTS, priors=priors, sample_weight=weights, n_draws=100)
+    shifted = (
+        proba
+        if priors is None
+        else shift_priors(proba, np.bincount(y, weights), np.array([0.7, 0.2, 0.1]))
+    )
+    for name, decided in {
+        "proba": (shifted @ COSTS).argmin(axis=1),
+        "likeliest": models["likeliest"],
+    }.items():
+        terms = {"sample_weight": weights, "priors": priors}
+        assert result.results[name].mean_cost == pytest.approx(
+            mean_cost(y, decided, COSTS, **terms)
+        )
+        assert result.results[name].savings == pytest.approx(savings(y, decided, COSTS, **terms))
+    assert result.results[BASELINE].savings == 0
+    assert result.remade is None
+
+
+def test_hand_till_agrees_with_scikit_learn():
+    y, proba = calibrated(400, 3)
+    found = compare({"a": proba}, y=y, costs=COSTS, n_draws=100).results["a"].hand_till
+    assert found.value == pytest.approx(roc_auc_score(y, proba, multi_class="ovo"), abs=1e-12)
+
+
+@pytest.mark.parametrize("by_row", [False, True])
+def test_frozen_and_remade_costs_equal_pricing_each_draw(by_row):
+    y, proba = calibrated(300, 3)
+    X = pd.DataFrame({"amount": np.random.default_rng(2).uniform(0, 4, 300)})
+    costs = [[0, "0.5..3", 4], ["2 + amount" if by_row else 7, 0, 2], [3, 9, -1]]
+    result = compare(
+        {"a": proba.round(1) / proba.round(1).sum(axis=1, keepdims=True), "b": proba},
+        X,
+        y,
+        costs=costs,
+        cost_factor=1.5,
+        prior_factor=2,
+        n_draws=100,
+    )
+    drawn = scenarios(costs, np.bincount(y), factors=(1.5, 2))
+    today = np.broadcast_to(drawn.costs.for_rows(X), (300, 3, 3))
+    frozen, remade = [], []
+    for scale, shift, shares in zip(drawn.scale, drawn.shift, drawn.drawn_shares, strict=True):
+        true, shifted = today * scale + shift, shift_priors(proba, np.bincount(y), shares)
+        for paid, p, cells in ((frozen, proba, today), (remade, shifted, true)):
+            decided = np.einsum("ra,rad->rd", p, cells).argmin(axis=1)
+            paid.append(mean_cost(y, decided, COSTS, priors=shares, row_costs=true))
+    assert result.frozen.standings["b"].mean_cost == pytest.approx(np.mean(frozen))
+    assert result.remade.standings["b"].mean_cost == pytest.approx(np.mean(remade))
+    assert remade != frozen
+
+
+def test_remaking_can_change_the_answer():
+    y, proba = calibrated(6000, 2)
+    blurred = (proba + np.random.default_rng(1).dirichlet([1, 1], 6000) / 2) / 1.5
+    models = {"sharp decisions": proba.argmax(axis=1), "blurred": blurred}
+    result = compare(models, y=y, costs=[[0, 1], ["0.03..30", 0]], n_draws=300)
+    assert (result.frozen.leader, result.remade.leader) == ("sharp decisions", "blurred")
+
+
+def test_wins_follow_the_break_even_cost():
+    # The two cost the same when a miss costs 7, which is 0.544 of the way from 2 to 20 in ratio.
+    result = compare(MATRICES, costs=[[0, 1], ["2..20", 0]], n_draws=3000)
+    assert result.frozen.standings["shy"].wins == pytest.approx(np.log(3.5) / np.log(10), abs=0.03)
+    assert (result.winner, result.frozen.doubt) == (None, "costs")
+    assert result.costs[1, 0] == pytest.approx(40**0.5)
+    assert compare(MATRICES, costs=[[0, 1], ["2..5", 0]]).winner == "shy"
+
+
+@pytest.mark.parametrize(("lead", "winner"), [(0, None), (1, None), (2, None), (8, "a")])
+def test_a_few_lucky_rows_decide_nothing(lead, winner):
+    y = np.arange(400) % 2
+    worse = np.where((y == 1) & (np.arange(400) < 2 * lead), 0, y)
+    result = compare({"a": y, "b": worse}, y=y, costs=TWO)
+    assert result.winner == winner
+    assert result.frozen.doubt == (None if winner else "rows")
+    assert ("Too close to call" in str(result)) == (winner is None)
+
+
+def test_equally_good_models_are_seldom_told_apart():
+    rng, calls = np.random.default_rng(0), 0
+    for _ in range(60):
+        y = (rng.random(300) < 0.15).astype(int)
+        models = {name: y ^ (rng.random(300) < 0.1) for name in "ab"}
+        calls += compare(models, y=y, costs=TWO, n_draws=100).winner is not None
+    assert calls <= 10
+
+
+def test_the_interval_is_that_of_the_paired_difference():
+    y, proba = calibrated(3000, 2)
+    a, b = (proba[:, 1] > 1 / 6).astype(int), proba.argmax(axis=1)
+    differences = np.array(TWO)[y, b] - np.array(TWO)[y, a]
+    low, high = compare({"a": a, "b": b}, y=y, costs=TWO).results["b"].extra_cost_interval
+    assert (high - low) / 2 == pytest.approx(1.96 * differences.std() / 3000**0.5, rel=0.12)
+
+
+def test_counts_narrow_the_interval_and_groups_do_not():
+    y, proba = calibrated(300, 2)
+    models = {"a": (proba[:, 1] > 1 / 6).astype(int), "b": proba.argmax(axis=1)}
+    repeated = {name: np.repeat(made, 16) for name, made in models.items()}
+
+    def width(models, y, **more):
+        return np.ptp(compare(models, y=y, costs=TWO, **more).results["b"].extra_cost_interval)
+
+    plain = width(models, y)
+    assert width(models, y, sample_weight=16) == pytest.approx(plain / 4, rel=0.2)
+    grouped = width(repeated, np.repeat(y, 16), groups=np.repeat(np.arange(300), 16))
+    assert grouped == pytest.approx(plain, rel=0.2)
+
+
+@pytest.fixture(scope="module")
+def split():
+    X, y = make_classification(1500, 6, weights=[0.75], flip_y=0.05, random_state=0)
+    y = np.array(["good", "bad"])[y]
+    return X[:700], y[:700], X[700:], y[700:]
+
+
+def test_models_of_every_kind_with_a_review(split):
+    X, y, new, actual = split
+    costs = {"bad": {"good": 5, "review": 0.5}, "good": {"bad": 1, "review": 0.5}}
+    tree, svm = CostTreeClassifier(smoothing=30).fit(X, y), LinearSVC().fit(X, y)
+    models = {
+        "tree": tree,
+        "capped": CostTreeClassifier(
+            costs, constraints=["share(review) <= 5%"], random_state=0
+        ).fit(X, y),
+        "logistic": LogisticRegression().fit(X, y),
+        "svm": svm,
+        "margin": -svm.decision_function(new),
+        "asks": np.where(new[:, 0] > 0, "review", "good"),
+    }
+    result = compare(models, new, actual, positive="bad", cost_factor=2, n_draws=100)
+    assert result.costs == CostMatrix(costs)
+    decided = tree.with_costs(costs).predict(new)
+    assert result.results["tree"].mean_cost == pytest.approx(mean_cost(actual, decided, costs))
+    assert result.results["tree"].n_rules == tree.with_costs(costs).get_n_leaves()
+    auc = roc_auc_score(actual == "bad", models["margin"])
+    assert result.results["margin"].hand_till.value == pytest.approx(auc)
+    assert result.results["margin"].savings > 0.3
+    for name in ("capped", "svm"):
+        assert result.remade.standings[name].mean_cost == result.frozen.standings[name].mean_cost
+    assert "calibrated on these rows" in " ".join(str(result).split())
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["best"] == result.best
+
+
+def test_training_rows_are_noticed(split):
+    X, y, *_ = split
+    result = compare({"tree": CostTreeClassifier(smoothing=30).fit(X, y)}, X, y, n_draws=100)
+    assert any("looks better than it is" in note for note in result.notes)
+
+
+def test_a_class_without_rows_is_left_out():
+    y, proba = calibrated(300, 3)
+    costs = CostMatrix(COSTS, [0, 1, 2])
+    result = compare({"a": proba[y < 2]}, y=y[y < 2], costs=costs, prior_factor=2, n_draws=100)
+    expected = mean_cost(y[y < 2], (proba[y < 2] @ COSTS).argmin(axis=1), costs)
+    assert result.results["a"].mean_cost == pytest.approx(expected)
+    assert "No row is of the class 2" in str(result)
+
+
+def test_rates_are_not_resampled():
+    result = compare(
+        {"a": [[0.9, 0.1], [0.3, 0.7]], "b": [[0.9, 0.1], [0.31, 0.69]]},
+        costs=TWO,
+        priors=[0.9, 0.1],
+    )
+    assert (result.resampling, result.winner, result.hull.discarded) == (None, "a", ["b"])
+    assert result.results["a"].mean_cost == pytest.approx(0.09 + 0.15)
+
+
+def test_drawn_shares_keep_to_their_ranges():
+    drawn = scenarios(COSTS, [5, 5, 5], {0: "1%..10%", 1: "0.3..0.6", 2: "40..55%"}, n_draws=500)
+    np.testing.assert_allclose(drawn.drawn_shares.sum(axis=1), 1)
+    assert (drawn.drawn_shares >= np.array([0.01, 0.3, 0.4]) - 1e-9).all()
+    assert (drawn.drawn_shares <= np.array([0.1, 0.6, 0.55]) + 1e-9).all()
+    odds = np.divide(*scenarios(TWO, [5, 5], factors=(1, 3), n_draws=2000).drawn_shares.T)
+    assert 1 / 3 <= odds.min() < 0.4
+    assert 2.5 < odds.max() <= 3
+
+
+def test_ranges_in_a_frame():
+    frame = pd.DataFrame([[0, "-1..3"], ["2..8", 0]], [0, 1], ["0", "1"])
+    assert scenarios(frame, [5, 5]).costs.values.tolist() == [[0, 1], [4, 0]]
+
+
+@pytest.mark.parametrize(
+    ("models", "options", "message"),
+    [
+        ({}, {}, "from 1 to"),
+        (MATRICES, {"costs": [[0, "8..2"], [1, 0]]}, "runs downwards"),
+        (MATRICES, {"cost_factor": 0.5}, "from 1 .exact."),
+        (MATRICES, {"priors": {1: "1..5"}}, "shares from 0 to 1"),
+        (MATRICES, {"priors": {7: "1..5%"}}, "priors names 7"),
+        (MATRICES, {"priors": {0: "1..5%", 1: "1..5%"}}, "never sum to 1"),
+        (MATRICES, {"priors": {1: "1..5%"}, "prior_factor": 2}, "both ranges and a factor"),
+        (MATRICES, {"n_draws": 10**9}, "n_draws is"),
+        ({"a": LogisticRegression()}, {}, "y is needed"),
+        ({"a": LogisticRegression()}, {"y": [0, 1]}, "Pass X"),
+        ({"a": LogisticRegression()}, {"y": [0, 1], "X": [[0], [1]]}, "not fitted"),
+        ({"a": [0.1, np.nan]}, {"y": [0, 1]}, "missing or infinite at position 1"),
+        ({"a": [0.1]}, {"y": [0, 1]}, "'a': It has 1 rows"),
+        ({"a": ["x", "y"]}, {"y": [0, 1]}, "'a': The costs have no column"),
+        ({"a": [[0.1, 0.2], [0.3, 0.4]]}, {"y": [0, 1]}, "'a': The probabilities"),
+        ({"a": [0.1, 0.2, 0.3]}, {"y": [0, 1, 2]}, "one column"),
+    ],
+)
+def test_bad_input(models, options, message):
+    with pytest.raises(InputError, match=message):
+        compare(models, **options)
