@@ -1,4 +1,5 @@
 import gzip
+import re
 from pathlib import Path
 
 import numpy as np
@@ -205,20 +206,15 @@ def test_the_output_is_checked_before_the_table_is_read(run, loans, out):
 
 
 def test_the_credit_job(run):
-    """Per-row costs, reviewers who err, a cap, priors and today's policy, all at once."""
+    """The example in the docs: per-row costs, a cap, priors and today's policy, all at once."""
     table = pl.read_csv(shared("data/tables/german_credit.csv.gz"))
     amount, bad = table["credit_amount"].to_numpy(), (table["class"] == "bad").to_numpy()
     refused = ((table["checking_status"] == "<0") & (table["duration"] > 24)).to_numpy()
     table.with_columns(today=np.where(refused, "bad", "good")).write_csv("credit.csv")
-    Path("costs.csv").write_text(
-        "actual\\predicted,good,bad,review\n"
-        "good,0,0.05 * credit_amount,20 + 0.0025 * credit_amount\n"
-        "bad,0.5 * credit_amount,0,20 + 0.1 * credit_amount\n"
-    )
-    document = run.json(
-        "fit credit.csv --target class --costs costs.csv --priors bad=5% --baseline today "
-        "--constraint 'share(review) <= 10%' --out model.json"
-    )
+    page = (Path(__file__).parents[2] / "docs/credit-example.md").read_text(encoding="utf-8")
+    Path("costs.csv").write_text(re.search(r"```text\n(actual.*?)```", page, re.S)[1])
+    command = re.search(r"```sh\ncosthull (fit.*?)\n```", page, re.S)[1]
+    document = run.json(command.replace("\\\n", " "))
     lost_by_bad, lost_by_good = (0.5 * amount * ~refused)[bad], (0.05 * amount * refused)[~bad]
     today = 0.05 * lost_by_bad.mean() + 0.95 * lost_by_good.mean()
     assert document["baseline_cost"] == pytest.approx(today)

@@ -8,6 +8,8 @@ import pytest
 import costhull
 from costhull.cli import _models
 
+DEARER_REVIEW = {"good": {"bad": 2, "review": 0.6}, "bad": {"good": 8, "review": 4}}
+
 
 def new_rows():
     return costhull.read_table("new.csv").frame
@@ -36,10 +38,10 @@ def test_the_model_s_types_apply_whatever_the_file_looks_like(run, model):
     ("flags", "costs", "priors"),
     [
         ("--costs other.csv", {"good": {"bad": 3}, "bad": {"good": "amount"}}, None),
-        ("--cost bad review 9", {"good": {"bad": 2, "review": 0.6}, "bad": {"good": 8, "review": 9}}, None),
+        ("--cost bad review 4", DEARER_REVIEW, None),
         ("--priors bad=2%", None, {"bad": 0.02}),
     ],
-)  # fmt: skip
+)
 def test_other_costs_and_shares_need_no_refit(run, model, flags, costs, priors):
     Path("other.csv").write_text("actual,predicted,cost\ngood,bad,3\nbad,good,amount\n")
     expected = model.with_costs(costs or model.costs, priors=priors).predict(new_rows()).tolist()

@@ -200,7 +200,7 @@ def test_a_constraint_that_fails_on_new_rows_gets_a_warning():
     X, y = draw(1500)
     model = tree(constraints=["recall(bad) >= 90%", "share(bad) <= 80%"]).fit(X, y)
     with pytest.warns(CostHullWarning, match=r"'recall\(bad\) >= 90%' did not hold"):
-        summary = evaluate(model, X.assign(x=X["x"] - 2), y, cv="prefit")
+        summary = evaluate(model, X.assign(x=X["x"] - 2)[1:], y[1:], cv="prefit")
     assert [check.held for check in summary.constraints] == [False, True]
     assert not summary.baselines[0].obeys_constraints
 

@@ -28,13 +28,13 @@ def say(text: object = "", *, exact: bool = False) -> None:
         sys.stdout.flush()
         sys.stdout.buffer.write(f"{text}\n".encode())
     else:
-        print(_plain(text))
+        print(_plain(text), flush=True)
 
 
 def say_json(document: Any) -> None:
     """Print a result as JSON. Numbers that are not finite become null."""
     _bars.close()
-    print(json.dumps(_finite(document), indent=2, allow_nan=False))
+    print(json.dumps(_finite(document), indent=2, allow_nan=False), flush=True)
 
 
 def note(text: object) -> None:

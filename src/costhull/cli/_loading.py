@@ -255,9 +255,11 @@ def _to_rows(
     if whole and weights is not None and not weights.any():
         raise InputError(f"{table.name}: the weight is 0 in every row. Some must be positive.")
     assert table.target is not None
+    left_out = {table.target, *table.ignored, *roles}
+    learnt = pl.DataFrame([column for column in table.frame if column.name not in left_out])
     return Rows(
         table,
-        table.frame if types is not None else table.features.drop(roles, strict=False),
+        table.frame if types is not None else learnt,
         table.frame[table.target],
         weights,
         counted,

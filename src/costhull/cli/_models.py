@@ -132,7 +132,7 @@ def features(model: Any, frame: pl.DataFrame) -> pl.DataFrame:
             "The model was fitted on an array, so it knows its columns as x0, x1 and so on, but "
             f"the table lacks {listing(absent)}. Rename the columns, or fit on a DataFrame."
         )
-    return frame.select(pl.col(name) for name in schema.kinds)
+    return frame.select(list(schema.kinds))
 
 
 def is_model_file(path: str) -> bool:

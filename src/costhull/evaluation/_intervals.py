@@ -6,8 +6,7 @@ Clopper and Pearson's interval. The quantile comes from the first three cumulant
 random.
 
 Cross-validation measures other models than the one that is then fitted on all rows, so its
-intervals need widening (Bates, Hastie and Tibshirani 2024). benchmarks/coverage.py measures by
-how much.
+intervals are widened, by as much as benchmarks/coverage.py shows that they need.
 """
 
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from typing import Self
 import numpy as np
 from scipy import optimize, special
 
-from costhull._types import Bools, Floats, Ints
+from costhull._types import Array, Bools, Floats, Ints
 from costhull.evaluation._tally import Cells
 
 LEVEL = 0.95
@@ -162,8 +161,8 @@ class Sample:
             variance = (variance + evidence * seen * self.widening**2) / (1 + evidence)
         return min(float(1 / variance), if_independent)
 
-    def _per_weight(self, totals: Floats) -> Floats:
-        return self.shares / np.where(totals > 0, totals, 1)
+    def _per_weight(self, totals: Array) -> Floats:
+        return np.asarray(self.shares / np.where(totals > 0, totals, 1))
 
     def _means(self, stratum: Ints, weight: Floats, values: Floats) -> Floats:
         totals = np.bincount(stratum, weight, len(self.shares))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull._types import Floats
+from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix
 from costhull.decisions import Constraint, ConstraintResult
 from costhull.evaluation._intervals import Measure, Sample
@@ -20,7 +20,7 @@ MODEL, LIKELIEST, CURRENT = range(3)
 
 # A class is dear if one of its rows can lose this many times what an average row can, or if its
 # rows hold this share of all that can be lost. It has few rows below FEW_ROWS.
-DEAR_RATIO = 1.5
+DEAR_RATIO = 1.25
 DEAR_SHARE = 0.1
 FEW_ROWS = 30
 
@@ -30,6 +30,7 @@ class Priced:
 
     def __init__(self, cells: Cells, costs: CostMatrix) -> None:
         self.cells = cells
+        self.row: Ints
         # With one matrix, a class's cells share a row of costs.
         if cells.row_costs.shape[1]:
             self.row, options = np.arange(len(cells)), cells.row_costs[:, :-1]
@@ -81,7 +82,7 @@ def summarise(
         obeys = all(np.isnan(share) or x.holds(share) for x, share in measured)
         return _baseline(kind, None, priced.regret(policy), regret, priced, sample, obeys)
 
-    present = (cells.decided < len(costs.decisions)).all(axis=0)
+    present = cells.decided.max(axis=0) < len(costs.decisions)
     baselines = [against("current", CURRENT)] if present[CURRENT] else []
     baselines.append(_best_constant(regret, priced, sample, costs, constraints))
     if present[LIKELIEST]:

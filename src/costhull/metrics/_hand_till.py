@@ -75,7 +75,7 @@ def hand_till(
     if np.count_nonzero(sizes) < 2:
         raise InputError("A ranking can be measured only on rows of two or more classes.")
     sizes = np.where(sizes > 0, sizes, np.nan)
-    pairs = {}
+    pairs: dict[tuple[Label, Label], float] = {}
     for i, label in enumerate(labels):
         areas = _outranked(values[:, i], codes, weights, i, len(labels)) / (sizes[i] * sizes)
         pairs |= {(label, other): float(areas[j]) for j, other in enumerate(labels) if j != i}

@@ -83,11 +83,11 @@ def weights_for_priors(priors: Any, classes: Sequence[Label], class_counts: Floa
     elif np.size(priors) != len(among):
         among = np.arange(len(classes))
     shares = np.zeros(len(classes))
-    shares[among] = check_priors(priors, [classes[at] for at in among])
+    shares[among] = check_priors(priors, [classes[at] for at in among.tolist()])
     empty = np.flatnonzero((shares > 0) & (class_counts <= 0))
     if len(empty):
         raise InputError(
-            f"priors gives a share to {listing(classes[at] for at in empty)}, but no row here is "
+            f"priors gives a share to {listing(classes[at] for at in empty.tolist())}, but no row here is "
             "of that class, so its cost cannot be measured. Add such rows, or leave out priors."
         )
     return prior_weights(class_counts, shares)

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from rich.cells import cell_len
 
@@ -73,3 +74,10 @@ def span(interval: tuple[float, float], write: Callable[[float], str]) -> str:
     if math.isnan(low):
         return ""
     return f"(up to {write(high)})" if math.isinf(low) else f"({write(low)} to {write(high)})"
+
+
+def share_cells(share: float, interval: tuple[float, float]) -> list[str]:
+    """Write a share and its interval, with enough decimals to tell the limits apart."""
+    width = interval[1] - interval[0]
+    write = partial(percent, decimals=(width < 0.04) + (width < 0.002))
+    return [write(share), span(interval, write)]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from costhull._errors import listing, quote
@@ -18,12 +17,13 @@ from costhull.report._layout import (
     paragraph,
     percent,
     plural,
+    share_cells,
     span,
 )
 
 MOST_RULES = 20
 _MOST_CLASSES = 30
-_MOST_DECISIONS = 6
+_MOST_NAMED = 6
 _KINDS = {
     "number": ("number", "numbers"),
     "category": ("category", "categories"),
@@ -52,7 +52,7 @@ def table_text(name: str, target: str, summary: Summary, kinds: Mapping[str, str
     text = f"Read {plural(summary.n_rows, 'row')}"
     text += f" ({plural(cases, 'case')})" if cases != summary.n_rows else ""
     text += f" from {name}. The target {quote(target)} has {len(summary.classes):,} classes"
-    if len(summary.classes) <= _MOST_DECISIONS:
+    if len(summary.classes) <= _MOST_NAMED:
         text += ": " + ", ".join(f"{n:,} {quote(x)}" for x, n in summary.classes.items())
     if kinds is None:
         return paragraph(text + ".")
@@ -100,7 +100,7 @@ def _wrapped(rule: Any) -> str:
 
 def _classes(summary: Summary) -> str:
     decisions, confusion = summary.costs.decisions, summary.confusion.to_dict()
-    shown = decisions if len(decisions) <= _MOST_DECISIONS else ()
+    shown = decisions if sum(len(label_text(x)) + 5 for x in decisions) <= WIDTH * 0.6 else ()
     results = list(summary.class_results)
     heading = f"Classes, on {_measured(summary)}"
     if len(results) > _MOST_CLASSES:
@@ -115,12 +115,7 @@ def _classes(summary: Summary) -> str:
         row = [label_text(result.label), f"{result.rows:,.0f}", percent(result.share, 1)]
         row += [f"{confusion[result.label][decision]:,.0f}" for decision in shown]
         if result.recall is not None and result.recall_interval is not None:
-            low, high = result.recall_interval
-            decimals = int(high - low < 0.04)
-            row += [
-                percent(result.recall, decimals),
-                span((low, high), partial(percent, decimals=decimals)),
-            ]
+            row += share_cells(result.recall, result.recall_interval)
         elif has_recall:
             row += ["", ""]
         rows.append([*row, percent(result.cost_share), "few rows" if result.too_few else ""])
@@ -178,7 +173,7 @@ def _cost_table(summary: Summary) -> str:
         name = name[0].upper() + name[1:] + ("" if baseline.obeys_constraints else " *")
         row = [name, write(baseline.mean_cost), ""]
         row += [write(baseline.saved), span(baseline.saved_interval, write)]
-        rows.append([*row, percent(baseline.savings), span(baseline.savings_interval, percent)])
+        rows.append(row + share_cells(baseline.savings, baseline.savings_interval))
     heading = f"Cost per row, and what the {subject} saves against each, with 95% intervals"
     lines = [heading, grid(rows, (0, 2, 4, 6))]
     if not all(baseline.obeys_constraints for baseline in summary.baselines):

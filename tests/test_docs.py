@@ -1,0 +1,117 @@
+"""Every `python` and `console` block of the README and the docs runs, page by page, in order.
+
+Each page starts in a fresh folder in which `costhull demo` has been run. A command must succeed,
+unless the page shows it printing "Error:". Blocks of any other language are not run.
+"""
+
+import doctest
+import os
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from costhull.cli import build_app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+BLOCK = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```", re.M | re.S)
+SHELL_WORDS = re.compile(r"""'[^']*'|"[^"$`]*"|([|<>;&$*`#])""")
+
+pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
+
+
+def name(path):
+    return path.relative_to(ROOT).as_posix()
+
+
+def commands(block):
+    """Yield each command, with its continued lines and here-document, and the output shown."""
+    for entry in re.split(r"^\$ ", block, flags=re.M)[1:]:
+        end = re.match(r"(.*\\\n)*.*\n", entry).end()
+        if here := re.search(r"<<-?\s*['\"]?(\w+)", entry[:end]):
+            end = re.search(rf"^{here[1]}\n", entry, re.M).end()
+        yield entry[:end], entry[end:]
+
+
+def run(command):
+    """Return a command's status and output. Plain ones run in this process, which is quicker."""
+    if command.startswith("costhull ") and not any(SHELL_WORDS.findall(command)):
+        words = shlex.split(command.replace("\\\n", " "))[1:]
+        result = CliRunner().invoke(build_app(), words, catch_exceptions=False)
+        return result.exit_code, result.output
+    if shutil.which("bash") is None:
+        pytest.skip("needs bash")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-c", command], env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    # In a pipeline, the status is only the last command's.
+    failed = re.search(r"^(Error:|Traceback)", done.stderr, re.M)
+    return done.returncode or (2 if failed else 0), done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("docs") / "costhull-demo"
+    assert run(f"costhull demo --dir {shlex.quote(str(folder))}")[0] == 0
+    return folder
+
+
+@pytest.fixture
+def folder(demo, tmp_path, monkeypatch):
+    shutil.copytree(demo, tmp_path / demo.name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "Agg")
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_examples_run(page):
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    for found in BLOCK.finditer(text):
+        language, block = found[2], textwrap.dedent(found[3])
+        line = text.count("\n", 0, found.start(3))
+        if language == "python" and block.startswith(">>>"):
+            example = doctest.DocTestParser().get_doctest(block, names, name(page), str(page), line)
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            assert (
+                not doctest.DocTestRunner(optionflags=flags).run(example, clear_globs=False).failed
+            )
+            names = example.globs
+        elif language == "python":
+            exec(compile("\n" * line + block, page, "exec"), names)
+        elif language == "console":
+            for command, shown in commands(block):
+                status, output = run(command)
+                expected = 2 if re.search(r"^Error:", shown, re.M) else 0
+                assert status == expected, f"{name(page)}: {command}{output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", re.sub(r"`[^`\n]*`", "", prose))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_flag_of_the_main_commands():
+    text = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    for command in ("fit", "predict", "evaluate", "demo", "costs template", "costs convert"):
+        flags = re.findall(r"^  (--[a-z-]+)", run(f"costhull {command} --help")[1], re.M)
+        assert flags
+        assert [flag for flag in flags if f"`{flag}" not in text] == [], command
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("script", ["cheapest_decisions.py", "your_own_model.py"])
+def test_scripts_run(script, capsys):
+    runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
+    assert "better than" in capsys.readouterr().out
