@@ -50,7 +50,7 @@ def streaming(folder):
     write_rows(table, 50_000)
     costs = ("--cost", "bad", "good", "amount", "--cost", "good", "bad", "5")
     measure(COSTHULL, "fit", str(table), "--target", "y", *costs, "--folds", "2", "--out", model)
-    for n_rows in (1_000_000, 3_000_000, 9_000_000):
+    for n_rows in (1_000_000, 5_000_000):
         write_rows(table, n_rows)
         results = {
             "predict": measure(COSTHULL, "predict", model, str(table)),

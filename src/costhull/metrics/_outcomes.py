@@ -84,10 +84,9 @@ def weights_for_priors(priors: Any, classes: Sequence[Label], class_counts: Floa
         among = np.arange(len(classes))
     shares = np.zeros(len(classes))
     shares[among] = check_priors(priors, [classes[at] for at in among.tolist()])
-    empty = np.flatnonzero((shares > 0) & (class_counts <= 0))
-    if len(empty):
+    if empty := [x for x, s, n in zip(classes, shares, class_counts, strict=True) if s and not n]:
         raise InputError(
-            f"priors gives a share to {listing(classes[at] for at in empty.tolist())}, but no row here is "
+            f"priors gives a share to {listing(empty)}, but no row here is "
             "of that class, so its cost cannot be measured. Add such rows, or leave out priors."
         )
     return prior_weights(class_counts, shares)
