@@ -59,6 +59,9 @@ def test_confusion_matrices_in_either_layout(run):
         }
     )
     assert costs_of(run.json(f"compare long.csv {FLAGS}")) == costs_of(document)
+    pl.read_csv("grid.csv").with_columns(note=pl.lit("seen")).write_csv("noted.csv")
+    assert costs_of(run.json(f"compare noted.csv {FLAGS}")) == costs_of(document)
+    assert document["hull"]["positive"] == "bad"
     assert (document["best"], document["hull"]["discarded"]) == ("shy", ["poor"])
     mixture = document["hull"]["certificates"][2]["mixture"]
     assert {part["name"] for part in mixture} == {"bold", "shy"}

@@ -140,12 +140,17 @@ def test_steering_agrees_with_brute_force(seed):
 
 
 def test_a_large_tree_is_steered_near_the_exact_answer():
-    tree = random_tree(0, 1100, most=30)
-    exact, plain = tree.steer(DIRECTION, randomised=True), tree.steer(DIRECTION)
-    assert (exact.shares.max(axis=1) < 1).sum() <= 7
+    tree = random_tree(0, 300, most=30)
+    assert (tree.steer(DIRECTION, randomised=True).shares.max(axis=1) < 1).sum() <= 7
+    rates = np.kron(tree.counts.T / tree.class_counts[:, None], np.eye(3))[[1, 2, 3, 5, 6, 7]]
+    rows = np.block(
+        [[rates, -DIRECTION[:, None]], [np.kron(np.eye(300), np.ones(3)), np.zeros((300, 1))]]
+    )
+    on_ray = linprog(np.eye(901)[-1], A_eq=rows, b_eq=[0] * 6 + [1] * 300).fun
+    plain = tree.steer(DIRECTION)
     assert not plain.exact
     assert plain.angle < 0.01
-    assert plain.accuracy > exact.accuracy - 0.02
+    np.testing.assert_allclose(plain.point, on_ray * DIRECTION, atol=0.02)
 
 
 @pytest.mark.parametrize("leaves", [6, 300])

@@ -59,12 +59,13 @@ def load_contestants(
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
             names = read_table(tables[0], types={}, infer=False, **reading.keywords()).frame.columns
         if roles := confusion_columns(names):
-            if baseline or columns != Columns():
+            if baseline or columns != Columns(ignore=columns.ignore):
                 raise InputError(
-                    f"{tables[0]} holds confusion matrices, so no option may name its columns."
+                    f"{tables[0]} holds confusion matrices, so of the options for columns it "
+                    "takes only --ignore."
                 )
-            types: Any = confusion_types(names, roles)
-            table = read_table(tables[0], types=types, infer=False, **reading.keywords())
+            types: Any = dict.fromkeys(columns.ignore or (), "ignored") | confusion_types(roles)
+            table = read_table(tables[0], types=types, **reading.keywords())
             matrices = read_confusions(table, roles)
             classes = list(next(iter(matrices.values())).classes)
             return Contestants(matrices, require_costs(_ranged_costs(costs, classes)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, listing, quote, warn
 from costhull.costs import loose_form
 from costhull.files._table import Table
 from costhull.metrics import Confusion
@@ -34,20 +34,22 @@ def confusion_columns(names: Sequence[str]) -> dict[str, str] | None:
     return roles if "model" in roles and "actual" in roles else None
 
 
-def confusion_types(names: Sequence[str], roles: dict[str, str]) -> dict[str, str]:
+def confusion_types(roles: dict[str, str]) -> dict[str, str]:
     """Return the types with which such a table is read: labels as text, counts as numbers."""
-    labels = [name for role, name in roles.items() if role != "count"]
-    counts = [roles["count"]] if "count" in roles else [] if "predicted" in roles else names
-    return dict.fromkeys(counts, "number") | dict.fromkeys(labels, "category")
+    return {name: "number" if role == "count" else "category" for role, name in roles.items()}
 
 
 def read_confusions(table: Table, roles: dict[str, str]) -> dict[str, Confusion]:
     """Return each classifier's matrix. A cell that has no line of its own is 0."""
-    frame = table.frame
-    if ("predicted" in roles and "count" not in roles) or frame.width < 4 or not len(frame):
+    frame, long = table.features, "predicted" in roles
+    others = [column for column in frame if column.name not in roles.values()]
+    counts = [x.name for x in others if x.dtype.is_numeric() and x.null_count() < len(x)]
+    if long:
+        counts = [roles["count"]] if "count" in roles else []
+    if len(counts) < 2 - long or not len(frame):
         raise InputError(f"{table.name} has no counts for two or more decisions. {_SHAPES}")
-    long = "predicted" in roles
-    counts = [roles["count"]] if long else [x for x in frame.columns if x not in roles.values()]
+    if unused := [column.name for column in others if column.name not in counts]:
+        warn(f"{table.name}: passed over the column {listing(unused)}, as holding no counts.")
     keys = [name for role, name in roles.items() if role != "count"]
     for name in keys + counts:
         column = frame[name]

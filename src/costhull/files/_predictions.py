@@ -11,7 +11,7 @@ from costhull.costs import loose_form, match_labels
 from costhull.files._table import Table
 
 # What may stand between a model's name and a class, as in forest:bad or forest_p_bad.
-_JOINT = re.compile(r"(.*?)[\s:._/]+(?:(?:p|prob|proba|probability|pred)_)?")
+_JOINT = re.compile(r"(?i)(.*?)[\s:._/]+(?:(?:p|prob|proba|probability|pred)[\s_])?")
 _LAYOUT = (
     "Give each model one column of decisions, or a column for each class, named as forest:bad; "
     "of two classes, one is enough. Leave other columns out with --ignore."

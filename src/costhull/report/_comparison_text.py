@@ -19,7 +19,8 @@ def comparison_text(comparison: Comparison) -> str:
     """Render a comparison."""
     sections = [
         _introduction(comparison),
-        costs_text(comparison.costs),
+        costs_text(comparison.costs)
+        + "\n  A range stands at its middle." * bool(comparison.cost_ranges),
         _today(comparison),
         "" if comparison.hull is None else _hull(comparison.hull, comparison),
         _draws(comparison),
@@ -108,9 +109,7 @@ def _hull(hull: ROCHull, comparison: Comparison) -> str:
             "  This hull is approximate: it pools each model's decisions under sampled costs."
         )
     if unseen:
-        lines.append(
-            paragraph(f"It is about deciding between classes, without {listing(unseen)}.", "  ")
-        )
+        lines.append(paragraph(f"The hull leaves out the decision {listing(unseen)}.", "  "))
     return "\n".join(lines)
 
 
@@ -219,7 +218,7 @@ def _call(contest: Contest) -> str:
     leader = contest.standings[contest.leader]
     if not contest.rivals:
         least = 1 - max(x.beats_leader for x in contest.standings.values())
-        share = "every draw" if least == 1 else f"at least {percent(least)} of the draws"
+        share = "every draw" if least == 1 else f"at least {math.floor(100 * least)}% of the draws"
         return f"Use {quote(leader.name)}: it is cheaper than each of the others in {share}."
     remedy = "Surer costs and shares" if contest.doubt == "costs" else "More rows"
     return (

@@ -191,7 +191,13 @@ class ROCHull:
             cells = self._space.cells(self._verdicts.weights[judged], self.priors)
             return Certificate(self.points[index], self._space.costs(cells / cells.max()), ())
         parts = sorted(self._verdicts.mixtures[judged].items(), key=lambda part: -part[1])
-        mixture = tuple((self.points[self._order[at]], share) for at, share in parts)
+        members, shares = self._order[[at for at, _ in parts]], np.array([x for _, x in parts])
+        # The largest parts are often proof enough, and are easier to read.
+        mixed = np.cumsum(shares[:, None] * self.coordinates[members], axis=0)
+        enough = (mixed / np.cumsum(shares)[:, None] <= self.coordinates[index]).all(axis=1)
+        shares = shares[: enough.argmax() + 1] if enough.any() else shares
+        used = (self.points[at] for at in members)
+        mixture = tuple(zip(used, (shares / shares.sum()).tolist(), strict=False))
         return Certificate(self.points[index], None, mixture)
 
     def _indices(self, name: Label) -> list[int]:

@@ -245,3 +245,11 @@ def test_ranges_in_a_frame():
 def test_bad_input(models, options, message):
     with pytest.raises(InputError, match=message):
         compare(models, **options)
+
+
+def test_the_hulls_thresholds_are_in_the_scores_own_units():
+    y, proba = calibrated(300, 2)
+    scores = 1000 * proba[:, 1] - 200
+    hull = compare({"points": scores}, y=y, costs=[[0, 9], [1, 0]], n_draws=100).hull
+    point = hull.certificate("points").point
+    assert point.confusion.counts[1, 1] == ((scores >= point.threshold) & (y == 1)).sum() > 0

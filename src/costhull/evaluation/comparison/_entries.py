@@ -140,9 +140,11 @@ class Reader:
                 f"rows, out of fold, taking high ones to mean {quote(labels[1])}."
             )
         entry = self._probabilities(self._spread(np.column_stack([1 - chance, chance]), labels))
-        # The hull and the AUC go by the scores as given, here scaled to look like probabilities.
-        level = scores if chance is scores else (scores - scores.min()) / (np.ptp(scores) or 1)
-        return replace(entry, scores=self._spread(np.column_stack([1 - level, level]), labels))
+        # The hull's thresholds are then in the scores' own units.
+        self.positive = labels[1]
+        if chance is scores:
+            return entry
+        return replace(entry, scores=self._spread(np.column_stack([-scores, scores]), labels))
 
     def _are_decisions(self, numbers: Any) -> bool:
         decisions = self.policy.costs.decisions

@@ -15,6 +15,7 @@ from costhull.evaluation.comparison._terms import (
     Findings,
     Terms,
     assemble,
+    dear_class,
     without_unused,
 )
 from costhull.metrics import Confusion, find_decisions
@@ -22,7 +23,6 @@ from costhull.roc import (
     MAX_CLASSES,
     ROCHull,
     align,
-    positive_last,
     read_confusion,
 )
 
@@ -31,7 +31,6 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
     space, matrices = align(
         {name: read_confusion(name, m, None, None) for name, m in models.items()}
     )
-    positive_last(space.classes, terms.positive)
     sizes = np.array([matrix.class_counts for matrix in matrices.values()])
     present = dict(zip(space.classes, sizes.mean(axis=0).tolist(), strict=True))
     scenarios, counts = terms.scenarios(list(space.classes), present)
@@ -71,7 +70,8 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
     hull = None
     if len(classes) <= MAX_CLASSES:
         hull = ROCHull.from_confusions(
-            {k: without_unused(m) for k, m in matrices.items()}, positive=terms.positive
+            {k: without_unused(m) for k, m in matrices.items()},
+            positive=dear_class(terms.positive, space.classes, costs),
         )
     found = Findings(
         confusions, Outcomes.join(parts), float(scenarios.shares @ cells.min(axis=1)), {}, {}

@@ -19,6 +19,7 @@ from costhull.evaluation.comparison._terms import (
     Findings,
     Terms,
     assemble,
+    dear_class,
     without_unused,
 )
 from costhull.metrics import Confusion, HandTill, hand_till
@@ -84,7 +85,12 @@ def compare_on_rows(
         {name: _ranking(rows, values) for name, values in scores.items()},
         {name: entry.n_rules for name, entry in entries.items()},
     )
-    hull = _hull(rows, scores, fixed, terms.positive)
+    if any(len(confusion.decisions) > len(columns) for confusion in fixed.values()):
+        # Beside another model's further decisions, even two-class scores must be probabilities.
+        for name, entry in entries.items():
+            if entry.proba is not None and scores[name].min() < 0:
+                scores[name] = entry.proba[:, columns]
+    hull = _hull(rows, scores, fixed, dear_class(reader.positive, rows.classes, costs))
     remakes = scenarios.vary and any(entry.proba is not None for entry in entries.values())
     return assemble(found, hull, scenarios, counts, terms, remakes, "paired")
 

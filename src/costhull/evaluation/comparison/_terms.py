@@ -7,6 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, warn
 from costhull._types import CostsLike, Floats, Label
+from costhull.costs import CostMatrix
 from costhull.evaluation.comparison._result import Comparison, Contest, Result
 from costhull.evaluation.comparison._simulate import Outcomes
 from costhull.evaluation.comparison._uncertainty import Scenarios, cost_ends, draw_scenarios
@@ -50,6 +51,16 @@ class Terms:
         for problem in drawn.costs.problems():
             warn(problem)
         return drawn, rows
+
+
+def dear_class(
+    positive: Label | None, classes: tuple[Label, ...], costs: CostMatrix
+) -> Label | None:
+    """Of two classes, the hull's positive one is the dearer to get wrong, unless one is named."""
+    if positive is not None or len(classes) != 2 or costs.columns:
+        return positive
+    first, second = np.ptp(costs.select(classes).values, axis=1)
+    return classes[0] if first > second else classes[1]
 
 
 def without_unused(confusion: Confusion) -> Confusion:
