@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError
 from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._types import ColumnLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix, match_labels
-from costhull.metrics import find_decisions
+from costhull.costs import CostMatrix
+from costhull.metrics import find_classes, find_decisions
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +60,7 @@ class Batch:
     def actual(self, costs: CostMatrix) -> Ints:
         """Return each row's position among the costs' classes."""
         labels, codes = encode_labels(self.y)
-        found = match_labels(labels, costs.classes)
-        if None in found:
-            lacking = [label for label, at in zip(labels, found, strict=True) if at is None]
-            raise InputError(
-                f"The costs have no row for the class {listing(lacking)}; their rows are "
-                f"{listing(costs.classes)}. Add the row, or correct the spelling."
-            )
-        return np.array(found, dtype=np.intp)[codes]
+        return find_classes(labels, costs.classes)[codes]
 
     def current(self, costs: CostMatrix) -> Ints | None:
         """Return the position of each row's baseline among the costs' decisions."""

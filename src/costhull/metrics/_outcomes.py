@@ -52,14 +52,22 @@ def read_outcomes(
     return Outcomes(matrix, rows[codes], columns[chosen_codes], weights)
 
 
-def find_decisions(chosen: Sequence[Label], decisions: Sequence[Label]) -> Ints:
-    """Return the position of each of `chosen` among the costs' `decisions`."""
-    found = match_labels(chosen, decisions)
-    if None in found:
-        lacking = [label for label, at in zip(chosen, found, strict=True) if at is None]
+def find_classes(labels: Sequence[Label], classes: Sequence[Label]) -> Ints:
+    """Return the position of each of `labels` among the costs' `classes`."""
+    return _find(labels, classes, "class", "row")
+
+
+def find_decisions(labels: Sequence[Label], decisions: Sequence[Label]) -> Ints:
+    """Return the position of each of `labels` among the costs' `decisions`."""
+    return _find(labels, decisions, "decision", "column")
+
+
+def _find(labels: Sequence[Label], among: Sequence[Label], kind: str, axis: str) -> Ints:
+    found = match_labels(labels, among)
+    if lacking := [label for label, at in zip(labels, found, strict=True) if at is None]:
         raise InputError(
-            f"The costs have no column for the decision {listing(lacking)}; their columns are "
-            f"{listing(decisions)}. Add the column, or correct the spelling."
+            f"The costs have no {axis} for the {kind} {listing(lacking)}; their {axis}s are "
+            f"{listing(among)}. Add the {axis}, or correct the spelling."
         )
     return np.array(found, dtype=np.intp)
 
