@@ -101,8 +101,13 @@ def test_repeated_and_absent_names_are_made_distinct(save, notes):
     assert "column 3 repeats the name 'a'" in notes()
 
 
-def test_the_row_numbers_of_pandas_are_no_feature(save, notes):
-    table = read_table(save(",a,y\n0,1,p\n1,5,q\n"), target="y")
+def test_a_sparse_first_row_is_no_title(save, notes):
+    assert len(read_table(save("1,,,,p\n1,2,3,4,q\n1,2,3,4,p\n")).frame) == 3
+
+
+@pytest.mark.parametrize("text", [",a,y\n0,1,p\n1,5,q\n", '"a" "y"\n"1" 1 "p"\n"2" 5 "q"\n'])
+def test_the_row_numbers_of_pandas_and_r_are_no_feature(save, notes, text):
+    table = read_table(save(text), target="y")
     assert table.features.columns == ["a"]
     assert "numbers the rows" in notes()
 
@@ -209,8 +214,21 @@ def test_random_tables_come_back_in_blocks_of_any_size(
 
 @pytest.mark.parametrize(
     "late",
-    ["7,1.5,x,p", "007,1.5,x,p", "2.5,NA,x,", "1" * 19 + ",1,x,p", '7,1,"a,\nb",', "", ",,,"]
-    + ['7,1,5" x,p\n7,1,6" x,p', "n,x,k,y", "7,1,x", '7,1,"x,x"', "7,oops,x,p", "7,inf,x,p"],
+    [
+        "7,1.5,x,p",
+        "007,1.5,x,p",
+        "2.5,NA,x,",
+        "1" * 19 + ",1,x,p",
+        '7,1,"a,\nb",',
+        "",
+        ",,,",
+        '7,1,5" x,p\n7,1,6" x,p',
+        "n,x,k,y",
+        "7,1,x",
+        '7,1,"x,x"',
+        "7,oops,x,p",
+        "7,inf,x,p",
+    ],
 )
 def test_the_quick_way_agrees_with_the_careful_one(save, monkeypatch, notes, late):
     path = save("Title\nn,x,k,y\n" + "10,0.25,a,p\n20,3.5,b,q\n" * 150 + late + "\n1,2,a,p\n\n")

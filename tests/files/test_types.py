@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from costhull import CostTreeClassifier, InputError, read_costs, read_table
 
@@ -112,6 +113,19 @@ def test_long_columns_of_keys_and_of_amounts_are_told_apart(column, monkeypatch)
     assert column([f"${n}" for n in range(300)]) == list(range(300))
 
 
+def test_a_wide_table_is_typed_as_a_narrow_one(save, monkeypatch):
+    path = save("a,b,c,d,e,f,g,h\n1,0.5,007,1.234,NA,1e3,x,\n-2,,1,5.678,3,nan,2,\n")
+    narrow = read_table(path).frame
+    monkeypatch.setattr("costhull.files._typing._WIDE", 1)
+    assert_frame_equal(read_table(path).frame, narrow)
+
+
+def test_readings_that_could_surprise_are_noted(save, notes):
+    frame = read_table(save('a,b,c\n"1,5",5%,24/03/14\n')).frame
+    assert frame.rows() == [(1.5, 0.05, date(2014, 3, 24))]
+    assert all(words in notes() for words in ("decimal marks", "5% is 0.05", "--date-order ymd"))
+
+
 def test_booleans(column):
     assert column(["TRUE", "false", "", "NA"]) == [True, False, None, None]
     assert column(["yes", "0"], "boolean") == [True, False]
@@ -121,8 +135,19 @@ def test_booleans(column):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2025-03-14", "2025/3/14", "14/03/2025", "3/14/25", "14.03.25", "14-03-2025", "14-Mar-25"]
-    + ["March 14th, 2025", "Fri, 14 Mar 2025", "14MAR2025", "2025-03-14 00:00:00"],
+    [
+        "2025-03-14",
+        "2025/3/14",
+        "14/03/2025",
+        "3/14/25",
+        "14.03.25",
+        "14-03-2025",
+        "14-Mar-25",
+        "March 14th, 2025",
+        "Fri, 14 Mar 2025",
+        "14MAR2025",
+        "2025-03-14 00:00:00",
+    ],
 )
 def test_dates_in_their_usual_spellings(column, cell):
     assert column([cell, "n/a"]) == [date(2025, 3, 14), None]

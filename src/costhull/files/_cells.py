@@ -92,9 +92,8 @@ class Cells:
     """Some rows as a file holds them, in text or in the format's own types.
 
     `typed` holds the columns whose types the file declares, ready for use; `frame` holds their
-    spelling. `unnamed` columns had no name in the header. `decimal` is the mark that the format
-    fixes, or "?" where a point may well separate thousands. A format that `has_types` holds
-    digits as text on purpose.
+    spelling. `unnamed` columns had no name in the header. `decimal_point` tells that the file is
+    known to use one. A format that `has_types` holds digits as text on purpose.
     """
 
     frame: pl.DataFrame
@@ -106,7 +105,8 @@ class Cells:
     ignored: Sequence[str] = ()
     weights: Floats | None = None
     unnamed: Sequence[str] = ()
-    decimal: str | None = None
+    delimiter: str | None = None
+    decimal_point: bool = False
     has_types: bool = False
 
     def where(self, row: int) -> str:

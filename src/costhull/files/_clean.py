@@ -16,7 +16,7 @@ from costhull.costs import loose_form
 from costhull.files._cells import Cells, Options
 from costhull.files._delimited import Layout, find_layout
 from costhull.files._header import rows_of_data
-from costhull.files._numbers import plain_type
+from costhull.files._plain import plain_columns
 from costhull.files._records import quotes_regular, split_regular
 from costhull.files._source import Source
 from costhull.files._text import text_blocks
@@ -65,21 +65,20 @@ def read_clean(source: Source, options: Options, keep_text: Collection[str]) -> 
     lines = np.arange(layout.line, layout.line + len(frame))
     if (keep := rows_of_data(frame, layout.header, source)) is not None:
         frame, lines = frame.filter(keep), lines[keep.to_numpy()]
-    decimal = "." if pl.Float64 in schema.values() else layout.decimal
-    return Cells(frame, lines, unnamed=layout.header.unnamed, decimal=decimal)
+    point, unnamed = pl.Float64 in schema.values(), layout.header.unnamed
+    return Cells(frame, lines, unnamed=unnamed, delimiter=layout.delimiter, decimal_point=point)
 
 
 def _guess_schema(
     layout: Layout, keep_text: Collection[str]
 ) -> dict[str, type[pl.DataType]] | None:
-    sample = layout.body[: layout.body.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
-    as_text = dict.fromkeys(layout.header.names, pl.String)
-    split = split_regular(sample, layout.delimiter, as_text) if sample else None
+    sample = layout.body[: layout.body.find(b"\n", _SAMPLE_BYTES) + 1] or layout.body
+    schema: dict[str, type[pl.DataType]] = dict.fromkeys(layout.header.names, pl.String)
+    split = split_regular(sample, layout.delimiter, schema) if sample else None
     if split is None:
         return None
-    return {
-        x.name: pl.String if loose_form(x.name) in keep_text else plain_type(x) for x in split[0]
-    }
+    plain = plain_columns(split[0]).items()
+    return schema | {name: type(x.dtype) for name, x in plain if loose_form(name) not in keep_text}
 
 
 def _read(

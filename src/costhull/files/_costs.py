@@ -87,7 +87,7 @@ def _read(
         grid = read_sheet(source, options, is_cost_sheet).fill_null("")
         check_cost_size(grid.height, grid.width)
         rows = [(at, list(row)) for at, row in enumerate(grid.rows(), start=1)]
-        return from_rows(rows, classes, source, options, "row", ".")
+        return from_rows(rows, classes, source, options, "row")
     data = read_text(source, options.encoding, MAX_COST_BYTES)
     text = data.decode()
     kind = kind or _detect(text, source.suffix)
@@ -99,8 +99,8 @@ def _read(
         return parse_c50(text, classes, source)
     if kind != "csv":
         return parse_weka(text, classes, columns, old=kind == "weka-old")
-    rows, decimal = text_rows(data, options)
-    return from_rows(rows, classes, source, options, "line", decimal)
+    rows, delimiter = text_rows(data, options)
+    return from_rows(rows, classes, source, options, "line", delimiter)
 
 
 def _detect(text: str, suffix: str) -> str:

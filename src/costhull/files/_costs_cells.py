@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -30,9 +31,7 @@ def clean_cells(
         found = list(filter(None, _IN_FORMULA.findall(text))) if text in formulas else [text]
         pieces += found
         rows += [row] * len(found)
-    cells = Cells(
-        places.frame, places.lines[np.array(rows, int)], places.unit, decimal=places.decimal
-    )
+    cells = replace(places, lines=places.lines[np.array(rows, int)])
     column = Column(
         pl.Series("cost", pieces, pl.String), cells, source, options, Habits(complete=True)
     )

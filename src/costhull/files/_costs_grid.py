@@ -33,12 +33,12 @@ def is_cost_sheet(name: str, cells: set[str]) -> bool:
     return "cost" in name.lower() or len({axis for cell in cells for axis in _axes(cell)}) == 2
 
 
-def text_rows(data: bytes, options: Options) -> tuple[list[Record], str | None]:
-    """Split delimited text, and say what its delimiter suggests of the decimal mark."""
+def text_rows(data: bytes, options: Options) -> tuple[list[Record], str]:
+    """Split delimited text, and return its delimiter too."""
     delimiter, data = choose_delimiter(data, options)
     lines = [line + "\n" for line in data.decode().split("\n")[:-1]]
     check_cost_size(len(lines), max((line.count(delimiter) for line in lines), default=0))
-    return list(split_records(lines, delimiter)), "?" if delimiter == ";" else None
+    return list(split_records(lines, delimiter)), delimiter
 
 
 def matrix(costs: dict[Label, dict[Label, Cell]]) -> CostMatrix:
@@ -66,7 +66,7 @@ def from_rows(
     source: Source,
     options: Options,
     unit: str,
-    decimal: str | None,
+    delimiter: str | None = None,
 ) -> CostMatrix:
     """Read a grid or three columns, passing over titles and empty rows and columns."""
     rows = [(line, [bare(cell) for cell in cells]) for line, cells in records]
@@ -76,7 +76,8 @@ def from_rows(
     found, told = _long_cells(rows, source, unit), True
     if found is None:
         found, told = _grid_cells(rows, classes, source, unit)
-    places = Cells(pl.DataFrame(), np.array([cell[0] for cell in found]), unit, decimal=decimal)
+    lines = np.array([cell[0] for cell in found])
+    places = Cells(pl.DataFrame(), lines, unit, delimiter=delimiter, decimal_point=not delimiter)
     values = clean_cells([cell[3] for cell in found], places, source, options)
     costs = matrix(from_triples((x[1], x[2], v) for x, v in zip(found, values, strict=True)))
     if not told:

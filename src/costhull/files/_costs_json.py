@@ -33,7 +33,7 @@ def from_json(
         raise InputError('a cost is a list or an object. Write {"actual": {"decision": cost}}.')
     check_cost_size(len(rows), max(map(len, rows)))
     spelt = ([("" if x is None else str(x)) for x in row] for row in rows)
-    return from_rows(list(enumerate(spelt)), classes, source, options, "entry", ".")
+    return from_rows(list(enumerate(spelt)), classes, source, options, "entry")
 
 
 def _all(value: Any, outer: type, inner: type) -> bool:

@@ -146,6 +146,12 @@ def _date_order(column: Column, moments: Moments) -> str:
     if fitting != ["ymd"] and not column.distinct.str.contains(r"^\d\d-\d\d-\d\d\b").any():
         fitting = [order for order in fitting if order != "ymd"]
     if len(fitting) == 1:
+        if failed["ymd"] == 0 and fitting != ["ymd"]:
+            column.note(
+                f"{column.cite(moments.unclear)}, which was read in the order {fitting[0]}. If the "
+                "year comes first, give --date-order ymd.",
+                "order",
+            )
         habits.date_orders.add(fitting[0])
         habits.settled[name] = fitting[0]
         return fitting[0]

@@ -30,11 +30,6 @@ class Layout:
     offset: int
     body: bytes
 
-    @property
-    def decimal(self) -> str | None:
-        """Semicolons are saved where the decimal mark is a comma, so a point is in doubt."""
-        return "?" if self.delimiter == ";" else None
-
 
 def read_delimited(source: Source, options: Options) -> Iterator[Cells]:
     """Yield the cells as text; always at least one batch."""
@@ -45,7 +40,7 @@ def read_delimited(source: Source, options: Options) -> Iterator[Cells]:
     for frame, lines in splitter.split(layout.body):
         if (keep := rows_of_data(frame, header, source)) is not None:
             frame, lines = frame.filter(keep), lines[keep.to_numpy()]
-        yield Cells(frame, lines, unnamed=header.unnamed, decimal=layout.decimal)
+        yield Cells(frame, lines, unnamed=header.unnamed, delimiter=layout.delimiter)
 
 
 def find_layout(block: bytes, source: Source, options: Options) -> Layout:

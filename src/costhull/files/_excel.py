@@ -36,7 +36,7 @@ def read_excel(source: Source, options: Options) -> Iterator[Cells]:
     lines = np.arange(len(frame)) + header.body + 1
     if (keep := rows_of_data(frame, header, source)) is not None:
         frame, lines = frame.filter(keep), lines[keep.to_numpy()]
-    yield Cells(frame, lines, "row", unnamed=header.unnamed, decimal=".")
+    yield Cells(frame, lines, "row", unnamed=header.unnamed, decimal_point=True)
 
 
 def read_sheet(source: Source, options: Options, wanted: Chooser) -> pl.DataFrame:

@@ -49,6 +49,13 @@ def find_header(records: Sequence[Record], options: Options, source: Source, uni
             "it; if that is wrong, give --header."
         )
     where = f"{unit} {records[at][0]}"
+    # R numbers the rows in a column that its header leaves out.
+    body = [row for row in rows[at + 1 :] if any(row)]
+    if len(body) > 1 and all(
+        len(row) == len(rows[at]) + 1 and row[0] == str(number) and row[-1]
+        for number, row in enumerate(body[:3], start=1)
+    ):
+        rows[at].insert(0, "")
     if options.header is None and _is_header(rows[at], rows[at + 1 :], options.expected, where):
         return _named(rows[at], at + 1, source)
     names = [f"column_{number}" for number in range(1, len(rows[at]) + 1)]
@@ -66,7 +73,13 @@ def _first_full_row(rows: list[list[str]], expected: Sequence[str]) -> int:
     # The typical row decides, since a sparse table has few full ones; but titles may outnumber
     # the rows of a short table.
     usual = counts[-1] if len(counts) < 10 else counts[len(counts) // 2]
-    full = [at for at, count in enumerate(filled) if count > usual / 2]
+    # A title does not reach the last column, as even a sparse row may.
+    end = max(len(row) - [*map(bool, row[::-1])].index(True) for row in rows if any(row))
+    full = [
+        at
+        for at, count in enumerate(filled)
+        if count > usual / 2 or (count > 1 and any(rows[at][end - 1 :]))
+    ]
     wanted = set(expected)
     if (start := next((at for at in full if not rows[at][0].startswith("#")), full[0])) > full[0]:
         # Above a header such lines are comments. Above numbers, the last is NumPy's header.
@@ -110,7 +123,12 @@ def _is_header(row: list[str], body: list[list[str]], expected: Sequence[str], w
         return repeated <= new
     numbers = [int(name) for name in values if name.isdecimal() and len(name) < 6]
     counted = len(values) > 1 and numbers[:1] and numbers == [*range(numbers[0], numbers[-1] + 1)]
-    if counted and len(numbers) == len(values) and not repeated and (new or len(values) > 3):
+    if (
+        counted
+        and len(numbers) == len(values)
+        and not repeated
+        and (new or len(values) == len(row))
+    ):
         return True
     if new > repeated:
         raise InputError(

@@ -72,7 +72,7 @@ def read_jsonl(source: Source, options: Options) -> Iterator[Cells]:
     frame = pl.DataFrame(
         [pl.Series(k, v + [None] * (len(lines) - len(v)), pl.String) for k, v in columns.items()]
     )
-    yield Cells(frame, np.array(lines), unit, decimal=".")
+    yield Cells(frame, np.array(lines), unit, decimal_point=True)
 
 
 def _flat(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:

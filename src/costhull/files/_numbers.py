@@ -24,7 +24,6 @@ _WITH = {
     ",": rf"^(?:{_SPACED}|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+)(?:,[0-9]+)?$",
 }
 _OTHER = {".": ",", ",": "."}
-_EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _LOOKALIKES = {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
 # East Asian keyboards type full-width digits and marks.
 _LOOKALIKES |= {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}
@@ -33,57 +32,6 @@ _LOOKALIKES |= {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}
 def is_missing_mark(text: pl.Series) -> pl.Series:
     """Mark the cells that stand for a missing number or date."""
     return text.str.to_lowercase().is_in(sorted(MISSING_MARKS)).fill_null(True)
-
-
-def plain_type(text: pl.Series) -> type[pl.DataType]:
-    """Return the type in which polars could parse these cells with no loss and no doubt."""
-    if text.cast(pl.Float64, strict=False).null_count() > text.null_count():
-        return pl.String
-    if _proves_point(text):
-        return pl.Float64
-    whole = text.cast(pl.Int64, strict=False).null_count() == text.null_count() < len(text)
-    return pl.Int64 if whole and not is_code(text) else pl.String
-
-
-def _proves_point(text: pl.Series) -> bool:
-    for part in (text.head(50), text):
-        pointed = part.filter(part.str.contains(r"\.[0-9]"))
-        if not pointed.str.contains(_EITHER_WAY).all():
-            return True
-    return False
-
-
-def is_code(text: pl.Series) -> bool:
-    """Tell whether digits are there that a number would lose: 007, or a twenty-digit key."""
-    length = text.str.len_bytes()
-    suspects = text.filter((length > 1) & (text.str.starts_with("0") | (length > 18)))
-    return bool(len(suspects) and suspects.str.contains(r"^[0-9]+$").any())
-
-
-def plain_numbers(column: Column) -> pl.Series | None:
-    """Parse a column that holds only plain numbers and missing marks. This is the quick way."""
-    text = column.written
-    if column.options.missing or _strays(
-        text.head(50), text.head(50).cast(pl.Float64, strict=False)
-    ):
-        return None
-    whole = text.cast(pl.Int64, strict=False)
-    if not _strays(text, whole):
-        return whole
-    numbers = text.cast(pl.Float64, strict=False)
-    comma = "," in (column.options.decimal, column.habits.settled.get(text.name))
-    if comma or _strays(text, numbers) or not _proves_point(text):
-        return None
-    column.habits.decimals.add(".")
-    column.habits.settled[text.name] = "."
-    return numbers
-
-
-def _strays(text: pl.Series, numbers: pl.Series) -> bool:
-    if numbers.null_count() == text.null_count():
-        return False
-    rest = text.filter(numbers.is_null())
-    return not (is_missing_mark(rest.head(50)).all() and is_missing_mark(rest.unique()).all())
 
 
 class Amounts:
@@ -183,11 +131,12 @@ def _likely_mark(column: Column, amounts: Amounts) -> str:
         return mark
     if not amounts.two_ways.any() or amounts.unit.is_in(["$", "£"]).any():
         return "."
-    known = habits.decimals | ({"."} if column.cells.decimal == "." else set())
+    known = habits.decimals | ({"."} if column.cells.decimal_point else set())
     if habits.complete and len(known) == 1:
         return habits.settled.setdefault(name, next(iter(known)))
+    # Semicolons are saved where the decimal mark is a comma, so there a point is in doubt too.
     commas = amounts.two_ways & amounts.digits.str.contains(",")
-    doubtful = commas.any() or column.cells.decimal == "?" or "," in known
+    doubtful = commas.any() or column.cells.delimiter == ";" or "," in known
     if habits.complete and not doubtful:
         return habits.settled.setdefault(name, ".")
     raise UndecidedError(

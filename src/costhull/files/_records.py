@@ -49,8 +49,9 @@ def guess_delimiter(head: str, expected: Iterable[str] = ()) -> str:
         return next((mark for mark in "\t;|," if mark not in head), ",")
     if scores:
         return max(scores, key=scores.__getitem__)
-    words = {len(line.split()) for line in lines}
-    return " " if len(lines) > 2 and len(words) == 1 and min(words) > 2 else ","
+    first, *rest = [len(line.split()) for line in lines] or [0]
+    spaced = len(rest) > 1 and len(set(rest)) == 1 and rest[0] > 2 and rest[0] - first in (0, 1)
+    return " " if spaced else ","
 
 
 def split_records(

@@ -10,19 +10,14 @@ from costhull.files._categories import Known, to_categories
 from costhull.files._cells import Cells, Options, first_true
 from costhull.files._column import Column, Habits, UndecidedError, blank_out
 from costhull.files._dates import MAYBE_DATE, Moments, iso_moments, to_dates
-from costhull.files._numbers import (
-    Amounts,
-    infinite,
-    is_code,
-    is_missing_mark,
-    plain_numbers,
-    to_numbers,
-)
+from costhull.files._numbers import Amounts, infinite, is_missing_mark, to_numbers
+from costhull.files._plain import is_code, plain_columns, plain_numbers
 from costhull.files._source import Source
 
 # One of KINDS, or known categories, or None to infer.
 Kind = str | Sequence[str] | None
 
+_WIDE = 100
 _SAMPLE = 10_000
 _TRUTHS = {"true": True, "false": False}
 _LOOSE_TRUTHS = _TRUTHS | {"yes": True, "no": False, "t": True, "f": False, "y": True, "n": False}
@@ -38,8 +33,9 @@ class Typist:
 
     def type_all(self, cells: Cells, kinds: dict[str, Kind]) -> pl.DataFrame:
         """Return the typed frame. Columns that can be read in two ways wait for the others."""
-        waiting = [Column(x, cells, self.source, self.options, self.habits) for x in cells.frame]
-        typed = {}
+        typed = self._plain(cells, kinds) if cells.frame.width >= _WIDE else {}
+        rest = (column for column in cells.frame if column.name not in typed)
+        waiting = [Column(x, cells, self.source, self.options, self.habits) for x in rest]
         for self.habits.complete in (False, True):
             columns, waiting = waiting, []
             for column in columns:
@@ -50,7 +46,29 @@ class Typist:
                     if self.habits.complete:
                         raise
                     waiting.append(column)
+        if cells.delimiter == "," and "," in self.habits.decimals:
+            name = next(name for name, mark in self.habits.settled.items() if mark == ",")
+            message = f"read the commas within column {quote(name)} as decimal marks."
+            self.source.note(f"{message} If they are not, give --type {quote(name)} category.")
         return pl.DataFrame([typed[name] for name in cells.frame.columns])
+
+    def _plain(self, cells: Cells, kinds: dict[str, Kind]) -> dict[str, pl.Series]:
+        """Parse a wide table's plain numbers together, which is far quicker than one by one."""
+        usual = not self.options.missing and "," not in (
+            self.options.decimal,
+            *self.habits.decimals,
+        )
+        names = [
+            x.name
+            for x in cells.frame
+            if x.dtype == pl.String and kinds[x.name] in (None, "number")
+        ]
+        if not usual or not names or cells.typed or cells.has_types:
+            return {}
+        plain = plain_columns(cells.frame[names])
+        if any(column.dtype == pl.Float64 for column in plain.values()):
+            self.habits.decimals.add(".")
+        return plain
 
     def _type(self, column: Column, kind: Kind) -> pl.Series:
         name = column.written.name
