@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_wine, make_classification
 from sklearn.ensemble import StackingClassifier
@@ -178,3 +179,49 @@ def test_ctrl_c_stops_growth_and_its_threads(n_jobs, monkeypatch):
         model.fit(X, y)
     assert not hasattr(model, "tree_")
     assert threading.active_count() == threads
+
+
+@pytest.fixture(scope="module")
+def noisy():
+    X, y = make_classification(
+        8_000, 8, n_informative=5, n_classes=3, flip_y=0.1, weights=[0.6, 0.3], random_state=1
+    )
+    X, y = pd.DataFrame(X).add_prefix("x"), np.array(list("abc"))[y]
+    X["amount"] = np.random.default_rng(0).exponential(4, len(y))
+    return X[:1000], y[:1000], X[1000:], y[1000:]
+
+
+@pytest.fixture
+def short_lessons(monkeypatch):
+    monkeypatch.setattr("costhull.estimators._teacher.MADE_UP_ROWS", 8_000)
+
+
+@pytest.mark.usefixtures("short_lessons")
+@pytest.mark.parametrize(
+    "params",
+    [{}, {"priors": [0.2, 0.2, 0.6]}, {"costs": COSTS | {"b": {"a": "2 * amount", "c": 2}}}],
+)
+def test_high_effort_is_cheaper_and_its_rules_count_real_rows(noisy, params):
+    X, y, new, truth = noisy
+    normal = CostTreeClassifier(**{"costs": COSTS} | params, min_samples_leaf=2, random_state=0)
+    high = clone(normal).set_params(effort="high").fit(X, y)
+    assert high.score(new, truth) > normal.fit(X, y).score(new, truth)
+    rows = np.bincount(high.rule_numbers(X))[1:]
+    assert rows.tolist() == [rule.rows for rule in high.rules()]
+    assert rows.min() >= 2
+    expected = high.decide(new).expected_costs
+    np.testing.assert_array_equal(high.predict(new), high.decisions_[expected.argmin(axis=1)])
+
+
+@pytest.mark.usefixtures("short_lessons")
+def test_high_effort_keeps_a_constraint_on_new_rows(noisy):
+    X, y, new, truth = noisy
+    model = CostTreeClassifier(constraints="recall(c) >= 85%", effort="high", cv=3, random_state=0)
+    assert (model.fit(X, y).predict(new)[truth == "c"] == "c").mean() == pytest.approx(
+        0.85, abs=0.08
+    )
+
+
+def test_high_effort_refuses_what_it_would_ignore(wine):
+    with pytest.raises(InputError, match="does not take 'criterion', 'smoothing'"):
+        CostTreeClassifier(effort="high", criterion="gini", smoothing=3).fit(*wine)

@@ -1,26 +1,30 @@
 """The cost-sensitive tree."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
 
-from costhull._errors import InputError
+from costhull._errors import InputError, listing
 from costhull._threads import count_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull.costs import CostMatrix
 from costhull.decisions import HeldOut
-from costhull.estimators._folds import make_folds
+from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._parameters import check_choice, check_number
+from costhull.estimators._teacher import Teacher, on_rows
 from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, choose_strength, grow_on_folds
 from costhull.tree import (
     Grown,
     Labelling,
     Profile,
+    Pruning,
+    Recipe,
     Rules,
-    Sample,
     Tree,
     amount_profiles,
     expected_rows,
@@ -32,6 +36,18 @@ from costhull.tree import (
     node_regrets,
     pool,
     simplify,
+)
+
+# The value of `smoothing_` when the probabilities are a forest's.
+FROM_FOREST = "forest"
+_SET_BY_EFFORT = (
+    "criterion",
+    "criterion_options",
+    "smoothing",
+    "split_penalty",
+    "growth_weight",
+    "multiway",
+    "pruning",
 )
 
 
@@ -57,7 +73,8 @@ class CostTreeClassifier(GrownClassifier):
     growth_weight : `{class: weight}`, "costs" or "balanced". It affects splits only.
     multiway : give each category its own branch.
     pruning, pruning_options : None, "expected_cost" or "pessimistic"; it changes `tree_`.
-    effort : "high" searches longer for a tree that is cheap under these very costs.
+    effort : "high" fits a forest first, and grows a tree that makes its decisions under these
+        costs. That is slower and usually cheaper; refit it when the costs change much.
     cv : the number of folds, or a splitter, for the smoothing and the constraints.
     categorical_features : names, positions or a mask of numeric columns that are categories.
     n_jobs : threads; the result does not depend on it.
@@ -159,21 +176,14 @@ class CostTreeClassifier(GrownClassifier):
         source, target = self._read(X, y, sample_weight, row_costs)
         recipe = replace(self._recipe(), multiway=self.multiway)
         pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs())
-        n_threads = count_threads(self.n_jobs)
         training = self._bin(source, target)
-        bins = training.binned.bins
-
-        def grow_one(sample: Sample, n_threads: int = 1) -> Grown:
-            return grow(recipe, bins, sample, n_threads, pruning=pruning)
-
-        fold_trees = self._grow_folds(X, training, groups, grow_one, n_threads)
-        self.tree_ = grow_one(training.sample(), n_threads).on_values(bins)
-        self.smoothing_ = self.smoothing
-        if self.smoothing == "auto":
-            self.smoothing_ = choose_strength(fold_trees, target.codes)
-        self.node_proba_ = node_probabilities(self.tree_, self.smoothing_)
         costs = None if self._policy is None else self._policy.costs
-        self._profiles = amount_profiles(bins, costs, X, target.weights)
+        self._profiles = amount_profiles(training.binned.bins, costs, X, target.weights)
+        folds = self._folds(X, training, groups)
+        if self.effort == "high":
+            fold_trees = self._learn_from_forest(X, training, recipe, folds, groups, row_costs)
+        else:
+            fold_trees = self._learn(training, recipe, pruning, folds)
         self._settle(fold_trees, X, training, row_costs)
         return self
 
@@ -183,17 +193,19 @@ class CostTreeClassifier(GrownClassifier):
         check_number(self, "max_rules", 1, whole=True, also=(None,))
         check_choice(self, "multiway", (False, True))
         check_choice(self, "effort", ("normal", "high"))
+        if self.effort == "high":
+            default = CostTreeClassifier()
+            changed = [x for x in _SET_BY_EFFORT if getattr(self, x) != getattr(default, x)]
+            if changed:
+                raise InputError(
+                    f"effort='high' grows and smooths the tree in its own way, so it does not take "
+                    f"{listing(changed)}. Leave that out, or use effort='normal'."
+                )
 
-    def _grow_folds(
-        self,
-        X: TableLike,
-        training: Training,
-        groups: ColumnLike | None,
-        grow_one: Callable[[Sample], Grown],
-        n_threads: int,
-    ) -> list[FoldTree]:
+    def _folds(self, X: TableLike, training: Training, groups: ColumnLike | None) -> list[Fold]:
         target, needed = training.target, self._needs_held_out()
-        if not needed and (self.smoothing != "auto" or target.weights.sum() < LEAST_ROWS):
+        tunes = self.smoothing == "auto" and self.effort == "normal"
+        if not needed and not (tunes and target.weights.sum() >= LEAST_ROWS):
             return []
         folds = make_folds(self.cv, X, target.codes, target.weights, groups, self.random_state)
         if needed and not folds:
@@ -201,7 +213,62 @@ class CostTreeClassifier(GrownClassifier):
                 "Constraints are set on folds, but these rows make none. Give more rows, or more "
                 "than one group or time."
             )
-        return grow_on_folds(training, folds, grow_one, n_threads)
+        return folds
+
+    def _learn(
+        self, training: Training, recipe: Recipe, pruning: Pruning | None, folds: list[Fold]
+    ) -> list[FoldTree]:
+        """Set the tree and its probabilities, and return the like for each fold."""
+        bins, n_threads = training.binned.bins, count_threads(self.n_jobs)
+
+        def on_fold(fold: Fold) -> tuple[Grown, None]:
+            sample = training.sample(fold.train, fold.train_weights)
+            return grow(recipe, bins, sample, pruning=pruning), None
+
+        fold_trees = grow_on_folds(training, folds, on_fold, n_threads)
+        grown = grow(recipe, bins, training.sample(), n_threads, pruning=pruning)
+        self.tree_, self.smoothing_ = grown.on_values(bins), self.smoothing
+        if self.smoothing == "auto":
+            self.smoothing_ = choose_strength(fold_trees, training.target.codes)
+        self.node_proba_ = node_probabilities(self.tree_, self.smoothing_)
+        return fold_trees
+
+    def _learn_from_forest(
+        self,
+        X: TableLike,
+        training: Training,
+        recipe: Recipe,
+        folds: list[Fold],
+        groups: ColumnLike | None,
+        row_costs: ArrayLike | None,
+    ) -> list[FoldTree]:
+        """Do as `_learn` does, with a tree that imitates a forest's decisions."""
+        if row_costs is not None:
+            raise InputError(
+                "effort='high' shapes the tree to a cost matrix, so it does not take row_costs. "
+                "Write the costs as formulas in X's columns, or use effort='normal'."
+            )
+        seed, target = (
+            int(check_random_state(self.random_state).randint(2**31 - 1)),
+            training.target,
+        )
+        teacher = Teacher.fit(training, groups, seed, self.n_jobs)
+        if self._needs_held_out():
+            # The tree aims at the decisions that the forest would make under the constraints.
+            proba, rows = teacher.out_of_bag()
+            self.held_out_ = self._hold_out(proba, rows, target.weights[rows], X, target, None)
+            super()._apply_costs()
+        costs = CostMatrix.zero_one(self.classes_.tolist())
+        if (policy := self._policy) is not None:
+            costs = policy.deciding_costs.adjust(in_use(np.ones(len(self.classes_)), policy))
+
+        def on_fold(fold: Fold) -> tuple[Grown, Floats]:
+            part = on_rows(training, fold.train, fold.train_weights)
+            return Teacher.fit(part, groups, seed, self.n_jobs).teach(recipe, costs, self._profiles)
+
+        grown, self.node_proba_ = teacher.teach(recipe, costs, self._profiles)
+        self.tree_, self.smoothing_ = grown.on_values(training.binned.bins), FROM_FOREST
+        return grow_on_folds(training, folds, on_fold, 1)
 
     # Applying the costs
 
@@ -249,7 +316,10 @@ class CostTreeClassifier(GrownClassifier):
             )
 
         leaves = self.apply(X)
-        probas = [node_probabilities(fold.tree, self.smoothing_) for fold in folds]
+        probas = [
+            node_probabilities(fold.tree, self.smoothing_) if fold.proba is None else fold.proba
+            for fold in folds
+        ]
         self.held_out_ = hold_out(probas, self.node_proba_)
         super()._apply_costs()
         stops = self._stops(self.tree_, self.node_proba_)

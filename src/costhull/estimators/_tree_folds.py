@@ -9,7 +9,7 @@ from costhull._threads import map_threads
 from costhull._types import Floats, Ints
 from costhull.estimators._folds import Fold
 from costhull.estimators._grown import Training
-from costhull.tree import STRENGTHS, Grown, Sample, Tree, brier_scores
+from costhull.tree import STRENGTHS, Grown, Tree, brier_scores
 
 # With fewer rows than this, folds say too little about the smoothing.
 LEAST_ROWS = 20
@@ -18,26 +18,31 @@ FALLBACK_STRENGTH = 3.0
 
 @dataclass(frozen=True, eq=False)
 class FoldTree:
-    """A tree on bins, with the leaf and the weight of each row that it did not see."""
+    """A tree on bins, with the leaf and the weight of each row that it did not see.
+
+    `proba` is its nodes' probabilities if they do not come from smoothing its counts.
+    """
 
     tree: Tree
     rows: Ints
     weights: Floats
     leaves: Ints
+    proba: Floats | None = None
 
 
 def grow_on_folds(
-    training: Training, folds: list[Fold], grow: Callable[[Sample], Grown], n_threads: int
+    training: Training,
+    folds: list[Fold],
+    grow: Callable[[Fold], tuple[Grown, Floats | None]],
+    n_threads: int,
 ) -> list[FoldTree]:
     """Grow one tree a fold. They share the whole table's bins."""
 
     def one(fold: Fold) -> FoldTree:
-        tree = grow(training.sample(fold.train, fold.train_weights)).on_bins
+        grown, proba = grow(fold)
         used = fold.test_weights > 0
-        rows = fold.test[used]
-        return FoldTree(
-            tree, rows, fold.test_weights[used], tree.apply(training.binned.codes, rows)
-        )
+        leaves = grown.on_bins.apply(training.binned.codes, fold.test[used])
+        return FoldTree(grown.on_bins, fold.test[used], fold.test_weights[used], leaves, proba)
 
     return map_threads(one, folds, n_threads, "Growing a tree on each fold")
 

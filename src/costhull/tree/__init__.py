@@ -6,6 +6,7 @@ from costhull.tree._conditions import Condition, plain
 from costhull.tree._criteria import COST_BLIND, CRITERIA, Criterion, make_criterion
 from costhull.tree._edges import PROFILE_POINTS, rows_by_class
 from costhull.tree._growth import Grown, Plan, Recipe, Sample, grow, node_masses
+from costhull.tree._imitation import Lesson, imitate
 from costhull.tree._labelling import Labelling, expected_rows, in_use, pool
 from costhull.tree._node_kernel import add_votes
 from costhull.tree._pruning import PRUNINGS, Pruning, make_pruning
@@ -20,6 +21,7 @@ from costhull.tree._smoothing import (
 )
 from costhull.tree._source import Source
 from costhull.tree._structure import LEAF, Tree
+from costhull.tree._synthetic import make_up_rows
 
 __all__ = [
     "COST_BLIND",
@@ -40,6 +42,7 @@ __all__ = [
     "Feature",
     "Grown",
     "Labelling",
+    "Lesson",
     "Plan",
     "Profile",
     "Pruning",
@@ -56,10 +59,12 @@ __all__ = [
     "brier_scores",
     "expected_rows",
     "grow",
+    "imitate",
     "in_use",
     "list_rules",
     "make_criterion",
     "make_pruning",
+    "make_up_rows",
     "node_masses",
     "node_probabilities",
     "node_regrets",

@@ -89,13 +89,7 @@ class Labelling:
         whole[stops] = True
         top = tree.topmost(whole)
         nodes = np.flatnonzero(top == np.arange(tree.n_nodes))
-
-        # A rule's number is the count of rules to its left.
-        below, before = (top == np.arange(tree.n_nodes)).astype(np.intp), np.zeros_like(top)
-        for parents, left, right in tree.levels(upward=True):
-            below[parents] += below[left] + below[right]
-        for parents, left, right in tree.levels():
-            before[left] = before[parents]
-            before[right] = before[parents] + below[left]
-        rule_of = np.where(top >= 0, before[top], -1)
-        return cls(stops, proba, decision, by_amount, nodes[np.argsort(before[nodes])], rule_of)
+        nodes = nodes[np.argsort(tree.left_to_right[nodes])]
+        number = np.full(tree.n_nodes + 1, -1)
+        number[nodes] = np.arange(len(nodes))
+        return cls(stops, proba, decision, by_amount, nodes, number[top])

@@ -9,11 +9,8 @@ from costhull.tree._amounts import Profile
 from costhull.tree._structure import LEAF, Tree
 
 
-def node_regrets(mass: Floats, costs: CostMatrix, profiles: dict[str, Profile]) -> Floats:
-    """Return each node's expected regret as one rule, from its expected rows of each class.
-
-    With formulas it is the mean over typical amounts, for each of which the rule decides afresh.
-    """
+def typical_regrets(costs: CostMatrix, profiles: dict[str, Profile]) -> Floats:
+    """Return the costs less each class's cheapest: once, or for each of some typical amounts."""
     unknown = [name for name in costs.columns if name not in profiles]
     if unknown:
         raise InputError(
@@ -23,7 +20,15 @@ def node_regrets(mass: Floats, costs: CostMatrix, profiles: dict[str, Profile]) 
     matrices = costs.values[None]
     if costs.columns:
         matrices = costs.at(np.column_stack([profiles[name].typical for name in costs.columns]))
-    regrets = matrices - matrices.min(axis=2, keepdims=True)
+    return np.asarray(matrices - matrices.min(axis=2, keepdims=True))
+
+
+def node_regrets(mass: Floats, costs: CostMatrix, profiles: dict[str, Profile]) -> Floats:
+    """Return each node's expected regret as one rule, from its expected rows of each class.
+
+    With formulas it is the mean over typical amounts, for each of which the rule decides afresh.
+    """
+    regrets = typical_regrets(costs, profiles)
     return np.asarray(np.mean([(mass @ regret).min(axis=1) for regret in regrets], axis=0))
 
 

@@ -90,6 +90,14 @@ class Tree:
         return self.sum_up(self.leaf_counts)
 
     @cached_property
+    def left_to_right(self) -> Ints:
+        """For each node, the number of leaves to its left."""
+        below, before = self.sum_up(np.ones(self.n_leaves)), np.zeros(self.n_nodes)
+        for parents, left, right in self.levels():
+            before[left], before[right] = before[parents], before[parents] + below[left]
+        return before.astype(np.intp)
+
+    @cached_property
     def used_features(self) -> list[int]:
         """The columns that some node splits."""
         return [int(index) for index in np.unique(self.feature[self.splits])]

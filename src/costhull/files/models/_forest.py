@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from costhull.decisions import Calibration
 from costhull.estimators._forest import CostForestClassifier
 from costhull.files.models._field import Field
 from costhull.files.models._nodes import decode_schema, decode_tree, encode_schema, encode_tree
 from costhull.files.models._parameters import decode_parameters, encode_parameters
-from costhull.files.models._policy import decode_fitted, encode_fitted
+from costhull.files.models._policy import decode_calibration, decode_fitted, encode_fitted
 
 KIND = "forest"
 MODEL = CostForestClassifier
@@ -31,14 +30,8 @@ def decode(field: Field) -> CostForestClassifier:
     model._check_parameters()
     decode_fitted(model, field)
     model._set_schema(decode_schema(field["schema"]))
-    c, numbers = len(model.classes_), field["calibration"]
+    c = len(model.classes_)
     model.trees_ = [decode_tree(item, model.schema_, c) for item in field["trees"].each(1)]
     model._smooth(field["smoothing"].number(0))
-    model.calibration_ = None
-    if numbers:
-        model.calibration_ = Calibration(
-            numbers["floor"].number(1e-300, 1e3),
-            numbers["power"].number(0, 1e3),
-            tuple(numbers["bias"].floats(c, least=-1e6, most=1e6).tolist()),
-        )
+    model.calibration_ = decode_calibration(field["calibration"], c)
     return model

@@ -22,8 +22,6 @@ def encode(model: MinimumCostClassifier) -> dict[str, Any]:
     """Write the wrapped model, and all that is done to its probabilities."""
     inner = None if model.estimator_ is None else encode_model(model.estimator_)
     parameters = encode_parameters(model, skip=["estimator"])
-    if isinstance(model.cv, float):
-        parameters["cv"] = model.cv
     shares = model.training_priors_
     return {
         "parameters": parameters,

@@ -44,7 +44,7 @@ def encode_parameters(model: Any, skip: Collection[str] = ()) -> dict[str, Any]:
         given["constraints"] = [str(item) for item in as_constraints(given["constraints"])]
     if isinstance(given.get("random_state"), np.random.RandomState):
         given["random_state"] = None
-    if not isinstance(given.get("cv"), int | np.integer | str | TimeFolds | None):
+    if not isinstance(given.get("cv"), int | float | np.integer | str | TimeFolds | None):
         # Refitting with this text fails, and asks for the splitter again.
         given["cv"] = f"a {type(given['cv']).__name__} that was not saved"
     return {key: _encode(value) for key, value in given.items()}

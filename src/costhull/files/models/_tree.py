@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull.estimators._tree import CostTreeClassifier
+from costhull.estimators._tree import FROM_FOREST, CostTreeClassifier
 from costhull.files.models._field import Field, compact
 from costhull.files.models._nodes import decode_schema, decode_tree, encode_schema, encode_tree
 from costhull.files.models._parameters import decode_parameters, encode_parameters
@@ -27,6 +27,7 @@ def encode(model: CostTreeClassifier) -> dict[str, Any]:
             for name, profile in model._profiles.items()
         },
         "smoothing": smoothing if isinstance(smoothing, str) else float(smoothing),
+        "proba": model.node_proba_.tolist() if smoothing == FROM_FOREST else None,
         "stops": model.labelling_.stops.tolist(),
         "tree": encode_tree(model.tree_),
     }
@@ -43,8 +44,15 @@ def decode(field: Field) -> CostTreeClassifier:
         raise field["tree"]["leaf_counts"].wrong("counts that add up to class_counts")
     smoothing = field["smoothing"]
     named = isinstance(smoothing.value, str)
-    model.smoothing_ = smoothing.text(("laplace", "none")) if named else smoothing.number(0)
-    model.node_proba_ = node_probabilities(tree, model.smoothing_)
+    model.smoothing_ = (
+        smoothing.text(("laplace", "none", FROM_FOREST)) if named else smoothing.number(0)
+    )
+    if model.smoothing_ == FROM_FOREST:
+        model.node_proba_ = field["proba"].floats(*tree.counts.shape, least=0, most=1)
+        if not np.allclose(model.node_proba_.sum(axis=1), 1):
+            raise field["proba"].wrong("rows that sum to 1")
+    else:
+        model.node_proba_ = node_probabilities(tree, model.smoothing_)
     model._profiles = {
         name: Profile(
             item["typical"].floats(PROFILE_POINTS, least=-np.inf, most=np.inf),

@@ -1,0 +1,66 @@
+"""Made-up rows near the real ones, on which a tree can ask a forest what it would decide."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from costhull._types import Floats, Ints
+from costhull.tree._binning import Binned
+from costhull.tree._schema import MISSING
+from costhull.tree._structure import Tree
+
+# A row's partner is one of this many on either side of it in a tree's order of leaves.
+REACH = 10
+# The share of a made-up row's cells that move toward its partner's.
+MOVED_SHARE = 0.5
+# The share of made-up rows drawn as if all classes were equally common.
+BALANCED_SHARE = 0.3
+_BLOCK_CELLS = 1 << 22
+
+
+def make_up_rows(
+    binned: Binned,
+    classes: Ints,
+    weights: Floats,
+    trees: list[Tree],
+    n_rows: int,
+    rng: np.random.Generator,
+) -> tuple[NDArray[np.uint8], Floats]:
+    """Return the codes of `n_rows` blends of neighbouring rows, and weights that sum to about 1.
+
+    Rows that share a leaf of one of `trees`, or nearly, are neighbours in what bears on the class.
+    """
+    real = np.flatnonzero(weights)
+    totals = np.bincount(classes, weights)
+    share = weights[real] / weights.sum()
+    balanced = weights[real] / totals[classes[real]] / np.count_nonzero(totals)
+    chance = (1 - BALANCED_SHARE) * share + BALANCED_SHARE * balanced
+    base = rng.choice(len(real), n_rows, p=chance)
+    partner = np.concatenate(
+        [
+            _neighbours(tree.left_to_right[tree.apply(binned.codes, real)], rows, rng)
+            for tree, rows in zip(trees, np.array_split(base, len(trees)), strict=True)
+        ]
+    )
+    pairs = np.column_stack([real[base], real[partner]])
+    blocks = np.array_split(pairs, n_rows * binned.codes.shape[1] // _BLOCK_CELLS + 1)
+    codes = np.concatenate([_blend(binned, block, rng) for block in blocks])
+    return codes, share[base] / chance[base] / n_rows
+
+
+def _neighbours(place: Ints, rows: Ints, rng: np.random.Generator) -> Ints:
+    order = np.lexsort((rng.random(len(place)), place))
+    step = rng.integers(1, REACH + 1, len(rows)) * rng.choice([-1, 1], len(rows))
+    return order.take(np.argsort(order)[rows] + step, mode="clip")
+
+
+def _blend(binned: Binned, pairs: Ints, rng: np.random.Generator) -> NDArray[np.uint8]:
+    """Move a number part of the way to the partner's, and swap anything else whole."""
+    bins, own, other = binned.bins, binned.codes[pairs[:, 0]], binned.codes[pairs[:, 1]]
+    way = rng.random(own.shape, dtype=np.float32) / np.float32(MOVED_SHARE)
+    ordered = np.array([feature.kind != "category" for feature in bins.schema.features])
+    gradual = ordered & (own != MISSING) & (other != MISSING)
+    way = np.where(way >= 1, 0, np.where(gradual, way, 1))
+    blend = np.rint(own + (other.astype(np.float32) - own) * way).astype(np.uint8)
+    # Thresholds lie between real values, so a code must be a bin that holds some.
+    floor = np.maximum.accumulate(np.where(bins.lows <= bins.highs, np.arange(MISSING + 1), 0), 1)
+    return np.asarray(floor.astype(np.uint8)[np.arange(own.shape[1]), blend], order="C")
