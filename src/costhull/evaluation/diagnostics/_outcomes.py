@@ -1,0 +1,153 @@
+"""The held-out rows of all the folds, priced."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from costhull._errors import CostHullWarning, InputError
+from costhull._inputs import count_rows, take_rows
+from costhull._types import Floats, Ints, TableLike
+from costhull.decisions import shift_priors
+from costhull.estimators._tree import CostTreeClassifier
+from costhull.evaluation._models import ask, decider
+from costhull.evaluation._rows import Batch
+from costhull.evaluation._summary import FoldResult, Summary
+
+_CHECKED_ROWS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """A summary's measured rows, fold after fold.
+
+    Attributes
+    ----------
+    rows, actual, decided : as in `FoldResult`.
+    cases : each row's weight, scaled so that they sum to the rows of the summary's confusion.
+    shares : each row's share of the population, under the assumed class shares. They sum to 1.
+    options : (rows, decisions), what each decision would have cost.
+    """
+
+    summary: Summary
+    rows: Ints
+    actual: Ints
+    decided: Ints
+    cases: Floats
+    shares: Floats
+    options: Floats
+
+    @classmethod
+    def of(cls, summary: Summary) -> Self:
+        """Gather the folds, of which there must be some."""
+        rows, actual, decided, weights = (
+            np.concatenate([getattr(fold, name) for fold in summary.folds])
+            for name in ("rows", "actual", "decided", "weights")
+        )
+        totals = np.bincount(actual, weights, len(summary.costs.classes))
+        shares = weights * (assumed_shares(summary) / np.where(totals > 0, totals, 1))[actual]
+        cases = weights * (summary.confusion.total / weights.sum())
+        options = np.concatenate([_options(fold, summary) for fold in summary.folds])
+        return cls(summary, rows, actual, decided, cases, shares, options)
+
+    def by_fold(self) -> Iterator[tuple[FoldResult, Ints]]:
+        """Yield each fold with the positions of its rows here."""
+        start = 0
+        for fold in self.summary.folds:
+            yield fold, start + np.arange(len(fold.rows))
+            start += len(fold.rows)
+
+    def price(self, decided: Ints) -> Floats:
+        """Return what each row costs with these decisions."""
+        return np.asarray(self.options[np.arange(len(decided)), decided])
+
+    def avoidable(self) -> Floats:
+        """Return (classes, decisions): each outcome's part of the avoidable cost per row."""
+        c, d = self.summary.costs.values.shape
+        regret = self.price(self.decided) - self.options.min(axis=1)
+        cells = np.bincount(self.actual * d + self.decided, self.shares * regret, c * d)
+        return cells.reshape(c, d).astype(np.float64)
+
+    def at_stake(self) -> Floats:
+        """Return, for each class, the most that one of its rows can lose, on average."""
+        size = len(self.summary.costs.classes)
+        lost = np.bincount(self.actual, self.shares * np.ptp(self.options, axis=1), size)
+        return np.asarray(lost / np.bincount(self.actual, self.shares, size).clip(1e-300))
+
+    def proba(self) -> Floats | None:
+        """Return the probabilities (rows, classes) by which the models decided, if they had any."""
+        parts = []
+        for fold in self.summary.folds:
+            if fold.proba is None:
+                return None
+            policy = getattr(decider(fold.model), "policy_", None)
+            if policy is None or policy.priors is None or fold.class_counts is None:
+                parts.append(fold.proba)
+                continue
+            priors = np.zeros(len(fold.class_counts))
+            priors[[self.summary.costs.classes.index(x) for x in policy.classes]] = policy.priors
+            parts.append(shift_priors(fold.proba, fold.class_counts, priors))
+        return np.concatenate(parts)
+
+
+def assumed_shares(summary: Summary) -> Floats:
+    """Return the share of each of the costs' classes; 0 for one that has no measured rows."""
+    shares = {result.label: result.share for result in summary.class_results}
+    return np.array([shares.get(label, 0.0) for label in summary.costs.classes])
+
+
+def dearer_class(outcomes: Outcomes) -> int:
+    """Return the measured class whose rows have most to lose; of equals, the rarest."""
+    shares, stakes = assumed_shares(outcomes.summary), outcomes.at_stake()
+    stakes = np.round(stakes / (stakes.max() or 1), 9)
+    measured = np.flatnonzero(outcomes.summary.confusion.class_counts).tolist()
+    return int(max(measured, key=lambda at: (stakes[at], -shares[at])))
+
+
+def _options(fold: FoldResult, summary: Summary) -> Floats:
+    if fold.row_costs is not None:
+        return np.asarray(fold.row_costs[np.arange(len(fold.rows)), fold.actual])
+    options = summary.costs.values[fold.actual]
+    for name, slope in summary.costs.slopes.items():
+        options = options + fold.amounts[name][:, None] * slope[fold.actual]
+    return np.asarray(options)
+
+
+def tree_of(model: Any) -> CostTreeClassifier | None:
+    """Return the tree that makes a model's decisions, if one does."""
+    inner = decider(model)
+    return inner if isinstance(inner, CostTreeClassifier) else None
+
+
+def decide_again(summary: Summary, fold: FoldResult, X: TableLike, chosen: Ints) -> Ints:
+    """Return a fold's decisions for X, which stands in for its `chosen` rows."""
+    row_costs = None if fold.row_costs is None else fold.row_costs[chosen]
+    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        rows = Batch(X, fold.actual[chosen], row_costs=row_costs)
+        return ask(fold.model, rows, summary.costs).decided
+
+
+def check_length(summary: Summary, values: Any, name: str) -> None:
+    """Refuse a table or a column that cannot be of the summary's rows."""
+    needed = max(int(fold.rows.max(initial=-1)) for fold in summary.folds) + 1
+    if count_rows(values) not in (needed, max(needed, summary.n_rows)):
+        raise InputError(
+            f"{name} has {count_rows(values):,} rows, but {needed:,} were measured. Give the rows "
+            "that were passed to evaluate, in the same order."
+        )
+
+
+def check_table(summary: Summary, X: TableLike) -> None:
+    """Refuse an X on which the models do not make the decisions that were measured."""
+    check_length(summary, X, "X")
+    for fold in [fold for fold in summary.folds if fold.model is not None][:1]:
+        chosen = np.arange(min(len(fold.rows), _CHECKED_ROWS))
+        decided = decide_again(summary, fold, take_rows(X, fold.rows[chosen]), chosen)
+        # Rounding in another's model may settle a near tie otherwise in a batch of another size.
+        if (decided != fold.decided[chosen]).mean() > 0.002:
+            raise InputError(
+                "The model decides the rows of X otherwise than those that were measured. Give "
+                "the rows that were passed to evaluate, in the same order."
+            )

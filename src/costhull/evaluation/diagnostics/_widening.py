@@ -1,0 +1,25 @@
+"""Whether a summary's intervals follow from its counts alone."""
+
+import numpy as np
+
+from costhull.evaluation._intervals import Sample
+from costhull.evaluation._summarise import MODEL, Priced
+from costhull.evaluation._tally import Tally
+from costhull.evaluation.diagnostics._outcomes import Outcomes, assumed_shares
+
+
+def interval_widening(outcomes: Outcomes) -> float | None:
+    """Return the factor by which the intervals widen the spread of independent, equal rows.
+
+    It is None if the rows are grouped or unevenly weighted, as counts then do not give them.
+    """
+    summary, tally = outcomes.summary, Tally(counted=True)
+    tally.add(outcomes.actual, [outcomes.decided], outcomes.cases, summary.costs.values)
+    priced = Priced(tally.cells(), summary.costs)
+    regret = priced.regret(MODEL)
+    shares = None if summary.priors is None else assumed_shares(summary)
+    rates = None if summary.method == "test" else np.empty((0, *summary.costs.values.shape))
+    sample = Sample(priced.cells, False, shares, regret.value > 0, rates)
+    low, high = summary.mean_cost_interval
+    same = np.allclose(sample.interval(priced.cost(regret)), (low, high), 0, 1e-6 * (high - low))
+    return sample.refit if same and summary.method != "groups" else None

@@ -1,0 +1,63 @@
+"""The page of a search over training costs."""
+
+import numpy as np
+
+from costhull.estimators._training_costs import TrainingCostSearchCV
+from costhull.metrics import Confusion
+from costhull.report._html._editor import ranking_editor
+from costhull.report._html._render import Page, quoted
+from costhull.report._html._views import View
+from costhull.report._training_costs import _writer, search_verdict
+
+_MOST_ROWS = 40
+_MEANING = (
+    "Change a cost or a share to see which way of training would then have been cheapest. Each "
+    "keeps the decisions that it made on the held-out rows."
+)
+
+
+def search_page(search: TrainingCostSearchCV) -> Page:
+    """Gather what a search's page shows."""
+    table, results, write = search.table_, search.cv_results_, _writer(search)
+    like, labels, costs = table.costs[0], table.labels, search.costs_
+    confusions = [Confusion(x, like.classes, like.decisions) for x in table.confusions]
+    sizes = dict(zip(like.classes, confusions[0].class_counts, strict=True))
+    shares = np.array([sizes.get(label, 0.0) for label in costs.classes]) / confusions[0].total
+    order = np.argsort(results["mean_cost"], kind="stable").tolist()
+    entries = {labels[at]: (confusions[at], float(results["mean_cost"][at])) for at in order}
+    editor = ranking_editor(costs, shares, {**entries}, _MEANING)
+
+    opening = [search_verdict(search)]
+    opening.append(
+        "A model is usually trained with the true costs, but others sometimes give cheaper "
+        f"decisions. Here {len(labels):,} were tried, and each was priced by the true costs on "
+        f"{confusions[0].total:,.0f} rows that it had not seen."
+    )
+    if table.pair is not None:
+        negative, positive = map(quoted, table.pair)
+        opening[-1] += (
+            f" In x:y, deciding {positive} when it is {negative} costs x, and the reverse y."
+        )
+    marks = {search.default_index_: "true costs"}
+    marks[search.best_index_] = ", ".join(filter(None, [marks.get(search.best_index_), "chosen"]))
+    shown = [at for rank, at in enumerate(order) if rank < _MOST_ROWS or at in marks]
+    context = {
+        "search": search,
+        "write": write,
+        "opening": opening,
+        "warnings": [],
+        "editor": editor,
+        "ranking": [(name, cost) for name, (_, cost) in entries.items()],
+        "candidates": [
+            {"name": labels[at], "mark": marks.get(at), "default": at == search.default_index_}
+            | {key: results[key][at] for key in ("mean_cost", "saved", "standard_error")}
+            for at in shown
+        ],
+        "more": len(labels) - len(shown),
+        "views": _views(search),
+    }
+    return Page("search.html", "Which costs to train with", context, editor.scripts)
+
+
+def _views(search: TrainingCostSearchCV) -> list[View]:
+    return []

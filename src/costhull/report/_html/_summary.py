@@ -1,0 +1,149 @@
+"""The page of an evaluation."""
+
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError
+from costhull._types import ColumnLike, Floats, Label, TableLike
+from costhull.evaluation import Summary, diagnostics
+from costhull.evaluation.diagnostics import Outcomes, tree_of
+from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
+from costhull.report._html import _sentences
+from costhull.report._html._counts import summary_editor
+from costhull.report._html._render import Figure, Page
+from costhull.report._html._views import SHARES, leeway, roc_views
+from costhull.report._layout import amounts_like, percent
+from costhull.tree import Rules
+
+# The script keeps to these too, when it redraws.
+LIMITS = {"firstRules": 10, "rules": 200, "sources": 8, "mix": 3}
+_MOST_ENDS = 200
+_NOTEBOOK_RULES = 5
+
+
+def summary_brief(summary: Summary) -> dict[str, Any]:
+    """Return the opening sentences and the largest rules."""
+    rules = sorted(summary.rules or (), key=lambda rule: -rule.rows)
+    total = sum(rule.rows for rule in rules)
+    rows = [[x.when, x.decision, percent(x.rows / total, 1)] for x in rules[:_NOTEBOOK_RULES]]
+    return {
+        "opening": _sentences.opening(summary),
+        "warnings": summary.warnings,
+        "head": ["When", "Decide", "Rows"],
+        "rows": rows,
+        "more": len(rules) - len(rows),
+        "dearest": summary.costs.dearest(),
+    }
+
+
+def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
+    """Run the analyses that a summary's page shows."""
+    if not summary.folds:
+        raise InputError("This summary kept no held-out rows to report on. Use evaluate.")
+    if X is not None:
+        diagnostics.check_table(summary, X)
+    outcomes = Outcomes.of(summary)
+    by_name, values = (None, None) if by is None else diagnostics.read_groups(by, X)
+    groups = [] if values is None else diagnostics.group_outcomes(outcomes, values)
+    columns = [] if X is None else diagnostics.column_worth(outcomes, X)
+    leaks = diagnostics.find_leaks(outcomes, X, columns)
+    editor = summary_editor(outcomes)
+    if editor.data is not None:
+        editor.data["limits"] = LIMITS
+    context = {
+        "summary": summary,
+        "write": amounts_like(summary.mean_cost_interval),
+        "opening": _sentences.opening(summary),
+        "rival": _sentences.rival,
+        "method": _sentences.method(summary),
+        "warnings": [*_sentences.leak_warnings(leaks), *summary.warnings],
+        "editor": editor,
+        "limits": LIMITS,
+        "mix": _mix,
+        "outcomes": _outcomes(summary),
+        "sources": _sources(outcomes),
+        "by": by_name,
+        "groups": groups,
+        "dearer": diagnostics.dearer_class(outcomes),
+        "columns": columns,
+        "worth": columns and _sentences.worth_verdict(columns, summary),
+        "has_table": X is not None,
+        "views": roc_views(outcomes),
+        "leeway": leeway(summary, X),
+        "leeway_shares": SHARES,
+        **_rules(summary, whole_tree=bool(editor.data and editor.data["tree"])),
+        **_curves(outcomes),
+    }
+    return Page("summary.html", "What these decisions cost", context, editor.scripts)
+
+
+def _mix(shares: dict[Label, float]) -> list[tuple[Label, float]]:
+    """Return the largest few of some classes' shares."""
+    largest = sorted(shares.items(), key=lambda item: -item[1])[: LIMITS["mix"]]
+    return [(label, share) for label, share in largest if share >= 0.005]
+
+
+def _rules(summary: Summary, whole_tree: bool) -> dict[str, Any]:
+    tree = tree_of(summary.model)
+    if tree is None:
+        return {"rules": [], "small": 0}
+    rules = sorted(summary.rules, key=lambda rule: -rule.rows)
+    # A page that relabels holds every leaf as grown, and not only the rules.
+    sizes: Floats = np.array([rule.rows for rule in rules])
+    sizes = tree.tree_.leaf_counts.sum(axis=1) if whole_tree else sizes
+    return {
+        "rules": rules[: LIMITS["rules"]],
+        "trained": float(tree.tree_.leaf_counts.sum()),
+        "branches": outline(tree, _MOST_ENDS),
+        "footnote": Rules.FOOTNOTE,
+        "small": int(np.count_nonzero((sizes > 0) & (sizes < _sentences.FEW_ROWS))),
+        "few": _sentences.FEW_ROWS,
+    }
+
+
+def _outcomes(summary: Summary) -> list[dict[str, Any]]:
+    confusion = summary.confusion
+    by_decision = zip(confusion.decisions, confusion.counts.T, strict=True)
+    return [
+        {
+            "decision": decision,
+            "share": summary.decision_shares[decision],
+            "rows": counts.sum(),
+            "counts": sorted(
+                ((x, n) for x, n in zip(confusion.classes, counts, strict=True) if n > 0),
+                key=lambda item: -item[1],
+            ),
+        }
+        for decision, counts in by_decision
+    ]
+
+
+def _sources(outcomes: Outcomes) -> list[dict[str, Any]]:
+    costs, lost = outcomes.summary.costs, outcomes.avoidable()
+    largest = np.argsort(-lost, axis=None, kind="stable")[: LIMITS["sources"]]
+    return [
+        {
+            "actual": costs.classes[row],
+            "decision": costs.decisions[column],
+            "rows": outcomes.summary.confusion.counts[row, column],
+            "cost": lost[row, column],
+            "share": lost[row, column] / lost.sum(),
+        }
+        for row, column in zip(*np.unravel_index(largest, lost.shape), strict=True)
+        if lost[row, column] > 0
+    ]
+
+
+def _curves(outcomes: Outcomes) -> dict[str, Any]:
+    summary = outcomes.summary
+    size, calibration = diagnostics.size_curve(outcomes), diagnostics.reliability(outcomes)
+    context: dict[str, Any] = {"size": None, "calibration": calibration}
+    if size is not None:
+        display = SizeCurveDisplay(size, summary.n_rules or 1, summary.mean_cost)
+        context["size"] = _sentences.size_verdict(size, summary)
+        context["size_figure"] = Figure.of(display, "Cost per row against the number of rules")
+    if calibration:
+        description = "How often each class came true, against the chance that it was given"
+        context["calibration_figure"] = Figure.of(ReliabilityDisplay(calibration), description)
+    return context

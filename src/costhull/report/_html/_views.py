@@ -1,0 +1,156 @@
+"""The ROC view that suits a summary's classes, and how far its costs can move."""
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from costhull._errors import CostHullWarning, InputError
+from costhull._types import Floats, TableLike
+from costhull.costs import format_number
+from costhull.evaluation import Summary
+from costhull.evaluation._models import decider
+from costhull.evaluation.comparison import cost_stability
+from costhull.evaluation.diagnostics import Outcomes, assumed_shares, dearer_class, tree_of
+from costhull.metrics import Confusion
+from costhull.plots import CobwebDisplay, DecisionRegionDisplay, MatrixDisplay, ROCHullDisplay
+from costhull.report._html._render import Figure, quoted
+from costhull.report._layout import percent
+from costhull.roc import ROCHull
+
+_MOST_WEB_CLASSES = 6
+_MOST_CELLS = 10
+SHARES = (0.01, 0.05)
+
+
+@dataclass(frozen=True)
+class View:
+    """A figure, and the words that explain it."""
+
+    text: str
+    figure: Figure
+
+
+def roc_views(outcomes: Outcomes) -> list[View]:
+    """Draw a curve for two classes, regions for three, a cobweb for a few, and else a matrix."""
+    summary, proba = outcomes.summary, outcomes.proba()
+    whole = summary.confusion
+    present = np.flatnonzero(whole.class_counts)
+    if len(present) < 2:
+        return []
+    confusion = Confusion(
+        whole.counts[present], [whole.classes[at] for at in present], whole.decisions
+    )
+    if len(present) == 2 and proba is not None:
+        return [_curve(outcomes, proba)]
+    if len(present) > _MOST_WEB_CLASSES:
+        text = (
+            "Each row of the grid is an actual class, and shows where its rows went. A dark cell "
+            "off the diagonal is a mistake that is often made."
+        )
+        display = MatrixDisplay._of(confusion, "rates")
+        return [View(text, Figure.of(display, "The share of each class that got each decision"))]
+    views = []
+    policy = getattr(decider(summary.model), "policy_", None)
+    by_row = summary.costs.columns or summary.folds[0].row_costs is not None
+    if len(whole.classes) == 3 and proba is not None and policy is not None and not by_row:
+        costs = policy.deciding_costs
+        if costs.classes == whole.classes:
+            text = (
+                "Each point of the triangle is a set of chances for the three classes, and the "
+                "costs divide it among the decisions. Rows near a border are the close calls."
+            )
+            regions = DecisionRegionDisplay(costs, proba, sample_weight=outcomes.shares)
+            views.append(View(text, Figure.of(regions, "The decision for each mix of chances")))
+    contestants = {"These decisions": confusion}
+    if proba is not None and set(whole.classes) <= set(whole.decisions):
+        likeliest = np.array([whole.decisions.index(x) for x in whole.classes])[
+            proba.argmax(axis=1)
+        ]
+        cells = outcomes.actual * len(whole.decisions) + likeliest
+        counts = np.bincount(cells, outcomes.cases, whole.counts.size).reshape(whole.counts.shape)
+        contestants["Ignoring the costs"] = Confusion(
+            counts[present], confusion.classes, whole.decisions
+        )
+    text = (
+        "Each spoke is one kind of mistake, and the further out, the more often it is made. "
+        "Deciding by cost accepts more of the cheap mistakes, to make fewer of the dear ones."
+    )
+    web = CobwebDisplay(ROCHull.from_confusions(contestants))
+    return [*views, View(text, Figure.of(web, "How often each kind of mistake is made"))]
+
+
+def _curve(outcomes: Outcomes, proba: Floats) -> View:
+    summary, positive = outcomes.summary, dearer_class(outcomes)
+    costs, rates = summary.costs, summary.confusion.rates
+    (negative,) = (at for at in np.flatnonzero(summary.confusion.class_counts) if at != positive)
+    label, other = costs.classes[positive], costs.classes[negative]
+    used = outcomes.cases > 0
+    hull = ROCHull.from_scores(
+        np.array(costs.classes, dtype=object)[outcomes.actual[used]],
+        {"Every cut-off": proba[used, positive]},
+        sample_weight=outcomes.cases[used],
+        positive=label,
+    )
+    text = (
+        f"Catching more of {quoted(label)} means flagging more of {quoted(other)} too. The curve "
+        "shows every such trade that the model offers; nearer the top left is better."
+    )
+    marks, pair = {}, rates[[negative, positive]]
+    if label in costs.decisions and other in costs.decisions:
+        false, true = pair[:, costs.decisions.index(label)]
+        marks["These decisions"] = (false, true)
+        text += f" These decisions catch {percent(true)} and wrongly flag {percent(false)}."
+        wider = 1 - pair[:, costs.decisions.index(other)]
+        if not np.allclose(wider, (false, true)):
+            extra = " or ".join(map(quoted, costs.extra_decisions)) or "other decisions"
+            marks[f"Counting {extra} as flagged"] = (wider[0], wider[1])
+            text += (
+                f" Counting {extra}, they catch {percent(wider[1])} and flag {percent(wider[0])}."
+            )
+    display = ROCHullDisplay(hull, marks=marks)
+    shares = assumed_shares(summary)
+    fixed = not costs.columns and summary.folds[0].row_costs is None
+    if fixed and costs.values.shape == (2, 2) and marks and costs.is_reasonable() and shares.all():
+        display = ROCHullDisplay(hull, costs=costs, priors=shares, marks=marks)
+        text += " Every point on the dashed line would cost the same."
+    return View(text, Figure.of(display, f"The ROC curve for {label}"))
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """One cost, and in words the ranges within which at most SHARES of the rows change."""
+
+    actual: object
+    decision: object
+    cost: float
+    ranges: list[str]
+
+
+def leeway(summary: Summary, X: TableLike) -> list[Leeway]:
+    """Return the ranges of the costs of the commonest mistakes, if the model has such ranges."""
+    tree = tree_of(summary.model)
+    if summary.folds[0].row_costs is not None:
+        return []
+    try:
+        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            stability = cost_stability(summary.model, X) if tree is None else cost_stability(tree)
+    except InputError:
+        return []
+    costs, made = stability.costs, summary.confusion.to_dict()
+    if costs != summary.costs.select(costs.classes):
+        return []
+    cells = [(a, d) for a in costs.classes for d in costs.decisions if a != d or costs[a, d]]
+    cells.sort(key=lambda cell: -abs(float(costs[cell])) * (made[cell[0]][cell[1]] + 0.5))
+    return [
+        Leeway(*cell, float(costs[cell]), [_range(*stability.range(*cell, x)) for x in SHARES])
+        for cell in cells[:_MOST_CELLS]
+    ]
+
+
+def _range(low: float, high: float) -> str:
+    if math.isinf(high):
+        return "anything" if math.isinf(low) else f"{format_number(low, 3)} or more"
+    start = "up" if math.isinf(low) else format_number(low, 3)
+    return f"{start} to {format_number(high, 3)}"

@@ -1,0 +1,61 @@
+"""Choosing the page that suits a result."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from costhull._errors import InputError
+from costhull._types import ColumnLike, TableLike
+from costhull.estimators._training_costs import TrainingCostSearchCV
+from costhull.evaluation import Summary
+from costhull.evaluation.comparison import Comparison
+from costhull.files import atomic_write
+from costhull.files._output import PathLike
+from costhull.report._html._comparison import comparison_brief, comparison_page
+from costhull.report._html._render import render, render_page
+from costhull.report._html._search import search_page
+from costhull.report._html._summary import summary_brief, summary_page
+
+
+def write_report(
+    result: Any,
+    path: PathLike,
+    *,
+    X: TableLike = None,
+    by: ColumnLike | None = None,
+    title: str | None = None,
+) -> None:
+    """Write one HTML page that works offline, and on which the reader can try other costs.
+
+    It holds counts, never rows. The same result always gives the same bytes.
+
+    Parameters
+    ----------
+    result : what `evaluate` or `compare` returned, or a fitted `TrainingCostSearchCV`.
+    X : the table that was passed to `evaluate`. It adds each column's worth, and a check for leaks.
+    by : a column of X by name, or a value for each row, by which to split the outcomes.
+    title : the page's heading.
+    """
+    if isinstance(result, Summary):
+        page = summary_page(result, X, by)
+    elif not isinstance(result, Comparison | TrainingCostSearchCV):
+        raise InputError(
+            f"A report cannot be made of a {type(result).__name__}. Pass what evaluate(model, X, "
+            "y) or compare(...) returns, or a fitted TrainingCostSearchCV."
+        )
+    elif X is not None or by is not None:
+        raise InputError("X and by apply only to what evaluate returns. Leave them out.")
+    elif isinstance(result, Comparison):
+        page = comparison_page(result)
+    else:
+        check_is_fitted(result)
+        page = search_page(result)
+    text = render_page(page, title)
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
+def notebook_html(result: Summary | Comparison) -> str:
+    """Return the opening of a result's report, without scripts or figures."""
+    brief = summary_brief(result) if isinstance(result, Summary) else comparison_brief(result)
+    return render("notebook.html", brief)

@@ -1,0 +1,194 @@
+// A tree's decisions under any costs. This follows costhull's tree and decisions packages step
+// for step, and the tests hold the two together. Nodes are numbered level by level, so a parent
+// always comes before its children, and an array by node and class is flat.
+
+const TOLERANCE = 1e-12;
+
+// Calls `take(cell, weight)` for a list of (step from the last cell, weight) pairs.
+function unpack(pairs, take) {
+  for (let at = 0, cell = 0; at < pairs.length; at += 2) take((cell += pairs[at]), pairs[at + 1]);
+}
+
+function readTree(given) {
+  const { splits, classes } = given;
+  const [n, c] = [splits.length, classes.length];
+  const left = new Int32Array(n).fill(-1);
+  const parent = new Int32Array(n).fill(-1);
+  for (let node = 0, child = 1; node < n; node++) {
+    if (splits[node] === "0") continue;
+    left[node] = child;
+    parent[child++] = parent[child++] = node;
+  }
+  const tree = { ...given, n, c, left, parent };
+  const counts = new Float64Array(n * c);
+  unpack(given.counts, (cell, weight) => (counts[cell] = weight));
+  sumUp(tree, counts);
+  tree.rows = Float64Array.from(left, (_, node) => sum(counts.subarray(node * c, node * c + c)));
+  tree.proba = given.proba ? Float64Array.from(given.proba) : smooth(tree, counts);
+  tree.mass = sumUp(tree, tree.proba.map((p, cell) => p * tree.rows[Math.floor(cell / c)]));
+  return tree;
+}
+
+// Gives every split the sum of its children's values, in place.
+function sumUp({ n, c, left }, values) {
+  for (let node = n - 1; node >= 0; node--) {
+    for (let a = 0, child = left[node]; child >= 0 && a < c; a++) {
+      values[node * c + a] = values[child * c + a] + values[child * c + c + a];
+    }
+  }
+  return values;
+}
+
+// Hierarchical shrinkage, Laplace's correction, or the raw shares.
+function smooth({ n, c, parent, rows, smoothing }, counts) {
+  let proba = counts.map((count) => count + (smoothing === "laplace" ? 1 : 0));
+  if (typeof smoothing === "number" && smoothing > 0) {
+    const shares = counts.map((count, cell) => count / rows[Math.floor(cell / c)]);
+    proba = shares.slice();
+    for (let node = 1; node < n; node++) {
+      const above = parent[node];
+      const kept = rows[above] / (rows[above] + smoothing);
+      for (let a = 0; a < c; a++) {
+        const step = shares[node * c + a] - shares[above * c + a];
+        proba[node * c + a] = proba[above * c + a] + kept * step;
+      }
+    }
+    proba = proba.map((p) => Math.max(p, 0));
+  }
+  for (let node = 0; node < n; node++) normalise(proba.subarray(node * c, node * c + c));
+  return proba;
+}
+
+// Scales values to sum 1, in place, and tells whether that was possible.
+function normalise(values) {
+  let total = 0;
+  for (let a = 0; a < values.length; a++) total += values[a];
+  for (let a = 0; total > 0 && a < values.length; a++) values[a] /= total;
+  return total > 0;
+}
+
+// Fills `expected` with each decision's cost; `cells` is (classes, decisions).
+function expectCosts(proba, cells, expected) {
+  const d = expected.length;
+  expected.fill(0);
+  for (let a = 0; a < proba.length; a++) {
+    for (let k = 0, p = proba[a]; k < d; k++) expected[k] += p * cells[a * d + k];
+  }
+}
+
+// A tie goes to the likeliest class, then to the most frequent one, then to the first decision.
+function leastCost(proba, expected, { classOf, classCounts }) {
+  let [best, largest, near] = [0, 0, 0];
+  for (let k = 0; k < expected.length; k++) {
+    if (expected[k] < expected[best]) best = k;
+    largest = Math.max(largest, Math.abs(expected[k]));
+  }
+  const limit = expected[best] + TOLERANCE * largest;
+  for (let k = 0; k < expected.length; k++) if (expected[k] <= limit) near++;
+  if (near === 1) return best;
+  let tied = [...expected.keys()].filter((k) => expected[k] <= limit);
+  for (const by of [proba, classCounts]) {
+    const merits = tied.map((k) => (classOf[k] >= 0 ? by[classOf[k]] : -1));
+    const top = Math.max(...merits);
+    tied = tied.filter((_, at) => merits[at] >= top - TOLERANCE * Math.abs(top));
+  }
+  return tied[0];
+}
+
+// Marks the nodes that become rules, so that regret plus a charge for each rule is least.
+function simplify(tree, regret) {
+  const { n, left, parent, minSaving, maxRules } = tree;
+  const atLeaves = regret.reduce((total, x, node) => total + (left[node] < 0 ? x : 0), 0);
+  const charge = Math.max(minSaving * atLeaves, 1e-12 * regret[0]);
+  const loss = regret.map((x) => x + charge);
+  const best = loss.slice();
+  const stop = new Uint8Array(n);
+  for (let node = n - 1; node >= 0; node--) {
+    const below = left[node] < 0 ? Infinity : best[left[node]] + best[left[node] + 1];
+    stop[node] = best[node] <= below;
+    best[node] = Math.min(best[node], below);
+  }
+  const covered = new Uint8Array(n);
+  for (let node = 1; node < n; node++) {
+    covered[node] = covered[parent[node]] || stop[parent[node]];
+    if (covered[node]) stop[node] = 0;
+  }
+  return maxRules !== null && sum(stop) > maxRules ? bestOfSize(tree, loss, stop, covered) : stop;
+}
+
+// The knapsack over the tree: least[node][r] is the least loss with r + 1 rules.
+function bestOfSize({ n, left, maxRules }, loss, ends, covered) {
+  const least = new Array(n);
+  for (let node = n - 1; node >= 0; node--) {
+    if (covered[node]) continue;
+    const table = (least[node] = [loss[node]]);
+    if (ends[node]) continue;
+    const [one, other] = [least[left[node]], least[left[node] + 1]];
+    for (let i = 0; i < one.length; i++) {
+      for (let j = 0; j < other.length && i + j + 1 < maxRules; j++) {
+        table[i + j + 1] = Math.min(table[i + j + 1] ?? Infinity, one[i] + other[j]);
+      }
+    }
+  }
+  const stop = new Uint8Array(n);
+  const pending = [[0, least[0].indexOf(least[0].reduce((x, y) => Math.min(x, y)))]];
+  while (pending.length) {
+    const [node, extra] = pending.pop();
+    stop[node] = extra === 0;
+    if (extra === 0) continue;
+    const [one, other] = [least[left[node]], least[left[node] + 1]];
+    const share = one.findIndex((x, i) => x + other[extra - 1 - i] === least[node][extra]);
+    pending.push([left[node], share], [left[node] + 1, extra - 1 - share]);
+  }
+  return stop;
+}
+
+// Returns each leaf's decision, and that of each split whose leaves agree; else -1. `shares`
+// are those in use, or null for the training rows'.
+function label(tree, costs, shares) {
+  const { n, c, left, parent, mass, classes, classCounts } = tree;
+  const cells = Float64Array.from(classes.flatMap((a) => costs[a]));
+  const expected = new Float64Array(costs[0].length);
+  const priors = shares && classes.map((a) => shares[a]);
+  const shifts = priors !== null && normalise(priors);
+  const total = sum(classCounts);
+  const weights = classCounts.map((x, a) => (!shifts ? 1 : x > 0 ? (priors[a] * total) / x : 0));
+  const proba = new Float64Array(c);
+  const load = (values, node) => {
+    for (let a = 0; a < c; a++) proba[a] = values[node * c + a] * weights[a];
+  };
+
+  let stop = null;
+  if (tree.minSaving > 0 || tree.maxRules !== null) {
+    const floors = classes.map((a) => Math.min(...costs[a]));
+    const regrets = cells.map((x, cell) => x - floors[Math.floor(cell / expected.length)]);
+    const regret = tree.rows.map((_, node) => {
+      load(mass, node);
+      expectCosts(proba, regrets, expected);
+      return expected.reduce((x, y) => Math.min(x, y));
+    });
+    stop = simplify(tree, regret);
+  }
+
+  const decision = new Int32Array(n).fill(-1);
+  for (let node = 0; node < n; node++) {
+    if (node > 0 && decision[parent[node]] >= 0) {
+      decision[node] = decision[parent[node]];
+    } else if (left[node] < 0 || stop?.[node]) {
+      load(left[node] < 0 ? tree.proba : mass, node);
+      if (!normalise(proba)) proba.set(priors);
+      expectCosts(proba, cells, expected);
+      decision[node] = leastCost(proba, expected, tree);
+    }
+  }
+  for (let node = n - 1; node >= 0; node--) {
+    const child = left[node];
+    if (child >= 0) decision[node] = decision[child] === decision[child + 1] ? decision[child] : -1;
+  }
+  const chances = (node) => {
+    load(tree.rows[node] > 0 ? mass : tree.proba, node);
+    normalise(proba);
+    return [...proba];
+  };
+  return { decision, chances };
+}

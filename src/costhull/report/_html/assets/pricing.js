@@ -1,0 +1,78 @@
+// What some costs come to on the held-out rows, each decided by a model that had not seen it.
+
+const MODEL = DATA.tree && readTree(DATA.tree);
+
+// A fold that learnt from one class is a single leaf that is sure of it.
+function oneLeaf(only) {
+  const classOf = DATA.decisions.map((name) => (name === DATA.classes[only] ? 0 : -1));
+  const sure = { classes: [only], classOf, classCounts: [1], counts: [0, 1], smoothing: "none" };
+  return { ...sure, splits: "0", minSaving: 0, maxRules: null };
+}
+
+// A fold without a tree counts its rows by decision, and not by leaf.
+const FOLDS = DATA.folds.map(({ tree, held }) => {
+  if (tree === null || tree === "own") return { tree: tree && MODEL, held };
+  return { tree: readTree("only" in tree ? oneLeaf(tree.only) : tree), held };
+});
+
+// Returns the rows of each class, decision, and decision of the policy in use.
+function heldOutCells(costs, shares) {
+  const d = DATA.decisions.length;
+  const width = DATA.current ? d : 1;
+  const size = DATA.classes.length * width;
+  const rows = new Float64Array(size * d);
+  for (const { tree, held } of FOLDS) {
+    const decision = tree && label(tree, costs, shares).decision;
+    unpack(held, (cell, weight) => {
+      const place = Math.floor(cell / size);
+      rows[(cell % size) * d + (decision ? decision[place] : place)] += weight;
+    });
+  }
+  const cells = [];
+  rows.forEach((count, at) => {
+    const [rest, decided] = [Math.floor(at / d), at % d];
+    const [actual, current] = [Math.floor(rest / width), rest % width];
+    if (count > 0) cells.push({ actual, decided, current, rows: count });
+  });
+  return cells;
+}
+
+// `shares` are those in use, or null if they are those of the measured rows.
+function price(costs, shares) {
+  const cells = heldOutCells(costs, shares);
+  const sample = { cells, shares: shares ?? [1], stratumOf: (cell) => (shares ? cell.actual : 0) };
+  const { pull } = strata(sample, cells.map(() => 0));
+  const floors = costs.map((row) => Math.min(...row));
+  const regrets = costs.map((row, actual) => row.map((cost) => cost - floors[actual]));
+  for (const cell of cells) {
+    cell.share = cell.rows * pull[sample.stratumOf(cell)];
+    cell.regret = regrets[cell.actual][cell.decided];
+  }
+  const mean = (valueOf) => sum(cells.map((cell, at) => cell.share * valueOf(cell, at)));
+
+  // An unseen row may get any decision that the policy has made; or any, if it made one.
+  function measure(policy) {
+    const made = [...new Set(cells.map((cell) => cell[policy]))];
+    const options = regrets.map((row) => (made.length > 1 ? made.map((k) => row[k]) : row));
+    const ends = options.map((row) => [Math.min(...row), Math.max(...row)]);
+    return cells.map((cell) => [regrets[cell.actual][cell[policy]], ...ends[cell.actual]]);
+  }
+  const constants = DATA.allowed.map((k) => mean((cell) => regrets[cell.actual][k]));
+  const single = DATA.current ? null : DATA.allowed[constants.indexOf(Math.min(...constants))];
+  const always = (cell) => Array(3).fill(regrets[cell.actual][single]);
+  const [ours, theirs] = [measure("decided"), DATA.current ? measure("current") : cells.map(always)];
+
+  const floor = mean((cell) => floors[cell.actual]);
+  const [regret, rival] = [ours, theirs].map((values) => mean((_, at) => values[at][0]));
+  const savings = rival > 0 ? 1 - regret / rival : regret > 0 ? NaN : 0;
+  const result = { cells, single, savings, cost: floor + regret, baseline: floor + rival };
+  [result.costInterval, result.savingsInterval] = [null, null];
+  if (DATA.widening === null) return result;
+  const charged = ours.map((values, at) => values.map((x) => x + floors[cells[at].actual]));
+  result.costInterval = [lowerOf(sample, charged), upperOf(sample, charged)];
+  if (rival > 0) {
+    const [low, high] = ratioInterval(sample, ours, theirs, regret / rival);
+    result.savingsInterval = [1 - high, 1 - low];
+  }
+  return result;
+}

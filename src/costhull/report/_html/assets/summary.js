@@ -1,0 +1,100 @@
+// Redrawing an evaluation's page.
+
+const FITTED_SHARES = DATA.assumed ? DATA.shares : null;
+const showRules = MODEL && startRules(MODEL, FITTED_SHARES);
+const [outcomeRows, sourceRows] = ["outcome-table", "source-table"].map((id) => byId(id).tBodies[0]);
+const restoreTables = keepFitted([outcomeRows, sourceRows, ...document.querySelectorAll("#result .unset")]);
+
+// Returns (classes, decisions): the sum of some value over each outcome's cells.
+function tabulate(cells, valueOf) {
+  const table = DATA.classes.map(() => DATA.decisions.map(() => 0));
+  for (const cell of cells) table[cell.actual][cell.decided] += valueOf(cell);
+  return table;
+}
+
+function outcomeRow(counts, shares, decided) {
+  const largest = counts
+    .map((row, actual) => [row[decided], DATA.classes[actual]])
+    .filter(([count]) => count > 0)
+    .sort((one, other) => other[0] - one[0]);
+  const total = (pairs) => sum(pairs.map(([count]) => count));
+  const rest = largest.slice(DATA.limits.mix);
+  const listed = largest.slice(0, DATA.limits.mix);
+  if (rest.length) listed.push([total(rest), "of other classes"]);
+  const parts = listed.map(([count, name]) => element("span", "", element("b", "", whole(count)), ` ${name}`));
+  const share = Math.min(sum(shares.map((row) => row[decided])), 1);
+  return element(
+    "tr",
+    "",
+    rowHeader("", decisionLabel(decided)),
+    element("td", "", meter(share, percent(share > 1 - 1e-12 ? 1 : share, 1))),
+    element("td", "number", whole(total(largest))),
+    element("td", "counts", ...parts.flatMap((part) => [part, " "])),
+  );
+}
+
+function sourceTable(counts, lost, write) {
+  const total = sum(lost.flat());
+  const rows = lost
+    .flatMap((row, actual) => row.map((cost, decided) => ({ actual, decided, cost })))
+    .filter(({ cost }) => cost > 0)
+    .sort((one, other) => other.cost - one.cost)
+    .slice(0, DATA.limits.sources)
+    .map(({ actual, decided, cost }) =>
+      element(
+        "tr",
+        "",
+        rowHeader("", decisionLabel(decided)),
+        element("td", "", DATA.classes[actual]),
+        element("td", "number", whole(counts[actual][decided])),
+        element("td", "number", write(cost)),
+        element("td", "", meter(cost / total, percent(cost / total))),
+      ),
+    );
+  const none = element("td", "", "None: every row got its cheapest decision.");
+  return rows.length ? rows : [element("tr", "", Object.assign(none, { colSpan: 5 }))];
+}
+
+function showResult(id, value, text, note) {
+  byId(id).classList.remove("unset");
+  byId(id).replaceChildren(figure(value, text), element("small", "", note));
+}
+
+function verdict({ cost, baseline, savings, savingsInterval, single }, write) {
+  const rival = single === null ? "the current policy" : `always deciding ${quoted(DATA.decisions[single])}`;
+  const amount = cost < 0 ? `earn ${write(-cost)}` : `cost ${write(cost)}`;
+  const start = `With your edits, the decisions ${amount} a row`;
+  if (Math.abs(savings) < 1e-12) return `${start}, the same as ${rival}.`;
+  const gap = Number.isNaN(savings) ? write(cost - baseline) : percent(Math.abs(savings));
+  const unsure = savingsInterval !== null && savingsInterval[0] <= 0 && savingsInterval[1] >= 0;
+  const side = savings > 0 ? "better" : "worse";
+  return `${start}: ${gap} ${side} than ${rival}${unsure ? ", which could be chance" : ""}.`;
+}
+
+function drawSummary(costs, editedShares) {
+  const shares = editedShares ?? FITTED_SHARES;
+  const result = price(costs, shares);
+  const { cells, cost, baseline, savings, single } = result;
+  const write = result.costInterval ? amountsLike(result.costInterval) : number;
+  showResult("live-cost", cost, write(cost), span(result.costInterval, write));
+  showResult("live-baseline", baseline, write(baseline), DATA.decisions[single] ?? "");
+  showResult("live-savings", savings, percent(savings), span(result.savingsInterval, percent));
+  if (showRules) {
+    const { nodes, changed } = showRules(costs, shares);
+    showResult("live-rules", nodes.length, whole(nodes.length), `${whole(changed[0])} changed`);
+  }
+  const counts = tabulate(cells, (cell) => cell.rows);
+  const volumes = tabulate(cells, (cell) => cell.share);
+  const lost = tabulate(cells, (cell) => cell.share * cell.regret);
+  outcomeRows.replaceChildren(...DATA.decisions.map((_, at) => outcomeRow(counts, volumes, at)));
+  sourceRows.replaceChildren(...sourceTable(counts, lost, write));
+  return verdict(result, write);
+}
+
+function restoreSummary() {
+  restoreTables();
+  if (showRules) showRules(DATA.costs, FITTED_SHARES);
+}
+
+restoreSummary();
+startEditor(drawSummary, restoreSummary);

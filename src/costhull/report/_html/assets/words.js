@@ -1,0 +1,86 @@
+// Numbers and labels, written as the rest of the page writes them. Users' text only ever
+// becomes a text node.
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+const TONES = 8;
+
+const byId = (id) => document.getElementById(id);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const dot = (one, other) => one.reduce((total, value, at) => total + value * other[at], 0);
+const quoted = (label) => `“${label}”`;
+
+const formats = [];
+
+function fixed(value, decimals) {
+  formats[decimals] ??= new Intl.NumberFormat("en-US", {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+    roundingMode: "halfEven",
+    signDisplay: "negative",
+  });
+  return formats[decimals].format(value);
+}
+
+const whole = (value) => fixed(value, 0);
+const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function number(value) {
+  const size = Math.abs(value);
+  return size >= 1000 && size < 1e15 ? whole(value) : String(Number(value.toPrecision(4)));
+}
+
+// It takes more decimals where rounding would make a share look like none or all.
+function percent(share, decimals = 0) {
+  if (!Number.isFinite(share)) return "n/a";
+  const misleads = () => [0, 100].includes(Number((100 * share).toFixed(decimals)));
+  while (decimals < 4 && share !== 0 && share !== 1 && misleads()) decimals++;
+  return `${fixed(100 * share, decimals)}%`;
+}
+
+// Returns a way to write amounts that keeps two digits of an interval's half-width.
+function amountsLike([low, high]) {
+  const size = (high - low) / 2 || Math.abs(high) || 1;
+  if (!(size > 1e-9 && size < 1e15)) return number;
+  return (value) => fixed(value, Math.max(0, 1 - Math.floor(Math.log10(size))));
+}
+
+function span(interval, write) {
+  if (interval === null || Number.isNaN(interval[0])) return "";
+  const [low, high] = interval;
+  return Number.isFinite(low) ? `(${write(low)} to ${write(high)})` : `(up to ${write(high)})`;
+}
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function rowHeader(className, ...children) {
+  return Object.assign(element("th", className, ...children), { scope: "row" });
+}
+
+// A rounded figure that keeps its exact value.
+function figure(value, text) {
+  return Object.assign(element("data", "", text), { value });
+}
+
+const decisionLabel = (at) => element("span", `decision tone-${at % TONES}`, DATA.decisions[at]);
+
+function meter(share, text) {
+  const fill = element("span", "");
+  fill.style.width = `${100 * share}%`;
+  return element("span", "meter", element("span", "value", text), element("span", "bar", fill));
+}
+
+// Returns a function that puts these elements back as they were fitted.
+function keepFitted(elements) {
+  const kept = elements.map((part) => [part, part.className, [...part.childNodes]]);
+  return () => {
+    for (const [part, className, children] of kept) {
+      part.className = className;
+      part.replaceChildren(...children);
+    }
+  };
+}
