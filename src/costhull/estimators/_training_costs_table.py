@@ -99,7 +99,7 @@ class TrainingCostTable:
         return np.asarray(self.total_costs(evaluation) / self.confusions.sum(axis=(1, 2)))
 
     def by_nearness(self, evaluation: CostsLike | str) -> Ints:
-        """Return the rows, with those trained nearest to these costs first."""
+        """Return the rows, from those trained nearest to these costs; ties keep their order."""
         wanted = regrets(self._cells(evaluation))
         distances = [log_distance(regrets(costs.values), wanted) for costs in self.costs]
         return np.argsort(distances, kind="stable")
