@@ -73,7 +73,7 @@ def test_classes_that_look_like_missing_values(run):
         ("--max-depth 2 --min-leaf 40", {"max_depth": 2, "min_samples_leaf": 40}),
         ("--criterion gini --split-penalty 0", {"criterion": "gini", "split_penalty": 0}),
         ("--smoothing laplace", {"smoothing": "laplace"}),
-        ("--effort high", {"effort": "high"}),
+        ("--effort high --smoothing auto", {"effort": "high", "smoothing": "auto"}),
         ("--priors bad=5%", {"priors": {"bad": 0.05}}),
         ("--priors bad=.2,good=.8", {"priors": {"bad": 0.2, "good": 0.8}}),
         ("--constraint 'share(review)<=20%'", {"constraints": ["share(review) <= 20%"]}),
