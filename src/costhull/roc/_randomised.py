@@ -139,7 +139,8 @@ def _guess(leaf_rates: Floats, question: _Question) -> Floats:
     mix, relief = (leaf_rates / sizes[:, None].clip(1e-300)).T.copy(), question.relief
 
     def merits(multipliers: Floats) -> Floats:
-        return (question.prices + (multipliers @ question.on_rates).reshape(c, c)).T @ mix
+        prices = question.prices + (multipliers @ question.on_rates).reshape(c, c)
+        return np.asarray(prices.T @ mix)
 
     def soften(multipliers: Floats, blur: float) -> tuple[Floats, Floats]:
         merit = merits(multipliers)
@@ -171,7 +172,7 @@ def _guess(leaf_rates: Floats, question: _Question) -> Floats:
             constraints=budget,
             options={"maxiter": 100, "ftol": 1e-8},
         ).x
-    return soften(multipliers, blur)[0].T
+    return np.asarray(soften(multipliers, blur)[0].T)
 
 
 def _mistakes(c: int) -> Floats:

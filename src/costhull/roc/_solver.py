@@ -1,5 +1,7 @@
 """One HiGHS model, kept between solves so that each starts from the last one's basis."""
 
+from typing import Any
+
 import highspy
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +27,8 @@ class Programme:
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
         """Start with rows and no columns."""
-        self.highs = highspy.Highs()
+        # highspy's stubs lack some of its methods.
+        self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in _OPTIONS.items():
             self.highs.setOptionValue(name, value)
         self.add_rows(lower, upper)

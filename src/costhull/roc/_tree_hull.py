@@ -265,7 +265,7 @@ class TreeHull:
                 raise InputError("The profile needs a positive number for each actual class.")
             wanted = rates_of(wanted)
         c = len(self.classes)
-        same_class = np.kron(np.eye(c), np.ones((c - 1, c - 1)))
+        same_class = np.kron(np.eye(c), np.ones((c - 1, c - 1))).astype(np.float64)
         parts = wanted[self._space.errors]
         return self._steer(_search.Profile(wanted), parts, same_class, cells, randomised)
 

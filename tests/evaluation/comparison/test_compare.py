@@ -253,3 +253,13 @@ def test_the_hulls_thresholds_are_in_the_scores_own_units():
     hull = compare({"points": scores}, y=y, costs=[[0, 9], [1, 0]], n_draws=100).hull
     point = hull.certificate("points").point
     assert point.confusion.counts[1, 1] == ((scores >= point.threshold) & (y == 1)).sum() > 0
+
+
+def test_a_models_own_priors_are_noticed_or_replaced(split):
+    X, y, new, actual = split
+    tree = CostTreeClassifier(smoothing=30, priors={"bad": 0.02}).fit(X, y)
+    assert "shares of its own" in compare({"t": tree}, new, actual, n_draws=100).notes[-1]
+    result = compare({"t": tree}, new, actual, priors={"bad": 0.6}, n_draws=100)
+    decided = tree.with_costs(priors={"bad": 0.6}).predict(new)
+    expected = mean_cost(actual, decided, None, priors={"bad": 0.6})
+    assert result.results["t"].mean_cost == pytest.approx(expected)

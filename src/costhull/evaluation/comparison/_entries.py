@@ -92,6 +92,11 @@ class Reader:
                 f"{quote(name)} was fitted on as many rows of each class as these. If they are the "
                 "same rows, it looks better than it is: compare on rows that no model has seen."
             )
+        if self.policy.priors is None and getattr(model, "priors", None) is not None:
+            self.notes.append(
+                f"{quote(name)} decides for class shares of its own, but is priced at the rows'. "
+                "Give the shares in use as priors."
+            )
         model = self._under_todays_costs(model)
         decided = self._decisions(model.predict(self.X)).decided
         if not isinstance(model, CostClassifier):

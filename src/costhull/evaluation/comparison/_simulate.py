@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from costhull._progress import track
-from costhull._types import Bools, Floats, Ints
+from costhull._types import Array, Bools, Floats, Ints
 from costhull.evaluation.comparison._entries import Entry
 from costhull.evaluation.comparison._uncertainty import Scenarios
 
@@ -56,7 +56,7 @@ def simulate(
     n_draws, c, n_decisions = scenarios.scale.shape
     ratios = scenarios.ratios
     movable = np.array([_may_change(entry, sample.cells, scenarios) for entry in entries])
-    first, group = _merge(sample, entries, movable.any(axis=0))
+    first, group = _merge(sample, entries, np.logical_or.reduce(movable))
     actual, rows = sample.actual[first], np.arange(len(first))
     mass = np.bincount(group, sample.weights).astype(np.float64)
     cases = None if sample.cases is None else np.bincount(group, sample.cases).astype(np.float64)
@@ -138,7 +138,7 @@ def _merge(sample: Sample, entries: Sequence[Entry], movable: Bools) -> tuple[In
     """Return a first row for each group of rows that behave alike, and each row's group."""
     if sample.cells.ndim == 3:
         return np.arange(len(movable)), np.arange(len(movable))
-    keys = [sample.actual, *(entry.decided for entry in entries)]
+    keys: list[Array] = [sample.actual, *(entry.decided for entry in entries)]
     if sample.cluster is not None:
         keys.append(sample.cluster)
     elif sample.cases is not None:

@@ -40,7 +40,7 @@ def read_range(value: Any) -> tuple[float, float] | None:
 def between(low: Floats, high: Floats, place: Any) -> Floats:
     """Go a share of the way: evenly in ratio, or in difference if the range reaches 0."""
     ratio = np.divide(high, low, out=np.ones_like(low), where=low * high > 0)
-    return np.where(low * high > 0, low * ratio**place, low + (high - low) * place)
+    return np.asarray(np.where(low * high > 0, low * ratio**place, low + (high - low) * place))
 
 
 def cost_ends(costs: Any, classes: Sequence[Label]) -> tuple[CostMatrix, CostMatrix]:
@@ -158,7 +158,7 @@ def _draw_shares(
     if None in found:
         raise InputError(f"priors names {listing(priors)}, but the classes are {listing(classes)}.")
     named, ends = np.array(found, dtype=int), [read_range(x) or (x, x) for x in priors.values()]
-    if not all(isinstance(x, Real) and 0 <= x <= 1 for pair in ends for x in pair):
+    if not all(isinstance(x, Real) and 0 <= float(x) <= 1 for pair in ends for x in pair):
         raise InputError(
             f"priors must be shares from 0 to 1, or ranges of them such as '0.01..0.05' or "
             f"'1%..5%', not {listing(priors.values())}."
