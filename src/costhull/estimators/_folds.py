@@ -84,8 +84,15 @@ def make_folds(
         if groups is None and counts and weights.max() > 1:
             return _share_counts(weights, k, rng)
         fold = _deal_rows(codes, k, rng) if groups is None else _deal_groups(codes, groups, k, rng)
-        pairs = [(np.flatnonzero(fold != at), np.flatnonzero(fold == at)) for at in range(k)]
-    folds = [Fold(train, weights[train], test, weights[test]) for train, test in pairs]
+        rows = np.arange(len(codes), dtype=np.int32 if len(codes) < 2**31 else np.int64)
+        pairs = [(rows[fold != at], rows[fold == at]) for at in range(k)]
+    equal = weights.min() == weights.max()
+
+    def weights_of(rows: Ints) -> Floats:
+        # Equal weights, the usual case, need no memory.
+        return np.broadcast_to(weights[0], len(rows)) if equal else weights[rows]
+
+    folds = [Fold(train, weights_of(train), test, weights_of(test)) for train, test in pairs]
     return [fold for fold in folds if fold.train_weights.any() and fold.test_weights.any()]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from costhull._errors import InputError, listing
-from costhull._threads import count_threads
+from costhull._threads import count_threads, map_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix
 from costhull.decisions import HeldOut
@@ -17,9 +18,8 @@ from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._teacher import Teacher, on_rows
-from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, choose_strength, grow_on_folds
+from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, grow_on_folds
 from costhull.tree import (
-    Grown,
     Labelling,
     Profile,
     Pruning,
@@ -221,15 +221,11 @@ class CostTreeClassifier(GrownClassifier):
         """Set the tree and its probabilities, and return the like for each fold."""
         bins, n_threads = training.binned.bins, count_threads(self.n_jobs)
 
-        def on_fold(fold: Fold) -> tuple[Grown, None]:
-            sample = training.sample(fold.train, fold.train_weights)
-            return grow(recipe, bins, sample, pruning=pruning), None
-
-        fold_trees = grow_on_folds(training, folds, on_fold, n_threads)
-        grown = grow(recipe, bins, training.sample(), n_threads, pruning=pruning)
-        self.tree_, self.smoothing_ = grown.on_values(bins), self.smoothing
-        if self.smoothing == "auto":
-            self.smoothing_ = choose_strength(fold_trees, training.target.codes)
+        grow_one = partial(grow, recipe, bins, pruning=pruning)
+        keep = self._needs_held_out()
+        strength, fold_trees = grow_on_folds(training, folds, grow_one, n_threads, keep=keep)
+        self.tree_ = grow_one(training.sample(), n_threads).on_values(bins)
+        self.smoothing_ = strength if self.smoothing == "auto" else self.smoothing
         self.node_proba_ = node_probabilities(self.tree_, self.smoothing_)
         return fold_trees
 
@@ -262,13 +258,14 @@ class CostTreeClassifier(GrownClassifier):
         if (policy := self._policy) is not None:
             costs = policy.deciding_costs.adjust(in_use(np.ones(len(self.classes_)), policy))
 
-        def on_fold(fold: Fold) -> tuple[Grown, Floats]:
+        def on_fold(fold: Fold) -> FoldTree:
             part = on_rows(training, fold.train, fold.train_weights)
-            return Teacher.fit(part, groups, seed, self.n_jobs).teach(recipe, costs, self._profiles)
+            other = Teacher.fit(part, groups, seed, self.n_jobs)
+            return FoldTree.of(training, fold, *other.teach(recipe, costs, self._profiles))
 
         grown, self.node_proba_ = teacher.teach(recipe, costs, self._profiles)
         self.tree_, self.smoothing_ = grown.on_values(training.binned.bins), FROM_FOREST
-        return grow_on_folds(training, folds, on_fold, 1)
+        return map_threads(on_fold, folds, 1, "Growing a tree on each fold" if folds else None)
 
     # Applying the costs
 

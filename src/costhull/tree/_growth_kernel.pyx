@@ -69,7 +69,11 @@ cdef void* append(Buffer* buffer) except NULL nogil:
 
 
 cdef object copy_out(Buffer* buffer, dtype):
-    return np.frombuffer(buffer.items[:buffer.length * buffer.item_size], dtype)
+    """Move a buffer's items to an array, leaving it empty."""
+    items = np.frombuffer(buffer.items[:buffer.length * buffer.item_size], dtype)
+    free(buffer.items)
+    buffer.items, buffer.length, buffer.capacity = NULL, 0, 0
+    return items
 
 
 cdef void* address(array) except NULL:
