@@ -1,0 +1,55 @@
+"""`costhull export`: a model's rules in a form that needs no costhull."""
+
+from typing import Annotated
+
+import typer
+
+import costhull
+from costhull._errors import InputError
+from costhull.cli._app import App
+from costhull.cli._console import note, say
+from costhull.cli._options import Costs, PriorsOption, Text, option
+
+
+def register(app: App) -> None:
+    app.command()(export)
+
+
+def export(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model file from `fit --out`.")],
+    costs: Costs,
+    to: Annotated[
+        Text,
+        option("--to", "FORMAT", "sql, python, dot, csv or markdown, unless --out's ending says."),
+    ] = None,
+    dialect: Annotated[
+        Text, option("--dialect", "NAME", "For SQL: sqlite (the default), postgresql or duckdb.")
+    ] = None,
+    out: Annotated[Text, option("--out", "FILE", "Write here, not to standard output.")] = None,
+    priors: PriorsOption = None,
+) -> None:
+    """Write a tree's rules as SQL, Python, Graphviz or a table.
+
+    SQL is one flat CASE expression, and Python one function without dependencies. Both decide as
+    predict does. Other costs need no new fit.
+    """
+    from costhull.cli._loading import load_costs, parse_priors
+    from costhull.files import atomic_write, refuse_overwrite
+    from costhull.files.exports import check_format, format_of
+
+    if to is None and (to := format_of(out or "")) is None:
+        raise InputError("Say what to write: --to sql, python, dot, csv or markdown.")
+    check_format(to, dialect)
+    refuse_overwrite([out], [model, costs.costs])
+    fitted = costhull.load(model)
+    matrix = load_costs(costs, classes=fitted.classes_.tolist(), base=fitted.costs_)
+    given = {"costs": matrix, "priors": parse_priors(priors)}
+    if changes := {name: value for name, value in given.items() if value is not None}:
+        fitted = fitted.with_costs(**changes)
+    text = costhull.export(fitted, to, dialect=dialect)
+    if out is None or out == "-":
+        say(text.removesuffix("\n"), exact=True)
+        return
+    with atomic_write(out) as file:
+        file.write(text.encode())
+    note(f"Wrote {out}.")

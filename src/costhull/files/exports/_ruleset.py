@@ -1,0 +1,112 @@
+"""Finding the rules by which a model decides, inside whatever holds its tree."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from costhull._errors import InputError
+from costhull._types import Ints, Label, TableLike
+from costhull.costs import match_labels
+from costhull.decisions import Policy
+from costhull.estimators._best_of import Chooser
+from costhull.estimators._tree import CostTreeClassifier
+from costhull.tree import Choice, Feature, Labelling, Rules, Schema, Tree, list_rules
+
+
+@dataclass(frozen=True, eq=False)
+class Ruleset:
+    """The rules that give a model's `predict`. `grown` is the estimator that sends rows down."""
+
+    grown: CostTreeClassifier
+    labelling: Labelling
+    policy: Policy
+    rules: Rules
+
+    @property
+    def tree(self) -> Tree:
+        """The splits, as grown."""
+        return self.grown.tree_
+
+    @property
+    def schema(self) -> Schema:
+        """The training table's columns."""
+        return self.grown.schema_
+
+    @cached_property
+    def tested(self) -> list[Feature]:
+        """The columns that some rule tests, in the table's order."""
+        names = {condition.column for rule in self.rules for condition in rule.conditions}
+        return [feature for feature in self.schema.features if feature.name in names]
+
+    @property
+    def floors(self) -> dict[str, float]:
+        """The columns that the costs name, each with the least amount that the rules cover."""
+        amounts = self.labelling.by_amount
+        return dict(zip(amounts.columns, amounts.floors.tolist(), strict=True)) if amounts else {}
+
+    def rule_indices(self, X: TableLike) -> Ints:
+        """Return the position in `rules` of the rule that each row meets."""
+        return self.labelling.rule_of[self.grown.apply(X)]
+
+
+def unwrap(model: Any) -> Any:
+    """Return the estimator to which a search or a frozen model hands its `predict`."""
+    while not isinstance(model, Chooser):
+        if isinstance(model, FrozenEstimator):
+            model = model.estimator
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            break
+    return model
+
+
+def find_ruleset(model: Any) -> Ruleset | None:
+    """Return the rules by which a fitted model decides, or None if it does not decide by rules."""
+    model = unwrap(model)
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        raise InputError(f"This {type(model).__name__} is not fitted. Call fit first.") from None
+    except TypeError:
+        raise InputError(
+            f"Expected a fitted model, not a {type(model).__name__}. Read a model file with "
+            "costhull.load."
+        ) from None
+    if isinstance(model, CostTreeClassifier):
+        return Ruleset(model, model.labelling_, model.policy_, model.rules())
+    if isinstance(model, Chooser):
+        member = unwrap(model.estimators_[model.best_name_])
+        if isinstance(member, CostTreeClassifier):
+            return _relabelled(member, model.policy_)
+    return None
+
+
+def _relabelled(member: CostTreeClassifier, policy: Policy) -> Ruleset:
+    """Label a member's tree as its holder does: by the holder's own costs and constraints."""
+    spread = np.eye(len(policy.classes))[
+        np.array(match_labels(member.classes_.tolist(), policy.classes), dtype=np.intp)
+    ]
+    proba = (
+        member.node_proba_ if member.priors is None else member.policy_.shift(member.node_proba_)
+    )
+    proba = proba @ spread
+    tree = replace(member.tree_, leaf_counts=member.tree_.leaf_counts @ spread)
+    labelling = Labelling.of(tree, member.schema_, proba, policy, {}, np.empty(0, dtype=np.intp))
+    rules = list_rules(tree, member.schema_, proba, labelling, policy)
+    return Ruleset(member, labelling, policy, rules)
+
+
+def native(label: Label) -> Label:
+    """Return a NumPy scalar as Python's own."""
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def terms(choice: Choice, line: tuple[float, ...]) -> list[tuple[float, str]]:
+    """Return a line's coefficients that are not 0, each with its column, in the order of adding."""
+    return [(slope, name) for slope, name in zip(line[1:], choice.columns, strict=True) if slope]

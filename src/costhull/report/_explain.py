@@ -1,0 +1,126 @@
+"""Why each row got its decision, and what the runner-up would cost."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from costhull._types import Bools, Floats, Ints, TableLike
+from costhull.costs import format_number, match_labels
+from costhull.decisions import Decisions, Policy, expected_costs
+from costhull.files.exports import Ruleset, find_ruleset
+from costhull.report._explain_rules import figures, rule_reasons, texts
+from costhull.tree import plain
+
+# Of many classes or decisions, a model without rules names the likeliest and the cheapest few.
+_MOST_NAMED = 4
+_TIE = 1e-9
+
+
+class Explainer:
+    """Explains a fitted model's decisions, one batch of rows after another."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.policy: Policy = model.policy_
+        self.ruleset: Ruleset | None = find_ruleset(model)
+        self.names = texts([plain(label) for label in self.policy.costs.decisions])
+
+    def __call__(self, X: TableLike, decisions: Decisions, capacity: Any = None) -> pl.DataFrame:
+        """Return `why`, `runner_up` and `runner_up_cost` for `model.decide(X, capacity=capacity)`.
+
+        The runner-up is the cheapest of the other decisions, and its cost is the expected one.
+        """
+        chosen, rows = decisions.index, np.arange(len(decisions.index))
+        free = chosen if capacity is None else self.model.decide(X).index
+        others = decisions.expected_costs.copy()
+        others[rows, chosen] = np.inf
+        runner_up = others.argmin(axis=1)
+        if self.ruleset is None:
+            grounds = self._probabilities(X, decisions)
+        else:
+            grounds = rule_reasons(self.ruleset, X)
+        remarks = self._capacity(free, chosen, capacity).fill_null(self._override(X, decisions))
+        labels = texts([str(label) for label in self.policy.costs.decisions])
+        return pl.select(
+            why=pl.concat_str(grounds, remarks, separator=" ", ignore_nulls=True),
+            runner_up=labels.gather(runner_up),
+            runner_up_cost=pl.Series(others[rows, runner_up]),
+        )
+
+    def _probabilities(self, X: TableLike, decisions: Decisions) -> pl.Series:
+        classes, costs = texts([plain(label) for label in self.policy.classes]), self.policy.costs
+        likeliest = _ranked(classes, decisions.proba, -decisions.proba)
+        cheapest = _ranked(self.names, decisions.expected_costs, decisions.expected_costs)
+        amounts = zip(costs.columns, costs.amounts(X).T if costs.columns else (), strict=True)
+        at = [f"{plain(name)} " + figures(values) for name, values in amounts]
+        where = " at " + pl.concat_str(at, separator=" and ") if at else pl.lit("")
+        sentences = pl.format(
+            "Probabilities: {}. Expected costs{}: {}.", likeliest, where, cheapest
+        )
+        return pl.select(sentences).to_series()
+
+    def _capacity(self, free: Ints, chosen: Ints, capacity: Any) -> pl.Series:
+        """Say what a capacity changed; null where it changed nothing."""
+        capped = match_labels(list(capacity or ()), self.policy.costs.decisions)
+        remarks = [
+            f"It would be {name}, but its capacity is filled by rows that gain at least as much."
+            if at in capped
+            else f"It would be {name}, but a capacity takes over from a constraint's price."
+            for at, name in enumerate(self.names)
+        ]
+        return texts([*remarks, None]).gather(np.where(free != chosen, free, len(remarks)))
+
+    def _override(self, X: TableLike, decisions: Decisions) -> pl.Series:
+        """Say what kept a row from its cheapest decision; null where nothing did."""
+        policy, expected = self.policy, decisions.expected_costs
+        rows = np.flatnonzero(~_is_least(expected, decisions.index))
+        which = np.zeros(len(expected), dtype=np.intp)
+        if not len(rows):
+            return texts([None]).gather(which)
+        cells, proba, chosen = policy.cells(X), decisions.proba[rows], decisions.index[rows]
+        cells = cells if cells.ndim == 2 else cells[rows]
+        tuned = proba if policy.scale is None else proba * policy.scale
+        by_tuning = _is_least(expected_costs(tuned, cells), chosen)
+        by_price = _is_least(expected_costs(proba, policy.adjusted(cells)), chosen)
+        cause = np.select([by_tuning, by_price], [0, 1], 2)
+        shape = (3, len(self.names), len(self.names))
+        keys = np.ravel_multi_index((cause, expected[rows].argmin(axis=1), chosen), shape)
+        distinct, inverse = np.unique(keys, return_inverse=True)
+        which[rows] = inverse + 1
+        cases = np.column_stack(np.unravel_index(distinct, shape)).tolist()
+        return texts([None, *(self._remark(*case) for case in cases)]).gather(which)
+
+    def _remark(self, cause: int, cheapest: int, chosen: int) -> str:
+        start = f"Deciding {self.names[cheapest]} looks cheaper, but"
+        if cause == 0:
+            return f"{start} the decisions were tuned on held-out rows."
+        if cause == 1:
+            return f"{start} {self._prices(cheapest, chosen)}."
+        grown = self.ruleset.grown if self.ruleset else None
+        limits = [name for name in ("min_saving", "max_rules") if getattr(grown, name, None)]
+        return f"{start} {' or '.join(limits)} merged this row into a simpler rule."
+
+    def _prices(self, cheapest: int, chosen: int) -> str:
+        """Name the constraints whose prices count against one decision, or for the other."""
+        policy, found = self.policy, []
+        for result in policy.constraints:
+            constraint = result.constraint
+            decision = constraint.cells(policy.classes, policy.costs.decisions)[1]
+            if result.surcharge and decision == (cheapest if constraint.is_cap else chosen):
+                price = format_number(abs(result.surcharge))
+                found.append(f"{constraint} puts a price of {price} on each case that it counts")
+        return ", and ".join(found) or "the constraints' prices outweigh that"
+
+
+def _is_least(costs: Floats, chosen: Ints) -> Bools:
+    own = costs[np.arange(len(costs)), chosen]
+    return np.asarray(own <= costs.min(axis=1) + _TIE * np.abs(costs).max(axis=1))
+
+
+def _ranked(names: pl.Series, values: Floats, by: Floats) -> pl.Expr:
+    """List each row's first few names with their values, in the order of `by`."""
+    order = np.argsort(by, axis=1, kind="stable")[:, :_MOST_NAMED]
+    shown = np.take_along_axis(values, order, axis=1)
+    parts = [names.gather(at) + " " + figures(x, 4) for at, x in zip(order.T, shown.T, strict=True)]
+    return pl.concat_str(parts, separator=", ") + ", ..." * (len(names) > _MOST_NAMED)
