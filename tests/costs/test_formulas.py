@@ -79,7 +79,6 @@ numbers = st.floats(-1e9, 1e9).filter(bool)
 
 @given(st.text(min_size=1, max_size=8), numbers, numbers)
 def test_a_formula_is_written_so_that_it_reads_back(name, constant, slope):
-    name = name.replace("−", "").replace("×", "") or "x"
     costs = with_cell(f"{constant!r} + {slope!r} * `{name.replace('`', '``')}`")
     again = CostMatrix(costs.to_dict())
     assert again.columns == (name,)
@@ -98,3 +97,13 @@ def test_row_costs_replace_the_values():
         with_cell(5).for_rows(row_costs=np.ones((2, 2, 3)))
     with pytest.raises(InputError, match="position 1"):
         with_cell(5).for_rows(row_costs=np.where(cells == 6, np.nan, cells))
+
+
+def test_signs_in_backticks_belong_to_the_name():
+    assert CostMatrix([[0, "2 × `a×b−c`"], [1, 0]]).columns == ("a×b−c",)
+
+
+def test_a_printed_matrix_has_no_rounding_noise_or_control_characters():
+    text = str(CostMatrix({"a\x1b": {"b": "0.05 * 0.05 * amount"}, "b": {"a\x1b": 1}}))
+    assert "costs 0.0025 * amount" in text
+    assert "\x1b" not in text

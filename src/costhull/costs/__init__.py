@@ -3,6 +3,14 @@
 from costhull.costs._irregularity import Irregularity
 from costhull.costs._labels import loose_form, match_labels
 from costhull.costs._matrix import CostMatrix, as_costs
-from costhull.costs._words import format_number
+from costhull.costs._words import format_grid, format_number
 
-__all__ = ["CostMatrix", "Irregularity", "as_costs", "format_number", "loose_form", "match_labels"]
+__all__ = [
+    "CostMatrix",
+    "Irregularity",
+    "as_costs",
+    "format_grid",
+    "format_number",
+    "loose_form",
+    "match_labels",
+]

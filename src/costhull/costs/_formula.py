@@ -21,8 +21,9 @@ MAX_NESTING = 30
 _WORD = r"[^\W\d][\w.]*"
 _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
-    rf"|(?P<word>{_WORD})|`(?P<quoted>(?:[^`]|``)+)`|(?P<sign>[-+*/()]))"
+    rf"|(?P<word>{_WORD})|`(?P<quoted>(?:[^`]|``)+)`|(?P<sign>[-+*/()−×]))"
 )
+_SIGNS = {"−": "-", "×": "*"}
 _NOT_COLUMNS = {"nan", "inf", "infinity", "na", "null", "none", "true", "false"}
 
 
@@ -30,7 +31,7 @@ def parse_formula(text: str) -> Terms:
     """Parse a cell. The error's message completes the sentence "The cost of ... is X: "."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"a formula may have at most {MAX_LENGTH} characters")
-    parser = _Parser(_tokens(text.replace("−", "-").replace("×", "*").strip()))
+    parser = _Parser(_tokens(text.strip()))
     terms = parser.sum(0)
     if parser.tokens:
         raise InputError(f"{quote(parser.tokens[-1][1])} is unexpected there")
@@ -39,13 +40,13 @@ def parse_formula(text: str) -> Terms:
     return terms
 
 
-def format_formula(terms: Terms) -> str:
-    """Write terms so that `parse_formula` reads them back exactly."""
+def format_formula(terms: Terms, digits: int = 17) -> str:
+    """Write terms so that `parse_formula` reads them back; with 17 `digits`, exactly."""
     parts = []
     for name, value in terms.items():
         if value == 0:
             continue
-        size = repr(float(abs(value))).removesuffix(".0")
+        size = repr(float(f"{abs(value):.{digits}g}")).removesuffix(".0")
         if name is not None:
             plain = re.fullmatch(_WORD, name) and name.lower() not in _NOT_COLUMNS
             column = name if plain else "`" + name.replace("`", "``") + "`"
@@ -61,7 +62,8 @@ def _tokens(text: str) -> list[tuple[str, str]]:
         match = _TOKEN.match(text, position)
         if match is None or match.lastgroup is None:
             raise InputError(f"{quote(text[position:].lstrip()[0])} is unexpected there")
-        tokens.append((match.lastgroup, match[match.lastgroup]))
+        kind, token = match.lastgroup, match[match.lastgroup]
+        tokens.append((kind, _SIGNS.get(token, token) if kind == "sign" else token))
         position = match.end()
     return tokens[::-1]
 

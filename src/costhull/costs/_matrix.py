@@ -11,7 +11,7 @@ from costhull._inputs import sort_labels
 from costhull._types import CostsLike, Floats, Label, TableLike
 from costhull.costs._amounts import read_amounts
 from costhull.costs._forms import check_labels, name_cell, parse_cells, to_grid
-from costhull.costs._formula import format_formula
+from costhull.costs._formula import format_formula, parse_formula
 from costhull.costs._irregularity import Irregularity, measure_irregularity
 from costhull.costs._labels import match_labels, typed_like
 from costhull.costs._words import format_grid, format_number
@@ -405,4 +405,6 @@ def _frozen(values: Floats) -> Floats:
 
 
 def _show(cell: float | str) -> str:
-    return cell if isinstance(cell, str) else format_number(cell, 6)
+    if isinstance(cell, str):
+        return format_formula(parse_formula(cell), 12)
+    return format_number(cell, 6)

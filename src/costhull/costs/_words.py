@@ -14,6 +14,7 @@ def format_number(value: float, digits: int = 4) -> str:
 
 def format_grid(rows: list[list[str]]) -> str:
     """Lay out text cells in columns: the first to the left, the others to the right."""
+    rows = [[cell if cell.isprintable() else repr(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import encode_labels, sort_labels
 from costhull._types import ColumnLike, CostsLike, Floats, Label
-from costhull.costs import CostMatrix, as_costs, format_number, match_labels
-from costhull.costs._words import format_grid
+from costhull.costs import CostMatrix, as_costs, format_grid, format_number, match_labels
 from costhull.metrics._outcomes import find_decisions, read_outcomes, weights_for_priors
 
 _SUMMARIES = {"mean": np.mean, "product": np.prod, "max": np.max, "min": np.min}

@@ -36,7 +36,10 @@ class Choice:
         names, labels = [*map(plain, self.columns)], [*map(plain, self.decisions)]
         if self.cutoffs:
             steps = zip(labels[:0:-1], self.cutoffs[-2::-1], strict=True)
-            tests = [f"{label} if {names[0]} > {format_number(cut, 6)}" for label, cut in steps]
+            tests = [
+                f"{label} if {names[0]} > {format_number(cut, 6).replace(',', '')}"
+                for label, cut in steps
+            ]
             return ", ".join([*tests, f"else {labels[0]}"])
         options = []
         for label, (constant, *slopes) in zip(labels, self.lines, strict=True):
