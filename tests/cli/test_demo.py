@@ -7,6 +7,7 @@ def test_the_demo_leaves_files_on_which_its_next_steps_work(run):
     lines = run("demo --dir 'my demo'").stdout.splitlines()
     assert any("better than always deciding 'review'" in line for line in lines)
     assert costhull.read_costs("my demo/costs.csv").extra_decisions == ("review",)
+    assert "<h1>Decisions on diagnosis</h1>" in Path("my demo/report.html").read_text("utf-8")
     fit, predict = (line.removeprefix("  costhull ") for line in lines[-2:])
     run(fit)
     assert set(run.table(predict)["decision"]) == {"benign", "malignant", "review"}

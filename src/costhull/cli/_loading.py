@@ -117,6 +117,26 @@ def stream_rows(
         )
 
 
+def join_rows(batches: Sequence[Rows]) -> Rows:
+    """Return the batches of `stream_rows` as one."""
+    first = batches[0]
+
+    def joined(parts: list[Any]) -> Any:
+        if parts[0] is None:
+            return None
+        if isinstance(parts[0], np.ndarray):
+            return np.concatenate(parts)
+        if isinstance(parts[0], pl.Series):
+            return joined([part.to_frame() for part in parts]).to_series()
+        return pl.concat(parts, how="vertical_relaxed")
+
+    def fields(things: Sequence[Any], *names: str) -> dict[str, Any]:
+        return {name: joined([getattr(thing, name) for thing in things]) for name in names}
+
+    table = replace(first.table, **fields([x.table for x in batches], "frame", "weights", "lines"))
+    return replace(first, table=table, **fields(batches, "X", "y", "weights", "groups", "baseline"))
+
+
 def load_costs(
     options: Costs,
     *,

@@ -65,12 +65,14 @@ def evaluate(
     if isinstance(cv, str):
         if cv != "prefit":
             raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
-        measurement = Measurement(model, counted=counted, costs=costs, priors=priors)
+        measurement = Measurement(model, counted=counted, costs=costs, priors=priors, leaves=True)
         return measurement.summary([measurement.add(rows)])
 
     final = model if is_fitted(model) else fitted_clone(model, rows, cv)
     labels, codes = encode_labels(y)
-    measurement = Measurement(final, counted=counted, costs=costs, priors=priors, classes=labels)
+    measurement = Measurement(
+        final, counted=counted, costs=costs, priors=priors, classes=labels, leaves=True
+    )
     matrix = measurement.costs
     actual = measurement.count(rows)
     folds = make_folds(cv, X, codes, weights, groups, random_state, counts=counted)

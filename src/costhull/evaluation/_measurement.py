@@ -8,7 +8,7 @@ import numpy as np
 from costhull._errors import InputError, warn
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs
-from costhull.evaluation._models import Answer, ask, decider, is_fitted
+from costhull.evaluation._models import Answer, ask, decider, find_leaves, is_fitted
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import FoldResult, Summary
@@ -24,7 +24,7 @@ class Measurement:
     """Measures a fitted model on any number of rows, without keeping them: `add`, then `summary`.
 
     If `counted`, weights are numbers of cases. `costs` and `priors` are as for `evaluate`, and
-    `classes` default to the model's.
+    `classes` default to the model's. With `leaves`, each result says where a tree's rows ended.
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class Measurement:
         costs: CostsLike = None,
         priors: Any = None,
         classes: Sequence[Label] | None = None,
+        leaves: bool = False,
     ) -> None:
         if not is_fitted(model):
             raise InputError("cv='prefit' measures a fitted model, and this is not. Fit it first.")
@@ -49,7 +50,7 @@ class Measurement:
                 "The model decides by other costs than those that price it here. To have it "
                 "decide by these, pass them to the model, or use model.with_costs."
             )
-        self.model, self.priors = model, priors
+        self.model, self.priors, self._leaves = model, priors, leaves
         self._tally = Tally(counted)
         self._n_rows, self._class_sizes = 0, np.zeros(len(self.costs.classes))
 
@@ -97,6 +98,7 @@ class Measurement:
             class_counts=answer.class_counts,
             amounts=amounts,
             row_costs=None if rows.row_costs is None else cells,
+            leaves=find_leaves(model, rows.X) if self._leaves else None,
         )
 
     def summary(

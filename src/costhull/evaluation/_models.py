@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError
 from costhull._inputs import encode_labels
-from costhull._types import Floats, Ints, Label
+from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, match_labels
 from costhull.decisions import check_priors, least_cost, shift_priors
 from costhull.estimators._base import CostClassifier
@@ -45,6 +45,19 @@ def decider(model: Any) -> Any:
         else:
             break
     return model
+
+
+def find_leaves(model: Any, X: TableLike) -> Ints | None:
+    """Return the leaf that each row reaches, if one of costhull's trees makes the decisions."""
+    tree = decider(model)
+    if not (hasattr(tree, "rules") and hasattr(tree, "apply")):
+        return None
+    while model is not tree:
+        if hasattr(model, "steps"):
+            X = model[:-1].transform(X) if len(model.steps) > 1 else X
+        model = model.steps[-1][1] if hasattr(model, "steps") else model.best_estimator_
+    leaves: Ints = tree.apply(X)
+    return leaves
 
 
 def is_fitted(model: Any) -> bool:

@@ -97,6 +97,7 @@ class FoldResult:
     proba : (rows, classes) under the training rows' class shares, or None if the model has none.
     class_counts : the training rows' weight in each class, or None if that is unknown.
     amounts, row_costs : what the rows' costs depend on, as in `HeldOut`.
+    leaves : the node at which each row ended, if the model is a tree.
     """
 
     model: Any
@@ -109,6 +110,7 @@ class FoldResult:
     class_counts: Floats | None
     amounts: dict[str, Floats]
     row_costs: Floats | None
+    leaves: Ints | None = None
 
     @cached_property
     def held_out(self) -> HeldOut | None:
@@ -196,7 +198,10 @@ class Summary:
     def __repr__(self) -> str:
         return str(_report().summary_text(self))
 
+    def _repr_html_(self) -> str:
+        return str(_report("._html").notebook_html(self))
 
-def _report() -> Any:
+
+def _report(part: str = "") -> Any:
     # `report` is built on this package, so it can be imported only once a summary is shown.
-    return import_module("costhull.report")
+    return import_module(f"costhull.report{part}")

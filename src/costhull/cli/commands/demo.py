@@ -28,7 +28,7 @@ def register(app: App) -> None:
 
 def demo(
     folder: Annotated[
-        str, option("--dir", "FOLDER", "Where to leave the table and the cost file.")
+        str, option("--dir", "FOLDER", "Where to leave the table, the costs and the report.")
     ] = "costhull-demo",
 ) -> None:
     """Try costhull on real data, and keep the files to edit."""
@@ -38,8 +38,8 @@ def demo(
     from costhull.files import write_costs, write_table
 
     Path(folder).mkdir(parents=True, exist_ok=True)
-    table, costs, model = (
-        Path(folder, x) for x in ("breast_cancer.csv", "costs.csv", "model.json")
+    table, costs, model, report = (
+        Path(folder, x) for x in ("breast_cancer.csv", "costs.csv", "model.json", "report.html")
     )
     # A file that is there already may hold the user's edits.
     kept = [path.name for path in (table, costs) if path.exists()]
@@ -52,8 +52,9 @@ def demo(
 
     say(f"Using your {' and '.join(kept)} in {folder}.\n" if kept else _STORY)
     command = shlex.join(["fit", str(table), "--target", "diagnosis", "--costs", str(costs)])
-    say(f"$ costhull {command}\n")
-    fit(str(table), Columns(target="diagnosis"), Costs(costs=str(costs)), Learning(), Reading())
-    say(f"\nNext, edit {costs}, and try:")
+    say(f"$ costhull {command} --report {shlex.quote(str(report))}\n")
+    columns, given = Columns(target="diagnosis"), Costs(costs=str(costs))
+    fit(str(table), columns, given, Learning(), Reading(), report=str(report))
+    say(f"\nOpen {report} to try other costs. Or edit {costs}, and try:")
     say(f"  costhull {command} --out {shlex.quote(str(model))}")
     say(f"  costhull {shlex.join(['predict', str(model), str(table)])}")

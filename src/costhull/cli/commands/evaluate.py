@@ -20,6 +20,7 @@ from costhull.cli._options import (
     TargetOption,
     WeightOption,
 )
+from costhull.cli._reporting import ByOption, Report, ReportOption
 
 
 def register(app: App) -> None:
@@ -37,29 +38,40 @@ def evaluate(
     weight: WeightOption = None,
     count: CountOption = None,
     group: GroupOption = None,
+    report: ReportOption = None,
+    by: ByOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model, or probabilities, on unseen rows."""
-    from costhull.cli._loading import stream_rows
+    from costhull.cli._loading import join_rows, stream_rows
     from costhull.cli._models import features, naming, open_job
     from costhull.evaluation import Batch, Measurement
     from costhull.report import summary_text, table_text
 
+    page = Report(report, by)
+    page.check([], [model, table, costs.costs, shares.priors_from])
     job = open_job(model, table, costs, shares, reading)
     columns = Columns(target=target, weight=weight, count=count, group=group)
     batches = stream_rows(job.batches, columns, reading, baseline=baseline, types=job.types)
     first = next(batches, None)
     if first is None:
         raise InputError(f"{job.path} has no rows with a target.")
-    measurement = Measurement(job.model, counted=first.counted or first.weights is None)
+    split, folds = page.groups(first.table), []
+    if report is not None:
+        # The report looks at the rows again, so they are all kept.
+        first = join_rows([first, *batches])
+        split = page.groups(first.table)
+    counted = first.counted or first.weights is None
+    measurement = Measurement(job.model, counted=counted, leaves=report is not None)
     for rows in track(chain([first], batches), "Measuring", 0):
         with naming(rows.table, rows is first):
             X = features(job.model, rows.X)
-            measurement.add(Batch(X, rows.y, rows.weights, rows.groups, rows.baseline))
+            folds = [measurement.add(Batch(X, rows.y, rows.weights, rows.groups, rows.baseline))]
     with naming(first.table):
-        summary = measurement.summary()
+        summary = measurement.summary(() if report is None else folds)
     if as_json:
         say_json(summary.to_dict())
     else:
         say(table_text(first.table.name, first.y.name, summary, None) + "\n")
         say(summary_text(summary, most_rules=0))
+    page.write(summary, X=X, by=split, title=f"Decisions on {first.y.name}")

@@ -23,6 +23,7 @@ from costhull.cli._options import (
     Text,
     option,
 )
+from costhull.cli._reporting import ByOption, Report, ReportOption
 
 
 def register(app: App) -> None:
@@ -36,6 +37,8 @@ def fit(
     learning: Learning,
     reading: Reading,
     out: Annotated[Text, option("--out", "FILE", "Save the model, as JSON.")] = None,
+    report: ReportOption = None,
+    by: ByOption = None,
     baseline: BaselineOption = None,
     priors: PriorsOption = None,
     priors_from: PriorsFrom = None,
@@ -55,12 +58,12 @@ def fit(
 
     from costhull.cli import _loading, _models
     from costhull.evaluation import evaluate
-    from costhull.files import refuse_overwrite
     from costhull.report import summary_text, table_text
 
     if out == "-":
         raise InputError("--out needs a file's name; the summary goes to standard output.")
-    refuse_overwrite([out], [table, costs.costs, test, priors_from])
+    page = Report(report, by)
+    page.check([out], [table, costs.costs, test, priors_from])
     model = learning.estimator(
         priors=_models.given_priors(priors, priors_from),
         n_jobs=_loading.n_jobs(jobs),
@@ -68,6 +71,7 @@ def fit(
     )
     _loading.require_files(test, priors_from)
     rows = _loading.load_rows(table, columns, reading, baseline=baseline)
+    split = page.groups(rows.table) if test is None else None
     matrix = _loading.require_costs(_loading.load_costs(costs, table=rows.table))
     if left_out := [x for x in matrix.columns if x in rows.table.frame and x not in rows.X]:
         raise InputError(
@@ -95,6 +99,7 @@ def fit(
     if test is not None:
         measuring = replace(columns, target=rows.table.target, ignore=None, time=None)
         tested = _loading.load_rows(test, measuring, reading, baseline=baseline, types=types)
+        split = page.groups(tested.table)
     with _models.naming(tested.table):
         summary = evaluate(
             model,
@@ -118,3 +123,4 @@ def fit(
         say(summary_text(summary, most_rules=show_rules))
     if out is not None:
         note(f"Saved the model as {out}.")
+    page.write(summary, X=tested.X, by=split, title=f"Decisions on {rows.y.name}")

@@ -1,6 +1,7 @@
 """Held-out outcomes, group by group."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -100,7 +101,7 @@ def _groups(values: ColumnLike, cases: Floats) -> tuple[list[str], Ints]:
         if len(cuts):
             codes = np.where(codes < 0, -1, np.searchsorted(cuts, codes))
             ends = [names[cut] for cut in cuts]
-            inner = [f"over {low}, up to {high}" for low, high in zip(ends, ends[1:], strict=False)]
+            inner = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
             names = [f"up to {ends[0]}", *inner, f"over {ends[-1]}"]
     names, codes = [*names, "(missing)"], np.where(codes < 0, len(names), codes)
     sizes = np.bincount(codes, cases, len(names))

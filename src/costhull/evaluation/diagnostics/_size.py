@@ -22,10 +22,12 @@ class SizeCurve:
     sizes: tuple[int, ...]
     costs: tuple[float, ...]
 
-    def fewest(self, share: float) -> int:
-        """Return the first point that keeps this share of the best saving against one rule."""
-        enough = self.costs[0] - share * (self.costs[0] - min(self.costs))
-        return next(at for at, cost in enumerate(self.costs) if cost <= enough)
+    def fewest(self, share: float, baseline: float) -> int | None:
+        """Return the first point with this share of the best saving on a cost, if any saves."""
+        best = baseline - min(self.costs)
+        if best <= 1e-12 * abs(baseline):
+            return None
+        return next(at for at, cost in enumerate(self.costs) if baseline - cost >= share * best)
 
 
 def size_curve(outcomes: Outcomes) -> SizeCurve | None:

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError
+from costhull._types import Label
 from costhull.costs import format_number
 from costhull.evaluation.comparison import Comparison
 from costhull.evaluation.comparison._compare import BASELINE
 from costhull.plots import CobwebDisplay, CostCurveDisplay, LatticeDisplay, ROCHullDisplay
-from costhull.report._comparison_text import _introduction, _verdict, hull_priors
+from costhull.report._comparison_text import hull_priors
 from costhull.report._html._editor import ranking_editor
 from costhull.report._html._render import Figure, Page, quoted
 from costhull.report._html._views import View
@@ -17,6 +18,7 @@ from costhull.report._layout import amounts_like, percent
 from costhull.roc import ROCHull
 
 _MOST_ROWS = 25
+_MOST_RIVALS = 3
 _NOTEBOOK_ROWS = 8
 _MEANING = (
     "Change a cost or a share to see which model would then be cheapest, if each kept the "
@@ -25,13 +27,47 @@ _MEANING = (
 
 
 def _opening(comparison: Comparison) -> list[str]:
-    best, write = comparison.results[comparison.best], _writer(comparison)
-    cost = f"Today {quoted(best.name)} costs {write(best.mean_cost)} a row"
+    """Say which model to use, how sure that is, and what knowing the costs would be worth."""
+    frozen, remade, write = comparison.frozen, comparison.remade, _writer(comparison)
+    best, leader = comparison.results[comparison.best], frozen.standings[frozen.leader]
+    name = _name(best.name)
+    cost = f"It costs {write(best.mean_cost)} a row"
     if best.name != BASELINE:
         cost += f", and saves {percent(best.savings)} against the {BASELINE}"
-    # The text report wraps its sentences, and starts each paragraph on a new line.
-    verdict = " ".join(_verdict(comparison).split("\n"))
-    return [verdict, f"{cost}."]
+    if not frozen.rivals:
+        least = 1 - max(x.beats_leader for x in frozen.standings.values())
+        doubt = (
+            "That holds when chance and any doubt about the costs are allowed for: it beat each "
+            f"of the others in {'at least ' * (least < 1)}{percent(least)} of the trials."
+        )
+        sentences = [f"Use {name}. {cost}.", *[doubt] * _drawn(comparison)]
+    else:
+        rivals = [*map(_name, frozen.rivals[:_MOST_RIVALS])]
+        rivals += ["another"] * (len(frozen.rivals) > _MOST_RIVALS)
+        remedy = "Surer costs and class shares" if frozen.doubt == "costs" else "More rows"
+        sentences = [
+            f"It is too close to call, but {name} is the cheapest on average. {cost}.",
+            f"The cheapest could yet be {' or '.join(rivals)}. If you choose {name}, then 1 time "
+            f"in 20 you would lose {write(leader.high_regret)} a row or more. {remedy} may "
+            "settle it.",
+        ]
+    if remade is not None:
+        gain = leader.mean_cost - remade.standings[remade.leader].mean_cost
+        sentences.append(
+            "If you can decide again once the costs and shares are known, that would save "
+            + (f"{write(gain)} a row, with {_name(remade.leader)}." if gain > 0 else "nothing.")
+        )
+    return sentences
+
+
+def _name(name: Label) -> str:
+    return f"the {BASELINE}" if name == BASELINE else quoted(name)
+
+
+def _drawn(comparison: Comparison) -> bool:
+    ranges = comparison.cost_ranges or comparison.prior_ranges
+    factor = max(comparison.cost_factor, comparison.prior_factor)
+    return bool(comparison.resampling or ranges or factor > 1)
 
 
 def _writer(comparison: Comparison) -> Any:
@@ -64,12 +100,12 @@ def comparison_page(comparison: Comparison) -> Page:
         for name, x in comparison.results.items()
     }
     shares = np.array([comparison.priors[label] for label in costs.classes])
-    editor = ranking_editor(costs, shares, entries, _MEANING)
+    editor = ranking_editor(costs, shares, entries, _MEANING, _writer(comparison))
     context = {
         "comparison": comparison,
         "write": _writer(comparison),
         "opening": _opening(comparison),
-        "introduction": " ".join(_introduction(comparison).split("\n")),
+        "drawn": _drawn(comparison),
         "warnings": comparison.notes,
         "editor": editor,
         "ranking": [(name, cost) for name, (_, cost) in entries.items()],

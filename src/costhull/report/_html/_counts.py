@@ -79,8 +79,10 @@ def _why_fixed(summary: Summary) -> str | None:
     tree = tree_of(summary.model)
     if summary.constraints:
         return "under constraints they take a search that this page cannot run"
-    if tree is None or any(x.leaves is None and x.model is not None for x in summary.folds):
+    if tree is None:
         return "this model gives each row chances of its own, and the page holds no rows"
+    if any(fold.leaves is None and fold.model is not None for fold in summary.folds):
+        return "the measured rows were not counted leaf by leaf"
     if tree.costs_ != summary.costs or (tree.priors is None) != (summary.priors is None):
         return "the tree decides by other costs or shares than those that price it here"
     if tree.policy_.priors is not None:

@@ -1,5 +1,6 @@
 """The cost matrix on a page, and what its editing needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,6 +88,7 @@ def ranking_editor(
     shares: Floats,
     entries: dict[str, tuple[Confusion | None, float]],
     meaning: str,
+    write: Callable[[float], str],
 ) -> Editor:
     """Reprice fixed decisions, `{name: (confusion, today's cost)}`; None is the best constant."""
     rates = [None if x is None else _rates(x, costs) for x, _ in entries.values()]
@@ -99,7 +101,7 @@ def ranking_editor(
     if reason := why_off(costs, by_row):
         return Editor(costs, shares, reason)
     data = [
-        {"name": printable(name), "fitted": cost, "rates": None if x is None else x.tolist()}
+        {"name": printable(name), "given": write(cost), "rates": None if x is None else x.tolist()}
         for name, cost, x in zip(entries, today, rates, strict=True)
     ]
     return Editor(costs, shares, meaning, {"entries": data}, ("ranking",))

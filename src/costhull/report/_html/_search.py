@@ -4,8 +4,9 @@ import numpy as np
 
 from costhull.estimators._training_costs import TrainingCostSearchCV
 from costhull.metrics import Confusion
+from costhull.plots._training_costs import ECRCurveDisplay, TrainingCostTableDisplay
 from costhull.report._html._editor import ranking_editor
-from costhull.report._html._render import Page, quoted
+from costhull.report._html._render import Figure, Page, quoted
 from costhull.report._html._views import View
 from costhull.report._training_costs import _writer, search_verdict
 
@@ -25,7 +26,7 @@ def search_page(search: TrainingCostSearchCV) -> Page:
     shares = np.array([sizes.get(label, 0.0) for label in costs.classes]) / confusions[0].total
     order = np.argsort(results["mean_cost"], kind="stable").tolist()
     entries = {labels[at]: (confusions[at], float(results["mean_cost"][at])) for at in order}
-    editor = ranking_editor(costs, shares, {**entries}, _MEANING)
+    editor = ranking_editor(costs, shares, {**entries}, _MEANING, write)
 
     opening = [search_verdict(search)]
     opening.append(
@@ -60,4 +61,15 @@ def search_page(search: TrainingCostSearchCV) -> Page:
 
 
 def _views(search: TrainingCostSearchCV) -> list[View]:
-    return []
+    curve = (
+        "What each way of training cost, by the true costs. If the lowest point is near the ring, "
+        "training with the true costs was as good as any."
+    )
+    table = (
+        "What if the true costs were otherwise? Each column takes other costs as true, and shows "
+        "how much dearer each way of training would be than the best. Paler is better."
+    )
+    return [
+        View(curve, Figure.of(ECRCurveDisplay._of(search), "Cost against training costs")),
+        View(table, Figure.of(TrainingCostTableDisplay._of(search), "Training against true costs")),
+    ]

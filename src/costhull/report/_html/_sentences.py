@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from costhull.costs import format_number
 from costhull.evaluation import Baseline, Summary
 from costhull.evaluation.diagnostics import ColumnWorth, SizeCurve
 from costhull.report._html._render import quoted
@@ -44,10 +45,12 @@ def opening(summary: Summary) -> list[str]:
         verdict += f" {name[0].upper()}{name[1:]} {costing(other.mean_cost)}"
         verdict += "." if other.obeys_constraints else ", but breaks a constraint."
 
-    low, high = summary.mean_cost_interval
+    (low, high), rows = summary.mean_cost_interval, plural(round(summary.confusion.total), "row")
+    expected = f"a cost of {write(low)} to {write(high)}"
+    expected = f"earnings of {write(-high)} to {write(-low)}" if high < 0 else expected
     doubt = (
-        f"This was measured on {plural(round(summary.confusion.total), 'row')} that the model had not "
-        f"seen. On more like them, expect a cost of {write(low)} to {write(high)} a row"
+        f"This was measured on {rows} that the model had not seen. On more like them, expect "
+        f"{expected} a row"
     )
     low, high = first.saved_interval
     if low > 0:
@@ -78,8 +81,9 @@ def method(summary: Summary) -> str:
 
 def size_verdict(curve: SizeCurve, summary: Summary) -> str:
     """Say how few rules would do."""
-    write, at = amounts_like(summary.mean_cost_interval), curve.fewest(_KEPT_SAVING)
-    if at == 0:
+    write = amounts_like(summary.mean_cost_interval)
+    single = next(x.mean_cost for x in summary.baselines if x.kind == "constant")
+    if (at := curve.fewest(_KEPT_SAVING, single)) is None:
         return "No number of rules does better than one single decision for every row."
     size, cost = curve.sizes[at], write(curve.costs[at])
     if at == len(curve.sizes) - 1 and size == summary.n_rules:
@@ -87,7 +91,7 @@ def size_verdict(curve: SizeCurve, summary: Summary) -> str:
     if size >= (summary.n_rules or 0):
         return f"With up to {size:,} rules, the cost would be {cost} a row."
     return (
-        f"Just {size:,} rules would cost {cost} a row, against {write(summary.mean_cost)} for "
+        f"Just {plural(size, 'rule')} would cost {cost} a row, against {write(summary.mean_cost)} for "
         f"{summary.n_rules:,}, and keep nearly all of the saving. To have them, fit again with "
         f"--max-rules {size}."
     )
@@ -103,12 +107,12 @@ def leak_warnings(leaks: Sequence[str]) -> list[str]:
     ]
 
 
-def worth_verdict(columns: Sequence[ColumnWorth], summary: Summary) -> str:
+def worth_verdict(columns: Sequence[ColumnWorth]) -> str:
     """Name the column that is worth most."""
-    write, top = amounts_like(summary.mean_cost_interval), columns[0]
+    top = columns[0]
     if top.worth <= top.margin:
         return "No single column clearly matters by itself."
     return (
         f"The decisions lean most on {quoted(top.name)}. With its values shuffled among the "
-        f"rows, they would cost {write(top.worth)} a row more."
+        f"rows, they would cost {format_number(top.worth, 2)} a row more."
     )

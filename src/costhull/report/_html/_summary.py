@@ -67,7 +67,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
         "groups": groups,
         "dearer": diagnostics.dearer_class(outcomes),
         "columns": columns,
-        "worth": columns and _sentences.worth_verdict(columns, summary),
+        "worth": columns and _sentences.worth_verdict(columns),
         "has_table": X is not None,
         "views": roc_views(outcomes),
         "leeway": leeway(summary, X),

@@ -12,17 +12,18 @@ function drawRanking(costs, shares) {
   const entries = DATA.entries
     .map((entry) => ({ ...entry, cost: repriced(entry.rates, costs, shares ?? DATA.shares) }))
     .sort((one, other) => one.cost - other.cost);
-  const row = ({ name, fitted, cost }) =>
+  const [{ name, cost: least }] = entries;
+  const write = amountsLike([0, (Math.abs(least) || Math.abs(entries.at(-1).cost)) / 10]);
+  const row = ({ name, given, cost }) =>
     element(
       "tr",
       "",
       rowHeader("", name),
-      element("td", "number", number(fitted)),
-      element("td", "number", figure(cost, number(cost))),
+      element("td", "number", given),
+      element("td", "number", figure(cost, write(cost))),
     );
   rankingRows.replaceChildren(...entries.slice(0, MOST_RANKED).map(row));
-  const [{ name, cost }] = entries;
-  return `With your edits, ${quoted(name)} is the cheapest on these rows, at ${number(cost)} a row.`;
+  return `With your edits, ${quoted(name)} is the cheapest on these rows, at ${write(least)} a row.`;
 }
 
 startEditor(drawRanking, keepFitted([rankingRows]));

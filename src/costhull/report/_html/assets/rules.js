@@ -46,7 +46,7 @@ function conditions(tree, node) {
 
 function changeTag({ rows }, { was, moved }, node) {
   if (was[node] === -1) return [];
-  const before = was[node] === SEVERAL ? "several others" : DATA.decisions[was[node]];
+  const before = was[node] === SEVERAL ? "several others" : quoted(DATA.decisions[was[node]]);
   const share = moved[node] / rows[node];
   const part = share < 1 - 1e-9 ? `${percent(share)} of it ` : "";
   return [" ", element("span", "tag", `${part}was ${before}`)];
@@ -62,7 +62,7 @@ function ruleRow(tree, rules, node, position) {
     .filter(([share]) => share >= 0.005)
     .sort((one, other) => other[0] - one[0])
     .slice(0, DATA.limits.mix)
-    .flatMap(([share, name]) => [element("span", "", `${percent(share)} ${name}`), " "]);
+    .flatMap(([share, name]) => [element("span", "", `${percent(share)} ${quoted(name)}`), " "]);
   const share = element("small", "", percent(tree.rows[node] / tree.rows[0]));
   const row = element(
     "tr",

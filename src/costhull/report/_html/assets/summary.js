@@ -14,7 +14,7 @@ function tabulate(cells, valueOf) {
 
 function outcomeRow(counts, shares, decided) {
   const largest = counts
-    .map((row, actual) => [row[decided], DATA.classes[actual]])
+    .map((row, actual) => [row[decided], quoted(DATA.classes[actual])])
     .filter(([count]) => count > 0)
     .sort((one, other) => other[0] - one[0]);
   const total = (pairs) => sum(pairs.map(([count]) => count));
@@ -77,7 +77,7 @@ function drawSummary(costs, editedShares) {
   const { cells, cost, baseline, savings, single } = result;
   const write = result.costInterval ? amountsLike(result.costInterval) : number;
   showResult("live-cost", cost, write(cost), span(result.costInterval, write));
-  showResult("live-baseline", baseline, write(baseline), DATA.decisions[single] ?? "");
+  showResult("live-baseline", baseline, write(baseline), single === null ? "" : quoted(DATA.decisions[single]));
   showResult("live-savings", savings, percent(savings), span(result.savingsInterval, percent));
   if (showRules) {
     const { nodes, changed } = showRules(costs, shares);
