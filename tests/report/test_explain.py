@@ -38,7 +38,7 @@ def test_an_amount_is_set_against_its_cut_off():
     X = pl.DataFrame({"amount": [1.0, 2.0, 3.0] * 9})
     costs = {"a": {"b": 1}, "b": {"a": "0.7 * amount"}}
     model = CostTreeClassifier(costs, max_depth=0, smoothing="none").fit(X, ["a", "a", "b"] * 9)
-    found = explain(model, pl.DataFrame({"amount": [2, 6, 2.857141]}))
+    found = explain(model, pl.DataFrame({"amount": [2.0, 6.0, 2.857141]}))
     assert found["why"][0].endswith("amount 2, not above the cut-off 2.85714, the rule gives a.")
     assert found["why"][1].endswith("amount 6, above the cut-off 2.85714, the rule gives b.")
     assert "amount 2.857141, not above the cut-off 2.857142857" in found["why"][2]

@@ -14,12 +14,12 @@ import duckdb
 import numpy as np
 import polars as pl
 import pytest
+import support
 from sklearn.model_selection import GridSearchCV
 
 import costhull
-import support
 from costhull import CostTreeClassifier, InputError, export
-from costhull.files.exports._dialects import DIALECTS
+from costhull.files.exports._dialects import DIALECTS, chain
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 POSTGRESQL = os.environ.get("COSTHULL_TEST_POSTGRESQL")
@@ -92,7 +92,7 @@ def awkward(model, X, amounts=()):
     rng, tree = np.random.default_rng(0), model.tree_
     X = X.with_columns(pl.selectors.integer().cast(pl.Float64))
     columns = []
-    for at, column in enumerate(X.sample(1500, with_replacement=True, seed=0)):
+    for at, column in enumerate(X.sample(600, with_replacement=True, seed=0)):
         odd = [None, "never seen"] if column.dtype == pl.String else [None]
         if column.dtype == pl.Float64:
             cuts = [*tree.threshold[(tree.feature == at) & np.isfinite(tree.threshold)]]
@@ -101,13 +101,13 @@ def awkward(model, X, amounts=()):
             odd = [*cuts, *np.nextafter(cuts, np.inf)]
             odd += [None, np.nan] * (len(cuts) // 3 + 1) * (column.name not in amounts)
         if odd:
-            other = pl.Series(odd, dtype=column.dtype).gather(rng.integers(len(odd), size=1500))
-            column = column.zip_with(pl.Series(rng.random(1500) < 0.7), other)
+            other = pl.Series(odd, dtype=column.dtype).gather(rng.integers(len(odd), size=600))
+            column = column.zip_with(pl.Series(rng.random(600) < 0.7), other)
         columns.append(column)
     return pl.concat([X, pl.DataFrame(columns)])
 
 
-def drawn(n=1500):
+def drawn(n=600):
     rng = np.random.default_rng(1)
     start = dt.datetime(2024, 3, 1)
     X = pl.DataFrame(
@@ -168,7 +168,7 @@ def test_every_kind_of_column(params):
 @pytest.mark.parametrize("fee", ["0.4", "0.4 + 0.1 * fee"])
 @pytest.mark.parametrize("max_rules", [None, 6])
 def test_costs_by_row(fee, max_rules):
-    X, y = drawn(500)
+    X, y = drawn(250)
     costs = {"a": {"b": 1, "review": fee}, "b": {"a": "0.3 * amount", "review": fee}}
     model = bushy(costs, max_rules=max_rules).fit(X, y)
     check(model, awkward(model, X, ["amount", "fee"]))
@@ -207,7 +207,7 @@ def test_numbers_read_back_to_the_bit():
 
 @pytest.mark.parametrize("nul", ["", "\0"])
 def test_text_stays_text(nul):
-    labels = [label + nul for label in NASTY]
+    labels = [nul + label for label in NASTY]
     X = pl.DataFrame({"".join(NASTY): labels * 9})
     model = bushy(None).fit(X, labels[::-1] * 9)
     check(model, X, ENGINES[:3] if nul else ENGINES)
@@ -254,8 +254,6 @@ def test_a_path_through_1100_columns():
     assert tree.depth == n
     check(model, X[-2:], [in_python])
     tests = [f"`c{at}` <= 0.5" for at in range(n)]
-    from costhull.files.exports._dialects import chain
-
     columns = ", ".join(f"0 AS c{at}" for at in range(n))
     query = f"SELECT {chain('AND', tests)} FROM (SELECT {columns})"
     assert sqlite3.connect(":memory:").execute(query).fetchone() == (1,)

@@ -14,10 +14,10 @@ from costhull.tree import Choice, Condition, Rule, plain
 # repeat; every leaf also says its decision.
 _FILLS = ("#f5d999", "#bbe1f6", "#99d8c7", "#f9f4b3", "#ebc9dc", "#eebf99", "#99c7e0")
 _BY_AMOUNT = "#e8e8e8"
-_EDGE_WIDTH, _NODE_WIDTH = 36, 60
+_EDGE_WIDTH, _NODE_WIDTH = 30, 34
 _HEAD = """\
 digraph rules {
-  graph [rankdir=LR, ordering=out, nodesep=0.15, ranksep=0.25];
+  graph [ordering=out, nodesep=0.3, ranksep=0.3];
   node [shape=box, fontname="Helvetica", fontsize=11];
   edge [fontname="Helvetica", fontsize=10, color="#777777", arrowsize=0.6];
 """

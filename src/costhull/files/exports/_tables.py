@@ -15,6 +15,7 @@ from costhull.tree import Choice, Rule, plain
 _MARKUP = re.compile(
     r"[\\`\[\]|&~$@]|\*(?! )|(?<! )\*|<(?!=? )|:(?=//)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])", re.I
 )
+_NAMED = {"<": "&lt;", "&": "&amp;"}
 _FOOTNOTE = (
     "Every row meets exactly one rule. A missing value, or a category that training did not show, "
     "meets a condition only if its column is listed as allowed."
@@ -75,4 +76,4 @@ def _encodable(cell: object) -> str:
 
 def _escaped(text: str) -> str:
     # Renderers differ in what a backslash escapes, but all of them read character references.
-    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", printable(text))
+    return _MARKUP.sub(lambda found: _NAMED.get(found[0], f"&#{ord(found[0])};"), printable(text))
