@@ -38,8 +38,9 @@ def test_the_saved_model_decides_as_chosen_and_is_priced_by_the_true_costs(run, 
 
 
 def test_the_papers_protocol_and_its_table(run, loans):
-    result = run.json(f"{COMMAND} {RATIO} --paper --table table.csv")
+    result = run.json(f"{COMMAND} {RATIO} --paper --table table.csv --report page.html")
     table = pl.read_csv("table.csv")
+    assert result["best"]["training_costs"] in Path("page.html").read_text(encoding="utf-8")
     assert (result["n_splits"], table.shape) == (1, (19, 20))
     expected = [x["mean_cost"] for x in result["candidates"]]
     assert table["evaluated 1:4"].to_list() == pytest.approx(expected)

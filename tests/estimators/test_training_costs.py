@@ -230,7 +230,7 @@ def test_sample_weights_price_the_rows():
         make_pipeline(StandardScaler(), CostTreeClassifier(smoothing=30)),
         GridSearchCV(TREE, {"max_depth": [2]}, cv=2),
         costhull.MinimumCostClassifier(TREE, calibration=False, tune=False),
-        CostTreeClassifier(constraints=["share(review) <= 10%"], cv=2),
+        CostTreeClassifier(constraints=["share(review) <= 30%"], cv=2, random_state=0),
         costhull.CostForestClassifier(n_estimators=5, random_state=0),
     ],
 )
@@ -254,7 +254,11 @@ def test_a_class_that_a_fold_or_the_table_lacks():
     X, y = draw_three(200)
     y[0] = "d"
     costs = CostMatrix(1 + np.arange(25).reshape(5, 5) % 3 - 4 * np.eye(5), list("Aabcd"))
-    for learner in (TREE, CostTreeClassifier(smoothing=3), CostTreeClassifier(max_rules=5, cv=2)):
+    for learner in (
+        TREE,
+        CostTreeClassifier(smoothing=3),
+        CostTreeClassifier(max_rules=5, smoothing=3),
+    ):
         search = Search(learner, costs, cv=2, margin=0, random_state=0).fit(X, y)
         assert search.score(X, y) > 0.2
 

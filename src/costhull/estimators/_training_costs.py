@@ -68,6 +68,9 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     classes_, costs_ : the sorted classes, and the true costs in those labels.
     """
 
+    best_estimator_: Any
+    _pricing: Any
+
     __metadata_request__fit = {"row_costs": True, "groups": True}  # noqa: RUF012
     __metadata_request__predict = {"row_costs": True}  # noqa: RUF012
     __metadata_request__score = {"row_costs": True}  # noqa: RUF012
@@ -104,8 +107,8 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         It tries 19 ratios on four sevenths of the rows, and keeps the model that is cheapest on
         the other three, however small its saving.
         """
-        preset = {"training_costs": "ratios", "cv": 3 / 7, "margin": 0.0, "refit": False}
-        return cls(estimator, costs, **preset | params)
+        preset: dict[str, Any] = {"training_costs": "ratios", "cv": 3 / 7, "margin": 0.0}
+        return cls(estimator, costs, **preset | {"refit": False} | params)
 
     def fit(
         self,
@@ -142,7 +145,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._lessons, self._fixed = plan.candidates(self.training_costs)
         self._models, answers = splits.train(self._learner, self._lessons, policy, self.n_jobs)
         self._held_out = splits.held_out(policy, None if row_costs is None else cells, answers)
-        self.n_splits_ = len(splits.folds)
+        self.n_splits_, self._trained_for = len(splits.folds), policy.costs.decisions
         self._choose(plan)
         return self
 
@@ -182,8 +185,9 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         policy, lessons = plan.policy, self._lessons
         for problem in policy.costs.problems():
             warn(problem)
-        by_row = self._held_out.row_costs is not None
-        candidates = self._fixed or plan.tilted(lessons, by_row)
+        # A learner's own decisions know nothing of a row's costs, or of new decisions.
+        own = self._held_out.row_costs is None and policy.costs.decisions == self._trained_for
+        candidates = self._fixed or plan.tilted(lessons, own)
         distances = [plan.distances(x, lessons[x.lesson]) for x in candidates]
         nearest = sorted(range(len(candidates)), key=distances.__getitem__)
         if distances[nearest[0]][0] > _FAR:
@@ -249,7 +253,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if costs is not KEEP:
             search.costs, search._held_out = costs, replace(self._held_out, row_costs=None)
         policy, rows = search._policy(), search._held_out
-        if policy.costs.decisions != self.costs_.decisions and self._fixed:
+        if policy.costs.decisions != self._trained_for and self._fixed:
             raise InputError(
                 f"The candidates were trained to decide {listing(self.costs_.decisions)}. Keep "
                 "those decisions, or fit the search again."

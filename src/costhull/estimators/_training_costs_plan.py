@@ -93,14 +93,14 @@ class Plan:
             candidates.append(Candidate(name, costs, typical, scale, at, own))
         return lessons, candidates
 
-    def tilted(self, lessons: list[Lesson], by_row: bool) -> list[Candidate]:
+    def tilted(self, lessons: list[Lesson], may_own: bool) -> list[Candidate]:
         """Return, for each fit, the true costs and their neighbours, decided on probabilities."""
         factors = _FINE_FACTORS if len(self.policy.classes) == 2 else _FACTORS
         options = self._options([("true costs", self._ones), *self._moves(factors)])
         true, candidates = self._sample_weights(self.typical), []
         for at, lesson in enumerate(lessons):
             # The learner's own decisions are the default wherever weights say all of the costs.
-            own = self.learner.takes_weights and not by_row and self._are_weights(self.typical)
+            own = self.learner.takes_weights and may_own and self._are_weights(self.typical)
             own = own and lesson.weights is not None and log_distance(lesson.weights, true) == 0
             candidates += [
                 Candidate(name, costs, typical, scale, at, own and _is_true(scale))
