@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from costhull._threads import count_threads
 from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, match_labels
 from costhull.estimators._base import CostClassifier
+from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
 from costhull.estimators._parameters import check_number
 from costhull.estimators._target import Target, read_target, warn_unless_counts
 from costhull.tree import (
@@ -71,6 +72,25 @@ class GrownClassifier(CostClassifier):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Return each class's probability, in the order of `classes_`, under `priors` if given.
+
+        A Dask DataFrame gets a lazy one, with a column for each class.
+        """
+        if is_lazy(X):
+            return cast(Floats, cluster().predict_proba_lazily(self, X))
+        return super().predict_proba(X)
+
+    def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
+        """Return each row's cheapest decision; for a Dask DataFrame, as a lazy Series.
+
+        `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
+        costs for these rows.
+        """
+        if is_lazy(X):
+            return cast(Array, cluster().predict_lazily(self, X, row_costs))
+        return super().predict(X, row_costs=row_costs)
+
     def _read(
         self,
         X: TableLike,
@@ -79,6 +99,7 @@ class GrownClassifier(CostClassifier):
         row_costs: ArrayLike | None,
     ) -> tuple[Source, Target]:
         """Check the data against the costs, before any long work."""
+        refuse_lazy(X, type(self).__name__, "Use CostTreeClassifier, or fit on a sample.")
         source = Source(X)
         target = read_target(y, sample_weight, source.n_rows)
         if sample_weight is not None:
@@ -143,4 +164,5 @@ class GrownClassifier(CostClassifier):
 
     def _matrices(self, X: TableLike, used: list[int]) -> Iterator[Array]:
         check_is_fitted(self, "schema_")
+        refuse_lazy(X, "This method", "Call it through X.map_partitions, or use predict.")
         return self.schema_.matrices(Source(X), used, type(self).__name__)

@@ -16,7 +16,9 @@ from costhull.costs import CostMatrix
 from costhull.decisions import HeldOut
 from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._grown import GrownClassifier, Training
+from costhull.estimators._lazy import cluster, is_lazy
 from costhull.estimators._parameters import check_choice, check_number
+from costhull.estimators._target import Target
 from costhull.estimators._teacher import Teacher, on_rows
 from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, grow_on_folds
 from costhull.tree import (
@@ -170,9 +172,14 @@ class CostTreeClassifier(GrownClassifier):
         """Grow the tree, smooth it and label it.
 
         `sample_weight` counts repeated rows. Rows of one of `groups` stay in one fold.
-        `row_costs`, as for `predict`, is needed only to set constraints.
+        `row_costs`, as for `predict`, is needed only to set constraints. If X is a Dask
+        DataFrame, the others are Dask Series, and the rows stay on the workers.
         """
         self._check_parameters()
+        if is_lazy(X):
+            parts = cluster().as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
+            cluster().fit_tree(self, parts)
+            return self
         source, target = self._read(X, y, sample_weight, row_costs)
         recipe = replace(self._recipe(), multiway=self.multiway)
         pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs())
@@ -184,7 +191,7 @@ class CostTreeClassifier(GrownClassifier):
             fold_trees = self._learn_from_forest(X, training, recipe, folds, groups, row_costs)
         else:
             fold_trees = self._learn(training, recipe, pruning, folds)
-        self._settle(fold_trees, X, training, row_costs)
+        self._settle(fold_trees, X, target, row_costs)
         return self
 
     def _check_parameters(self) -> None:
@@ -203,17 +210,23 @@ class CostTreeClassifier(GrownClassifier):
                 )
 
     def _folds(self, X: TableLike, training: Training, groups: ColumnLike | None) -> list[Fold]:
-        target, needed = training.target, self._needs_held_out()
-        tunes = self.smoothing == "auto" and self.effort == "normal"
-        if not needed and not (tunes and target.weights.sum() >= LEAST_ROWS):
+        target = training.target
+        if not self._wants_folds(target.weights.sum()):
             return []
         folds = make_folds(self.cv, X, target.codes, target.weights, groups, self.random_state)
-        if needed and not folds:
+        self._check_folds(len(folds))
+        return folds
+
+    def _wants_folds(self, weight: float) -> bool:
+        tunes = self.smoothing == "auto" and self.effort == "normal"
+        return self._needs_held_out() or (tunes and weight >= LEAST_ROWS)
+
+    def _check_folds(self, n_folds: int) -> None:
+        if self._needs_held_out() and not n_folds:
             raise InputError(
                 "Constraints are set on folds, but these rows make none. Give more rows, or more "
                 "than one group or time."
             )
-        return folds
 
     def _learn(
         self, training: Training, recipe: Recipe, pruning: Pruning | None, folds: list[Fold]
@@ -225,9 +238,12 @@ class CostTreeClassifier(GrownClassifier):
         keep = self._needs_held_out()
         strength, fold_trees = grow_on_folds(training, folds, grow_one, n_threads, keep=keep)
         self.tree_ = grow_one(training.sample(), n_threads).on_values(bins)
-        self.smoothing_ = strength if self.smoothing == "auto" else self.smoothing
-        self.node_proba_ = node_probabilities(self.tree_, self.smoothing_)
+        self._smooth(strength)
         return fold_trees
+
+    def _smooth(self, chosen: float) -> None:
+        self.smoothing_ = chosen if self.smoothing == "auto" else self.smoothing
+        self.node_proba_ = node_probabilities(self.tree_, self.smoothing_)
 
     def _learn_from_forest(
         self,
@@ -297,9 +313,17 @@ class CostTreeClassifier(GrownClassifier):
             self._label(self._stops(self.tree_, self.node_proba_))
 
     def _settle(
-        self, folds: list[FoldTree], X: TableLike, training: Training, row_costs: ArrayLike | None
+        self,
+        folds: list[FoldTree],
+        X: TableLike,
+        target: Target,
+        row_costs: ArrayLike | None,
+        reached: Ints | None = None,
     ) -> None:
-        """End the fit by setting any constraints on the folds, and labelling the tree."""
+        """End the fit by setting any constraints on the folds, and labelling the tree.
+
+        `reached` is each row's leaf, if X cannot tell.
+        """
         if not self._needs_held_out():
             self._end_fit(None)
             return
@@ -308,11 +332,9 @@ class CostTreeClassifier(GrownClassifier):
             proba = np.concatenate([p[fold.leaves] for p, fold in zip(probas, folds, strict=True)])
             rows = np.concatenate([fold.rows for fold in folds])
             weights = np.concatenate([fold.weights for fold in folds])
-            return self._hold_out(
-                proba, rows, weights, X, training.target, row_costs, final[leaves]
-            )
+            return self._hold_out(proba, rows, weights, X, target, row_costs, final[leaves])
 
-        leaves = self.apply(X)
+        leaves = self.apply(X) if reached is None else reached
         probas = [
             node_probabilities(fold.tree, self.smoothing_) if fold.proba is None else fold.proba
             for fold in folds
@@ -365,7 +387,7 @@ class CostTreeClassifier(GrownClassifier):
         `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
         costs for these rows.
         """
-        if row_costs is not None or getattr(self, "_expects_row_costs", False):
+        if row_costs is not None or is_lazy(X) or getattr(self, "_expects_row_costs", False):
             return super().predict(X, row_costs=row_costs)
         return self.decisions_.take(self._follow_rules(X))
 

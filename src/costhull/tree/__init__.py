@@ -1,12 +1,35 @@
 """Trees of class counts: binning, growth, smoothing, pruning and rules."""
 
 from costhull.tree._amounts import AmountRules, Profile, amount_profiles
-from costhull.tree._binning import Binned, Bins, bin_table
+from costhull.tree._binning import MAX_ROWS, Binned, Bins, bin_table, settle
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._criteria import COST_BLIND, CRITERIA, Criterion, make_criterion
-from costhull.tree._edges import PROFILE_POINTS, rows_by_class
-from costhull.tree._growth import Grown, Plan, Recipe, Sample, grow, node_masses
+from costhull.tree._edges import PROFILE_POINTS, EdgeSample, rows_by_class, sorted_profile
+from costhull.tree._growth import (
+    ELSEWHERE,
+    Grown,
+    Piece,
+    Plan,
+    Recipe,
+    Sample,
+    assemble,
+    choose_unit,
+    grow,
+    node_masses,
+)
+from costhull.tree._growth_kernel import NODE, Grower
 from costhull.tree._imitation import Lesson, imitate
+from costhull.tree._inference import (
+    IDENTIFIER_SHARE,
+    choose_categories,
+    count_categories,
+    counts_up,
+    declared_categories,
+    has_times,
+    is_named_like_identifier,
+    judge_numbers,
+    may_hold_identifiers,
+)
 from costhull.tree._labelling import Labelling, expected_rows, in_use, pool
 from costhull.tree._node_kernel import add_votes
 from costhull.tree._pruning import PRUNINGS, Pruning, make_pruning
@@ -26,9 +49,13 @@ from costhull.tree._synthetic import make_up_rows
 __all__ = [
     "COST_BLIND",
     "CRITERIA",
+    "ELSEWHERE",
+    "IDENTIFIER_SHARE",
     "KINDS",
     "LEAF",
+    "MAX_ROWS",
     "MISSING",
+    "NODE",
     "OTHER",
     "PROFILE_POINTS",
     "PRUNINGS",
@@ -39,10 +66,13 @@ __all__ = [
     "Choice",
     "Condition",
     "Criterion",
+    "EdgeSample",
     "Feature",
+    "Grower",
     "Grown",
     "Labelling",
     "Lesson",
+    "Piece",
     "Plan",
     "Profile",
     "Pruning",
@@ -55,16 +85,26 @@ __all__ = [
     "Tree",
     "add_votes",
     "amount_profiles",
+    "assemble",
     "bin_table",
     "brier_scores",
+    "choose_categories",
+    "choose_unit",
+    "count_categories",
+    "counts_up",
+    "declared_categories",
     "expected_rows",
     "grow",
+    "has_times",
     "imitate",
     "in_use",
+    "is_named_like_identifier",
+    "judge_numbers",
     "list_rules",
     "make_criterion",
     "make_pruning",
     "make_up_rows",
+    "may_hold_identifiers",
     "node_masses",
     "node_probabilities",
     "node_regrets",
@@ -72,6 +112,8 @@ __all__ = [
     "plain",
     "pool",
     "rows_by_class",
+    "settle",
     "shrunk_probabilities",
     "simplify",
+    "sorted_profile",
 ]

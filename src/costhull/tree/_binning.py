@@ -1,7 +1,7 @@
 """Turning a training table into one byte a cell."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,26 @@ class Bins:
     highs: Floats
     profiles: dict[str, Floats]
 
+    @classmethod
+    def uncut(cls, schema: Schema) -> Self:
+        """Return one empty bin a column, for `place_edges` and `code` to fill in."""
+        shape = (len(schema.features), MISSING + 1)
+        return cls(schema, *(np.full(shape, sign * np.inf) for sign in (1, 1, -1)), profiles={})
+
+    def place_edges(self, index: int, sample: EdgeSample, sampled: Array) -> None:
+        """Cut one column, given its values in the sample's rows."""
+        feature = self.schema.features[index]
+        edges, profile = _edges(feature, sample, sampled)
+        self.edges[index, : len(edges)] = edges
+        if feature.kind == "number" and len(profile):
+            self.profiles[feature.name] = profile
+
+    def code(self, index: int, values: Array) -> NDArray[np.uint8]:
+        """Return the codes of one column's values, widening `lows` and `highs` to take them in."""
+        span, codes = slice(index, index + 1), np.empty((len(values), 1), dtype=np.uint8)
+        bin_rows(values[:, None], self.edges[span], codes, self.lows[span], self.highs[span])
+        return codes[:, 0]
+
     @property
     def n_bins(self) -> Ints:
         """Each column's number of codes in use, not counting MISSING."""
@@ -60,40 +80,24 @@ def bin_table(
     declared = declared_categories(categorical_features, source)
     features = [infer_feature(source, j, weights, j in declared) for j in range(source.n_columns)]
     sample = EdgeSample.draw(classes, weights)
-    shape = (source.n_columns, MISSING + 1)
-    bins = Bins(
-        Schema(tuple(features), source.names is not None),
-        edges=np.full(shape, np.inf),
-        lows=np.full(shape, np.inf),
-        highs=np.full(shape, -np.inf),
-        profiles={},
-    )
+    bins = Bins.uncut(Schema(tuple(features), source.names is not None))
     codes = np.zeros((source.n_rows, source.n_columns), dtype=np.uint8)
     kept = None if weights.all() else np.flatnonzero(weights)
-
-    def place_edges(index: int, sampled: Array) -> None:
-        edges, profile = _edges(features[index], sample, sampled)
-        bins.edges[index, : len(edges)] = edges
-        if features[index].kind == "number" and len(profile):
-            bins.profiles[features[index].name] = profile
 
     def code_column(index: int) -> None:
         if features[index].kind == "ignored":
             return
         values = features[index].encode(source.column(index))
-        place_edges(index, values[sample.rows])
-        span = slice(index, index + 1)
-        tables = bins.edges[span], bins.lows[span], bins.highs[span]
-        part = np.empty((source.n_rows if kept is None else len(kept), 1), dtype=np.uint8)
-        bin_rows((values if kept is None else values[kept])[:, None], tables[0], part, *tables[1:])
-        codes[slice(None) if kept is None else kept, span] = part
+        bins.place_edges(index, sample, values[sample.rows])
+        rows = slice(None) if kept is None else kept
+        codes[rows, index] = bins.code(index, values[rows])
 
     matrix = source.matrix
     if matrix is not None and not declared and kept is None:
         for first in range(0, source.n_columns, 64):
             block = np.asfortranarray(matrix[:, first : first + 64][sample.rows])
-            work = [(first + j, block[:, j]) for j in range(block.shape[1])]
-            map_threads(lambda item: place_edges(*item), work, n_threads)
+            work = [(first + j, sample, block[:, j]) for j in range(block.shape[1])]
+            map_threads(lambda item: bins.place_edges(*item), work, n_threads)
         _code_matrix(matrix, bins, codes, n_threads)
         for index in np.flatnonzero((bins.lows == -np.inf).any(1) | (bins.highs == np.inf).any(1)):
             raise infinite(source.name(int(index)), matrix[:, index])

@@ -39,25 +39,37 @@ class EdgeSample:
 
     @classmethod
     def draw(cls, codes: Ints, weights: Floats) -> Self:
-        """Sample each class. The seed is fixed, so that bins depend on the data alone."""
-        rng = np.random.default_rng(0)
+        """Sample each class's rows of positive weight."""
         rows, sizes = rows_by_class(codes, weights)
-        totals = np.bincount(codes, weights)
+        by_class = zip(np.split(rows, np.cumsum(sizes)[:-1]), cls.choose(sizes), strict=True)
+        chosen = [members[ranks] for members, ranks in by_class]
+        return cls.of(chosen, weights, np.bincount(codes, weights), len(rows))
+
+    @staticmethod
+    def choose(sizes: Ints) -> list[Ints]:
+        """Say which of each class's rows to take. The seed is fixed, so the data alone decide."""
+        rng, n_rows = np.random.default_rng(0), int(sizes.sum())
+        least = min(CLASS_SAMPLE_ROWS, 2 * SAMPLE_ROWS // int(np.count_nonzero(sizes)))
+        ranks = []
+        for size in sizes.tolist():
+            keep = max(SAMPLE_ROWS * size // n_rows, least)
+            drawn = rng.choice(size, keep, replace=False) if keep < size else np.arange(size)
+            ranks.append(np.sort(drawn))
+        return ranks
+
+    @classmethod
+    def of(cls, chosen: list[Ints], weights: Floats, totals: Array, n_rows: int) -> Self:
+        """Weigh the rows chosen from each class, given all `n_rows` rows' weight in each."""
         shares, n_classes = totals / totals.sum(), np.count_nonzero(totals)
-        least = min(CLASS_SAMPLE_ROWS, 2 * SAMPLE_ROWS // int(n_classes))
-        chosen, stands_for, masses = [], [], []
-        for members, share in zip(np.split(rows, np.cumsum(sizes)[:-1]), shares, strict=True):
-            keep = max(SAMPLE_ROWS * len(members) // len(rows), least)
-            if keep < len(members):
-                members = members[np.sort(rng.choice(len(members), keep, replace=False))]
+        stands_for, masses = [], []
+        for members, share in zip(chosen, shares, strict=True):
             within = weights[members] / (weights[members].sum() or 1)
-            chosen.append(members)
             stands_for.append(within * share)
             masses.append(within * ((1 - BALANCED_SHARE) * share + BALANCED_SHARE / n_classes))
         ends = np.cumsum([len(members) for members in chosen])
         rarest = [a for a in np.argsort(shares, kind="stable") if 0 < shares[a] < RARE_SHARE]
         rare = [slice(ends[a] - len(chosen[a]), ends[a]) for a in rarest[:MAX_RARE_CLASSES]]
-        whole = bool(ends[-1] == len(rows))
+        whole = bool(ends[-1] == n_rows)
         return cls(np.concatenate(chosen), np.hstack(stands_for), np.hstack(masses), rare, whole)
 
     def edges(self, values: Array) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ from costhull.tree._schema import MISSING
 from costhull.tree._structure import LEAF, Tree
 
 UNLIMITED = 2**31 - 1
-_ELSEWHERE = -2
+ELSEWHERE = -2
 # Fewer rows than this are not worth a thread.
 _LEAST_HANDED = 2_000
 
@@ -61,8 +61,17 @@ class Sample:
     unit: float = 1.0
 
     @classmethod
-    def of(cls, codes: NDArray[np.uint8], by_class: list[Ints], weights: Floats) -> Self:
-        """Take the rows of positive weight, from a list of row numbers for each class."""
+    def of(
+        cls,
+        codes: NDArray[np.uint8],
+        by_class: list[Ints],
+        weights: Floats,
+        unit: float | None = None,
+    ) -> Self:
+        """Take the rows of positive weight, from a list of row numbers for each class.
+
+        Rows that are only a part of a tree's need the `unit` that was chosen for all of them.
+        """
         largest = weights.max()
         if not weights.all():
             used = weights > 0
@@ -71,9 +80,9 @@ class Sample:
         sizes = np.array([len(part) for part in by_class], dtype=np.int32)
         plain = cls(codes, rows, np.empty_like(rows), sizes, sizes.astype(np.float64))
         total = float(weights.sum())
-        if largest == 1 and total == len(rows):
+        if largest == 1 and total == len(rows) and unit in (None, 1):
             return plain
-        unit = choose_unit(total, bool((weights == np.floor(weights)).all()))
+        unit = unit or choose_unit(total, bool((weights == np.floor(weights)).all()))
         return replace(
             plain,
             class_counts=np.array([weights[part].sum() for part in by_class]),
@@ -218,7 +227,7 @@ def assemble(pieces: list[Piece], plan: Plan) -> Grown:
     sizes = np.array([[len(part) for part in piece] for piece in pieces])
     node_base, leaf_base = (np.cumsum(sizes, axis=0) - sizes).T
     stands_for = np.arange(len(nodes))
-    stands_for[feature == _ELSEWHERE] = node_base[link[feature == _ELSEWHERE]]
+    stands_for[feature == ELSEWHERE] = node_base[link[feature == ELSEWHERE]]
     link += np.where(feature == LEAF, *(np.repeat(b, sizes[:, 0]) for b in (leaf_base, node_base)))
 
     levels = [stands_for[:1]]

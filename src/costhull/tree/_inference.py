@@ -50,24 +50,49 @@ def infer_feature(source: Source, index: int, weights: Floats, declared: bool) -
     if source.matrix is not None and not declared:
         return Feature(name, "number")
     column = source.column(index)
-    if column.kind == "mixed" and not declared:
-        raise _mixed(name, column)
     if column.labels is not None or declared:
-        return _categories(name, column, weights, declared)
+        return choose_categories(name, *count_categories(name, column, weights, declared), declared)
+    values = column.values
     if column.kind == "datetime":
-        whole_days = not np.nan_to_num(column.values % SECONDS_A_DAY).any()
-        return Feature(name, "date" if whole_days else "datetime")
-    named = source.names is not None and source.n_columns > 1
-    if column.kind == "number" and named and source.n_rows >= IDENTIFIER_ROWS:
-        values = column.values
-        if _IDENTIFIER_NAME.fullmatch(name) and _all_different(values):
-            return _identifier(name, "it is named like one, and its whole numbers all differ")
-        if values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all():
-            warn(
-                f"Column {quote(name)} counts up by one from row to row. If it is a row number, "
-                "leave it out: the model would learn the file's order."
-            )
+        return Feature(name, "datetime" if has_times(values) else "date")
+    suspect = may_hold_identifiers(source.names is not None, source.n_rows, source.n_columns)
+    if column.kind == "number" and suspect:
+        differ = is_named_like_identifier(name) and _all_different(values)
+        return judge_numbers(name, differ, counts_up(values))
     return Feature(name, column.kind)
+
+
+def has_times(seconds: Array) -> bool:
+    """Tell whether any date has a time of day."""
+    return bool(np.nan_to_num(seconds % SECONDS_A_DAY).any())
+
+
+def may_hold_identifiers(named: bool, n_rows: int, n_columns: int) -> bool:
+    """Tell whether a table shows enough for a column of numbers to be called an identifier."""
+    return named and n_columns > 1 and n_rows >= IDENTIFIER_ROWS
+
+
+def is_named_like_identifier(name: str) -> bool:
+    """Tell whether a name is like id, customer_id or row."""
+    return _IDENTIFIER_NAME.fullmatch(name) is not None
+
+
+def counts_up(values: Array) -> bool:
+    """Tell whether each number is one more than the one before."""
+    with np.errstate(invalid="ignore"):
+        return bool(values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())
+
+
+def judge_numbers(name: str, identifies: bool, counting: bool) -> Feature:
+    """Describe a column of numbers, which `identifies` rows if it is named so and all differ."""
+    if identifies:
+        return _identifier(name, "it is named like one, and its whole numbers all differ")
+    if counting:
+        warn(
+            f"Column {quote(name)} counts up by one from row to row. If it is a row number, "
+            "leave it out: the model would learn the file's order."
+        )
+    return Feature(name, "number")
 
 
 def _all_different(values: Array) -> bool:
@@ -79,7 +104,12 @@ def _identifier(name: str, reason: str) -> Feature:
     return Feature(name, "ignored")
 
 
-def _categories(name: str, column: Column, weights: Floats, declared: bool) -> Feature:
+def count_categories(
+    name: str, column: Column, weights: Floats, declared: bool
+) -> tuple[dict[Any, float], float]:
+    """Return the weight of each category that has any, and the cases that have a category."""
+    if column.kind == "mixed" and not declared:
+        raise _mixed(name, column)
     labels, codes = column.coded()
     for label in labels if column.kind != "category" else ():
         if not isinstance(label, str | int | float) or label in (np.inf, -np.inf):
@@ -87,21 +117,31 @@ def _categories(name: str, column: Column, weights: Floats, declared: bool) -> F
     sizes = np.bincount(codes + 1, weights, len(labels) + 1)[1:]
     # A row that stands for several cases repeats its category.
     cases = np.bincount(codes + 1, np.maximum(np.floor(weights), weights > 0))[1:].sum()
-    present = np.flatnonzero(sizes)
-    if len(present) == 0:
+    return {labels[code]: sizes[code] for code in np.flatnonzero(sizes)}, float(cases)
+
+
+def choose_categories(
+    name: str,
+    size_of: dict[Any, float],
+    cases: float,
+    declared: bool,
+    in_all: tuple[int, float] | None = None,
+) -> Feature:
+    """Describe a column of categories. `in_all` is their number and weight, if any are cut."""
+    found, weight = in_all or (len(size_of), sum(size_of.values()))
+    if found == 0:
         return Feature(name, "ignored")
-    if not declared and cases >= IDENTIFIER_ROWS and len(present) >= IDENTIFIER_SHARE * cases:
+    if not declared and cases >= IDENTIFIER_ROWS and found >= IDENTIFIER_SHARE * cases:
         return _identifier(name, "nearly every row has a value of its own")
-    size_of = {labels[code]: sizes[code] for code in present}
     kept = sort_labels(list(size_of))
     if len(kept) > OTHER:
         kept = sort_labels(sorted(kept, key=lambda label: -size_of[label])[:OTHER])
-        share = 1 - sum(size_of[label] for label in kept) / sizes.sum()
+        share = 1 - sum(size_of[label] for label in kept) / weight
         warn(
-            f"Column {quote(name)} has {len(present):,} categories. The {OTHER} most frequent "
+            f"Column {quote(name)} has {found:,} categories. The {OTHER} most frequent "
             f"are kept apart, and the others ({share:.0%} of its rows) count as one."
         )
-    return Feature(name, "category", tuple(kept), pooled=len(kept) < len(present))
+    return Feature(name, "category", tuple(kept), pooled=len(kept) < found)
 
 
 def _mixed(name: str, column: Column) -> InputError:

@@ -1,0 +1,189 @@
+"""The classes, weights and groups of all partitions, and each one's place among the rows."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from costhull._errors import InputError
+from costhull._inputs import as_vector, check_weights, encode_labels, label_array, sort_labels
+from costhull._types import Array, Floats, Ints, Label
+from costhull.estimators._target import MAX_CLASSES, Target, read_target
+from costhull.evaluation import Batch
+
+# Up to this many groups or times are counted one by one. Beyond it, neighbours are merged.
+MAX_GROUPS = 4_096
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A partition's rows of positive weight: their positions, classes, weights and `ranks`.
+
+    A row's rank is the number of such rows of its class before it, in the whole table.
+    """
+
+    rows: Ints
+    classes: Ints
+    weights: Floats
+    ranks: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Where a partition's classes stand in the table's, and how many rows of each come before."""
+
+    number: int
+    index: dict[Label, int]
+    before: Ints
+    checksum: int
+
+    def label(self, batch: Batch) -> Labelled:
+        """Read the partition's classes and weights."""
+        labels, codes = encode_labels(batch.y)
+        if _checksum(labels, codes) != self.checksum:
+            raise InputError(
+                "its rows, or their order, changed from one reading to the next, as they can "
+                "after a shuffle or a merge. Write the frame to Parquet first, or persist it."
+            )
+        weights = read_weights(batch)
+        rows = np.flatnonzero(weights)
+        classes = np.array([self.index[label] for label in labels], dtype=np.uint16)[codes[rows]]
+        sizes = np.bincount(classes, minlength=len(self.before))
+        ranks = np.repeat(self.before - (np.cumsum(sizes) - sizes), sizes) + np.arange(len(rows))
+        ranks[np.argsort(classes, kind="stable")] = ranks.copy()
+        return Labelled(rows, classes, weights[rows], ranks)
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """What some consecutive partitions hold.
+
+    Attributes
+    ----------
+    lengths, checksums : each partition's number of rows, and a digest of its classes.
+    sizes : each partition's rows of positive weight, by class.
+    totals : the weight of each class.
+    dtypes : the types that the classes came in.
+    whole, heaviest : whether all weights are whole numbers, and the largest.
+    weighted : whether weights were given.
+    groups : the rows of each group or time, or None if none were given.
+    every_group : False if a key of `groups` also stands for some groups before it.
+    """
+
+    lengths: list[int]
+    checksums: list[int]
+    sizes: list[dict[Label, int]]
+    totals: dict[Label, float]
+    dtypes: frozenset[np.dtype[Any]] = frozenset()
+    whole: bool = True
+    heaviest: float = 0.0
+    weighted: bool = False
+    groups: dict[Label, int] | None = None
+    every_group: bool = True
+
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        """Count one partition."""
+        vector = as_vector(batch.y, "y")
+        labels, codes = encode_labels(vector)
+        if not labels:
+            return cls([0], [_checksum(labels, codes)], [{}], {})
+        if len(labels) > MAX_CLASSES:
+            # It says whether there are too many classes, or y is no class at all.
+            read_target(vector, None, len(vector))
+        weights, groups, every_group = read_weights(batch), None, True
+        if batch.groups is not None:
+            names, group = encode_labels(batch.groups, "The group")
+            groups, every_group = _thinned(names, np.bincount(group)), len(names) <= MAX_GROUPS
+        sizes = np.bincount(codes[weights > 0], minlength=len(labels))
+        return cls(
+            [len(codes)],
+            [_checksum(labels, codes)],
+            [dict(zip(labels, sizes.tolist(), strict=True))],
+            dict(zip(labels, np.bincount(codes, weights).tolist(), strict=True)),
+            frozenset([vector.dtype]),
+            bool((weights == np.floor(weights)).all()),
+            float(weights.max()),
+            batch.sample_weight is not None,
+            groups,
+            every_group,
+        )
+
+    @classmethod
+    def join(cls, *parts: Self) -> Self:
+        """Add up partitions, in their order."""
+        groups = add_up(*(part.groups for part in parts if part.groups is not None))
+        names = sort_labels(list(groups))
+        return cls(
+            [length for part in parts for length in part.lengths],
+            [checksum for part in parts for checksum in part.checksums],
+            [sizes for part in parts for sizes in part.sizes],
+            add_up(*(part.totals for part in parts)),
+            frozenset().union(*(part.dtypes for part in parts)),
+            all(part.whole for part in parts),
+            max(part.heaviest for part in parts),
+            any(part.weighted for part in parts),
+            _thinned(names, np.array([groups[name] for name in names])) if names else None,
+            all(part.every_group for part in parts) and len(names) <= MAX_GROUPS,
+        )
+
+    @cached_property
+    def target(self) -> Target:
+        """The classes, as a table with one row for each."""
+        labels = label_array(self.totals) if self.totals else np.empty(0)
+        if len(self.dtypes) == 1:
+            labels = labels.astype(next(iter(self.dtypes)))
+        return read_target(labels, list(self.totals.values()), len(labels))
+
+    @cached_property
+    def class_sizes(self) -> Ints:
+        """The rows of positive weight (partitions, classes)."""
+        labels = self.target.classes.tolist()
+        return np.array([[sizes.get(label, 0) for label in labels] for sizes in self.sizes])
+
+    def places(self) -> list[Place]:
+        """Return the place of each partition that has rows."""
+        index = {label: at for at, label in enumerate(self.target.classes.tolist())}
+        before = np.cumsum(self.class_sizes, axis=0) - self.class_sizes
+        return [
+            Place(number, index, before[number], self.checksums[number])
+            for number, length in enumerate(self.lengths)
+            if length
+        ]
+
+
+def read_weights(batch: Batch) -> Floats:
+    """Return a partition's weights, all of which may be 0."""
+    given = batch.sample_weight
+    if (
+        given is not None
+        and (values := np.asarray(given)).dtype.kind in "fiub"
+        and not values.any()
+    ):
+        return np.zeros(len(values))
+    return check_weights(given, len(batch.y))
+
+
+def add_up(*tables: dict[Label, Any]) -> dict[Label, Any]:
+    """Sum counts by their labels, keeping those that are 0."""
+    total: Counter[Label] = Counter()
+    for table in tables:
+        total.update(table)
+    return dict(total)
+
+
+def _checksum(labels: list[Label], codes: Ints) -> int:
+    return zlib.crc32(codes.tobytes(), zlib.crc32(repr(labels).encode()))
+
+
+def _thinned(names: list[Label], sizes: Array) -> dict[Label, int]:
+    """Count sorted groups, merging neighbours into at most MAX_GROUPS stretches."""
+    ends, last = np.cumsum(sizes), np.arange(len(names))
+    if len(names) > MAX_GROUPS:
+        steps = np.arange(1, MAX_GROUPS + 1) * ends[-1] // MAX_GROUPS
+        last = np.unique(np.searchsorted(ends, steps))
+    merged = np.diff(ends[last], prepend=0).tolist()
+    return {names[at]: size for at, size in zip(last, merged, strict=True)}

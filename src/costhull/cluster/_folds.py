@@ -1,0 +1,111 @@
+"""Folds that each partition can work out for its own rows."""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+from pandas.util import hash_array
+from sklearn.utils import check_random_state
+
+from costhull._errors import InputError
+from costhull._inputs import as_vector, encode_labels, label_array
+from costhull._types import Array, ColumnLike, Floats, Ints, Label
+from costhull.cluster._census import Census, Labelled
+from costhull.estimators._folds import TimeFolds
+
+
+def check_cv(cv: Any) -> None:
+    """Refuse folds that would need all rows in one place."""
+    if not isinstance(cv, Integral | TimeFolds):
+        shown = repr(cv) if isinstance(cv, str | float | None) else f"a {type(cv).__name__}"
+        raise InputError(
+            f"cv is {shown}, which cannot be used with a Dask DataFrame. Give a number of folds, "
+            "with groups= for rows that must stay together, or TimeFolds."
+        )
+    if isinstance(cv, Integral) and int(cv) < 2:
+        raise InputError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """`k` folds of "rows" by class, of the cases that "counts" stand for, of "groups" or "time".
+
+    `table` gives each group's fold if the groups are few, or the period that ends at each time.
+    """
+
+    kind: Literal["rows", "counts", "groups", "time"]
+    k: int
+    seed: int
+    table: dict[Label, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, cv: Any, census: Census, random_state: Any) -> Self:
+        """Plan the folds that `make_folds` would make of rows in memory, but for the draw."""
+        check_cv(cv)
+        seed, groups = int(check_random_state(random_state).randint(2**31 - 1)), census.groups
+        if isinstance(cv, TimeFolds):
+            if groups is None:
+                raise InputError("TimeFolds needs each row's time. Pass the times as groups=.")
+            sizes = np.array(list(groups.values()))
+            periods = (np.cumsum(sizes) - sizes / 2) * (cv.n_splits + 1) // sizes.sum()
+            return cls("time", cv.n_splits, seed, dict(zip(groups, map(int, periods), strict=True)))
+        k = int(cv)
+        if groups is None:
+            return cls(
+                "counts" if census.whole and 1 < census.heaviest < 2**53 else "rows", k, seed
+            )
+        if not census.every_group:
+            return cls("groups", k, seed)
+        # A few groups are dealt from large to small, as a hash could leave folds empty.
+        lots = np.random.default_rng(seed).permutation(len(groups))
+        order, names = np.lexsort((lots, -np.array(list(groups.values())))), list(groups)
+        turns = np.arange(len(order)) % (2 * k)
+        folds = np.minimum(turns, 2 * k - 1 - turns).tolist()
+        return cls("groups", k, seed, {names[at]: x for at, x in zip(order, folds, strict=True)})
+
+    def deal(self, rows: Labelled, groups: ColumnLike | None) -> Array:
+        """Return each row's fold; or for "counts", its cases in each (rows, folds)."""
+        if self.kind == "counts":
+            rng = np.random.default_rng([self.seed, *rows.classes[:1], *rows.ranks[:1]])
+            cases = rng.multinomial(rows.weights.astype(np.int64), np.full(self.k, 1 / self.k))
+            return cases.astype(np.min_scalar_type(cases.max(initial=0)))
+        if self.kind == "rows":
+            # Each run of k rows of a class goes round the folds, from a random start.
+            run, turn = np.divmod(rows.ranks, self.k)
+            fold = (turn + self._draw(run << 16 | rows.classes)) % self.k
+        else:
+            fold = self._of_groups(groups)[rows.rows]
+        return np.asarray(fold, dtype=np.min_scalar_type(self.k))
+
+    def sides(self, dealt: Array, weights: Floats, fold: int) -> tuple[Floats, Floats]:
+        """Return the rows' weights in one fold's training, and in its test."""
+        if self.kind == "time":
+            return weights * (dealt <= fold), weights * (dealt == fold + 1)
+        test = dealt[:, fold].astype(np.float64) if dealt.ndim == 2 else weights * (dealt == fold)
+        return weights - test, test
+
+    def totals(self, dealt: Array, classes: Ints, weights: Floats, n_classes: int) -> Floats:
+        """Return the weights (folds, training and test, classes)."""
+        folds = (self.sides(dealt, weights, fold) for fold in range(self.k))
+        return np.array([[np.bincount(classes, x, n_classes) for x in fold] for fold in folds])
+
+    def _draw(self, keys: Array) -> Ints:
+        mixed = hash_array(hash_array(keys) ^ np.uint64(self.seed))
+        return np.asarray(mixed % np.uint64(self.k), dtype=np.intp)
+
+    def _of_groups(self, groups: ColumnLike) -> Ints:
+        if not self.table:
+            values = as_vector(groups, "groups")
+            # One partition may hold as integers what another holds as floats.
+            return self._draw(values.astype(np.float64) if values.dtype.kind in "iuf" else values)
+        names, codes = encode_labels(groups, "The group")
+        if self.kind == "groups":
+            return np.array([self.table[name] for name in names])[codes]
+        ends = np.searchsorted(label_array(self.table), label_array(names))
+        return np.array(list(self.table.values()))[ends[codes]]
+
+
+def usable(totals: Floats) -> list[int]:
+    """List the folds with weight on both sides, given their `Folds.totals`."""
+    return [int(fold) for fold in np.flatnonzero(totals.any(axis=2).all(axis=1))]

@@ -1,0 +1,52 @@
+"""Lazy predictions, partition by partition."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from costhull._errors import InputError
+from costhull._types import TableLike
+from costhull.cluster._parts import check_frame, refuse_row_costs
+from costhull.cluster._tasks import shared
+from costhull.estimators._grown import GrownClassifier
+from costhull.tree import Source
+
+
+def predict_lazily(model: GrownClassifier, X: TableLike, row_costs: Any = None) -> Any:
+    """Return a Dask Series of decisions, with the index and the partitions of X."""
+    refuse_row_costs(row_costs)
+    decisions = pd.Series([], dtype=model.decisions_.dtype, name="decision")
+    return _map(model, "predict", X, decisions)
+
+
+def predict_proba_lazily(model: GrownClassifier, X: TableLike) -> Any:
+    """Return a Dask DataFrame with a column of probabilities for each class."""
+    check_is_fitted(model, "schema_")
+    return _map(model, "predict_proba", X, pd.DataFrame(columns=model.classes_, dtype=float))
+
+
+def _map(model: GrownClassifier, method: str, X: TableLike, like: Any) -> Any:
+    check_frame(X)
+    # A column that is lacking should not wait for compute() to be missed.
+    model.schema_.locate(Source(pd.DataFrame(columns=X.columns)), type(model).__name__)
+    meta = like.set_axis(X.index._meta)
+    # Dask hands a delayed argument to the function as its value.
+    return X.map_partitions(partial(_answer, method, like), shared(model), meta=meta)
+
+
+def _answer(
+    method: str, like: Any, X: Any, model: GrownClassifier, partition_info: Any = None
+) -> Any:
+    if not len(X):
+        return like.set_axis(X.index)
+    try:
+        values = getattr(model, method)(X)
+    except InputError as error:
+        if partition_info is None:
+            raise
+        raise InputError(f"Partition {partition_info['number']}: {error}") from None
+    if like.ndim == 1:
+        return pd.Series(values, index=X.index, dtype=like.dtype, name=like.name)
+    return pd.DataFrame(values, index=X.index, columns=like.columns)

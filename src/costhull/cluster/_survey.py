@@ -1,0 +1,89 @@
+"""The first reading of a table: its classes, and what its columns are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from costhull._errors import InputError
+from costhull._types import Floats
+from costhull.cluster._census import Census, read_weights
+from costhull.cluster._columns import ColumnSurvey
+from costhull.cluster._parts import Part
+from costhull.cluster._tasks import combine, fetch
+from costhull.costs import CostMatrix
+from costhull.evaluation import Batch
+from costhull.tree import MAX_ROWS, Schema, Source, declared_categories, may_hold_identifiers
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A table's column names, whether they are its own, and which were declared categories."""
+
+    names: list[str]
+    named: bool
+    declared: set[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """Some consecutive partitions. `least_amounts` is for the columns that the costs name."""
+
+    census: Census
+    layout: Layout | None = None
+    columns: Sequence[ColumnSurvey] = ()
+    least_amounts: Floats | None = None
+
+    @classmethod
+    def of(cls, part: str, categorical: Any, costs: CostMatrix | None, batch: Batch) -> Self:
+        """Summarise one partition."""
+        census = Census.of(batch)
+        if not census.totals:
+            return cls(census)
+        source, weights = Source(batch.X), read_weights(batch)
+        names = [source.name(index) for index in range(source.n_columns)]
+        declared = declared_categories(categorical, source)
+        columns = [
+            ColumnSurvey.of(source, index, weights, index in declared, part)
+            for index in range(source.n_columns)
+        ]
+        least = costs.amounts(batch.X).min(axis=0) if costs is not None and costs.columns else None
+        return cls(census, Layout(names, source.names is not None, declared), columns, least)
+
+    @classmethod
+    def join(cls, *parts: Self) -> Self:
+        """Add up partitions, in their order."""
+        census = Census.join(*(part.census for part in parts))
+        filled = [part for part in parts if part.layout is not None]
+        if not filled:
+            return cls(census)
+        columns = zip(*(part.columns for part in filled), strict=True)
+        amounts = [part.least_amounts for part in filled if part.least_amounts is not None]
+        return cls(
+            census,
+            filled[0].layout,
+            [ColumnSurvey.join(*column) for column in columns],
+            np.min(amounts, axis=0) if amounts else None,
+        )
+
+    def schema(self) -> Schema:
+        """Describe the columns. Whether they had missing values is found in binning."""
+        layout, n_rows = self.layout, sum(self.census.lengths)
+        assert layout is not None
+        suspect = may_hold_identifiers(layout.named, n_rows, len(layout.names))
+        features = (
+            column.feature(name, index in layout.declared, n_rows, suspect)
+            for index, (name, column) in enumerate(zip(layout.names, self.columns, strict=True))
+        )
+        return Schema(tuple(features), layout.named)
+
+
+def take_survey(parts: Sequence[Part], categorical: Any, costs: CostMatrix | None) -> Survey:
+    """Read every partition once."""
+    each = [part.run("survey", partial(Survey.of, part.name, categorical, costs)) for part in parts]
+    survey: Survey = fetch(combine("join-surveys", Survey.join, each))[0]
+    if (n_rows := sum(survey.census.lengths)) > MAX_ROWS:
+        raise InputError(f"The table has {n_rows:,} rows, and the limit is {MAX_ROWS:,}.")
+    return survey

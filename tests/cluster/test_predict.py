@@ -1,0 +1,41 @@
+"""Lazy predictions against those in memory."""
+
+import numpy as np
+import pytest
+
+from costhull import CostForestClassifier, CostTreeClassifier, InputError
+
+
+@pytest.mark.parametrize("model", [CostTreeClassifier(), CostForestClassifier(n_estimators=3)])
+def test_predictions_equal_those_in_memory(client, make_table, spread, costs, model):
+    X, y = make_table(600)
+    X.index = X.index[::-1] * 2
+    model.set_params(costs=costs, priors={"high": 0.3, "low": 0.4, "mid": 0.3}).fit(X, y)
+    (lazy,) = spread([0, 100, 100, 400], X)
+    decisions, proba = model.predict(lazy).compute(), model.predict_proba(lazy).compute()
+    assert decisions.tolist() == model.predict(X).tolist()
+    assert decisions.index.equals(X.index)
+    assert proba.columns.tolist() == ["high", "low", "mid"]
+    np.testing.assert_array_equal(proba, model.predict_proba(X))
+
+
+def test_nothing_is_read_until_it_is_asked_for(dd, make_table):
+    X, y = make_table(200)
+    y, read = (y == "low").astype(int), []
+    costs = {0: {0: 0, 1: "amount / 50", "ask": 0.6}, 1: {0: 2, 1: 0, "ask": 0.6}}
+    model = CostTreeClassifier(costs).fit(X, y)
+    lazy = dd.from_map(lambda at: read.append(at) or X[at::2], [0, 1], meta=X[:0])
+    decided = lazy.assign(decision=model.predict(lazy))
+    assert read == []
+    assert decided.partitions[1].compute()["decision"].tolist() == model.predict(X[1::2]).tolist()
+    assert set(decided.compute()["decision"]) == {0, 1, "ask"}
+
+
+def test_bad_columns_are_named(make_table, spread):
+    X, y = make_table(200)
+    model = CostTreeClassifier().fit(X, y)
+    with pytest.raises(InputError, match="lacks the column 'size'"):
+        model.predict(spread(2, X.drop(columns="size"))[0])
+    X.loc[150, "size"] = np.inf
+    with pytest.raises(InputError, match="Partition 1: Column 'size' is infinite in data row 51"):
+        model.predict(spread(2, X)[0]).compute()
