@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
 from scipy.special import pdtr
+from sklearn.utils.parallel import Parallel, delayed
 
+from costhull._progress import track
+from costhull._threads import count_threads, map_threads
 from costhull._types import Bools, Floats, Ints
 from costhull.decisions import Calibration, fit_calibration, log_loss
 from costhull.estimators._grown import Training
-from costhull.tree import Grown, Tree, add_votes, shrunk_probabilities
+from costhull.tree import Grown, Recipe, Tree, add_votes, grow, shrunk_probabilities
 
+_GROWING = "Growing trees"
 STRENGTHS = np.array([0.3, 1.0, 3.0, 10.0, 30.0, 100.0])
 # Smoothing and calibration are a few numbers, which this many rows settle.
 TUNING_ROWS = 20_000
@@ -46,6 +52,38 @@ def draw_bag(
     else:
         bag = draws * weights
     return (bag, draws == 0) if bag.any() else (weights, np.zeros(len(weights), dtype=bool))
+
+
+@dataclass(frozen=True, eq=False)
+class Bagging:
+    """All that a member needs but its seed. `groups` and `counts` are as for `draw_bag`."""
+
+    training: Training
+    recipe: Recipe
+    groups: Ints | None
+    counts: bool
+
+    def grow(self, seeds: list[int], n_jobs: int | None) -> list[Bagged]:
+        """Grow a member for each seed: on threads, or on the joblib backend that is in force."""
+        n_threads = count_threads(n_jobs)
+        backend, _ = get_active_backend(prefer="threads")
+        if getattr(backend, "supports_sharedmem", False):
+            return map_threads(self._member, seeds, n_threads, _GROWING)
+        # The table travels with every task, so each worker gets only a few.
+        shares = np.array_split(seeds, min(len(seeds), 2 * max(effective_n_jobs(n_jobs), 1)))
+        tasks = (delayed(self._members)(share.tolist()) for share in shares)
+        streams = getattr(backend, "supports_return_generator", False)
+        results = Parallel(n_jobs, return_as="generator" if streams else "list")(tasks)
+        return [member for share in track(results, _GROWING, len(shares)) for member in share]
+
+    def _members(self, seeds: list[int]) -> list[Bagged]:
+        return [self._member(seed) for seed in seeds]
+
+    def _member(self, seed: int) -> Bagged:
+        training, rng = self.training, np.random.default_rng(seed)
+        bag, unseen = draw_bag(training.target.weights, self.groups, self.counts, rng)
+        grown = grow(self.recipe, training.binned.bins, training.sample(weights=bag), seed=seed)
+        return Bagged(grown, np.packbits(unseen))
 
 
 def out_of_bag(

@@ -15,11 +15,11 @@ from costhull._inputs import encode_labels
 from costhull._threads import count_threads, map_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, TableLike
 from costhull.decisions import Calibration
-from costhull.estimators._bagging import STRENGTHS, Bagged, draw_bag, out_of_bag, tune
+from costhull.estimators._bagging import STRENGTHS, Bagged, Bagging, out_of_bag, tune
 from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.metrics import Confusion
-from costhull.tree import Tree, add_votes, grow, node_probabilities
+from costhull.tree import Tree, add_votes, node_probabilities
 
 # Rows that go down every tree before the next do, so that they stay in cache.
 _BLOCK_ROWS = 32_768
@@ -38,6 +38,7 @@ class CostForestClassifier(GrownClassifier):
         for the number of columns to the power 0.6.
     smoothing : the strength of shrinkage, or "auto" to choose it by out-of-bag log loss.
     calibrate : whether to calibrate the probabilities on the out-of-bag rows.
+    n_jobs : threads; or inside `joblib.parallel_config(backend=...)`, that backend's workers.
 
     Attributes
     ----------
@@ -142,16 +143,8 @@ class CostForestClassifier(GrownClassifier):
         if units is not None and len(units) != len(weights):
             raise InputError(f"groups has {len(units):,} values for {len(weights):,} rows.")
         counts = bool(1 < weights.max() < 2**53 and (weights == np.floor(weights)).all())
-
-        def grow_member(seed: int) -> Bagged:
-            bag, unseen = draw_bag(weights, units, counts, np.random.default_rng(seed))
-            grown = grow(recipe, bins, training.sample(weights=bag), seed=seed)
-            return Bagged(grown, np.packbits(unseen))
-
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
-        members = map_threads(
-            grow_member, seeds.tolist(), count_threads(self.n_jobs), "Growing trees"
-        )
+        members = Bagging(training, recipe, units, counts).grow(seeds.tolist(), self.n_jobs)
         strengths = STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])
         strength, self.calibration_ = tune(members, training, strengths, self.calibrate)
         self.trees_ = [member.grown.on_bins for member in members]
