@@ -106,9 +106,11 @@ def test_a_sparse_first_row_is_no_title(save, notes):
 
 
 @pytest.mark.parametrize("text", [",a,y\n0,1,p\n1,5,q\n", '"a" "y"\n"1" 1 "p"\n"2" 5 "q"\n'])
-def test_the_row_numbers_of_pandas_and_r_are_no_feature(save, notes, text):
+def test_the_row_numbers_of_pandas_and_r_are_no_feature(save, notes, monkeypatch, text):
+    monkeypatch.setattr("costhull.files._clean.MIN_BYTES", 0)
     table = read_table(save(text), target="y")
     assert table.features.columns == ["a"]
+    assert table.frame["column_1"].dtype == pl.String
     assert "numbers the rows" in notes()
 
 
@@ -243,6 +245,7 @@ def test_the_quick_way_agrees_with_the_careful_one(save, monkeypatch, notes, lat
     careful = outcome()
     monkeypatch.setattr("costhull.files._clean.MIN_BYTES", 0)
     monkeypatch.setattr("costhull.files._clean._SAMPLE_BYTES", 100)
+    monkeypatch.setattr("costhull.files._clean._CENSUS_BYTES", 1000)
     if late == "7,1.5,x,p":
         with monkeypatch.context() as patch:
             patch.setattr("costhull.files._read.read_cells", None)

@@ -22,9 +22,9 @@ from costhull.files._source import Source
 from costhull.files._text import text_blocks
 
 MIN_BYTES = 4 << 20
-_SAMPLE_BYTES = 1 << 18
-# Small enough for every pass over a slice to stay in the processor's cache.
-_SLICE_BYTES = 1 << 19
+_SAMPLE_BYTES = 1 << 17
+# Small enough for every pass over a block to stay in the processor's cache.
+_CENSUS_BYTES = 1 << 18
 
 
 @dataclass
@@ -77,7 +77,9 @@ def _guess_schema(
     split = split_regular(sample, layout.delimiter, schema) if sample else None
     if split is None:
         return None
-    plain = plain_columns(split[0]).items()
+    # Row numbers are ignored, and so stay as written.
+    row_numbers = layout.header.unnamed == layout.header.names[:1]
+    plain = plain_columns(split[0][:, 1:] if row_numbers and len(schema) > 1 else split[0]).items()
     return schema | {name: type(x.dtype) for name, x in plain if loose_form(name) not in keep_text}
 
 
@@ -103,26 +105,26 @@ def _has_long_keys(frame: pl.DataFrame, whole: list[str]) -> bool:
 
 def _take_census(source: Source, layout: Layout) -> _Census | None:
     """Count the body's lines and delimiters. Return None for odd quotes or an odd encoding."""
-    census, mark, start = _Census(), ord(layout.delimiter), layout.offset
+    census, mark, skip = _Census(), ord(layout.delimiter), layout.offset
     try:
-        for block in text_blocks(source, "utf-8"):
-            data, start = np.frombuffer(block, np.uint8)[start:], 0
+        for block in text_blocks(source, "utf-8", _CENSUS_BYTES):
+            block, skip = block[skip:], max(0, skip - len(block))
+            data = np.frombuffer(block, np.uint8)
             if b'"' in block:
                 quotes = np.flatnonzero(data == ord('"'))
-                if len(quotes) and not quotes_regular(data, quotes, layout.delimiter):
+                if not quotes_regular(data, quotes, layout.delimiter):
                     return None
-            census.leading_zeros |= data[:1].tobytes() == b"0" and data[1:2].tobytes().isdigit()
-            for at in range(0, len(data), _SLICE_BYTES):
-                part = data[at : at + _SLICE_BYTES + 2]
-                delimiters = part == mark
-                census.lines += np.count_nonzero(part[:_SLICE_BYTES] == ord("\n"))
-                census.delimiters += np.count_nonzero(delimiters[:_SLICE_BYTES])
-                # Line feeds, spaces, quotes and commas all come before the digits in ASCII.
-                opening = part <= ord(",") if mark <= ord(",") else delimiters | (part <= ord('"'))
-                zeros = opening[:-2] & (part[1:-1] == ord("0"))
-                census.leading_zeros |= bool((zeros & (part[2:] - ord("0") < 10)).any())
+            delimiters = data == mark
+            census.lines += int(np.count_nonzero(data == ord("\n")))
+            census.delimiters += int(np.count_nonzero(delimiters))
+            # Line feeds, spaces, quotes and commas all come before the digits in ASCII.
+            opening = data <= ord(",") if mark <= ord(",") else delimiters | (data <= ord('"'))
+            zeros = data[:-1] == ord("0")
+            zeros[1:] &= opening[:-2]
+            zeros &= data[1:] - ord("0") < 10
+            census.leading_zeros |= bool(zeros.any())
             tail = block[-1000:]
-            census.empty_last_lines = len(tail) - len(tail.rstrip(b"\n")) - 1
+            census.empty_last_lines = max(0, len(tail) - len(tail.rstrip(b"\n")) - 1)
     except InputError:
         return None
     return census

@@ -91,11 +91,11 @@ class Source:
         with self._open() as (file, _):
             return file.read(size)
 
-    def chunks(self) -> Iterator[bytes]:
-        """Yield all the bytes."""
+    def chunks(self, step: int | None = None) -> Iterator[bytes]:
+        """Yield all the bytes, `step` at a time."""
         with self._open() as (file, raw):
             size = 0
-            while chunk := file.read(CHUNK_BYTES):
+            while chunk := file.read(step or CHUNK_BYTES):
                 size += len(chunk)
                 if not self._size_checked and size > _limits.MAX_UNPACKED_RATIO * raw.tell():
                     self._check_size()

@@ -16,11 +16,11 @@ _MARKS = {
 }
 
 
-def text_blocks(source: Source, encoding: str | None) -> Iterator[bytes]:
+def text_blocks(source: Source, encoding: str | None, step: int | None = None) -> Iterator[bytes]:
     """Yield blocks of UTF-8 without byte-order marks, in which every line ends in a line feed."""
     head = source.head(4096)
     encoding = encoding or _wide_encoding(head)
-    chunks = source.chunks()
+    chunks = source.chunks(step)
     if encoding not in (None, "utf-8"):
         chunks, encoding = _transcode(chunks, str(encoding)), "utf-8"
     elif head.startswith(codecs.BOM_UTF8):

@@ -1,5 +1,6 @@
 """Giving each column its type: the one asked for, the one declared, or the one it seems to have."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -137,7 +138,7 @@ def _checked(column: Column, values: pl.Series) -> pl.Series:
     if values.dtype.is_numeric() and column.options.missing:
         marks = pl.Series(column.options.missing).cast(pl.Float64, strict=False).drop_nulls()
         values = blank_out(values, values.cast(pl.Float64).is_in(marks.to_list()))
-    if values.dtype.is_float() and not values.is_finite().all():
+    if values.dtype.is_float() and not math.isfinite(values.sum()):
         if (endless := values.is_infinite()).any():
             raise infinite(column.cite_row(first_true(endless)))
         values = values.fill_nan(None)
@@ -176,6 +177,8 @@ def _days_if_whole(moments: pl.Series) -> pl.Series:
 def _is_free_text(column: Column) -> bool:
     """Tell from a sample that a long column holds keys or prose, and needs no closer look."""
     if len(column.written) < 10 * _SAMPLE or column.options.missing:
+        return False
+    if column.written.head(100).n_unique() < min(50, _SAMPLE / 2):
         return False
     sample = column.written.sample(_SAMPLE, seed=0).drop_nulls().str.strip_chars()
     if sample.n_unique() < 0.9 * _SAMPLE:
