@@ -51,6 +51,12 @@ def test_evaluate_joins_its_batches(run, model, monkeypatch):
     assert measured() == pytest.approx(200)
 
 
+def test_compare(run, model):
+    run("compare model.json new.csv --target class --draws 100 --report report.html")
+    assert "<h1>Which model to use</h1>" in page()
+    assert "is an input" in run.error("compare model.json new.csv --target class --report new.csv")
+
+
 def test_evaluate_on_probabilities(run, loans):
     loans.select("class", "region", p_bad=(pl.col("debt") / 8 + 0.4).clip(0, 1)).write_csv("p.csv")
     run("evaluate p.csv --target class --costs costs.csv --report report.html --by region")

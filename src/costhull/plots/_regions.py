@@ -1,7 +1,5 @@
 """The figure of three classes' decision regions."""
 
-from itertools import cycle
-from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,7 +10,7 @@ from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix
 from costhull.plots._display import Display
-from costhull.plots._style import INK, colours, legend, literal, short
+from costhull.plots._style import INK, colours, legend, literal, name, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -93,14 +91,15 @@ class DecisionRegionDisplay(Display):
         decisions = self.costs.decisions
         colour_of = dict(zip(decisions, colours(len(decisions)), strict=True))
         entries: list[tuple[Any, str]] = []
-        for letter, (decision, corners) in zip(cycle(ascii_uppercase), self.regions.items()):
+        for decision, corners in self.regions.items():
             outline = corners @ _CORNERS
             shade = (colour_of[decision], 0.3)
             (patch,) = ax.fill(*outline.T, facecolor=shade, edgecolor="white", linewidth=1.5)
-            entries.append((patch, f"{letter}: decide {short(decision, 22)}"))
-            badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": "none"}
+            entries.append((patch, f"Decide {short(decision, 22)}"))
+            badge = {"boxstyle": "round", "facecolor": ("white", 0.8), "edgecolor": "none"}
             x, y = outline.mean(axis=0)
-            ax.text(x, y, letter, ha="center", va="center", color=INK, bbox=badge, fontsize=9)
+            text = name(decision, 14)
+            ax.text(x, y, text, ha="center", va="center", color=INK, bbox=badge, fontsize=9)
         if len(self.points):
             areas = 4 + 260 * self.weights / self.weights.max()
             x, y = (self.points @ _CORNERS).T

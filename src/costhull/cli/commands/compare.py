@@ -23,6 +23,7 @@ from costhull.cli._options import (
     WeightOption,
     option,
 )
+from costhull.cli._reporting import Report, ReportOption
 
 _DOUBT = "Uncertainty (a cost or a share may also be a range: 2..8, 1%..5%)"
 
@@ -72,6 +73,7 @@ def compare(
     weight: WeightOption = None,
     count: CountOption = None,
     group: GroupOption = None,
+    report: ReportOption = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -79,6 +81,8 @@ def compare(
     from costhull.cli._contestants import load_contestants, ranged_priors
     from costhull.evaluation import comparison
 
+    page = Report(report)
+    page.check([], [*files, costs.costs])
     shares = ranged_priors(priors)
     columns = Columns(target=target, ignore=ignore, weight=weight, count=count, group=group)
     field = load_contestants(files, columns, costs, reading, baseline, positive)
@@ -100,3 +104,4 @@ def compare(
         say_json(result.to_dict())
     else:
         say(result)
+    page.write(result)

@@ -158,6 +158,9 @@ class Comparison:
     def __repr__(self) -> str:
         return str(rendering().comparison_text(self))
 
+    def _repr_html_(self) -> str:
+        return str(import_module("costhull.report._html").notebook_html(self))
+
 
 def rendering() -> Any:
     # `report` is built on this package, so it can be imported only once a result is shown.

@@ -91,9 +91,9 @@ def size_verdict(curve: SizeCurve, summary: Summary) -> str:
     if size >= (summary.n_rules or 0):
         return f"With up to {size:,} rules, the cost would be {cost} a row."
     return (
-        f"Just {plural(size, 'rule')} would cost {cost} a row, against {write(summary.mean_cost)} for "
-        f"{summary.n_rules:,}, and keep nearly all of the saving. To have them, fit again with "
-        f"--max-rules {size}."
+        f"Just {plural(size, 'rule')} would cost {cost} a row, against "
+        f"{write(summary.mean_cost)} for {summary.n_rules:,}, and keep nearly all of the saving. "
+        f"To have that, fit again with --max-rules {size}."
     )
 
 

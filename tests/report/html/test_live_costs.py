@@ -1,0 +1,217 @@
+"""The page's arithmetic against Python's, in a real browser."""
+
+import re
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import costhull
+from costhull import CostMatrix, CostTreeClassifier, evaluate
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+TWO, THREE = ("bad", "good"), ("high", "low", "mid")
+
+ENTER = """entries => {
+  for (const [name, value] of entries) {
+    const input = document.querySelector(`[name=${name}]`);
+    if (input.value === value) continue;
+    input.value = value;
+    for (const type of ["input", "change"]) input.dispatchEvent(new Event(type));
+  }
+}"""
+READ = """() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const text = (row, selector) => row.querySelector(selector).textContent;
+  const byCell = (read) =>
+    Object.fromEntries(all("#result data").map((x) => [x.parentNode.id, read(x)]));
+  return {
+    rules: all("#rule-table tbody tr").map((row) => [
+      Number(text(row, "th")), text(row, ".when"), text(row, ".decision"),
+      row.classList.contains("changed"),
+    ]),
+    live: byCell((x) => Number(x.value)),
+    notes: byCell((x) => x.nextSibling.textContent),
+    tables: all("#outcome-table tbody tr, #source-table tbody tr").map((x) => x.textContent.trim()),
+    ranking: all("#ranking data").map((x) => [text(x.closest("tr"), "th"), Number(x.value)]),
+  };
+}"""
+
+
+def matrix(classes, extra=(), seed=0):
+    """Whole numbers make ties; the other draws have gains and a dear diagonal."""
+    rng, shape = np.random.default_rng(seed), (len(classes), len(classes) + len(extra))
+    cells = rng.integers(1, 4, shape) * (1 - np.eye(*shape))
+    if seed % 2:
+        cells = (rng.lognormal(size=shape) - 2 * np.eye(*shape) * rng.random()).round(3)
+    cells[:, len(classes) :] /= 4
+    return CostMatrix(cells, classes, [*classes, *extra])
+
+
+def enter(page, costs, priors=None):
+    entries = [[f"cost-{a}-{d}", repr(float(x))] for (a, d), x in np.ndenumerate(costs.values)]
+    shares = [[f"share-{a}", f"{100 * x:g}"] for a, x in enumerate(priors or ())]
+    page.evaluate(ENTER, entries + shares[:-1])
+    return page.evaluate(READ)
+
+
+def reprice(summary, X, y, costs, priors, relabel=True):
+    """Price the folds' decisions with the public metrics, which share no code with the page."""
+    actual, decided, weights = [], [], []
+    for fold in summary.folds:
+        model = fold.model.with_costs(costs, priors=priors) if relabel else fold.model
+        actual += list(y[fold.rows])
+        decided += list(model.predict(X.iloc[fold.rows]))
+        weights += list(fold.weights)
+    options = {"sample_weight": weights, "priors": priors}
+    return [f(actual, decided, costs, **options) for f in (costhull.mean_cost, costhull.savings)]
+
+
+@pytest.mark.parametrize(
+    ("classes", "extra", "params", "n_matrices"),
+    [
+        (TWO, (), {}, 20),
+        (THREE, ("review",), {"smoothing": "none"}, 20),
+        (THREE, (), {"smoothing": "laplace", "multiway": True}, 4),
+        (THREE, ("review",), {"smoothing": 5, "max_rules": 6}, 8),
+        (TWO, ("review",), {"smoothing": 3, "min_saving": 0.01}, 6),
+        (TWO, (), {"smoothing": 3, "priors": [0.1, 0.9], "growth_weight": "costs"}, 4),
+        (TWO, (), {"effort": "high"}, 4),
+    ],
+)
+def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n_matrices):
+    X, y = rows(200, classes)
+    model = CostTreeClassifier(matrix(classes, extra, 100), random_state=0, **params)
+    summary = evaluate(model, X, y, cv=2)
+    page, fitted = visit(summary), summary.model.predict(X)
+    page.evaluate("document.getElementById('all-rules').click()")
+    regrown = "growth_weight" in params or "effort" in params
+    assert ("splits were chosen for the fitted costs" in page.inner_text("#meaning")) == regrown
+    any_changed = False
+    for seed in range(n_matrices):
+        costs, priors = matrix(classes, extra, seed), params.get("priors")
+        if seed >= n_matrices / 2:
+            # Small shares, so that the entries never pass 100% on the way.
+            shares = np.random.default_rng(seed).integers(5, 45, len(classes) - 1) / 100
+            priors = [*shares, 1 - shares.sum()]
+        shown = enter(page, costs, priors if seed >= n_matrices / 2 else None)
+
+        other = summary.model.with_costs(costs, priors=priors)
+        changed = set(other.rule_numbers(X)[other.predict(X) != fitted])
+        expected = [[x.number, x.when, x.decision, x.number in changed] for x in other.rules()]
+        assert sorted(shown["rules"]) == expected
+        cost, savings = reprice(summary, X, y, costs, priors)
+        assert shown["live"]["live-cost"] == pytest.approx(cost, abs=1e-9)
+        assert shown["live"]["live-savings"] == pytest.approx(savings, abs=1e-9)
+        assert shown["live"]["live-rules"] == len(expected)
+        any_changed |= bool(changed)
+    assert any_changed
+
+
+def numbers(text):
+    return [float(x) for x in re.findall(r"-?\d+\.?\d*", text.replace(",", ""))]
+
+
+@pytest.mark.parametrize("case", ["plain", "priors", "current", "counts", "test", "pipeline"])
+def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
+    X, y = rows(300, THREE)
+    costs = CostMatrix(
+        [[0, 7.03, 2.11, 0.51], [1.37, -1, 1.01, 0.61], [1.73, 3.07, 0, 0.71]],
+        THREE,
+        [*THREE, "ask"],
+    )
+    priors = [0.05, 0.25, 0.7] if case == "priors" else None
+    options = {
+        "current": {"baseline": np.where(X["amount"] > 25, "mid", "ask")},
+        "counts": {"sample_weight": X["amount"] % 3 + 1},
+    }.get(case, {})
+
+    def measured(costs, priors=None):
+        model = CostTreeClassifier(costs, priors=priors, smoothing=10)
+        if case == "test":
+            return evaluate(model.fit(*rows(300, THREE, 1)), X, y, cv="prefit")
+        model = make_pipeline(FunctionTransformer(), model) if case == "pipeline" else model
+        return evaluate(model, X, y, cv=3, **options)
+
+    again = measured(costs, priors)
+    shown = enter(visit(measured(matrix(THREE, ["ask"]))), costs, priors)
+    expected = visit(again, settings={"java_script_enabled": False}).evaluate(READ)
+    assert shown["tables"] == expected["tables"]
+    assert [rule[:3] for rule in shown["rules"]] == [rule[:3] for rule in expected["rules"][:10]]
+    assert shown["live"]["live-baseline"] == pytest.approx(again.baseline_cost)
+    assert shown["live"]["live-savings"] == pytest.approx(again.savings)
+    assert numbers(shown["notes"]["live-cost"]) == pytest.approx(
+        again.mean_cost_interval, abs=0.006
+    )
+    savings = np.array(numbers(shown["notes"]["live-savings"])) / 100
+    assert savings == pytest.approx(again.savings_interval, abs=0.0051)
+
+
+@pytest.mark.parametrize("kind", ["groups", "weights"])
+def test_no_range_is_shown_where_counts_do_not_give_it(visit, rows, kind):
+    X, y = rows(300)
+    options = {"groups": X["amount"]} if kind == "groups" else {"sample_weight": X["amount"] / 25}
+    summary = evaluate(CostTreeClassifier(matrix(TWO), smoothing=10), X, y, cv=3, **options)
+    page, costs = visit(summary), matrix(TWO, seed=3)
+    shown = enter(page, costs)
+    assert shown["live"]["live-cost"] == pytest.approx(reprice(summary, X, y, costs, None)[0])
+    assert shown["notes"]["live-cost"] == shown["notes"]["live-savings"] == ""
+    assert "without a range" in page.inner_text("#costs")
+
+
+def test_folds_that_lack_a_class(visit, rows):
+    X, y = rows(120, THREE)
+    y[:25], y[25:45] = "low", np.where(y[25:45] == "high", "mid", y[25:45])
+    times, costs = np.arange(len(y)), matrix(THREE, ["review"], 5)
+    model = CostTreeClassifier(matrix(THREE, ["review"]), smoothing=3)
+    summary = evaluate(model, X, y, cv=costhull.TimeFolds(5), groups=times)
+    assert summary.folds[0].model is None
+    assert len(summary.folds[1].model.classes_) == 2
+    again = evaluate(
+        clone(model).set_params(costs=costs), X, y, cv=costhull.TimeFolds(5), groups=times
+    )
+    assert enter(visit(summary), costs)["live"]["live-cost"] == pytest.approx(again.mean_cost)
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (CostTreeClassifier(constraints=["share(bad) <= 20%"], smoothing=10), "under constraints"),
+        (costhull.CostForestClassifier(n_estimators=5, random_state=0), "chances of its own"),
+    ],
+)
+def test_decisions_that_the_page_cannot_remake_are_repriced(visit, rows, model, reason):
+    X, y = rows(300)
+    summary = evaluate(model.set_params(costs=matrix(TWO)), X, y, cv=3)
+    page, costs = visit(summary), CostMatrix([[0, 30], [1, 0]], TWO)
+    assert "The decisions themselves stay as they are" in page.inner_text("#meaning")
+    assert reason in page.inner_text("#meaning")
+    live = enter(page, costs, [0.2, 0.8])["live"]
+    assert live["live-cost"] == pytest.approx(reprice(summary, X, y, costs, [0.2, 0.8], False)[0])
+    # Always deciding 'bad' is cheaper, but breaks the cap.
+    assert live["live-baseline"] == pytest.approx(6 if summary.constraints else 0.8)
+
+
+def test_a_comparison_is_ranked_again(visit):
+    matrices = {"bold": [[700, 300], [10, 90]], "shy": [[980, 20], [50, 50]]}
+    page = visit(costhull.compare(matrices, costs=[[0, 1], ["15..40", 0]], n_draws=100))
+    names, costs = zip(
+        *enter(page, CostMatrix([[0, 2], [3, 0]]), [0.8, 0.2])["ranking"], strict=True
+    )
+    assert names == ("shy", "bold", "best single decision")
+    assert costs == pytest.approx(
+        [0.8 * 0.02 * 2 + 0.2 * 0.5 * 3, 0.8 * 0.3 * 2 + 0.2 * 0.1 * 3, 0.6]
+    )
+    assert "“shy” is the cheapest" in page.inner_text("#edited")
+
+
+def test_a_search_is_ranked_again(visit, rows):
+    model, costs = CostTreeClassifier(smoothing=10), matrix(TWO, seed=7)
+    search = costhull.TrainingCostSearchCV(model, matrix(TWO), cv=2, random_state=0).fit(*rows(300))
+    expected = dict(zip(search.table_.labels, search.table_.mean_costs(costs), strict=True))
+    ranking = enter(visit(search), costs)["ranking"]
+    assert dict(ranking) == pytest.approx({name: expected[name] for name, _ in ranking})
+    assert ranking[0][1] == pytest.approx(min(expected.values()))

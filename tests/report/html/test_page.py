@@ -1,0 +1,170 @@
+"""The page as its reader uses it, in a real browser."""
+
+import pytest
+
+import costhull
+from costhull import CostMatrix, CostTreeClassifier, evaluate
+
+COSTS = {"bad": {"good": 5, "review": 0.6}, "good": {"bad": 2, "review": 0.6}}
+RESULTS = "#result, #rules, #outcomes, #sources, #dearest"
+
+
+@pytest.fixture(scope="module")
+def table(rows):
+    return rows(400)
+
+
+@pytest.fixture(scope="module")
+def summary(table):
+    return evaluate(CostTreeClassifier(COSTS, smoothing=5), *table, cv=3)
+
+
+@pytest.fixture
+def page(visit, summary, no_figures):
+    return visit(summary)
+
+
+def results(page):
+    return page.locator(RESULTS).all_inner_texts()
+
+
+def test_a_bad_entry_is_marked_and_changes_nothing(page):
+    page.fill("[name=cost-1-0]", "4")
+    before, field = results(page), page.locator("[name=cost-0-1]")
+    for text in ("", "abc", "1,5", "1e99", "0x10", "Infinity", "5 + amount"):
+        field.fill(text)
+        assert field.get_attribute("aria-invalid") == "true"
+        assert "Deciding good when it is bad" in page.inner_text("#problem")
+        assert results(page) == before
+        assert page.is_disabled("#download")
+    # Its first keys were a number, which must not linger.
+    field.fill("")
+    field.press_sequentially("90x")
+    assert results(page) == before
+    field.fill("90")
+    assert field.get_attribute("aria-invalid") is None
+    assert page.inner_text("#problem") == ""
+    assert results(page) != before
+
+
+def test_shares_always_come_to_a_whole(visit, rows, no_figures):
+    model = CostTreeClassifier(smoothing=5)
+    page = visit(evaluate(model, *rows(200, ("a", "b", "c")), cv=2))
+
+    def shares():
+        return [float(page.input_value(f"[name=share-{at}]")) for at in range(3)]
+
+    page.fill("[name=share-0]", "10")
+    assert shares() == [10, 45, 45]
+    page.fill("[name=share-1]", "70")
+    assert shares() == [10, 70, 20]
+    before = results(page)
+    for text in ("95", "101", "-1"):
+        page.fill("[name=share-1]", text)
+        assert page.get_attribute("[name=share-1]", "aria-invalid") == "true"
+    page.fill("[name=share-1]", "70")
+    assert results(page) == before
+    page.fill("[name=share-2]", "5")
+    assert shares() == [25, 70, 5]
+
+
+def test_it_is_usable_by_keyboard(page, tmp_path):
+    fitted = results(page)
+
+    def tab_to(selector):
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if page.evaluate("x => document.activeElement.matches(x)", selector):
+                return
+        pytest.fail(f"Tab never reaches {selector}")
+
+    tab_to("[name=cost-0-1]")
+    page.keyboard.type("1.25")
+    assert page.text_content("#announcement").startswith("With your edits, the decisions cost")
+    assert page.locator("#rule-table tr.changed").count() > 0
+    assert page.is_visible("#size .as-fitted")
+    tab_to("#download")
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    download.value.save_as(tmp_path / "costs.csv")
+    edited = COSTS | {"bad": {"good": 1.25, "review": 0.6}}
+    assert costhull.read_costs(tmp_path / "costs.csv") == CostMatrix(edited)
+
+    tab_to("#only-changed")
+    page.keyboard.press("Space")
+    assert page.locator("#rule-table tbody tr:not(.changed)").count() == 0
+    tab_to("#tree summary")
+    page.keyboard.press("Enter")
+    assert page.locator("#tree summary:visible").count() == 1
+    page.keyboard.press("Enter")
+    tab_to("#edited button")
+    page.keyboard.press("Enter")
+    assert results(page) == fitted
+    assert page.is_hidden("#edited")
+
+
+def test_the_tree_opens_down_to_every_rule(page, summary):
+    page.evaluate(
+        """async () => {
+          for (let shut; (shut = document.querySelector("#tree details:not([open])")); ) {
+            shut.open = true;
+            await new Promise((done) => shut.addEventListener("toggle", done));
+          }
+        }"""
+    )
+    shown = page.locator("#tree .decision").all_inner_texts()
+    assert shown == [rule.decision for rule in summary.rules]
+
+
+def test_without_javascript_it_shows_the_same_fitted_results(visit, page, summary):
+    plain = visit(summary, settings={"java_script_enabled": False})
+    assert results(plain)[:1] + results(plain)[2:] == results(page)[:1] + results(page)[2:]
+    assert plain.is_disabled("[name=cost-0-1]")
+    assert plain.is_hidden("#download")
+    assert plain.locator("#tree .decision").all_text_contents() == [
+        x.decision for x in summary.rules
+    ]
+    plain.check("#all-rules")
+    assert plain.locator("#rule-table tbody tr:visible").count() == summary.n_rules > 10
+
+
+def test_labels_stay_text(visit, rows, tmp_path):
+    odd = ("</script><b>", 'O\'Brien "x"', "=1+1,$\\frac{$ {{7*7}}<!--")
+    X, y = rows(300, odd)
+    X["region"] = X["region"].map({"north": odd[0], "south": odd[1], "east": "<b>", "west": "&lt;"})
+    X = X.rename(columns={"debt": "<b>debt</b>"})
+    summary = evaluate(CostTreeClassifier(smoothing=5), X, y, cv=2)
+    page = visit(summary, X=X, by="region", title="</title><b>x")
+    page.fill("[name=cost-0-1]", "9")
+    assert page.title() == page.inner_text("h1") == "</title><b>x"
+    assert page.locator("b").count() == page.locator(".counts b").count()
+    assert page.locator("script").count() == 2
+    assert page.locator("#outcome-table .decision").all_inner_texts() == sorted(odd)
+    assert "<b>debt</b>" in page.inner_text("#rule-table")
+    assert "&lt;" in page.inner_text("#group-table")
+    assert page.evaluate("[...document.images].map(x => x.naturalWidth > 0)") == [True] * 4
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(tmp_path / "page.csv")
+    cells = [[0, 9, 1], [1, 0, 1], [1, 1, 0]]
+    costhull.write_costs(CostMatrix(cells, sorted(odd)), tmp_path / "python.csv")
+    assert (tmp_path / "page.csv").read_bytes() == (tmp_path / "python.csv").read_bytes()
+
+
+def test_it_fits_a_phone_and_a_printed_page(visit, rows, no_figures):
+    X, y = rows(400, ("a_class_with_a_very_long_name_and_no_spaces_" * 2, "b"))
+    X = X.rename(columns={"debt": "a_column_with_a_very_long_name_" * 3})
+    summary = evaluate(CostTreeClassifier(smoothing=5), X, y, cv=2)
+    page = visit(summary, X=X, by="region", settings={"viewport": {"width": 360, "height": 700}})
+    page.fill("[name=cost-0-1]", "9")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    box = page.locator("[name=cost-0-1]").bounding_box()
+    middle = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+    assert page.evaluate("([x, y]) => document.elementFromPoint(x, y).name", middle) == "cost-0-1"
+
+    page.set_viewport_size({"width": 680, "height": 900})
+    page.emulate_media(media="print")
+    assert page.evaluate("document.documentElement.scrollWidth") == 680
+    assert page.locator("button:visible").count() == 0
+    assert page.is_visible("#result")
+    assert page.pdf().startswith(b"%PDF")
