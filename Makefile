@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxi')
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs test-sanitized test-install
 
 .venv/installed: pyproject.toml setup.py $(KERNELS)
 	test -d .venv || $(PYTHON) -m venv .venv
@@ -13,10 +13,19 @@ demo: .venv/installed
 	$(BIN)/costhull demo
 
 test: .venv/installed
-	$(BIN)/pytest --quiet --numprocesses auto
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict --quiet
+
+test-sanitized: .venv/installed
+	tools/test-sanitized
+
+test-install: .venv/installed
+	tools/test-install $(PYTHON)

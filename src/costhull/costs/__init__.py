@@ -1,7 +1,7 @@
 """Cost matrices. Everywhere in costhull, rows are actual classes and columns are decisions."""
 
 from costhull.costs._irregularity import Irregularity
-from costhull.costs._labels import loose_form, match_labels
+from costhull.costs._labels import loose_form, match_labels, spelling
 from costhull.costs._matrix import CostMatrix, as_costs
 from costhull.costs._words import format_grid, format_number
 
@@ -13,4 +13,5 @@ __all__ = [
     "format_number",
     "loose_form",
     "match_labels",
+    "spelling",
 ]

@@ -2,15 +2,24 @@
 # cython: initializedcheck=False, autotestdict=False
 """The two loops that read users' rows: binning them, and sending them down a tree."""
 
-from libc.math cimport fabs, INFINITY
+from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
 include "_common.pxi"
 
 cdef enum:
-    BLOCK = 512     # rows binned together, so that a row-major table is read from cache
-    LANES = 8       # searches or descents in flight, to hide each step's latency
+    BLOCK = 1024    # rows binned together, so that a row-major table is read from cache
+    LANES = 8       # descents in flight, to hide each step's latency
+    HALF_SLOTS = 2048
+
+# A table that takes a value almost to its bin at once, in place of a binary search. Its slots
+# widen with the distance from the middle edge, as most columns' bins do.
+cdef struct Guide:
+    double centre
+    int64_t floor
+    uint8_t first_edge[2 * HALF_SLOTS]
 
 ctypedef fused real:
     float
@@ -41,41 +50,69 @@ def bin_rows(
     double[:, ::1] lows not None,
     double[:, ::1] highs not None,
 ):
-    """Give each value the number of its column's 255 sorted `edges` that are below it.
+    """Give each value the number of its column's sorted `edges` that are below it.
 
+    A column has at most 254 edges, padded to 256 with infinity.
     Widens each bin's `lows` and `highs` to take in its values. NaN gets the code MISSING,
     and sets that bin's bounds to 0.
     """
-    cdef Py_ssize_t block, stop, f, i, lane, width, level, step, n = X.shape[0]
-    cdef Py_ssize_t at[LANES]
-    cdef double x[LANES]
+    cdef Py_ssize_t block, stop, f, i, code, n = X.shape[0], d = X.shape[1]
+    cdef uint8_t[::1] memory = np.empty(d * sizeof(Guide), dtype=np.uint8)
+    cdef Guide* guides = <Guide*> &memory[0]
+    cdef const uint8_t* first_edge
     cdef const double* edge
     cdef double* low
     cdef double* high
-    cdef Py_ssize_t code
+    cdef double x, centre
+    cdef int64_t floor
     with nogil:
+        for f in range(d):
+            make_guide(guides + f, &edges[f, 0])
         for block in range((n + BLOCK - 1) // BLOCK):
             stop = min(n, (block + 1) * BLOCK)
-            for f in range(X.shape[1]):
+            for f in range(d):
                 edge, low, high = &edges[f, 0], &lows[f, 0], &highs[f, 0]
-                i = block * BLOCK
-                while i < stop:
-                    width = min(stop - i, LANES)
-                    for lane in range(LANES):
-                        x[lane], at[lane] = X[min(i + lane, stop - 1), f], 0
-                    for level in range(8):
-                        step = 128 >> level
-                        for lane in range(LANES):
-                            at[lane] += step * (edge[at[lane] + step - 1] < x[lane])
-                    for lane in range(width):
-                        code = at[lane] if x[lane] == x[lane] else MISSING
-                        codes[i + lane, f] = code
-                        if not low[code] <= x[lane] <= high[code]:
-                            low[code] = x[lane] if x[lane] < low[code] else low[code]
-                            high[code] = x[lane] if x[lane] > high[code] else high[code]
-                            if code == MISSING:
-                                low[code] = high[code] = 0
-                    i += LANES
+                first_edge, centre, floor = guides[f].first_edge, guides[f].centre, guides[f].floor
+                for i in range(block * BLOCK, stop):
+                    x = X[i, f]
+                    if x != x:
+                        x, code = 0, MISSING
+                    else:
+                        code = first_edge[slot(x - centre, floor)]
+                        code += edge[code] < x
+                        code += edge[code] < x
+                        while edge[code] < x:
+                            code += 1
+                    codes[i, f] = code
+                    low[code] = low[code] if low[code] < x else x
+                    high[code] = high[code] if high[code] > x else x
+
+
+cdef inline int64_t magnitude(double x) noexcept nogil:
+    # The exponent and six bits of the mantissa: 64 steps to each doubling.
+    cdef uint64_t bits
+    memcpy(&bits, &x, 8)
+    return (bits << 1) >> 47
+
+
+cdef inline int64_t slot(double offset, int64_t floor) noexcept nogil:
+    # It never falls as `offset` rises, so every edge in a lower slot is below the value.
+    cdef int64_t step = min(max(magnitude(offset) - floor, 0), HALF_SLOTS - 1)
+    return HALF_SLOTS + (step ^ -<int64_t> (offset < 0))
+
+
+cdef void make_guide(Guide* guide, const double* edges) noexcept nogil:
+    cdef int64_t i, until, filled = 0, n = 0
+    while edges[n] < INFINITY:
+        n += 1
+    guide.centre, guide.floor = edges[n // 2] if n else 0, 0
+    if n:
+        until = magnitude(max(edges[n - 1] - guide.centre, guide.centre - edges[0]))
+        guide.floor = max(until - HALF_SLOTS + 2, 0)
+    for i in range(n + 1):
+        until = slot(edges[i] - guide.centre, guide.floor) + 1 if i < n else 2 * HALF_SLOTS
+        memset(guide.first_edge + filled, i, until - filled)
+        filled = until
 
 
 def has_infinity(const real[:, :] X not None):

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from costhull.tree._row_kernel import bin_rows
+
+SHAPES = {
+    "normal": lambda z: z,
+    "heavy tails": lambda z: np.sign(z) * np.exp(100 * np.abs(z)),
+    "far from zero": lambda z: 1e9 + 1e-6 * z,
+    "tiny": lambda z: z * 1e-310,
+    "huge": lambda z: np.tanh(z) * 1.7e308,
+    "few values": np.rint,
+}
+
+
+@pytest.mark.parametrize("n_edges", [0, 1, 7, 254])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_kernel_bins_as_searchsorted_does(shape, n_edges):
+    x = SHAPES[shape](np.random.default_rng(0).normal(size=3000))
+    cuts = np.unique(x[:n_edges])
+    x = np.concatenate([x, np.nextafter(cuts, np.inf), [np.nan, 0.0, -0.0, np.inf, -np.inf]])
+    edges, lows, highs = (np.full((1, 256), fill) for fill in (np.inf, np.inf, -np.inf))
+    edges[0, : len(cuts)] = cuts
+    codes = np.empty((len(x), 1), dtype=np.uint8)
+    bin_rows(x[:, None], edges, codes, lows, highs)
+    expected = np.where(np.isnan(x), 255, np.searchsorted(cuts, x))
+    np.testing.assert_array_equal(codes[:, 0], expected)
+    for code in set(expected) - {255}:
+        assert (lows[0, code], highs[0, code]) == (
+            x[expected == code].min(),
+            x[expected == code].max(),
+        )
