@@ -50,7 +50,7 @@ def make_up_rows(
 def _neighbours(place: Ints, rows: Ints, rng: np.random.Generator) -> Ints:
     order = np.lexsort((rng.random(len(place)), place))
     step = rng.integers(1, REACH + 1, len(rows)) * rng.choice([-1, 1], len(rows))
-    return order.take(np.argsort(order)[rows] + step, mode="clip")
+    return np.asarray(order.take(np.argsort(order)[rows] + step, mode="clip"))
 
 
 def _blend(binned: Binned, pairs: Ints, rng: np.random.Generator) -> NDArray[np.uint8]:

@@ -6,7 +6,7 @@ from functools import cache
 
 from costhull._errors import InputError, quote
 from costhull._types import Label
-from costhull.costs._labels import spelling
+from costhull.costs import spelling
 from costhull.files.exports._dialects import Dialect, chain
 from costhull.files.exports._moments import last_moment
 from costhull.files.exports._ruleset import Ruleset, native, terms

@@ -10,10 +10,10 @@ from costhull.files.models._document import decode_model, encode_model
 from costhull.files.models._field import Field
 from costhull.files.models._parameters import decode_parameters, encode_parameters
 from costhull.files.models._policy import (
-    _decode_held_out,
-    _encode_held_out,
     decode_fitted,
+    decode_held_out,
     encode_fitted,
+    encode_held_out,
 )
 
 KIND = "best_of"
@@ -44,7 +44,7 @@ def encode_members(model: Chooser) -> dict[str, Any]:
         cost = model.held_out_costs_[name]
         members[name] = {
             "model": saved,
-            "held_out": _encode_held_out(model.member_held_out_[name]),
+            "held_out": encode_held_out(model.member_held_out_[name]),
             "cost": cost if math.isfinite(cost) else None,
         }
     # The model's own summary is that of the member in use.
@@ -59,7 +59,7 @@ def decode_members(model: Chooser, field: Field) -> None:
         member = model.estimators_[name] = decode_model(item["model"])
         if None in match_labels(member.classes_.tolist(), model.classes_.tolist()):
             raise item["model"].wrong("a model of the same classes")
-        model.member_held_out_[name] = _decode_held_out(item["held_out"], model.policy_)
+        model.member_held_out_[name] = decode_held_out(item["held_out"], model.policy_)
         model.held_out_costs_[name] = item["cost"].number() if item["cost"] else math.inf
     if not model.estimators_:
         raise field["members"].wrong("one model or more")

@@ -89,7 +89,7 @@ class Field:
 
     def ints(self, length: int | None, least: int, most: int) -> Ints:
         """Return a list of whole numbers within bounds."""
-        return self._array((length,), "iu", least, most, "whole numbers").astype(np.intp)
+        return np.asarray(self._array((length,), "iu", least, most, "whole numbers"), np.intp)
 
     def _array(
         self, shape: tuple[int | None, ...], kinds: str, least: float, most: float, noun: str

@@ -43,7 +43,7 @@ def encode_fitted(model: CostClassifier) -> dict[str, Any]:
             ],
             "gap": policy.gap,
         },
-        "held_out": held_out and _encode_held_out(held_out),
+        "held_out": held_out and encode_held_out(held_out),
         "expects_row_costs": model._expects_row_costs,
     }
 
@@ -56,7 +56,7 @@ def decode_fitted(model: CostClassifier, field: Field) -> None:
     if np.count_nonzero(model.class_counts_) < 2:
         raise field["class_counts"].wrong("above 0 for two classes or more")
     model._policy = policy = _decode_policy(field["policy"], classes, model)
-    model.held_out_ = _decode_held_out(field["held_out"], policy) if field["held_out"] else None
+    model.held_out_ = decode_held_out(field["held_out"], policy) if field["held_out"] else None
     model._expects_row_costs = field["expects_row_costs"].flag()
 
 
@@ -109,17 +109,17 @@ def _decode_policy(field: Field, classes: tuple[Any, ...], model: CostClassifier
     return replace(policy, constraints=results, gap=field["gap"].number())
 
 
-def _encode_held_out(held_out: HeldOut) -> dict[str, Any]:
+def encode_held_out(held_out: HeldOut) -> dict[str, Any]:
     return {
         "proba": held_out.proba.tolist(),
         "counts": compact(held_out.counts),
         "amounts": {name: compact(values) for name, values in held_out.amounts.items()},
         "row_costs": None if held_out.row_costs is None else compact(held_out.row_costs),
-        "trained": held_out.trained and _encode_held_out(held_out.trained),
+        "trained": held_out.trained and encode_held_out(held_out.trained),
     }
 
 
-def _decode_held_out(field: Field, policy: Policy) -> HeldOut:
+def decode_held_out(field: Field, policy: Policy) -> HeldOut:
     c, k = policy.true_costs.values.shape
     proba = field["proba"].floats(None, c, least=0, most=1 + 1e-9)
     n = len(proba)
@@ -131,5 +131,5 @@ def _decode_held_out(field: Field, policy: Policy) -> HeldOut:
         counts,
         {name: values.floats(n) for name, values in field["amounts"].items()},
         field["row_costs"].floats(n, c, k) if field["row_costs"] else None,
-        _decode_held_out(field["trained"], policy) if field["trained"] else None,
+        decode_held_out(field["trained"], policy) if field["trained"] else None,
     )
