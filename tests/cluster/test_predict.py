@@ -31,6 +31,13 @@ def test_nothing_is_read_until_it_is_asked_for(dd, make_table):
     assert set(decided.compute()["decision"]) == {0, 1, "ask"}
 
 
+def test_decisions_can_be_written_to_parquet(dd, make_table, costs, tmp_path):
+    X, y = make_table(200)
+    model, lazy = CostTreeClassifier(costs).fit(X, y), dd.from_pandas(X, npartitions=2)
+    model.predict_proba(lazy).assign(decision=model.predict(lazy)).to_parquet(tmp_path)
+    assert dd.read_parquet(tmp_path).compute()["decision"].tolist() == model.predict(X).tolist()
+
+
 def test_bad_columns_are_named(make_table, spread):
     X, y = make_table(200)
     model = CostTreeClassifier().fit(X, y)

@@ -39,6 +39,11 @@ class Rows:
     baseline: pl.Series | None
 
     @property
+    def n_rows(self) -> int:
+        """The number of labelled rows."""
+        return len(self.y)
+
+    @property
     def classes(self) -> list[Label]:
         """The classes that occur, sorted."""
         return sorted(self.y.unique().to_list())
@@ -66,11 +71,11 @@ def load_rows(
     table = read_table(
         path,
         target=columns.target,
-        types=_types(columns, reading, baseline, types),
+        types=wanted_types(columns, reading, baseline, types),
         infer=types is None,
         **reading.keywords(),
     )
-    rows = _to_rows(table.labelled(), columns, baseline, types)
+    rows = to_rows(table.labelled(), columns, baseline, types)
     if not rows.X.width:
         raise InputError(
             f"{table.name}: no column is left to learn from. Ignore fewer, or add some."
@@ -78,12 +83,17 @@ def load_rows(
     if rows.weights is None or rows.counted:
         return rows
     mean = rows.weights[rows.weights > 0].mean()
+    note_rescaling(table.name, mean)
+    return replace(rows, weights=rows.weights / mean)
+
+
+def note_rescaling(name: str, mean: float) -> None:
+    """Say that a table's weights were divided by their mean, if that changes them."""
     if not np.isclose(mean, 1):
         warn(
-            f"{table.name}: the weights average {format_number(mean)}, and were rescaled to "
+            f"{name}: the weights average {format_number(mean)}, and were rescaled to "
             "average 1. If they are numbers of cases, use --count."
         )
-    return replace(rows, weights=rows.weights / mean)
 
 
 def stream_rows(
@@ -98,7 +108,7 @@ def stream_rows(
 
     `read` yields the batches, given their types and the target.
     """
-    wanted = _types(columns, reading, baseline, types)
+    wanted = wanted_types(columns, reading, baseline, types)
     total, unlabelled, first = 0, 0, ""
     for table in read(wanted, columns.target):
         total += len(table.frame)
@@ -109,7 +119,7 @@ def stream_rows(
                 continue
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
             labelled = table.labelled()
-        yield _to_rows(labelled, columns, baseline, types, whole=False)
+        yield to_rows(labelled, columns, baseline, types, whole=False)
     if unlabelled:
         warn(
             f"{table.name}: left out {unlabelled:,} of {total:,} rows, in which "
@@ -232,9 +242,10 @@ def _roles(columns: Columns, baseline: str | None) -> dict[str, str]:
     return roles
 
 
-def _types(
+def wanted_types(
     columns: Columns, reading: Reading, baseline: str | None, known: Mapping[str, Any] | None
 ) -> dict[str, Any]:
+    """Return the types to read a table with: the options', and those `known` to a model."""
     kinds = {"weight": "number", "count": "number", "group": "ignored", "baseline": "category"}
     roles = _roles(columns, baseline)
     ignored = {name: "ignored" for name in columns.ignore or () if name not in roles}
@@ -242,13 +253,14 @@ def _types(
     return reading.types() | ignored | by_role | dict(known or {})
 
 
-def _to_rows(
+def to_rows(
     table: Table,
     columns: Columns,
     baseline: str | None,
     types: Mapping[str, Any] | None,
     whole: bool = True,
 ) -> Rows:
+    """Give a labelled table's columns their parts. It may be only a part of the `whole`."""
     roles = _roles(columns, baseline)
     filled = {role: _filled(table, name, role) for name, role in roles.items()}
     if whole and not len(table.frame):

@@ -44,6 +44,14 @@ Seed = Annotated[
     int, option("--seed", "N", "The seed of all that is random.", min=0, max=2**32 - 1)
 ]
 Jobs = Annotated[int, option("--jobs", "N", "The threads to use, or -1 for one a core.", min=-1)]
+Scheduler = Annotated[
+    Text,
+    option(
+        "--scheduler",
+        "ADDRESS",
+        "Work on a folder of Parquet files with Dask: local, or a scheduler's address.",
+    ),
+]
 PriorsOption = Annotated[
     Texts,
     option(

@@ -17,8 +17,10 @@ from costhull.tree import Source
 def predict_lazily(model: GrownClassifier, X: TableLike, row_costs: Any = None) -> Any:
     """Return a Dask Series of decisions, with the index and the partitions of X."""
     refuse_row_costs(row_costs)
-    decisions = pd.Series([], dtype=model.decisions_.dtype, name="decision")
-    return _map(model, "predict", X, decisions)
+    # Dask cannot write a column that it knows only as objects to Parquet.
+    texts = all(isinstance(label, str) for label in model.decisions_)
+    dtype = "string" if texts else model.decisions_.dtype
+    return _map(model, "predict", X, pd.Series([], dtype=dtype, name="decision"))
 
 
 def predict_proba_lazily(model: GrownClassifier, X: TableLike) -> Any:

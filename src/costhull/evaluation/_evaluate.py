@@ -11,15 +11,20 @@ from sklearn.utils.parallel import Parallel, delayed
 from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import check_weights, count_rows, encode_labels
 from costhull._progress import listening, track
-from costhull._types import ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
+from costhull.estimators._lazy import cluster, is_lazy
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._summary import Summary
 
 _COMPARED_ROWS = 40_000
+NO_FOLDS = (
+    "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
+    "another column, or measure on separate test rows."
+)
 
 
 def evaluate(
@@ -43,7 +48,8 @@ def evaluate(
     ----------
     model : any classifier, pipeline or search. It is never changed. If it is not fitted, a copy
         is fitted on all rows, for the summary's rules and as its `model`.
-    X, y : the rows and their actual classes.
+    X, y : the rows and their actual classes. If X is a Dask DataFrame, the other columns are
+        Dask Series, and the rows stay on the workers.
     cv : a number of folds, stratified by class, or a splitter such as `TimeFolds`. A fresh copy
         of the model is fitted in each, so all that it tunes is tuned there. "prefit" measures a
         fitted model on these rows, which it must not have learnt from.
@@ -57,14 +63,19 @@ def evaluate(
     n_jobs : the number of folds to fit at once.
     random_state : the seed of the folds.
     """
+    if isinstance(cv, str) and cv != "prefit":
+        raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
+    if is_lazy(X):
+        columns = {"sample_weight": sample_weight, "groups": groups, "baseline": baseline}
+        parts = cluster().as_parts(X, y, row_costs, **columns)
+        summary: Summary = cluster().evaluate_parts(model, parts, cv, costs, priors, random_state)
+        return summary
     rows = Batch(X, y, sample_weight, groups, baseline, row_costs)
     if not count_rows(X):
         raise InputError("There are no rows to measure.")
     weights = check_weights(sample_weight, count_rows(X))
     counted = bool((weights == np.floor(weights)).all())
     if isinstance(cv, str):
-        if cv != "prefit":
-            raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
         measurement = Measurement(model, counted=counted, costs=costs, priors=priors, leaves=True)
         return measurement.summary([measurement.add(rows)])
 
@@ -77,10 +88,7 @@ def evaluate(
     actual = measurement.count(rows)
     folds = make_folds(cv, X, codes, weights, groups, random_state, counts=counted)
     if not folds:
-        raise InputError(
-            "These rows cannot be cut into folds, as they are all of one group or one time. "
-            "Choose another column, or measure on separate test rows."
-        )
+        raise InputError(NO_FOLDS)
     tested = sum(np.bincount(fold.test, fold.test_weights, len(codes)) for fold in folds)
     repeats = np.maximum(tested / np.where(weights > 0, weights, 1), 1)
     timed = isinstance(cv, TimeFolds)
@@ -101,16 +109,30 @@ def evaluate(
 
 def _fold_rates(models: list[Any], rows: Batch, actual: Ints, costs: CostMatrix) -> Floats:
     """Return each model's rates (classes, decisions) on the same rows, to see how they differ."""
+    return as_rates(compared_counts(models, rows, actual, costs, np.bincount(actual)))
+
+
+def as_rates(counts: Floats) -> Floats:
+    """Turn counts (..., classes, decisions) into shares of each class."""
+    totals = counts.sum(axis=-1, keepdims=True)
+    return np.asarray(counts / np.where(totals > 0, totals, 1))
+
+
+def compared_counts(
+    models: list[Any], rows: Batch, actual: Ints, costs: CostMatrix, sizes: Array, seed: int = 0
+) -> Floats:
+    """Count each model's decisions on a sample, given the whole table's rows in each class."""
     (c, d), weights = costs.values.shape, rows.weights()
-    chance = _COMPARED_ROWS / c / np.bincount(actual)[actual]
-    some = np.flatnonzero(np.random.default_rng(0).random(len(actual)) < chance)
+    chance = _COMPARED_ROWS / c / sizes[actual].clip(1)
+    some = np.flatnonzero(np.random.default_rng(seed).random(len(actual)) < chance)
+    if not len(some):
+        return np.zeros((len(models), c, d))
     common, counts = rows.take(some, weights[some]), np.zeros((len(models), c * d))
     for model, row in zip(models, counts, strict=True):
         row += np.bincount(
             actual[some] * d + ask(model, common, costs).decided, weights[some], c * d
         )
-    totals = np.bincount(actual[some], weights[some], c)[:, None]
-    return counts.reshape(-1, c, d) / np.where(totals > 0, totals, 1)
+    return counts.reshape(-1, c, d)
 
 
 def _run_fold(

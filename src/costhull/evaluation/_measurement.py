@@ -1,7 +1,8 @@
 """Collecting a model's outcomes, fold by fold or batch by batch."""
 
+import copy
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -53,6 +54,26 @@ class Measurement:
         self.model, self.priors, self._leaves = model, priors, leaves
         self._tally = Tally(counted)
         self._n_rows, self._class_sizes = 0, np.zeros(len(self.costs.classes))
+
+    def blank(self) -> Self:
+        """Return a measurement with these costs, but no rows and no model, for another process."""
+        other = copy.copy(self)
+        other.model, other._tally = None, Tally(self._tally.counted)
+        other._n_rows, other._class_sizes = 0, np.zeros_like(self._class_sizes)
+        return other
+
+    def packed(self) -> Self:
+        """Merge alike rows and let go of the model, so that this is small enough to send."""
+        self.model = None
+        if self._tally:
+            self._tally.cells()
+        return self
+
+    def absorb(self, other: Self) -> None:
+        """Take in what a `blank` of this measurement has measured."""
+        self._tally.absorb(other._tally)
+        self._n_rows += other._n_rows
+        self._class_sizes += other._class_sizes
 
     def add(self, rows: Batch) -> FoldResult:
         """Measure the model on some more rows."""
@@ -121,6 +142,7 @@ class Measurement:
             classes={label: round(size) for label, size in sizes if size},
             method=method,
             folds=tuple(folds),
+            n_folds=None if method == "test" else len(folds),
         )
 
     def _looks_like_training_rows(self) -> bool:

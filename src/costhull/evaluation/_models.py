@@ -1,5 +1,6 @@
 """Fitting and asking any classifier: costhull's own, a pipeline, a search or a plain one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from inspect import Parameter, signature
 from typing import Any
@@ -73,14 +74,20 @@ def is_fitted(model: Any) -> bool:
 
 def fitted_clone(model: Any, rows: Batch, cv: Any, like: Any = None) -> Any:
     """Fit a copy of `model`. `like` is the same model fitted on rows of every class."""
+    copy = unfitted_clone(model, cv, like, () if like is None else encode_labels(rows.y)[0])
+    return copy.fit(rows.X, rows.y, **_fit_arguments(copy, rows))
+
+
+def unfitted_clone(model: Any, cv: Any, like: Any = None, present: Sequence[Label] = ()) -> Any:
+    """Return the copy that `fitted_clone` fits, for rows of the classes that are `present`."""
     copy = clone(model)
     inner = decider(copy)
     # Folds by time would be of little use if the model tuned itself on the future.
     if isinstance(cv, TimeFolds) and isinstance(getattr(inner, "cv", None), int):
         inner.cv = TimeFolds(inner.cv)
     if like is not None and isinstance(inner, CostClassifier):
-        _allow_absent_classes(inner, decider(like), encode_labels(rows.y)[0])
-    return copy.fit(rows.X, rows.y, **_fit_arguments(copy, rows))
+        _allow_absent_classes(inner, decider(like), present)
+    return copy
 
 
 def ask(model: Any, rows: Batch, costs: CostMatrix) -> Answer:
@@ -124,7 +131,7 @@ def answer_for_one_class(at: int, n_rows: int, cells: Floats, costs: CostMatrix)
     return Answer(least_cost(proba, cells), own, proba)
 
 
-def _allow_absent_classes(model: CostClassifier, like: Any, present: list[Label]) -> None:
+def _allow_absent_classes(model: CostClassifier, like: Any, present: Sequence[Label]) -> None:
     """Label a bare array of costs, and share out the prior of a class that a fold lacks."""
     if not isinstance(like, CostClassifier) or len(present) >= len(like.classes_):
         return

@@ -142,7 +142,8 @@ class Summary:
     method : "folds", "groups" or "time" for cross-validation; "test" for a fitted model.
     costs : the costs that priced the decisions.
     model : the model, fitted on all rows.
-    folds : a FoldResult for each fold; none if the rows came in batches.
+    folds : a FoldResult for each fold; none if the rows came in batches, or stayed on a cluster.
+    n_folds : the number of folds, or None if the method is "test".
     warnings : what was doubtful, in words.
     """
 
@@ -161,6 +162,7 @@ class Summary:
     costs: CostMatrix
     model: Any
     folds: tuple[FoldResult, ...] = field(default=())
+    n_folds: int | None = None
     warnings: tuple[str, ...] = ()
 
     @property

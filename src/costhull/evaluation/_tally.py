@@ -1,6 +1,6 @@
 """Held-out outcomes, with rows that are alike merged, so that a long file takes little memory."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -70,15 +70,27 @@ class Tally:
         group = np.zeros(len(rows), dtype=np.intp)
         if groups is not None:
             names, codes = encode_labels(groups, "The group")
-            numbers = [self._groups.setdefault(name, len(self._groups)) for name in names]
-            group, self.grouped = np.array(numbers, dtype=np.intp)[codes[rows]], True
+            group = self._numbers(names)[codes[rows]]
         if not len(rows):
             return
         part = np.ones(len(rows)) if repeats is None else 1 / repeats[rows]
         weight = part * weights[rows]
         units = weight if self.counted else part
         choices = np.column_stack(decided)[rows]
-        self._parts.append(Cells(actual[rows], choices, group, units, weight, row_costs))
+        self._append(Cells(actual[rows], choices, group, units, weight, row_costs))
+
+    def absorb(self, other: "Tally") -> None:
+        """Add all that another tally holds, and leave that one as it is."""
+        numbers = self._numbers(list(other._groups)) if other.grouped else np.zeros(1, np.intp)
+        for cells in other._parts:
+            self._append(replace(cells, group=numbers[cells.group]))
+
+    def _numbers(self, groups: list[Any]) -> Ints:
+        self.grouped = True
+        return np.array([self._groups.setdefault(x, len(self._groups)) for x in groups], np.intp)
+
+    def _append(self, cells: Cells) -> None:
+        self._parts.append(cells)
         if sum(map(len, self._parts[1:])) > max(MAX_CELLS, len(self._parts[0])):
             self.cells()
 

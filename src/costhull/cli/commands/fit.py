@@ -18,6 +18,7 @@ from costhull.cli._options import (
     PriorsFrom,
     PriorsOption,
     Reading,
+    Scheduler,
     Seed,
     TableArgument,
     Text,
@@ -51,12 +52,13 @@ def fit(
     ] = 20,
     seed: Seed = 0,
     jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Learn the cheapest decisions, and say what they save."""
     from sklearn.base import clone
 
-    from costhull.cli import _loading, _models
+    from costhull.cli import _loading, _models, _spread
     from costhull.evaluation import evaluate
     from costhull.report import summary_text, table_text
 
@@ -70,48 +72,53 @@ def fit(
         random_state=seed,
     )
     _loading.require_files(test, priors_from)
-    rows = _loading.load_rows(table, columns, reading, baseline=baseline)
-    split = page.groups(rows.table) if test is None else None
-    matrix = _loading.require_costs(_loading.load_costs(costs, table=rows.table))
-    if left_out := [x for x in matrix.columns if x in rows.table.frame and x not in rows.X]:
-        raise InputError(
-            f"The costs depend on {listing(left_out)}, which another option leaves out. Let the "
-            "model have that column, or copy it under another name."
-        )
-    declared = [x for x, kind in reading.types().items() if kind == "category" and x in rows.X]
-    model.set_params(costs=matrix, categorical_features=declared or None)
-    if rows.timed and "cv" in model.get_params():
-        model.set_params(cv=rows.folds())
-    # --weight and --count have said already what the weights mean.
-    warnings.filterwarnings("ignore", "sample_weight averages")
+    if scheduler is not None and learning.model != "tree":
+        raise InputError(f"--model {learning.model} needs all rows in memory. Drop --scheduler.")
+    _spread.check_table(scheduler, table, report=report)
+    load = _loading.load_rows if scheduler is None else _spread.load_rows
+    with _spread.scheduling(scheduler, jobs):
+        rows = load(table, columns, reading, baseline=baseline)
+        split = page.groups(rows.table) if test is None else None
+        matrix = _loading.require_costs(_loading.load_costs(costs, table=rows.table))
+        if left_out := [x for x in matrix.columns if x in rows.table.frame and x not in rows.X]:
+            raise InputError(
+                f"The costs depend on {listing(left_out)}, which another option leaves out. Let "
+                "the model have that column, or copy it under another name."
+            )
+        declared = [x for x, kind in reading.types().items() if kind == "category" and x in rows.X]
+        model.set_params(costs=matrix, categorical_features=declared or None)
+        if rows.timed and "cv" in model.get_params():
+            model.set_params(cv=rows.folds())
+        # --weight and --count have said already what the weights mean.
+        warnings.filterwarnings("ignore", "sample_weight averages")
 
-    def fitted(estimator: Any) -> Any:
-        with _models.naming(rows.table):
-            return estimator.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
+        def fitted(estimator: Any) -> Any:
+            with _models.naming(rows.table):
+                return estimator.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
 
-    if priors_from is not None:
-        plain = fitted(clone(model).set_params(constraints=None))
-        shares = _models.priors_from(plain, priors_from, _models.model_types(plain), reading)
-        model.set_params(priors=shares)
-    types = _models.model_types(fitted(model))
+        if priors_from is not None:
+            plain = fitted(clone(model).set_params(constraints=None))
+            shares = _models.priors_from(plain, priors_from, _models.model_types(plain), reading)
+            model.set_params(priors=shares)
+        types = _models.model_types(fitted(model))
 
-    tested = rows
-    if test is not None:
-        measuring = replace(columns, target=rows.table.target, ignore=None, time=None)
-        tested = _loading.load_rows(test, measuring, reading, baseline=baseline, types=types)
-        split = page.groups(tested.table)
-    with _models.naming(tested.table):
-        summary = evaluate(
-            model,
-            tested.X,
-            tested.y,
-            cv=rows.folds(folds) if test is None else "prefit",
-            baseline=tested.baseline,
-            sample_weight=tested.weights,
-            groups=tested.groups,
-            random_state=seed,
-        )
-    summary = replace(summary, n_rows=len(rows.y), classes=rows.class_sizes())
+        tested = rows
+        if test is not None:
+            measuring = replace(columns, target=rows.table.target, ignore=None, time=None)
+            tested = load(test, measuring, reading, baseline=baseline, types=types)
+            split = page.groups(tested.table)
+        with _models.naming(tested.table):
+            summary = evaluate(
+                model,
+                tested.X,
+                tested.y,
+                cv=rows.folds(folds) if test is None else "prefit",
+                baseline=tested.baseline,
+                sample_weight=tested.weights,
+                groups=tested.groups,
+                random_state=seed,
+            )
+    summary = replace(summary, n_rows=rows.n_rows, classes=rows.class_sizes())
     if out is not None:
         costhull.save(model, out)
     if as_json:

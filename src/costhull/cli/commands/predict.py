@@ -1,6 +1,7 @@
 """`costhull predict`: add the cheapest decision to each row of a table."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from costhull._errors import InputError, listing, quote
@@ -11,6 +12,7 @@ from costhull.cli._options import (
     ModelArgument,
     Reading,
     RowsArgument,
+    Scheduler,
     Shares,
     Text,
     Texts,
@@ -49,18 +51,30 @@ def predict(
             "review=10% or review=50. Repeatable.",
         ),
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Add the cheapest decision to each row of a table.
 
     The rows and columns stay as they are. After them come decision, expected_cost, rule and
     each class's probability. Other costs need no new fit.
     """
+    from costhull.cli import _spread
     from costhull.cli._models import naming, open_job
     from costhull.files import refuse_overwrite, table_writer
 
     refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
     caps = _capacities(capacity)
+    _spread.check_table(scheduler, table, model)
     job = open_job(model, table, costs, shares, reading)
+    if scheduler is not None:
+        if caps is not None:
+            raise InputError(
+                "--capacity ranks all rows in memory, so it cannot be used with --scheduler. Fit "
+                "with a constraint instead, such as --constraint 'share(review) <= 10%'."
+            )
+        with _spread.scheduling(scheduler):
+            _spread.predict(job, partial(_decided, prefix=prefix, caps=None), out)
+        return
     with table_writer(out) as append:
         # A cap is on all rows together, so then they cannot be taken bit by bit.
         batches = job.batches(job.types) if caps is None else iter([job.whole()])

@@ -1,0 +1,115 @@
+"""The commands on a folder of Parquet files, against the same rows in one file."""
+
+import json
+import shlex
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
+
+from costhull import CostMatrix, write_costs
+from costhull.cli import build_app
+
+FIT = "--target risk --costs costs.csv --smoothing 10"
+
+
+def run(line, status=0):
+    result = CliRunner().invoke(build_app(), shlex.split(line), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+@pytest.fixture
+def frame(dd, make_table, costs, tmp_path, monkeypatch):
+    """The same rows as all.parquet and in the folder parts, one of whose files is empty."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("costhull.files._slices.SLICE_CELLS", 3000)
+    X, y = make_table(900)
+    frame = pl.from_pandas(X.assign(risk=y.mask(X.index.isin([400, 800]))))
+    frame.write_parquet("all.parquet")
+    Path("parts").mkdir()
+    Path("parts/_SUCCESS").touch()
+    for name, rows in [("1", frame[:0]), ("2", frame[:300]), ("10", frame[300:, ::-1])]:
+        rows.write_parquet(f"parts/part-{name}.parquet")
+    write_costs(CostMatrix(costs), "costs.csv")
+    return frame
+
+
+@pytest.fixture
+def on_cluster(cluster):
+    return f"--scheduler {cluster.scheduler_address}"
+
+
+def test_fit_saves_the_same_model_and_says_the_same(frame, on_cluster):
+    options = f"{FIT} --count shop --ignore noise --time day --folds 2"
+    ours = run(f"fit parts {options} {on_cluster} --out ours.json")
+    theirs = run(f"fit all.parquet {options} --out theirs.json")
+    assert Path("ours.json").read_text() == Path("theirs.json").read_text()
+    assert ours.stdout.split("Columns")[1][:200] == theirs.stdout.split("Columns")[1][:200]
+    assert "left out 2 of 900 rows" in ours.stderr
+    assert "part-10.parquet, row 101" in ours.stderr
+
+
+def test_predict_and_evaluate(frame, on_cluster):
+    run(f"fit all.parquet {FIT} --folds 2 --out model.json")
+    expected = run("predict model.json all.parquet").stdout
+    assert run(f"predict model.json parts {on_cluster}").stdout == expected
+    run("predict model.json all.parquet --out one.parquet")
+    run(f"predict model.json parts {on_cluster} --out decided")
+    assert_frame_equal(pl.read_parquet("decided"), pl.read_parquet("one.parquet"))
+
+    options = "--target risk --weight amount --json"
+    ours = json.loads(run(f"evaluate model.json parts {options} {on_cluster}").stdout)
+    theirs = json.loads(run(f"evaluate model.json all.parquet {options}").stdout)
+    for key in ("n_rows", "classes", "mean_cost", "mean_cost_interval", "savings"):
+        assert ours[key] == pytest.approx(theirs[key])
+
+    frame[:5].with_columns(size=float("inf")).write_parquet("parts/part-11.parquet")
+    failed = run(f"predict model.json parts {on_cluster} --out again", status=2)
+    assert "part-11.parquet" in failed.stderr
+    assert not list(Path().glob("*again*"))
+    assert "is a folder" in run(f"predict model.json parts {on_cluster} --out parts", 2).stderr
+    assert "--capacity" in run(f"predict model.json parts {on_cluster} --capacity low=3", 2).stderr
+
+
+def test_columns_in_the_names_of_folders_are_read(frame):
+    from costhull.files._slices import list_slices
+
+    for name, shop in [
+        ("shop=7/town=New%20York", 1),
+        ("shop=__HIVE_DEFAULT_PARTITION__/town=01", 2),
+    ]:
+        Path("hive", name).mkdir(parents=True)
+        frame[:shop, :2].write_parquet(Path("hive", name, "000"))
+    read = pl.concat(piece.read(None, {}, True).frame for piece in list_slices("hive"))
+    assert read["shop", "town"].rows() == [(7, "New York"), (None, "01"), (None, "01")]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda x: x.drop("flag"), "part-3.parquet lacks the column 'flag', unlike parts"),
+        (lambda x: x.cast({"shop": pl.String}), "part-3.parquet a category column"),
+        (lambda x: x.with_columns(risk=pl.lit("odd")), "'odd'"),
+    ],
+)
+def test_files_that_differ_are_named(frame, on_cluster, change, message):
+    change(frame[:50]).write_parquet("parts/part-3.parquet")
+    assert message in run(f"fit parts {FIT} {on_cluster}", status=2).stderr
+
+
+def test_other_mistakes(frame, on_cluster):
+    Path("void").mkdir()
+    for line, message in [
+        (f"parts {FIT}", "add --scheduler local"),
+        (f"parts {FIT} --scheduler lokal", "--scheduler is 'lokal'"),
+        (f"parts {FIT} {on_cluster} --model forest", "--model forest needs all rows in memory"),
+        (f"parts {FIT} {on_cluster} --weight absent", "no column 'absent'"),
+        (f"parts --costs costs.csv {on_cluster}", "Name it with --target"),
+        (f"parts {FIT} {on_cluster} --report r.html", "--report needs the rows in memory"),
+        (f"void {FIT} {on_cluster}", "holds no Parquet files"),
+        (f"costs.csv {FIT} {on_cluster}", "tables must be Parquet"),
+    ]:
+        assert message in run(f"fit {line}", status=2).stderr

@@ -1,0 +1,86 @@
+"""`evaluate` on partitions against the same in memory."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from costhull import CostForestClassifier, CostTreeClassifier, InputError, TimeFolds, evaluate
+
+pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
+
+
+def assert_alike(ours, theirs):
+    if isinstance(theirs, dict):
+        assert ours.keys() == theirs.keys()
+        theirs.pop("n_folds", None)
+        ours, theirs = [ours[key] for key in theirs], list(theirs.values())
+    if isinstance(theirs, list | tuple):
+        for pair in zip(ours, theirs, strict=True):
+            assert_alike(*pair)
+    elif isinstance(theirs, float):
+        assert ours == pytest.approx(theirs, rel=1e-6, nan_ok=True)
+    else:
+        assert ours == theirs
+
+
+def test_a_fitted_model_with_weights_groups_a_baseline_and_formulas(client, make_table, spread):
+    (X, y), (train, classes) = make_table(1500), make_table(500, seed=1)
+    y, classes = (x.where(x == "low", "high") for x in (y, classes))
+    costs = {"high": {"low": "2 + 0.1 * amount"}, "low": {"high": 3}}
+    model = CostTreeClassifier(costs, priors={"high": 0.2}).fit(train, classes)
+    columns = {
+        "sample_weight": X["shop"].where(X.index >= 200, 0),
+        "groups": X["amount"].round(),
+        "baseline": X["flag"].map({True: "high", False: "low"}),
+    }
+    lazy, lazy_y, *others = spread([0, 200, 900], X, y, *columns.values())
+    ours = evaluate(model, lazy, lazy_y, cv="prefit", **dict(zip(columns, others, strict=True)))
+    assert_alike(ours.to_dict(), evaluate(model, X, y, cv="prefit", **columns).to_dict())
+
+
+def test_any_fitted_classifier(make_table, spread, costs):
+    X, y = make_table(500)
+    X = X[["noise", "shop", "flag"]]
+    model = LogisticRegression().fit(X, y)
+    ours = evaluate(model, *spread(3, X, y), cv="prefit", costs=costs)
+    assert_alike(ours.to_dict(), evaluate(model, X, y, cv="prefit", costs=costs).to_dict())
+
+
+def test_cross_validation_on_the_same_folds(client, make_table, spread, costs, folds_of):
+    X, y = make_table(1500)
+    model = CostTreeClassifier(costs, smoothing=10)
+    ours = evaluate(model, *spread([0, 700], X, y), cv=3)
+    theirs = evaluate(model, X, y, cv=folds_of(X, y, cv=3))
+    assert_alike(ours.to_dict(), theirs.to_dict())
+    assert ours.n_folds == 3
+    assert not hasattr(model, "tree_")
+
+
+def test_cross_validation_by_time_where_early_folds_lack_classes(make_table, spread, costs):
+    X, y = make_table(900)
+    times = X.index.to_series()
+    y = y.mask(times < 225, "low").mask((times < 450) & (y == "high"), "low")
+    model = CostTreeClassifier(costs, cv=2, priors={"high": 0.2, "low": 0.5, "mid": 0.3})
+    lazy, lazy_y, lazy_times = spread(2, X, y, times)
+    ours = evaluate(model, lazy, lazy_y, groups=lazy_times, cv=TimeFolds(3))
+    assert_alike(ours.to_dict(), evaluate(model, X, y, groups=times, cv=TimeFolds(3)).to_dict())
+
+
+def test_every_case_of_a_counted_row_is_tested_once(make_table, spread, costs):
+    X, y = make_table(300)
+    lazy, lazy_y = spread(2, X, y)
+    model = CostTreeClassifier(costs, smoothing=3)
+    summary = evaluate(model, lazy, lazy_y, sample_weight=lazy["shop"], cv=2)
+    expected = X["shop"].groupby(y).sum()
+    np.testing.assert_allclose(np.sum(summary.confusion.counts, axis=1), expected)
+    assert summary.classes == expected.to_dict()
+
+
+def test_refusals(make_table, spread):
+    X, y = spread(2, *make_table(100))
+    with pytest.raises(InputError, match="CostForestClassifier cannot be fitted on a cluster"):
+        evaluate(CostForestClassifier(), X, y)
+    with pytest.raises(InputError, match="Fit it first"):
+        evaluate(CostTreeClassifier(), X, y, cv="prefit")
+    with pytest.raises(InputError, match="cannot be cut into folds"):
+        evaluate(CostTreeClassifier(), X, y, groups=X["shop"] * 0)
