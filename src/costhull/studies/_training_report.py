@@ -9,7 +9,7 @@ from costhull.estimators._training_costs_table import TrainingCostTable, ratio_c
 from costhull.evaluation._training_costs import Savings, Strategies, savings_percent
 from costhull.report._layout import grid, label_text, paragraph
 from costhull.studies._results import Results, change_percent, plus_minus, with_intervals
-from costhull.studies._training import CELLS, FEW_RATIOS
+from costhull.studies._training import CELLS, FEW_RATIOS, MOST_SKLEARN_ROWS
 from costhull.studies._training_figures import (
     ecr_figure,
     leaves_figure,
@@ -134,18 +134,17 @@ def _text(tables: dict[str, pl.DataFrame]) -> str:
             grid(rows),
             paragraph(note, "  "),
             "\nThe same saving, over all ratios, for each learner",
-            _by_learner(identified.filter(pl.col("table") != OVERALL), "mean", 1),
+            _by_learner(identified.filter(pl.col("table") != OVERALL), "mean"),
             "\nTrained with the true costs: % dearer than C4.5 with weights",
-            _by_learner(
-                tables["learners"].filter(pl.col("learner") != "C4.5"), "change_percent", 1
-            ),
+            _by_learner(tables["learners"].filter(pl.col("learner") != "C4.5"), "change_percent"),
+            f"  scikit-learn's tree learns from at most {MOST_SKLEARN_ROWS:,} rows.",
         ]
     )
 
 
-def _by_learner(frame: pl.DataFrame, column: str, decimals: int) -> str:
+def _by_learner(frame: pl.DataFrame, column: str) -> str:
     rows = [["", *map(label_text, frame["table"].unique(maintain_order=True))]]
     for (learner,), part in frame.partition_by("learner", as_dict=True).items():
-        cells = [plus_minus(row, column, decimals) for row in part.iter_rows(named=True)]
+        cells = [plus_minus(row, column) for row in part.iter_rows(named=True)]
         rows.append([str(learner), *cells])
     return grid(rows)
