@@ -186,7 +186,9 @@ def test_rows_are_never_gathered_behind_the_users_back(make_table, spread):
         costhull.CostForestClassifier().fit(lazy, lazy_y)
     with pytest.raises(InputError, match="row_costs cannot be used"):
         CostTreeClassifier().fit(lazy, lazy_y, row_costs=np.ones((100, 3, 3)))
-    with pytest.raises(InputError, match="map_partitions"):
-        CostTreeClassifier().fit(X, y).apply(lazy)
+    model = CostTreeClassifier().fit(X, y)
+    for method in (model.apply, model.decide):
+        with pytest.raises(InputError, match="map_partitions"):
+            method(lazy)
     with pytest.raises(InputError, match="must be a Dask DataFrame"):
         CostTreeClassifier().fit(lazy[["size"]].to_dask_array(), lazy_y)

@@ -68,6 +68,14 @@ def test_partitions_that_differ_are_named(halves, fit_frames, change, message):
         fit_frames(halves[0], change(halves[1]))
 
 
+def test_a_parquet_file_that_lacks_a_column_is_named(dd, halves, tmp_path):
+    halves[0].to_parquet(tmp_path / "0.parquet")
+    halves[1].drop(columns="flag").to_parquet(tmp_path / "1.parquet")
+    frame = dd.read_parquet(tmp_path)
+    with pytest.raises(InputError, match=r"Partition 1 cannot be read .*'flag'.* same columns"):
+        CostTreeClassifier().fit(frame.drop(columns="y"), frame["y"])
+
+
 def test_no_rows_or_one_class(halves, fit_frames):
     with pytest.raises(InputError, match="no rows"):
         fit_frames(halves[0][:0], halves[1][:0])

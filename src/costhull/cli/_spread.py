@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -53,13 +53,12 @@ def check_table(
     _loading.require_files(table)
 
 
-def scheduling(scheduler: str | None, jobs: int = 1) -> AbstractContextManager[None]:
+@contextmanager
+def scheduling(scheduler: str | None, jobs: int = 1) -> Iterator[None]:
     """Connect to `--scheduler`, if it is given. A local one has a worker a core, or `jobs`."""
-    if scheduler is None:
-        return nullcontext()
-    connection: AbstractContextManager[None]
-    connection = cluster().connected(scheduler, jobs if jobs > 1 else count_threads(-1))
-    return connection
+    n_workers = jobs if jobs > 1 else count_threads(-1)
+    with nullcontext() if scheduler is None else cluster().connected(scheduler, n_workers):
+        yield
 
 
 @dataclass(frozen=True, eq=False)

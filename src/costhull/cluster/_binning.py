@@ -130,7 +130,7 @@ def _cut(
 ) -> Cuts:
     classes = np.concatenate([pick.classes for pick in picks])
     weights = np.concatenate([pick.weights for pick in picks])
-    by_class = [np.flatnonzero(classes == at) for at in range(len(totals))]
+    by_class: list[Ints] = [np.flatnonzero(classes == at) for at in range(len(totals))]
     sample, bins = EdgeSample.of(by_class, weights, totals, n_rows), Bins.uncut(schema)
 
     def column(index: int) -> Floats:

@@ -10,11 +10,11 @@ import numpy as np
 
 from costhull._errors import CostHullWarning, InputError
 from costhull._progress import listening, track
-from costhull._types import CostsLike, Floats
+from costhull._types import Array, CostsLike, Floats
 from costhull.cluster._census import Census, Place, read_weights
 from costhull.cluster._fit import fit_tree
 from costhull.cluster._folds import Folds, check_cv, usable
-from costhull.cluster._parts import Part
+from costhull.cluster._parts import Part, read_first
 from costhull.cluster._tasks import Task, combine, fetch, shared
 from costhull.costs import match_labels
 from costhull.estimators._tree import CostTreeClassifier
@@ -39,9 +39,7 @@ def evaluate_parts(
         )
     else:
         check_cv(cv)
-    census: Census = fetch(
-        combine("join", Census.join, [x.run("census", Census.of) for x in parts])
-    )[0]
+    census: Census = read_first(parts, _census, Census.join)
     if not sum(census.lengths):
         raise InputError("There are no rows to measure.")
     if prefit:
@@ -112,6 +110,10 @@ def _joined(tasks: list[Task]) -> Measurement:
 # The rest runs on the workers. A task never changes what it is given.
 
 
+def _census(_: Part, batch: Batch) -> Census:
+    return Census.of(batch)
+
+
 def _join(*measurements: Measurement) -> Measurement:
     total = measurements[0].blank()
     for measurement in measurements:
@@ -149,7 +151,7 @@ def _test(
     blank: Measurement,
     folds: Folds,
     fold: int,
-    sizes: Floats,
+    sizes: Array,
     place: Place,
     batch: Batch,
     model: Any,

@@ -123,6 +123,6 @@ def _fold_tree(grown: Grown, held_out: Floats | None) -> FoldTree:
 def _merged_rows(tree: Tree, target: Target) -> tuple[Target, Ints]:
     leaves, classes = np.nonzero(tree.leaf_counts)
     none = np.zeros(len(target.classes), dtype=np.intp)
-    weights = np.append(none, tree.leaf_counts[leaves, classes])
+    weights = np.append(np.zeros(len(none)), tree.leaf_counts[leaves, classes])
     merged = replace(target, codes=np.append(np.arange(len(none)), classes), weights=weights)
     return merged, tree.leaves[np.append(none, leaves)]

@@ -108,4 +108,4 @@ class Folds:
 
 def usable(totals: Floats) -> list[int]:
     """List the folds with weight on both sides, given their `Folds.totals`."""
-    return [int(fold) for fold in np.flatnonzero(totals.any(axis=2).all(axis=1))]
+    return [int(fold) for fold in np.flatnonzero(totals.sum(axis=2).min(axis=1))]

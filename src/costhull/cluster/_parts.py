@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from costhull._errors import InputError
 from costhull._types import ColumnLike, TableLike
-from costhull.cluster._tasks import Task, task
+from costhull.cluster._tasks import Task, combine, fetch, task
 from costhull.estimators._lazy import differing_columns
 from costhull.evaluation import Batch
 
@@ -78,6 +78,31 @@ def as_parts(X: TableLike, y: ColumnLike, row_costs: Any, **columns: ColumnLike)
         Part(f"Partition {number}", load, inputs)
         for number, inputs in enumerate(zip(*pieces, strict=True))
     ]
+
+
+def read_first(
+    parts: Sequence[Part], summarise: Callable[[Part, Batch], Any], join: Callable[..., Any]
+) -> Any:
+    """Summarise all partitions. If Dask itself cannot make one of them, say which."""
+    each = [part.run("survey", partial(summarise, replace(part, inputs=()))) for part in parts]
+    try:
+        return fetch(combine("join", join, each))[0]
+    except InputError:
+        raise
+    except (KeyError, ValueError):
+        for part in parts:
+            _check_readable(part)
+        raise
+
+
+def _check_readable(part: Part) -> None:
+    try:
+        fetch(task("read", lambda *_: None, *part.inputs))
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"{part.name} cannot be read by Dask ({' '.join(str(error).split())[:300]}). Check "
+            "that it has the same columns and types as the others."
+        ) from error
 
 
 def check_frame(X: TableLike) -> None:

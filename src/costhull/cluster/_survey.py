@@ -11,8 +11,7 @@ from costhull._errors import InputError
 from costhull._types import Floats
 from costhull.cluster._census import Census, read_weights
 from costhull.cluster._columns import ColumnSurvey
-from costhull.cluster._parts import Part
-from costhull.cluster._tasks import combine, fetch
+from costhull.cluster._parts import Part, read_first
 from costhull.costs import CostMatrix
 from costhull.evaluation import Batch
 from costhull.tree import MAX_ROWS, Schema, Source, declared_categories, may_hold_identifiers
@@ -37,7 +36,7 @@ class Survey:
     least_amounts: Floats | None = None
 
     @classmethod
-    def of(cls, part: str, categorical: Any, costs: CostMatrix | None, batch: Batch) -> Self:
+    def of(cls, categorical: Any, costs: CostMatrix | None, part: Part, batch: Batch) -> Self:
         """Summarise one partition."""
         census = Census.of(batch)
         if not census.totals:
@@ -46,7 +45,7 @@ class Survey:
         names = [source.name(index) for index in range(source.n_columns)]
         declared = declared_categories(categorical, source)
         columns = [
-            ColumnSurvey.of(source, index, weights, index in declared, part)
+            ColumnSurvey.of(source, index, weights, index in declared, part.name)
             for index in range(source.n_columns)
         ]
         least = costs.amounts(batch.X).min(axis=0) if costs is not None and costs.columns else None
@@ -82,8 +81,7 @@ class Survey:
 
 def take_survey(parts: Sequence[Part], categorical: Any, costs: CostMatrix | None) -> Survey:
     """Read every partition once."""
-    each = [part.run("survey", partial(Survey.of, part.name, categorical, costs)) for part in parts]
-    survey: Survey = fetch(combine("join-surveys", Survey.join, each))[0]
+    survey: Survey = read_first(parts, partial(Survey.of, categorical, costs), Survey.join)
     if (n_rows := sum(survey.census.lengths)) > MAX_ROWS:
         raise InputError(f"The table has {n_rows:,} rows, and the limit is {MAX_ROWS:,}.")
     return survey

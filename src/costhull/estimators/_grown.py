@@ -13,6 +13,7 @@ from costhull._errors import InputError, listing
 from costhull._threads import count_threads
 from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, match_labels
+from costhull.decisions import Decisions
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
 from costhull.estimators._parameters import check_number
@@ -27,6 +28,8 @@ from costhull.tree import (
     make_criterion,
     rows_by_class,
 )
+
+_PARTITION_BY_PARTITION = "Call it through X.map_partitions, or use predict."
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +93,17 @@ class GrownClassifier(CostClassifier):
         if is_lazy(X):
             return cast(Array, cluster().predict_lazily(self, X, row_costs))
         return super().predict(X, row_costs=row_costs)
+
+    def decide(
+        self, X: TableLike, *, row_costs: ArrayLike | None = None, capacity: Any = None
+    ) -> Decisions:
+        """Return the decisions with the probabilities and expected costs behind them.
+
+        `capacity`, `{decision: cap}`, is kept exactly on these rows, and the places go to those
+        that gain most. A cap is a share (a float) or a number of rows (an int).
+        """
+        refuse_lazy(X, "decide", _PARTITION_BY_PARTITION)
+        return super().decide(X, row_costs=row_costs, capacity=capacity)
 
     def _read(
         self,
@@ -164,5 +178,5 @@ class GrownClassifier(CostClassifier):
 
     def _matrices(self, X: TableLike, used: list[int]) -> Iterator[Array]:
         check_is_fitted(self, "schema_")
-        refuse_lazy(X, "This method", "Call it through X.map_partitions, or use predict.")
+        refuse_lazy(X, "This method", _PARTITION_BY_PARTITION)
         return self.schema_.matrices(Source(X), used, type(self).__name__)
