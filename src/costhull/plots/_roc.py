@@ -55,7 +55,8 @@ class ROCHullDisplay(HullDisplay):
         curve = self.hull.curve(name)
         own = [at for at, point in enumerate(self.hull.points) if point.name == name]
         if self.hull.points[own[0]].threshold is not None:
-            return ax.plot(curve.fpr, self._height(curve.tpr), **style | {"marker": ""})[0]
+            style = style | {"marker": ""}
+            return ax.plot(curve.fpr, self._height(curve.tpr), **style)[0]
         fpr, fnr = self.hull.coordinates[own].T
         hollow = {} if name in self.hull.kept else {"markerfacecolor": "white"}
         style = style | hollow | {"linestyle": "", "clip_on": False, "zorder": 4}
@@ -86,7 +87,7 @@ class ROCHullDisplay(HullDisplay):
             best.set(markerfacecolor="none", clip_on=False, zorder=5)
             entries += [(drawn, "Equal cost"), (best, "Cheapest on these rows")]
         for at, (text, (fpr, tpr)) in enumerate(self.marks.items(), len(named)):
-            style = series(at) | {"linestyle": "", "clip_on": False, "zorder": 6}
+            style: dict[str, Any] = series(at) | {"linestyle": "", "clip_on": False, "zorder": 6}
             entries.append((ax.plot(fpr, self._height(tpr), **style)[0], short(text, 44)))
         negative, positive = (short(label, 22) for label in self.hull.classes)
         outcome = "caught" if self.space == "classic" else "missed"

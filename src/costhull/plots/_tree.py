@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from costhull._errors import InputError
 from costhull._types import Label
 from costhull.estimators._tree import CostTreeClassifier
@@ -62,7 +64,8 @@ class TreeDisplay(Display):
         colour_of = dict(zip(self.decisions, colours(len(self.decisions)), strict=True))
         # On a smaller Axes than the outline needs, the text shrinks with it.
         fills = ax.figure.get_constrained_layout() and len(ax.figure.axes) == 1
-        room = (ax.figure if fills else ax).bbox.size / ax.figure.dpi / self._size()
+        pixels = (ax.figure if fills else ax).bbox.size
+        room = np.divide(pixels, self._size()) / ax.figure.dpi
         font: dict[str, Any] = {"fontsize": 9 * min(1.0, *room), "va": "center"}
         line_at_depth, total = {}, self.branches[0].rows
         for line, branch in enumerate(self.branches):

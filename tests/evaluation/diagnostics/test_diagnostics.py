@@ -60,7 +60,7 @@ def test_reliability_tells_honest_chances_from_overconfident_ones():
 @pytest.mark.parametrize(
     "form", [lambda X: X, np.asarray, lambda X: pl.DataFrame(X.to_dict("list"))]
 )
-@pytest.mark.parametrize("n", [600, 18_000])
+@pytest.mark.parametrize("n", [600, 13_000])
 def test_a_columns_worth_is_the_cost_of_deciding_blind(form, n):
     X = table(n)[0]
     y = (X["risk"] >= 0.9).astype(int).to_numpy()

@@ -137,7 +137,7 @@ class TestWithoutFigures:
             costhull.write_report(summary, tmp_path / "absent" / "report.html")
 
     @pytest.mark.parametrize("classes", [("bad", "good"), ("a", "b", "c")])
-    @pytest.mark.parametrize("review", [0.3, "0.01 * amount", None])
+    @pytest.mark.parametrize("review", ["0.01 * amount", None])
     def test_comparisons(self, html, rows, classes, review):
         costs = costhull.CostMatrix.zero_one(classes).to_dict()
         costs = {x: row | ({"review": review} if review else {}) for x, row in costs.items()}

@@ -3,9 +3,11 @@
 from costhull.evaluation.comparison._compare import compare
 from costhull.evaluation.comparison._result import CLEAR, Comparison, Contest, Result, Standing
 from costhull.evaluation.comparison._stability import RuleStability, Stability, cost_stability
+from costhull.evaluation.comparison._terms import BASELINE
 from costhull.evaluation.comparison._uncertainty import read_range
 
 __all__ = [
+    "BASELINE",
     "CLEAR",
     "Comparison",
     "Contest",

@@ -13,7 +13,7 @@ from costhull.evaluation.diagnostics._outcomes import Outcomes, decide_again
 MOST_COLUMNS = 30
 # A model whose use of its columns cannot be seen has all of them tried, up to this many.
 _MOST_UNSEEN = 100
-_MOST_ROWS = 15_000
+_MOST_ROWS = 10_000
 # A small table is shuffled several times, until this many rows have been decided.
 _LEAST_ROWS = 4_000
 

@@ -12,7 +12,9 @@ from costhull.estimators._tree import CostTreeClassifier
 from costhull.evaluation._summary import FoldResult
 from costhull.evaluation.diagnostics._outcomes import Outcomes, tree_of
 
-_SIZES = (1, 2, 3, 5, 8, 12, 20, 40, 100, 300)
+_SIZES = (1, 2, 3, 4, 6, 8, 12, 20, 30, 50, 100)
+# Each size takes a pass over all the rules, so a tree with more than _MANY gets fewer.
+_FEW_SIZES, _MANY = (1, 2, 4, 8, 20, 50, 150), 200
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     whole = _limited(tree, None).get_n_leaves()
     if whole == 1:
         return None
-    sizes = [size for size in _SIZES if size < whole]
+    sizes = [size for size in (_FEW_SIZES if whole > _MANY else _SIZES) if size < whole]
     costs = []
     for size in (*sizes, None):
         decided = np.concatenate([_decide(fold, size) for fold in summary.folds])

@@ -7,8 +7,7 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._types import Label
 from costhull.costs import format_number
-from costhull.evaluation.comparison import Comparison
-from costhull.evaluation.comparison._compare import BASELINE
+from costhull.evaluation.comparison import BASELINE, Comparison
 from costhull.plots import CobwebDisplay, CostCurveDisplay, LatticeDisplay, ROCHullDisplay
 from costhull.report._comparison_text import hull_priors
 from costhull.report._html._editor import ranking_editor

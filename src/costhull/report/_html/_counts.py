@@ -51,7 +51,8 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     def held_out(fold: FoldResult, here: Ints, places: Ints) -> list[float]:
         """Count a fold's rows by place, class and decision in use."""
         cell = (places.astype(np.intp) * len(costs.classes) + fold.actual) * width
-        return _sparse(cell + (0 if fold.current is None else fold.current), outcomes.cases[here])
+        cell = cell if fold.current is None else cell + fold.current
+        return _sparse(cell.astype(np.intp), outcomes.cases[here])
 
     if reason := _why_fixed(summary):
         data["folds"] = [
@@ -65,12 +66,15 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     data["tree"], data["folds"] = _tree(model, summary) | _conditions(model), []
     for fold, here in outcomes.by_fold():
         tree = tree_of(fold.model)
+        shape: dict[str, Any] | str
+        places: Ints
         if tree is None or fold.leaves is None:
             shape, places = _stump(fold), np.zeros(len(here), dtype=np.intp)
         else:
             shape, places = "own" if tree is model else _tree(tree, summary), fold.leaves
         data["folds"].append({"tree": shape, "held": held_out(fold, here, places)})
     blind = model.criterion in COST_BLIND and model.effort == "normal"
+    blind &= not hasattr(summary.model, "best_estimator_")
     blind &= model.growth_weight != "costs" and model.pruning != "expected_cost"
     return Editor(costs, shares, _RELABELLED + _NOT_REGROWN * (not blind), data, _SCRIPTS)
 

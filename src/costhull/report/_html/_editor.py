@@ -39,7 +39,7 @@ class Editor:
     @property
     def shown(self) -> bool:
         """Whether the matrix is small enough to be read."""
-        return max(self.costs.values.shape) <= MOST_LABELS
+        return max(len(self.costs.classes), len(self.costs.decisions)) <= MOST_LABELS
 
     def cells(self) -> list[list[str]]:
         """Return the cells as text that reads back as the same numbers."""

@@ -61,6 +61,8 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
+        # A template is filled once, so optimising it would take longer than it saves.
+        optimized=False,
         finalize=_visible,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -10,7 +10,7 @@ from costhull.report._html._render import Figure, Page, quoted
 from costhull.report._html._views import View
 from costhull.report._training_costs import _writer, search_verdict
 
-_MOST_ROWS = 40
+_MOST_ROWS = 12
 _MEANING = (
     "Change a cost or a share to see which way of training would then have been cheapest. Each "
     "keeps the decisions that it made on the held-out rows."
@@ -39,6 +39,10 @@ def search_page(search: TrainingCostSearchCV) -> Page:
         opening[-1] += (
             f" In x:y, deciding {positive} when it is {negative} costs x, and the reverse y."
         )
+    elif any("×" in name for name in table.names):
+        opening[-1] += " A class “× 2” has the costs of its rows doubled."
+    if len(set(table.weights)) > 1:
+        opening[-1] += " Weights make a class count for more while the model learns."
     marks = {search.default_index_: "true costs"}
     marks[search.best_index_] = ", ".join(filter(None, [marks.get(search.best_index_), "chosen"]))
     shown = [at for rank, at in enumerate(order) if rank < _MOST_ROWS or at in marks]

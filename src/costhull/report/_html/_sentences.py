@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from markupsafe import Markup
+
 from costhull.costs import format_number
 from costhull.evaluation import Baseline, Summary
 from costhull.evaluation.diagnostics import ColumnWorth, SizeCurve
@@ -90,11 +92,11 @@ def size_verdict(curve: SizeCurve, summary: Summary) -> str:
         return "The rules earn their place: with fewer, a good part of the saving is lost."
     if size >= (summary.n_rules or 0):
         return f"With up to {size:,} rules, the cost would be {cost} a row."
-    return (
+    text = (
         f"Just {plural(size, 'rule')} would cost {cost} a row, against "
-        f"{write(summary.mean_cost)} for {summary.n_rules:,}, and keep nearly all of the saving. "
-        f"To have that, fit again with --max-rules {size}."
+        f"{write(summary.mean_cost)} for {summary.n_rules:,}, and keep nearly all of the saving."
     )
+    return Markup("{} To have that, fit again with <code>--max-rules {}</code>.").format(text, size)
 
 
 def leak_warnings(leaks: Sequence[str]) -> list[str]:

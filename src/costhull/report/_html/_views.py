@@ -84,7 +84,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
 def _curve(outcomes: Outcomes, proba: Floats) -> View:
     summary, positive = outcomes.summary, dearer_class(outcomes)
     costs, rates = summary.costs, summary.confusion.rates
-    (negative,) = (at for at in np.flatnonzero(summary.confusion.class_counts) if at != positive)
+    (negative,) = set(np.flatnonzero(summary.confusion.class_counts).tolist()) - {positive}
     label, other = costs.classes[positive], costs.classes[negative]
     used = outcomes.cases > 0
     hull = ROCHull.from_scores(

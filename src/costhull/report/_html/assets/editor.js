@@ -127,6 +127,8 @@ function startEditor(draw, restore) {
       field.problem = typeof result === "string" ? result : null;
       state = field.problem ? beforeTyping : result;
       show();
+      // The bar at the foot of the window may have come to cover the field.
+      field.input.scrollIntoView({ block: "nearest", inline: "nearest" });
     });
     field.input.addEventListener("change", () => {
       if (!field.problem) typingIn = null;

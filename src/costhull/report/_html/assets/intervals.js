@@ -5,7 +5,7 @@ const NORMAL = 1.959963984540054;
 
 // Finds where an increasing function is 0.
 function solve(rising, low, high) {
-  for (let step = 0; step < 26; step++) {
+  for (let step = 0; step < 20; step++) {
     const middle = (low + high) / 2;
     if (rising(middle) > 0) high = middle;
     else low = middle;

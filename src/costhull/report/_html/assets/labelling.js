@@ -67,18 +67,23 @@ function normalise(values) {
   return total > 0;
 }
 
-// Fills `expected` with each decision's cost; `cells` is (classes, decisions).
+// Fills `expected` with each decision's cost, and returns the least. `cells` is by decision.
 function expectCosts(proba, cells, expected) {
-  const d = expected.length;
-  expected.fill(0);
-  for (let a = 0; a < proba.length; a++) {
-    for (let k = 0, p = proba[a]; k < d; k++) expected[k] += p * cells[a * d + k];
+  let least = Infinity;
+  for (let k = 0, cell = 0; k < expected.length; k++) {
+    let cost = 0;
+    for (let a = 0; a < proba.length; a++) cost += proba[a] * cells[cell++];
+    expected[k] = cost;
+    if (cost < least) least = cost;
   }
+  return least;
 }
 
 // A tie goes to the likeliest class, then to the most frequent one, then to the first decision.
 function leastCost(proba, expected, { classOf, classCounts }) {
-  let [best, largest, near] = [0, 0, 0];
+  let best = 0;
+  let largest = 0;
+  let near = 0;
   for (let k = 0; k < expected.length; k++) {
     if (expected[k] < expected[best]) best = k;
     largest = Math.max(largest, Math.abs(expected[k]));
@@ -98,9 +103,11 @@ function leastCost(proba, expected, { classOf, classCounts }) {
 // Marks the nodes that become rules, so that regret plus a charge for each rule is least.
 function simplify(tree, regret) {
   const { n, left, parent, minSaving, maxRules } = tree;
-  const atLeaves = regret.reduce((total, x, node) => total + (left[node] < 0 ? x : 0), 0);
+  let atLeaves = 0;
+  for (let node = 0; node < n; node++) if (left[node] < 0) atLeaves += regret[node];
   const charge = Math.max(minSaving * atLeaves, 1e-12 * regret[0]);
-  const loss = regret.map((x) => x + charge);
+  const loss = regret.slice();
+  for (let node = 0; node < n; node++) loss[node] += charge;
   const best = loss.slice();
   const stop = new Uint8Array(n);
   for (let node = n - 1; node >= 0; node--) {
@@ -144,15 +151,17 @@ function bestOfSize({ n, left, maxRules }, loss, ends, covered) {
 }
 
 // Returns each leaf's decision, and that of each split whose leaves agree; else -1. `shares`
-// are those in use, or null for the training rows'.
-function label(tree, costs, shares) {
+// are those in use, or null for the training rows'. If only some leaves are `wanted`, the others
+// may stay at -1.
+function label(tree, costs, shares, wanted = null) {
   const { n, c, left, parent, mass, classes, classCounts } = tree;
-  const cells = Float64Array.from(classes.flatMap((a) => costs[a]));
+  const cells = Float64Array.from(costs[0].flatMap((_, k) => classes.map((a) => costs[a][k])));
   const expected = new Float64Array(costs[0].length);
   const priors = shares && classes.map((a) => shares[a]);
   const shifts = priors !== null && normalise(priors);
   const total = sum(classCounts);
-  const weights = classCounts.map((x, a) => (!shifts ? 1 : x > 0 ? (priors[a] * total) / x : 0));
+  const weightOf = (count, a) => (!shifts ? 1 : count > 0 ? (priors[a] * total) / count : 0);
+  const weights = Float64Array.from(classCounts, weightOf);
   const proba = new Float64Array(c);
   const load = (values, node) => {
     for (let a = 0; a < c; a++) proba[a] = values[node * c + a] * weights[a];
@@ -161,12 +170,12 @@ function label(tree, costs, shares) {
   let stop = null;
   if (tree.minSaving > 0 || tree.maxRules !== null) {
     const floors = classes.map((a) => Math.min(...costs[a]));
-    const regrets = cells.map((x, cell) => x - floors[Math.floor(cell / expected.length)]);
-    const regret = tree.rows.map((_, node) => {
+    const regrets = cells.map((x, cell) => x - floors[cell % c]);
+    const regret = new Float64Array(n);
+    for (let node = 0; node < n; node++) {
       load(mass, node);
-      expectCosts(proba, regrets, expected);
-      return expected.reduce((x, y) => Math.min(x, y));
-    });
+      regret[node] = expectCosts(proba, regrets, expected);
+    }
     stop = simplify(tree, regret);
   }
 
@@ -174,7 +183,7 @@ function label(tree, costs, shares) {
   for (let node = 0; node < n; node++) {
     if (node > 0 && decision[parent[node]] >= 0) {
       decision[node] = decision[parent[node]];
-    } else if (left[node] < 0 || stop?.[node]) {
+    } else if (left[node] < 0 ? wanted === null || wanted[node] : stop?.[node]) {
       load(left[node] < 0 ? tree.proba : mass, node);
       if (!normalise(proba)) proba.set(priors);
       expectCosts(proba, cells, expected);

@@ -9,29 +9,33 @@ function oneLeaf(only) {
   return { ...sure, splits: "0", minSaving: 0, maxRules: null };
 }
 
+const WIDTH = DATA.current ? DATA.decisions.length : 1;
+const SIZE = DATA.classes.length * WIDTH;
+
 // A fold without a tree counts its rows by decision, and not by leaf.
-const FOLDS = DATA.folds.map(({ tree, held }) => {
-  if (tree === null || tree === "own") return { tree: tree && MODEL, held };
-  return { tree: readTree("only" in tree ? oneLeaf(tree.only) : tree), held };
+const FOLDS = DATA.folds.map(({ tree: given, held }) => {
+  if (given === null) return { tree: null, held };
+  const tree = given === "own" ? MODEL : readTree("only" in given ? oneLeaf(given.only) : given);
+  const reached = new Uint8Array(tree.n);
+  unpack(held, (cell) => (reached[Math.floor(cell / SIZE)] = 1));
+  return { tree, held, reached };
 });
 
 // Returns the rows of each class, decision, and decision of the policy in use.
 function heldOutCells(costs, shares) {
   const d = DATA.decisions.length;
-  const width = DATA.current ? d : 1;
-  const size = DATA.classes.length * width;
-  const rows = new Float64Array(size * d);
-  for (const { tree, held } of FOLDS) {
-    const decision = tree && label(tree, costs, shares).decision;
+  const rows = new Float64Array(SIZE * d);
+  for (const { tree, held, reached } of FOLDS) {
+    const decision = tree && label(tree, costs, shares, reached).decision;
     unpack(held, (cell, weight) => {
-      const place = Math.floor(cell / size);
-      rows[(cell % size) * d + (decision ? decision[place] : place)] += weight;
+      const place = Math.floor(cell / SIZE);
+      rows[(cell % SIZE) * d + (decision ? decision[place] : place)] += weight;
     });
   }
   const cells = [];
   rows.forEach((count, at) => {
     const [rest, decided] = [Math.floor(at / d), at % d];
-    const [actual, current] = [Math.floor(rest / width), rest % width];
+    const [actual, current] = [Math.floor(rest / WIDTH), rest % WIDTH];
     if (count > 0) cells.push({ actual, decided, current, rows: count });
   });
   return cells;

@@ -16,7 +16,8 @@ function findRules(tree, { decision, chances }, fitted) {
       was[node] = decision[node] === fitted[node] ? -1 : fitted[node];
       moved[node] = was[node] < 0 ? 0 : rows[node];
     } else {
-      const [one, other] = [was[child], was[child + 1]];
+      const one = was[child];
+      const other = was[child + 1];
       was[node] = one === -1 || one === other ? other : other === -1 ? one : SEVERAL;
       moved[node] = moved[child] + moved[child + 1];
     }

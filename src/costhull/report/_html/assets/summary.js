@@ -98,3 +98,5 @@ function restoreSummary() {
 
 restoreSummary();
 startEditor(drawSummary, restoreSummary);
+// A dry run has the browser compile the pricing, so that the first edit is as quick as the rest.
+setTimeout(() => price(DATA.costs, FITTED_SHARES));
