@@ -281,6 +281,7 @@ def test_the_result_does_not_depend_on_the_jobs():
         (Search(TREE, REVIEW, training_costs="ratios"), "two classes and no other decision"),
         (Search(TREE, COSTS, training_costs="grid"), "Use 'auto', 'ratios', or a list"),
         (Search(TREE, COSTS, training_costs=[REVIEW]), "same columns"),
+        (Search.paper(TREE, COSTS | {"bad": {"good": "amount"}}), "needs one cost matrix"),
         (Search(TREE, COSTS, margin=-1), "margin is -1"),
         (Search(TREE, COSTS, cv=1.5), "share below 1"),
         (Search(TREE, COSTS, refit=False), "models of one split"),

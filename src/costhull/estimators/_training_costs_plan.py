@@ -248,6 +248,7 @@ class Plan:
                 "matrices or of ratios such as '1:5'."
             )
         options, true = [], self.policy.true_costs
+        true.fixed("A search over listed training costs")
         for number, item in enumerate(listed, start=1):
             if isinstance(item, str):
                 if self.pair is None:
