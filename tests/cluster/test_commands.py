@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import socket
 from pathlib import Path
 
 import polars as pl
@@ -113,3 +114,13 @@ def test_other_mistakes(frame, on_cluster):
         (f"costs.csv {FIT} {on_cluster}", "tables must be Parquet"),
     ]:
         assert message in run(f"fit {line}", status=2).stderr
+
+
+def test_a_scheduler_that_does_not_answer(frame, monkeypatch):
+    monkeypatch.setattr("costhull.cluster._connect._WAIT_SECONDS", 0.2)
+    # The port is this test's own, and nothing listens on it.
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        failed = run(f"fit parts {FIT} --scheduler {address}", status=2)
+    assert f"No Dask scheduler answers at '{address}'" in failed.stderr
