@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from costhull._errors import InputError
 from costhull._inputs import encode_labels
 from costhull._types import ColumnLike, Floats, Ints, TableLike
+from costhull.estimators._counts import are_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ def make_folds(
     """Return the folds that `cv` describes, less any with an empty side.
 
     A number gives shuffled folds, stratified by class, that keep each of `groups` whole. Without
-    groups, weights that are `counts` (by default, all whole ones) are shared out between the
+    groups, weights that are `counts` (by default, `are_counts` judges) are shared out between the
     folds, as the repeated rows would be. Anything else is a scikit-learn splitter or its output.
     """
     if groups is not None and len(groups) != len(codes):
@@ -74,14 +75,18 @@ def make_folds(
     if not isinstance(cv, Integral):
         splits = check_cv(cv, codes, classifier=True).split(X, codes, groups)
         pairs = [(np.asarray(train), np.asarray(test)) for train, test in splits]
+        if any(len(side) and side.max() >= len(codes) for pair in pairs for side in pair):
+            raise InputError(
+                f"cv lists rows past the {len(codes):,} given, as when a model with fixed folds is "
+                "itself cross-validated. Give a number of folds, or a splitter."
+            )
     elif int(cv) < 2:
         raise InputError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
     else:
         k = int(cv)
         rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
-        if counts is None:
-            counts = bool((weights == np.floor(weights)).all() and weights.max() < 2**53)
-        if groups is None and counts and weights.max() > 1:
+        heavy = groups is None and weights.max() > 1
+        if heavy and (are_counts(X, codes, weights) if counts is None else counts):
             return _share_counts(weights, k, rng)
         fold = _deal_rows(codes, k, rng) if groups is None else _deal_groups(codes, groups, k, rng)
         rows = np.arange(len(codes), dtype=np.int32 if len(codes) < 2**31 else np.int64)
