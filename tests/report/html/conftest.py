@@ -48,27 +48,32 @@ def no_figures(monkeypatch):
 
 
 @pytest.fixture(scope="package")
-def browser():
+def windows():
+    """A window with JavaScript and one without, shared because a window is slow to open."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("needs chromium on PATH")
     api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
     with api.sync_playwright() as playwright:
         running = playwright.chromium.launch(executable_path=program, args=QUIET.split())
-        yield running
+        made = {x: running.new_context(offline=True, java_script_enabled=x) for x in (True, False)}
+        # A window closes with its last page, so a blank one keeps it open.
+        for window in made.values():
+            window.new_page()
+        yield made
         running.close()
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(windows, tmp_path):
     """Open a result's report. A request or a console message then fails the test."""
-    contexts, faults = [], []
+    pages, faults = [], []
 
-    def open_report(result, *, settings=None, **options):
-        path = tmp_path / f"report{len(contexts)}.html"
+    def open_report(result, *, javascript=True, **options):
+        path = tmp_path / f"report{len(pages)}.html"
         costhull.write_report(result, path, **options)
-        contexts.append(browser.new_context(offline=True, **settings or {}))
-        page, own = contexts[-1].new_page(), (path.as_uri(), "data:", "blob:")
+        pages.append(windows[javascript].new_page())
+        page, own = pages[-1], (path.as_uri(), "data:", "blob:")
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
@@ -76,6 +81,6 @@ def visit(browser, tmp_path):
         return page
 
     yield open_report
-    for context in contexts:
-        context.close()
+    for page in pages:
+        page.close()
     assert faults == []

@@ -1,6 +1,7 @@
 """The page's arithmetic against Python's, in a real browser."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -111,6 +112,33 @@ def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n
     assert any_changed
 
 
+def test_ties_go_to_the_likeliest_class_and_then_to_the_most_frequent(visit):
+    X, y = [[0]] * 30 + [[1]] * 30 + [[2]] * 30, [*"abb"] * 10 + [*"ab"] * 15 + [*"aaaab"] * 6
+    X, y = X + [[3]] * 30, y + ["b"] * 30
+    model = CostTreeClassifier(matrix("ab", ["ask"], 1), smoothing="none").fit(X, y)
+    page = visit(evaluate(model, X, y, cv="prefit"))
+    for cells, expected in [
+        ([[0, 2, 9], [1, 0, 9]], "baab"),
+        ([[0, 1, 9], [1, 0, 9]], "bbab"),
+        ([[0, 1, 0.5], [1, 0, 0.5]], "bbab"),
+        ([[1, 1, 1], [1, 1, 1]], "bbab"),
+    ]:
+        costs = CostMatrix(cells, [*"ab"], [*"ab", "ask"])
+        other = model.with_costs(costs)
+        assert "".join(other.predict([[0], [1], [2], [3]])) == expected
+        shown = [rule[:3] for rule in sorted(enter(page, costs)["rules"])]
+        assert shown == [[rule.number, rule.when, rule.decision] for rule in other.rules()]
+
+
+def test_a_tree_with_tuned_cut_offs_is_repriced(visit, rows):
+    X, y = rows(200)
+    model = CostTreeClassifier(matrix(TWO), smoothing=10).fit(X, y)
+    model._policy = replace(model.policy_, scale=np.array([2.0, 1.0]))
+    page = visit(evaluate(model, X, y, cv="prefit"))
+    assert "its cut-offs were tuned" in page.inner_text("#meaning")
+    assert page.locator("#size").count() == 0
+
+
 def numbers(text):
     return [float(x) for x in re.findall(r"-?\d+\.?\d*", text.replace(",", ""))]
 
@@ -138,7 +166,7 @@ def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
 
     again = measured(costs, priors)
     shown = enter(visit(measured(matrix(THREE, ["ask"]))), costs, priors)
-    expected = visit(again, settings={"java_script_enabled": False}).evaluate(READ)
+    expected = visit(again, javascript=False).evaluate(READ)
     assert shown["tables"] == expected["tables"]
     assert [rule[:3] for rule in shown["rules"]] == [rule[:3] for rule in expected["rules"][:10]]
     assert shown["live"]["live-baseline"] == pytest.approx(again.baseline_cost)

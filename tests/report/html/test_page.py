@@ -117,7 +117,7 @@ def test_the_tree_opens_down_to_every_rule(page, summary):
 
 
 def test_without_javascript_it_shows_the_same_fitted_results(visit, page, summary):
-    plain = visit(summary, settings={"java_script_enabled": False})
+    plain = visit(summary, javascript=False)
     assert results(plain)[:1] + results(plain)[2:] == results(page)[:1] + results(page)[2:]
     assert plain.is_disabled("[name=cost-0-1]")
     assert plain.is_hidden("#download")
@@ -155,7 +155,8 @@ def test_it_fits_a_phone_and_a_printed_page(visit, rows, no_figures):
     X, y = rows(400, ("a_class_with_a_very_long_name_and_no_spaces_" * 2, "b"))
     X = X.rename(columns={"debt": "a_column_with_a_very_long_name_" * 3})
     summary = evaluate(CostTreeClassifier(smoothing=5), X, y, cv=2)
-    page = visit(summary, X=X, by="region", settings={"viewport": {"width": 360, "height": 700}})
+    page = visit(summary, X=X, by="region")
+    page.set_viewport_size({"width": 360, "height": 700})
     page.fill("[name=cost-0-1]", "9")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     box = page.locator("[name=cost-0-1]").bounding_box()

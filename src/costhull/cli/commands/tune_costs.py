@@ -20,6 +20,7 @@ from costhull.cli._options import (
     comma_list,
     option,
 )
+from costhull.cli._reporting import Report, ReportOption
 
 _SEARCH = "The search"
 
@@ -38,7 +39,7 @@ def tune_costs(
     table_out: Annotated[
         Text, option("--table", "FILE", "Write the table of training against evaluation costs.")
     ] = None,
-    report: Annotated[Text, option("--report", "FILE", "Write the results as a web page.")] = None,
+    report: ReportOption = None,
     priors: PriorsOption = None,
     paper: Annotated[
         bool,
@@ -76,18 +77,18 @@ def tune_costs(
     as_json: AsJson = False,
 ) -> None:
     """Train with other costs than the true ones, and keep those that prove cheapest."""
-    import costhull
     from costhull.cli import _loading, _models
     from costhull.estimators._training_costs import TrainingCostSearchCV
-    from costhull.files import refuse_overwrite, write_table
+    from costhull.files import write_table
     from costhull.files.models import save
     from costhull.report._training_costs import search_dict, search_frame, search_text
 
-    if "-" in (out, table_out, report):
-        raise InputError("--out, --table and --report need a file's name. The summary is printed.")
+    if "-" in (out, table_out):
+        raise InputError("--out and --table need a file's name. The summary is printed.")
     if paper and (folds is not None or columns.time is not None):
         raise InputError("--paper holds out one random share, so it takes no --folds or --time.")
-    refuse_overwrite([out, table_out, report], [table, costs.costs])
+    page = Report(report)
+    page.check([out, table_out], [table, costs.costs])
     model = learning.estimator(random_state=seed)
     settings: dict[str, Any] = {
         "priors": _loading.parse_priors(priors),
@@ -109,8 +110,6 @@ def tune_costs(
 
     if table_out is not None:
         write_table(search_frame(search), table_out)
-    if report is not None:
-        costhull.write_report(search, report, title=f"Training costs for {rows.table.name}")
     if out is not None:
         save(search.best_estimator_, out)
     if as_json:
@@ -119,3 +118,4 @@ def tune_costs(
         say(search_text(search))
     if out is not None:
         note(f"Saved the chosen model as {out}.")
+    page.write(search, title=f"Training costs for {rows.y.name}")

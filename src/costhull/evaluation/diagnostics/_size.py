@@ -35,13 +35,15 @@ class SizeCurve:
 def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     """Cut back every fold's tree, as `max_rules` would.
 
-    There is no curve for a model that is no tree, or has constraints or an array of rows' costs,
-    since those are simplified only by fitting again.
+    There is no curve for a model that is no tree, or has constraints, tuned cut-offs or an array
+    of rows' costs, since those are simplified only by fitting again.
     """
     summary = outcomes.summary
     tree = tree_of(summary.model)
     folds = [fold for fold in summary.folds if fold.model is not None]
     if tree is None or tree.constraints_ or tree.costs_ != summary.costs:
+        return None
+    if tree.policy_.scale is not None:
         return None
     if any(fold.leaves is None or fold.row_costs is not None for fold in folds):
         return None

@@ -85,6 +85,8 @@ def _why_fixed(summary: Summary) -> str | None:
         return "under constraints they take a search that this page cannot run"
     if tree is None:
         return "this model gives each row chances of its own, and the page holds no rows"
+    if tree.policy_.scale is not None:
+        return "its cut-offs were tuned for the fitted costs"
     if any(fold.leaves is None and fold.model is not None for fold in summary.folds):
         return "the measured rows were not counted leaf by leaf"
     if tree.costs_ != summary.costs or (tree.priors is None) != (summary.priors is None):

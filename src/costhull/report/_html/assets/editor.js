@@ -87,7 +87,10 @@ function startEditor(draw, restore) {
     const changed = isShare ? state.shares : state.costs[row][column] !== DATA.costs[row][column];
     input.classList.toggle("changed", Boolean(changed));
     if (Boolean(problem) !== input.hasAttribute("aria-invalid")) {
-      for (const [name, value] of [["aria-invalid", "true"], ["aria-describedby", "problem"]]) {
+      for (const [name, value] of [
+        ["aria-invalid", "true"],
+        ["aria-describedby", "problem"],
+      ]) {
         if (problem) input.setAttribute(name, value);
         else input.removeAttribute(name);
       }
@@ -136,7 +139,8 @@ function startEditor(draw, restore) {
   }
   for (const button of document.querySelectorAll("[data-reset]")) {
     button.addEventListener("click", () => {
-      for (const field of fields) [field.problem, field.input.value] = [null, field.input.defaultValue];
+      for (const field of fields)
+        [field.problem, field.input.value] = [null, field.input.defaultValue];
       [state, typingIn] = [fitted, null];
       const vanishes = byId("edited").contains(button);
       show();

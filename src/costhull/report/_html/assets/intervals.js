@@ -55,24 +55,39 @@ function upperLimit(sample, values, most) {
     if (move > furthest) [like, furthest] = [at, move];
     ceiling[stratum] = Math.max(ceiling[stratum], most[at]);
   });
-  const [more, all] = [[...cells, { ...cells[like], rows: 1 }], [...values, most[like]]];
+  const [more, all] = [
+    [...cells, { ...cells[like], rows: 1 }],
+    [...values, most[like]],
+  ];
   const { means, pull, mean } = strata({ ...sample, cells: more }, all);
   let [second, third] = [0, 0];
   more.forEach((cell, at) => {
     const stratum = stratumOf(cell);
-    const each = pull[stratum] * (all[at] - means[stratum]) * (at < cells.length ? DATA.widening : 1);
+    const each =
+      pull[stratum] * (all[at] - means[stratum]) * (at < cells.length ? DATA.widening : 1);
     second += cell.rows * each * each;
     third += cell.rows * each * each * each;
   });
   const spread = Math.sqrt(second);
   const skew = (2 * third) / spread ** 3;
   const shape = 4 / skew ** 2;
-  const point = Math.abs(skew) >= 1e-4 ? ((gammaPoint(shape, Math.sign(skew)) - shape) * skew) / 2 : NORMAL;
+  const point =
+    Math.abs(skew) >= 1e-4 ? ((gammaPoint(shape, Math.sign(skew)) - shape) * skew) / 2 : NORMAL;
   return Math.max(seen.mean, Math.min(mean + spread * point, dot(shares, ceiling)));
 }
 
-const upperOf = (sample, measure) => upperLimit(sample, measure.map((x) => x[0]), measure.map((x) => x[2]));
-const lowerOf = (sample, measure) => -upperLimit(sample, measure.map((x) => -x[0]), measure.map((x) => -x[1]));
+const upperOf = (sample, measure) =>
+  upperLimit(
+    sample,
+    measure.map((x) => x[0]),
+    measure.map((x) => x[2]),
+  );
+const lowerOf = (sample, measure) =>
+  -upperLimit(
+    sample,
+    measure.map((x) => -x[0]),
+    measure.map((x) => -x[1]),
+  );
 
 // The interval of a ratio of two means, neither negative, by Fieller's method.
 function ratioInterval(sample, top, bottom, ratio) {

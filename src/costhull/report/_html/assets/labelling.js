@@ -25,7 +25,10 @@ function readTree(given) {
   sumUp(tree, counts);
   tree.rows = Float64Array.from(left, (_, node) => sum(counts.subarray(node * c, node * c + c)));
   tree.proba = given.proba ? Float64Array.from(given.proba) : smooth(tree, counts);
-  tree.mass = sumUp(tree, tree.proba.map((p, cell) => p * tree.rows[Math.floor(cell / c)]));
+  tree.mass = sumUp(
+    tree,
+    tree.proba.map((p, cell) => p * tree.rows[Math.floor(cell / c)]),
+  );
   return tree;
 }
 

@@ -45,7 +45,10 @@ function heldOutCells(costs, shares) {
 function price(costs, shares) {
   const cells = heldOutCells(costs, shares);
   const sample = { cells, shares: shares ?? [1], stratumOf: (cell) => (shares ? cell.actual : 0) };
-  const { pull } = strata(sample, cells.map(() => 0));
+  const { pull } = strata(
+    sample,
+    cells.map(() => 0),
+  );
   const floors = costs.map((row) => Math.min(...row));
   const regrets = costs.map((row, actual) => row.map((cost) => cost - floors[actual]));
   for (const cell of cells) {
@@ -64,7 +67,10 @@ function price(costs, shares) {
   const constants = DATA.allowed.map((k) => mean((cell) => regrets[cell.actual][k]));
   const single = DATA.current ? null : DATA.allowed[constants.indexOf(Math.min(...constants))];
   const always = (cell) => Array(3).fill(regrets[cell.actual][single]);
-  const [ours, theirs] = [measure("decided"), DATA.current ? measure("current") : cells.map(always)];
+  const [ours, theirs] = [
+    measure("decided"),
+    DATA.current ? measure("current") : cells.map(always),
+  ];
 
   const floor = mean((cell) => floors[cell.actual]);
   const [regret, rival] = [ours, theirs].map((values) => mean((_, at) => values[at][0]));

@@ -4,8 +4,19 @@ const rankingRows = byId("ranking").tBodies[0];
 const MOST_RANKED = rankingRows.rows.length;
 
 function repriced(rates, costs, shares) {
-  if (rates) return dot(shares, rates.map((row, actual) => dot(row, costs[actual])));
-  return Math.min(...DATA.decisions.map((_, k) => dot(shares, costs.map((row) => row[k]))));
+  if (rates)
+    return dot(
+      shares,
+      rates.map((row, actual) => dot(row, costs[actual])),
+    );
+  return Math.min(
+    ...DATA.decisions.map((_, k) =>
+      dot(
+        shares,
+        costs.map((row) => row[k]),
+      ),
+    ),
+  );
 }
 
 function drawRanking(costs, shares) {

@@ -55,7 +55,9 @@ function changeTag({ rows }, { was, moved }, node) {
 
 function ruleRow(tree, rules, node, position) {
   const joined = conditions(tree, node).flatMap((text, at) =>
-    at ? [" ", element("span", "", element("i", "", "and"), ` ${text}`)] : element("span", "", text),
+    at
+      ? [" ", element("span", "", element("i", "", "and"), ` ${text}`)]
+      : element("span", "", text),
   );
   const likeliest = rules
     .chances(node)
@@ -83,7 +85,9 @@ function showRuleTable(tree, rules) {
   const nodes = only ? rules.nodes.filter((node) => rules.changed[node]) : rules.nodes;
   const listed = nodes.slice(0, DATA.limits.rules);
   const drawn = byId("all-rules").checked ? listed : listed.slice(0, DATA.limits.firstRules);
-  byId("rule-table").tBodies[0].replaceChildren(...drawn.map((node, at) => ruleRow(tree, rules, node, at)));
+  byId("rule-table").tBodies[0].replaceChildren(
+    ...drawn.map((node, at) => ruleRow(tree, rules, node, at)),
+  );
   byId("more-rules").hidden = nodes.length <= DATA.limits.firstRules;
   const which = listed.length === nodes.length ? "all" : "the largest";
   byId("all-rules-text").textContent = `Show ${which} ${listed.length} rules`;
@@ -99,7 +103,8 @@ function branch(tree, rules, opened, node, depth) {
     return element("li", "", element("div", "", ...line, ...changeTag(tree, rules, node)));
   }
   line.push(element("span", "note", `${size}, ${plural(rules.below[node], "rule")}`));
-  if (rules.changed[node]) line.push(" ", element("span", "tag", `${whole(rules.changed[node])} changed`));
+  if (rules.changed[node])
+    line.push(" ", element("span", "tag", `${whole(rules.changed[node])} changed`));
   const list = element("ul", "");
   const details = element("details", "", element("summary", "", ...line), list);
   const fill = () => {

@@ -2,8 +2,14 @@
 
 const FITTED_SHARES = DATA.assumed ? DATA.shares : null;
 const showRules = MODEL && startRules(MODEL, FITTED_SHARES);
-const [outcomeRows, sourceRows] = ["outcome-table", "source-table"].map((id) => byId(id).tBodies[0]);
-const restoreTables = keepFitted([outcomeRows, sourceRows, ...document.querySelectorAll("#result .unset")]);
+const [outcomeRows, sourceRows] = ["outcome-table", "source-table"].map(
+  (id) => byId(id).tBodies[0],
+);
+const restoreTables = keepFitted([
+  outcomeRows,
+  sourceRows,
+  ...document.querySelectorAll("#result .unset"),
+]);
 
 // Returns (classes, decisions): the sum of some value over each outcome's cells.
 function tabulate(cells, valueOf) {
@@ -21,7 +27,9 @@ function outcomeRow(counts, shares, decided) {
   const rest = largest.slice(DATA.limits.mix);
   const listed = largest.slice(0, DATA.limits.mix);
   if (rest.length) listed.push([total(rest), "of other classes"]);
-  const parts = listed.map(([count, name]) => element("span", "", element("b", "", whole(count)), ` ${name}`));
+  const parts = listed.map(([count, name]) =>
+    element("span", "", element("b", "", whole(count)), ` ${name}`),
+  );
   const share = Math.min(sum(shares.map((row) => row[decided])), 1);
   return element(
     "tr",
@@ -61,7 +69,8 @@ function showResult(id, value, text, note) {
 }
 
 function verdict({ cost, baseline, savings, savingsInterval, single }, write) {
-  const rival = single === null ? "the current policy" : `always deciding ${quoted(DATA.decisions[single])}`;
+  const rival =
+    single === null ? "the current policy" : `always deciding ${quoted(DATA.decisions[single])}`;
   const amount = cost < 0 ? `earn ${write(-cost)}` : `cost ${write(cost)}`;
   const start = `With your edits, the decisions ${amount} a row`;
   if (Math.abs(savings) < 1e-12) return `${start}, the same as ${rival}.`;
@@ -77,7 +86,12 @@ function drawSummary(costs, editedShares) {
   const { cells, cost, baseline, savings, single } = result;
   const write = result.costInterval ? amountsLike(result.costInterval) : number;
   showResult("live-cost", cost, write(cost), span(result.costInterval, write));
-  showResult("live-baseline", baseline, write(baseline), single === null ? "" : quoted(DATA.decisions[single]));
+  showResult(
+    "live-baseline",
+    baseline,
+    write(baseline),
+    single === null ? "" : quoted(DATA.decisions[single]),
+  );
   showResult("live-savings", savings, percent(savings), span(result.savingsInterval, percent));
   if (showRules) {
     const { nodes, changed } = showRules(costs, shares);
