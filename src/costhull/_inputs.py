@@ -41,10 +41,12 @@ def is_missing(value: object) -> bool:
 
 def factorize(array: Array) -> tuple[list[Any], Ints]:
     """Return the distinct values, in no set order, and each row's index among them."""
-    if array.dtype.kind in "iub" and len(array) and int(array.min()) >= 0 and array.max() < 4096:
-        present = np.bincount(array.astype(np.intp, copy=False)) > 0
-        codes = (np.cumsum(present) - 1).astype(np.int32)[array.astype(np.intp, copy=False)]
-        return np.flatnonzero(present).astype(array.dtype).tolist(), codes
+    if array.dtype.kind in "iubf" and len(array) and array.min() >= 0 and array.max() < 4096:
+        whole = array.astype(np.intp, copy=False)
+        if array.dtype.kind != "f" or (whole == array).all():
+            present = np.bincount(whole) > 0
+            codes = (np.cumsum(present) - 1).astype(np.int32).take(whole)
+            return np.flatnonzero(present).astype(array.dtype).tolist(), codes
     if array.dtype.kind != "O":
         distinct, inverse = np.unique(array, return_inverse=True)
         return distinct.tolist(), inverse.astype(np.int32)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from costhull.tree._edge_kernel import tally_values
 from costhull.tree._row_kernel import bin_rows
 
 SHAPES = {
@@ -30,3 +31,14 @@ def test_the_kernel_bins_as_searchsorted_does(shape, n_edges):
             x[expected == code].min(),
             x[expected == code].max(),
         )
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_kernel_tallies_as_unique_does(shape):
+    rng = np.random.default_rng(0)
+    x = rng.choice([*SHAPES[shape](rng.normal(size=300)), np.nan, 0.0, -0.0], 2000)
+    weights, present = rng.random((2, 2000)), ~np.isnan(x)
+    distinct, sums = tally_values(x, *weights)
+    expected, index = np.unique(x[present], return_inverse=True)
+    np.testing.assert_array_equal(distinct, expected)
+    np.testing.assert_allclose(sums, [np.bincount(index, w[present]) for w in weights])

@@ -39,8 +39,9 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_kind_of_frame_gives_the_same_model(form):
-    columns, y = people()
+@pytest.mark.parametrize("n_rows", [300, 5000])
+def test_every_kind_of_frame_gives_the_same_model(form, n_rows):
+    columns, y = people(n_rows)
     reference = CostTreeClassifier(smoothing=1).fit(pl.DataFrame(columns), y)
     model = CostTreeClassifier(smoothing=1).fit(FORMS[form](columns), y)
     assert list(model.schema_.kinds.values()) == ["number", "category", "boolean", "date"]
@@ -155,6 +156,8 @@ def test_columns_are_found_by_name_and_may_be_empty():
         (pd.DataFrame({"a": [1, "n/a", 2]}), [0, 1, 1], "data row 2 holds 'n/a'"),
         (pd.DataFrame({"a": pd.to_timedelta([1, 2])}), [0, 1], "Column 'a' cannot be used"),
         (pd.DataFrame([[1, 2]] * 2, columns=["a", "a"]), [0, 1], "repeats a column's name"),
+        ([{"a": 1}, {"a": 2}], [0, 1], r"polars.DataFrame\(X\) for dicts"),
+        (pl.LazyFrame({"a": [1, 2]}), [0, 1], r"X.collect\(\)"),
         (np.empty((0, 2)), [], "no rows"),
         ([[1], [2]], ["a", "a"], "only one class, 'a'"),
         ([[1], [2], [3]], ["a", None, "b"], "y is missing .* first at position 1"),

@@ -15,7 +15,7 @@ def savings_percent(default: ArrayLike, other: ArrayLike) -> Floats:
     """Return the saving on the default's cost; 0 where both are 0, and NaN where only it is."""
     default, other = np.asarray(default, np.float64), np.asarray(other, np.float64)
     undefined = np.where(other == 0, 0.0, np.nan)
-    return np.divide(100 * (default - other), default, out=undefined, where=default != 0)
+    return np.asarray(np.divide(100 * (default - other), default, undefined, where=default != 0))
 
 
 def mean_saving(savings: ArrayLike) -> float:

@@ -61,7 +61,7 @@ def _merges(column: Column) -> dict[str, str]:
     for label, count in zip(column.distinct.to_list(), column.counts.to_list(), strict=True):
         if label is not None:
             groups.setdefault(forms[label], Counter())[label] += count
-    changes = {}
+    changes: dict[str, str] = {}
     for _, group in sorted(item for item in groups.items() if len(item[1]) > 1):
         cases: dict[str, Counter[str]] = {}
         for label, count in group.items():

@@ -9,8 +9,8 @@ from costhull._types import Label
 from costhull.costs import CostMatrix, match_labels
 from costhull.files._c50 import read_names, sibling
 from costhull.files._cells import Options, check_choice
+from costhull.files._costs_cells import Cell
 from costhull.files._costs_grid import (
-    Cell,
     from_rows,
     from_triples,
     is_cost_sheet,

@@ -46,7 +46,8 @@ def clean_cells(
 
     def clean(text: str) -> Cell:
         if text not in formulas:
-            return values[text]
+            number: float | None = values[text]
+            return number
         return None if text.lower() in MISSING_MARKS else _IN_FORMULA.sub(respell, text)
 
     return [clean(text) for text in texts]

@@ -49,6 +49,7 @@ def parse_json(text: str, first_line: int = 1) -> Any:
 def read_jsonl(source: Source, options: Options) -> Iterator[Cells]:
     """Yield the objects' values as text. An object within one gives columns such as `a.b`."""
     text = read_text(source, options.encoding).decode()
+    rows: Iterator[tuple[int, Any]]
     if text.lstrip().startswith("["):
         unit, rows = "item", enumerate(parse_json(text), start=1)
     else:

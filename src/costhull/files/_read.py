@@ -60,7 +60,7 @@ def read_table(
     options = Options(
         format, sheet, delimiter, decimal, encoding, header, date_order, missing, exact_labels
     )
-    reading = _Reading(source, options, target, types or {}, infer)
+    reading = TableReading(source, options, target, types or {}, infer)
     with reading.source.naming():
         return reading.whole()
 
@@ -72,13 +72,13 @@ def read_batches(
 
     CSV and Parquet files of any length take constant memory; other formats come as one batch.
     """
-    reading = _Reading(source, Options(**options), target, types, infer=False)
+    reading = TableReading(source, Options(**options), target, types, infer=False)
     with reading.source.naming():
         for cells in read_cells(reading.source, reading.options, batches=True):
             yield reading.table(cells)
 
 
-class _Reading:
+class TableReading:
     """One file, and what its reader asks of it."""
 
     def __init__(

@@ -14,7 +14,7 @@ from costhull.estimators._lazy import differing_columns
 from costhull.files._cells import Cells, Options, ReadOptions, Types, check_names, foreign_errors
 from costhull.files._limits import check_columns
 from costhull.files._output import printable
-from costhull.files._read import _Reading
+from costhull.files._read import TableReading
 from costhull.files._table import Table
 
 SLICE_CELLS = 8_000_000
@@ -56,7 +56,7 @@ class Slice:
             texts = [x.name for x in frame if x.dtype == pl.String and x.name not in ignored]
             types = dict.fromkeys(texts, "category") | dict(types)
             options["exact_labels"] = True
-        reading = _Reading(self.path, Options(**options), target, types, infer)
+        reading = TableReading(self.path, Options(**options), target, types, infer)
         reading.source.name = self.name
         lines = np.arange(len(frame)) + self.start + 1
         with reading.source.naming():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -117,7 +118,7 @@ def _kind_of(values: pl.Series) -> str:
     dtype = values.dtype
     if dtype.is_numeric() or dtype in (pl.Null, pl.Duration, pl.Time):
         return "number"
-    kinds = {pl.Boolean: "boolean", pl.Date: "date", pl.Datetime: "datetime"}
+    kinds: dict[Any, str] = {pl.Boolean: "boolean", pl.Date: "date", pl.Datetime: "datetime"}
     kinds |= dict.fromkeys((pl.String, pl.Categorical, pl.Enum), "category")
     if dtype.base_type() not in kinds:
         raise InputError(

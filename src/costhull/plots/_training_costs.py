@@ -84,7 +84,9 @@ class ECRCurveDisplay(Display):
             for growth in growths:
                 rows = np.flatnonzero(np.array(table.weights) == growth)
                 # Only ratios have an order for a line to follow.
-                style = series(len(entries)) | ({} if table.pair else {"linestyle": ""})
+                style: dict[str, Any] = series(len(entries)) | (
+                    {} if table.pair else {"linestyle": ""}
+                )
                 (line,) = ax.plot(places[rows], curve[rows], markersize=4.5, **style)
                 parts = [f"priced at {name(title)}"] * (len(self.curves) > 1 or len(growths) == 1)
                 entries.append((line, ", ".join(parts + [growth] * (len(growths) > 1))))

@@ -6,7 +6,7 @@ from typing import Any
 from costhull.evaluation.comparison import Comparison, Contest, Result, Stability
 from costhull.report._comparison_stability import SHARES
 from costhull.report._comparison_text import hull_priors
-from costhull.report._summary_json import _plain
+from costhull.report._summary_json import without_nan
 from costhull.roc import Certificate, OperatingPoint, ROCHull
 
 
@@ -34,7 +34,7 @@ def comparison_dict(comparison: Comparison) -> dict[str, Any]:
         "hull": comparison.hull and _hull(comparison.hull, comparison),
         "warnings": comparison.notes,
     }
-    return dict(_plain(document))
+    return dict(without_nan(document))
 
 
 def _result(result: Result) -> dict[str, Any]:
@@ -108,4 +108,4 @@ def stability_dict(stability: Stability) -> dict[str, Any]:
     ]
     rules = [vars(x) | {"low": x.low.tolist(), "high": x.high.tolist()} for x in stability.rules]
     labels = {"classes": costs.classes, "decisions": costs.decisions}
-    return dict(_plain(labels | {"costs": cells, "rules": rules}))
+    return dict(without_nan(labels | {"costs": cells, "rules": rules}))

@@ -43,12 +43,12 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "rules": None if rules is None else rules.to_dicts(),
         "warnings": summary.warnings,
     }
-    return {key: _plain(value) for key, value in document.items()}
+    return {key: without_nan(value) for key, value in document.items()}
 
 
-def _plain(value: Any) -> Any:
+def without_nan(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: without_nan(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [without_nan(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -52,7 +52,7 @@ def search_text(search: TrainingCostSearchCV, *, most: int = MOST_CANDIDATES) ->
 
 def search_verdict(search: TrainingCostSearchCV) -> str:
     """Say in a few sentences what was chosen, and why."""
-    results, labels, write = search.cv_results_, search.table_.labels, _writer(search)
+    results, labels, write = search.cv_results_, search.table_.labels, cost_writer(search)
     saved, error = results["saved"], results["standard_error"]
     best, cheapest = search.best_index_, int(saved.argmax())
     default = results["mean_cost"][search.default_index_]
@@ -72,14 +72,14 @@ def search_verdict(search: TrainingCostSearchCV) -> str:
     )
 
 
-def _writer(search: TrainingCostSearchCV) -> Any:
+def cost_writer(search: TrainingCostSearchCV) -> Any:
     errors = search.cv_results_["standard_error"]
     error = errors[errors > 0].min() if errors.any() else 0.0
     return amounts_like((-error, error))
 
 
 def _candidates(search: TrainingCostSearchCV, most: int) -> str:
-    results, table, write = search.cv_results_, search.table_, _writer(search)
+    results, table, write = search.cv_results_, search.table_, cost_writer(search)
     marks = {search.default_index_: "true costs"}
     marks[search.best_index_] = ", ".join(filter(None, [marks.get(search.best_index_), "chosen"]))
     cheapest = np.argsort(results["mean_cost"], kind="stable").tolist()

@@ -15,6 +15,8 @@ from costhull._inputs import as_frame, factorize, is_missing
 from costhull._types import Array, Floats, Ints, TableLike
 
 SECONDS_A_DAY = 86_400
+# Below this, a Python dict finds the categories before polars has planned how to.
+_FEW_ROWS = 4_000
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
 
@@ -38,10 +40,10 @@ class Column:
         """Return the distinct values, and each row's index among them or -1."""
         if self.labels is not None:
             return self.labels, self.values
-        distinct, codes = factorize(self.values)
-        if distinct and distinct[-1] != distinct[-1]:
-            codes = np.where(codes == len(distinct) - 1, -1, codes)
-            distinct.pop()
+        values = np.ascontiguousarray(self.values)
+        present = ~np.isnan(values)
+        codes = np.full(len(values), -1, dtype=np.int32)
+        distinct, codes[present] = factorize(values[present])
         if self.kind == "boolean":
             return [bool(value) for value in distinct], codes
         return [int(value) if value % 1 == 0 else value for value in distinct], codes
@@ -116,6 +118,12 @@ class Source:
 def _check_array(X: TableLike) -> Any:
     if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] and X.dtype.kind in "fiubOUMT":
         return X
+    first = X[0] if isinstance(X, list | tuple) and len(X) else X
+    if type(first) is dict or hasattr(X, "collect") or hasattr(X, "frame"):
+        raise InputError(
+            f"X is a {type(X).__name__}, not a table in memory. Pass polars.DataFrame(X) for "
+            "dicts, X.collect() for a lazy frame, or the .features of what read_table gave."
+        )
     if isinstance(X, list | tuple) and np.asarray(X, dtype=object).ndim == 2:
         X = np.asarray(X, dtype=None if np.asarray(X).dtype.kind in "fiuc" else object)
     try:
@@ -145,6 +153,8 @@ def _from_series(series: nw.Series[Any]) -> Column:
         return _from_cells(np.fromiter(series.to_list(), object, len(series)))
     import polars as pl
 
+    if len(series) < _FEW_ROWS:
+        return _from_cells(np.array(series.to_list(), dtype=object))
     text = series.to_polars().cast(pl.String)
     distinct = text.unique().drop_nulls()
     coded = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)

@@ -101,7 +101,7 @@ def assumed_shares(summary: Summary) -> Floats:
 def dearer_class(outcomes: Outcomes) -> int:
     """Return the measured class whose rows have most to lose; of equals, the rarest."""
     shares, stakes = assumed_shares(outcomes.summary), outcomes.at_stake()
-    stakes = np.round(stakes / (stakes.max() or 1), 9)
+    stakes = np.asarray(np.round(stakes / (stakes.max() or 1), 9), dtype=np.float64)
     measured = np.flatnonzero(outcomes.summary.confusion.class_counts).tolist()
     return int(max(measured, key=lambda at: (stakes[at], -shares[at])))
 

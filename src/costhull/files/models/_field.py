@@ -85,7 +85,7 @@ class Field:
 
     def floats(self, *shape: int | None, least: float = -LARGEST, most: float = LARGEST) -> Floats:
         """Return an array of numbers within bounds. None in `shape` is any length."""
-        return self._array(shape, "iuf", least, most, "numbers").astype(np.float64)
+        return np.asarray(self._array(shape, "iuf", least, most, "numbers"), np.float64)
 
     def ints(self, length: int | None, least: int, most: int) -> Ints:
         """Return a list of whole numbers within bounds."""

@@ -8,7 +8,7 @@ from costhull.plots._training_costs import ECRCurveDisplay, TrainingCostTableDis
 from costhull.report._html._editor import ranking_editor
 from costhull.report._html._render import Figure, Page, quoted
 from costhull.report._html._views import View
-from costhull.report._training_costs import _writer, search_verdict
+from costhull.report._training_costs import cost_writer, search_verdict
 
 _MOST_ROWS = 12
 _MEANING = (
@@ -19,7 +19,7 @@ _MEANING = (
 
 def search_page(search: TrainingCostSearchCV) -> Page:
     """Gather what a search's page shows."""
-    table, results, write = search.table_, search.cv_results_, _writer(search)
+    table, results, write = search.table_, search.cv_results_, cost_writer(search)
     like, labels, costs = table.costs[0], table.labels, search.costs_
     confusions = [Confusion(x, like.classes, like.decisions) for x in table.confusions]
     sizes = dict(zip(like.classes, confusions[0].class_counts, strict=True))

@@ -1,0 +1,3 @@
+from costhull._types import Floats
+
+def tally_values(values: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats]: ...
