@@ -2,7 +2,13 @@
 
 from costhull.decisions._calibration import Calibration, calibration_pays, fit_calibration, log_loss
 from costhull.decisions._constrain import charged_cells, constrain, with_results
-from costhull.decisions._constraint import Constraint, ConstraintResult, as_constraints, read_share
+from costhull.decisions._constraint import (
+    Constraint,
+    ConstraintResult,
+    as_constraints,
+    read_share,
+    single_decisions_within,
+)
 from costhull.decisions._decide import (
     Decisions,
     cheapest_decisions,
@@ -14,10 +20,12 @@ from costhull.decisions._elkan import elkan_threshold, elkan_weight
 from costhull.decisions._estimate_priors import estimate_priors
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs, least_cost
+from costhull.decisions._nesting import check_amounts_arrive, decider, reach
 from costhull.decisions._policy import Policy
 from costhull.decisions._priors import check_priors, check_reachable, prior_weights, shift_priors
 from costhull.decisions._probabilities import (
     has_columns_for,
+    named_class,
     probability_columns,
     read_probabilities,
 )
@@ -34,11 +42,13 @@ __all__ = [
     "calibration_pays",
     "charged_cells",
     "cheapest_decisions",
+    "check_amounts_arrive",
     "check_priors",
     "check_reachable",
     "check_rows",
     "constrain",
     "decide_probabilities",
+    "decider",
     "elkan_threshold",
     "elkan_weight",
     "estimate_priors",
@@ -47,11 +57,14 @@ __all__ = [
     "has_columns_for",
     "least_cost",
     "log_loss",
+    "named_class",
     "prior_weights",
     "probability_columns",
+    "reach",
     "read_probabilities",
     "read_share",
     "shift_priors",
+    "single_decisions_within",
     "tune",
     "with_results",
     "within_capacity",

@@ -38,7 +38,13 @@ def check_capacity(capacity: Any, decisions: Sequence[Label], n_rows: int) -> In
             places[at] = min(int(cap), n_rows)
         else:
             what = f"The capacity of {quote(label)}, which is no whole number of rows,"
-            places[at] = math.floor(read_share(cap, what) * n_rows * (1 + 1e-12))
+            share = read_share(cap, what)
+            if share == 1 and "%" not in str(cap):
+                raise InputError(
+                    f"The capacity of {quote(label)} is {quote(cap)}, which may mean one row or "
+                    "all of them. Write 1 or '100%'."
+                )
+            places[at] = math.floor(share * n_rows * (1 + 1e-12))
     if places.sum() < n_rows:
         raise InputError(
             f"capacity leaves {places.sum():,} places for {n_rows:,} rows. Raise a cap, or leave "

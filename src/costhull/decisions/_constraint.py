@@ -11,7 +11,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Bools, Floats, Label
-from costhull.costs import match_labels
+from costhull.costs import CostMatrix, match_labels
 
 MAX_CONSTRAINTS = 50
 # Rates are sums of weights, so one that is exactly on its bound can be off by rounding.
@@ -148,6 +148,16 @@ def as_constraints(constraints: Any) -> tuple[Constraint, ...]:
             "Express some of them as costs."
         )
     return tuple(x if isinstance(x, Constraint) else Constraint(x) for x in given)
+
+
+def single_decisions_within(constraints: Sequence[Constraint], costs: CostMatrix) -> Bools:
+    """Tell of each decision whether making it for every row keeps all the constraints."""
+    positions = np.arange(len(costs.decisions))
+    allowed = np.ones(len(positions), dtype=bool)
+    for constraint in constraints:
+        _, column = constraint.cells(costs.classes, costs.decisions)
+        allowed &= np.where(positions == column, constraint.holds(1.0), constraint.holds(0.0))
+    return allowed
 
 
 def read_share(value: Any, what: str) -> float:

@@ -47,6 +47,18 @@ def probability_columns(names: Sequence[Label], classes: Sequence[Label]) -> lis
     )
 
 
+def named_class(column: TableLike, classes: Sequence[Label]) -> int | None:
+    """Return which of two classes a lone column is named for, as by `p_bad`, if it is."""
+    frame = as_frame(column)
+    names = [getattr(column, "name", None)] if frame is None else frame.columns
+    if len(classes) != 2 or len(names) != 1 or not isinstance(names[0], str):
+        return None
+    try:
+        return probability_columns(names, classes).index(names[0])
+    except InputError:
+        return None
+
+
 def has_columns_for(table: TableLike, classes: Sequence[Label]) -> bool:
     """Tell whether a table of probabilities has a place for each of `classes`."""
     frame = as_frame(table)

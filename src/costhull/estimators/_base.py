@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from costhull._errors import InputError, warn
-from costhull._inputs import label_array
-from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull._errors import InputError, listing, quote, warn
+from costhull._inputs import label_array, sort_labels
+from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, as_costs, match_labels
 from costhull.decisions import (
     ConstraintResult,
@@ -25,9 +25,11 @@ from costhull.decisions import (
     check_rows,
     constrain,
     expected_costs,
+    shift_priors,
     within_capacity,
 )
 from costhull.estimators._target import Target
+from costhull.metrics import mean_cost, savings
 
 
 class _Keep:
@@ -71,6 +73,20 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self._policy is not None:
             check_rows(self._policy.cells(X, row_costs), len(target.codes))
             charged_cells(self._policy, as_constraints(self.constraints))
+            if row_costs is None and self.costs_.columns:
+                _warn_if_scaled(self.costs_, X)
+        self._priors_in_use()
+
+    def _priors_in_use(self) -> Floats | None:
+        """Return the shares that `predict_proba` assumes, unless they are the training rows'."""
+        if self._policy is not None:
+            return self._policy.priors
+        if self.priors is None:
+            return None
+        codes, named = self.classes_.astype(int), decoded_classes(self.classes_, self.costs)
+        priors = check_priors(self.priors, named)[codes]
+        check_reachable(self.class_counts_, priors, [named[code] for code in codes])
+        return priors / priors.sum() if priors.any() else None
 
     def _needs_held_out(self) -> bool:
         """Tell whether `_end_fit` must be given out-of-fold probabilities."""
@@ -112,7 +128,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _plain_policy(self) -> Policy | None:
         classes = tuple(self.classes_.tolist())
         costs = None if self.costs is None else CostMatrix(self.costs)
-        if costs is not None and _is_recoded(classes, costs):
+        if costs is not None and is_recoded(classes, costs):
             return None
         costs = as_costs(costs, classes)
         if self.priors is None:
@@ -150,12 +166,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """How probabilities become decisions."""
         check_is_fitted(self, "classes_")
         if self._policy is None:
-            raise RecodedError(
-                f"This model was fitted on the classes {self.classes_.tolist()}, which the costs "
-                "do not name, so it gives probabilities but no decisions. If an ensemble recoded "
-                "y, wrap the ensemble in MinimumCostClassifier; otherwise give the costs the "
-                "same labels as y."
-            )
+            raise RecodedError.of(self.classes_)
         return self._policy
 
     @property
@@ -199,13 +210,21 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if value is not KEEP:
                 setattr(model, name, value)
         model._apply_costs()
+        was_tuned = self._policy is not None and self._policy.scale is not None
+        if was_tuned and not hasattr(self, "tune"):
+            warn(
+                "This model's decisions were tuned by a search over training costs, and new "
+                "settings discard that. To keep it, call with_costs on the search, or search again."
+            )
         return model
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Return each class's probability, in the order of `classes_`, under `priors` if given."""
         check_is_fitted(self, "classes_")
-        proba = self._proba(X)
-        return proba if self._policy is None else self._policy.shift(proba)
+        proba, priors = self._proba(X), self._priors_in_use()
+        if self._policy is not None:
+            return self._policy.shift(proba)
+        return proba if priors is None else shift_priors(proba, self.class_counts_, priors)
 
     def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
         """Return each row's cheapest decision.
@@ -248,28 +267,69 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         row_costs: ArrayLike | None = None,
     ) -> float:
         """Return `savings` if there are costs (1 is perfect, 0 a constant), or else accuracy."""
-        if self.costs is None and row_costs is None:
-            return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
-        from costhull.metrics import savings
+        return score_decisions(self, X, y, sample_weight, row_costs)
 
-        return savings(
-            y,
-            self.predict(X, row_costs=row_costs),
-            self.costs_,
-            sample_weight=sample_weight,
-            priors=self.priors,
-            X=X,
-            row_costs=row_costs,
-        )
+
+def score_decisions(
+    model: Any,
+    X: TableLike,
+    y: ColumnLike,
+    sample_weight: ColumnLike | None,
+    row_costs: ArrayLike | None,
+) -> float:
+    """Return the `score` of a model that has `costs` and `priors`."""
+    decisions = model.predict(X, row_costs=row_costs)
+    given: dict[str, Any] = {"sample_weight": sample_weight, "priors": model.priors}
+    if model.costs is not None or row_costs is not None:
+        return savings(y, decisions, model.costs_, X=X, row_costs=row_costs, **given)
+    if model.priors is not None:
+        return 1 - mean_cost(y, decisions, model.costs_, **given)
+    return float(np.average(decisions == np.ravel(y), weights=sample_weight))
 
 
 class RecodedError(InputError, AttributeError):
     """No decisions can be made. It is an AttributeError so that `hasattr` on a model works."""
 
+    @classmethod
+    def of(cls, classes: Array) -> Self:
+        """Return the error for a model that was fitted on these codes."""
+        return cls(
+            f"This model was fitted on the classes {classes.tolist()}, which the costs do not "
+            "name, so it gives probabilities but no decisions. If an ensemble recoded y, wrap the "
+            "ensemble in MinimumCostClassifier; otherwise give the costs the same labels as y."
+        )
 
-def _is_recoded(classes: tuple[Any, ...], costs: CostMatrix) -> bool:
+
+def is_recoded(classes: tuple[Any, ...], costs: CostMatrix) -> bool:
     """Tell whether classes look like the codes that scikit-learn's ensembles pass as y."""
     numbered = all(
         not isinstance(label, str | bool) and 0 <= label < len(costs.classes) for label in classes
     )
     return costs.labelled and numbered and None in match_labels(classes, costs.classes)
+
+
+def decoded_classes(codes: Array, costs: CostsLike) -> list[Label]:
+    """Return the classes that the codes 0, 1, ... stand for: those of the costs, sorted."""
+    named = sort_labels(list(CostMatrix(costs).classes))
+    if codes.max() != len(named) - 1:
+        raise InputError(
+            f"y has the classes {listing(codes)}, which may stand for any of the costs' "
+            f"{listing(named)}. Give the costs just the classes that y has, or y's own labels."
+        )
+    return named
+
+
+def _warn_if_scaled(costs: CostMatrix, X: TableLike) -> None:
+    for name, values in zip(costs.columns, costs.amounts(X).T, strict=True):
+        if len(values) < 10:
+            return
+        standard = abs(values.mean()) < 1e-5 and abs(values.std() - 1) < 1e-5 + 1 / len(values)
+        unit = np.allclose([values.min(), values.max()], [0, 1], rtol=0, atol=1e-6)
+        # A column of flags, or of a few round shares, runs from 0 to 1 by nature.
+        if standard or (unit and not np.allclose(values, values.round(2), rtol=0, atol=1e-6)):
+            warn(
+                f"The costs read {quote(name)}, which looks "
+                f"{'standardised' if standard else 'scaled to 0..1'}. If an earlier step scaled "
+                "it, the decisions rest on wrong amounts: pass that column through unchanged, or "
+                "wrap the whole pipeline in MinimumCostClassifier."
+            )

@@ -1,5 +1,6 @@
 """Several models in one, which decides with whichever is cheapest under the costs in force."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,11 +15,18 @@ from costhull._errors import InputError, listing, quote, warn
 from costhull._inputs import count_rows
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, TableLike
-from costhull.decisions import HeldOut, Policy, as_constraints, constrain
+from costhull.costs import match_labels
+from costhull.decisions import HeldOut, Policy, as_constraints, constrain, decider, shift_priors
 from costhull.estimators._base import KEEP, CostClassifier
 from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._target import Target, read_target
-from costhull.estimators._wrapped import Training, probabilities_of
+from costhull.estimators._tree import CostTreeClassifier
+from costhull.estimators._wrapped import (
+    Training,
+    check_nothing_dropped,
+    learnt_counts,
+    learnt_probabilities,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +91,7 @@ class Chooser(CostClassifier):
         self.member_held_out_[name] = held_out
 
     def _on_all_rows(self, model: Any, rows: Examples) -> HeldOut:
-        proba = probabilities_of(model, rows.X, self.classes_.tolist())
+        proba = self._proba_of(model, rows.X)
         return self._summarise(proba, np.arange(len(proba)), rows)
 
     def _summarise(self, proba: Floats, tested: Any, rows: Examples) -> HeldOut:
@@ -134,15 +142,48 @@ class Chooser(CostClassifier):
         return super().with_costs(costs, priors=priors, constraints=constraints)
 
     def _proba(self, X: TableLike) -> Floats:
-        return probabilities_of(self.estimators_[self.best_name_], X, self.classes_.tolist())
+        return self._proba_of(self.estimators_[self.best_name_], X)
+
+    def _proba_of(self, member: Any, X: TableLike) -> Floats:
+        """Return a member's probabilities under y's class shares, whatever it learnt from."""
+        classes = self.classes_.tolist()
+        proba, counts = learnt_probabilities(member, X, classes), learnt_counts(member, classes)
+        if counts is None or np.array_equal(counts, self.class_counts_):
+            return proba
+        return shift_priors(proba, counts, self.class_counts_ / self.class_counts_.sum())
 
     @property
     def best_estimator_(self) -> Any:
-        """The member in use. One of costhull's has these costs and priors, without constraints."""
+        """The member in use. One of costhull's is set to make this model's very decisions."""
         member = self.estimators_[self.best_name_]
         if not isinstance(member, CostClassifier) or self._policy is None:
             return member
-        return member.with_costs(self.costs, priors=self.priors, constraints=None)
+        policy, model = self._policy, copy.copy(member)
+        rows = np.array(match_labels(member.classes_.tolist(), policy.classes))
+        classes, priors = tuple(policy.classes[at] for at in rows), None
+        if policy.priors is not None or not np.array_equal(
+            member.class_counts_, self.class_counts_
+        ):
+            priors = (self.class_counts_ if policy.priors is None else policy.priors)[rows]
+            priors = np.where(member.class_counts_ > 0, priors, 0.0)
+            priors /= priors.sum()
+        model.classes_, model.held_out_ = self.classes_[rows], None
+        model.costs, model.constraints = self.costs, self.constraints
+        model.priors = None if priors is None else dict(zip(classes, priors.tolist(), strict=True))
+        model._expects_row_costs = self._expects_row_costs
+        model._policy = replace(
+            policy,
+            classes=classes,
+            class_counts=member.class_counts_,
+            priors=priors,
+            surcharge=None if policy.surcharge is None else policy.surcharge[rows],
+        )
+        if hasattr(model, "tune"):
+            model.tune = False
+        if isinstance(model, CostTreeClassifier):
+            model.max_rules, model.min_saving = None, 0.0
+            model._label(np.empty(0, dtype=np.intp))
+        return model
 
     @property
     def n_features_in_(self) -> int:
@@ -227,6 +268,7 @@ class BestOfClassifier(Chooser):
                     f"{quote(name)} is no classifier with predict_proba, and costs need "
                     "probabilities. Wrap it in sklearn.calibration.CalibratedClassifierCV."
                 )
+            check_nothing_dropped(self, member, quote(name))
         rows = self._start(X, y, sample_weight, groups, row_costs)
         fitted = {name for name, member in members.items() if hasattr(member, "classes_")}
         folds = [] if len(fitted) == len(members) else self._folds(rows)
@@ -245,7 +287,7 @@ class BestOfClassifier(Chooser):
                 f"{quote(name)} knows the classes {listing(model.classes_)}, but y has only "
                 f"{listing(self.classes_)}. The members must be judged on rows of every class."
             )
-        if np.array_equal(getattr(model, "class_counts_", ()), self.class_counts_):
+        if np.array_equal(getattr(decider(model), "class_counts_", ()), self.class_counts_):
             warn(
                 f"{quote(name)} was fitted on as many rows of each class as these. If they are "
                 "the same rows, it will look better than it is: pass others, or pass it unfitted."

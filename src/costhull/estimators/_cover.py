@@ -15,6 +15,7 @@ from costhull.costs import CostMatrix
 from costhull.decisions import HeldOut
 from costhull.estimators._best_of import Chooser
 from costhull.estimators._tree import CostTreeClassifier
+from costhull.estimators._wrapped import check_nothing_dropped
 from costhull.roc import MAX_CLASSES, Space, check_count, longest_edges, regret_bounds, sweep, tally
 
 Strategy = Literal["regret", "random", "midpoint", "normal", "angles", "axis"]
@@ -86,6 +87,7 @@ class CoverClassifier(Chooser):
         count = check_count(self.n_estimators, "n_estimators", 1, _MAX_TREES)
         rows = self._start(X, y, sample_weight, groups, row_costs)
         self._check_settings()
+        check_nothing_dropped(self, self._template())
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         template = clone(self._template()).set_params(priors=None, constraints=None)
         if template.random_state is None:

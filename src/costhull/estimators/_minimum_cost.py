@@ -30,7 +30,7 @@ from costhull.decisions import (
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._target import Target, read_target
-from costhull.estimators._wrapped import Training, probabilities_of
+from costhull.estimators._wrapped import Training, check_nothing_dropped, learnt_probabilities
 
 # Tuning takes time in proportion to the square of the number of classes.
 MAX_TUNED_CLASSES = 100
@@ -117,6 +117,7 @@ class MinimumCostClassifier(CostClassifier):
         in sorted order, replaces the costs. `fit_params` go to the estimator's `fit`.
         """
         self._check_settings(fit_params)
+        check_nothing_dropped(self, self.estimator)
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
         by_column = self.estimator is None and isinstance(X, Mapping) and len(X) > 0
@@ -282,7 +283,7 @@ class MinimumCostClassifier(CostClassifier):
     def _raw_proba(self, X: TableLike) -> Floats:
         if self.estimator_ is None:
             return read_probabilities(X, self.classes_.tolist())
-        return probabilities_of(self.estimator_, X, self.classes_.tolist())
+        return learnt_probabilities(self.estimator_, X, self.classes_.tolist())
 
     def _rebalance(self, proba: Floats) -> Floats:
         """Move probabilities from the estimator's class shares to those of y."""
@@ -344,6 +345,9 @@ def _with_classes(target: Target, known: list[Label]) -> Target:
 
 def _warn_if_tilted(params: dict[str, Any]) -> None:
     for name, value in params.items():
+        # A costhull model, known by its costs, gives its probabilities without its priors.
+        if name.endswith("priors") and name.removesuffix("priors") + "costs" in params:
+            continue
         neutral = str(value) in ("None", "False", "1", "1.0")
         if name.rpartition("__")[2] in _TILTS and not neutral:
             warn(

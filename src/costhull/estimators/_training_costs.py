@@ -13,11 +13,29 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import CostHullWarning, InputError, listing, warn
-from costhull._inputs import count_rows
+from costhull._inputs import count_rows, encode_labels, label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, TableLike
 from costhull.costs import CostMatrix, as_costs
-from costhull.decisions import Policy, check_priors, check_reachable, check_rows
-from costhull.estimators._base import KEEP
+from costhull.decisions import (
+    ConstraintResult,
+    Decisions,
+    Policy,
+    check_priors,
+    check_reachable,
+    check_rows,
+    decider,
+    expected_costs,
+    reach,
+    within_capacity,
+)
+from costhull.estimators._base import (
+    KEEP,
+    CostClassifier,
+    RecodedError,
+    decoded_classes,
+    is_recoded,
+    score_decisions,
+)
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._target import read_target
 from costhull.estimators._training_costs_learner import (
@@ -30,10 +48,14 @@ from costhull.estimators._training_costs_splits import Splits
 from costhull.estimators._training_costs_table import TrainingCostTable
 from costhull.estimators._training_costs_trial import Trial
 from costhull.estimators._wrapped import Training
-from costhull.metrics import savings
+from costhull.metrics import find_decisions, predict_with
 
 # A nearest candidate whose ratio is off by more than a factor of 2 is no stand-in for the default.
 _FAR = np.log(2) / 2 + 1e-6
+
+
+def _has_proba(search: Any) -> bool:
+    return bool(hasattr(search.estimator, "predict_proba") and search.use_proba)
 
 
 class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -65,7 +87,8 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         the held-out `mean_cost`; what it `saved` a row on the default, and its `standard_error`.
     table_ : each candidate's held-out confusion matrix, which any other costs can price.
     n_splits_ : the number of folds that were held out.
-    classes_, costs_ : the sorted classes, and the true costs in those labels.
+    classes_, decisions_, costs_ : the labels, and the true costs in those labels.
+    constraints_, constraint_gap_ : those of `best_estimator_`, if it has any.
     """
 
     best_estimator_: Any
@@ -129,11 +152,17 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
         target = read_target(y, sample_weight, count_rows(X))
+        self.classes_ = target.classes
+        costs = None if self.costs is None else CostMatrix(self.costs)
+        self._recoded = costs is not None and is_recoded(tuple(target.classes.tolist()), costs)
+        if self._recoded:
+            named = label_array(decoded_classes(target.classes, costs))
+            target = replace(target, classes=named[target.classes.astype(int)])
         given = None if sample_weight is None else target.weights
         labels = target.classes[target.codes]
         training = Training(self._learner.estimator, X, labels, given, groups, fit_params)
         splits = Splits.of(self.cv, training, target, self.refit, self.random_state)
-        self.classes_, self._class_counts = target.classes, splits.class_counts
+        self._labels, self._class_counts = target.classes, splits.class_counts
         policy = self._policy()
         cells = check_rows(policy.cells(X, row_costs), len(target.codes))
         if row_costs is not None and self._learner.takes_costs:
@@ -164,7 +193,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return learner
 
     def _policy(self) -> Policy:
-        classes = tuple(self.classes_.tolist())
+        classes = tuple(self._labels.tolist())
         policy = Policy(as_costs(self.costs, classes), classes, self._class_counts)
         if self.priors is not None:
             policy = replace(policy, priors=check_priors(self.priors, classes))
@@ -274,15 +303,45 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
         """Return the decisions of `best_estimator_`."""
-        check_is_fitted(self, "best_estimator_")
-        if row_costs is None:
-            return np.asarray(self.best_estimator_.predict(X))
-        if self._pricing is not None and self._pricing.costs_ == self.costs_:
-            return np.asarray(self._pricing.predict(X, row_costs=row_costs))
-        warn("The chosen model decides by its training costs, so row_costs change no decision.")
-        return np.asarray(self.best_estimator_.predict(X))
+        model, row_costs = self._deciding(row_costs)
+        return np.asarray(predict_with(model, X, row_costs))
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba") and self.use_proba)  # type: ignore[untyped-decorator]
+    @available_if(_has_proba)  # type: ignore[untyped-decorator]
+    def decide(
+        self, X: TableLike, *, row_costs: ArrayLike | None = None, capacity: Any = None
+    ) -> Decisions:
+        """Return the decisions, with the probabilities and the true expected costs behind them.
+
+        `capacity`, `{decision: cap}`, is kept exactly on these rows.
+        """
+        model, taken = self._deciding(row_costs)
+        policy, proba = self._policy(), self.predict_proba(X)
+        cells = check_rows(policy.cells(X, row_costs), len(proba))
+        if isinstance(decider(model), CostClassifier):
+            inner, rows = reach(model, X)
+            made = inner.decide(rows, row_costs=taken, capacity=capacity).labels
+            capacity = None
+        else:
+            made = model.predict(X)
+        labels, codes = encode_labels(made, "The decision")
+        index = find_decisions(labels, policy.costs.decisions)[codes]
+        if capacity is not None:
+            index = within_capacity(policy, proba, cells, index, capacity)
+        return Decisions(self.decisions_[index], index, proba, expected_costs(proba, cells))
+
+    def _deciding(self, row_costs: ArrayLike | None) -> tuple[Any, ArrayLike | None]:
+        """Return the model that decides, and the `row_costs` that it can take."""
+        check_is_fitted(self, "best_estimator_")
+        if self._recoded:
+            raise RecodedError.of(self.classes_)
+        if row_costs is None:
+            return self.best_estimator_, None
+        if self._pricing is not None and self._pricing.costs_ == self.costs_:
+            return self._pricing, row_costs
+        warn("The chosen model decides by its training costs, so row_costs change no decision.")
+        return self.best_estimator_, None
+
+    @available_if(_has_proba)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: TableLike) -> Floats:
         """Return each class's probability, with the tilt of any training weights undone."""
         check_is_fitted(self, "best_estimator_")
@@ -297,11 +356,23 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         row_costs: ArrayLike | None = None,
     ) -> float:
         """Return `savings` if there are costs (1 is perfect, 0 a constant), or else accuracy."""
-        decisions = self.predict(X, row_costs=row_costs)
-        if self.costs is None and row_costs is None:
-            return float(np.average(decisions == np.ravel(y), weights=sample_weight))
-        given = {"sample_weight": sample_weight, "priors": self.priors, "row_costs": row_costs}
-        return savings(y, decisions, self.costs_, X=X, **given)
+        return score_decisions(self, X, y, sample_weight, row_costs)
+
+    @property
+    def decisions_(self) -> Array:
+        """The possible decisions: those that are classes, then any others."""
+        decisions = self.costs_.decisions
+        return self._labels if decisions == tuple(self._labels.tolist()) else label_array(decisions)
+
+    @property
+    def constraints_(self) -> tuple[ConstraintResult, ...]:
+        """For each of the chosen model's constraints, its out-of-fold share and its price."""
+        return tuple(getattr(decider(self.best_estimator_), "constraints_", ()))
+
+    @property
+    def constraint_gap_(self) -> float:
+        """How far the chosen model's expected cost a row is above the linear programme's bound."""
+        return float(getattr(decider(self.best_estimator_), "constraint_gap_", 0.0))
 
     @property
     def n_features_in_(self) -> int:

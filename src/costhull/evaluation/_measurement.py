@@ -9,7 +9,8 @@ import numpy as np
 from costhull._errors import InputError, warn
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs
-from costhull.evaluation._models import Answer, ask, decider, find_leaves, is_fitted
+from costhull.decisions import check_amounts_arrive
+from costhull.evaluation._models import Answer, ask, decider, find_leaves, holds_frozen, is_fitted
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import FoldResult, Summary
@@ -18,6 +19,10 @@ from costhull.evaluation._tally import Tally
 _SAME_ROWS = (
     "These rows have exactly the class counts of those that the model learnt from. If they are the "
     "same rows, the figures flatter it: measure it on others."
+)
+_FROZEN = (
+    "The model holds a frozen one, which no fold fits again. If that learnt from these rows, the "
+    "figures flatter it: measure it on rows that it has not seen."
 )
 
 
@@ -84,6 +89,8 @@ class Measurement:
         """Check rows and count them as the table's, and return their positions in the classes."""
         actual = rows.actual(self.costs)
         rows.current(self.costs)
+        if rows.row_costs is None and not self._n_rows:
+            check_amounts_arrive(self.model, rows.X)
         weights = rows.weights() if self._tally.counted else None
         self._n_rows += len(actual)
         self._class_sizes += np.bincount(actual, weights, len(self._class_sizes))
@@ -131,6 +138,7 @@ class Measurement:
         """Summarise all that has been measured. `fold_rates` are as `Sample` takes them."""
         sizes = zip(self.costs.classes, self._class_sizes, strict=True)
         doubts = [_SAME_ROWS] if method == "test" and self._looks_like_training_rows() else []
+        doubts += [_FROZEN] * (method != "test" and holds_frozen(self.model))
         return summarise(
             self._tally,
             self.costs,

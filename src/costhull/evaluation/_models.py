@@ -1,23 +1,24 @@
 """Fitting and asking any classifier: costhull's own, a pipeline, a search or a plain one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError
 from costhull._inputs import encode_labels
 from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, match_labels
-from costhull.decisions import check_priors, least_cost, shift_priors
+from costhull.decisions import check_priors, least_cost, reach, shift_priors
+from costhull.decisions import decider as decider
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import TimeFolds
+from costhull.estimators._wrapped import fit_keyword
 from costhull.evaluation._rows import Batch
 from costhull.metrics import find_decisions, predict_with
 
@@ -36,16 +37,14 @@ class Answer:
     class_counts: Floats | None = None
 
 
-def decider(model: Any) -> Any:
-    """Return the estimator inside a pipeline or a search that makes the decisions."""
-    while not hasattr(model, "costs"):
-        if hasattr(model, "steps"):
-            model = model.steps[-1][1]
-        elif hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        else:
-            break
-    return model
+def holds_frozen(model: Any) -> bool:
+    """Tell whether a classifier is, or is built on, one that no copy of it fits again."""
+    if isinstance(model, FrozenEstimator):
+        return hasattr(model, "predict")
+    if hasattr(model, "get_params") and not isinstance(model, type):
+        model = model.get_params(deep=False)
+    parts = list(model.values()) if isinstance(model, Mapping) else model
+    return isinstance(parts, list | tuple) and any(map(holds_frozen, parts))
 
 
 def find_leaves(model: Any, X: TableLike) -> Ints | None:
@@ -53,11 +52,7 @@ def find_leaves(model: Any, X: TableLike) -> Ints | None:
     tree = decider(model)
     if not (hasattr(tree, "rules") and hasattr(tree, "apply")):
         return None
-    while model is not tree:
-        if hasattr(model, "steps"):
-            X = model[:-1].transform(X) if len(model.steps) > 1 else X
-        model = model.steps[-1][1] if hasattr(model, "steps") else model.best_estimator_
-    leaves: Ints = tree.apply(X)
+    leaves: Ints = tree.apply(reach(model, X)[1])
     return leaves
 
 
@@ -144,35 +139,18 @@ def _allow_absent_classes(model: CostClassifier, like: Any, present: Sequence[La
 
 
 def _fit_arguments(model: Any, rows: Batch) -> dict[str, Any]:
-    prefix = ""
-    while hasattr(model, "steps"):
-        name, model = model.steps[-1]
-        prefix += "" if get_config()["enable_metadata_routing"] else f"{name}__"
     given = {
         "sample_weight": rows.sample_weight,
         "groups": rows.groups,
         "row_costs": rows.row_costs,
     }
-    if rows.sample_weight is not None and not _takes(model, "sample_weight"):
+    if rows.sample_weight is not None and not fit_keyword(model, "sample_weight"):
         raise InputError(
-            f"{type(model).__name__} cannot be fitted with sample_weight. Leave the weights out, "
-            "or fit it yourself and pass cv='prefit'."
+            f"{type(decider(model)).__name__} cannot be fitted with sample_weight. Leave the "
+            "weights out, or fit it yourself and pass cv='prefit'."
         )
     return {
-        prefix + name: value
+        key: value
         for name, value in given.items()
-        if value is not None and _takes(model, name)
+        if value is not None and (key := fit_keyword(model, name))
     }
-
-
-def _takes(model: Any, name: str) -> bool:
-    parameters = signature(model.fit).parameters
-    if name in parameters:
-        return True
-    if not any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters.values()):
-        return False
-    # A search keeps the groups for its own folds, and hands the rest to its estimator.
-    if name == "groups" and hasattr(model, "scoring"):
-        return True
-    inner = getattr(model, "estimator", None)
-    return name == "sample_weight" if inner is None else _takes(inner, name)

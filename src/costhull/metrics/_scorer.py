@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from inspect import signature
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRequest
@@ -10,6 +10,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from costhull._errors import InputError, quote
 from costhull._types import Array, ColumnLike, CostsLike, TableLike
 from costhull.costs import CostMatrix, as_costs
+from costhull.decisions import decider, reach
 from costhull.metrics._cost import mean_cost, savings
 
 
@@ -44,6 +45,10 @@ class CostScorer:
             row_costs=row_costs,
         )
 
+    def _accept_sample_weight(self) -> bool:
+        # Without routing, a search with several scorers calls this on each of them.
+        return True
+
     def get_metadata_routing(self) -> MetadataRequest:
         """Ask for the weights and the rows' costs, wherever routing is on and they are given."""
         request = MetadataRequest(owner=type(self).__name__)
@@ -66,10 +71,8 @@ def cost_scorer(
 
 
 def predict_with(estimator: Any, X: TableLike, row_costs: ArrayLike | None) -> Array:
-    """Call `predict`, with `row_costs` if the estimator, or its last step, decides by them."""
-    last = estimator
-    while hasattr(last, "steps"):
-        last = last.steps[-1][1]
-    takes = row_costs is not None and "row_costs" in signature(last.predict).parameters
-    decisions: Array = estimator.predict(X, row_costs=row_costs) if takes else estimator.predict(X)
-    return decisions
+    """Call `predict`, with `row_costs` if the estimator, or one inside it, decides by them."""
+    if row_costs is None or "row_costs" not in signature(decider(estimator).predict).parameters:
+        return cast(Array, estimator.predict(X))
+    inner, X = reach(estimator, X)
+    return cast(Array, inner.predict(X, row_costs=row_costs))

@@ -14,7 +14,7 @@ from costhull.roc._reading import (
     read_rows,
     read_scores,
 )
-from costhull.roc._space import Space, check_count, tally
+from costhull.roc._space import Space, check_count, make_rng, tally
 from costhull.roc._targets import longest_edges, regret_bounds, sweep
 from costhull.roc._tree_hull import TreeHull
 from costhull.roc._volume import Volume
@@ -40,6 +40,7 @@ __all__ = [
     "check_count",
     "gather_scores",
     "longest_edges",
+    "make_rng",
     "positive_last",
     "read_confusion",
     "read_rows",

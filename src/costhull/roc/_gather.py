@@ -7,6 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Floats, Label, TableLike
+from costhull.decisions import named_class
 from costhull.metrics import Confusion
 from costhull.roc._curves import ROCCurve
 from costhull.roc._reading import (
@@ -18,7 +19,7 @@ from costhull.roc._reading import (
     warn_absent,
 )
 from costhull.roc._sources import Fixed, Leaves, Probabilities, Ranking, Source, sample_weights
-from costhull.roc._space import Space, check_count
+from costhull.roc._space import Space, check_count, make_rng
 from costhull.roc._tree_hull import TreeHull
 
 MAX_CLASSES = 50
@@ -64,6 +65,8 @@ def gather_scores(
     weights = _sample(space, class_counts, len(scores), n_costs, random_state)
     sources: dict[Label, Source] = {}
     for name, (values, lacking) in read.items():
+        if values.ndim == 1 and named_class(scores[name], labels) == 0:
+            values = 1 - values if 0 <= values.min() <= values.max() <= 1 else -values
         if values.ndim == 1 and not space.is_binary:
             values = np.column_stack([1 - values, values])
         elif values.ndim == 2:
@@ -120,7 +123,7 @@ def _sample(
     n_costs = check_count(n_costs, "n_costs", 1, MAX_POINTS)
     _check_size(space, n_models * n_costs)
     shares = class_counts / class_counts.sum()
-    return sample_weights(space, shares, n_costs, np.random.default_rng(random_state))
+    return sample_weights(space, shares, n_costs, make_rng(random_state))
 
 
 def _check_size(space: Space, n_points: int) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Bools, ColumnLike, CostsLike, Floats, Label, TableLike
+from costhull.decisions import named_class
 from costhull.metrics import Confusion
 from costhull.roc._curves import CostCurve, IsoLine, ROCCurve
 from costhull.roc._filter import filter_points
@@ -17,7 +18,7 @@ from costhull.roc._plane import filter_plane
 from costhull.roc._points import Certificate, Choice, OperatingPoint
 from costhull.roc._reading import by_name, count_decisions, read_confusion, read_rows
 from costhull.roc._sources import Leaves, Probabilities, Ranking
-from costhull.roc._space import TOLERANCE, Space, check_count, mean_costs
+from costhull.roc._space import TOLERANCE, Space, check_count, make_rng, mean_costs
 from costhull.roc._tree_hull import TreeHull
 from costhull.roc._volume import Volume, estimate_volume, make_volume
 
@@ -135,8 +136,12 @@ class ROCHull:
         else to the sorted classes of y. With two classes, one column for `positive` is enough,
         any numbers will do, and the hull is exact. With more, the scores must be probabilities,
         and the hull is approximate: it pools each model's decisions under `n_costs` random costs.
+        A lone column that is named for a class, such as `p_bad`, is read as that class's.
         """
         rows, named = read_rows(y, sample_weight), by_name(scores, "model", "scores")
+        meant = {named_class(column, rows.classes) for column in named.values()}
+        if positive is None and meant == {0}:
+            positive = rows.classes[0]
         return cls(gather_scores(rows, named, classes, positive, n_costs, random_state))
 
     @classmethod
@@ -241,7 +246,7 @@ class ROCHull:
         if self._space.is_binary:
             return make_volume(self.auc, 0.0, 2, 0)
         n_samples = check_count(n_samples, "n_samples", 100, 10_000_000)
-        rng = np.random.default_rng(random_state)
+        rng = make_rng(random_state)
         return estimate_volume(self._space, self.coordinates[self.on_hull], n_samples, rng)
 
     # Plain dominance, which ignores mixtures and so discards less

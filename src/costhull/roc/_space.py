@@ -142,6 +142,16 @@ def check_classes(classes: Sequence[Label] | None, count: int, of: str) -> tuple
     return plain
 
 
+def make_rng(random_state: Any) -> np.random.Generator:
+    """Return the generator that a seed stands for."""
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"random_state is {random_state!r}. Give a whole number from 0 up, or None."
+        ) from None
+
+
 def check_count(value: Any, name: str, least: int, most: int) -> int:
     """Return a whole number that lies within its limits."""
     if not isinstance(value, int | np.integer) or not least <= value <= most:

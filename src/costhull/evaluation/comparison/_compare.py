@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
 from costhull.evaluation.comparison._entries import is_model
@@ -17,6 +15,7 @@ from costhull.evaluation.comparison._terms import (
 )
 from costhull.roc import (
     check_count,
+    make_rng,
     read_rows,
 )
 
@@ -53,6 +52,7 @@ def compare(
     sample_weight : whole numbers count cases; other weights say how much each row matters.
     groups : rows that belong together, and so are resampled together.
     positive : the class that one column of scores is for; by default the second, sorted.
+        A column that is named for a class, such as `p_bad`, is for that class.
     n_draws, random_state : the number of draws, and their seed.
 
     Examples
@@ -66,7 +66,7 @@ def compare(
     if BASELINE in models:
         raise InputError(f"{quote(BASELINE)} is the name of the baseline. Rename that model.")
     n_draws = check_count(n_draws, "n_draws", 100, 100_000)
-    rng = np.random.default_rng(random_state)
+    rng = make_rng(random_state)
     terms = Terms(costs, priors, (cost_factor, prior_factor), n_draws, positive, rng, [])
     if y is not None:
         return compare_on_rows(models, X, read_rows(y, sample_weight), groups, terms)

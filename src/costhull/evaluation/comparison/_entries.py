@@ -7,12 +7,22 @@ from typing import Any
 
 import numpy as np
 from sklearn.isotonic import IsotonicRegression
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from costhull._errors import CostHullWarning, InputError, listing, quote
 from costhull._inputs import as_frame, as_vector, encode_labels, factorize
-from costhull._types import Floats, Ints, Label, TableLike
-from costhull.costs import match_labels
-from costhull.decisions import Policy, read_probabilities
+from costhull._types import Bools, Floats, Ints, Label, TableLike
+from costhull.costs import as_costs, match_labels
+from costhull.decisions import (
+    Constraint,
+    Policy,
+    check_amounts_arrive,
+    check_priors,
+    decider,
+    named_class,
+    reach,
+    read_probabilities,
+)
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import make_folds
 from costhull.estimators._wrapped import probabilities_of
@@ -35,7 +45,7 @@ class Entry:
     proba: Floats | None = None
     scores: Floats | None = None
     n_rules: int | None = None
-    constrained: bool = False
+    constraints: tuple[Constraint, ...] = ()
 
 
 @dataclass(eq=False)
@@ -57,11 +67,11 @@ class Reader:
         self._check_length(len(entry.decided), f"{quote(name)} has")
         return entry
 
-    def constant(self) -> Entry:
-        """The best single decision: what a model that knew only the class shares would decide."""
+    def constant(self, allowed: Bools) -> Entry:
+        """The best of the `allowed` single decisions, for one who knows only the class shares."""
         counts = self.policy.class_counts
         proba = self.policy.shift(counts[None] / counts.sum())
-        if self.cells.ndim == 2:
+        if self.cells.ndim == 2 and allowed.all():
             decided = np.repeat(self.policy.decide(proba, self.cells), len(self.rows.codes))
             return Entry(decided, np.broadcast_to(proba, (len(decided), len(counts))))
         actual = np.array([self.policy.classes.index(x) for x in self.rows.classes])[
@@ -69,8 +79,9 @@ class Reader:
         ]
         weights = (proba[0] / np.maximum(counts, 1e-300))[actual]
         weights = weights if self.rows.weights is None else weights * self.rows.weights
-        totals = weights @ self.cells[np.arange(len(actual)), actual]
-        return Entry(np.full(len(actual), totals.argmin()))
+        cells = np.broadcast_to(self.cells, (len(actual), *self.cells.shape[-2:]))
+        totals = weights @ cells[np.arange(len(actual)), actual]
+        return Entry(np.full(len(actual), np.where(allowed, totals, np.inf).argmin()))
 
     def _check_length(self, count: int, subject: str = "It has") -> None:
         if count != len(self.rows.codes):
@@ -83,10 +94,9 @@ class Reader:
             raise InputError("A model needs rows to decide on. Pass X.")
         if not hasattr(model, "classes_"):
             raise InputError("It is not fitted. Fit it, on other rows than these.")
-        if not hasattr(model, "with_costs"):
-            if hasattr(model, "predict_proba"):
-                return self._probabilities(probabilities_of(model, self.X, self.policy.classes))
-            return self._decisions(model.predict(self.X))
+        if not hasattr(decider(model), "with_costs"):
+            return self._foreign(model)
+        outer, (model, X) = model, reach(model, self.X)
         if np.array_equal(getattr(model, "class_counts_", ()), self.rows.class_counts):
             self.notes.append(
                 f"{quote(name)} was fitted on as many rows of each class as these. If they are the "
@@ -97,14 +107,17 @@ class Reader:
                 f"{quote(name)} decides for class shares of its own, but is priced at the rows'. "
                 "Give the shares in use as priors."
             )
+        if model is not outer:
+            check_amounts_arrive(outer, self.X, self.policy.costs)
         model = self._under_todays_costs(model)
-        decided = self._decisions(model.predict(self.X)).decided
+        decided = self._decisions(model.predict(X)).decided
+        constraints = tuple(x.constraint for x in getattr(model, "constraints_", ()))
         if not isinstance(model, CostClassifier):
-            return Entry(decided)
-        scores = probabilities_of(model, self.X, self.policy.classes)
+            return Entry(decided, constraints=constraints)
+        scores = probabilities_of(model, X, self.policy.classes)
         n_rules = model.get_n_leaves() if hasattr(model, "rules") else None
-        if model.policy_.constraints:
-            return Entry(decided, None, scores, n_rules, constrained=True)
+        if constraints:
+            return Entry(decided, None, scores, n_rules, constraints)
         tuned = np.ones(len(self.policy.classes))
         if model.policy_.scale is not None:
             tuned[np.array(match_labels(model.policy_.classes, self.policy.classes))] = (
@@ -112,19 +125,32 @@ class Reader:
             )
         return Entry(decided, scores * tuned, scores, n_rules)
 
+    def _foreign(self, model: Any) -> Entry:
+        if not hasattr(model, "predict_proba"):
+            return self._decisions(model.predict(self.X))
+        scores = probabilities_of(model, self.X, self.policy.classes)
+        if isinstance(decider(model), FixedThresholdClassifier | TunedThresholdClassifierCV):
+            return replace(self._decisions(model.predict(self.X)), scores=scores)
+        return self._probabilities(scores)
+
     def _under_todays_costs(self, model: Any) -> Any:
-        changes: dict[str, Any] = {}
-        if self.policy.priors is not None:
-            own = np.asarray(model.classes_).tolist()
-            found = match_labels(own, self.policy.classes)
-            shares = np.array([0 if at is None else self.policy.priors[at] for at in found])
-            changes["priors"] = dict(zip(own, shares / shares.sum(), strict=True))
+        """Change only what differs, since a change makes a model set its decisions afresh."""
+        own, changes = np.asarray(model.classes_).tolist(), dict[str, Any]()
         # Doubts about the costs are raised once, and not again for each model.
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-            return model.with_costs(self.policy.costs, **changes)
+            if as_costs(self.policy.costs, own) != getattr(model, "costs_", None):
+                changes["costs"] = self.policy.costs
+            if self.policy.priors is not None:
+                found = match_labels(own, self.policy.classes)
+                shares = np.array([0 if at is None else self.policy.priors[at] for at in found])
+                shares = shares / shares.sum()
+                if model.priors is None or not np.allclose(check_priors(model.priors, own), shares):
+                    changes["priors"] = dict(zip(own, shares, strict=True))
+            return model.with_costs(**changes) if changes else model
 
     def _columns(self, name: Label, given: Any) -> Entry:
         classes, frame = self.policy.classes, as_frame(given)
+        named = named_class(given, self.rows.classes)
         if isinstance(given, Mapping) or frame is not None or np.shape(given)[1:] > (1,):
             width = len(given) if isinstance(given, Mapping) else np.shape(given)[1]
             # The costs may name classes of which neither the rows nor the model know.
@@ -136,6 +162,7 @@ class Reader:
             return self._decisions(column)
         scores, _ = read_scores(name, column, self.rows, None)
         order = positive_last(self.rows.classes, self.positive)
+        order = order if named is None else [1 - named, named]
         labels = tuple(self.rows.classes[at] for at in order)
         chance = scores
         if scores.min() < 0 or scores.max() > 1:
@@ -146,7 +173,8 @@ class Reader:
             )
         entry = self._probabilities(self._spread(np.column_stack([1 - chance, chance]), labels))
         # The hull's thresholds are then in the scores' own units.
-        self.positive = labels[1]
+        if named is None:
+            self.positive = labels[1]
         if chance is scores:
             return entry
         return replace(entry, scores=self._spread(np.column_stack([-scores, scores]), labels))

@@ -10,7 +10,7 @@ from costhull._errors import InputError, listing
 from costhull._inputs import count_rows, encode_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix
-from costhull.decisions import Policy, prior_weights
+from costhull.decisions import Policy, decider, prior_weights, single_decisions_within
 from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Sample, simulate
@@ -58,13 +58,19 @@ def compare_on_rows(
     cases = weights if (weights == np.floor(weights)).all() else (weights > 0).astype(float)
     cluster = None if groups is None else encode_labels(groups, "The group")[1]
     sample = Sample(actual, weights, cases, reader.cells, cluster)
-    everyone = entries | {BASELINE: reader.constant()}
+    constraints = [x for entry in entries.values() for x in entry.constraints]
+    allowed = single_decisions_within(constraints, costs)
+    everyone = entries | {BASELINE: reader.constant(allowed | ~allowed.any())}
     outcomes = simulate(sample, list(everyone.values()), scenarios, terms.rng)
-    if constrained := [name for name, entry in entries.items() if entry.constrained]:
+    if constrained := [name for name, entry in entries.items() if entry.constraints]:
         terms.notes.append(
             f"{listing(constrained)} keeps constraints that the others may break, and its "
             "decisions are never remade."
         )
+        if not allowed.any():
+            terms.notes.append(f"The {BASELINE} breaks them, as any would, so it cannot win.")
+        elif not allowed.all():
+            terms.notes.append(f"The {BASELINE} is the best of those that keep them.")
 
     if absent := [label for label in costs.classes if label not in present]:
         terms.notes.append(f"No row is of the class {listing(absent)}, so its costs are left out.")
@@ -92,7 +98,7 @@ def compare_on_rows(
                 scores[name] = entry.proba[:, columns]
     hull = _hull(rows, scores, fixed, dear_class(reader.positive, rows.classes, costs))
     remakes = scenarios.vary and any(entry.proba is not None for entry in entries.values())
-    return assemble(found, hull, scenarios, counts, terms, remakes, "paired")
+    return assemble(found, hull, scenarios, counts, terms, remakes, "paired", bool(allowed.any()))
 
 
 def _ranking(rows: Rows, scores: Floats) -> HandTill:
@@ -112,12 +118,11 @@ def _hull(
 
 def _own_costs(models: Mapping[Label, Any]) -> CostMatrix | None:
     """Return the costs on which the models agree, if they have any."""
+    deciders = {name: decider(model) for name, model in models.items() if is_model(model)}
     own = {
         name: model.costs_
-        for name, model in models.items()
-        if is_model(model)
-        and getattr(model, "costs", None) is not None
-        and hasattr(model, "costs_")
+        for name, model in deciders.items()
+        if getattr(model, "costs", None) is not None and hasattr(model, "costs_")
     }
     if len(set(own.values())) > 1:
         raise InputError(f"{listing(own)} have different costs. Give the costs to compare them by.")

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from costhull._types import Floats, Label
+from costhull._types import Bools, Floats, Label
 from costhull.costs import CostMatrix
 from costhull.metrics import Confusion, HandTill
 from costhull.roc import ROCHull
@@ -76,14 +76,18 @@ class Contest:
     draws: Floats = field(repr=False)
 
     @classmethod
-    def of(cls, names: Sequence[Label], fixed: Floats, resampled: Floats) -> Self:
-        """Judge costs (draws, contestants) on the rows as they are, and on resampled rows."""
+    def of(cls, names: Sequence[Label], fixed: Floats, resampled: Floats, *, barred: Bools) -> Self:
+        """Judge costs (draws, contestants) on the rows as they are, and on resampled rows.
+
+        Those that are `barred` are listed last, and never win.
+        """
         tie = 1e-12 * np.abs(resampled).max()
         means = fixed.mean(axis=0)
-        order = np.argsort(np.round(means / (np.abs(means).max() or 1), 12), kind="stable")
-        fixed, resampled = fixed[:, order], resampled[:, order]
-        regret = resampled - resampled.min(axis=1, keepdims=True)
-        wins = ((regret <= tie) / (regret <= tie).sum(axis=1, keepdims=True)).mean(axis=0)
+        order = np.lexsort((np.round(means / (np.abs(means).max() or 1), 12), barred))
+        fixed, resampled, competes = fixed[:, order], resampled[:, order], ~barred[order]
+        regret = resampled - resampled[:, competes].min(axis=1, keepdims=True)
+        cheapest = (regret <= tie) & competes
+        wins = (cheapest / cheapest.sum(axis=1, keepdims=True)).mean(axis=0)
         behind = resampled - resampled[:, :1]
         beats = ((behind < -tie) + (np.abs(behind) <= tie) / 2).mean(axis=0)
         beats[0] = 0
@@ -92,7 +96,7 @@ class Contest:
             names[at]: Standing(names[at], *values)
             for at, values in zip(order, np.transpose(figures).tolist(), strict=True)
         }
-        close = beats > 1 - CLEAR + 1e-12
+        close = competes & (beats > 1 - CLEAR + 1e-12)
         by_draw = (fixed - fixed[:, :1])[:, close]
         by_costs = by_draw.var(axis=0) > (behind[:, close] - by_draw).var(axis=0) + tie**2
         doubt: Any = None if not close.any() else "costs" if by_costs.any() else "rows"

@@ -91,13 +91,15 @@ def assemble(
     terms: Terms,
     remakes: bool,
     resampling: Literal["paired", "unpaired"] | None,
+    baseline_competes: bool = True,
 ) -> Comparison:
     names, today, draws = (
         list(found.confusions),
         found.outcomes.today,
         found.outcomes.today_resampled,
     )
-    order = np.argsort(today, kind="stable")
+    barred = np.array([name == BASELINE and not baseline_competes for name in names])
+    order = np.lexsort((today, barred))
     intervals = np.quantile(draws - draws[:, order[:1]], [0.025, 0.975], axis=0).T.tolist()
     results = {
         names[at]: Result(
@@ -118,8 +120,8 @@ def assemble(
     shares = counts / counts.sum() if scenarios.shares is None else scenarios.shares
     return Comparison(
         results=results,
-        frozen=Contest.of(names, *found.outcomes.frozen),
-        remade=Contest.of(names, *found.outcomes.remade) if remakes else None,
+        frozen=Contest.of(names, *found.outcomes.frozen, barred=barred),
+        remade=Contest.of(names, *found.outcomes.remade, barred=barred) if remakes else None,
         hull=hull,
         costs=scenarios.costs,
         priors=dict(zip(classes, shares.tolist(), strict=True)),
