@@ -116,7 +116,12 @@ def check_weights(sample_weight: ColumnLike | None, n_rows: int) -> Floats:
 
 
 def count_rows(table: TableLike) -> int:
-    """Return the number of rows of any table."""
+    """Return the number of rows of any table in memory."""
+    if hasattr(type(table), "npartitions"):
+        raise InputError(
+            "This needs its rows in memory, but they are a Dask collection. Use "
+            "CostTreeClassifier, or compute a sample."
+        )
     return int(table.shape[0]) if hasattr(table, "shape") else len(table)
 
 

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 import costhull
 
 
@@ -23,3 +25,13 @@ def test_bad_input(run, model):
     assert "--to sql" in run.error("export model.json")
     assert "is an input" in run.error("export model.json --costs costs.csv --out costs.csv")
     assert "not a costhull model" in run.error("export loans.csv --to sql")
+
+
+def test_predict_explains_each_row_by_its_rule(run, model):
+    rows = run.table("predict model.json new.csv --explain")
+    costs = model.costs_
+    expected = rows.select("p_bad", "p_good").to_numpy() @ costs.values
+    second = [costs.decisions.index(label) for label in rows["runner_up"]]
+    assert rows["runner_up_cost"].to_list() == pytest.approx(expected[range(len(rows)), second])
+    assert (rows["runner_up"] != rows["decision"]).all()
+    assert all(why.startswith(f"Rule {rule}") for why, rule in rows.select("why", "rule").rows())

@@ -48,7 +48,7 @@ def test_fit_saves_the_same_model_and_says_the_same(frame, on_cluster):
     ours = run(f"fit parts {options} {on_cluster} --out ours.json")
     theirs = run(f"fit all.parquet {options} --out theirs.json")
     assert Path("ours.json").read_text() == Path("theirs.json").read_text()
-    assert ours.stdout.split("Columns")[1][:200] == theirs.stdout.split("Columns")[1][:200]
+    assert ours.stdout.split() == theirs.stdout.replace("all.parquet", "parts").split()
     assert "left out 2 of 900 rows" in ours.stderr
     assert "part-10.parquet, row 101" in ours.stderr
 

@@ -12,7 +12,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 def assert_alike(ours, theirs):
     if isinstance(theirs, dict):
         assert ours.keys() == theirs.keys()
-        theirs.pop("n_folds", None)
         ours, theirs = [ours[key] for key in theirs], list(theirs.values())
     if isinstance(theirs, list | tuple):
         for pair in zip(ours, theirs, strict=True):
@@ -52,7 +51,7 @@ def test_cross_validation_on_the_same_folds(client, make_table, spread, costs, f
     ours = evaluate(model, *spread([0, 700], X, y), cv=3)
     theirs = evaluate(model, X, y, cv=folds_of(X, y, cv=3))
     assert_alike(ours.to_dict(), theirs.to_dict())
-    assert ours.n_folds == 3
+    assert repr(ours) == repr(theirs)
     assert not hasattr(model, "tree_")
 
 

@@ -59,7 +59,7 @@ def test_whole_weights_and_groups(make_table, spread, costs, folds_of, assert_sa
     assert_same_tree(model.fit(*lazy, groups=lazy_groups), expected)
 
 
-def test_counts_are_shared_out_between_the_folds(make_table, spread, costs):
+def test_whole_weights_give_the_tree_in_memory_and_are_all_held_out(make_table, spread, costs):
     X, y = make_table(600)
     weights = X["shop"] + 1
     model = CostTreeClassifier(costs, constraints=["recall(high) >= 70%"], cv=3, random_state=0)
@@ -184,6 +184,8 @@ def test_rows_are_never_gathered_behind_the_users_back(make_table, spread):
     lazy, lazy_y = spread(2, X, y)
     with pytest.raises(InputError, match="CostForestClassifier needs its rows in memory"):
         costhull.CostForestClassifier().fit(lazy, lazy_y)
+    with pytest.raises(InputError, match="needs its rows in memory"):
+        costhull.TrainingCostSearchCV(CostTreeClassifier(), costs=None).fit(lazy, lazy_y)
     with pytest.raises(InputError, match="row_costs cannot be used"):
         CostTreeClassifier().fit(lazy, lazy_y, row_costs=np.ones((100, 3, 3)))
     model = CostTreeClassifier().fit(X, y)

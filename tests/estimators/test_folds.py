@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from costhull import InputError, TimeFolds
+from costhull import CostForestClassifier, CostTreeClassifier, InputError, TimeFolds, evaluate
 from costhull.estimators._folds import make_folds
 
 CODES = np.repeat([0, 1, 2], [70, 25, 5])
@@ -24,7 +24,7 @@ def test_groups_stay_whole_and_those_of_a_rare_class_are_spread():
 
 def test_counts_are_shared_out_between_the_folds():
     weights = np.arange(100.0)
-    folds = make_folds(4, None, CODES, weights, random_state=0)
+    folds = make_folds(4, np.arange(100)[:, None] % 50, CODES, weights, random_state=0)
     held = [np.bincount(fold.test, fold.test_weights, 100) for fold in folds]
     np.testing.assert_array_equal(sum(held), weights)
     for fold, test in zip(folds, held, strict=True):
@@ -43,3 +43,20 @@ def test_time_folds_train_on_the_past_only():
         assert len(train) + len(test) == (times <= times[test].max()).sum()
     with pytest.raises(InputError, match="groups="):
         next(TimeFolds().split(None))
+
+
+@pytest.mark.parametrize("by_class", [True, False])
+def test_whole_importances_do_not_put_a_row_on_both_sides(by_class):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 4)), rng.integers(0, 2, 400)
+    X, weights = (X.round(), 4 + y) if by_class else (X, rng.integers(2, 7, 400))
+    # The classes are noise, so an honest estimate is that of a coin.
+    model = CostTreeClassifier(smoothing="none")
+    assert evaluate(model, X, y, sample_weight=weights).mean_cost > 0.4
+    assert evaluate(model, X, y, sample_weight=weights, counts=True).mean_cost < 0.3
+    assert CostForestClassifier(n_estimators=20, random_state=0).fit(X, y, weights).oob_cost_ > 0.37
+
+
+def test_fixed_folds_that_do_not_fit_the_rows_get_a_message():
+    with pytest.raises(InputError, match="past the 100 given"):
+        make_folds([([0, 1], [100])], None, CODES, np.ones(100))

@@ -267,3 +267,17 @@ def test_a_capacity_of_one_must_be_plain():
             model.decide(X, capacity={"bad": cap})
     assert (model.decide(X, capacity={"bad": 1}).labels == "bad").sum() == 1
     assert np.array_equal(model.decide(X, capacity={"bad": "100%"}).labels, model.predict(X))
+
+
+def test_a_search_is_saved_as_its_best_estimator(tmp_path):
+    search = TrainingCostSearchCV(tree(None), COSTS, margin=0, cv=2, random_state=0).fit(X, y)
+    costhull.save(search, tmp_path / "best.json")
+    assert np.array_equal(costhull.load(tmp_path / "best.json").predict(NEW), search.predict(NEW))
+
+
+@pytest.mark.parametrize("priors", [None, PRIORS])
+def test_a_members_rules_are_exported_as_they_decide(priors):
+    kept = np.r_[np.flatnonzero(y == "bad"), np.flatnonzero(y == "good")[:100]]
+    member = tree(priors=priors).fit(X.iloc[kept], y[kept])
+    model = BestOfClassifier({"m": member}, COSTS, priors=priors).fit(NEW, ACTUAL)
+    assert costhull.export(model, "sql") == costhull.export(model.best_estimator_, "sql")

@@ -38,6 +38,7 @@ def test_every_row_meets_one_rule_and_gets_its_decision(missing, params):
     rules = model.rules()
     assert len(rules) == model.get_n_leaves() > 3
     assert sum(rule.rows for rule in rules) == 400
+    assert max(len(rule.conditions) for rule in rules) <= model.get_depth() < len(rules)
     json.dumps(rules.to_dicts(), allow_nan=False)
     answers = zip(new.to_dict("records"), model.rule_numbers(new), model.predict(new), strict=True)
     for row, number, decision in answers:

@@ -4,6 +4,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from tree import twin
 
 from costhull import CostTreeClassifier
+from costhull._progress import listening
 from costhull.tree import STRENGTHS
 
 
@@ -40,3 +41,14 @@ def test_auto_picks_the_strength_with_the_least_cross_validated_brier_score(seed
         ).sum()
 
     assert CostTreeClassifier(cv=cv).fit(X, y).smoothing_ == min(STRENGTHS, key=brier)
+
+
+@pytest.mark.parametrize(("constraints", "n_trees"), [(None, 3), ("recall(0) >= 50%", 6)])
+def test_a_large_table_uses_fewer_folds_unless_it_has_constraints(
+    constraints, n_trees, monkeypatch
+):
+    monkeypatch.setattr("costhull.estimators._tree_folds.ENOUGH_ROWS", 100)
+    totals = set()
+    with listening(lambda description, done, total: totals.add(total)):
+        CostTreeClassifier(constraints=constraints).fit(*twin.random_table(0, 300, 3))
+    assert totals == {n_trees}

@@ -172,6 +172,7 @@ def load_costs(
         base = read_costs(
             options.costs,
             classes=ordered or (classes if c50 else None),
+            columns=None if table is None else table.frame.columns,
             benefits=options.benefits,
             format=options.costs_format,
             sheet=options.costs_sheet,

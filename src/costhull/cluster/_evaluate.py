@@ -43,7 +43,7 @@ def evaluate_parts(
     if not sum(census.lengths):
         raise InputError("There are no rows to measure.")
     if prefit:
-        measurement = Measurement(model, counted=census.whole, costs=costs, priors=priors)
+        measurement = Measurement(model, counted=not census.weighted, costs=costs, priors=priors)
         add, final = partial(_add, measurement.blank()), shared(model)
         filled = [part for part, length in zip(parts, census.lengths, strict=True) if length]
         measurement.absorb(_joined([part.run("measure", add, final) for part in filled]))
@@ -55,7 +55,7 @@ def evaluate_parts(
         fit_tree(model, parts)
     classes = census.target.classes.tolist()
     measurement = Measurement(
-        model, counted=census.whole, costs=costs, priors=priors, classes=classes
+        model, counted=not census.weighted, costs=costs, priors=priors, classes=classes
     )
     return _cross_validate(measurement, parts, census, folds, cv)
 

@@ -19,7 +19,7 @@ from costhull.costs import CostMatrix
 from costhull.decisions import as_constraints
 from costhull.estimators._target import Target, warn_unless_counts
 from costhull.estimators._tree import CostTreeClassifier
-from costhull.estimators._tree_folds import FoldTree, choose_strength
+from costhull.estimators._tree_folds import FoldTree, choose_strength, enough_folds
 from costhull.tree import (
     Bins,
     Grown,
@@ -59,6 +59,7 @@ def fit_tree(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
     model._profiles = _profiles(table.bins, cuts, survey)
     used = usable(table.fold_totals)
     model._check_folds(len(used))
+    used = used if model._needs_held_out() else enough_folds(used, table.n_rows)
 
     def grow(share: Share, class_counts: Floats) -> tuple[Grown, Floats | None]:
         unit = choose_unit(float(class_counts.sum()), census.whole)

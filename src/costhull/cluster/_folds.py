@@ -29,12 +29,12 @@ def check_cv(cv: Any) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """`k` folds of "rows" by class, of the cases that "counts" stand for, of "groups" or "time".
+    """`k` folds of "rows" by class, of "groups" or by "time". A row is never shared out.
 
     `table` gives each group's fold if the groups are few, or the period that ends at each time.
     """
 
-    kind: Literal["rows", "counts", "groups", "time"]
+    kind: Literal["rows", "groups", "time"]
     k: int
     seed: int
     table: dict[Label, int] = field(default_factory=dict)
@@ -52,9 +52,7 @@ class Folds:
             return cls("time", cv.n_splits, seed, dict(zip(groups, map(int, periods), strict=True)))
         k = int(cv)
         if groups is None:
-            return cls(
-                "counts" if census.whole and 1 < census.heaviest < 2**53 else "rows", k, seed
-            )
+            return cls("rows", k, seed)
         if not census.every_group:
             return cls("groups", k, seed)
         # A few groups are dealt from large to small, as a hash could leave folds empty.
@@ -65,11 +63,7 @@ class Folds:
         return cls("groups", k, seed, {names[at]: x for at, x in zip(order, folds, strict=True)})
 
     def deal(self, rows: Labelled, groups: ColumnLike | None) -> Array:
-        """Return each row's fold; or for "counts", its cases in each (rows, folds)."""
-        if self.kind == "counts":
-            rng = np.random.default_rng([self.seed, *rows.classes[:1], *rows.ranks[:1]])
-            cases = rng.multinomial(rows.weights.astype(np.int64), np.full(self.k, 1 / self.k))
-            return cases.astype(np.min_scalar_type(cases.max(initial=0)))
+        """Return each row's fold."""
         if self.kind == "rows":
             # Each run of k rows of a class goes round the folds, from a random start.
             run, turn = np.divmod(rows.ranks, self.k)
@@ -82,7 +76,7 @@ class Folds:
         """Return the rows' weights in one fold's training, and in its test."""
         if self.kind == "time":
             return weights * (dealt <= fold), weights * (dealt == fold + 1)
-        test = dealt[:, fold].astype(np.float64) if dealt.ndim == 2 else weights * (dealt == fold)
+        test = weights * (dealt == fold)
         return weights - test, test
 
     def totals(self, dealt: Array, classes: Ints, weights: Floats, n_classes: int) -> Floats:

@@ -37,13 +37,20 @@ class Job:
     def count(self, top: Tree, nodes: list[int], block: Block) -> Counted:
         """Count a block's rows at the top's leaves, with a histogram for each of `nodes`."""
         reached, grower = top.apply(block.codes), Grower(self.plan)
-        weights = self.share.sides(block)[0]
-        shape = (len(nodes), len(self.plan.class_weight), len(self.plan.n_bins), 256)
-        histograms, learnt = np.zeros(shape, dtype=np.uint32), weights > 0
-        for node, histogram in zip(nodes, histograms, strict=True):
-            if len(rows := np.flatnonzero((reached == node) & learnt)):
-                sample = self._sample(block, rows, weights)
-                histogram[:] = grower.histogram(sample, 0, sample.sizes)
+        weights, c = self.share.sides(block)[0], len(self.plan.class_weight)
+        place = np.full(top.n_nodes, -1, dtype=np.int32)
+        place[nodes] = np.arange(len(nodes))
+        # One sort by node, then by class, serves every node.
+        at = place.take(reached)
+        rows = np.flatnonzero((at >= 0) & (weights > 0)).astype(np.int32)
+        order, sizes = rows_by_class(at.take(rows) * c + block.classes.take(rows), None)
+        sizes = np.pad(sizes, (0, len(nodes) * c - len(sizes))).reshape(-1, c)
+        histograms = np.zeros((len(nodes), c, len(self.plan.n_bins), 256), dtype=np.uint32)
+        if len(rows):
+            sample = Sample.of(block.codes, [rows.take(order)], weights, self.plan.unit)
+            starts = np.cumsum(sizes.sum(axis=1)) - sizes.sum(axis=1)
+            for histogram, start, own in zip(histograms, starts, sizes, strict=True):
+                histogram[:] = grower.histogram(sample, start, own)
         return Counted(np.bincount(reached, minlength=top.n_nodes), histograms)
 
     def route(self, top: Tree, block: Block) -> Ints:

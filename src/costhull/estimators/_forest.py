@@ -16,6 +16,7 @@ from costhull._threads import count_threads, map_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, TableLike
 from costhull.decisions import Calibration
 from costhull.estimators._bagging import STRENGTHS, Bagged, Bagging, out_of_bag, tune
+from costhull.estimators._counts import are_counts
 from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.metrics import Confusion
@@ -142,7 +143,9 @@ class CostForestClassifier(GrownClassifier):
         units = None if groups is None else encode_labels(groups, "The group")[1]
         if units is not None and len(units) != len(weights):
             raise InputError(f"groups has {len(units):,} values for {len(weights):,} rows.")
-        counts = bool(1 < weights.max() < 2**53 and (weights == np.floor(weights)).all())
+        counts = weights.max() > 1 and are_counts(
+            training.binned.codes, training.target.codes, weights
+        )
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
         members = Bagging(training, recipe, units, counts).grow(seeds.tolist(), self.n_jobs)
         strengths = STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])

@@ -14,6 +14,7 @@ from costhull._inputs import encode_labels
 from costhull._progress import listening, track
 from costhull._types import ColumnLike, Floats, Ints
 from costhull.decisions import Policy
+from costhull.estimators._counts import are_counts
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._target import Target
@@ -39,7 +40,7 @@ class Splits:
         codes, weights, groups = target.codes, target.weights, training.groups
         # Only costhull's trees take a weight as so many rows; others would test what they saw.
         counted = isinstance(training.estimator, GrownClassifier) and isinstance(cv, Integral)
-        counted = counted and groups is None and bool((weights == np.floor(weights)).all())
+        counted = counted and groups is None and are_counts(training.X, codes, weights)
         splitter = [_hold_out(cv, codes, groups, seed)] if isinstance(cv, float) else cv
         folds = make_folds(splitter, training.X, codes, weights, groups, seed, counts=counted)
         folds = [x for x in folds if len(np.unique(codes[x.train[x.train_weights > 0]])) > 1]

@@ -20,7 +20,7 @@ from costhull.estimators._lazy import cluster, is_lazy
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._target import Target
 from costhull.estimators._teacher import Teacher, on_rows
-from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, grow_on_folds
+from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, enough_folds, grow_on_folds
 from costhull.tree import (
     Labelling,
     Profile,
@@ -215,7 +215,7 @@ class CostTreeClassifier(GrownClassifier):
             return []
         folds = make_folds(self.cv, X, target.codes, target.weights, groups, self.random_state)
         self._check_folds(len(folds))
-        return folds
+        return folds if self._needs_held_out() else enough_folds(folds, len(target.codes))
 
     def _wants_folds(self, weight: float) -> bool:
         tunes = self.smoothing == "auto" and self.effort == "normal"
@@ -236,8 +236,8 @@ class CostTreeClassifier(GrownClassifier):
 
         grow_one = partial(grow, recipe, bins, pruning=pruning)
         keep = self._needs_held_out()
-        strength, fold_trees = grow_on_folds(training, folds, grow_one, n_threads, keep=keep)
-        self.tree_ = grow_one(training.sample(), n_threads).on_values(bins)
+        grown, strength, fold_trees = grow_on_folds(training, folds, grow_one, n_threads, keep=keep)
+        self.tree_ = grown.on_values(bins)
         self._smooth(strength)
         return fold_trees
 
@@ -399,6 +399,11 @@ class CostTreeClassifier(GrownClassifier):
     def rule_numbers(self, X: TableLike) -> Ints:
         """Return the number, from 1, of the rule that each row meets."""
         return self.labelling_.rule_of[self.apply(X)] + 1
+
+    def get_depth(self) -> int:
+        """Return the most splits on the path to any rule."""
+        rules = np.isin(np.arange(self.tree_.n_nodes), self.labelling_.rule_nodes)
+        return self.tree_.cut_at(rules).depth
 
     def get_n_leaves(self) -> int:
         """Return the number of rules; `tree_.n_leaves` is the number of leaves as grown."""

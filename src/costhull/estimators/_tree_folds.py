@@ -1,8 +1,11 @@
 """Trees grown on folds: they choose the smoothing, and give out-of-fold probabilities."""
 
+import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -12,9 +15,13 @@ from costhull.estimators._folds import Fold
 from costhull.estimators._grown import Training
 from costhull.tree import STRENGTHS, Grown, Sample, Tree, brier_scores
 
+T = TypeVar("T")
+
 # With fewer rows than this, folds say too little about the smoothing.
 LEAST_ROWS = 20
 FALLBACK_STRENGTH = 3.0
+# This many held-out rows settle the smoothing, so a larger table needs fewer of its folds.
+ENOUGH_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,25 +45,38 @@ class FoldTree:
         return cls(grown.on_bins, fold.test[used], fold.test_weights[used], leaves, proba)
 
 
+def enough_folds(folds: list[T], n_rows: int) -> list[T]:
+    """Return the folds that the smoothing needs: the last, which in time have the most to learn."""
+    return folds[-math.ceil(len(folds) * min(1, ENOUGH_ROWS / n_rows)) :]
+
+
 def grow_on_folds(
     training: Training,
     folds: list[Fold],
-    grow: Callable[[Sample], Grown],
+    grow: Callable[[Sample, int], Grown],
     n_threads: int,
     *,
     keep: bool,
-) -> tuple[float, list[FoldTree]]:
-    """Return the strength of shrinkage that the folds choose, and if asked to `keep`, the trees."""
+) -> tuple[Grown, float, list[FoldTree]]:
+    """Return the whole table's tree, the folds' choice of shrinkage and, to `keep`, their trees."""
 
     def one(fold: Fold) -> tuple[Floats, FoldTree | None]:
-        held = FoldTree.of(training, fold, grow(training.sample(fold.train, fold.train_weights)))
+        held = FoldTree.of(training, fold, grow(training.sample(fold.train, fold.train_weights), 1))
         scores = brier_scores(
             held.tree, held.leaves, training.target.codes[held.rows], held.weights
         )
         return scores, held if keep else None
 
-    results = map_threads(one, folds, n_threads, "Growing a tree on each fold" if folds else None)
-    return choose_strength([scores for scores, _ in results]), [x for _, x in results if x]
+    # With few threads the whole table's tree is one more task, so that none waits for a last fold.
+    among_folds = 1 < n_threads <= len(folds) + 1
+    tasks: list[Callable[[], Any]] = [
+        lambda: grow(training.sample(), 1 if among_folds else n_threads),
+        *(partial(one, fold) for fold in folds),
+    ]
+    whole, *results = map_threads(
+        operator.call, tasks, n_threads, "Growing trees" if folds else None
+    )
+    return whole, choose_strength([x for x, _ in results]), [x for _, x in results if x]
 
 
 def choose_strength(scores_by_fold: list[Floats]) -> float:

@@ -13,6 +13,7 @@ from costhull._inputs import check_weights, count_rows, encode_labels
 from costhull._progress import listening, track
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix
+from costhull.estimators._counts import are_counts
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
 from costhull.estimators._lazy import cluster, is_lazy
 from costhull.evaluation._measurement import Measurement
@@ -37,6 +38,7 @@ def evaluate(
     priors: Any = None,
     baseline: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
+    counts: bool | None = None,
     groups: ColumnLike | None = None,
     row_costs: ArrayLike | None = None,
     n_jobs: int | None = None,
@@ -56,7 +58,9 @@ def evaluate(
     costs, priors : what prices the decisions, and the class shares `{class: share}` in use. They
         default to the model's own, and never change what it decides.
     baseline : each row's decision under the policy in use today.
-    sample_weight : whole numbers count cases; any others say how much each row matters.
+    sample_weight : each row's number of cases, or how much it matters.
+    counts : whether the weights are numbers of cases. By default they are if they are whole, vary
+        within a class, and the table repeats its features, as a summary of cases does.
     groups : rows that belong together, such as one customer's. They share a fold, and count as
         one piece of evidence. With `TimeFolds`, the rows' times.
     row_costs : an array (rows, classes, decisions) that replaces the costs' values.
@@ -74,7 +78,9 @@ def evaluate(
     if not count_rows(X):
         raise InputError("There are no rows to measure.")
     weights = check_weights(sample_weight, count_rows(X))
-    counted = bool((weights == np.floor(weights)).all())
+    counted = are_counts(X, encode_labels(y)[1], weights) if counts is None else counts
+    if counted and (weights != np.floor(weights)).any():
+        raise InputError("counts=True needs whole numbers in sample_weight.")
     if isinstance(cv, str):
         measurement = Measurement(model, counted=counted, costs=costs, priors=priors, leaves=True)
         return measurement.summary([measurement.add(rows)])

@@ -67,7 +67,7 @@ class Tally:
         if cells.ndim == 3:
             options = cells[rows, actual[rows]]
             row_costs = np.column_stack([options, options.min(axis=1)])
-        group = np.zeros(len(rows), dtype=np.intp)
+        group: Ints = np.zeros(len(rows), dtype=np.intp)
         if groups is not None:
             names, codes = encode_labels(groups, "The group")
             group = self._numbers(names)[codes[rows]]

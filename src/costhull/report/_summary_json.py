@@ -20,7 +20,7 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "savings": summary.savings,
         "savings_interval": summary.savings_interval,
         "method": summary.method,
-        "n_folds": None if summary.method == "test" else len(summary.folds),
+        "n_folds": summary.n_folds,
         "n_measured": round(summary.confusion.total),
         "priors": summary.priors,
         "baselines": [asdict(baseline) for baseline in summary.baselines],

@@ -134,7 +134,7 @@ def _measured(summary: Summary) -> str:
     if summary.method == "test":
         return "the test rows"
     how = {"folds": "", "groups": ", groups kept whole", "time": ", each later than its training"}
-    return f"held-out rows ({plural(len(summary.folds), 'fold')}{how[summary.method]})"
+    return f"held-out rows ({plural(summary.n_folds or 0, 'fold')}{how[summary.method]})"
 
 
 def _constraints(summary: Summary) -> str:

@@ -18,6 +18,7 @@ from costhull.tree._source import Source
 MAX_ROWS = 2**31 - 1
 # Rows binned between chances to stop; also the unit of work for a thread.
 _STEP_CELLS = 1 << 20
+_BLOCK_COLUMNS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,8 @@ class Bins:
     def uncut(cls, schema: Schema) -> Self:
         """Return one empty bin a column, for `place_edges` and `code` to fill in."""
         shape = (len(schema.features), MISSING + 1)
-        return cls(schema, *(np.full(shape, sign * np.inf) for sign in (1, 1, -1)), profiles={})
+        edges, lows, highs = (np.full(shape, sign * np.inf) for sign in (1, 1, -1))
+        return cls(schema, edges, lows, highs, {})
 
     def place_edges(self, index: int, sample: EdgeSample, sampled: Array) -> None:
         """Cut one column, given its values in the sample's rows."""
@@ -86,23 +88,19 @@ def bin_table(
 
     def code_column(index: int) -> None:
         if features[index].kind == "ignored":
+            codes[:, index] = 0
             return
         values = features[index].encode(source.column(index))
         bins.place_edges(index, sample, values[sample.rows])
         rows = slice(None) if kept is None else kept
         codes[rows, index] = bins.code(index, values[rows])
 
-    matrix = source.matrix
-    if matrix is not None and not declared and kept is None:
-        for first in range(0, source.n_columns, 64):
-            block = np.asfortranarray(matrix[:, first : first + 64][sample.rows])
-            work = [(first + j, sample, block[:, j]) for j in range(block.shape[1])]
-            map_threads(lambda item: bins.place_edges(*item), work, n_threads)
-        _code_matrix(matrix, bins, codes, n_threads)
-        for index in np.flatnonzero((bins.lows == -np.inf).any(1) | (bins.highs == np.inf).any(1)):
-            raise infinite(source.name(int(index)), matrix[:, index])
-    else:
-        map_threads(code_column, range(source.n_columns), n_threads if source.sparse is None else 1)
+    one_by_one = list(range(source.n_columns))
+    if source.matrix is not None and kept is None:
+        # Reading a row-major array column by column would fetch all of it for each.
+        one_by_one = sorted(declared)
+        _bin_numbers(source.matrix, bins, sample, codes, n_threads)
+    map_threads(code_column, one_by_one, n_threads if source.sparse is None else 1)
     return Binned(settle(bins), codes)
 
 
@@ -123,6 +121,24 @@ def _edges(feature: Feature, sample: EdgeSample, sampled: Array) -> tuple[Floats
         return sample.edges(sampled)
     count = OTHER if feature.pooled else len(feature.categories) - 1
     return np.arange(min(count, MAX_EDGES), dtype=np.float64), np.empty(0)
+
+
+def _bin_numbers(
+    matrix: Array, bins: Bins, sample: EdgeSample, codes: NDArray[np.uint8], n_threads: int
+) -> None:
+    """Cut and code an array's columns of numbers. The others' codes are left meaningless."""
+    numbers = np.array([feature.kind == "number" for feature in bins.schema.features])
+
+    def place_edges(first: int) -> None:
+        block = np.asfortranarray(matrix[:, first : first + _BLOCK_COLUMNS][sample.rows])
+        for at in np.flatnonzero(numbers[first : first + _BLOCK_COLUMNS]).tolist():
+            bins.place_edges(first + at, sample, block[:, at])
+
+    map_threads(place_edges, range(0, matrix.shape[1], _BLOCK_COLUMNS), n_threads)
+    _code_matrix(matrix, bins, codes, n_threads)
+    bins.lows[~numbers], bins.highs[~numbers] = np.inf, -np.inf
+    for index in np.flatnonzero((bins.lows == -np.inf).any(1) | (bins.highs == np.inf).any(1)):
+        raise infinite(bins.schema.features[index].name, matrix[:, index])
 
 
 def _code_matrix(matrix: Array, bins: Bins, codes: NDArray[np.uint8], n_threads: int) -> None:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from costhull._types import Array, Floats, Ints
+from costhull.tree._edge_kernel import tally_values
 
 MAX_EDGES = 254
 SAMPLE_ROWS = 32_768
@@ -77,16 +78,11 @@ class EdgeSample:
 
         A bin holds the values above one edge, up to and including the next.
         """
-        values = values.astype(np.float64)
-        present = np.flatnonzero(~np.isnan(values))
-        whole_column = len(present) == len(values)
-        order = np.argsort(values) if whole_column else present[np.argsort(values[present])]
-        if len(order) == 0:
+        values = np.ascontiguousarray(values, dtype=np.float64)
+        distinct, sums = tally_values(values, self.weights, self.masses)
+        if len(distinct) == 0:
             return np.empty(0), np.empty(0)
-        ordered = values[order]
-        last = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
-        distinct = ordered[last]
-        profile = sorted_profile(ordered, self.weights[order])
+        profile, mass = sorted_profile(distinct, sums[0]), sums[1]
         if self.whole and len(distinct) <= MAX_EDGES + 1:
             return distinct[:-1], profile
         if 2 * len(distinct) <= MAX_EDGES:
@@ -95,7 +91,6 @@ class EdgeSample:
         if len(distinct) <= MAX_EDGES + 1:
             return distinct[:MAX_EDGES], profile
 
-        mass = np.diff(np.cumsum(self.masses[order])[last], prepend=0)
         fixed: list[Array] = []
         for members in self.rare:
             own = values[members][~np.isnan(values[members])]
@@ -128,4 +123,4 @@ def sorted_profile(ordered: Floats, weights: Floats) -> Floats:
     """Return typical values of a sorted column: the middles of equal shares of its weight."""
     cumulative = np.cumsum(weights)
     middles = (np.arange(PROFILE_POINTS) + 0.5) / PROFILE_POINTS * (1 - 1e-9)
-    return ordered.take(np.searchsorted(cumulative, middles * cumulative[-1]))
+    return np.asarray(ordered[np.searchsorted(cumulative, middles * cumulative[-1])])

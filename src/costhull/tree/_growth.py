@@ -80,7 +80,7 @@ class Sample:
         sizes = np.array([len(part) for part in by_class], dtype=np.int32)
         plain = cls(codes, rows, np.empty_like(rows), sizes, sizes.astype(np.float64))
         total = float(weights.sum())
-        if largest == 1 and total == len(rows) and unit in (None, 1):
+        if largest == 1 and total == np.count_nonzero(weights) and unit in (None, 1):
             return plain
         unit = unit or choose_unit(total, bool((weights == np.floor(weights)).all()))
         return replace(

@@ -280,7 +280,7 @@ def test_models_that_hold_a_tree():
     members = {"deep": bushy(None, smoothing=30, max_rules=2), "stump": bushy(None, max_depth=0)}
     cap = ["share(review) <= 5%"]
     best = costhull.BestOfClassifier(members, COSTS, constraints=cap, random_state=0).fit(X, y)
-    assert (best.predict(X) != best.best_estimator_.predict(X)).any()
+    assert (best.predict(X) != best.estimators_[best.best_name_].predict(X)).any()
     check(best, X)
     search = GridSearchCV(bushy(), {"max_depth": [2, 3]}, cv=2).fit(X, y)
     check(search, X)

@@ -115,6 +115,7 @@ def fit(
                 cv=rows.folds(folds) if test is None else "prefit",
                 baseline=tested.baseline,
                 sample_weight=tested.weights,
+                counts=True if columns.count is not None else None,
                 groups=tested.groups,
                 random_state=seed,
             )

@@ -51,6 +51,9 @@ def predict(
             "review=10% or review=50. Repeatable.",
         ),
     ] = None,
+    explain: Annotated[
+        bool, option("--explain", None, "Add why, runner_up and runner_up_cost.")
+    ] = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Add the cheapest decision to each row of a table.
@@ -61,11 +64,14 @@ def predict(
     from costhull.cli import _spread
     from costhull.cli._models import naming, open_job
     from costhull.files import refuse_overwrite, table_writer
+    from costhull.report import Explainer
 
     refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
     caps = _capacities(capacity)
     _spread.check_table(scheduler, table, model)
     job = open_job(model, table, costs, shares, reading)
+    explainer = Explainer(job.model) if explain else None
+    decided = partial(_decided, prefix=prefix, caps=caps, explainer=explainer)
     if scheduler is not None:
         if caps is not None:
             raise InputError(
@@ -73,7 +79,7 @@ def predict(
                 "with a constraint instead, such as --constraint 'share(review) <= 10%'."
             )
         with _spread.scheduling(scheduler):
-            _spread.predict(job, partial(_decided, prefix=prefix, caps=None), out)
+            _spread.predict(job, decided, out)
         return
     with table_writer(out) as append:
         # A cap is on all rows together, so then they cannot be taken bit by bit.
@@ -82,7 +88,7 @@ def predict(
             batches = track(batches, "Deciding", 0)
         for number, batch in enumerate(batches):
             with naming(batch, first=number == 0):
-                append(_decided(job, batch, prefix, caps))
+                append(decided(job, batch))
 
 
 def _capacities(values: Texts) -> dict[str, str] | None:
@@ -98,7 +104,7 @@ def _capacities(values: Texts) -> dict[str, str] | None:
     return caps or None
 
 
-def _decided(job: "Job", table: "Table", prefix: str, caps: Any) -> "pl.DataFrame":
+def _decided(job: "Job", table: "Table", prefix: str, caps: Any, explainer: Any) -> "pl.DataFrame":
     import numpy as np
     import polars as pl
 
@@ -117,6 +123,8 @@ def _decided(job: "Job", table: "Table", prefix: str, caps: Any) -> "pl.DataFram
     in_table = isinstance(model, GivenProbabilities) and job.beside is None
     if not in_table or model.priors is not None:
         added |= {f"p_{x}": p for x, p in zip(model.classes_, decisions.proba.T, strict=True)}
+    if explainer is not None:
+        added |= explainer(X, decisions, caps).to_dict()
     written = table.written()
     # Spreadsheets and databases do not tell names apart by their case.
     taken = {name.casefold() for name in written.columns}

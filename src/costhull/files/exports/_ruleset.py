@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from costhull._errors import InputError
 from costhull._types import Ints, Label, TableLike
 from costhull.costs import match_labels
-from costhull.decisions import Policy
+from costhull.decisions import Policy, shift_priors
 from costhull.estimators._best_of import Chooser
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.tree import Choice, Feature, Labelling, Rules, Schema, Tree, list_rules
@@ -92,10 +92,9 @@ def _relabelled(member: CostTreeClassifier, policy: Policy) -> Ruleset:
     spread = np.eye(len(policy.classes))[
         np.array(match_labels(member.classes_.tolist(), policy.classes), dtype=np.intp)
     ]
-    proba = (
-        member.node_proba_ if member.priors is None else member.policy_.shift(member.node_proba_)
-    )
-    proba = proba @ spread
+    proba, counts = member.node_proba_ @ spread, member.class_counts_ @ spread
+    if not np.array_equal(counts, policy.class_counts):
+        proba = shift_priors(proba, counts, policy.class_counts / policy.class_counts.sum())
     tree = replace(member.tree_, leaf_counts=member.tree_.leaf_counts @ spread)
     labelling = Labelling.of(tree, member.schema_, proba, policy, {}, np.empty(0, dtype=np.intp))
     rules = list_rules(tree, member.schema_, proba, labelling, policy)

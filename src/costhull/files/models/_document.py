@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from costhull import __version__
 from costhull._errors import CostHullWarning, InputError, listing, quote
+from costhull.estimators._training_costs import TrainingCostSearchCV
 from costhull.files._output import atomic_write, printable
 from costhull.files.models._field import Field
 
@@ -31,6 +32,9 @@ def _codecs() -> dict[str, Any]:
 
 def encode_model(model: Any) -> dict[str, Any]:
     """Return any model that can be saved, in JSON's types."""
+    if isinstance(model, TrainingCostSearchCV):
+        check_is_fitted(model, "best_estimator_")
+        return encode_model(model.best_estimator_)
     for kind, codec in _codecs().items():
         if type(model) is codec.MODEL:
             check_is_fitted(model)
