@@ -67,7 +67,9 @@ def ydf(X, y, categorical, leaves):
         }
 
     ydf.verbose(0)
-    learner = ydf.CartLearner("y", max_depth=-1, min_examples=2, validation_ratio=0, num_threads=1)
+    learner = ydf.CartLearner(
+        "y", max_depth=-1, min_examples=2, validation_ratio=0.0, num_threads=1
+    )
     data, fitted = columns(X) | {"y": y}, []
 
     def predict(rows):

@@ -98,7 +98,7 @@ def test_a_column_with_another_part_is_used_for_it_and_not_learnt(run, loans, fl
     loans.with_columns(extra=extra).write_csv("loans.csv")
     arguments = {
         "weight": {"sample_weight": numbers / numbers.mean()},
-        "count": {"sample_weight": numbers},
+        "count": {"sample_weight": numbers, "counts": True},
         "group": {"groups": extra},
         "time": {"groups": extra},
         "baseline": {"baseline": extra},

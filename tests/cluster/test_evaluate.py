@@ -69,7 +69,7 @@ def test_every_case_of_a_counted_row_is_tested_once(make_table, spread, costs):
     X, y = make_table(300)
     lazy, lazy_y = spread(2, X, y)
     model = CostTreeClassifier(costs, smoothing=3)
-    summary = evaluate(model, lazy, lazy_y, sample_weight=lazy["shop"], cv=2)
+    summary = evaluate(model, lazy, lazy_y, sample_weight=lazy["shop"], counts=True, cv=2)
     expected = X["shop"].groupby(y).sum()
     np.testing.assert_allclose(np.sum(summary.confusion.counts, axis=1), expected)
     assert summary.classes == expected.to_dict()

@@ -52,7 +52,7 @@ SAVED = {
     "trailing delimiter in rows": CLEAN.replace("d\n", "d,\n"),
     "padding": ' size , town , y\n 1.5 , "Leeds, UK" , good\n20.25 ,Zürich ,bad\n , Zürich,good \n',
     "header again": CLEAN.replace("bad\n", "bad\n\ufeffsize,town,y\n"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
     "zip": zipped({"a/t.csv": CLEAN, "__MACOSX/._t.csv": "x", "README": "x"}),
@@ -68,7 +68,9 @@ def test_every_way_of_saving_gives_the_clean_table(save, notes, way):
 
 
 def test_standard_input_can_be_read_twice(monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode(), mtime=0)))
+    )
     table = read_table("-")
     assert table.frame.rows() == ROWS
     assert table.written()["size"].to_list() == ["1.5", "20.25", None]
@@ -149,7 +151,7 @@ def test_stray_quotes_stay_in_their_cells(save):
         ('a,"y\n1,p\n2,q\n', "quote that opens in line 1"),
         ("a,y\n1,é\n".encode() + b"2,\xe9\n", "not all utf-8.*--encoding"),
         (b"a,y\n1,p\n2,q\0\n", "NUL"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip file is damaged"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "'a.csv', 'b.csv', and not one table"),
         (b"%PDF-1.7", "a PDF"),
         ("<!DOCTYPE html><html>", "web page"),

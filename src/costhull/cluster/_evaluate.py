@@ -19,12 +19,18 @@ from costhull.cluster._tasks import Task, combine, fetch, shared
 from costhull.costs import match_labels
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.evaluation import Batch, Measurement, Summary
-from costhull.evaluation._evaluate import NO_FOLDS, as_rates, compared_counts
+from costhull.evaluation._evaluate import NO_FOLDS, NOT_COUNTS, as_rates, compared_counts
 from costhull.evaluation._models import answer_for_one_class, ask, is_fitted, unfitted_clone
 
 
 def evaluate_parts(
-    model: Any, parts: Sequence[Part], cv: Any, costs: CostsLike, priors: Any, random_state: Any
+    model: Any,
+    parts: Sequence[Part],
+    cv: Any,
+    costs: CostsLike,
+    priors: Any,
+    counts: bool | None,
+    random_state: Any,
 ) -> Summary:
     """Do as `evaluate` does. Any fitted model can be measured, and a tree cross-validated."""
     fitted = is_fitted(model)
@@ -42,8 +48,11 @@ def evaluate_parts(
     census: Census = read_first(parts, _census, Census.join)
     if not sum(census.lengths):
         raise InputError("There are no rows to measure.")
+    if counts and not census.whole:
+        raise InputError(NOT_COUNTS)
+    counted = bool(counts) or not census.weighted
     if prefit:
-        measurement = Measurement(model, counted=not census.weighted, costs=costs, priors=priors)
+        measurement = Measurement(model, counted=counted, costs=costs, priors=priors)
         add, final = partial(_add, measurement.blank()), shared(model)
         filled = [part for part, length in zip(parts, census.lengths, strict=True) if length]
         measurement.absorb(_joined([part.run("measure", add, final) for part in filled]))
@@ -54,9 +63,7 @@ def evaluate_parts(
         model = unfitted_clone(model, cv)
         fit_tree(model, parts)
     classes = census.target.classes.tolist()
-    measurement = Measurement(
-        model, counted=not census.weighted, costs=costs, priors=priors, classes=classes
-    )
+    measurement = Measurement(model, counted=counted, costs=costs, priors=priors, classes=classes)
     return _cross_validate(measurement, parts, census, folds, cv)
 
 

@@ -22,10 +22,13 @@ def are_counts(X: TableLike, codes: Ints, weights: Floats) -> bool:
         return False
     if weights.max() <= 1 or len(weights) < FEW_ROWS:
         return True
-    return not follow_the_class(codes, weights) and _repeated_share(X, weights) >= REPEATED_SHARE
+    if _follow_the_class(codes, weights):
+        return False
+    # Without features, as when only decisions are compared, nothing speaks against counts.
+    return X is None or _repeated_share(X, weights) >= REPEATED_SHARE
 
 
-def follow_the_class(codes: Ints, weights: Floats) -> bool:
+def _follow_the_class(codes: Ints, weights: Floats) -> bool:
     """Tell whether all rows of each class weigh the same, as with class weights."""
     used = weights > 0
     own = np.zeros(int(codes.max()) + 1)

@@ -22,6 +22,7 @@ from costhull.evaluation._rows import Batch
 from costhull.evaluation._summary import Summary
 
 _COMPARED_ROWS = 40_000
+NOT_COUNTS = "counts=True needs whole numbers in sample_weight."
 NO_FOLDS = (
     "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
     "another column, or measure on separate test rows."
@@ -72,7 +73,9 @@ def evaluate(
     if is_lazy(X):
         columns = {"sample_weight": sample_weight, "groups": groups, "baseline": baseline}
         parts = cluster().as_parts(X, y, row_costs, **columns)
-        summary: Summary = cluster().evaluate_parts(model, parts, cv, costs, priors, random_state)
+        summary: Summary = cluster().evaluate_parts(
+            model, parts, cv, costs, priors, counts, random_state
+        )
         return summary
     rows = Batch(X, y, sample_weight, groups, baseline, row_costs)
     if not count_rows(X):
@@ -80,7 +83,7 @@ def evaluate(
     weights = check_weights(sample_weight, count_rows(X))
     counted = are_counts(X, encode_labels(y)[1], weights) if counts is None else counts
     if counted and (weights != np.floor(weights)).any():
-        raise InputError("counts=True needs whole numbers in sample_weight.")
+        raise InputError(NOT_COUNTS)
     if isinstance(cv, str):
         measurement = Measurement(model, counted=counted, costs=costs, priors=priors, leaves=True)
         return measurement.summary([measurement.add(rows)])

@@ -8,7 +8,7 @@ import numpy as np
 from costhull._errors import InputError, listing, quote, warn
 from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix
-from costhull.decisions import Constraint, ConstraintResult
+from costhull.decisions import Constraint, ConstraintResult, single_decisions_within
 from costhull.evaluation._intervals import Measure, Sample
 from costhull.evaluation._models import decider
 from costhull.evaluation._summary import Baseline, ClassResult, ConstraintCheck, Summary
@@ -155,11 +155,7 @@ def _baseline(
 def _best_constant(
     ours: Measure, priced: Priced, sample: Sample, costs: CostMatrix, constraints: list[Constraint]
 ) -> Baseline:
-    positions = np.arange(len(costs.decisions))
-    allowed = np.ones(len(positions), dtype=bool)
-    for constraint in constraints:
-        _, column = constraint.cells(costs.classes, costs.decisions)
-        allowed &= np.where(positions == column, constraint.holds(1.0), constraint.holds(0.0))
+    allowed = single_decisions_within(constraints, costs)
     regrets = np.bincount(priced.row, sample.weights, len(priced.regrets)) @ priced.regrets
     best = int(np.where(allowed | ~allowed.any(), regrets, np.inf).argmin())
     theirs, obeys = priced.constant(best), bool(allowed.any())

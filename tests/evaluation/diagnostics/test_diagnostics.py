@@ -92,7 +92,7 @@ def test_groups_match_the_metrics_on_their_own_rows():
     by = pd.Series(np.where(X["noise"] < 0.3, "north", "south"), dtype=object)
     by[:20], by[20:23], by[23] = None, "tiny", "one"
     weights, current = np.arange(600) % 3 + 1.0 * (by != "tiny"), (X["amount"] > 0.5).astype(int)
-    found = outcomes(X, y, options={"sample_weight": weights, "baseline": current})
+    found = outcomes(X, y, options={"sample_weight": weights, "counts": True, "baseline": current})
     groups = diagnostics.group_outcomes(found, by)
     assert [x.name for x in groups] == ["north", "south", "(missing)", "(2 small groups)"]
     among = (by == "north").to_numpy()[found.rows]

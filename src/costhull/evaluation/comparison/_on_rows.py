@@ -11,6 +11,7 @@ from costhull._inputs import count_rows, encode_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix
 from costhull.decisions import Policy, decider, prior_weights, single_decisions_within
+from costhull.estimators._counts import are_counts
 from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Sample, simulate
@@ -55,7 +56,7 @@ def compare_on_rows(
     columns = [costs.classes.index(label) for label in rows.classes]
     actual = np.array(columns)[rows.codes]
     weights = np.ones(len(actual)) if rows.weights is None else rows.weights
-    cases = weights if (weights == np.floor(weights)).all() else (weights > 0).astype(float)
+    cases = weights if are_counts(X, rows.codes, weights) else (weights > 0).astype(float)
     cluster = None if groups is None else encode_labels(groups, "The group")[1]
     sample = Sample(actual, weights, cases, reader.cells, cluster)
     constraints = [x for entry in entries.values() for x in entry.constraints]
@@ -98,7 +99,8 @@ def compare_on_rows(
                 scores[name] = entry.proba[:, columns]
     hull = _hull(rows, scores, fixed, dear_class(reader.positive, rows.classes, costs))
     remakes = scenarios.vary and any(entry.proba is not None for entry in entries.values())
-    return assemble(found, hull, scenarios, counts, terms, remakes, "paired", bool(allowed.any()))
+    result = assemble(found, hull, scenarios, counts, terms, remakes, "paired", bool(allowed.any()))
+    return replace(result, constrained=bool(constraints))
 
 
 def _ranking(rows: Rows, scores: Floats) -> HandTill:

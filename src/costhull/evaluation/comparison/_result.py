@@ -129,6 +129,7 @@ class Comparison:
     classes : the rows of each class.
     resampling : "paired", "unpaired" for confusion matrices, or None if they hold no counts.
     notes : what a reader should know before trusting the results.
+    constrained : whether some model has constraints, which the single decision must then keep.
     """
 
     results: dict[Label, Result]
@@ -144,6 +145,7 @@ class Comparison:
     classes: dict[Label, float]
     resampling: Literal["paired", "unpaired"] | None
     notes: list[str]
+    constrained: bool = False
 
     @property
     def best(self) -> Label:

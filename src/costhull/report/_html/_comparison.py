@@ -94,8 +94,10 @@ def comparison_brief(comparison: Comparison) -> dict[str, Any]:
 def comparison_page(comparison: Comparison) -> Page:
     """Gather what a comparison's page shows."""
     costs, hull = comparison.costs, comparison.hull
+    # The page may choose the single decision afresh, unless constraints rule some out.
+    free = None if comparison.constrained else BASELINE
     entries = {
-        str(name): (None if name == BASELINE else x.confusion, x.mean_cost)
+        str(name): (None if name == free else x.confusion, x.mean_cost)
         for name, x in comparison.results.items()
     }
     shares = np.array([comparison.priors[label] for label in costs.classes])
