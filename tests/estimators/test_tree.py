@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 import time
 
@@ -159,6 +160,15 @@ def test_a_formula_naming_an_absent_column_gets_a_message():
         CostTreeClassifier([[0, 1], ["amount", 0]]).fit(pd.DataFrame({"x": [1, 2]}), [0, 1])
 
 
+@pytest.fixture
+def interruptible():
+    """A run in the background ignores Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_growth_and_its_threads(n_jobs, monkeypatch):
     from costhull.tree import _growth

@@ -206,7 +206,7 @@ def measure(job: Job, columns: Columns, baseline: str | None) -> tuple[_loading.
         job.path, columns, job.reading, baseline=baseline, types=job.types, model=job.model
     )
     with naming(rows.table):
-        return rows, evaluate(job.model, rows.X, rows.y, cv="prefit", counts=rows.counted)
+        return rows, evaluate(job.model, rows.X, rows.y, cv="prefit")
 
 
 def predict(job: Job, decide: Callable[[Job, Table], pl.DataFrame], out: str | None) -> None:

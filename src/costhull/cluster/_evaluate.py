@@ -50,7 +50,7 @@ def evaluate_parts(
         raise InputError("There are no rows to measure.")
     if counts and not census.whole:
         raise InputError(NOT_COUNTS)
-    counted = bool(counts) or not census.weighted
+    counted = census.whole and (prefit or not census.weighted) if counts is None else counts
     if prefit:
         measurement = Measurement(model, counted=counted, costs=costs, priors=priors)
         add, final = partial(_add, measurement.blank()), shared(model)

@@ -22,10 +22,7 @@ def are_counts(X: TableLike, codes: Ints, weights: Floats) -> bool:
         return False
     if weights.max() <= 1 or len(weights) < FEW_ROWS:
         return True
-    if _follow_the_class(codes, weights):
-        return False
-    # Without features, as when only decisions are compared, nothing speaks against counts.
-    return X is None or _repeated_share(X, weights) >= REPEATED_SHARE
+    return not _follow_the_class(codes, weights) and _repeated_share(X, weights) >= REPEATED_SHARE
 
 
 def _follow_the_class(codes: Ints, weights: Floats) -> bool:

@@ -60,8 +60,8 @@ def evaluate(
         default to the model's own, and never change what it decides.
     baseline : each row's decision under the policy in use today.
     sample_weight : each row's number of cases, or how much it matters.
-    counts : whether the weights are numbers of cases. By default they are if they are whole, vary
-        within a class, and the table repeats its features, as a summary of cases does.
+    counts : whether the weights are numbers of cases. By default whole ones are; but as folds
+        share out a row's cases, in cross-validation only if the table looks like a summary.
     groups : rows that belong together, such as one customer's. They share a fold, and count as
         one piece of evidence. With `TimeFolds`, the rows' times.
     row_costs : an array (rows, classes, decisions) that replaces the costs' values.
@@ -81,15 +81,17 @@ def evaluate(
     if not count_rows(X):
         raise InputError("There are no rows to measure.")
     weights = check_weights(sample_weight, count_rows(X))
-    counted = are_counts(X, encode_labels(y)[1], weights) if counts is None else counts
-    if counted and (weights != np.floor(weights)).any():
+    whole = bool((weights == np.floor(weights)).all())
+    if counts and not whole:
         raise InputError(NOT_COUNTS)
     if isinstance(cv, str):
+        counted = whole if counts is None else counts
         measurement = Measurement(model, counted=counted, costs=costs, priors=priors, leaves=True)
         return measurement.summary([measurement.add(rows)])
 
     final = model if is_fitted(model) else fitted_clone(model, rows, cv)
     labels, codes = encode_labels(y)
+    counted = are_counts(X, codes, weights) if counts is None else counts
     measurement = Measurement(
         final, counted=counted, costs=costs, priors=priors, classes=labels, leaves=True
     )

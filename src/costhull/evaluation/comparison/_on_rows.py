@@ -11,7 +11,6 @@ from costhull._inputs import count_rows, encode_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix
 from costhull.decisions import Policy, decider, prior_weights, single_decisions_within
-from costhull.estimators._counts import are_counts
 from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Sample, simulate
@@ -56,7 +55,7 @@ def compare_on_rows(
     columns = [costs.classes.index(label) for label in rows.classes]
     actual = np.array(columns)[rows.codes]
     weights = np.ones(len(actual)) if rows.weights is None else rows.weights
-    cases = weights if are_counts(X, rows.codes, weights) else (weights > 0).astype(float)
+    cases = weights if (weights == np.floor(weights)).all() else (weights > 0).astype(float)
     cluster = None if groups is None else encode_labels(groups, "The group")[1]
     sample = Sample(actual, weights, cases, reader.cells, cluster)
     constraints = [x for entry in entries.values() for x in entry.constraints]
