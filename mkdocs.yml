@@ -19,7 +19,8 @@ plugins:
           paths: [src]
           options:
             docstring_style: null
-            filters: ["!^_"]
+            extensions: [tools/docstrings.py]
+            filters: ["!^_", "!^(policy_|labelling_|select|amounts|at|for_rows|fixed|square|adjust)$"]
             heading_level: 3
             inherited_members: true
             merge_init_into_class: true

@@ -52,7 +52,7 @@ def test_the_out_of_bag_cost_is_that_of_new_rows_under_any_costs(data, forest):
 
 
 def test_calibration_lowers_the_log_loss_of_new_rows(data, forest):
-    raw = CostForestClassifier(n_estimators=60, calibrate=False, random_state=0).fit(*data[:2])
+    raw = CostForestClassifier(n_estimators=60, calibration=False, random_state=0).fit(*data[:2])
     losses = [log_loss(data[3], model.predict_proba(data[2])) for model in (forest, raw)]
     assert losses[0] < losses[1]
 

@@ -38,7 +38,7 @@ class CostForestClassifier(GrownClassifier):
     max_features : the columns tried at each split: a number, a share, None for all, or "auto"
         for the number of columns to the power 0.6.
     smoothing : the strength of shrinkage, or "auto" to choose it by out-of-bag log loss.
-    calibrate : whether to calibrate the probabilities on the out-of-bag rows.
+    calibration : whether to calibrate the probabilities on the out-of-bag rows.
     n_jobs : threads; or inside `joblib.parallel_config(backend=...)`, that backend's workers.
 
     Attributes
@@ -65,7 +65,7 @@ class CostForestClassifier(GrownClassifier):
         criterion: str = "entropy",
         criterion_options: Mapping[str, Any] | None = None,
         smoothing: float | str = "auto",
-        calibrate: bool = True,
+        calibration: bool = True,
         split_penalty: float = 0.3,
         min_samples_leaf: float = 1,
         max_depth: int | None = None,
@@ -82,7 +82,7 @@ class CostForestClassifier(GrownClassifier):
         self.criterion = criterion
         self.criterion_options = criterion_options
         self.smoothing = smoothing
-        self.calibrate = calibrate
+        self.calibration = calibration
         self.split_penalty = split_penalty
         self.min_samples_leaf = min_samples_leaf
         self.max_depth = max_depth
@@ -123,7 +123,7 @@ class CostForestClassifier(GrownClassifier):
         check_number(self, "n_estimators", 1, whole=True)
         check_number(self, "smoothing", 0, also=("auto",))
         check_number(self, "max_features", 1e-9, also=("auto", None))
-        check_choice(self, "calibrate", (True, False))
+        check_choice(self, "calibration", (True, False))
 
     def _columns_tried(self, n_columns: int) -> int:
         given = self.max_features
@@ -149,7 +149,7 @@ class CostForestClassifier(GrownClassifier):
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
         members = Bagging(training, recipe, units, counts).grow(seeds.tolist(), self.n_jobs)
         strengths = STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])
-        strength, self.calibration_ = tune(members, training, strengths, self.calibrate)
+        strength, self.calibration_ = tune(members, training, strengths, self.calibration)
         self.trees_ = [member.grown.on_bins for member in members]
         self._smooth(strength)
         return members

@@ -154,7 +154,7 @@ def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
     priors = [0.05, 0.25, 0.7] if case == "priors" else None
     options = {
         "current": {"baseline": np.where(X["amount"] > 25, "mid", "ask")},
-        "counts": {"sample_weight": X["amount"] % 3 + 1},
+        "counts": {"counts": True, "sample_weight": X["amount"] % 3 + 1},
     }.get(case, {})
 
     def measured(costs, priors=None):
