@@ -20,6 +20,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
 from multiprocessing import get_context
@@ -27,6 +28,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -75,6 +77,12 @@ def least(work, repeats=3, clock=time.process_time):
         work()
         times.append(clock() - start)
     return min(times)
+
+
+def in_turns(works, repeats):
+    """Return each one's least wall time. Taking turns gives them the same share of any noise."""
+    times = [[least(work, 1, time.perf_counter) for work in works] for _ in range(repeats)]
+    return np.min(times, axis=0)
 
 
 def run_library(library, folder, leaves, limit):
@@ -126,10 +134,10 @@ def use(args):
         full, default = CostTreeClassifier(**FULL), CostTreeClassifier(random_state=0)
         print(f"\n{c} classes; scikit-learn's tree takes {theirs:.1f} s")
         for name, model in (("full tree", full), ("default fit", default)):
-            one = least(partial(model.set_params(n_jobs=1).fit, X, y), 5, time.perf_counter)
-            two = least(partial(model.set_params(n_jobs=2).fit, X, y), 5, time.perf_counter)
+            fits = [partial(clone(model).set_params(n_jobs=n).fit, X, y) for n in (1, 2)]
+            one, two = in_turns(fits, 21 if model is full else 7)
             tracemalloc.start()
-            model.set_params(n_jobs=1).fit(X, y)
+            model.fit(X, y)
             memory = tracemalloc.get_traced_memory()[1] / X.nbytes
             tracemalloc.stop()
             print(
@@ -149,15 +157,36 @@ def use(args):
                 )
                 print(f"  {method}, {name}: {mine * 1e3:.3f} ms, {other / mine:.1f}x faster")
     histogram_rate()
+    thread_ceiling()
+
+
+def kernel_input(n):
+    X, y, _, _ = synthetic(n, 20, 2)
+    ones = np.ones(len(y))
+    binned = bin_table(Source(X), y, ones, None, 1)
+    sample = partial(Sample.of, binned.codes, [np.flatnonzero(y == a) for a in (0, 1)], ones)
+    return X, sample, Plan.of(Recipe(Criterion()), binned.bins, sample().class_counts, 1.0)
+
+
+def thread_ceiling():
+    """Two threads that share no work show what this machine's second core can give at all."""
+    _, sample, plan = kernel_input(ROWS)
+
+    def grow(rows):
+        Grower(plan).grow(rows, 0, rows.sizes, 0, 0, lambda: None)
+
+    def two_trees(n_threads):
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(grow, [sample(), sample()]))
+
+    one, two = in_turns([partial(two_trees, n) for n in (1, 2)], 21)
+    print(f"Two separate trees on two threads: {one / two:.2f}x one")
 
 
 def histogram_rate():
-    X, y, _, _ = synthetic(2_000_000, 20, 2)
-    ones = np.ones(len(y))
-    binned = bin_table(Source(X), y, ones, None, 1)
-    sample = Sample.of(binned.codes, [np.flatnonzero(y == a) for a in (0, 1)], ones)
-    grower = Grower(Plan.of(Recipe(Criterion()), binned.bins, sample.class_counts, 1.0))
-    counting = binned.codes.size / least(partial(grower.histogram, sample, 0, sample.sizes))
+    X, sample, plan = kernel_input(2_000_000)
+    rows = sample()
+    counting = X.size / least(partial(Grower(plan).histogram, rows, 0, rows.sizes))
     copying = X.nbytes / least(partial(np.copyto, X.copy(), X))
     print(f"\nHistograms: {counting / 1e9:.2f} GB of bins a second; a copy {copying / 1e9:.1f} GB")
 

@@ -62,7 +62,7 @@ def ydf(X, y, categorical, leaves):
 
     def columns(rows):
         return {
-            f"x{j}": np.nan_to_num(x, nan=-1).astype(int).astype(bytes) if j in categorical else x
+            f"x{j}": np.char.add(b"c", x.astype(bytes)) if j in categorical else x
             for j, x in enumerate(np.asfortranarray(rows, np.float32).T)
         }
 

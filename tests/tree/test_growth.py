@@ -20,6 +20,7 @@ def same_tree(one, other):
         (80, "fractional", 0.5, 2, 0.1, False),
         (80, "none", 1, 1, 0.1, True),
         (700, "none", 2, 10, 0.05, False),  # Large enough for histograms to be subtracted.
+        (700, "fractional", 1, 1, 0.05, False),
         (700, "large", 200, 1, 0.0, False),  # Counts beyond the table of n ln n.
     ],
 )

@@ -116,12 +116,39 @@ cdef int scan(Search* s, int cuts, bint missing_left, double* best) noexcept nog
         return scan_table(s, cuts, missing_left, best)
     for j in range(s.k):
         s.left[j] = s.column[j][MISSING] if missing_left else 0
+    if s.is_entropy and not s.class_weighted:
+        return scan_screened(s, cuts, best)
     for i in range(cuts):
         for j in range(s.k):
             s.left[j] += s.column[j][s.order[i]]
         score = score_left(s)
         if score > bar:
             best[0], bar, found = score, score + s.tolerance, i
+    return found
+
+
+cdef int scan_screened(Search* s, int cuts, double* best) noexcept nogil:
+    # Counts too large for the table, as fractional weights are, are shifted down to fit it. Scores
+    # scale with the counts, and rounding one down takes less than ln(TABLE_SIZE) + 1 from its term.
+    # So the table bounds each score, and only the few cuts that could win are scored exactly.
+    cdef int i, j, code, shift = 0, found = -1, k = s.k
+    cdef uint32_t left, size, total = s.total
+    cdef uint32_t* lefts = s.left
+    cdef const uint32_t* totals = s.totals
+    while total >> shift >= TABLE_SIZE:
+        shift += 1
+    cdef double score, scale = 1.0 / (1 << shift), slack = 2 * 12.1 * k + 1
+    cdef double bar = best[0] * scale - slack
+    for i in range(cuts):
+        code, size, score = s.order[i], 0, 0
+        for j in range(k):
+            lefts[j] = left = lefts[j] + s.column[j][code]
+            size += left
+            score += XLOGX[left >> shift] + XLOGX[(totals[j] - left) >> shift]
+        if score - XLOGX[size >> shift] - XLOGX[(total - size) >> shift] > bar:
+            score = score_left(s)
+            if score > best[0] + s.tolerance:
+                best[0], bar, found = score, score * scale - slack, i
     return found
 
 
