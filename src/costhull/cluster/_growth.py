@@ -13,9 +13,9 @@ import numpy as np
 
 from costhull._types import Array, Floats, Ints
 from costhull.cluster._binning import Spread
-from costhull.cluster._subtrees import Counted, Job, at_root, step_down
-from costhull.cluster._tasks import Task, combine, count_slots, fetch, fetch_each, keep, task
-from costhull.tree import ELSEWHERE, LEAF, MISSING, NODE, Grower, Grown, Piece, Plan, Tree, assemble
+from costhull.cluster._subtrees import Counted, Job
+from costhull.cluster._tasks import combine, count_slots, fetch, fetch_each, keep, task
+from costhull.tree import ELSEWHERE, LEAF, NODE, Grower, Grown, Piece, Plan, Tree, assemble
 
 # About what a worker needs, beyond its blocks, for the subtrees of one task.
 SUBTREE_BYTES = 160 << 20
@@ -63,19 +63,6 @@ class _Top:
         nodes["feature"][handed], nodes["left"][handed] = ELSEWHERE, 1 + np.arange(len(handed))
         return nodes, counts
 
-    def steps(self) -> tuple[Ints, Ints]:
-        """Return each node's column, and the child that each code leads to; a leaf is its own."""
-        tree, codes = self.tree(), np.arange(MISSING + 1)
-        nodes = np.arange(tree.n_nodes, dtype=np.min_scalar_type(tree.n_nodes))
-        onward = np.repeat(nodes[:, None], len(codes), axis=1)
-        # The tree, unlike the kernel's split, also places the codes that only held-out rows have.
-        for node in tree.splits.tolist():
-            by_set = tree.category_set[node] >= 0
-            left = tree.left_codes(node) if by_set else codes <= tree.threshold[node]
-            left[MISSING] = tree.missing_left[node]
-            onward[node] = tree.left[node] + ~left
-        return np.maximum(tree.feature, 0), onward
-
     def tree(self) -> Tree:
         """Return the top as a tree on bins, with the same node numbers."""
         return assemble([self.piece(np.array(self.counts), [])], self.plan).on_bins
@@ -88,8 +75,10 @@ def grow_spread(
     most = SUBTREE_BYTES // (3 * len(job.plan.n_bins) + 48)
     most = min(most, max(LEAST_SHARED, table.n_rows // (4 * count_slots())))
     top = _Top(job.plan, class_counts)
-    small, routes = _split_large(table, job, top, most)
+    small = {0: table.n_rows} if table.n_rows <= most else _split_large(table, job, top, most)
+
     tree = top.tree()
+    routes = keep([task("route", partial(job.route, tree), block) for block in table.blocks])
     routed = list(zip(table.blocks, routes, strict=True))
     weighed = [task("weigh", partial(job.weigh, tree.n_nodes), *pair) for pair in routed]
     train, test = fetch(combine("add", _add, weighed))[0]
@@ -111,26 +100,15 @@ def grow_spread(
     return grown, held_out
 
 
-def _split_large(
-    table: Spread, job: Job, top: _Top, most: int
-) -> tuple[dict[int, int], list[Task]]:
-    """Split nodes of more than `most` rows while it pays.
-
-    Return the rows of the smaller ones, and for each block the node that each row reaches.
-    """
+def _split_large(table: Spread, job: Job, top: _Top, most: int) -> dict[int, int]:
+    """Split nodes of more than `most` rows while it pays. Return the rows of the smaller ones."""
     plan, small = job.plan, {}
-    routes = [task("route", at_root, block) for block in table.blocks]
-    if table.n_rows <= most:
-        return {0: table.n_rows}, keep(routes)
     at_once = max(1, HISTOGRAM_BYTES // (len(plan.class_weight) * len(plan.n_bins) * 1024))
     waiting = deque([_Open([0])])
     while waiting:
         turn = [waiting.popleft() for _ in range(min(at_once, len(waiting)))]
-        # A node is split only after it is counted, so no row is more than one step behind.
-        step = partial(step_down, *top.steps())
-        routes = keep([task("route", step, *x) for x in zip(table.blocks, routes, strict=True)])
-        count = partial(job.count, len(top.depths), [family.nodes[0] for family in turn])
-        each = [task("count", count, *x) for x in zip(table.blocks, routes, strict=True)]
+        count = partial(job.count, top.tree(), [family.nodes[0] for family in turn])
+        each = [task("count", count, block) for block in table.blocks]
         counted: Counted = fetch(combine("add-counts", Counted.join, each))[0]
         for family, lighter in zip(turn, counted.histograms, strict=True):
             for node in sorted(family.nodes):
@@ -140,7 +118,7 @@ def _split_large(
                 histogram = lighter if node == family.nodes[0] else family.histogram - lighter
                 if (children := top.split(node, histogram)) is not None:
                     waiting.append(children)
-    return small, routes
+    return small
 
 
 def _bundle(sizes: dict[int, int], most: int) -> list[list[int]]:

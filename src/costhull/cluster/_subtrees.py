@@ -8,7 +8,7 @@ import numpy as np
 from costhull._threads import poll
 from costhull._types import Array, Floats, Ints
 from costhull.cluster._blocks import Block, Share
-from costhull.tree import Grower, Piece, Plan, Sample, assemble, rows_by_class
+from costhull.tree import Grower, Piece, Plan, Sample, Tree, assemble, rows_by_class
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +27,6 @@ class Counted:
         return cls(np.sum([part.rows for part in parts], axis=0), histograms)
 
 
-def at_root(block: Block) -> Ints:
-    """Return the node of each of a block's rows before any split."""
-    return np.zeros(len(block), dtype=np.uint8)
-
-
-def step_down(columns: Ints, onward: Ints, block: Block, reached: Ints) -> Ints:
-    """Move each row from its node to `onward[node, its code in columns[node]]`."""
-    cells = np.arange(0, block.codes.size, block.codes.shape[1])
-    cells += columns.take(reached)
-    return onward.take(reached.astype(np.intp) * 256 + block.codes.take(cells))
-
-
 @dataclass(frozen=True, eq=False)
 class Job:
     """One tree's plan and rows. Its methods are the workers' tasks."""
@@ -46,11 +34,11 @@ class Job:
     plan: Plan
     share: Share
 
-    def count(self, n_nodes: int, nodes: list[int], block: Block, reached: Ints) -> Counted:
+    def count(self, top: Tree, nodes: list[int], block: Block) -> Counted:
         """Count a block's rows at the top's leaves, with a histogram for each of `nodes`."""
-        grower = Grower(self.plan)
+        reached, grower = top.apply(block.codes), Grower(self.plan)
         weights, c = self.share.sides(block)[0], len(self.plan.class_weight)
-        place = np.full(n_nodes, -1, dtype=np.int32)
+        place = np.full(top.n_nodes, -1, dtype=np.int32)
         place[nodes] = np.arange(len(nodes))
         # One sort by node, then by class, serves every node.
         at = place.take(reached)
@@ -63,7 +51,11 @@ class Job:
             starts = np.cumsum(sizes.sum(axis=1)) - sizes.sum(axis=1)
             for histogram, start, own in zip(histograms, starts, sizes, strict=True):
                 histogram[:] = grower.histogram(sample, start, own)
-        return Counted(np.bincount(reached, minlength=n_nodes), histograms)
+        return Counted(np.bincount(reached, minlength=top.n_nodes), histograms)
+
+    def route(self, top: Tree, block: Block) -> Ints:
+        """Return the leaf of the top that each of a block's rows reaches."""
+        return top.apply(block.codes).astype(np.min_scalar_type(top.n_nodes))
 
     def weigh(self, n_nodes: int, block: Block, reached: Ints) -> Floats:
         """Return a block's weight (training and held out, nodes, classes) at the top's leaves."""
