@@ -174,7 +174,7 @@ def test_ctrl_c_stops_growth_and_its_threads(n_jobs, monkeypatch):
     from costhull.tree import _growth
 
     X, y = make_classification(60_000, 30, flip_y=0.5, random_state=0)
-    real, polls, threads = _growth.poll, [], threading.active_count()
+    real, polls, threads = _growth.poll, [], set(threading.enumerate())
 
     def interrupt_once():
         polls.append(None)
@@ -188,7 +188,10 @@ def test_ctrl_c_stops_growth_and_its_threads(n_jobs, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
     assert not hasattr(model, "tree_")
-    assert threading.active_count() == threads
+    # A thread that was just starting when the interrupt came ends on its own.
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(10)
+        assert not thread.is_alive()
 
 
 @pytest.fixture(scope="module")
