@@ -115,6 +115,11 @@ def check_weights(sample_weight: ColumnLike | None, n_rows: int) -> Floats:
     return weights
 
 
+def all_whole(values: Array) -> bool:
+    """Tell whether every value is a whole number."""
+    return bool((values == np.floor(values)).all())
+
+
 def count_rows(table: TableLike) -> int:
     """Return the number of rows of any table in memory."""
     if hasattr(type(table), "npartitions"):

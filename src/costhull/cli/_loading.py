@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import CostHullWarning, InputError, listing, quote, warn
-from costhull._inputs import encode_labels
+from costhull._inputs import all_whole, encode_labels
 from costhull._types import Floats, Label
 from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
 from costhull.costs import CostMatrix, format_number
@@ -284,7 +284,7 @@ def to_rows(
         counted = "count" in filled
         weights = _weights(table, given, counted)
     elif weights is not None:
-        counted = bool((weights == np.floor(weights)).all())
+        counted = all_whole(weights)
     if whole and weights is not None and not weights.any():
         raise InputError(f"{table.name}: the weight is 0 in every row. Some must be positive.")
     assert table.target is not None

@@ -9,7 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._errors import InputError
-from costhull._inputs import as_vector, check_weights, encode_labels, label_array, sort_labels
+from costhull._inputs import (
+    all_whole,
+    as_vector,
+    check_weights,
+    encode_labels,
+    label_array,
+    sort_labels,
+)
 from costhull._types import Array, Floats, Ints, Label
 from costhull.estimators._target import MAX_CLASSES, Target, read_target
 from costhull.evaluation import Batch
@@ -105,7 +112,7 @@ class Census:
             [dict(zip(labels, sizes.tolist(), strict=True))],
             dict(zip(labels, np.bincount(codes, weights).tolist(), strict=True)),
             frozenset([vector.dtype]),
-            bool((weights == np.floor(weights)).all()),
+            all_whole(weights),
             float(weights.max()),
             batch.sample_weight is not None,
             groups,

@@ -7,6 +7,7 @@ out a row that is one important case would test a model on what it was trained o
 import numpy as np
 
 from costhull._errors import InputError
+from costhull._inputs import all_whole
 from costhull._types import Floats, Ints, TableLike
 from costhull.tree import Source
 
@@ -18,7 +19,7 @@ REPEATED_SHARE = 0.25
 
 def are_counts(X: TableLike, codes: Ints, weights: Floats) -> bool:
     """Tell whether weights are numbers of independent cases. In doubt, they are not."""
-    if weights.max() >= 2**53 or (weights != np.floor(weights)).any():
+    if weights.max() >= 2**53 or not all_whole(weights):
         return False
     if weights.max() <= 1 or len(weights) < FEW_ROWS:
         return True

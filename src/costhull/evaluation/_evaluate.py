@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.parallel import Parallel, delayed
 
 from costhull._errors import CostHullWarning, InputError
-from costhull._inputs import check_weights, count_rows, encode_labels
+from costhull._inputs import all_whole, check_weights, count_rows, encode_labels
 from costhull._progress import listening, track
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix
@@ -81,7 +81,7 @@ def evaluate(
     if not count_rows(X):
         raise InputError("There are no rows to measure.")
     weights = check_weights(sample_weight, count_rows(X))
-    whole = bool((weights == np.floor(weights)).all())
+    whole = all_whole(weights)
     if counts and not whole:
         raise InputError(NOT_COUNTS)
     if isinstance(cv, str):

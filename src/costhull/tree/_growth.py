@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from costhull._inputs import all_whole
 from costhull._threads import poll, thread_pool
 from costhull._types import Array, Bools, Floats, Ints
 from costhull.tree._binning import Bins
@@ -82,7 +83,7 @@ class Sample:
         total = float(weights.sum())
         if largest == 1 and total == np.count_nonzero(weights) and unit in (None, 1):
             return plain
-        unit = unit or choose_unit(total, bool((weights == np.floor(weights)).all()))
+        unit = unit or choose_unit(total, all_whole(weights))
         return replace(
             plain,
             class_counts=np.array([weights[part].sum() for part in by_class]),

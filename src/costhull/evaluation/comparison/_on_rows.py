@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, listing
-from costhull._inputs import count_rows, encode_labels
+from costhull._inputs import all_whole, count_rows, encode_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix
 from costhull.decisions import Policy, decider, prior_weights, single_decisions_within
@@ -55,7 +55,7 @@ def compare_on_rows(
     columns = [costs.classes.index(label) for label in rows.classes]
     actual = np.array(columns)[rows.codes]
     weights = np.ones(len(actual)) if rows.weights is None else rows.weights
-    cases = weights if (weights == np.floor(weights)).all() else (weights > 0).astype(float)
+    cases = weights if all_whole(weights) else (weights > 0).astype(float)
     cluster = None if groups is None else encode_labels(groups, "The group")[1]
     sample = Sample(actual, weights, cases, reader.cells, cluster)
     constraints = [x for entry in entries.values() for x in entry.constraints]
