@@ -35,7 +35,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tree_peers import peak_bytes
 
 from costhull import CostForestClassifier, CostTreeClassifier
-from costhull.tree import Criterion, Plan, Recipe, Sample, Source, bin_table
+from costhull.tree import Criterion, EdgeSample, Plan, Recipe, Sample, Source, bin_table, group_rows
 from costhull.tree._growth_kernel import Grower
 
 ROWS = 200_000
@@ -163,8 +163,9 @@ def use(args):
 def kernel_input(n):
     X, y, _, _ = synthetic(n, 20, 2)
     ones = np.ones(len(y))
-    binned = bin_table(Source(X), y, ones, None, 1)
-    sample = partial(Sample.of, binned.codes, [np.flatnonzero(y == a) for a in (0, 1)], ones)
+    by_class = group_rows(y, (0, 1))
+    binned = bin_table(Source(X), EdgeSample.draw(by_class, ones, np.bincount(y)), ones, None, 1)
+    sample = partial(Sample.of, binned.codes, by_class, ones)
     return X, sample, Plan.of(Recipe(Criterion()), binned.bins, sample().class_counts, 1.0)
 
 

@@ -106,8 +106,8 @@ def folds_of():
         census = Census.of(batch)
         folds, rows = Folds.of(cv, census, random_state), census.places()[0].label(batch)
         dealt = folds.deal(rows, groups)
-        sides = [folds.sides(dealt, rows.weights, fold) for fold in range(folds.k)]
-        return [(rows.rows[train > 0], rows.rows[test > 0]) for train, test in sides]
+        sides = [folds.sides(dealt, fold) for fold in range(folds.k)]
+        return [(rows.rows[train], rows.rows[test]) for train, test in sides]
 
     return list_folds
 

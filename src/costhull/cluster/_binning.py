@@ -17,7 +17,7 @@ from costhull.cluster._parts import Part
 from costhull.cluster._tasks import Task, combine, count_slots, fetch, keep, task
 from costhull.costs import CostMatrix
 from costhull.evaluation import Batch
-from costhull.tree import Bins, EdgeSample, Schema, Source, settle, sorted_profile
+from costhull.tree import Bins, EdgeSample, Schema, Source, group_rows, settle, sorted_profile
 
 # Binned partitions are joined up to this size, as every step of growth has a task for each.
 BLOCK_BYTES = 32 << 20
@@ -111,9 +111,7 @@ def _pick(
     place: Place, ranks: list[Ints], schema: Schema, costs: CostMatrix | None, batch: Batch
 ) -> _Picked:
     rows, source = place.label(batch), Source(batch.X)
-    found = [
-        np.flatnonzero(rows.classes == at)[own - place.before[at]] for at, own in enumerate(ranks)
-    ]
+    found = [rows.by_class[at][own - place.before[at]] for at, own in enumerate(ranks)]
     chosen = np.concatenate(found)
     taken = rows.rows[chosen]
     values = np.zeros((len(chosen), len(schema.features)))
@@ -130,7 +128,7 @@ def _cut(
 ) -> Cuts:
     classes = np.concatenate([pick.classes for pick in picks])
     weights = np.concatenate([pick.weights for pick in picks])
-    by_class: list[Ints] = [np.flatnonzero(classes == at) for at in range(len(totals))]
+    by_class = group_rows(classes, range(len(totals)))
     sample, bins = EdgeSample.of(by_class, weights, totals, n_rows), Bins.uncut(schema)
 
     def column(index: int) -> Floats:
@@ -161,8 +159,7 @@ def _bin(
     if folds is not None:
         dealt = folds.deal(rows, batch.groups)
         totals = folds.totals(dealt, rows.classes, rows.weights, n_classes)
-    classes = rows.classes.astype(np.min_scalar_type(n_classes - 1))
-    block = Block(codes, classes, rows.weights if weighted else None, dealt)
+    block = Block(codes, rows.classes, rows.weights if weighted else None, dealt)
     return block, _Extent(bins.lows, bins.highs, totals)
 
 

@@ -46,9 +46,8 @@ class Share:
     folds: Folds | None = None
     fold: int = 0
 
-    def sides(self, block: Block) -> tuple[Floats, Floats]:
-        """Return the rows' weights in training, and held out."""
-        weights = np.ones(len(block)) if block.weights is None else block.weights
+    def side(self, block: Block, rows: Ints, *, held_out: bool = False) -> Ints:
+        """Return those of a block's `rows` that the tree trains on, or holds out."""
         if self.folds is None or block.dealt is None:
-            return weights, np.zeros(len(block))
-        return self.folds.sides(block.dealt, weights, self.fold)
+            return rows[:0] if held_out else rows
+        return rows[self.folds.sides(block.dealt.take(rows), self.fold)[held_out]]

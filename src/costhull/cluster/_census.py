@@ -20,6 +20,7 @@ from costhull._inputs import (
 from costhull._types import Array, Floats, Ints, Label
 from costhull.estimators._target import MAX_CLASSES, Target, read_target
 from costhull.evaluation import Batch
+from costhull.tree import group_rows
 
 # Up to this many groups or times are counted one by one. Beyond it, neighbours are merged.
 MAX_GROUPS = 4_096
@@ -27,15 +28,16 @@ MAX_GROUPS = 4_096
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """A partition's rows of positive weight: their positions, classes, weights and `ranks`.
+    """A partition's rows of positive weight: their positions, classes and weights.
 
-    A row's rank is the number of such rows of its class before it, in the whole table.
+    `by_class` lists each class's rows among these, and `before` counts those of earlier partitions.
     """
 
     rows: Ints
     classes: Ints
     weights: Floats
-    ranks: Ints
+    by_class: list[Ints]
+    before: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +58,13 @@ class Place:
                 "after a shuffle or a merge. Write the frame to Parquet first, or persist it."
             )
         weights = read_weights(batch)
-        rows = np.flatnonzero(weights)
-        classes = np.array([self.index[label] for label in labels], dtype=np.uint16)[codes[rows]]
-        sizes = np.bincount(classes, minlength=len(self.before))
-        ranks = np.repeat(self.before - (np.cumsum(sizes) - sizes), sizes) + np.arange(len(rows))
-        ranks[np.argsort(classes, kind="stable")] = ranks.copy()
-        return Labelled(rows, classes, weights[rows], ranks)
+        rows = np.flatnonzero(weights > 0)
+        if len(rows) < len(weights):
+            codes, weights = codes[rows], weights[rows]
+        dtype = np.min_scalar_type(len(self.before) - 1)
+        classes = np.array([self.index[label] for label in labels], dtype=dtype).take(codes)
+        by_class = group_rows(classes, range(len(self.before)))
+        return Labelled(rows, classes, weights, by_class, self.before)
 
 
 @dataclass(frozen=True, eq=False)

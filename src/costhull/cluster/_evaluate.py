@@ -150,8 +150,8 @@ def _deal(
 
 def _side(folds: Folds, fold: int, side: int, place: Place, batch: Batch) -> Batch:
     rows = place.label(batch)
-    weights = folds.sides(folds.deal(rows, batch.groups), rows.weights, fold)[side]
-    return batch.take(rows.rows[weights > 0], weights[weights > 0])
+    taken = folds.sides(folds.deal(rows, batch.groups), fold)[side]
+    return batch.take(rows.rows[taken], rows.weights[taken])
 
 
 def _test(

@@ -10,9 +10,10 @@ from sklearn.utils import check_random_state
 
 from costhull._errors import InputError
 from costhull._inputs import as_vector, encode_labels, label_array
-from costhull._types import Array, ColumnLike, Floats, Ints, Label
+from costhull._types import Array, Bools, ColumnLike, Floats, Ints, Label
 from costhull.cluster._census import Census, Labelled
 from costhull.estimators._folds import TimeFolds
+from costhull.tree import weigh_classes
 
 
 def check_cv(cv: Any) -> None:
@@ -66,23 +67,29 @@ class Folds:
         """Return each row's fold."""
         if self.kind == "rows":
             # Each run of k rows of a class goes round the folds, from a random start.
-            run, turn = np.divmod(rows.ranks, self.k)
-            fold = (turn + self._draw(run << 16 | rows.classes)) % self.k
+            fold = np.empty(len(rows.rows), dtype=np.min_scalar_type(self.k))
+            for at, (members, before) in enumerate(zip(rows.by_class, rows.before, strict=True)):
+                first, skipped = divmod(int(before), self.k)
+                runs = first + np.arange((skipped + len(members)) // self.k + 1)
+                turns = (self._draw(runs << 16 | at)[:, None] + np.arange(self.k)) % self.k
+                fold[members] = turns.ravel()[skipped : skipped + len(members)]
         else:
             fold = self._of_groups(groups)[rows.rows]
         return np.asarray(fold, dtype=np.min_scalar_type(self.k))
 
-    def sides(self, dealt: Array, weights: Floats, fold: int) -> tuple[Floats, Floats]:
-        """Return the rows' weights in one fold's training, and in its test."""
+    def sides(self, dealt: Array, fold: int) -> tuple[Bools, Bools]:
+        """Tell which rows are in one fold's training, and which in its test."""
         if self.kind == "time":
-            return weights * (dealt <= fold), weights * (dealt == fold + 1)
-        test = weights * (dealt == fold)
-        return weights - test, test
+            return dealt <= fold, dealt == fold + 1
+        return dealt != fold, dealt == fold
 
     def totals(self, dealt: Array, classes: Ints, weights: Floats, n_classes: int) -> Floats:
         """Return the weights (folds, training and test, classes)."""
-        folds = (self.sides(dealt, weights, fold) for fold in range(self.k))
-        return np.array([[np.bincount(classes, x, n_classes) for x in fold] for fold in folds])
+        lots = np.arange(self.k + 1)
+        cells = weigh_classes(dealt, classes, weights, (len(lots), n_classes))
+        return np.array(
+            [[cells[x].sum(axis=0) for x in self.sides(lots, k)] for k in range(self.k)]
+        )
 
     def _draw(self, keys: Array) -> Ints:
         mixed = hash_array(hash_array(keys) ^ np.uint64(self.seed))

@@ -13,8 +13,8 @@ import numpy as np
 
 from costhull._types import Array, Floats, Ints
 from costhull.cluster._binning import Spread
-from costhull.cluster._subtrees import Counted, Job
-from costhull.cluster._tasks import combine, count_slots, fetch, fetch_each, keep, task
+from costhull.cluster._subtrees import Counted, Job, step_down
+from costhull.cluster._tasks import Task, combine, count_slots, fetch, fetch_each, keep, task
 from costhull.tree import ELSEWHERE, LEAF, NODE, Grower, Grown, Piece, Plan, Tree, assemble
 
 # About what a worker needs, beyond its blocks, for the subtrees of one task.
@@ -23,6 +23,9 @@ SUBTREE_BYTES = 160 << 20
 HISTOGRAM_BYTES = 16 << 20
 # Fewer rows than this are not worth a round of histograms.
 LEAST_SHARED = 50_000
+
+# Each block, with the node of the top that each of its rows has reached.
+Routed = list[tuple[Task, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +78,11 @@ def grow_spread(
     most = SUBTREE_BYTES // (3 * len(job.plan.n_bins) + 48)
     most = min(most, max(LEAST_SHARED, table.n_rows // (4 * count_slots())))
     top = _Top(job.plan, class_counts)
-    small = {0: table.n_rows} if table.n_rows <= most else _split_large(table, job, top, most)
+    small, routed = {0: table.n_rows}, _route(top, [(block,) for block in table.blocks])
+    if table.n_rows > most:
+        small, routed = _split_large(routed, job, top, most)
 
     tree = top.tree()
-    routes = keep([task("route", partial(job.route, tree), block) for block in table.blocks])
-    routed = list(zip(table.blocks, routes, strict=True))
     weighed = [task("weigh", partial(job.weigh, tree.n_nodes), *pair) for pair in routed]
     train, test = fetch(combine("add", _add, weighed))[0]
 
@@ -100,25 +103,36 @@ def grow_spread(
     return grown, held_out
 
 
-def _split_large(table: Spread, job: Job, top: _Top, most: int) -> dict[int, int]:
+def _route(top: _Top, routed: Routed) -> Routed:
+    """Send the rows through the splits that were made since they last moved."""
+    step = partial(step_down, top.tree())
+    reached = keep([task("route", step, *pair) for pair in routed])
+    return [(pair[0], nodes) for pair, nodes in zip(routed, reached, strict=True)]
+
+
+def _split_large(routed: Routed, job: Job, top: _Top, most: int) -> tuple[dict[int, int], Routed]:
     """Split nodes of more than `most` rows while it pays. Return the rows of the smaller ones."""
     plan, small = job.plan, {}
     at_once = max(1, HISTOGRAM_BYTES // (len(plan.class_weight) * len(plan.n_bins) * 1024))
     waiting = deque([_Open([0])])
     while waiting:
         turn = [waiting.popleft() for _ in range(min(at_once, len(waiting)))]
-        count = partial(job.count, top.tree(), [family.nodes[0] for family in turn])
-        each = [task("count", count, block) for block in table.blocks]
+        count = partial(job.count, [family.nodes for family in turn])
+        each = [task("count", count, *pair) for pair in routed]
         counted: Counted = fetch(combine("add-counts", Counted.join, each))[0]
+        nodes, n_splits = [node for family in turn for node in family.nodes], len(top.splits)
+        n_rows = dict(zip(nodes, counted.rows.tolist(), strict=True))
         for family, lighter in zip(turn, counted.histograms, strict=True):
             for node in sorted(family.nodes):
-                if counted.rows[node] <= most:
-                    small[node] = int(counted.rows[node])
+                if n_rows[node] <= most:
+                    small[node] = n_rows[node]
                     continue
                 histogram = lighter if node == family.nodes[0] else family.histogram - lighter
                 if (children := top.split(node, histogram)) is not None:
                     waiting.append(children)
-    return small
+        if len(top.splits) > n_splits:
+            routed = _route(top, routed)
+    return small, routed
 
 
 def _bundle(sizes: dict[int, int], most: int) -> list[list[int]]:

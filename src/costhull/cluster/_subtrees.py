@@ -8,12 +8,12 @@ import numpy as np
 from costhull._threads import poll
 from costhull._types import Array, Floats, Ints
 from costhull.cluster._blocks import Block, Share
-from costhull.tree import Grower, Piece, Plan, Sample, Tree, assemble, rows_by_class
+from costhull.tree import Grower, Piece, Plan, Sample, Tree, assemble, group_rows, weigh_classes
 
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    """The rows at each node of a tree's top, and the histograms of some of them."""
+    """The rows at some nodes of a tree's top, and the histograms of some of those."""
 
     rows: Ints
     histograms: Array
@@ -34,37 +34,31 @@ class Job:
     plan: Plan
     share: Share
 
-    def count(self, top: Tree, nodes: list[int], block: Block) -> Counted:
-        """Count a block's rows at the top's leaves, with a histogram for each of `nodes`."""
-        reached, grower = top.apply(block.codes), Grower(self.plan)
-        weights, c = self.share.sides(block)[0], len(self.plan.class_weight)
-        place = np.full(top.n_nodes, -1, dtype=np.int32)
-        place[nodes] = np.arange(len(nodes))
-        # One sort by node, then by class, serves every node.
-        at = place.take(reached)
-        rows = np.flatnonzero((at >= 0) & (weights > 0)).astype(np.int32)
-        order, sizes = rows_by_class(at.take(rows) * c + block.classes.take(rows), None)
-        sizes = np.pad(sizes, (0, len(nodes) * c - len(sizes))).reshape(-1, c)
-        histograms = np.zeros((len(nodes), c, len(self.plan.n_bins), 256), dtype=np.uint32)
-        if len(rows):
-            sample = Sample.of(block.codes, [rows.take(order)], weights, self.plan.unit)
+    def count(self, families: list[list[int]], block: Block, reached: Ints) -> Counted:
+        """Count a block's rows at some families of nodes, with a histogram for each one's first."""
+        nodes = [node for family in families for node in family]
+        at = dict(zip(nodes, group_rows(reached, nodes), strict=True))
+        c, grower = len(self.plan.class_weight), Grower(self.plan)
+        lists = [own for family in families for own in self._by_class(block, at[family[0]])]
+        histograms = np.zeros((len(families), c, len(self.plan.n_bins), 256), dtype=np.uint32)
+        if any(map(len, lists)):
+            # One sample, whose classes are each node's in turn, serves them all.
+            sample = Sample.of(block.codes, lists, block.weights, self.plan.unit)
+            sizes = sample.sizes.reshape(-1, c)
             starts = np.cumsum(sizes.sum(axis=1)) - sizes.sum(axis=1)
             for histogram, start, own in zip(histograms, starts, sizes, strict=True):
                 histogram[:] = grower.histogram(sample, start, own)
-        return Counted(np.bincount(reached, minlength=top.n_nodes), histograms)
-
-    def route(self, top: Tree, block: Block) -> Ints:
-        """Return the leaf of the top that each of a block's rows reaches."""
-        return top.apply(block.codes).astype(np.min_scalar_type(top.n_nodes))
+        return Counted(np.array([len(rows) for rows in at.values()]), histograms)
 
     def weigh(self, n_nodes: int, block: Block, reached: Ints) -> Floats:
         """Return a block's weight (training and held out, nodes, classes) at the top's leaves."""
-        sides = self.share.sides(block)
-        return np.array([self._counts(reached, block.classes, side, n_nodes) for side in sides])
+        every = np.arange(len(block), dtype=np.int32)
+        sides = (self.share.side(block, every, held_out=held) for held in (False, True))
+        return np.array([self._weigh(block, rows, reached.take(rows), n_nodes) for rows in sides])
 
     def extract(self, nodes: list[int], block: Block, reached: Ints) -> list[Block]:
         """Return a block's rows at each of `nodes`."""
-        return [block.take(np.flatnonzero(reached == node)) for node in nodes]
+        return [block.take(rows) for rows in group_rows(reached, nodes)]
 
     def finish(self, depths: list[int], *extracts: list[Block]) -> list[tuple[Piece, Floats]]:
         """Grow some nodes' subtrees. Each comes with the held-out weight (leaves, classes)."""
@@ -74,24 +68,29 @@ class Job:
         ]
 
     def _grow(self, block: Block, depth: int) -> tuple[Piece, Floats]:
-        train, test = self.share.sides(block)
-        sample = self._sample(block, np.flatnonzero(train), train)
+        every = np.arange(len(block), dtype=np.int32)
+        sample = Sample.of(block.codes, self._by_class(block, every), block.weights, self.plan.unit)
         piece = Grower(self.plan).grow(sample, 0, sample.sizes, depth, 0, poll)
         if self.share.folds is None:
             return piece, np.empty((0, piece[1].shape[1]))
-        tree, rows = assemble([piece], self.plan).on_bins, np.flatnonzero(test)
-        reached = tree.apply(block.codes, rows)
-        counts = self._counts(reached, block.classes[rows], test[rows], tree.n_nodes)
+        tree = assemble([piece], self.plan).on_bins
+        rows = self.share.side(block, every, held_out=True)
+        counts = self._weigh(block, rows, tree.apply(block.codes, rows), tree.n_nodes)
         return piece, counts[tree.leaves]
 
-    def _sample(self, block: Block, rows: Ints, weights: Floats) -> Sample:
-        order, sizes = rows_by_class(block.classes[rows], None)
-        rows = rows[order]
-        ends = np.cumsum(np.pad(sizes, (0, len(self.plan.class_weight) - len(sizes))))
-        by_class: list[Ints] = np.split(np.arange(len(rows), dtype=np.int32), ends[:-1])
-        return Sample.of(block.codes.take(rows, axis=0), by_class, weights[rows], self.plan.unit)
+    def _by_class(self, block: Block, rows: Ints) -> list[Ints]:
+        """Return the training rows among `rows`, as a list for each class."""
+        rows, classes = self.share.side(block, rows), range(len(self.plan.class_weight))
+        return [rows.take(own) for own in group_rows(block.classes.take(rows), classes)]
 
-    def _counts(self, nodes: Ints, classes: Ints, weights: Floats, n_nodes: int) -> Floats:
-        c = len(self.plan.class_weight)
-        cells = np.bincount(nodes.astype(np.intp) * c + classes, weights, n_nodes * c)
-        return cells.reshape(n_nodes, c).astype(np.float64)
+    def _weigh(self, block: Block, rows: Ints, nodes: Ints, n_nodes: int) -> Floats:
+        weights = None if block.weights is None else block.weights.take(rows)
+        shape = (n_nodes, len(self.plan.class_weight))
+        return weigh_classes(nodes, block.classes.take(rows), weights, shape)
+
+
+def step_down(top: Tree, block: Block, reached: Ints | None = None) -> Ints:
+    """Move a block's rows from the nodes that they `reached`, or the root, through one split."""
+    return top.step_down(
+        block.codes, np.zeros(len(block), np.uint8) if reached is None else reached
+    )

@@ -7,14 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from costhull._errors import InputError
 from costhull._types import Floats
 from costhull.cluster._census import Census, read_weights
 from costhull.cluster._columns import ColumnSurvey
 from costhull.cluster._parts import Part, read_first
 from costhull.costs import CostMatrix
 from costhull.evaluation import Batch
-from costhull.tree import MAX_ROWS, Schema, Source, declared_categories, may_hold_identifiers
+from costhull.tree import Schema, Source, check_size, declared_categories, may_hold_identifiers
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +81,5 @@ class Survey:
 def take_survey(parts: Sequence[Part], categorical: Any, costs: CostMatrix | None) -> Survey:
     """Read every partition once."""
     survey: Survey = read_first(parts, partial(Survey.of, categorical, costs), Survey.join)
-    if (n_rows := sum(survey.census.lengths)) > MAX_ROWS:
-        raise InputError(f"The table has {n_rows:,} rows, and the limit is {MAX_ROWS:,}.")
+    check_size(sum(survey.census.lengths))
     return survey

@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from costhull._errors import InputError
 from costhull._inputs import encode_labels
 from costhull._threads import count_threads, map_threads
-from costhull._types import Array, ColumnLike, CostsLike, Floats, TableLike
+from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.decisions import Calibration
 from costhull.estimators._bagging import STRENGTHS, Bagged, Bagging, out_of_bag, tune
 from costhull.estimators._counts import are_counts
@@ -110,11 +110,10 @@ class CostForestClassifier(GrownClassifier):
         training = self._bin(source, target)
         members = self._learn(training, groups)
         self.trees_ = [member.grown.on_values(training.binned.bins) for member in members]
-        held_out, rows = None, np.flatnonzero(target.weights)
+        held_out = None
         if self._policy is not None:
-            voted, proba = out_of_bag(members, training, rows, np.array([self.smoothing_]))
-            if len(rows := rows[voted]):
-                proba = self._calibrated(proba[:, 0])
+            proba, rows = self._vote_out_of_bag(members, training)
+            if len(rows):
                 held_out = self._hold_out(proba, rows, target.weights[rows], X, target, row_costs)
         self._end_fit(held_out)
         return self
@@ -166,6 +165,11 @@ class CostForestClassifier(GrownClassifier):
         for tree, proba in zip(self.trees_, self._node_probas, strict=True):
             add_votes(proba, tree.apply(block), total)
         return self._calibrated(total / len(self.trees_))
+
+    def _vote_out_of_bag(self, members: list[Bagged], training: Training) -> tuple[Floats, Ints]:
+        rows = np.flatnonzero(training.target.weights)
+        voted, proba = out_of_bag(members, training, rows, np.array([self.smoothing_]))
+        return self._calibrated(proba[:, 0]), rows[voted]
 
     def _proba(self, X: TableLike) -> Floats:
         used = sorted({index for tree in self.trees_ for index in tree.used_features})

@@ -15,18 +15,21 @@ from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, match_labels
 from costhull.decisions import Decisions
 from costhull.estimators._base import CostClassifier
+from costhull.estimators._folds import Fold
 from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
 from costhull.estimators._parameters import check_number
 from costhull.estimators._target import Target, read_target, warn_unless_counts
 from costhull.tree import (
     Binned,
+    EdgeSample,
     Recipe,
     Sample,
     Schema,
     Source,
     bin_table,
+    check_size,
+    group_rows,
     make_criterion,
-    rows_by_class,
 )
 
 _PARTITION_BY_PARTITION = "Call it through X.map_partitions, or use predict."
@@ -40,19 +43,15 @@ class Training:
     target: Target
     by_class: list[Ints]
 
-    @classmethod
-    def of(cls, binned: Binned, target: Target) -> "Training":
-        """Sort the rows by class, once for every tree."""
-        rows, sizes = rows_by_class(target.codes, None)
-        return cls(binned, target, np.split(rows, np.cumsum(sizes)[:-1]))
-
-    def sample(self, rows: Ints | None = None, weights: Floats | None = None) -> Sample:
-        """Return some rows with other weights, or by default all with their own."""
-        if rows is None:
-            weights = self.target.weights if weights is None else weights
-        else:
-            weights = np.bincount(rows, weights, len(self.target.codes)).astype(np.float64)
+    def sample(self, weights: Floats | None = None) -> Sample:
+        """Return the rows to grow on, with other weights or by default their own."""
+        weights = self.target.weights if weights is None else weights
         return Sample.of(self.binned.codes, self.by_class, weights)
+
+    def weights_in(self, fold: Fold) -> Floats:
+        """Return every row's weight in a fold's training."""
+        weights = np.bincount(fold.train, fold.train_weights, len(self.target.codes))
+        return weights.astype(np.float64, copy=False)
 
 
 class GrownClassifier(CostClassifier):
@@ -115,6 +114,7 @@ class GrownClassifier(CostClassifier):
         """Check the data against the costs, before any long work."""
         refuse_lazy(X, type(self).__name__, "Use CostTreeClassifier, or fit on a sample.")
         source = Source(X)
+        check_size(source.n_rows)
         target = read_target(y, sample_weight, source.n_rows)
         if sample_weight is not None:
             warn_unless_counts(target.weights)
@@ -123,11 +123,11 @@ class GrownClassifier(CostClassifier):
 
     def _bin(self, source: Source, target: Target) -> Training:
         n_threads = count_threads(self.n_jobs)
-        binned = bin_table(
-            source, target.codes, target.weights, self.categorical_features, n_threads
-        )
+        by_class = group_rows(target.codes, range(len(target.classes)))
+        sample = EdgeSample.draw(by_class, target.weights, target.class_counts)
+        binned = bin_table(source, sample, target.weights, self.categorical_features, n_threads)
         self._set_schema(binned.bins.schema)
-        return Training.of(binned, target)
+        return Training(binned, target, by_class)
 
     def _set_schema(self, schema: Schema) -> None:
         self.schema_, self.n_features_in_ = schema, len(schema.features)

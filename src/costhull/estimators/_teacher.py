@@ -7,7 +7,7 @@ import numpy as np
 
 from costhull._types import ColumnLike, Floats, Ints
 from costhull.costs import CostMatrix
-from costhull.estimators._bagging import Bagged, out_of_bag
+from costhull.estimators._bagging import Bagged
 from costhull.estimators._forest import CostForestClassifier
 from costhull.estimators._grown import Training
 from costhull.tree import Grown, Lesson, Profile, Recipe, imitate, make_up_rows
@@ -36,9 +36,7 @@ class Teacher:
 
     def out_of_bag(self) -> tuple[Floats, Ints]:
         """Return training rows' probabilities by the trees that did not see them, and the rows."""
-        rows, strength = np.flatnonzero(self.training.target.weights), self.forest.smoothing_
-        voted, proba = out_of_bag(self.members, self.training, rows, np.array([strength]))
-        return self.forest._calibrated(proba[:, 0]), rows[voted]
+        return self.forest._vote_out_of_bag(self.members, self.training)
 
     def teach(
         self, recipe: Recipe, costs: CostMatrix, profiles: dict[str, Profile]
@@ -64,9 +62,8 @@ class Teacher:
         return Lesson(codes, self.forest._vote(codes) * weights[:, None])
 
 
-def on_rows(training: Training, rows: Ints, weights: Floats) -> Training:
-    """Return a training table in which only `rows` have weight."""
+def reweighted(training: Training, weights: Floats) -> Training:
+    """Return a training table with other weights."""
     target = training.target
-    weights = np.bincount(rows, weights, len(target.codes)).astype(np.float64)
     counts = np.bincount(target.codes, weights, len(target.classes)).astype(np.float64)
     return replace(training, target=replace(target, weights=weights, class_counts=counts))

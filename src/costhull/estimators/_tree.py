@@ -19,7 +19,7 @@ from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._lazy import cluster, is_lazy
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._target import Target
-from costhull.estimators._teacher import Teacher, on_rows
+from costhull.estimators._teacher import Teacher, reweighted
 from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, enough_folds, grow_on_folds
 from costhull.tree import (
     Labelling,
@@ -275,7 +275,7 @@ class CostTreeClassifier(GrownClassifier):
             costs = policy.deciding_costs.adjust(in_use(np.ones(len(self.classes_)), policy))
 
         def on_fold(fold: Fold) -> FoldTree:
-            part = on_rows(training, fold.train, fold.train_weights)
+            part = reweighted(training, training.weights_in(fold))
             other = Teacher.fit(part, groups, seed, self.n_jobs)
             return FoldTree.of(training, fold, *other.teach(recipe, costs, self._profiles))
 

@@ -61,7 +61,7 @@ def grow_on_folds(
     """Return the whole table's tree, the folds' choice of shrinkage and, to `keep`, their trees."""
 
     def one(fold: Fold) -> tuple[Floats, FoldTree | None]:
-        held = FoldTree.of(training, fold, grow(training.sample(fold.train, fold.train_weights), 1))
+        held = FoldTree.of(training, fold, grow(training.sample(training.weights_in(fold)), 1))
         scores = brier_scores(
             held.tree, held.leaves, training.target.codes[held.rows], held.weights
         )

@@ -1,10 +1,11 @@
 """Trees of class counts: binning, growth, smoothing, pruning and rules."""
 
 from costhull.tree._amounts import AmountRules, Profile, amount_profiles
-from costhull.tree._binning import MAX_ROWS, Binned, Bins, bin_table, settle
+from costhull.tree._binning import Binned, Bins, bin_table, check_size, settle
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._criteria import COST_BLIND, CRITERIA, Criterion, make_criterion
-from costhull.tree._edges import PROFILE_POINTS, EdgeSample, rows_by_class, sorted_profile
+from costhull.tree._edges import PROFILE_POINTS, EdgeSample, sorted_profile
+from costhull.tree._grouping import group_rows, weigh_classes
 from costhull.tree._growth import (
     ELSEWHERE,
     Grown,
@@ -53,7 +54,6 @@ __all__ = [
     "IDENTIFIER_SHARE",
     "KINDS",
     "LEAF",
-    "MAX_ROWS",
     "MISSING",
     "NODE",
     "OTHER",
@@ -88,12 +88,14 @@ __all__ = [
     "assemble",
     "bin_table",
     "brier_scores",
+    "check_size",
     "choose_categories",
     "choose_unit",
     "count_categories",
     "counts_up",
     "declared_categories",
     "expected_rows",
+    "group_rows",
     "grow",
     "has_times",
     "imitate",
@@ -111,9 +113,9 @@ __all__ = [
     "paths",
     "plain",
     "pool",
-    "rows_by_class",
     "settle",
     "shrunk_probabilities",
     "simplify",
     "sorted_profile",
+    "weigh_classes",
 ]

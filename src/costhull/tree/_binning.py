@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costhull._errors import InputError
-from costhull._threads import map_threads
+from costhull._threads import map_threads, poll
 from costhull._types import Array, Floats, Ints
 from costhull.tree._edges import MAX_EDGES, EdgeSample
 from costhull.tree._inference import declared_categories, infer_feature
@@ -17,7 +17,7 @@ from costhull.tree._source import Source
 
 MAX_ROWS = 2**31 - 1
 # Rows binned between chances to stop; also the unit of work for a thread.
-_STEP_CELLS = 1 << 20
+_STEP_CELLS = 1 << 17
 _BLOCK_COLUMNS = 5
 
 
@@ -73,15 +73,18 @@ class Binned:
     codes: NDArray[np.uint8]
 
 
+def check_size(n_rows: int) -> None:
+    """Refuse more rows than the kernels can number."""
+    if n_rows > MAX_ROWS:
+        raise InputError(f"The table has {n_rows:,} rows, and the limit is {MAX_ROWS:,}.")
+
+
 def bin_table(
-    source: Source, classes: Ints, weights: Floats, categorical_features: Any, n_threads: int
+    source: Source, sample: EdgeSample, weights: Floats, categorical_features: Any, n_threads: int
 ) -> Binned:
     """Learn the columns' kinds and bins from the rows of positive weight, and code every row."""
-    if source.n_rows > MAX_ROWS:
-        raise InputError(f"The table has {source.n_rows:,} rows, and the limit is {MAX_ROWS:,}.")
     declared = declared_categories(categorical_features, source)
     features = [infer_feature(source, j, weights, j in declared) for j in range(source.n_columns)]
-    sample = EdgeSample.draw(classes, weights)
     bins = Bins.uncut(Schema(tuple(features), source.names is not None))
     codes = np.zeros((source.n_rows, source.n_columns), dtype=np.uint8)
     kept = None if weights.all() else np.flatnonzero(weights)
@@ -142,13 +145,15 @@ def _bin_numbers(
 
 
 def _code_matrix(matrix: Array, bins: Bins, codes: NDArray[np.uint8], n_threads: int) -> None:
-    step = max(512, _STEP_CELLS // matrix.shape[1])
+    step = max(2048, _STEP_CELLS // matrix.shape[1])
+    # Threads take the next rows when they are ready, as one may start late or run slowly.
+    starts = iter(range(0, len(matrix), step))
 
-    def code_share(share: int) -> tuple[Floats, Floats]:
+    def code_share(_: int) -> tuple[Floats, Floats]:
         lows, highs = bins.lows.copy(), bins.highs.copy()
-        first, last = (len(matrix) * at // n_threads for at in (share, share + 1))
-        for start in range(first, last, step):
-            rows = slice(start, min(start + step, last))
+        for start in starts:
+            poll()
+            rows = slice(start, start + step)
             bin_rows(matrix[rows], bins.edges, codes[rows], lows, highs)
         return lows, highs
 

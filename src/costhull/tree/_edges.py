@@ -7,6 +7,7 @@ import numpy as np
 
 from costhull._types import Array, Floats, Ints
 from costhull.tree._edge_kernel import tally_values
+from costhull.tree._grouping import with_weight
 
 MAX_EDGES = 254
 SAMPLE_ROWS = 32_768
@@ -39,12 +40,12 @@ class EdgeSample:
     whole: bool
 
     @classmethod
-    def draw(cls, codes: Ints, weights: Floats) -> Self:
-        """Sample each class's rows of positive weight."""
-        rows, sizes = rows_by_class(codes, weights)
-        by_class = zip(np.split(rows, np.cumsum(sizes)[:-1]), cls.choose(sizes), strict=True)
-        chosen = [members[ranks] for members, ranks in by_class]
-        return cls.of(chosen, weights, np.bincount(codes, weights), len(rows))
+    def draw(cls, by_class: list[Ints], weights: Floats, totals: Floats) -> Self:
+        """Sample each class's rows of positive weight, given the weight of each class."""
+        by_class = with_weight(by_class, weights)
+        sizes = np.array([len(members) for members in by_class])
+        chosen = [rows[ranks] for rows, ranks in zip(by_class, cls.choose(sizes), strict=True)]
+        return cls.of(chosen, weights, totals, int(sizes.sum()))
 
     @staticmethod
     def choose(sizes: Ints) -> list[Ints]:
@@ -108,15 +109,6 @@ class EdgeSample:
 
 def _just_below(values: Array) -> Array:
     return np.asarray(np.nextafter(values, -np.inf))
-
-
-def rows_by_class(codes: Ints, weights: Floats | None) -> tuple[Ints, Ints]:
-    """Return the rows of positive weight sorted by class, and their number in each class."""
-    rows = np.argsort(codes.astype(np.uint16), kind="stable").astype(np.int32)
-    if weights is None or weights.all():
-        return rows, np.bincount(codes).astype(np.int32)
-    sizes = np.bincount(codes[weights > 0], minlength=codes.max() + 1)
-    return rows[(weights > 0)[rows]], sizes.astype(np.int32)
 
 
 def sorted_profile(ordered: Floats, weights: Floats) -> Floats:

@@ -15,6 +15,7 @@ from costhull._threads import poll, thread_pool
 from costhull._types import Array, Bools, Floats, Ints
 from costhull.tree._binning import Bins
 from costhull.tree._criteria import Criterion
+from costhull.tree._grouping import with_weight
 from costhull.tree._growth_kernel import Grower
 from costhull.tree._schema import MISSING
 from costhull.tree._structure import LEAF, Tree
@@ -66,22 +67,23 @@ class Sample:
         cls,
         codes: NDArray[np.uint8],
         by_class: list[Ints],
-        weights: Floats,
+        weights: Floats | None,
         unit: float | None = None,
     ) -> Self:
         """Take the rows of positive weight, from a list of row numbers for each class.
 
         Rows that are only a part of a tree's need the `unit` that was chosen for all of them.
+        Without `weights`, every row counts 1.
         """
-        largest = weights.max()
-        if not weights.all():
-            used = weights > 0
-            by_class = [rows[used[rows]] for rows in by_class]
+        if weights is not None:
+            by_class = with_weight(by_class, weights)
         rows = np.concatenate(by_class, dtype=np.int32)
         sizes = np.array([len(part) for part in by_class], dtype=np.int32)
         plain = cls(codes, rows, np.empty_like(rows), sizes, sizes.astype(np.float64))
+        if weights is None:
+            return plain
         total = float(weights.sum())
-        if largest == 1 and total == np.count_nonzero(weights) and unit in (None, 1):
+        if weights.max() == 1 and total == np.count_nonzero(weights) and unit in (None, 1):
             return plain
         unit = unit or choose_unit(total, all_whole(weights))
         return replace(
@@ -208,22 +210,26 @@ def _grow_pieces(plan: Plan, sample: Sample, n_threads: int, seed: int) -> list[
     lock = Lock()
     with thread_pool(n_threads) as pool:
 
-        def work(start: int, sizes: Ints, depth: int) -> Piece:
-            return Grower(plan).grow(sample, start, sizes, depth, seed, poll, hand_over, least)
+        def work(start: int, sizes: Ints, depth: int, counted: bytes | None) -> Piece:
+            grower = Grower(plan)
+            return grower.grow(sample, start, sizes, depth, seed, poll, hand_over, least, counted)
 
-        def hand_over(start: int, sizes: Ints, depth: int) -> int:
+        def hand_over(start: int, sizes: Ints, depth: int, counted: bytes | None) -> int:
             with lock:
-                pieces.append(pool.submit(work, start, sizes, depth))
+                pieces.append(pool.submit(work, start, sizes, depth, counted))
                 return len(pieces) - 1
 
-        hand_over(0, sample.sizes, 0)
+        hand_over(0, sample.sizes, 0, None)
         # The list grows while it is read: a piece hands over all it will before it ends.
         return [piece.result() for piece in pieces]
 
 
 def assemble(pieces: list[Piece], plan: Plan) -> Grown:
     """Join subtrees, of which the first holds the root, and number the nodes level by level."""
-    nodes = np.concatenate([piece[0] for piece in pieces]) if pieces[1:] else pieces[0][0]
+    nodes = pieces[0][0]
+    if pieces[1:]:
+        # Records would be copied field by field.
+        nodes = np.concatenate([piece[0].view(np.uint8) for piece in pieces]).view(nodes.dtype)
     feature, link = nodes["feature"].copy(), nodes["left"].astype(np.intp)
     sizes = np.array([[len(part) for part in piece] for piece in pieces])
     node_base, leaf_base = (np.cumsum(sizes, axis=0) - sizes).T

@@ -17,8 +17,9 @@ class Grower:
         depth: int,
         seed: int,
         poll: Callable[[], None],
-        hand_over: Callable[[int, Ints, int], int] | None = ...,
+        hand_over: Callable[[int, Ints, int, bytes | None], int] | None = ...,
         hand_from: int = ...,
+        counted: bytes | None = ...,
     ) -> tuple[Array, Floats]: ...
     def histogram(self, sample: Any, start: int, sizes: Ints) -> Array: ...
     def split(self, histogram: Array, depth: int) -> np.void | None: ...

@@ -3,11 +3,11 @@
 """Growing a tree on binned rows. `_growth.py` prepares the arrays and reads the result."""
 
 cimport cython
-from libc.stdlib cimport calloc, free, malloc, realloc
 
 import numpy as np
 
 include "_common.pxi"
+include "_buffers.pxi"
 include "_xlogx.pxi"
 include "_impurity.pxi"
 include "_search.pxi"
@@ -48,38 +48,6 @@ cdef struct Task:
     bint spare            # that split ends in an empty leaf, for the categories it has not seen
     uint32_t* histogram
 
-cdef struct Buffer:
-    char* items
-    Py_ssize_t item_size
-    Py_ssize_t length
-    Py_ssize_t capacity
-
-
-cdef void* append(Buffer* buffer) except NULL nogil:
-    """Add a zeroed item. Pointers to earlier items do not survive it."""
-    cdef char* larger
-    if buffer.length == buffer.capacity:
-        larger = <char*> realloc(buffer.items, (2 * buffer.capacity + 64) * buffer.item_size)
-        if larger == NULL:
-            with gil:
-                raise MemoryError
-        buffer.items, buffer.capacity = larger, 2 * buffer.capacity + 64
-    buffer.length += 1
-    return memset(buffer.items + (buffer.length - 1) * buffer.item_size, 0, buffer.item_size)
-
-
-cdef object copy_out(Buffer* buffer, dtype):
-    """Move a buffer's items to an array, leaving it empty."""
-    items = np.frombuffer(buffer.items[:buffer.length * buffer.item_size], dtype)
-    free(buffer.items)
-    buffer.items, buffer.length, buffer.capacity = NULL, 0, 0
-    return items
-
-
-cdef void* address(array) except NULL:
-    cdef const uint8_t[::1] view = array.reshape(-1).view(np.uint8)
-    return <void*> &view[0]
-
 
 @cython.final
 cdef class Grower:
@@ -102,7 +70,8 @@ cdef class Grower:
     cdef int32_t* sizes        # [3, class]: the node's rows, then its left and right children's
     cdef uint32_t* column_counts
     cdef Split* candidates
-    cdef Buffer nodes, leaves, tasks, histograms
+    cdef Buffer nodes, leaves, tasks
+    cdef Pool histograms
 
     def __cinit__(self, plan):
         cdef Search* s = &self.search
@@ -144,13 +113,10 @@ cdef class Grower:
         self.candidates = <Split*> self.own(sizeof(Split) * (d if s.gain_ratio else 1))
         self.nodes.item_size, self.leaves.item_size = sizeof(Node), 8 * c
         self.tasks.item_size = sizeof(Task) + 8 * ((c + 1) // 2)
-        self.histograms.item_size = sizeof(uint32_t*)
+        self.histograms = Pool(Buffer(NULL, sizeof(uint32_t*), 0, 0), c * self.data.class_stride)
 
     def __dealloc__(self):
-        cdef Py_ssize_t i
-        for i in range(self.histograms.length):
-            free((<uint32_t**> self.histograms.items)[i])
-        free(self.histograms.items)
+        free_pool(&self.histograms)
         free(self.nodes.items)
         free(self.leaves.items)
         free(self.tasks.items)
@@ -169,12 +135,13 @@ cdef class Grower:
         self.spare_rows = <int32_t*> address(sample.spare_rows)
 
     def grow(self, sample, int start, const int32_t[::1] sizes not None, int depth,
-             uint64_t seed, poll, hand_over=None, int hand_from=2**31 - 1):
+             uint64_t seed, poll, hand_over=None, int hand_from=2**31 - 1, bytes counted=None):
         """Grow the subtree whose rows begin at sample.rows[start], with `sizes` rows a class.
 
         `poll()` is called now and then, and may raise to stop. Where both children have
-        `hand_from` rows, the smaller goes to `hand_over(start, sizes, depth)`, which returns a
-        number for it. Returns the nodes, and the leaves' class counts.
+        `hand_from` rows, the smaller goes to `hand_over(start, sizes, depth, counted)`, which
+        returns a number for it; `counted` saves the next grower from counting those rows again.
+        Returns the nodes, and the leaves' class counts.
         """
         cdef Task task = Task(0, start, np.sum(sizes), depth, -1, False, NULL)
         cdef int i
@@ -184,6 +151,9 @@ cdef class Grower:
         self.nodes.length = self.leaves.length = self.tasks.length = 0
         for i in range(self.data.n_columns):
             self.features[i] = i
+        if counted is not None:
+            task.histogram = take(&self.histograms)
+            memcpy(task.histogram, <const char*> counted, 4 * self.histograms.length)
         with nogil:
             append(&self.nodes)
             self.push(task, &sizes[0])
@@ -254,30 +224,6 @@ cdef class Grower:
         memcpy(slot + 1, sizes, 4 * self.n_classes)
         return 0
 
-    # Histograms are pooled. The word after a histogram's counts says whether it is in use.
-
-    cdef uint32_t* take_histogram(self) except NULL nogil:
-        cdef Py_ssize_t i, length = self.n_classes * self.data.class_stride
-        cdef uint32_t** slot
-        for i in range(self.histograms.length):
-            slot = <uint32_t**> self.histograms.items + i
-            if not slot[0][length]:
-                memset(slot[0], 0, 4 * length)
-                break
-        else:
-            slot = <uint32_t**> append(&self.histograms)
-            slot[0] = <uint32_t*> calloc(length + 1, 4)
-            if slot[0] == NULL:
-                self.histograms.length -= 1
-                with gil:
-                    raise MemoryError
-        slot[0][length] = 1
-        return slot[0]
-
-    cdef inline void release(self, uint32_t* histogram) noexcept nogil:
-        if histogram != NULL:
-            histogram[self.n_classes * self.data.class_stride] = 0
-
     cdef void count(
         self, int32_t start, const int32_t* sizes, uint32_t sign, uint32_t* histogram
     ) noexcept nogil:
@@ -307,7 +253,7 @@ cdef class Grower:
         if not self.may_split(task.depth):
             return self.make_leaf(task)
         if task.histogram == NULL and task.size >= self.whole_from:
-            task.histogram = self.take_histogram()
+            task.histogram = take(&self.histograms)
             self.count(task.start, self.sizes, 1, task.histogram)
         if not self.find_split(&task, &split):
             return self.make_leaf(task)
@@ -426,7 +372,7 @@ cdef class Grower:
             for i in range(self.sizes[a]):
                 counts[a] += self.exact_weights[rows[i]]
             rows += self.sizes[a]
-        self.release(task.histogram)
+        release(&self.histograms, task.histogram)
         return 0
 
     cdef int divide(self, Task task, Split* split) except -1 nogil:
@@ -453,24 +399,32 @@ cdef class Grower:
 
         if task.histogram != NULL and large.size >= self.whole_from:
             large.histogram = task.histogram
-            if self.whole_from <= small.size < self.hand_from:
-                small.histogram = self.take_histogram()
+            if self.whole_from <= small.size:
+                small.histogram = take(&self.histograms)
                 self.count(small.start, small_sizes, 1, small.histogram)
-                for i in range(self.n_classes * self.data.class_stride):
+                for i in range(self.histograms.length):
                     large.histogram[i] -= small.histogram[i]
             else:
                 self.count(small.start, small_sizes, 0xFFFFFFFFU, large.histogram)
         else:
-            self.release(task.histogram)
+            release(&self.histograms, task.histogram)
         # The smaller child goes first, so that at most log2(rows) histograms wait.
         self.push(large, large_sizes)
         if small.size < self.hand_from or small.chain >= 0:
             return self.push(small, small_sizes)
-        with gil:
-            sizes = np.array([small_sizes[i] for i in range(self.n_classes)], dtype=np.int32)
-            first = self.hand_over(small.start, sizes, small.depth)
-        (<Node*> self.nodes.items)[small.node].feature = ELSEWHERE
-        (<Node*> self.nodes.items)[small.node].left = first
+        return self.give_away(small, small_sizes)
+
+    cdef int give_away(self, Task task, const int32_t* sizes) except -1 with gil:
+        cdef Node* node = <Node*> self.nodes.items + task.node
+        cdef Py_ssize_t a, n_bytes = 4 * self.histograms.length
+        counted = None
+        # So all the histograms that wait are smaller than the table's codes.
+        if task.histogram != NULL and n_bytes < task.size * self.data.n_columns:
+            counted = (<char*> task.histogram)[:n_bytes]
+        release(&self.histograms, task.histogram)
+        by_class = np.array([sizes[a] for a in range(self.n_classes)], dtype=np.int32)
+        node.feature = ELSEWHERE
+        node.left = self.hand_over(task.start, by_class, task.depth, counted)
         return 0
 
     cdef int32_t partition(self, Task task, Split* split) noexcept nogil:

@@ -9,7 +9,7 @@ from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix
 from costhull.tree._amounts import Profile
 from costhull.tree._binning import Bins
-from costhull.tree._edges import rows_by_class
+from costhull.tree._grouping import group_rows, weigh_classes
 from costhull.tree._growth import Grown, Recipe, Sample, grow
 from costhull.tree._simplifying import node_regrets, simplify, typical_regrets
 from costhull.tree._structure import Tree
@@ -57,8 +57,8 @@ def imitate(
         expected[drawn == index] = lesson.mass[drawn == index] @ regret
     stake = expected.mean(axis=1) - expected.min(axis=1)
     stake = np.maximum(stake / stake.mean(), 1e-6) if stake.mean() > 0 else np.ones(len(stake))
-    rows, sizes = rows_by_class(expected.argmin(axis=1), None)
-    sample = Sample.of(lesson.codes, np.split(rows, np.cumsum(sizes)[:-1]), stake)
+    cheapest = expected.argmin(axis=1)
+    sample = Sample.of(lesson.codes, group_rows(cheapest, range(cheapest.max() + 1)), stake)
     grown = grow(replace(recipe, split_penalty=0, min_samples_leaf=_LEAST_WEIGHT), bins, sample)
 
     tree = grown.on_bins
@@ -79,7 +79,6 @@ def imitate(
 
 def _real_counts(tree: Tree, real: Sample) -> Floats:
     c = len(real.sizes)
-    cells = tree.apply(real.codes, real.rows).astype(np.intp) * c + np.repeat(range(c), real.sizes)
+    leaves, classes = tree.apply(real.codes, real.rows), np.repeat(range(c), real.sizes)
     weights = None if real.weights is None else real.weights[real.rows]
-    counts = np.bincount(cells, weights, tree.n_nodes * c).reshape(-1, c)
-    return counts[tree.leaves].astype(np.float64)
+    return weigh_classes(leaves, classes, weights, (tree.n_nodes, c))[tree.leaves]

@@ -1,6 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 # cython: initializedcheck=False, autotestdict=False
-"""The two loops that read users' rows: binning them, and sending them down a tree."""
+"""The loops that read users' rows: binning them, and sending them down a tree."""
 
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
@@ -145,7 +145,7 @@ def descend(
     cdef int32_t at[LANES]
     cdef Py_ssize_t lane, n = out.shape[0], taken = 0, active = 0, stride = X.strides[1]
     cdef const int32_t* chosen = &rows[0] if rows is not None and n else NULL
-    cdef bint right, missing
+    cdef const uint8_t* sets = &category_sets[0, 0]
     cdef cell x
     if n == 0 or nodes[0].left == 0:
         out[:] = 0
@@ -172,15 +172,41 @@ def descend(
                     if chosen == NULL and taken + LANES < n:
                         prefetch(&X[taken + LANES, node.feature])
                 x = (<const cell*> (row[lane] + node.feature * stride))[0]
-                if cell is uint8_t:
-                    missing = x == MISSING
-                else:
-                    missing = x != x
-                if missing:
-                    right = node.missing_right
-                elif node.category_set >= 0:
-                    right = not in_set(&category_sets[node.category_set, 0], <int> x & 255)
-                else:
-                    right = x > node.threshold
-                at[lane] = node.left + right
+                at[lane] = node.left + goes_right(node, x, sets)
                 lane += 1
+
+
+def step_down(
+    const uint8_t[:, ::1] codes not None,
+    const uint8_t[::1] steps not None,
+    const uint8_t[:, ::1] category_sets not None,
+    small[::1] at not None,
+):
+    """Move each row of bins from its node `at` to that node's child, unless it is at a leaf."""
+    cdef const Step* nodes = <const Step*> &steps[0]
+    cdef Py_ssize_t i, code, n_nodes = steps.shape[0] // sizeof(Step)
+    # A table of every node's child for every code leaves the rows no branch to mispredict.
+    cdef int32_t[:, ::1] child = np.empty((n_nodes, BINS), dtype=np.int32)
+    with nogil:
+        for i in range(n_nodes):
+            for code in range(BINS):
+                child[i, code] = i
+                if nodes[i].left:
+                    child[i, code] = nodes[i].left + goes_right(
+                        nodes + i, <uint8_t> code, &category_sets[0, 0]
+                    )
+        for i in range(at.shape[0]):
+            at[i] = <small> child[at[i], codes[i, max(nodes[at[i]].feature, 0)]]
+
+
+cdef inline bint goes_right(const Step* node, cell x, const uint8_t* category_sets) noexcept nogil:
+    cdef bint missing
+    if cell is uint8_t:
+        missing = x == MISSING
+    else:
+        missing = x != x
+    if missing:
+        return node.missing_right
+    if node.category_set >= 0:
+        return not in_set(category_sets + 32 * <Py_ssize_t> node.category_set, <int> x & 255)
+    return x > node.threshold

@@ -3,6 +3,7 @@
 import numpy as np
 
 from costhull._types import Floats, Ints
+from costhull.tree._grouping import weigh_classes
 from costhull.tree._node_kernel import shrink
 from costhull.tree._structure import Tree
 
@@ -38,7 +39,7 @@ def multiway_heads(tree: Tree) -> Ints:
 def brier_scores(tree: Tree, leaves: Ints, classes: Ints, weights: Floats) -> Floats:
     """Return the summed Brier score, less a constant, of some rows at each of STRENGTHS."""
     n, c = tree.counts.shape
-    counts = np.bincount(leaves.astype(np.intp) * c + classes, weights, n * c).reshape(n, c)
+    counts = weigh_classes(leaves, classes, weights, (n, c))
     hit = np.flatnonzero(np.bincount(leaves, minlength=n))
     counts = counts[hit]
     sizes, scores = counts.sum(axis=1, keepdims=True), []

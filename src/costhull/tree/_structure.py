@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from costhull._types import Array, Bools, Floats, Ints
 from costhull.tree._node_kernel import sum_up
-from costhull.tree._row_kernel import STEP, descend
+from costhull.tree._row_kernel import STEP, descend, step_down
 
 LEAF = -1
 
@@ -174,3 +174,9 @@ class Tree:
         chosen = None if rows is None else np.ascontiguousarray(rows, dtype=np.int32)
         descend(X, self._steps, self.category_sets, leaves, chosen)
         return leaves
+
+    def step_down(self, codes: NDArray[np.uint8], nodes: Ints) -> Ints:
+        """Return where rows of bins are one split below their `nodes`; a leaf keeps its rows."""
+        moved = nodes.astype(np.min_scalar_type(self.n_nodes))
+        step_down(codes, self._steps, self.category_sets, moved)
+        return moved

@@ -1,0 +1,3 @@
+from costhull._types import Ints
+
+def sort_rows(keys: Ints, groups: Ints, n_groups: int) -> tuple[Ints, Ints]: ...
