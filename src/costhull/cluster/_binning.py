@@ -1,5 +1,6 @@
 """The second and third readings: a sample places the edges, and then every row is binned."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -103,6 +104,7 @@ def bin_parts(parts: Sequence[Part], census: Census, bins: Bins, folds: Folds | 
     # One submission, so that each partition is read once.
     *blocks, found = keep([*blocks, combine("join-extents", _Extent.join, extents)])
     extent: _Extent = fetch(found)[0]
+    fetch(*(task("end-reading", _free_buffers, block) for block in blocks))
     filled = replace(bins, lows=extent.lows, highs=extent.highs)
     return Spread(settle(filled), blocks, n_rows, extent.fold_totals)
 
@@ -165,3 +167,9 @@ def _bin(
 
 def _join_blocks(*binned: tuple[Block, _Extent]) -> Block:
     return Block.join(*(block for block, _ in binned)) if binned[1:] else binned[0][0]
+
+
+def _free_buffers(_: Block) -> None:
+    """Have Arrow give back its spare memory, or Dask would spill blocks to make room."""
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()

@@ -36,10 +36,10 @@ class Job:
 
     def count(self, families: list[list[int]], block: Block, reached: Ints) -> Counted:
         """Count a block's rows at some families of nodes, with a histogram for each one's first."""
-        nodes = [node for family in families for node in family]
-        at = dict(zip(nodes, group_rows(reached, nodes), strict=True))
+        n_rows = [np.count_nonzero(reached == node) for family in families for node in family]
+        firsts = group_rows(reached, [family[0] for family in families])
         c, grower = len(self.plan.class_weight), Grower(self.plan)
-        lists = [own for family in families for own in self._by_class(block, at[family[0]])]
+        lists = [own for rows in firsts for own in self._by_class(block, rows)]
         histograms = np.zeros((len(families), c, len(self.plan.n_bins), 256), dtype=np.uint32)
         if any(map(len, lists)):
             # One sample, whose classes are each node's in turn, serves them all.
@@ -48,7 +48,7 @@ class Job:
             starts = np.cumsum(sizes.sum(axis=1)) - sizes.sum(axis=1)
             for histogram, start, own in zip(histograms, starts, sizes, strict=True):
                 histogram[:] = grower.histogram(sample, start, own)
-        return Counted(np.array([len(rows) for rows in at.values()]), histograms)
+        return Counted(np.array(n_rows), histograms)
 
     def weigh(self, n_nodes: int, block: Block, reached: Ints) -> Floats:
         """Return a block's weight (training and held out, nodes, classes) at the top's leaves."""

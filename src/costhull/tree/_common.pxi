@@ -1,18 +1,10 @@
 # Types and bit tricks shared by the kernels.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 cdef enum:
     BINS = 256     # codes a column, of which the last means missing
     MISSING = 255
-
-# A class or a node for each row, in as few bytes as its holder chose.
-ctypedef fused small:
-    uint8_t
-    uint16_t
-    uint32_t
-    int32_t
-    int64_t
 
 cdef extern from *:
     """

@@ -5,15 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from costhull._types import Floats, Ints
-from costhull.tree._group_kernel import sort_rows
+
+# Up to this many keys, a pass over the rows for each is quicker than a sort.
+_FEW_KEYS = 16
 
 
 def group_rows(keys: Ints, wanted: Sequence[int]) -> list[Ints]:
     """Return, for each of the distinct `wanted` keys, the rows that have it, in order."""
-    groups = np.full(max(wanted) + 1, len(wanted), dtype=np.int32)
-    groups[list(wanted)] = np.arange(len(wanted))
-    rows, ends = sort_rows(np.ascontiguousarray(keys), groups, len(wanted))
-    return np.split(rows, ends[:-1])
+    if len(wanted) <= _FEW_KEYS:
+        return [np.flatnonzero(keys == key).astype(np.int32) for key in wanted]
+    # NumPy sorts keys of up to 16 bits in linear time.
+    keys = keys.astype(np.min_scalar_type(keys.max(initial=0)), copy=False)
+    rows = np.argsort(keys, kind="stable").astype(np.int32)
+    starts = np.append(0, np.cumsum(np.bincount(keys, minlength=max(wanted) + 1)))
+    return [rows[starts[key] : starts[key + 1]] for key in wanted]
 
 
 def with_weight(groups: list[Ints], weights: Floats) -> list[Ints]:

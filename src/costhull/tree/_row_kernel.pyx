@@ -3,6 +3,7 @@
 """The loops that read users' rows: binning them, and sending them down a tree."""
 
 from libc.math cimport INFINITY, fabs
+from libc.stdint cimport uint16_t
 from libc.string cimport memcpy, memset
 
 import numpy as np
@@ -29,6 +30,11 @@ ctypedef fused cell:
     float
     double
     uint8_t
+
+ctypedef fused node_number:
+    uint8_t
+    uint16_t
+    uint32_t
 
 cdef packed struct Step:
     double threshold
@@ -180,7 +186,7 @@ def step_down(
     const uint8_t[:, ::1] codes not None,
     const uint8_t[::1] steps not None,
     const uint8_t[:, ::1] category_sets not None,
-    small[::1] at not None,
+    node_number[::1] at not None,
 ):
     """Move each row of bins from its node `at` to that node's child, unless it is at a leaf."""
     cdef const Step* nodes = <const Step*> &steps[0]
@@ -196,7 +202,7 @@ def step_down(
                         nodes + i, <uint8_t> code, &category_sets[0, 0]
                     )
         for i in range(at.shape[0]):
-            at[i] = <small> child[at[i], codes[i, max(nodes[at[i]].feature, 0)]]
+            at[i] = <node_number> child[at[i], codes[i, max(nodes[at[i]].feature, 0)]]
 
 
 cdef inline bint goes_right(const Step* node, cell x, const uint8_t* category_sets) noexcept nogil:

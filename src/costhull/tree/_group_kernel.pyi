@@ -1,3 +1,0 @@
-from costhull._types import Ints
-
-def sort_rows(keys: Ints, groups: Ints, n_groups: int) -> tuple[Ints, Ints]: ...
