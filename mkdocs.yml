@@ -20,7 +20,7 @@ plugins:
           options:
             docstring_style: null
             extensions: [tools/docstrings.py]
-            filters: ["!^_", "!^(policy_|labelling_|select|amounts|at|for_rows|fixed|square|adjust)$"]
+            filters: ["!^_"]
             heading_level: 3
             inherited_members: true
             merge_init_into_class: true

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from costhull._errors import CostHullWarning, InputError
 
 if TYPE_CHECKING:
-    from costhull.costs import CostMatrix
+    from costhull.costs import CostMatrix, RowCosts
     from costhull.decisions import (
         Constraint,
         cheapest_decisions,
@@ -65,6 +65,7 @@ __all__ = [
     "MinimumCostClassifier",
     "ROCHull",
     "ROCHullDisplay",
+    "RowCosts",
     "TimeFolds",
     "TrainingCostSearchCV",
     "TrainingCostTableDisplay",
@@ -93,6 +94,7 @@ __all__ = [
 
 _PACKAGE_OF = {
     "CostMatrix": "costs",
+    "RowCosts": "costs",
     "Constraint": "decisions",
     "cheapest_decisions": "decisions",
     "elkan_threshold": "decisions",

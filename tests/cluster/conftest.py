@@ -115,7 +115,7 @@ def folds_of():
 @pytest.fixture
 def assert_same_tree():
     def check(ours, theirs):
-        assert ours.schema_ == theirs.schema_
+        assert ours._schema == theirs._schema
         for name in ours.tree_.__dataclass_fields__:
             np.testing.assert_array_equal(
                 getattr(ours.tree_, name), getattr(theirs.tree_, name), err_msg=name

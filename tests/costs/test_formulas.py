@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from costhull import CostMatrix, InputError
+from costhull.costs import costs_for_rows
 
 TABLE = {"amount": [100.0, 250.0], "fee": [1, 3], "net price": [2.0, 4.0]}
 
@@ -27,7 +28,7 @@ def with_cell(cell):
     ],
 )
 def test_formulas_are_worked_out_for_each_row(formula, values, frame):
-    cells = with_cell(formula).for_rows(frame(TABLE))
+    cells = costs_for_rows(with_cell(formula), frame(TABLE))
     np.testing.assert_allclose(cells, [[[0, value], [1, 0]] for value in values])
 
 
@@ -71,7 +72,7 @@ def test_anything_else_is_refused(formula, message):
 )
 def test_the_amounts_must_be_there(X, message):
     with pytest.raises(InputError, match=message):
-        with_cell("amount").for_rows(X)
+        costs_for_rows(with_cell("amount"), X)
 
 
 numbers = st.floats(-1e9, 1e9).filter(bool)
@@ -92,11 +93,11 @@ def test_analyses_of_one_matrix_say_so():
 
 def test_row_costs_replace_the_values():
     cells = np.arange(8.0).reshape(2, 2, 2)
-    np.testing.assert_array_equal(with_cell(5).for_rows(row_costs=cells), cells)
+    np.testing.assert_array_equal(costs_for_rows(with_cell(5), row_costs=cells), cells)
     with pytest.raises(InputError, match=r"must be \(rows, 2, 2\)"):
-        with_cell(5).for_rows(row_costs=np.ones((2, 2, 3)))
+        costs_for_rows(with_cell(5), row_costs=np.ones((2, 2, 3)))
     with pytest.raises(InputError, match="position 1"):
-        with_cell(5).for_rows(row_costs=np.where(cells == 6, np.nan, cells))
+        costs_for_rows(with_cell(5), row_costs=np.where(cells == 6, np.nan, cells))
 
 
 def test_signs_in_backticks_belong_to_the_name():

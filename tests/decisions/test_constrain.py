@@ -113,7 +113,8 @@ def test_finds_a_rule_wherever_one_was_planted(seed):
         policy, [ConstraintResult(x, 0, 0, rng.exponential(4)) for x in kinds], 0
     )
     wanted = [
-        x.at(share) for x, share in zip(kinds, outcome(planted, held_out, kinds)[1], strict=True)
+        x.with_bound(share)
+        for x, share in zip(kinds, outcome(planted, held_out, kinds)[1], strict=True)
     ]
     _, shares = outcome(constrain(policy, wanted, held_out), held_out, wanted)
     assert all(map(Constraint.holds, wanted, shares))
@@ -170,7 +171,7 @@ def test_impossible_constraints_say_what_is_reachable():
     offers = as_constraints(re.findall(r"'(.*?)'", str(caught.value).split("can reach")[1]))
     for offer, other in zip(offers, asked[::-1], strict=True):
         constrain(policy, [offer, other], held_out)
-        further = offer.at(offer.bound + (-0.002 if offer.is_cap else 0.002))
+        further = offer.with_bound(offer.bound + (-0.002 if offer.is_cap else 0.002))
         with pytest.raises(InputError):
             constrain(policy, [further, other], held_out)
 

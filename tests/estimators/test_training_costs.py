@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import costhull
 from costhull import CostHullWarning, CostMatrix, CostTreeClassifier, InputError
 from costhull import TrainingCostSearchCV as Search
+from costhull.costs import costs_for_rows
 from costhull.estimators._training_costs_table import ratio_grid
 
 COSTS = {"good": {"bad": 1}, "bad": {"good": 4}}
@@ -186,7 +187,7 @@ def test_a_chosen_tree_reports_the_true_costs_and_saves_its_decisions(params, tm
 def test_formulas_and_row_costs_agree(learner):
     X, y = draw()
     costs = CostMatrix({"good": {"bad": 3}, "bad": {"good": "amount"}})
-    cells = costs.match(["bad", "good"]).for_rows(X)
+    cells = costs_for_rows(costs.match(["bad", "good"]), X)
     by_formula = Search(learner, costs, random_state=0).fit(X, y)
     by_array = Search(learner, COSTS, random_state=0).fit(X, y, row_costs=cells)
     np.testing.assert_allclose(*(x.cv_results_["mean_cost"] for x in (by_formula, by_array)))

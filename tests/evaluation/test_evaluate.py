@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 
 import costhull
 from costhull import CostHullWarning, CostTreeClassifier, InputError, TimeFolds, evaluate
+from costhull.costs import costs_for_rows
 from costhull.decisions import least_cost
 
 CREDIT = {"good": {"bad": 1}, "bad": {"good": 5}}
@@ -180,7 +181,7 @@ def test_testing_a_row_again_adds_no_evidence():
 def test_row_costs_equal_the_formula():
     X, y = draw()
     formula = costhull.CostMatrix({"bad": {"good": "amount / 3"}, "good": {"bad": 1}})
-    by_array = evaluate(tree(), X, y, row_costs=formula.for_rows(X))
+    by_array = evaluate(tree(), X, y, row_costs=costs_for_rows(formula, X))
     assert figures(by_array) == pytest.approx(figures(evaluate(tree(formula), X, y)))
 
 

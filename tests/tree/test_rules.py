@@ -9,6 +9,7 @@ from support import Example
 from tree import twin
 
 from costhull import CostMatrix, CostTreeClassifier, InputError
+from costhull.costs import costs_for_rows
 
 COSTS = np.array([[0.0, 1, 4], [6, 0, 2], [3, 9, -1]])
 
@@ -181,7 +182,7 @@ def test_rules_with_formulas_give_each_row_its_cheapest_decision(cells, shift):
     X["amount"] += shift
     new["amount"] = np.random.default_rng(0).exponential(6, 2000) + shift
     model = CostTreeClassifier(costs, random_state=0).fit(X, y)
-    expected = np.einsum("ra,rad->rd", model.predict_proba(new), costs.for_rows(new))
+    expected = np.einsum("ra,rad->rd", model.predict_proba(new), costs_for_rows(costs, new))
     chosen = [costs.decisions.index(label) for label in model.predict(new)]
     np.testing.assert_allclose(expected[np.arange(2000), chosen], expected.min(axis=1), atol=1e-12)
     assert len(set(chosen)) >= 3

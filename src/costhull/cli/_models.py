@@ -114,7 +114,7 @@ def priors_from(model: Any, path: str, types: dict[str, Any], reading: Reading) 
 def model_types(model: Any) -> dict[str, Any]:
     """Return the types with which a table must be read for a fitted model."""
     types: dict[str, Any] = {}
-    for feature in model.schema_.features:
+    for feature in model._schema.features:
         if feature.categories and all(isinstance(x, str) for x in feature.categories):
             types[feature.name] = list(feature.categories)
         elif feature.kind != "ignored":
@@ -124,7 +124,7 @@ def model_types(model: Any) -> dict[str, Any]:
 
 def features(model: Any, frame: pl.DataFrame) -> pl.DataFrame:
     """Return the model's X. One that was fitted on an array finds its columns as x0, x1, ..."""
-    schema = getattr(model, "schema_", None)
+    schema = getattr(model, "_schema", None)
     if schema is None or schema.named:
         return frame
     if absent := [name for name in schema.kinds if name not in frame.columns]:

@@ -153,7 +153,7 @@ def load_rows(
     """Do as `_loading.load_rows` does, on the workers. `model` is the one that `types` are for."""
     slices, name, dask = list_slices(path), printable(path), cluster()
     by_position = None
-    if model is not None and not model.schema_.named:
+    if model is not None and not model._schema.named:
         by_position = features(model, pl.DataFrame(schema=slices[0].columns)).columns
     loader = _Loader(columns, reading, baseline, types, by_position)
     tasks = [_part(x, loader.outline).run("outline", _same) for x in slices]

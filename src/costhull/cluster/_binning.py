@@ -16,7 +16,7 @@ from costhull.cluster._census import Census, Place
 from costhull.cluster._folds import Folds
 from costhull.cluster._parts import Part
 from costhull.cluster._tasks import Task, combine, count_slots, fetch, keep, task
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, read_amounts
 from costhull.evaluation import Batch
 from costhull.tree import Bins, EdgeSample, Schema, Source, group_rows, settle, sorted_profile
 
@@ -121,7 +121,7 @@ def _pick(
         if feature.kind not in ("ignored", "category"):
             values[:, index] = feature.encode(source.column(index))[taken]
     if costs is not None and costs.columns:
-        values = np.hstack([values, costs.amounts(batch.X)[taken]])
+        values = np.hstack([values, read_amounts(costs, batch.X)[taken]])
     return _Picked(rows.classes[chosen], rows.weights[chosen], values)
 
 

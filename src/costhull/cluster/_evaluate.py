@@ -16,7 +16,7 @@ from costhull.cluster._fit import fit_tree
 from costhull.cluster._folds import Folds, check_cv, usable
 from costhull.cluster._parts import Part, read_first
 from costhull.cluster._tasks import Task, combine, fetch, shared
-from costhull.costs import match_labels
+from costhull.costs import costs_for_rows, match_labels
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.evaluation import Batch, Measurement, Summary
 from costhull.evaluation._evaluate import NO_FOLDS, NOT_COUNTS, as_rates, compared_counts
@@ -169,7 +169,7 @@ def _test(
         test = replace(test, groups=None)
     if n_rows := len(test.y):
         if isinstance(model, int):
-            answer = answer_for_one_class(model, n_rows, costs.for_rows(test.X), costs)
+            answer = answer_for_one_class(model, n_rows, costs_for_rows(costs, test.X), costs)
         else:
             answer = ask(model, test, costs)
         measurement.record(model, test, answer, np.arange(n_rows))

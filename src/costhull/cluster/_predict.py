@@ -25,14 +25,14 @@ def predict_lazily(model: GrownClassifier, X: TableLike, row_costs: Any = None) 
 
 def predict_proba_lazily(model: GrownClassifier, X: TableLike) -> Any:
     """Return a Dask DataFrame with a column of probabilities for each class."""
-    check_is_fitted(model, "schema_")
+    check_is_fitted(model, "_schema")
     return _map(model, "predict_proba", X, pd.DataFrame(columns=model.classes_, dtype=float))
 
 
 def _map(model: GrownClassifier, method: str, X: TableLike, like: Any) -> Any:
     check_frame(X)
     # A column that is lacking should not wait for compute() to be missed.
-    model.schema_.locate(Source(pd.DataFrame(columns=X.columns)), type(model).__name__)
+    model._schema.locate(Source(pd.DataFrame(columns=X.columns)), type(model).__name__)
     meta = like.set_axis(X.index._meta)
     # Dask hands a delayed argument to the function as its value.
     return X.map_partitions(partial(_answer, method, like), shared(model), meta=meta)

@@ -11,7 +11,7 @@ from costhull._types import Floats
 from costhull.cluster._census import Census, read_weights
 from costhull.cluster._columns import ColumnSurvey
 from costhull.cluster._parts import Part, read_first
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, read_amounts
 from costhull.evaluation import Batch
 from costhull.tree import Schema, Source, check_size, declared_categories, may_hold_identifiers
 
@@ -47,7 +47,11 @@ class Survey:
             ColumnSurvey.of(source, index, weights, index in declared, part.name)
             for index in range(source.n_columns)
         ]
-        least = costs.amounts(batch.X).min(axis=0) if costs is not None and costs.columns else None
+        least = (
+            read_amounts(costs, batch.X).min(axis=0)
+            if costs is not None and costs.columns
+            else None
+        )
         return cls(census, Layout(names, source.names is not None, declared), columns, least)
 
     @classmethod

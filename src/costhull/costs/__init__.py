@@ -1,17 +1,28 @@
 """Cost matrices. Everywhere in costhull, rows are actual classes and columns are decisions."""
 
+from costhull.costs._amounts import costs_at, read_amounts
 from costhull.costs._irregularity import Irregularity
 from costhull.costs._labels import loose_form, match_labels, spelling
 from costhull.costs._matrix import CostMatrix, as_costs
+from costhull.costs._row_costs import RowCosts, RowCostsLike, check_form, costs_for_rows
+from costhull.costs._values import fixed_values, square_values
 from costhull.costs._words import format_grid, format_number
 
 __all__ = [
     "CostMatrix",
     "Irregularity",
+    "RowCosts",
+    "RowCostsLike",
     "as_costs",
+    "check_form",
+    "costs_at",
+    "costs_for_rows",
+    "fixed_values",
     "format_grid",
     "format_number",
     "loose_form",
     "match_labels",
+    "read_amounts",
     "spelling",
+    "square_values",
 ]

@@ -7,14 +7,19 @@ import numpy as np
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame, numeric_column
 from costhull._types import Floats, TableLike
+from costhull.costs._forms import name_cell
+from costhull.costs._matrix import CostMatrix
 
 
-def read_amounts(table: TableLike, used_by: Mapping[str, str]) -> Floats:
-    """Return the columns that key `used_by`, whose values say which cell uses each."""
+def read_amounts(costs: CostMatrix, table: TableLike) -> Floats:
+    """Return the costs' `columns` of a table, as an array (rows, columns)."""
     frame = None if isinstance(table, Mapping) else as_frame(table)
     names = [*table] if isinstance(table, Mapping) else [] if frame is None else frame.columns
     columns = []
-    for name, cell in used_by.items():
+    for name, slope in costs.slopes.items():
+        row, column = np.unravel_index(np.abs(slope).argmax(), slope.shape)
+        labels = costs.classes[row], costs.decisions[column]
+        cell = f"{name_cell(*labels)} is {quote(costs[labels])}"
         if not names:
             raise InputError(
                 f"{cell}, which is not a number, so it needs a column {quote(name)}. Pass X as a "
@@ -36,3 +41,11 @@ def read_amounts(table: TableLike, used_by: Mapping[str, str]) -> Floats:
             )
         columns.append(values)
     return np.column_stack(columns)
+
+
+def costs_at(costs: CostMatrix, amounts: Floats) -> Floats:
+    """Return the costs (rows, classes, decisions) for an array (rows, columns) of amounts."""
+    cells = np.repeat(costs.values[None], len(amounts), axis=0)
+    for amount, slope in zip(amounts.T, costs.slopes.values(), strict=True):
+        cells += amount[:, None, None] * slope
+    return cells

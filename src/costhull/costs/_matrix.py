@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import sort_labels
-from costhull._types import CostsLike, Floats, Label, TableLike
-from costhull.costs._amounts import read_amounts
-from costhull.costs._forms import check_labels, name_cell, parse_cells, to_grid
+from costhull._types import CostsLike, Floats, Label
+from costhull.costs._forms import check_labels, parse_cells, to_grid
 from costhull.costs._formula import format_formula, parse_formula
 from costhull.costs._irregularity import Irregularity, measure_irregularity
 from costhull.costs._labels import match_labels, typed_like
+from costhull.costs._values import fixed_values, square_values
 from costhull.costs._words import format_grid, format_number
 
 
@@ -190,61 +190,6 @@ class CostMatrix:
         """The table's columns that the costs depend on; empty if they are the same in every row."""
         return tuple(self.slopes)
 
-    def amounts(self, X: TableLike) -> Floats:
-        """Read `columns` from a table, as an array (rows, columns)."""
-        used_by = {}
-        for name, slope in self.slopes.items():
-            row, column = np.unravel_index(np.abs(slope).argmax(), slope.shape)
-            cell = name_cell(self.classes[row], self.decisions[column])
-            used_by[name] = f"{cell} is {quote(self._cell(int(row), int(column)))}"
-        return read_amounts(X, used_by)
-
-    def at(self, amounts: Floats) -> Floats:
-        """Return the costs (rows, classes, decisions) for an array (rows, columns) of amounts."""
-        cells = np.repeat(self.values[None], len(amounts), axis=0)
-        for amount, slope in zip(amounts.T, self.slopes.values(), strict=True):
-            cells += amount[:, None, None] * slope
-        return cells
-
-    def for_rows(self, X: TableLike = None, row_costs: ArrayLike | None = None) -> Floats:
-        """Return the costs of X's rows: (classes, decisions), or with a first axis if they differ.
-
-        `row_costs`, an array (rows, classes, decisions) in this matrix's order, replaces them.
-        """
-        if row_costs is None:
-            return self.at(self.amounts(X)) if self.slopes else self.values
-        cells = np.asarray(row_costs, dtype=np.float64)
-        if cells.shape[1:] != self.values.shape:
-            raise InputError(
-                f"row_costs has shape {cells.shape}. It must be (rows, {len(self.classes)}, "
-                f"{len(self.decisions)}): classes {listing(self.classes)} by decisions "
-                f"{listing(self.decisions)}."
-            )
-        if not np.isfinite(cells).all():
-            position = np.argwhere(~np.isfinite(cells))[0, 0]
-            raise InputError(
-                f"row_costs is missing or infinite at position {position}. Fill it in."
-            )
-        return cells
-
-    def fixed(self, purpose: str) -> Floats:
-        """Return `values`, for a `purpose` that needs the same costs in every row."""
-        if self.slopes:
-            raise InputError(
-                f"{purpose} needs one cost matrix, but these costs depend on "
-                f"{listing(self.columns)}. Write the costs of a typical row as numbers."
-            )
-        return self.values
-
-    def square(self, purpose: str) -> Floats:
-        """Return the costs with columns in the rows' order, for a `purpose` that needs that."""
-        if set(self.decisions) != set(self.classes):
-            raise InputError(
-                f"{purpose} needs a square cost matrix, with one decision for each class. The "
-                f"classes are {listing(self.classes)} and the decisions {listing(self.decisions)}."
-            )
-        return self.fixed(purpose)[:, [self.decisions.index(label) for label in self.classes]]
-
     # Checks
 
     @property
@@ -257,7 +202,7 @@ class CostMatrix:
         return not self._unreasonable(strict)
 
     def _unreasonable(self, strict: bool) -> list[tuple[Label, Label]]:
-        values, pairs = self.fixed("This check"), []
+        values, pairs = fixed_values(self, "This check"), []
         for actual, row in zip(self.classes, values, strict=True):
             if actual in self.decisions:
                 right = row[self.decisions.index(actual)]
@@ -268,7 +213,7 @@ class CostMatrix:
 
     def dominated_decisions(self) -> list[Label]:
         """List the decisions that cost more than some other one for every class."""
-        values = self.fixed("This check")
+        values = fixed_values(self, "This check")
         return [
             decision
             for decision, column in zip(self.decisions, values.T, strict=True)
@@ -297,18 +242,18 @@ class CostMatrix:
 
     def irregularity(self) -> Irregularity:
         """Measure how uneven the costs are."""
-        return measure_irregularity(self.square("Irregularity"))
+        return measure_irregularity(square_values(self, "Irregularity"))
 
     # Transforms. The first three change no decision and no ranking of classifiers.
 
     def normalise(self) -> "CostMatrix":
         """Subtract from each row its cost of being right."""
-        right = np.diag(self.square("Normalising"))
+        right = np.diag(square_values(self, "Normalising"))
         return self._map(lambda values: values - right[:, None])
 
     def positivate(self) -> "CostMatrix":
         """Add to every cell just enough that none is negative."""
-        lowest = min(0.0, self.fixed("Positivating").min())
+        lowest = min(0.0, fixed_values(self, "Positivating").min())
         return self._map(lambda values: values - lowest)
 
     def standardise(self) -> "CostMatrix":
@@ -321,7 +266,7 @@ class CostMatrix:
 
     def to_weights(self) -> dict[Label, float]:
         """Reduce to class weights that sum to 1: each class's mean extra cost of a mistake."""
-        values = self.square("Reducing costs to class weights")
+        values = square_values(self, "Reducing costs to class weights")
         weights = (values - np.diag(values)[:, None]).sum(axis=1)
         if (weights < 0).any() or not weights.any():
             raise InputError("Class weights need mistakes that cost more than being right.")

@@ -118,7 +118,7 @@ class _Problem:
             used = max(cases.usage(cases.choose(prices))[1][k] for cases in self.samples)
             steps = math.ceil(used * 1000 - 1e-7)
             bound = (steps if constraint.is_cap else 1000 - steps) / 1000
-            reachable.append(constraint.at(bound))
+            reachable.append(constraint.with_bound(bound))
         asked = " and ".join(quote(str(constraint)) for constraint in self.constraints)
         useful = [quote(str(x)) for x in reachable if x.bound != (1 if x.is_cap else 0)]
         if useful:

@@ -112,7 +112,7 @@ class Constraint:
         """Tell whether a measured share is within the bound."""
         return bool(share <= self.bound + SLACK if self.is_cap else share >= self.bound - SLACK)
 
-    def at(self, bound: float) -> Self:
+    def with_bound(self, bound: float) -> Self:
         """Return the same constraint with another bound."""
         side: dict[str, Any] = {"at_most" if self.is_cap else "at_least": bound}
         return type(self)(actual=self.actual, decision=self.decision, **side)

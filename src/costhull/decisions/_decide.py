@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from costhull._errors import InputError
 from costhull._inputs import label_array
 from costhull._types import Array, CostsLike, Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix, as_costs
+from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions._capacity import check_capacity, fill_places
 from costhull.decisions._constrain import with_results
 from costhull.decisions._constraint import ConstraintResult
@@ -77,7 +76,7 @@ def decide_probabilities(
     priors: Any = None,
     training_priors: Any = None,
     X: TableLike = None,
-    row_costs: ArrayLike | None = None,
+    row_costs: RowCostsLike = None,
     capacity: Any = None,
 ) -> tuple[Policy, Decisions]:
     """Do the work of `cheapest_decisions`, and return all that lies behind the decisions."""
@@ -114,7 +113,7 @@ def cheapest_decisions(
     priors: Any = None,
     training_priors: Any = None,
     X: TableLike = None,
-    row_costs: ArrayLike | None = None,
+    row_costs: RowCostsLike = None,
     capacity: Any = None,
 ) -> Array:
     """Return the decision of least expected cost for each row of any model's probabilities.
@@ -128,7 +127,7 @@ def cheapest_decisions(
         classes of `costs` in sorted order.
     priors, training_priors : `{class: share}` in use, and in the rows that the model learnt from.
     X : the table with the columns that the costs name, if `proba` does not hold them.
-    row_costs : an array (rows, classes, decisions), in sorted order, that replaces the costs.
+    row_costs : a `RowCosts`, which replaces the costs' values.
     capacity : `{decision: cap}`, a share (a float) or a number of rows (an int), kept exactly.
     """
     _, decisions = decide_probabilities(

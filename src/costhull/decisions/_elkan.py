@@ -2,7 +2,7 @@
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import CostsLike, Label
-from costhull.costs import CostMatrix, match_labels
+from costhull.costs import CostMatrix, match_labels, square_values
 
 
 def elkan_threshold(costs: CostsLike, positive: Label | None = None) -> float:
@@ -12,7 +12,7 @@ def elkan_threshold(costs: CostsLike, positive: Label | None = None) -> float:
     """
     matrix = CostMatrix(costs)
     matrix = matrix.match(matrix.classes)
-    values = matrix.square("Elkan's threshold")
+    values = square_values(matrix, "Elkan's threshold")
     if len(values) != 2:
         raise InputError(
             f"Elkan's threshold is for two classes, but the costs have {len(values)}. "

@@ -8,7 +8,7 @@ from sklearn.frozen import FrozenEstimator
 from costhull._errors import InputError, quote
 from costhull._inputs import count_rows, take_rows
 from costhull._types import TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, read_amounts
 
 _COMPARED_ROWS = 100
 
@@ -50,11 +50,11 @@ def check_amounts_arrive(model: Any, X: TableLike, costs: CostMatrix | None = No
         return
     some = take_rows(X, np.arange(min(count_rows(X), _COMPARED_ROWS)))
     try:
-        given = costs.amounts(some)
+        given = read_amounts(costs, some)
     except InputError:
         # The pipeline makes the column itself.
         return
-    same = np.isclose(given, costs.amounts(reach(model, some)[1]), rtol=1e-5).all(axis=0)
+    same = np.isclose(given, read_amounts(costs, reach(model, some)[1]), rtol=1e-5).all(axis=0)
     if not same.all():
         raise InputError(
             f"The pipeline changes {quote(costs.columns[same.argmin()])} before its last step's "

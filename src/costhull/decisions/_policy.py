@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
 from costhull.decisions._constraint import ConstraintResult
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import least_cost
@@ -67,12 +66,12 @@ class Policy:
         """Move probabilities from the training rows' class shares to those in use."""
         return proba if self.priors is None else shift_priors(proba, self.class_counts, self.priors)
 
-    def cells(self, X: TableLike = None, row_costs: ArrayLike | None = None) -> Floats:
+    def cells(self, X: TableLike = None, row_costs: RowCostsLike = None) -> Floats:
         """Return the true costs of X's rows, as `CostMatrix.for_rows`, for the model's classes."""
         if row_costs is None:
-            return self.true_costs.for_rows(X)
+            return costs_for_rows(self.true_costs, X)
         rows = [self.costs.classes.index(label) for label in self.classes]
-        return self.costs.for_rows(X, row_costs)[:, rows]
+        return costs_for_rows(self.costs, X, row_costs)[:, rows]
 
     def weigh(self, held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
         """Return the groups' probabilities, counts and true costs, under the shares in use."""
@@ -89,7 +88,7 @@ class Policy:
                 f"These costs depend on {listing(unknown)}, which the model did not keep for the "
                 "rows on which its decisions are set. Fit it again with these costs."
             )
-        return self.true_costs.for_rows(held_out.amounts)
+        return costs_for_rows(self.true_costs, held_out.amounts)
 
     def adjusted(self, cells: Floats) -> Floats:
         """Apply the adjustments to true costs from `cells`."""

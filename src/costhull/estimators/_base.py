@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError, listing, quote, warn
 from costhull._inputs import label_array, sort_labels
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix, as_costs, match_labels
+from costhull.costs import CostMatrix, RowCostsLike, as_costs, match_labels, read_amounts
 from costhull.decisions import (
     ConstraintResult,
     Decisions,
@@ -50,7 +49,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_: Array
     class_counts_: Floats
     # Kept only if the policy is solved from it, so that `with_costs` can solve again.
-    held_out_: HeldOut | None
+    _held_out: HeldOut | None
     # None if y arrived recoded to 0, 1, ... and so cannot be matched to labelled costs.
     _policy: Policy | None
     _expects_row_costs = False
@@ -64,10 +63,10 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return probabilities (rows, classes) under the training rows' class shares."""
         raise NotImplementedError
 
-    def _begin_fit(self, X: TableLike, target: Target, row_costs: ArrayLike | None) -> None:
+    def _begin_fit(self, X: TableLike, target: Target, row_costs: RowCostsLike) -> None:
         """Take the classes, and check the costs against the data before any long work."""
         self.classes_, self.class_counts_ = target.classes, target.class_counts
-        self.held_out_ = None
+        self._held_out = None
         self._expects_row_costs = row_costs is not None
         self._policy = self._plain_policy()
         if self._policy is not None:
@@ -99,7 +98,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights: Floats,
         X: TableLike,
         target: Target,
-        row_costs: ArrayLike | None,
+        row_costs: RowCostsLike,
         trained: Floats | None = None,
     ) -> HeldOut:
         """Summarise the out-of-fold probabilities of some of the training `rows`.
@@ -112,17 +111,17 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 self._hold_out(proba, rows, weights, X, target, row_costs),
                 trained=self._hold_out(trained, every, target.weights, X, target, row_costs),
             )
-        codes, costs = target.codes[rows], self.policy_.costs
+        codes, costs = target.codes[rows], self._fitted_policy.costs
         if row_costs is not None:
-            cells = self.policy_.cells(X, row_costs)[rows]
+            cells = self._fitted_policy.cells(X, row_costs)[rows]
             return HeldOut.from_rows(proba, codes, weights, row_costs=cells)
-        amounts = costs.amounts(X)[rows].T if costs.columns else ()
+        amounts = read_amounts(costs, X)[rows].T if costs.columns else ()
         return HeldOut.from_rows(
             proba, codes, weights, dict(zip(costs.columns, amounts, strict=True))
         )
 
     def _end_fit(self, held_out: HeldOut | None) -> None:
-        self.held_out_ = held_out
+        self._held_out = held_out
         self._apply_costs()
 
     def _plain_policy(self) -> Policy | None:
@@ -153,16 +152,16 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return policy
 
     def _held_out_for(self, purpose: str) -> HeldOut:
-        if self.held_out_ is None:
+        if self._held_out is None:
             raise InputError(
                 f"{purpose} set on out-of-fold rows, and this model kept none that serve: it was "
                 "fitted without that, or on row_costs that new costs do not replace. Fit it again "
                 "with these settings."
             )
-        return self.held_out_
+        return self._held_out
 
     @property
-    def policy_(self) -> Policy:
+    def _fitted_policy(self) -> Policy:
         """How probabilities become decisions."""
         check_is_fitted(self, "classes_")
         if self._policy is None:
@@ -172,24 +171,24 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def costs_(self) -> CostMatrix:
         """The costs, in the labels of y."""
-        return self.policy_.costs
+        return self._fitted_policy.costs
 
     @property
     def decisions_(self) -> Array:
         """The possible decisions: those that are classes, then any others."""
         decisions = self.costs_.decisions
-        same = decisions == self.policy_.classes
+        same = decisions == self._fitted_policy.classes
         return self.classes_ if same else label_array(decisions)
 
     @property
     def constraints_(self) -> tuple[ConstraintResult, ...]:
         """For each constraint, its share on out-of-fold rows and its price."""
-        return self.policy_.constraints
+        return self._fitted_policy.constraints
 
     @property
     def constraint_gap_(self) -> float:
         """How far the expected cost a row is above the linear programme's bound."""
-        return self.policy_.gap
+        return self._fitted_policy.gap
 
     def with_costs(
         self, costs: CostsLike = KEEP, *, priors: Any = KEEP, constraints: Any = KEEP
@@ -204,8 +203,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if costs is not KEEP:
             model._expects_row_costs = False
             # An array of the held-out rows' old costs says nothing about their new ones.
-            if self.held_out_ is not None and self.held_out_.row_costs is not None:
-                model.held_out_ = None
+            if self._held_out is not None and self._held_out.row_costs is not None:
+                model._held_out = None
         for name, value in (("costs", costs), ("priors", priors), ("constraints", constraints)):
             if value is not KEEP:
                 setattr(model, name, value)
@@ -226,23 +225,22 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self._policy.shift(proba)
         return proba if priors is None else shift_priors(proba, self.class_counts_, priors)
 
-    def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
+    def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return each row's cheapest decision.
 
-        `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
-        costs for these rows.
+        `row_costs`, a `RowCosts`, replaces the costs for these rows.
         """
         return self.decide(X, row_costs=row_costs).labels
 
     def decide(
-        self, X: TableLike, *, row_costs: ArrayLike | None = None, capacity: Any = None
+        self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None
     ) -> Decisions:
         """Return the decisions with the probabilities and expected costs behind them.
 
         `capacity`, `{decision: cap}`, is kept exactly on these rows, and the places go to those
         that gain most. A cap is a share (a float) or a number of rows (an int).
         """
-        policy = self.policy_
+        policy = self._fitted_policy
         if self._expects_row_costs and row_costs is None:
             warn(
                 "This model was fitted with row_costs, but these rows have none, so they are "
@@ -256,7 +254,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Decisions(self.decisions_[index], index, proba, expected_costs(proba, cells))
 
     def _choose(self, X: TableLike, proba: Floats, cells: Floats, replaced: bool) -> Ints:
-        return self.policy_.decide(proba, cells)
+        return self._fitted_policy.decide(proba, cells)
 
     def score(
         self,
@@ -264,7 +262,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y: ColumnLike,
         sample_weight: ColumnLike | None = None,
         *,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
     ) -> float:
         """Return `savings` if there are costs (1 is perfect, 0 a constant), or else accuracy."""
         return score_decisions(self, X, y, sample_weight, row_costs)
@@ -275,7 +273,7 @@ def score_decisions(
     X: TableLike,
     y: ColumnLike,
     sample_weight: ColumnLike | None,
-    row_costs: ArrayLike | None,
+    row_costs: RowCostsLike,
 ) -> float:
     """Return the `score` of a model that has `costs` and `priors`."""
     decisions = model.predict(X, row_costs=row_costs)
@@ -320,7 +318,7 @@ def decoded_classes(codes: Array, costs: CostsLike) -> list[Label]:
 
 
 def _warn_if_scaled(costs: CostMatrix, X: TableLike) -> None:
-    for name, values in zip(costs.columns, costs.amounts(X).T, strict=True):
+    for name, values in zip(costs.columns, read_amounts(costs, X).T, strict=True):
         if len(values) < 10:
             return
         standard = abs(values.mean()) < 1e-5 and abs(values.std() - 1) < 1e-5 + 1 / len(values)

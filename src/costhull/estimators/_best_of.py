@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -15,7 +14,7 @@ from costhull._errors import InputError, listing, quote, warn
 from costhull._inputs import count_rows
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, TableLike
-from costhull.costs import match_labels
+from costhull.costs import RowCostsLike, match_labels
 from costhull.decisions import HeldOut, Policy, as_constraints, constrain, decider, shift_priors
 from costhull.estimators._base import KEEP, CostClassifier
 from costhull.estimators._folds import Fold, make_folds
@@ -37,7 +36,7 @@ class Examples:
     target: Target
     weights: Floats | None
     groups: ColumnLike | None
-    row_costs: ArrayLike | None
+    row_costs: RowCostsLike
 
 
 class Chooser(CostClassifier):
@@ -47,7 +46,7 @@ class Chooser(CostClassifier):
     random_state: Any
 
     estimators_: dict[str, Any]
-    member_held_out_: dict[str, HeldOut]
+    _member_held_out: dict[str, HeldOut]
     held_out_costs_: dict[str, float]
     best_name_: str
 
@@ -57,13 +56,13 @@ class Chooser(CostClassifier):
         y: ColumnLike,
         sample_weight: ColumnLike | None,
         groups: ColumnLike | None,
-        row_costs: ArrayLike | None,
+        row_costs: RowCostsLike,
     ) -> Examples:
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
         target = read_target(y, sample_weight, count_rows(X))
         self._begin_fit(X, target, row_costs)
-        self.estimators_, self.member_held_out_ = {}, {}
+        self.estimators_, self._member_held_out = {}, {}
         weights = None if sample_weight is None else target.weights
         return Examples(X, target, weights, groups, row_costs)
 
@@ -88,7 +87,7 @@ class Chooser(CostClassifier):
         held_out = self._summarise(proba, tested, rows)
         if hasattr(model, "tree_"):
             held_out = replace(held_out, trained=self._on_all_rows(model, rows))
-        self.member_held_out_[name] = held_out
+        self._member_held_out[name] = held_out
 
     def _on_all_rows(self, model: Any, rows: Examples) -> HeldOut:
         proba = self._proba_of(model, rows.X)
@@ -103,7 +102,7 @@ class Chooser(CostClassifier):
     def _apply_costs(self) -> None:
         policy, constraints = self._plain_policy(), as_constraints(self.constraints)
         self.held_out_costs_, refusals, errors = {}, [], {}
-        for name, held_out in self.member_held_out_.items():
+        for name, held_out in self._member_held_out.items():
             if policy is None:
                 # The costs cannot be read, so the member with the best probabilities serves.
                 losses = 1 - 2 * held_out.proba + (held_out.proba**2).sum(axis=1, keepdims=True)
@@ -116,10 +115,10 @@ class Chooser(CostClassifier):
                 self.held_out_costs_[name] = np.inf
             else:
                 self.held_out_costs_[name], errors[name] = _held_out_cost(own, held_out)
-        if len(refusals) == len(self.member_held_out_):
+        if len(refusals) == len(self._member_held_out):
             raise refusals[0]
         self.best_name_ = self._pick(errors)
-        self.held_out_ = self.member_held_out_[self.best_name_]
+        self._held_out = self._member_held_out[self.best_name_]
         super()._apply_costs()
 
     def _pick(self, errors: dict[str, float]) -> str:
@@ -134,7 +133,7 @@ class Chooser(CostClassifier):
         It needs no data and no refit. What is left out stays as it is.
         """
         check_is_fitted(self, "best_name_")
-        if costs is not KEEP and self.member_held_out_[self.best_name_].row_costs is not None:
+        if costs is not KEEP and self._member_held_out[self.best_name_].row_costs is not None:
             raise InputError(
                 "The members were compared on row_costs, which say nothing about new costs. Fit "
                 "the model again, or write the costs as formulas of the table's columns."
@@ -167,7 +166,7 @@ class Chooser(CostClassifier):
             priors = (self.class_counts_ if policy.priors is None else policy.priors)[rows]
             priors = np.where(member.class_counts_ > 0, priors, 0.0)
             priors /= priors.sum()
-        model.classes_, model.held_out_ = self.classes_[rows], None
+        model.classes_, model._held_out = self.classes_[rows], None
         model.costs, model.constraints = self.costs, self.constraints
         model.priors = None if priors is None else dict(zip(classes, priors.tolist(), strict=True))
         model._expects_row_costs = self._expects_row_costs
@@ -196,9 +195,9 @@ class Chooser(CostClassifier):
         return self.estimators_[self.best_name_].feature_names_in_
 
     @property
-    def schema_(self) -> Any:
+    def _schema(self) -> Any:
         """The columns of the member in use, if it is one of costhull's."""
-        return self.estimators_[self.best_name_].schema_
+        return self.estimators_[self.best_name_]._schema
 
     def _tags_of(self, members: list[Any]) -> Tags:
         """Accept the kinds of input that every member accepts."""
@@ -258,7 +257,7 @@ class BestOfClassifier(Chooser):
         sample_weight: ColumnLike | None = None,
         *,
         groups: ColumnLike | None = None,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
     ) -> Self:
         """Fit the members that are not fitted, and record how each does on unseen rows."""
         members = self._members()
@@ -293,7 +292,7 @@ class BestOfClassifier(Chooser):
                 "the same rows, it will look better than it is: pass others, or pass it unfitted."
             )
         self.estimators_[name] = model
-        self.member_held_out_[name] = self._on_all_rows(model, rows)
+        self._member_held_out[name] = self._on_all_rows(model, rows)
 
     def _members(self) -> dict[str, Any]:
         given = self.estimators

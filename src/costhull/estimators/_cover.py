@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state
 
 from costhull._errors import InputError, listing, quote
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, RowCostsLike
 from costhull.decisions import HeldOut
 from costhull.estimators._best_of import Chooser
 from costhull.estimators._tree import CostTreeClassifier
@@ -81,7 +80,7 @@ class CoverClassifier(Chooser):
         sample_weight: ColumnLike | None = None,
         *,
         groups: ColumnLike | None = None,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
     ) -> Self:
         """Grow the trees one after another, and record how each does out of fold."""
         count = check_count(self.n_estimators, "n_estimators", 1, _MAX_TREES)
@@ -101,7 +100,7 @@ class CoverClassifier(Chooser):
                 growth_weight="costs" if self.estimators_ else None,
             )
             self._train(name, tree, rows, folds)
-            cover.add(weights, self.member_held_out_[name])
+            cover.add(weights, self._member_held_out[name])
         self._end_fit(None)
         return self
 

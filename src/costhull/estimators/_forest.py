@@ -7,13 +7,13 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from costhull._errors import InputError
 from costhull._inputs import encode_labels
 from costhull._threads import count_threads, map_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull.costs import RowCostsLike
 from costhull.decisions import Calibration
 from costhull.estimators._bagging import STRENGTHS, Bagged, Bagging, out_of_bag, tune
 from costhull.estimators._counts import are_counts
@@ -98,7 +98,7 @@ class CostForestClassifier(GrownClassifier):
         sample_weight: ColumnLike | None = None,
         *,
         groups: ColumnLike | None = None,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
     ) -> Self:
         """Grow the trees, then smooth and calibrate them on the rows that each left out.
 
@@ -181,17 +181,17 @@ class CostForestClassifier(GrownClassifier):
 
     def _out_of_bag(self) -> tuple[Floats, Floats, Floats]:
         """Return the out-of-bag groups' counts, true costs, and decisions as rows of 0 and 1."""
-        policy = self.policy_
-        if self.held_out_ is None or self.held_out_.lacks(policy.costs.columns):
+        policy = self._fitted_policy
+        if self._held_out is None or self._held_out.lacks(policy.costs.columns):
             raise AttributeError("This forest kept no out-of-bag rows that these costs can price.")
-        proba, counts, cells = policy.weigh(self.held_out_)
+        proba, counts, cells = policy.weigh(self._held_out)
         return counts, cells, np.eye(cells.shape[-1])[policy.decide(proba, cells)]
 
     @property
     def oob_confusion_(self) -> Confusion:
         """The out-of-bag decisions, under the class shares in use."""
         counts, _, chosen = self._out_of_bag()
-        return Confusion(counts.T @ chosen, self.policy_.classes, self.costs_.decisions)
+        return Confusion(counts.T @ chosen, self._fitted_policy.classes, self.costs_.decisions)
 
     @property
     def oob_cost_(self) -> float:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError, listing
 from costhull._threads import count_threads
 from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix, match_labels
+from costhull.costs import CostMatrix, RowCostsLike, fixed_values, match_labels
 from costhull.decisions import Decisions
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import Fold
@@ -67,7 +66,7 @@ class GrownClassifier(CostClassifier):
     n_jobs: int | None
     random_state: Any
 
-    schema_: Schema
+    _schema: Schema
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -83,18 +82,17 @@ class GrownClassifier(CostClassifier):
             return cast(Floats, cluster().predict_proba_lazily(self, X))
         return super().predict_proba(X)
 
-    def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
+    def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return each row's cheapest decision; for a Dask DataFrame, as a lazy Series.
 
-        `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
-        costs for these rows.
+        `row_costs`, a `RowCosts`, replaces the costs for these rows.
         """
         if is_lazy(X):
             return cast(Array, cluster().predict_lazily(self, X, row_costs))
         return super().predict(X, row_costs=row_costs)
 
     def decide(
-        self, X: TableLike, *, row_costs: ArrayLike | None = None, capacity: Any = None
+        self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None
     ) -> Decisions:
         """Return the decisions with the probabilities and expected costs behind them.
 
@@ -109,7 +107,7 @@ class GrownClassifier(CostClassifier):
         X: TableLike,
         y: ColumnLike,
         sample_weight: ColumnLike | None,
-        row_costs: ArrayLike | None,
+        row_costs: RowCostsLike,
     ) -> tuple[Source, Target]:
         """Check the data against the costs, before any long work."""
         refuse_lazy(X, type(self).__name__, "Use CostTreeClassifier, or fit on a sample.")
@@ -130,7 +128,7 @@ class GrownClassifier(CostClassifier):
         return Training(binned, target, by_class)
 
     def _set_schema(self, schema: Schema) -> None:
-        self.schema_, self.n_features_in_ = schema, len(schema.features)
+        self._schema, self.n_features_in_ = schema, len(schema.features)
         self.__dict__.pop("feature_names_in_", None)
         if schema.named:
             self.feature_names_in_ = np.array(list(schema.kinds), dtype=object)
@@ -160,7 +158,7 @@ class GrownClassifier(CostClassifier):
         if isinstance(given, str) and given == "costs":
             if (costs := self._growth_costs()) is None:
                 raise InputError("growth_weight='costs' needs costs labelled like y.")
-            values = costs.fixed("growth_weight='costs'")
+            values = fixed_values(costs, "growth_weight='costs'")
             weights = (values - values.min(axis=1, keepdims=True)).sum(axis=1)
             return weights if weights.any() else None
         found = match_labels(list(given), classes) if isinstance(given, Mapping) else [None]
@@ -177,6 +175,6 @@ class GrownClassifier(CostClassifier):
         return weights
 
     def _matrices(self, X: TableLike, used: list[int]) -> Iterator[Array]:
-        check_is_fitted(self, "schema_")
+        check_is_fitted(self, "_schema")
         refuse_lazy(X, "This method", _PARTITION_BY_PARTITION)
-        return self.schema_.matrices(Source(X), used, type(self).__name__)
+        return self._schema.matrices(Source(X), used, type(self).__name__)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils import Tags, get_tags
@@ -15,7 +14,7 @@ from costhull._errors import InputError, listing, quote, warn
 from costhull._inputs import count_rows, label_array, sort_labels
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix, match_labels
+from costhull.costs import CostMatrix, RowCostsLike, match_labels
 from costhull.decisions import (
     Calibration,
     Policy,
@@ -108,13 +107,13 @@ class MinimumCostClassifier(CostClassifier):
         sample_weight: ColumnLike | None = None,
         *,
         groups: ColumnLike | None = None,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
         **fit_params: Any,
     ) -> Self:
         """Fit the estimator, then set the calibration and the decisions on held-out rows.
 
-        Rows of one of `groups` stay in one fold. `row_costs`, an array (rows, classes, decisions)
-        in sorted order, replaces the costs. `fit_params` go to the estimator's `fit`.
+        Rows of one of `groups` stay in one fold. `row_costs`, a `RowCosts`, replaces the costs.
+        `fit_params` go to the estimator's `fit`.
         """
         self._check_settings(fit_params)
         check_nothing_dropped(self, self.estimator)
@@ -269,7 +268,7 @@ class MinimumCostClassifier(CostClassifier):
             return policy
         small = len(policy.classes) <= MAX_TUNED_CLASSES
         if self.tune == "auto":
-            kept = self.held_out_
+            kept = self._held_out
             if kept is None or not small or kept.lacks(policy.costs.columns):
                 return policy
             return tune(policy, kept, guarded=True)
@@ -301,7 +300,7 @@ class MinimumCostClassifier(CostClassifier):
     @property
     def tuned_weights_(self) -> dict[Label, float] | None:
         """The weight that tuning put on each class's costs, or None if it changed nothing."""
-        policy = self.policy_
+        policy = self._fitted_policy
         if policy.scale is None:
             return None
         return dict(zip(policy.classes, policy.scale.tolist(), strict=True))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -15,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from costhull._errors import CostHullWarning, InputError, listing, warn
 from costhull._inputs import count_rows, encode_labels, label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, TableLike
-from costhull.costs import CostMatrix, as_costs
+from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions import (
     ConstraintResult,
     Decisions,
@@ -140,13 +139,13 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         sample_weight: ColumnLike | None = None,
         *,
         groups: ColumnLike | None = None,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
         **fit_params: Any,
     ) -> Self:
         """Fit the candidates, price them on held-out rows, and choose.
 
-        Rows of one of `groups` stay in one fold. `row_costs`, an array (rows, classes, decisions)
-        in sorted order, replaces the costs. `fit_params` go to the estimator's `fit`.
+        Rows of one of `groups` stay in one fold. `row_costs`, a `RowCosts`, replaces the costs.
+        `fit_params` go to the estimator's `fit`.
         """
         self._learner = self._checked_learner()
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
@@ -301,14 +300,14 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         search._choose(plan)
         return search
 
-    def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
+    def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return the decisions of `best_estimator_`."""
         model, row_costs = self._deciding(row_costs)
         return np.asarray(predict_with(model, X, row_costs))
 
     @available_if(_has_proba)  # type: ignore[untyped-decorator]
     def decide(
-        self, X: TableLike, *, row_costs: ArrayLike | None = None, capacity: Any = None
+        self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None
     ) -> Decisions:
         """Return the decisions, with the probabilities and the true expected costs behind them.
 
@@ -329,7 +328,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             index = within_capacity(policy, proba, cells, index, capacity)
         return Decisions(self.decisions_[index], index, proba, expected_costs(proba, cells))
 
-    def _deciding(self, row_costs: ArrayLike | None) -> tuple[Any, ArrayLike | None]:
+    def _deciding(self, row_costs: RowCostsLike) -> tuple[Any, RowCostsLike]:
         """Return the model that decides, and the `row_costs` that it can take."""
         check_is_fitted(self, "best_estimator_")
         if self._recoded:
@@ -353,7 +352,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         y: ColumnLike,
         sample_weight: ColumnLike | None = None,
         *,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
     ) -> float:
         """Return `savings` if there are costs (1 is perfect, 0 a constant), or else accuracy."""
         return score_decisions(self, X, y, sample_weight, row_costs)

@@ -180,7 +180,7 @@ def priced_truly(model: Any, costs: CostMatrix, scale: Floats | None) -> Any:
         return model
     if model.costs_.decisions != costs.decisions:
         return model
-    model, policy = copy.copy(model), model.policy_
+    model, policy = copy.copy(model), model._fitted_policy
     scale = scale if policy.scale is None else scale * policy.scale
     model.costs = costs
     model._policy = replace(policy, costs=costs, scale=None if (scale == 1).all() else scale)

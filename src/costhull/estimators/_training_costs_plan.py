@@ -8,7 +8,7 @@ import numpy as np
 
 from costhull._errors import InputError, quote
 from costhull._types import Floats, Ints, Label
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, fixed_values
 from costhull.decisions import Policy, prior_weights
 from costhull.estimators._training_costs_learner import Learner, Lesson
 from costhull.estimators._training_costs_table import (
@@ -248,7 +248,7 @@ class Plan:
                 "matrices or of ratios such as '1:5'."
             )
         options, true = [], self.policy.true_costs
-        true.fixed("A search over listed training costs")
+        fixed_values(true, "A search over listed training costs")
         for number, item in enumerate(listed, start=1):
             if isinstance(item, str):
                 if self.pair is None:

@@ -13,6 +13,7 @@ from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import encode_labels
 from costhull._progress import listening, track
 from costhull._types import ColumnLike, Floats, Ints
+from costhull.costs import read_amounts
 from costhull.decisions import Policy
 from costhull.estimators._counts import are_counts
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
@@ -93,7 +94,9 @@ class Splits:
         if groups is not None and not self.timed:
             names, group = encode_labels(groups, "The group")
             units, cases = group[rows], np.ones(len(names))
-        amounts = policy.costs.amounts(self.training.X)[rows].T if policy.costs.columns else ()
+        amounts = (
+            read_amounts(policy.costs, self.training.X)[rows].T if policy.costs.columns else ()
+        )
         return HeldOutRows(
             self.target.codes[rows],
             np.concatenate([fold.test_weights for fold in self.folds]),

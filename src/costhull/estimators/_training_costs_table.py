@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, quote
 from costhull._types import CostsLike, Floats, Ints, Label
-from costhull.costs import CostMatrix, as_costs, format_number
+from costhull.costs import CostMatrix, as_costs, fixed_values, format_number
 
 
 def ratio_grid(steps: Sequence[int] = range(2, 11)) -> list[str]:
@@ -140,4 +140,4 @@ def like(costs: CostsLike, model: CostMatrix, purpose: str) -> CostMatrix:
             f"{list(matrix.decisions)}. Give them the same columns."
         )
     columns = [matrix.decisions.index(label) for label in model.decisions]
-    return CostMatrix(matrix.fixed(purpose)[:, columns], model.classes, model.decisions)
+    return CostMatrix(fixed_values(matrix, purpose)[:, columns], model.classes, model.decisions)

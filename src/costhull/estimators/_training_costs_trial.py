@@ -7,6 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints
+from costhull.costs import costs_for_rows
 from costhull.decisions import Policy, least_cost, prior_weights
 from costhull.estimators._training_costs_learner import Answers
 from costhull.estimators._training_costs_plan import Candidate
@@ -42,7 +43,7 @@ class HeldOutRows:
                 f"These costs depend on {listing(unknown)}, which the search did not keep. Fit it "
                 "again with these costs."
             )
-        return policy.true_costs.for_rows(self.amounts)
+        return costs_for_rows(policy.true_costs, self.amounts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,12 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from costhull._errors import InputError, listing
 from costhull._threads import count_threads, map_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, RowCostsLike, read_amounts
 from costhull.decisions import HeldOut
 from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._grown import GrownClassifier, Training
@@ -167,7 +166,7 @@ class CostTreeClassifier(GrownClassifier):
         sample_weight: ColumnLike | None = None,
         *,
         groups: ColumnLike | None = None,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
     ) -> Self:
         """Grow the tree, smooth it and label it.
 
@@ -252,7 +251,7 @@ class CostTreeClassifier(GrownClassifier):
         recipe: Recipe,
         folds: list[Fold],
         groups: ColumnLike | None,
-        row_costs: ArrayLike | None,
+        row_costs: RowCostsLike,
     ) -> list[FoldTree]:
         """Do as `_learn` does, with a tree that imitates a forest's decisions."""
         if row_costs is not None:
@@ -268,7 +267,7 @@ class CostTreeClassifier(GrownClassifier):
         if self._needs_held_out():
             # The tree aims at the decisions that the forest would make under the constraints.
             proba, rows = teacher.out_of_bag()
-            self.held_out_ = self._hold_out(proba, rows, target.weights[rows], X, target, None)
+            self._held_out = self._hold_out(proba, rows, target.weights[rows], X, target, None)
             super()._apply_costs()
         costs = CostMatrix.zero_one(self.classes_.tolist())
         if (policy := self._policy) is not None:
@@ -292,13 +291,13 @@ class CostTreeClassifier(GrownClassifier):
     def _stops(self, tree: Tree, proba: Floats) -> Ints:
         if not self._simplifies:
             return np.empty(0, dtype=np.intp)
-        mass = in_use(expected_rows(tree, proba), self.policy_)
-        regret = node_regrets(mass, self.policy_.deciding_costs, self._profiles)
+        mass = in_use(expected_rows(tree, proba), self._fitted_policy)
+        regret = node_regrets(mass, self._fitted_policy.deciding_costs, self._profiles)
         return simplify(tree, regret, self.min_saving, self.max_rules)
 
     def _label(self, stops: Ints) -> None:
         self._labelling = Labelling.of(
-            self.tree_, self.schema_, self.node_proba_, self.policy_, self._profiles, stops
+            self.tree_, self._schema, self.node_proba_, self._fitted_policy, self._profiles, stops
         )
 
     def _apply_costs(self) -> None:
@@ -317,7 +316,7 @@ class CostTreeClassifier(GrownClassifier):
         folds: list[FoldTree],
         X: TableLike,
         target: Target,
-        row_costs: ArrayLike | None,
+        row_costs: RowCostsLike,
         reached: Ints | None = None,
     ) -> None:
         """End the fit by setting any constraints on the folds, and labelling the tree.
@@ -339,21 +338,21 @@ class CostTreeClassifier(GrownClassifier):
             node_probabilities(fold.tree, self.smoothing_) if fold.proba is None else fold.proba
             for fold in folds
         ]
-        self.held_out_ = hold_out(probas, self.node_proba_)
+        self._held_out = hold_out(probas, self.node_proba_)
         super()._apply_costs()
         stops = self._stops(self.tree_, self.node_proba_)
         if self._simplifies:
             # The constraints' prices chose the rules. Set the prices again on rules like them.
             pairs = zip((fold.tree for fold in folds), probas, strict=True)
             pooled = [pool(tree, proba, self._stops(tree, proba))[0] for tree, proba in pairs]
-            self.held_out_ = hold_out(pooled, pool(self.tree_, self.node_proba_, stops)[0])
+            self._held_out = hold_out(pooled, pool(self.tree_, self.node_proba_, stops)[0])
             super()._apply_costs()
         self._label(stops)
 
     @property
-    def labelling_(self) -> Labelling:
+    def _fitted_labelling(self) -> Labelling:
         """Each node's decision and rule under the present costs."""
-        self.policy_  # noqa: B018 - raises if the model is unfitted, or cannot decide
+        self._fitted_policy  # noqa: B018 - raises if the model is unfitted, or cannot decide
         assert self._labelling is not None
         return self._labelling
 
@@ -368,24 +367,23 @@ class CostTreeClassifier(GrownClassifier):
         return self.node_proba_.take(self.apply(X), axis=0)
 
     def _choose(self, X: TableLike, proba: Floats, cells: Floats, replaced: bool) -> Ints:
-        labelling = self.labelling_
+        labelling = self._fitted_labelling
         if replaced and len(labelling.stops):
             proba = labelling.proba[self.apply(X)]
         elif not replaced and (len(labelling.stops) or labelling.by_amount):
             return self._follow_rules(X)
-        return self.policy_.decide(proba, cells)
+        return self._fitted_policy.decide(proba, cells)
 
     def _follow_rules(self, X: TableLike) -> Ints:
-        labelling, leaves = self.labelling_, self.apply(X)
+        labelling, leaves = self._fitted_labelling, self.apply(X)
         if labelling.by_amount is None:
             return labelling.decision.take(leaves)
-        return labelling.by_amount.decide(leaves, self.costs_.amounts(X))
+        return labelling.by_amount.decide(leaves, read_amounts(self.costs_, X))
 
-    def predict(self, X: TableLike, *, row_costs: ArrayLike | None = None) -> Array:
+    def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return the decision of each row's rule.
 
-        `row_costs`, an array (rows, classes, decisions) in the order of `costs_`, replaces the
-        costs for these rows.
+        `row_costs`, a `RowCosts`, replaces the costs for these rows.
         """
         if row_costs is not None or is_lazy(X) or getattr(self, "_expects_row_costs", False):
             return super().predict(X, row_costs=row_costs)
@@ -393,18 +391,20 @@ class CostTreeClassifier(GrownClassifier):
 
     def rules(self) -> Rules:
         """Return the rules under the present costs. Print them, or read each one's fields."""
-        labelling = self.labelling_
-        return list_rules(self.tree_, self.schema_, self.node_proba_, labelling, self.policy_)
+        labelling = self._fitted_labelling
+        return list_rules(
+            self.tree_, self._schema, self.node_proba_, labelling, self._fitted_policy
+        )
 
     def rule_numbers(self, X: TableLike) -> Ints:
         """Return the number, from 1, of the rule that each row meets."""
-        return self.labelling_.rule_of[self.apply(X)] + 1
+        return self._fitted_labelling.rule_of[self.apply(X)] + 1
 
     def get_depth(self) -> int:
         """Return the most splits on the path to any rule."""
-        rules = np.isin(np.arange(self.tree_.n_nodes), self.labelling_.rule_nodes)
+        rules = np.isin(np.arange(self.tree_.n_nodes), self._fitted_labelling.rule_nodes)
         return self.tree_.cut_at(rules).depth
 
     def get_n_leaves(self) -> int:
         """Return the number of rules; `tree_.n_leaves` is the number of leaves as grown."""
-        return len(self.labelling_.rule_nodes)
+        return len(self._fitted_labelling.rule_nodes)

@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.parallel import Parallel, delayed
 
 from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import all_whole, check_weights, count_rows, encode_labels
 from costhull._progress import listening, track
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
 from costhull.estimators._counts import are_counts
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
 from costhull.estimators._lazy import cluster, is_lazy
@@ -41,7 +40,7 @@ def evaluate(
     sample_weight: ColumnLike | None = None,
     counts: bool | None = None,
     groups: ColumnLike | None = None,
-    row_costs: ArrayLike | None = None,
+    row_costs: RowCostsLike = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> Summary:
@@ -64,7 +63,7 @@ def evaluate(
         share out a row's cases, in cross-validation only if the table looks like a summary.
     groups : rows that belong together, such as one customer's. They share a fold, and count as
         one piece of evidence. With `TimeFolds`, the rows' times.
-    row_costs : an array (rows, classes, decisions) that replaces the costs' values.
+    row_costs : a `RowCosts`, which replaces the costs' values.
     n_jobs : the number of folds to fit at once.
     random_state : the seed of the folds.
     """
@@ -153,7 +152,7 @@ def _run_fold(
     weighty = fold.train_weights > 0
     learnt = np.unique(actual[fold.train[weighty]])
     if len(learnt) == 1:
-        cells = costs.for_rows(test.X, test.row_costs)
+        cells = costs_for_rows(costs, test.X, test.row_costs)
         return None, test, answer_for_one_class(int(learnt[0]), len(fold.test), cells, costs)
     train = rows.take(fold.train[weighty], fold.train_weights[weighty])
     with listening(None):

@@ -8,7 +8,7 @@ import numpy as np
 
 from costhull._errors import InputError, warn
 from costhull._types import CostsLike, Floats, Ints, Label
-from costhull.costs import as_costs
+from costhull.costs import as_costs, costs_for_rows, read_amounts
 from costhull.decisions import check_amounts_arrive
 from costhull.evaluation._models import Answer, ask, decider, find_leaves, holds_frozen, is_fitted
 from costhull.evaluation._rows import Batch
@@ -107,14 +107,14 @@ class Measurement:
         """Take one model's answer for rows that are each measured `repeats` times in all."""
         costs = self.costs
         actual, current, weights = rows.actual(costs), rows.current(costs), rows.weights()
-        cells = costs.for_rows(rows.X, rows.row_costs)
+        cells = costs_for_rows(costs, rows.X, rows.row_costs)
         # A policy that is absent gets the position past the last decision.
         absent = np.full(len(actual), len(costs.decisions))
         decided = [absent if x is None else x for x in (answer.decided, answer.likeliest, current)]
         self._tally.add(actual, decided, weights, cells, rows.groups, repeats)
         amounts = {}
         if costs.columns and rows.row_costs is None:
-            amounts = dict(zip(costs.columns, costs.amounts(rows.X).T, strict=True))
+            amounts = dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
         return FoldResult(
             model=model,
             rows=positions,

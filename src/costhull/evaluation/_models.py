@@ -110,7 +110,7 @@ def ask(model: Any, rows: Batch, costs: CostMatrix) -> Answer:
     if isinstance(inner := decider(model), CostClassifier):
         class_counts = np.zeros(len(costs.classes))
         class_counts[np.array(columns)] = inner.class_counts_
-        if (priors := inner.policy_.priors) is not None:
+        if (priors := inner._fitted_policy.priors) is not None:
             proba = shift_priors(proba, priors, inner.class_counts_ / inner.class_counts_.sum())
     spread = np.zeros((len(proba), len(costs.classes)))
     spread[:, np.array(columns)] = proba
@@ -132,7 +132,7 @@ def _allow_absent_classes(model: CostClassifier, like: Any, present: Sequence[La
         return
     model.costs = like.costs_
     if model.priors is not None:
-        classes = like.policy_.classes
+        classes = like._fitted_policy.classes
         shares = dict(zip(classes, check_priors(model.priors, classes), strict=True))
         total = sum(shares.get(label, 0.0) for label in present)
         model.priors = {x: shares.get(x, 0.0) / total for x in present} if total else None

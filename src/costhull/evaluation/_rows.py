@@ -8,7 +8,7 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._types import ColumnLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, RowCosts, RowCostsLike, check_form
 from costhull.metrics import find_classes, find_decisions
 
 
@@ -29,6 +29,7 @@ class Batch:
             raise InputError("y is None. Give each row's actual class.")
         if isinstance(self.baseline, str):
             raise InputError("baseline must hold a decision for each row: pass the column itself.")
+        check_form(self.row_costs)
         for name in ("y", "groups", "baseline", "row_costs"):
             values = getattr(self, name)
             if values is not None and count_rows(values) != n_rows:
@@ -46,7 +47,7 @@ class Batch:
             None if plain else weights,
             take_rows(self.groups, rows),
             take_rows(self.baseline, rows),
-            None if self.row_costs is None else np.asarray(self.row_costs)[rows],
+            None if self.row_costs is None else _take_costs(self.row_costs, rows),
         )
 
     def weights(self) -> Floats:
@@ -71,3 +72,7 @@ class Batch:
             return find_decisions(labels, costs.decisions)[codes]
         except InputError as error:
             raise InputError(f"The baseline cannot be priced. {error}") from None
+
+
+def _take_costs(row_costs: RowCostsLike, rows: Ints) -> RowCostsLike:
+    return (row_costs if isinstance(row_costs, RowCosts) else np.asarray(row_costs))[rows]

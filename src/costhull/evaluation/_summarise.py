@@ -115,7 +115,7 @@ def summarise(
 def _assumed_shares(cells: Cells, costs: CostMatrix, model: Any, priors: Any) -> Floats | None:
     if priors is None and (priors := getattr(model, "priors", None)) is not None:
         # The model knows which class takes the share that its priors leave out.
-        policy = getattr(model, "policy_", None)
+        policy = getattr(model, "_fitted_policy", None)
         priors = priors if policy is None else dict(zip(policy.classes, policy.priors, strict=True))
     if priors is None:
         return None

@@ -10,7 +10,7 @@ import polars as pl
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import CostsLike, Floats, Label
-from costhull.costs import CostMatrix, match_labels
+from costhull.costs import CostMatrix, match_labels, square_values
 from costhull.files._cells import check_choice
 from costhull.files._costs_tools import ORDER_COMMENT
 from costhull.files._output import UNPRINTABLE, PathLike, atomic_write, printable
@@ -60,7 +60,7 @@ def format_costs(
     if format in ("csv", "long", "json"):
         return _own_form(matrix, format)
     tool = "C5.0's form" if format == "c50" else "Weka's form"
-    values = matrix.square(tool)
+    values = square_values(matrix, tool)
     found = match_labels(matrix.classes if classes is None else classes, matrix.classes)
     order = [at for at in found if at is not None]
     if not len(order) == len(found) == len(set(order)) == len(values):

@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import encode_labels, sort_labels
 from costhull._types import ColumnLike, CostsLike, Floats, Label
-from costhull.costs import CostMatrix, as_costs, format_grid, format_number, match_labels
+from costhull.costs import (
+    CostMatrix,
+    as_costs,
+    fixed_values,
+    format_grid,
+    format_number,
+    match_labels,
+)
 from costhull.metrics._outcomes import find_decisions, read_outcomes, weights_for_priors
 
 _SUMMARIES = {"mean": np.mean, "product": np.prod, "max": np.max, "min": np.min}
@@ -152,7 +159,7 @@ class Confusion:
         used = np.flatnonzero(self.decision_counts > 0)
         columns = find_decisions([self.decisions[at] for at in used], matrix.decisions)
         cells = np.zeros_like(self.counts)
-        cells[:, used] = matrix.fixed("Pricing a confusion matrix")[:, columns]
+        cells[:, used] = fixed_values(matrix, "Pricing a confusion matrix")[:, columns]
         return self.counts * cells + 0.0
 
     def total_cost(self, costs: CostsLike) -> float:

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from costhull._errors import InputError
 from costhull._types import ColumnLike, CostsLike, Floats, TableLike
+from costhull.costs import RowCostsLike, costs_for_rows
 from costhull.metrics._outcomes import read_outcomes, weights_for_priors
 
 
@@ -18,7 +18,7 @@ def total_cost(
     sample_weight: ColumnLike | None = None,
     priors: Any = None,
     X: TableLike = None,
-    row_costs: ArrayLike | None = None,
+    row_costs: RowCostsLike = None,
 ) -> float:
     """Return the sum, over the rows, of `costs[actual, decision]`. Lower is better.
 
@@ -29,8 +29,7 @@ def total_cost(
     sample_weight : the number of cases that each row stands for.
     priors : `{class: share}`. The rows are reweighted to these shares, keeping their total.
     X : the table, if the costs are formulas of its columns.
-    row_costs : an array (rows, classes, decisions) that replaces the costs' values. Its classes
-        are sorted; its decisions are those classes, then any others.
+    row_costs : a `RowCosts`, which replaces the costs' values.
 
     Examples
     --------
@@ -50,7 +49,7 @@ def mean_cost(
     sample_weight: ColumnLike | None = None,
     priors: Any = None,
     X: TableLike = None,
-    row_costs: ArrayLike | None = None,
+    row_costs: RowCostsLike = None,
 ) -> float:
     """Return the cost per row: `total_cost`, whose arguments it takes, over the rows' weight.
 
@@ -72,7 +71,7 @@ def savings(
     sample_weight: ColumnLike | None = None,
     priors: Any = None,
     X: TableLike = None,
-    row_costs: ArrayLike | None = None,
+    row_costs: RowCostsLike = None,
 ) -> float:
     """Return the share of the best single decision's avoidable cost that `decisions` avoid.
 
@@ -107,12 +106,12 @@ def _price(
     sample_weight: ColumnLike | None,
     priors: Any,
     X: TableLike,
-    row_costs: ArrayLike | None,
+    row_costs: RowCostsLike,
 ) -> tuple[Floats, Floats, Floats]:
     """Return each row's cost, the cost of each decision for it, and its weight."""
     outcomes = read_outcomes(y, decisions, costs, sample_weight)
     actual, classes = outcomes.actual, outcomes.costs.classes
-    cells, rows = outcomes.costs.for_rows(X, row_costs), np.arange(len(actual))
+    cells, rows = costs_for_rows(outcomes.costs, X, row_costs), np.arange(len(actual))
     if cells.ndim == 3 and len(cells) != len(actual):
         source = "X" if row_costs is None else "row_costs"
         raise InputError(f"{source} has {len(cells):,} rows, but y has {len(actual):,}.")

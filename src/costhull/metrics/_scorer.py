@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Any, Literal, cast
 
-from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from costhull._errors import InputError, quote
 from costhull._types import Array, ColumnLike, CostsLike, TableLike
-from costhull.costs import CostMatrix, as_costs
+from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions import decider, reach
 from costhull.metrics._cost import mean_cost, savings
 
@@ -28,7 +27,7 @@ class CostScorer:
         X: TableLike,
         y: ColumnLike,
         sample_weight: ColumnLike | None = None,
-        row_costs: ArrayLike | None = None,
+        row_costs: RowCostsLike = None,
     ) -> float:
         costs = self.costs
         # A fold may lack a class, and a bare array is in the order of all of them.
@@ -70,7 +69,7 @@ def cost_scorer(
     return CostScorer(None if costs is None else CostMatrix(costs), metric, priors)
 
 
-def predict_with(estimator: Any, X: TableLike, row_costs: ArrayLike | None) -> Array:
+def predict_with(estimator: Any, X: TableLike, row_costs: RowCostsLike) -> Array:
     """Call `predict`, with `row_costs` if the estimator, or one inside it, decides by them."""
     if row_costs is None or "row_costs" not in signature(decider(estimator).predict).parameters:
         return cast(Array, estimator.predict(X))

@@ -66,7 +66,9 @@ def outline(model: CostTreeClassifier, most_ends: int, most_depth: int = 40) -> 
         below[parents] += below[left] + below[right]
 
     # The last column takes the leaves whose decision depends on an amount.
-    choices = np.eye(len(model.costs_.decisions) + 1)[model.labelling_.decision[tree.leaves], :-1]
+    choices = np.eye(len(model.costs_.decisions) + 1)[
+        model._fitted_labelling.decision[tree.leaves], :-1
+    ]
     decided = tree.sum_up(choices * rows[tree.leaves, None])
 
     opened, queue, ends = np.zeros(tree.n_nodes, dtype=bool), [(0.0, 0, 0)], 1
@@ -77,7 +79,7 @@ def outline(model: CostTreeClassifier, most_ends: int, most_depth: int = 40) -> 
             for child in (int(tree.left[node]), int(tree.left[node]) + 1):
                 heapq.heappush(queue, (-float(rows[child]), child, depth + 1))
 
-    texts = branch_conditions(tree, model.schema_, opened) | {0: "All rows"}
+    texts = branch_conditions(tree, model._schema, opened) | {0: "All rows"}
     lines, pending = [], [(0, 0)]
     while pending:
         node, depth = pending.pop()

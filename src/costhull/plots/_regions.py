@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from costhull._errors import InputError, listing
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, fixed_values
 from costhull.plots._display import Display
 from costhull.plots._style import INK, colours, legend, literal, name, short
 
@@ -76,13 +76,13 @@ class DecisionRegionDisplay(Display):
         ax: "Axes | None" = None,
     ) -> Self:
         """Draw the regions by which a fitted costhull model decides, and where X's rows fall."""
-        if not hasattr(type(model), "policy_"):
+        if not hasattr(type(model), "_fitted_policy"):
             raise InputError(
                 f"A {type(model).__name__} has no costs. Use "
                 "DecisionRegionDisplay(costs, model.predict_proba(X)).plot()."
             )
         proba = None if X is None else model.predict_proba(X)
-        return cls(model.policy_.deciding_costs, proba, sample_weight=sample_weight).plot(ax)
+        return cls(model._fitted_policy.deciding_costs, proba, sample_weight=sample_weight).plot(ax)
 
     def _size(self) -> tuple[float, float]:
         return 5.4, 5.2 + 0.2 * (len(self.regions) // 2)
@@ -116,7 +116,7 @@ class DecisionRegionDisplay(Display):
 
 
 def _regions(costs: CostMatrix) -> dict[Label, Floats]:
-    cells, regions = costs.fixed("Drawing decision regions"), {}
+    cells, regions = fixed_values(costs, "Drawing decision regions"), {}
     for at, decision in enumerate(costs.decisions):
         if (cells[:, :at] == cells[:, at, None]).all(axis=0).any():
             continue

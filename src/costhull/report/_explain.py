@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from costhull._types import Bools, Floats, Ints, TableLike
-from costhull.costs import format_number, match_labels
+from costhull.costs import format_number, match_labels, read_amounts
 from costhull.decisions import Decisions, Policy, expected_costs
 from costhull.files.exports import Ruleset, find_ruleset
 from costhull.report._explain_rules import figures, rule_reasons, texts
@@ -22,7 +22,7 @@ class Explainer:
 
     def __init__(self, model: Any) -> None:
         self.model = model
-        self.policy: Policy = model.policy_
+        self.policy: Policy = model._fitted_policy
         self.ruleset: Ruleset | None = find_ruleset(model)
         self.names = texts([plain(label) for label in self.policy.costs.decisions])
 
@@ -52,7 +52,7 @@ class Explainer:
         classes, costs = texts([plain(label) for label in self.policy.classes]), self.policy.costs
         likeliest = _ranked(classes, decisions.proba, -decisions.proba)
         cheapest = _ranked(self.names, decisions.expected_costs, decisions.expected_costs)
-        amounts = zip(costs.columns, costs.amounts(X).T if costs.columns else (), strict=True)
+        amounts = zip(costs.columns, read_amounts(costs, X).T if costs.columns else (), strict=True)
         at = [f"{plain(name)} " + figures(values) for name, values in amounts]
         where = " at " + pl.concat_str(at, separator=" and ") if at else pl.lit("")
         sentences = pl.format(

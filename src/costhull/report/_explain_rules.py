@@ -13,7 +13,7 @@ import polars as pl
 
 from costhull._errors import quote
 from costhull._types import Floats, Ints, Label, TableLike
-from costhull.costs import format_number
+from costhull.costs import format_number, read_amounts
 from costhull.files import printable
 from costhull.files.exports import Ruleset
 from costhull.tree import OTHER, Choice, Condition, Rule, Source, plain
@@ -44,7 +44,7 @@ def rule_reasons(ruleset: Ruleset, X: TableLike) -> pl.Series:
     """Return, for each row, its rule's conditions and any amount that chose among decisions."""
     indices, cells = ruleset.rule_indices(X), _Cells(ruleset, X)
     costs = ruleset.policy.costs
-    amounts = costs.amounts(X) if costs.columns else np.empty((len(indices), 0))
+    amounts = read_amounts(costs, X) if costs.columns else np.empty((len(indices), 0))
     conditions, outcomes = _Phrases(len(indices)), _Phrases(len(indices))
     order = np.argsort(indices, kind="stable")
     met, starts = np.unique(indices[order], return_index=True)

@@ -232,10 +232,10 @@ class ROCHull:
         )
         return Choice(**vars(offers[at]), cost=float(prices[at]))
 
-    def volume(self, n_samples: int = 20_000, *, random_state: int | None = 0) -> Volume:
+    def volume(self, n_draws: int = 20_000, *, random_state: int | None = 0) -> Volume:
         """Return the volume under the ROC surface: the share of all classifiers that it beats.
 
-        It is exact for two classes. For more it is estimated from `n_samples` random classifiers,
+        It is exact for two classes. For more it is estimated from `n_draws` random classifiers,
         or fewer if they are slow to judge, and refused if the hull beats too few of them.
         """
         if not self._space.is_square:
@@ -245,9 +245,9 @@ class ROCHull:
             )
         if self._space.is_binary:
             return make_volume(self.auc, 0.0, 2, 0)
-        n_samples = check_count(n_samples, "n_samples", 100, 10_000_000)
+        n_draws = check_count(n_draws, "n_draws", 100, 10_000_000)
         rng = make_rng(random_state)
-        return estimate_volume(self._space, self.coordinates[self.on_hull], n_samples, rng)
+        return estimate_volume(self._space, self.coordinates[self.on_hull], n_draws, rng)
 
     # Plain dominance, which ignores mixtures and so discards less
 

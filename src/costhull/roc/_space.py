@@ -10,7 +10,7 @@ import numpy as np
 from costhull._errors import InputError, listing
 from costhull._inputs import sort_labels
 from costhull._types import Bools, CostsLike, Floats, Ints, Label
-from costhull.costs import CostMatrix, as_costs, match_labels
+from costhull.costs import CostMatrix, as_costs, fixed_values, match_labels
 from costhull.decisions import check_priors
 
 # Rates that differ by no more than this are the same.
@@ -83,7 +83,7 @@ class Space:
             )
         further = [at for at in range(len(matrix.decisions)) if at not in found]
         decisions = self.decisions + tuple(matrix.decisions[at] for at in further)
-        cells = matrix.fixed(purpose)[:, np.array(found + further, dtype=int)]
+        cells = fixed_values(matrix, purpose)[:, np.array(found + further, dtype=int)]
         return cells, Space(self.classes, decisions, self.absent)
 
     def shares(self, priors: Any, default: Floats) -> Floats:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import check_weights, encode_labels, label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, TableLike
-from costhull.costs import match_labels
+from costhull.costs import match_labels, square_values
 from costhull.decisions import least_cost, shift_priors
 from costhull.metrics import Confusion
 from costhull.roc import _randomised, _search
@@ -284,7 +284,7 @@ class TreeHull:
 
     def _square(self, costs: CostsLike) -> Floats:
         cells, wide = self._space.match(costs, "An error profile")
-        return wide.costs(cells).square("An error profile")
+        return square_values(wide.costs(cells), "An error profile")
 
     def _leaf_rates(self) -> Floats:
         """Return (leaves, classes): the share of each class that each leaf is expected to get."""

@@ -27,26 +27,26 @@ class Volume:
     value : that share. For two classes it is the hull's AUC.
     standard_error : of `value`; 0 if it is exact.
     raw, raw_standard_error : the same as volumes. The valid region's is 1 / ((c − 1)!)^c.
-    n_samples : the random classifiers tried; 0 if the value is exact.
+    n_draws : the random classifiers tried; 0 if the value is exact.
     """
 
     value: float
     standard_error: float
     raw: float
     raw_standard_error: float
-    n_samples: int
+    n_draws: int
 
     def __float__(self) -> float:
         return self.value
 
 
-def make_volume(value: float, error: float, n_classes: int, n_samples: int) -> Volume:
+def make_volume(value: float, error: float, n_classes: int, n_draws: int) -> Volume:
     region = math.exp(-n_classes * math.lgamma(n_classes))
-    return Volume(value, error, value * region, error * region, n_samples)
+    return Volume(value, error, value * region, error * region, n_draws)
 
 
 def estimate_volume(
-    space: Space, vertices: Floats, n_samples: int, rng: np.random.Generator
+    space: Space, vertices: Floats, n_draws: int, rng: np.random.Generator
 ) -> Volume:
     c = len(space.classes)
     if not vertices.any(axis=1).all():
@@ -57,13 +57,13 @@ def estimate_volume(
             "Use hand_till, or compare the classifiers under a range of costs."
         )
     judge, hits, tried = _Judge(vertices), 0, 0
-    sizes = np.diff([*range(0, n_samples, _BATCH // c), n_samples])
+    sizes = np.diff([*range(0, n_draws, _BATCH // c), n_draws])
     for size in track(sizes.tolist(), "Estimating the volume", len(sizes)):
         if judge.work < _BUDGET:
             hits += int(judge.beaten(rng.dirichlet(np.ones(c), (size, c))[:, space.errors]).sum())
             tried += size
     if hits < MIN_HITS:
-        more = "Raise n_samples, use" if tried == n_samples else "Use"
+        more = "Raise n_draws, use" if tried == n_draws else "Use"
         raise InputError(
             f"The volume is too small to estimate: the hull beat {hits} of {tried:,} random "
             f"classifiers of {c} classes, and {MIN_HITS} are needed. {more} hand_till, or compare "

@@ -45,7 +45,7 @@ class Dataset:
         kinds = {}
         if X.width:
             # A tree that does not grow still tells the columns' kinds, and spots identifiers.
-            kinds = CostTreeClassifier(smoothing="none", max_depth=0).fit(X, codes).schema_.kinds
+            kinds = CostTreeClassifier(smoothing="none", max_depth=0).fit(X, codes)._schema.kinds
         X = X[[column for column, kind in kinds.items() if kind != "ignored"]]
         if not X.width:
             raise InputError(f"{name} has no column to learn from, besides the classes.")

@@ -143,12 +143,12 @@ class _Split:
             model = clone(tree).set_params(random_state=seed, **kinds).fit(X, y)
             outcome = self._outcome(model)
             for ratio in ratios:
-                labels = model.with_costs(ratio_costs(ratio)).labelling_.decision
+                labels = model.with_costs(ratio_costs(ratio))._fitted_labelling.decision
                 yield learner, ratio, replace(outcome, labels=labels)
 
     def _outcome(self, model: CostTreeClassifier) -> Outcome:
         counts = np.array([count_at_nodes(model, X, y) for X, y in self.parts[1:]])
-        return Outcome(model.labelling_.decision, counts, model.tree_.counts.sum(axis=1))
+        return Outcome(model._fitted_labelling.decision, counts, model.tree_.counts.sum(axis=1))
 
     def _scikit_learn(self) -> Iterator[tuple[str, str, Outcome]]:
         (X, y), *others = self.parts

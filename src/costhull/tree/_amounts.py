@@ -7,7 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, quote
 from costhull._types import Floats, Ints, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, read_amounts
 from costhull.tree._binning import Bins
 from costhull.tree._edges import sorted_profile
 from costhull.tree._schema import Schema
@@ -29,7 +29,7 @@ def amount_profiles(
     lowest = dict(zip(bins.schema.kinds, bins.lows.min(axis=1).tolist(), strict=True))
     typical = dict(bins.profiles)
     if costs is not None and costs.columns:
-        for name, values in zip(costs.columns, costs.amounts(X).T, strict=True):
+        for name, values in zip(costs.columns, read_amounts(costs, X).T, strict=True):
             if name not in typical:
                 order = np.argsort(values)
                 typical[name] = sorted_profile(values[order], weights[order])

@@ -9,7 +9,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Floats
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, fixed_values
 
 # In the order of the kernel's enum.
 SHAPES = ("entropy", "gini", "error", "dkm", "least", "product", "cost1", "cost2", "cost3")
@@ -108,7 +108,7 @@ def make_criterion(
     partners = [blind for blind in COST_BLIND if blind != "gain_ratio"]
     if "with" in defaults and partner not in partners:
         raise InputError(f"The option 'with' is {partner!r}. Use one of {listing(partners)}.")
-    values = costs.fixed(f"The {what}")
+    values = fixed_values(costs, f"The {what}")
     if shape == "cost2":
         # Each class's share weighs the cost of deciding that class.
         lacking = [label for label in costs.classes if label not in costs.decisions]

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Bools, Floats
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, fixed_values
 from costhull.tree._criteria import Criterion, make_criterion, read_options
 from costhull.tree._growth import node_masses
 from costhull.tree._structure import Tree
@@ -67,7 +67,7 @@ def make_pruning(
     chosen = read_options(what, options, defaults)
     factor = chosen.pop("factor")
     # The factor needs costs from 0 up, so each class's cheapest cell becomes 0.
-    regrets = costs.adjust(shift=-costs.fixed(f"The {what}").min(axis=1, keepdims=True))
+    regrets = costs.adjust(shift=-fixed_values(costs, f"The {what}").min(axis=1, keepdims=True))
     return Pruning(factor * (1 + 1e-12), criterion=make_criterion("expected_cost", chosen, regrets))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing
 from costhull._types import Bools, Floats, Ints
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, costs_at
 from costhull.tree._amounts import Profile
 from costhull.tree._structure import LEAF, Tree
 
@@ -19,7 +19,9 @@ def typical_regrets(costs: CostMatrix, profiles: dict[str, Profile]) -> Floats:
         )
     matrices = costs.values[None]
     if costs.columns:
-        matrices = costs.at(np.column_stack([profiles[name].typical for name in costs.columns]))
+        matrices = costs_at(
+            costs, np.column_stack([profiles[name].typical for name in costs.columns])
+        )
     return np.asarray(matrices - matrices.min(axis=2, keepdims=True))
 
 

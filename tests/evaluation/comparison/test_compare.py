@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from costhull import CostMatrix, CostTreeClassifier, InputError, compare, mean_cost, savings
+from costhull.costs import costs_for_rows
 from costhull.decisions import shift_priors
 from costhull.evaluation.comparison._uncertainty import cost_ends, draw_scenarios
 
@@ -76,7 +77,7 @@ def test_frozen_and_remade_costs_equal_pricing_each_draw(by_row):
         n_draws=100,
     )
     drawn = scenarios(costs, np.bincount(y), factors=(1.5, 2))
-    today = np.broadcast_to(drawn.costs.for_rows(X), (300, 3, 3))
+    today = np.broadcast_to(costs_for_rows(drawn.costs, X), (300, 3, 3))
     frozen, remade = [], []
     for scale, shift, shares in zip(drawn.scale, drawn.shift, drawn.drawn_shares, strict=True):
         true, shifted = today * scale + shift, shift_priors(proba, np.bincount(y), shares)

@@ -221,7 +221,7 @@ def test_pooled_categories():
     codes = np.concatenate([np.repeat(np.arange(254), 4), np.arange(254, 400)])
     X = pl.DataFrame({"shop": [f"s{code}" for code in codes], "x": rng.random(len(codes))})
     model = bushy(split_penalty=0).fit(X, np.where((codes % 2) | (codes >= 254), "a", "b"))
-    assert model.schema_.features[0].pooled
+    assert model._schema.features[0].pooled
     check(model, awkward(model, X))
 
 

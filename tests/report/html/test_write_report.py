@@ -9,6 +9,7 @@ from sklearn.svm import LinearSVC
 
 import costhull
 from costhull import CostTreeClassifier, InputError, evaluate
+from costhull.costs import costs_for_rows
 
 COSTS = {"bad": {"good": 5}, "good": {"bad": 1}}
 SECTIONS = "costs rules outcomes groups sources size calibration columns roc leeway"
@@ -77,7 +78,9 @@ class TestWithoutFigures:
     def test_editing_is_off_for_costs_by_row(self, html, table, form):
         X, y = table
         costs = {"bad": {"good": "0.2 * amount"}, "good": {"bad": 1}}
-        options = {"row_costs": costhull.CostMatrix(costs).for_rows(X)} if form == "array" else {}
+        options = (
+            {"row_costs": costs_for_rows(costhull.CostMatrix(costs), X)} if form == "array" else {}
+        )
         model = CostTreeClassifier(COSTS if options else costs, smoothing=10)
         text = html(evaluate(model, X, y, cv=2, **options), X=X, by=X["amount"])
         assert "Editing is off, because the costs differ from row to row" in text

@@ -141,6 +141,7 @@ def _read(
 ) -> "tuple[CostMatrix, Table | None]":
     from costhull.cli._loading import load_costs, load_rows, require_costs
     from costhull.cli._models import naming
+    from costhull.costs import costs_for_rows
 
     if file is not None and options.costs is not None:
         raise InputError("The cost file is named twice. Leave out --costs.")
@@ -150,7 +151,7 @@ def _read(
     if rows is not None:
         with naming(rows.table):
             matched = matrix.match(rows.classes)
-            matched.for_rows(rows.table.frame)
+            costs_for_rows(matched, rows.table.frame)
         if unseen := [label for label in matched.classes if label not in rows.classes]:
             warn(f"The costs name the class {listing(unseen)}, which {rows.table.name} lacks.")
     for problem in matrix.problems():

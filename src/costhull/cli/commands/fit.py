@@ -125,7 +125,7 @@ def fit(
     if as_json:
         say_json(summary.to_dict())
     else:
-        kinds = model.schema_.kinds | dict.fromkeys(rows.table.ignored, "ignored")
+        kinds = model._schema.kinds | dict.fromkeys(rows.table.ignored, "ignored")
         kinds = {name: kind for name, kind in kinds.items() if name != columns.group}
         say(table_text(rows.table.name, rows.y.name, summary, kinds) + "\n")
         say(summary_text(summary, most_rules=show_rules))

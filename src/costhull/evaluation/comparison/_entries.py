@@ -119,9 +119,9 @@ class Reader:
         if constraints:
             return Entry(decided, None, scores, n_rules, constraints)
         tuned = np.ones(len(self.policy.classes))
-        if model.policy_.scale is not None:
-            tuned[np.array(match_labels(model.policy_.classes, self.policy.classes))] = (
-                model.policy_.scale
+        if model._fitted_policy.scale is not None:
+            tuned[np.array(match_labels(model._fitted_policy.classes, self.policy.classes))] = (
+                model._fitted_policy.scale
             )
         return Entry(decided, scores * tuned, scores, n_rules)
 

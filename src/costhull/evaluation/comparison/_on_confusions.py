@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from costhull._types import Label
+from costhull.costs import fixed_values
 from costhull.evaluation.comparison._entries import Entry
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Outcomes, Sample, simulate
@@ -34,7 +35,7 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
     sizes = np.array([matrix.class_counts for matrix in matrices.values()])
     present = dict(zip(space.classes, sizes.mean(axis=0).tolist(), strict=True))
     scenarios, counts = terms.scenarios(list(space.classes), present)
-    costs, cells = scenarios.costs, scenarios.costs.fixed("Comparing confusion matrices")
+    costs, cells = scenarios.costs, fixed_values(scenarios.costs, "Comparing confusion matrices")
     if scenarios.shares is None:
         # Matrices from different rows are comparable only at the same shares.
         shares = counts / counts.sum()

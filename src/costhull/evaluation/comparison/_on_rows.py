@@ -9,7 +9,7 @@ import numpy as np
 from costhull._errors import InputError, listing
 from costhull._inputs import all_whole, count_rows, encode_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, costs_for_rows
 from costhull.decisions import Policy, decider, prior_weights, single_decisions_within
 from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
 from costhull.evaluation.comparison._result import Comparison
@@ -49,7 +49,7 @@ def compare_on_rows(
     costs = scenarios.costs
     priors = None if terms.priors is None else scenarios.shares
     policy = Policy(costs, costs.classes, counts, priors)
-    reader = Reader(policy, rows, X, costs.for_rows(X), terms.positive, terms.notes)
+    reader = Reader(policy, rows, X, costs_for_rows(costs, X), terms.positive, terms.notes)
     entries = {name: reader.read(name, given) for name, given in models.items()}
 
     columns = [costs.classes.index(label) for label in rows.classes]

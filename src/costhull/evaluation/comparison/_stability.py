@@ -8,7 +8,7 @@ import numpy as np
 from costhull._errors import InputError, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, fixed_values
 from costhull.decisions import Policy, prior_weights
 from costhull.estimators._base import CostClassifier
 from costhull.evaluation.comparison._result import rendering
@@ -110,21 +110,21 @@ def cost_stability(
             f"cost_stability needs a fitted costhull model, not a {type(model).__name__}. Wrap "
             "another's in MinimumCostClassifier."
         )
-    policy = model.policy_
+    policy = model._fitted_policy
     tree: Any = model
-    policy.costs.fixed("Finding how far the costs can move")
+    fixed_values(policy.costs, "Finding how far the costs can move")
     if policy.constraints:
         raise InputError(
             "This model has constraints, whose prices move with the costs. Ask about "
             "model.with_costs(constraints=None), or try other costs with with_costs."
         )
-    is_tree = hasattr(model, "labelling_")
+    is_tree = hasattr(model, "_fitted_labelling")
     if X is not None:
-        proba = tree.labelling_.proba[tree.apply(X)] if is_tree else model.predict_proba(X)
+        proba = tree._fitted_labelling.proba[tree.apply(X)] if is_tree else model.predict_proba(X)
         weights = check_weights(sample_weight, len(proba))
     elif is_tree:
         proba, counts = (
-            tree.labelling_.proba[tree.tree_.leaves],
+            tree._fitted_labelling.proba[tree.tree_.leaves],
             tree.tree_.counts[tree.tree_.leaves],
         )
         shift = 1 if policy.priors is None else prior_weights(policy.class_counts, policy.priors)

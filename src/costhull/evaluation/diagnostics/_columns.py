@@ -74,14 +74,14 @@ def _summing(weights: Floats) -> Floats:
 
 def _columns(model: Any, names: list[Any]) -> list[int]:
     trees = getattr(model, "trees_", None) or [getattr(model, "tree_", None)]
-    if not hasattr(model, "schema_") or trees[0] is None:
+    if not hasattr(model, "_schema") or trees[0] is None:
         return list(range(len(names))) if len(names) <= _MOST_UNSEEN else []
-    features = model.schema_.features
+    features = model._schema.features
     use = np.zeros(len(features))
     for tree in trees:
         use += np.bincount(tree.feature[tree.splits], tree.counts[tree.splits].sum(1), len(use))
     used = [int(at) for at in np.argsort(-use, kind="stable")[:MOST_COLUMNS] if use[at] > 0]
-    by_name = model.schema_.named and all(features[at].name in names for at in used)
+    by_name = model._schema.named and all(features[at].name in names for at in used)
     return [names.index(features[at].name) for at in used] if by_name else used
 
 

@@ -82,7 +82,7 @@ class Outcomes:
         for fold in self.summary.folds:
             if fold.proba is None:
                 return None
-            policy = getattr(decider(fold.model), "policy_", None)
+            policy = getattr(decider(fold.model), "_fitted_policy", None)
             if policy is None or policy.priors is None or fold.class_counts is None:
                 parts.append(fold.proba)
                 continue

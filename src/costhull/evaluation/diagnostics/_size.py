@@ -43,7 +43,7 @@ def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     folds = [fold for fold in summary.folds if fold.model is not None]
     if tree is None or tree.constraints_ or tree.costs_ != summary.costs:
         return None
-    if tree.policy_.scale is not None:
+    if tree._fitted_policy.scale is not None:
         return None
     if any(fold.leaves is None or fold.row_costs is not None for fold in folds):
         return None
@@ -68,7 +68,7 @@ def _limited(tree: CostTreeClassifier, max_rules: int | None) -> CostTreeClassif
 def _decide(fold: FoldResult, max_rules: int | None) -> Ints:
     if fold.leaves is None or (tree := tree_of(fold.model)) is None:
         return fold.decided
-    labelling = _limited(tree, max_rules).labelling_
+    labelling = _limited(tree, max_rules)._fitted_labelling
     if labelling.by_amount is None:
         return np.asarray(labelling.decision[fold.leaves])
     amounts = np.column_stack([fold.amounts[name] for name in tree.costs_.columns])

@@ -35,7 +35,7 @@ class Ruleset:
     @property
     def schema(self) -> Schema:
         """The training table's columns."""
-        return self.grown.schema_
+        return self.grown._schema
 
     @cached_property
     def tested(self) -> list[Feature]:
@@ -79,11 +79,11 @@ def find_ruleset(model: Any) -> Ruleset | None:
             "costhull.load."
         ) from None
     if isinstance(model, CostTreeClassifier):
-        return Ruleset(model, model.labelling_, model.policy_, model.rules())
+        return Ruleset(model, model._fitted_labelling, model._fitted_policy, model.rules())
     if isinstance(model, Chooser):
         member = unwrap(model.estimators_[model.best_name_])
         if isinstance(member, CostTreeClassifier):
-            return _relabelled(member, model.policy_)
+            return _relabelled(member, model._fitted_policy)
     return None
 
 
@@ -96,8 +96,8 @@ def _relabelled(member: CostTreeClassifier, policy: Policy) -> Ruleset:
     if not np.array_equal(counts, policy.class_counts):
         proba = shift_priors(proba, counts, policy.class_counts / policy.class_counts.sum())
     tree = replace(member.tree_, leaf_counts=member.tree_.leaf_counts @ spread)
-    labelling = Labelling.of(tree, member.schema_, proba, policy, {}, np.empty(0, dtype=np.intp))
-    rules = list_rules(tree, member.schema_, proba, labelling, policy)
+    labelling = Labelling.of(tree, member._schema, proba, policy, {}, np.empty(0, dtype=np.intp))
+    rules = list_rules(tree, member._schema, proba, labelling, policy)
     return Ruleset(member, labelling, policy, rules)
 
 

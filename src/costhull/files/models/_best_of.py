@@ -44,7 +44,7 @@ def encode_members(model: Chooser) -> dict[str, Any]:
         cost = model.held_out_costs_[name]
         members[name] = {
             "model": saved,
-            "held_out": encode_held_out(model.member_held_out_[name]),
+            "held_out": encode_held_out(model._member_held_out[name]),
             "cost": cost if math.isfinite(cost) else None,
         }
     # The model's own summary is that of the member in use.
@@ -54,14 +54,14 @@ def encode_members(model: Chooser) -> dict[str, Any]:
 def decode_members(model: Chooser, field: Field) -> None:
     """Give a model what `encode_members` wrote."""
     decode_fitted(model, field)
-    model.estimators_, model.member_held_out_, model.held_out_costs_ = {}, {}, {}
+    model.estimators_, model._member_held_out, model.held_out_costs_ = {}, {}, {}
     for name, item in field["members"].items():
         member = model.estimators_[name] = decode_model(item["model"])
         if None in match_labels(member.classes_.tolist(), model.classes_.tolist()):
             raise item["model"].wrong("a model of the same classes")
-        model.member_held_out_[name] = decode_held_out(item["held_out"], model.policy_)
+        model._member_held_out[name] = decode_held_out(item["held_out"], model._fitted_policy)
         model.held_out_costs_[name] = item["cost"].number() if item["cost"] else math.inf
     if not model.estimators_:
         raise field["members"].wrong("one model or more")
     model.best_name_ = field["best"].text(list(model.estimators_))
-    model.held_out_ = model.member_held_out_[model.best_name_]
+    model._held_out = model._member_held_out[model.best_name_]

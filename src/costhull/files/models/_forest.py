@@ -17,7 +17,7 @@ def encode(model: CostForestClassifier) -> dict[str, Any]:
     return {
         "parameters": encode_parameters(model),
         **encode_fitted(model),
-        "schema": encode_schema(model.schema_),
+        "schema": encode_schema(model._schema),
         "smoothing": model.smoothing_,
         "calibration": model.calibration_ and vars(model.calibration_),
         "trees": [encode_tree(tree) for tree in model.trees_],
@@ -31,7 +31,7 @@ def decode(field: Field) -> CostForestClassifier:
     decode_fitted(model, field)
     model._set_schema(decode_schema(field["schema"]))
     c = len(model.classes_)
-    model.trees_ = [decode_tree(item, model.schema_, c) for item in field["trees"].each(1)]
+    model.trees_ = [decode_tree(item, model._schema, c) for item in field["trees"].each(1)]
     model._smooth(field["smoothing"].number(0))
     model.calibration_ = decode_calibration(field["calibration"], c)
     return model

@@ -26,7 +26,7 @@ _NUMBER_TYPES = ("bool", "float16", "float32", "float64", *_INTEGERS)
 
 def encode_fitted(model: CostClassifier) -> dict[str, Any]:
     """Write the classes, the policy and any out-of-fold summary."""
-    policy, held_out, dtype = model.policy_, model.held_out_, model.classes_.dtype
+    policy, held_out, dtype = model._fitted_policy, model._held_out, model.classes_.dtype
     return {
         "classes": model.classes_.tolist(),
         "class_type": {"O": "object", "U": "text"}.get(dtype.kind, dtype.name),
@@ -56,7 +56,7 @@ def decode_fitted(model: CostClassifier, field: Field) -> None:
     if np.count_nonzero(model.class_counts_) < 2:
         raise field["class_counts"].wrong("above 0 for two classes or more")
     model._policy = policy = _decode_policy(field["policy"], classes, model)
-    model.held_out_ = decode_held_out(field["held_out"], policy) if field["held_out"] else None
+    model._held_out = decode_held_out(field["held_out"], policy) if field["held_out"] else None
     model._expects_row_costs = field["expects_row_costs"].flag()
 
 

@@ -21,14 +21,14 @@ def encode(model: CostTreeClassifier) -> dict[str, Any]:
     return {
         "parameters": encode_parameters(model),
         **encode_fitted(model),
-        "schema": encode_schema(model.schema_),
+        "schema": encode_schema(model._schema),
         "profiles": {
             name: {"typical": compact(profile.typical), "signed": profile.signed}
             for name, profile in model._profiles.items()
         },
         "smoothing": smoothing if isinstance(smoothing, str) else float(smoothing),
         "proba": model.node_proba_.tolist() if smoothing == FROM_FOREST else None,
-        "stops": model.labelling_.stops.tolist(),
+        "stops": model._fitted_labelling.stops.tolist(),
         "tree": encode_tree(model.tree_),
     }
 
@@ -39,7 +39,7 @@ def decode(field: Field) -> CostTreeClassifier:
     model._check_parameters()
     decode_fitted(model, field)
     model._set_schema(decode_schema(field["schema"]))
-    model.tree_ = tree = decode_tree(field["tree"], model.schema_, len(model.classes_))
+    model.tree_ = tree = decode_tree(field["tree"], model._schema, len(model.classes_))
     if not np.allclose(tree.counts[0], model.class_counts_, rtol=1e-6, atol=0):
         raise field["tree"]["leaf_counts"].wrong("counts that add up to class_counts")
     smoothing = field["smoothing"]

@@ -85,14 +85,14 @@ def _why_fixed(summary: Summary) -> str | None:
         return "under constraints they take a search that this page cannot run"
     if tree is None:
         return "this model gives each row chances of its own, and the page holds no rows"
-    if tree.policy_.scale is not None:
+    if tree._fitted_policy.scale is not None:
         return "its cut-offs were tuned for the fitted costs"
     if any(fold.leaves is None and fold.model is not None for fold in summary.folds):
         return "the measured rows were not counted leaf by leaf"
     if tree.costs_ != summary.costs or (tree.priors is None) != (summary.priors is None):
         return "the tree decides by other costs or shares than those that price it here"
-    if tree.policy_.priors is not None:
-        own = dict(zip(tree.policy_.classes, tree.policy_.priors, strict=True))
+    if tree._fitted_policy.priors is not None:
+        own = dict(zip(tree._fitted_policy.classes, tree._fitted_policy.priors, strict=True))
         if not np.allclose([own.get(x, 0) for x in summary.costs.classes], assumed_shares(summary)):
             return "the tree decides by other shares than those that price it here"
     if any(x.costs_ != summary.costs for f in summary.folds if (x := tree_of(f.model))):
@@ -125,7 +125,7 @@ def _sparse(cells: Ints, weights: Floats) -> list[float]:
 
 def _tree(model: CostTreeClassifier, summary: Summary) -> dict[str, Any]:
     """Describe a tree by its shape and its counts. It names no column and no value."""
-    tree, policy = model.tree_, model.policy_
+    tree, policy = model.tree_, model._fitted_policy
     leaves, classes = np.nonzero(tree.leaf_counts)
     cells = tree.leaves[leaves] * len(policy.classes) + classes
     # The page smooths the counts itself, which is far smaller than the probabilities.
@@ -156,7 +156,7 @@ def _stump(fold: FoldResult) -> dict[str, Any]:
 
 def _conditions(model: CostTreeClassifier) -> dict[str, Any]:
     tree = model.tree_
-    texts = branch_conditions(tree, model.schema_, tree.feature != LEAF) | {0: "All rows"}
+    texts = branch_conditions(tree, model._schema, tree.feature != LEAF) | {0: "All rows"}
     numbers = {text: at for at, text in enumerate(dict.fromkeys(texts.values()))}
     return {
         "texts": [*map(printable, numbers)],

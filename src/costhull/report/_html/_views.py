@@ -52,7 +52,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
         display = MatrixDisplay._of(confusion, "rates")
         return [View(text, Figure.of(display, "The share of each class that got each decision"))]
     views = []
-    policy = getattr(decider(summary.model), "policy_", None)
+    policy = getattr(decider(summary.model), "_fitted_policy", None)
     by_row = summary.costs.columns or summary.folds[0].row_costs is not None
     if len(whole.classes) == 3 and proba is not None and policy is not None and not by_row:
         costs = policy.deciding_costs
