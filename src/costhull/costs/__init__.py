@@ -2,7 +2,7 @@
 
 from costhull.costs._amounts import costs_at, read_amounts
 from costhull.costs._irregularity import Irregularity
-from costhull.costs._labels import loose_form, match_labels, spelling
+from costhull.costs._labels import check_sorted, loose_form, match_labels, positive_of, spelling
 from costhull.costs._matrix import CostMatrix, as_costs
 from costhull.costs._row_costs import RowCosts, RowCostsLike, check_form, costs_for_rows
 from costhull.costs._values import fixed_values, square_values
@@ -15,6 +15,7 @@ __all__ = [
     "RowCostsLike",
     "as_costs",
     "check_form",
+    "check_sorted",
     "costs_at",
     "costs_for_rows",
     "fixed_values",
@@ -22,6 +23,7 @@ __all__ = [
     "format_number",
     "loose_form",
     "match_labels",
+    "positive_of",
     "read_amounts",
     "spelling",
     "square_values",

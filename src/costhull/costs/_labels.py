@@ -4,11 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from costhull._errors import quote, warn
+from costhull._errors import InputError, listing, quote, warn
+from costhull._inputs import sort_labels
 from costhull._types import Label
 
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _BOOLEANS = {"true": True, "false": False}
+# Pairs of labels of which everyone takes the second for the positive class.
+_NO_AND_YES = (("0", "1"), ("-1", "1"), ("false", "true"))
 
 
 def spelling(label: Label) -> str:
@@ -67,3 +70,31 @@ def typed_like(label: Label, example: Label) -> Label:
     if isinstance(example, int | float) and _WHOLE.fullmatch(text):
         return type(example)(text)
     return label
+
+
+def positive_of(labels: Sequence[Label], positive: Label | None, what: str) -> Label:
+    """Return the one of two `labels` that `what`, such as "The score", is about."""
+    if positive is None:
+        forms = [loose_form(label) for label in labels]
+        for no, yes in _NO_AND_YES:
+            if sorted(forms) == [no, yes]:
+                return labels[forms.index(yes)]
+        raise InputError(
+            f"{what} is for one class, but which of {listing(labels)}? Name it with positive=."
+        )
+    (at,) = match_labels([positive], labels)
+    if at is None or len(labels) != 2:
+        raise InputError(
+            f"positive is {quote(positive)}, but it must be one of two classes, and the classes "
+            f"are {listing(labels)}."
+        )
+    return labels[at]
+
+
+def check_sorted(labels: Sequence[Label]) -> None:
+    """Refuse to pair a bare array of costs, which is in sorted order, with labels in another."""
+    if list(labels) != sort_labels(list(labels)):
+        raise InputError(
+            f"The costs are a bare array, whose order may be that of {listing(labels)} or the "
+            "sorted one. Label them: CostMatrix(costs, classes=[...])."
+        )

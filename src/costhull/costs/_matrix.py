@@ -12,7 +12,7 @@ from costhull._types import CostsLike, Floats, Label
 from costhull.costs._forms import check_labels, parse_cells, to_grid
 from costhull.costs._formula import format_formula, parse_formula
 from costhull.costs._irregularity import Irregularity, measure_irregularity
-from costhull.costs._labels import match_labels, typed_like
+from costhull.costs._labels import check_sorted, match_labels, typed_like
 from costhull.costs._values import fixed_values, square_values
 from costhull.costs._words import format_grid, format_number
 
@@ -150,6 +150,7 @@ class CostMatrix:
         """
         labels = sort_labels(list(check_labels(classes, len(classes), "rows")))
         if not self.labelled:
+            check_sorted(classes)
             if len(labels) != len(self.classes):
                 raise InputError(
                     f"costs is {len(self.classes)}x{len(self.classes)} but there are "

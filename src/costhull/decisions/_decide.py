@@ -16,7 +16,7 @@ from costhull.decisions._constraint import ConstraintResult
 from costhull.decisions._least_cost import expected_costs
 from costhull.decisions._policy import Policy
 from costhull.decisions._priors import check_priors, check_reachable
-from costhull.decisions._probabilities import read_probabilities
+from costhull.decisions._probabilities import check_column_order, read_probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,7 @@ def decide_probabilities(
     matrix = CostMatrix(costs)
     if classes is None:
         classes = matrix.match(matrix.classes).classes
+        check_column_order(proba, classes)
     labels = tuple(label_array(classes).tolist())
     matrix = as_costs(matrix, labels)
     values = read_probabilities(proba, labels)
@@ -124,7 +125,8 @@ def cheapest_decisions(
         `fraud` or `p_fraud`. Of two classes, one named column is enough.
     costs : any form that `CostMatrix` takes.
     classes : the labels of an array's columns, such as `model.classes_`. By default, the
-        classes of `costs` in sorted order.
+        classes of `costs` in sorted order. The decisions take these labels' type, and those of
+        a cost file are text, so give them if y holds numbers.
     priors, training_priors : `{class: share}` in use, and in the rows that the model learnt from.
     X : the table with the columns that the costs name, if `proba` does not hold them.
     row_costs : a `RowCosts`, which replaces the costs' values.

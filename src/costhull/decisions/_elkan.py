@@ -1,14 +1,14 @@
 """Elkan's (2001) two ways to respect a two-class cost matrix."""
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError
 from costhull._types import CostsLike, Label
-from costhull.costs import CostMatrix, match_labels, square_values
+from costhull.costs import CostMatrix, positive_of, square_values
 
 
 def elkan_threshold(costs: CostsLike, positive: Label | None = None) -> float:
     """Return the probability of `positive` from which deciding it is the cheaper choice.
 
-    `positive` is by default the second class in sorted order.
+    `positive` may be left out if the classes are 0 and 1, or booleans, or the costs a bare array.
     """
     matrix = CostMatrix(costs)
     matrix = matrix.match(matrix.classes)
@@ -23,11 +23,7 @@ def elkan_threshold(costs: CostsLike, positive: Label | None = None) -> float:
             "Elkan's threshold needs each mistake to cost more than being right. Otherwise one "
             "decision is always as cheap; check the costs."
         )
-    (one,) = [1] if positive is None else match_labels([positive], matrix.classes)
-    if one is None:
-        raise InputError(
-            f"positive is {quote(positive)}, but the classes are {listing(matrix.classes)}."
-        )
+    one = matrix.classes.index(positive_of(matrix.classes, positive, "Elkan's threshold"))
     false_alarm = values[1 - one, one] - values[1 - one, 1 - one]
     miss = values[one, 1 - one] - values[one, one]
     return float(false_alarm / (false_alarm + miss))

@@ -9,6 +9,7 @@ import numpy as np
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Label
 from costhull.costs import match_labels
+from costhull.decisions._constraint import read_share
 
 
 def check_priors(priors: Any, classes: Sequence[Label], name: str = "priors") -> Floats:
@@ -19,7 +20,8 @@ def check_priors(priors: Any, classes: Sequence[Label], name: str = "priors") ->
     if hasattr(priors, "to_dict"):
         priors = priors.to_dict()
     try:
-        given = np.array([*priors.values()] if isinstance(priors, Mapping) else priors, float)
+        listed = priors.values() if isinstance(priors, Mapping) else priors
+        given = np.array([read_share(x, name) if isinstance(x, str) else x for x in listed], float)
     except (TypeError, ValueError):
         raise InputError(
             f"{name} must be {{class: share}}, with numbers, not {priors!r}."
@@ -41,7 +43,7 @@ def check_priors(priors: Any, classes: Sequence[Label], name: str = "priors") ->
     if not (shares >= 0).all() or not abs(shares.sum() - 1) <= 1e-6:
         raise InputError(
             f"{name} must be shares from 0 to 1 that sum to 1, but {listing(given)} sum to "
-            f"{given.sum():g}. Write 5% as 0.05."
+            f"{given.sum():g}. Write 5% as 0.05 or '5%'."
         )
     return np.asarray(shares / shares.sum(), dtype=np.float64)
 

@@ -71,6 +71,21 @@ def has_columns_for(table: TableLike, classes: Sequence[Label]) -> bool:
     return True
 
 
+def check_column_order(table: TableLike, classes: Sequence[Label]) -> None:
+    """Refuse unnamed columns for classes such as "2" and "10", which sort otherwise as numbers."""
+    if as_frame(table) is not None or isinstance(table, Mapping):
+        return
+    try:
+        numbers = [float(label) for label in classes]
+    except ValueError:
+        return
+    if numbers != sorted(numbers):
+        raise InputError(
+            f"The costs' classes {listing(classes)} are in another order as text than as numbers. "
+            "Say which the probabilities' columns follow, with classes=model.classes_."
+        )
+
+
 def read_probabilities(table: TableLike, classes: Sequence[Label]) -> Floats:
     """Return probabilities (rows, classes) from an array in that order, or from named columns."""
     frame = as_frame(table)

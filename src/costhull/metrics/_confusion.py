@@ -12,6 +12,7 @@ from costhull._types import ColumnLike, CostsLike, Floats, Label
 from costhull.costs import (
     CostMatrix,
     as_costs,
+    check_sorted,
     fixed_values,
     format_grid,
     format_number,
@@ -153,6 +154,8 @@ class Confusion:
         matrix = None if costs is None else CostMatrix(costs)
         if matrix is None:
             return np.asarray(self.counts * ~self._right)
+        for given in () if matrix.labelled else (self.classes, self.decisions):
+            check_sorted(given)
         labels = self.classes if matrix.labelled else {*self.classes, *self.decisions}
         matrix = as_costs(matrix, sort_labels(list(labels))).select(self.classes)
         # A decision that was never made needs no cost.

@@ -8,7 +8,8 @@ import numpy as np
 from costhull._errors import InputError, listing
 from costhull._inputs import as_frame, check_weights, encode_labels
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
-from costhull.costs import match_labels
+from costhull.costs import match_labels, positive_of
+from costhull.decisions import named_class
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,13 @@ def hand_till(
     *,
     classes: Sequence[Label] | None = None,
     sample_weight: ColumnLike | None = None,
+    positive: Label | None = None,
 ) -> HandTill:
     """Measure how well scores rank the classes.
 
     `scores` has a column for each of `classes`, which default to a DataFrame's column names, or
     else to the sorted classes of y. Scores need not sum to 1. With two classes, one column of
-    scores for the second is enough.
+    scores is enough: name its class as `positive`, unless the classes are 0 and 1, or booleans.
 
     Examples
     --------
@@ -59,7 +61,10 @@ def hand_till(
     if classes is None:
         classes = present if frame is None or len(frame.columns) == 1 else frame.columns
     labels = [label.item() if isinstance(label, np.generic) else label for label in classes]
-    values = _check_scores(scores if frame is None else frame.to_numpy(), len(codes), labels)
+    if positive is None and (at := named_class(scores, labels)) is not None:
+        positive = labels[at]
+    table = scores if frame is None else frame.to_numpy()
+    values = _check_scores(table, len(codes), labels, positive)
     found = match_labels(present, labels)
     if None in found:
         lacking = [label for label, at in zip(present, found, strict=True) if at is None]
@@ -83,13 +88,16 @@ def hand_till(
     return HandTill(float(np.nanmean(list(pairs.values()))), pairs, absent)
 
 
-def _check_scores(scores: TableLike, n_rows: int, labels: list[Label]) -> Floats:
+def _check_scores(
+    scores: TableLike, n_rows: int, labels: list[Label], positive: Label | None
+) -> Floats:
     try:
         values = np.asarray(scores, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError("scores must hold numbers.") from None
     if values.shape in ((n_rows,), (n_rows, 1)) and len(labels) <= 2:
-        values = np.column_stack([-values, values])[:, : len(labels)]
+        own = labels[0] if len(labels) == 1 else positive_of(labels, positive, "The score")
+        values = np.column_stack([values if label == own else -values for label in labels])
     if values.shape != (n_rows, len(labels)):
         raise InputError(
             f"scores has shape {values.shape}, but there are {n_rows:,} rows and {len(labels)} "

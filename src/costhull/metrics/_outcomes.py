@@ -95,6 +95,6 @@ def weights_for_priors(priors: Any, classes: Sequence[Label], class_counts: Floa
     if empty := [x for x, s, n in zip(classes, shares, class_counts, strict=True) if s and not n]:
         raise InputError(
             f"priors gives a share to {listing(empty)}, but no row here is "
-            "of that class, so its cost cannot be measured. Add such rows, or leave out priors."
+            "of that class, so its cost cannot be measured. Measure on rows that include it."
         )
     return prior_weights(class_counts, shares)
