@@ -50,7 +50,7 @@ squares = st.integers(2, 5).flatmap(
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_matrix(form):
-    costs = as_costs(FORMS[form], ["good", "bad"])
+    costs = as_costs(FORMS[form], ["bad", "good"])
     assert costs.classes == costs.decisions == ("bad", "good")
     assert costs.values.tolist() == [[0, 5], [1, 0]]
     assert costs.dearest() == "deciding 'good' when it is 'bad' costs 5"

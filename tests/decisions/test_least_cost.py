@@ -171,3 +171,23 @@ def test_elkans_threshold_and_weight_agree_with_least_cost():
 def test_elkan_refuses(costs, options, message):
     with pytest.raises(InputError, match=message):
         elkan_weight(costs, **options)
+
+
+def test_an_order_or_a_positive_class_is_never_guessed():
+    costs = {"ok": {"fraud": 1}, "fraud": {"ok": 5}}
+    with pytest.raises(InputError, match="positive="):
+        elkan_threshold(costs)
+    with pytest.raises(InputError, match="Label them"):
+        cheapest_decisions([[0.7, 0.3]], [[0, 1], [5, 0]], classes=["ok", "fraud"])
+    from_file = {"2": {"10": 1}, "10": {"2": 5}}
+    with pytest.raises(InputError, match="classes="):
+        cheapest_decisions([[0.99, 0.01]], from_file)
+    assert cheapest_decisions([[0.99, 0.01]], from_file, classes=[2, 10]).tolist() == [2]
+    assert cheapest_decisions({"2": [0.99]}, from_file).tolist() == ["2"]
+
+
+def test_priors_may_be_percentages():
+    costs, proba = {"ok": {"fraud": 1}, "fraud": {"ok": 5}}, {"fraud": [0.7, 0.9]}
+    shares = {"priors": {"fraud": "5%"}, "training_priors": {"fraud": "50%"}}
+    # The odds fall to a nineteenth, and must pass a fifth.
+    assert cheapest_decisions(proba, costs, **shares).tolist() == ["ok", "fraud"]

@@ -191,7 +191,7 @@ def test_with_costs_equals_a_refit_and_leaves_the_model_alone():
 
 
 def test_with_costs_says_when_it_needs_rows():
-    with pytest.raises(InputError, match="kept none"):
+    with pytest.raises(InputError, match="keeps only if"):
         wrap(**PLAIN).fit(X, y).with_costs(constraints="recall(fraud) >= 0.9")
     with pytest.raises(InputError, match="depend on 'amount'"):
         wrap(constraints="recall(fraud) >= 0.9").fit(X, y).with_costs(BY_AMOUNT)

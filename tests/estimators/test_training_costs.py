@@ -8,13 +8,20 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import costhull
-from costhull import CostHullWarning, CostMatrix, CostTreeClassifier, InputError
+from costhull import (
+    CostHullWarning,
+    CostMatrix,
+    CostTreeClassifier,
+    InputError,
+    TrainingCostSearchCV,
+    estimate_priors,
+)
 from costhull import TrainingCostSearchCV as Search
 from costhull.costs import costs_for_rows
 from costhull.estimators._training_costs_table import ratio_grid
@@ -304,3 +311,16 @@ def test_class_weights_are_not_applied_twice():
 @parametrize_with_checks([Search(DecisionTreeClassifier(random_state=0), cv=2)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+def test_class_shares_are_estimated_through_a_search_and_row_costs_are_missed():
+    rng = np.random.default_rng(0)
+    y, later = (rng.random(4000) < share for share in (0.4, 0.1))
+    X, new = ((2 * labels + rng.normal(size=4000))[:, None] for labels in (y, later))
+    cells = np.broadcast_to([[0, 1], [5, 0]], (4000, 2, 2))
+    search = TrainingCostSearchCV(LogisticRegression(), cells[0], cv=2, random_state=0)
+    search.fit(X, y, row_costs=cells)
+    for model in (search, Pipeline([("same", "passthrough"), ("search", search)])):
+        assert estimate_priors(model, new)[True] == pytest.approx(0.1, abs=0.02)
+    with pytest.warns(CostHullWarning, match="fitted with row_costs"):
+        search.predict(new)

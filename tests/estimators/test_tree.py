@@ -151,8 +151,15 @@ def test_a_constraint_holds_for_a_simplified_tree_too():
     model.fit(X[:6000], y[:6000])
     assert model.get_n_leaves() <= 12
     assert 0.87 < model.predict(X[6000:])[y[6000:] == 1].mean() < 1
+    assert str(model.with_costs(None).rules()) == str(model.rules())
+    other = model.with_costs([[0, 3], [1, 0]], constraints="recall(1) >= 80%")
+    assert other.get_n_leaves() <= 12
+    assert 0.77 < other.predict(X[6000:])[y[6000:] == 1].mean() < 0.9
+    free = model.with_costs(constraints=None)
+    refit = clone(free).fit(X[:6000], y[:6000])
+    assert str(free.rules()) == str(refit.rules())
     with pytest.raises(InputError, match="Fit it again"):
-        model.with_costs([[0, 1], [3, 0]])
+        free.with_costs(constraints="recall(1) >= 80%")
 
 
 def test_a_formula_naming_an_absent_column_gets_a_message():

@@ -66,8 +66,10 @@ def test_rows_are_actual_classes():
     assert Confusion([[565, 20], [54, 204]]).total_cost([[0, 1], [1000, 0]]) == 54020
 
 
-def test_a_bare_array_of_costs_is_in_sorted_order_whatever_the_confusion_has():
-    assert Confusion([[204, 54], [20, 565]], ["b", "a"]).total_cost([[0, 1], [1000, 0]]) == 54020
+@pytest.mark.parametrize("labels", [("ba", "ba"), ("ab", "ba"), ("ba", "ab")])
+def test_a_bare_array_of_costs_is_refused_beside_unsorted_labels(labels):
+    with pytest.raises(InputError, match="Label them"):
+        Confusion([[204, 54], [20, 565]], *map(list, labels)).total_cost([[0, 1], [1000, 0]])
 
 
 def test_it_agrees_with_scikit_learn():

@@ -72,3 +72,12 @@ def test_two_columns_for_two_classes():
 def test_bad_input_is_refused(y, scores, message):
     with pytest.raises(InputError, match=message):
         hand_till(y, scores)
+
+
+def test_one_column_of_scores_is_of_a_named_class():
+    y, scores = ["fraud", "ok", "ok", "fraud"], [9, 5, 1, 3]
+    assert hand_till(y, scores, positive="fraud").value == 0.75
+    assert hand_till(y, pd.Series(scores, name="p_fraud")).value == 0.75
+    assert hand_till([True, False, False, True], scores).value == 0.75
+    with pytest.raises(InputError, match="positive="):
+        hand_till(y, scores)

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from costhull._errors import InputError, quote, warn
 from costhull._inputs import check_weights, sort_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
+from costhull.decisions._nesting import decider, reach
 from costhull.decisions._priors import check_priors
 from costhull.decisions._probabilities import read_probabilities
 
@@ -59,9 +60,12 @@ def estimate_priors(
 def _read_model(
     model: Any, X: TableLike, training_priors: Any
 ) -> tuple[list[Label], Floats, Floats]:
-    if hasattr(model, "_proba") and hasattr(model, "class_counts_") and training_priors is None:
-        counts = model.class_counts_
-        return model.classes_.tolist(), model._proba(X), counts / counts.sum()
+    inner = decider(model)
+    # A search's probabilities are those of the model that prices them.
+    inner = getattr(inner, "_pricing", None) or inner
+    if hasattr(inner, "_proba") and hasattr(inner, "class_counts_") and training_priors is None:
+        counts = inner.class_counts_
+        return inner.classes_.tolist(), inner._proba(reach(model, X)[1]), counts / counts.sum()
     if model is not None and not (hasattr(model, "predict_proba") and hasattr(model, "classes_")):
         raise InputError(
             f"{type(model).__name__} is not a fitted classifier with predict_proba. Pass one, or "

@@ -37,6 +37,10 @@ class _Keep:
 
 
 KEEP: Any = _Keep()
+NO_ROW_COSTS = (
+    "This model was fitted with row_costs, but these rows have none, so they are decided by its "
+    "cost matrix. Pass row_costs, or choose a matrix with with_costs."
+)
 
 
 class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -154,8 +158,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _held_out_for(self, purpose: str) -> HeldOut:
         if self._held_out is None:
             raise InputError(
-                f"{purpose} set on out-of-fold rows, and this model kept none that serve: it was "
-                "fitted without that, or on row_costs that new costs do not replace. Fit it again "
+                f"{purpose} set on out-of-fold rows, which a model keeps only if it is fitted with "
+                "such settings, and cannot price again if it was fitted on row_costs. Fit it again "
                 "with these settings."
             )
         return self._held_out
@@ -242,10 +246,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         policy = self._fitted_policy
         if self._expects_row_costs and row_costs is None:
-            warn(
-                "This model was fitted with row_costs, but these rows have none, so they are "
-                "decided by its cost matrix. Pass row_costs, or choose a matrix with with_costs."
-            )
+            warn(NO_ROW_COSTS)
         proba = self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
         index = self._choose(X, proba, cells, row_costs is not None)

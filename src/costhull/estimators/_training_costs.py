@@ -29,6 +29,7 @@ from costhull.decisions import (
 )
 from costhull.estimators._base import (
     KEEP,
+    NO_ROW_COSTS,
     CostClassifier,
     RecodedError,
     decoded_classes,
@@ -334,6 +335,8 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if self._recoded:
             raise RecodedError.of(self.classes_)
         if row_costs is None:
+            if self._held_out.row_costs is not None:
+                warn(NO_ROW_COSTS)
             return self.best_estimator_, None
         if self._pricing is not None and self._pricing.costs_ == self.costs_:
             return self._pricing, row_costs

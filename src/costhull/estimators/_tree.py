@@ -301,14 +301,15 @@ class CostTreeClassifier(GrownClassifier):
         )
 
     def _apply_costs(self) -> None:
-        if self._simplifies and self._needs_held_out():
-            raise InputError(
-                "Constraints on a tree with min_saving or max_rules are set on folds that were "
-                "simplified under the same costs. Fit it again with the new settings."
-            )
+        if self._simplifies and not self._needs_held_out():
+            self._held_out = None
         super()._apply_costs()
-        self._labelling = None
-        if self._policy is not None:
+        if self._policy is None:
+            self._labelling = None
+        elif self._simplifies and self._held_out is not None and self._labelling is not None:
+            # The constraints hold only for rules like those of the folds, so the rules stay.
+            self._label(self._labelling.stops)
+        else:
             self._label(self._stops(self.tree_, self.node_proba_))
 
     def _settle(

@@ -15,6 +15,7 @@ from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
 from costhull.estimators._counts import are_counts
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
 from costhull.estimators._lazy import cluster, is_lazy
+from costhull.evaluation._copies import copy_warnings
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
 from costhull.evaluation._rows import Batch
@@ -99,6 +100,8 @@ def evaluate(
     folds = make_folds(cv, X, codes, weights, groups, random_state, counts=counted)
     if not folds:
         raise InputError(NO_FOLDS)
+    if groups is None:
+        measurement.doubts += copy_warnings(X, labels, codes, weights, bool(counts))
     tested = sum(np.bincount(fold.test, fold.test_weights, len(codes)) for fold in folds)
     repeats = np.maximum(tested / np.where(weights > 0, weights, 1), 1)
     timed = isinstance(cv, TimeFolds)

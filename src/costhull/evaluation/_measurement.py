@@ -6,10 +6,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from costhull._errors import InputError, warn
+from costhull._errors import InputError
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs, costs_for_rows, read_amounts
-from costhull.decisions import check_amounts_arrive
+from costhull.decisions import check_amounts_arrive, check_priors
+from costhull.evaluation._leaks import leak_warnings
 from costhull.evaluation._models import Answer, ask, decider, find_leaves, holds_frozen, is_fitted
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._summarise import summarise
@@ -19,6 +20,10 @@ from costhull.evaluation._tally import Tally
 _SAME_ROWS = (
     "These rows have exactly the class counts of those that the model learnt from. If they are the "
     "same rows, the figures flatter it: measure it on others."
+)
+_OTHER_TERMS = (
+    "The model decides by other {0} than those that price it here. To have it decide by these, "
+    "pass them to the model, or use model.with_costs({0}=...)."
 )
 _FROZEN = (
     "The model holds a frozen one, which no fold fits again. If that learnt from these rows, the "
@@ -51,11 +56,14 @@ class Measurement:
         inner = decider(model)
         own = getattr(inner, "costs", None)
         self.costs = as_costs(own if costs is None else costs, classes)
-        if hasattr(inner, "with_costs") and as_costs(own, classes) != self.costs:
-            warn(
-                "The model decides by other costs than those that price it here. To have it "
-                "decide by these, pass them to the model, or use model.with_costs."
-            )
+        # What the summary should warn of, beyond what its own figures show.
+        self.doubts: list[str] = []
+        if hasattr(inner, "with_costs"):
+            if as_costs(own, classes) != self.costs:
+                self.doubts.append(_OTHER_TERMS.format("costs"))
+            if priors is not None and _decides_by_other_priors(inner, priors):
+                self.doubts.append(_OTHER_TERMS.format("priors"))
+        self._seeks_leaks = True
         self.model, self.priors, self._leaves = model, priors, leaves
         self._tally = Tally(counted)
         self._n_rows, self._class_sizes = 0, np.zeros(len(self.costs.classes))
@@ -64,6 +72,7 @@ class Measurement:
         """Return a measurement with these costs, but no rows and no model, for another process."""
         other = copy.copy(self)
         other.model, other._tally = None, Tally(self._tally.counted)
+        other.doubts, other._seeks_leaks = [], False
         other._n_rows, other._class_sizes = 0, np.zeros_like(self._class_sizes)
         return other
 
@@ -91,6 +100,9 @@ class Measurement:
         rows.current(self.costs)
         if rows.row_costs is None and not self._n_rows:
             check_amounts_arrive(self.model, rows.X)
+        if self._seeks_leaks:
+            self.doubts += leak_warnings(self.model, rows.X, actual)
+            self._seeks_leaks = False
         weights = rows.weights() if self._tally.counted else None
         self._n_rows += len(actual)
         self._class_sizes += np.bincount(actual, weights, len(self._class_sizes))
@@ -137,7 +149,9 @@ class Measurement:
     ) -> Summary:
         """Summarise all that has been measured. `fold_rates` are as `Sample` takes them."""
         sizes = zip(self.costs.classes, self._class_sizes, strict=True)
-        doubts = [_SAME_ROWS] if method == "test" and self._looks_like_training_rows() else []
+        doubts = self.doubts + [_SAME_ROWS] * (
+            method == "test" and self._looks_like_training_rows()
+        )
         doubts += [_FROZEN] * (method != "test" and holds_frozen(self.model))
         return summarise(
             self._tally,
@@ -157,3 +171,13 @@ class Measurement:
         learnt = getattr(decider(self.model), "class_counts_", None)
         sizes = self._class_sizes[self._class_sizes > 0]
         return learnt is not None and len(sizes) > 1 and np.array_equal(learnt, sizes)
+
+
+def _decides_by_other_priors(model: Any, priors: Any) -> bool:
+    if model.priors is None:
+        return True
+    classes = np.asarray(model.classes_).tolist()
+    try:
+        return not np.allclose(check_priors(priors, classes), check_priors(model.priors, classes))
+    except InputError:
+        return True

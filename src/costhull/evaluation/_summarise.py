@@ -102,7 +102,7 @@ def summarise(
         class_results=class_results,
         confusion=Confusion(_counts(cells, MODEL, observed, costs), costs.classes, costs.decisions),
         decision_shares=dict(zip(costs.decisions, made.tolist(), strict=True)),
-        priors=None if shares is None else {x.label: x.share for x in class_results},
+        priors=None if shares is None else {x.label: round(x.share, 12) for x in class_results},
         constraints=tuple(checks),
         constraint_gap=float(getattr(inner, "constraint_gap_", 0.0)),
         costs=costs,

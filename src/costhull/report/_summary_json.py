@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from costhull.evaluation import Summary
+from costhull.evaluation import ClassResult, Summary
 
 
 def summary_dict(summary: Summary) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "n_measured": round(summary.confusion.total),
         "priors": summary.priors,
         "baselines": [asdict(baseline) for baseline in summary.baselines],
-        "class_results": [asdict(result) for result in summary.class_results],
+        "class_results": [_class_dict(result) for result in summary.class_results],
         "decision_shares": summary.decision_shares,
         "confusion": summary.confusion.to_dict(),
         "constraints": [
@@ -44,6 +44,11 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "warnings": summary.warnings,
     }
     return {key: without_nan(value) for key, value in document.items()}
+
+
+def _class_dict(result: ClassResult) -> dict[str, Any]:
+    fields = asdict(result)
+    return {"class": fields.pop("label"), **fields}
 
 
 def without_nan(value: Any) -> Any:

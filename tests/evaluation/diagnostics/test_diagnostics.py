@@ -71,22 +71,6 @@ def test_a_columns_worth_is_the_cost_of_deciding_blind(form, n):
     assert 0 < top.margin < top.worth / 2
 
 
-@pytest.mark.parametrize("kind", ["number", "category", "gap", "sorted_id", "none"])
-def test_leaks(kind):
-    X, y = table()
-    flipped = np.where(np.arange(len(y)) % 200 == 0, 1 - y, y)
-    X["late"] = {
-        "number": flipped * 10 + X["noise"],
-        "category": np.where(flipped, "written off", np.where(X["noise"] > 0.5, "open", "paid")),
-        "gap": X["noise"].where(flipped == 1),
-        "sorted_id": np.argsort(np.argsort(y, kind="stable")),
-        "none": y + 3 * X["noise"],
-    }[kind]
-    found = outcomes(X, y)
-    leaks = diagnostics.find_leaks(found, X, diagnostics.column_worth(found, X))
-    assert leaks == ([] if kind == "none" else ["late"])
-
-
 def test_groups_match_the_metrics_on_their_own_rows():
     X, y = table(600)
     by = pd.Series(np.where(X["noise"] < 0.3, "north", "south"), dtype=object)

@@ -2,7 +2,6 @@
 
 from costhull.evaluation.diagnostics._columns import ColumnWorth, column_worth
 from costhull.evaluation.diagnostics._groups import GroupOutcome, group_outcomes, read_groups
-from costhull.evaluation.diagnostics._leaks import find_leaks
 from costhull.evaluation.diagnostics._outcomes import (
     Outcomes,
     assumed_shares,
@@ -24,7 +23,6 @@ __all__ = [
     "check_table",
     "column_worth",
     "dearer_class",
-    "find_leaks",
     "group_outcomes",
     "interval_widening",
     "read_groups",

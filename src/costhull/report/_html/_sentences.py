@@ -99,16 +99,6 @@ def size_verdict(curve: SizeCurve, summary: Summary) -> str:
     return Markup("{} To have that, fit again with <code>--max-rules {}</code>.").format(text, size)
 
 
-def leak_warnings(leaks: Sequence[str]) -> list[str]:
-    """Warn of each column that gives the class away."""
-    return [
-        f"The column {quoted(name)} alone gives the class away almost perfectly. If it is filled "
-        "in only once the outcome is known, it is a leak, and this saving will not appear in "
-        "use: fit again without it."
-        for name in leaks
-    ]
-
-
 def worth_verdict(columns: Sequence[ColumnWorth]) -> str:
     """Name the column that is worth most."""
     top = columns[0]

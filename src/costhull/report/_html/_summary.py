@@ -47,7 +47,6 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
     by_name, values = (None, None) if by is None else diagnostics.read_groups(by, X)
     groups = [] if values is None else diagnostics.group_outcomes(outcomes, values)
     columns = [] if X is None else diagnostics.column_worth(outcomes, X)
-    leaks = diagnostics.find_leaks(outcomes, X, columns)
     editor = summary_editor(outcomes)
     if editor.data is not None:
         editor.data["limits"] = LIMITS
@@ -57,7 +56,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
         "opening": _sentences.opening(summary),
         "rival": _sentences.rival,
         "method": _sentences.method(summary),
-        "warnings": [*_sentences.leak_warnings(leaks), *summary.warnings],
+        "warnings": summary.warnings,
         "editor": editor,
         "limits": LIMITS,
         "mix": _mix,

@@ -32,7 +32,7 @@ def write_report(
     Parameters
     ----------
     result : what `evaluate` or `compare` returned, or a fitted `TrainingCostSearchCV`.
-    X : the table that was passed to `evaluate`. It adds each column's worth, and a check for leaks.
+    X : the table that was passed to `evaluate`. It adds each column's worth.
     by : a column of X by name, or a value for each row, by which to split the outcomes.
     title : the page's heading.
     """
