@@ -143,6 +143,16 @@ class Costs:
         Text, option("--costs-encoding", "NAME", "As --encoding.", _COST_FILE)
     ] = None
 
+TrainingPriors = Annotated[
+    Texts,
+    option(
+        "--training-priors",
+        "CLASS=SHARE",
+        "For a file of probabilities, the shares in the rows that they were learnt from.",
+        _COSTS,
+    ),
+]
+
 
 @dataclass(frozen=True)
 class Shares:
@@ -150,15 +160,7 @@ class Shares:
 
     priors: PriorsOption = None
     priors_from: PriorsFrom = None
-    training_priors: Annotated[
-        Texts,
-        option(
-            "--training-priors",
-            "CLASS=SHARE",
-            "For a file of probabilities, the shares in the rows that they were learnt from.",
-            _COSTS,
-        ),
-    ] = None
+    training_priors: TrainingPriors = None
 
 
 _READING = "Reading the table (needed only where a message asks)"
