@@ -34,7 +34,7 @@ def match_labels(wanted: Sequence[Label], known: Sequence[Label]) -> list[int | 
     """
     position = {label: index for index, label in enumerate(known)}
     found = [position.get(label) for label in wanted]
-    for key in (spelling, str, loose_form):
+    for key in (spelling, str, _whole_form, loose_form):
         if None not in found:
             break
         taken = set(found)
@@ -49,6 +49,11 @@ def match_labels(wanted: Sequence[Label], known: Sequence[Label]) -> list[int | 
                     "spacing or Unicode form."
                 )
     return found
+
+
+def _whole_form(label: Label) -> str:
+    """Spell "1.0", as pandas writes a whole number in a column of floats, as "1"."""
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", spelling(label))
 
 
 def _unique_keys(
