@@ -109,6 +109,19 @@ def test_a_table_of_probabilities_and_decisions(run, scored):
     assert document == run.json(f"compare scores.csv --target y {FLAGS} --cost-factor 2")
 
 
+def test_other_shares_need_those_that_the_probabilities_were_learnt_on(run, scored):
+    line = f"compare scores.csv --target y {FLAGS} --priors bad=5%"
+    assert "(--training-priors), or neither" in run.error(line)
+    scored.select("y", p_bad="forest:bad").write_csv("one.csv")
+    shares = "--priors bad=5% --training-priors bad=50%"
+    evaluated = run.json(
+        f"evaluate one.csv --target y --cost bad good 5 --cost good bad 1 {shares}"
+    )
+    document = run.json(f"{line} --training-priors bad=50% --baseline clerk")
+    assert costs_of(document)["forest"] == pytest.approx(evaluated["mean_cost"])
+    assert document["baseline"] == "clerk"
+
+
 def test_scores_must_say_which_class_they_are_for(run, scored):
     scored.select("y", risk="forest:bad").write_csv("risk.csv")
     assert "Give --positive" in run.error(f"compare risk.csv --target y {FLAGS}")
@@ -141,6 +154,12 @@ def test_saved_models_show_what_the_tree_costs(run):
             costhull.mean_cost(y[800:], model.predict(X[800:]), COSTS)
         )
     assert found["today"] == pytest.approx(5 * (y[800:] == "bad").mean())
+    document = run.json(line)
+    results = {model["name"]: model for model in document["models"]}
+    evaluated = run.json("evaluate tree.json new.csv --target y --baseline today")
+    assert (document["baseline"], results["today"]["kind"]) == ("today", "current")
+    assert results["tree"]["savings"] == pytest.approx(evaluated["savings"])
+    assert (document["n_rows"], document["classes"]) == (800, evaluated["classes"])
     assert "The tree 'tree', of" in run(line).stdout
     assert "Warning" not in run("predict cover.json new.csv").stderr
     costhull.save(models["tree"].with_costs(None), "plain.json")

@@ -231,10 +231,11 @@ def test_accuracy_is_under_the_priors():
 def test_a_column_is_of_the_class_that_it_names():
     proba = tree().fit(X, y).predict_proba(NEW)
     bad, auc = pd.Series(proba[:, 0], name="p_bad"), ROCHull.from_scores(ACTUAL, proba).auc
+    assert ROCHull.from_scores(ACTUAL, bad).auc == pytest.approx(auc)
     for given in (bad, bad.to_frame(), {"named": bad, "bare": proba[:, 1] > 2}):
-        assert ROCHull.from_scores(ACTUAL, given).auc == pytest.approx(auc)
+        assert ROCHull.from_scores(ACTUAL, given, positive="good").auc == pytest.approx(auc)
     models = {"named": bad, "bare": proba[:, 1], "both": proba}
-    results = compare(models, y=ACTUAL, costs=COSTS, n_draws=100).results
+    results = compare(models, y=ACTUAL, costs=COSTS, positive="good", n_draws=100).results
     assert len({round(results[name].mean_cost, 9) for name in models}) == 1
 
 

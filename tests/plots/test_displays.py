@@ -8,8 +8,11 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.path import Path
+from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_curve
+from sklearn.metrics import roc_auc_score, roc_curve
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from costhull import (
@@ -195,3 +198,26 @@ def test_matplotlib_is_imported_only_to_draw():
         "assert display.plot().figure_.axes == [display.ax_]"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("kind", [ROCHullDisplay, CostCurveDisplay])
+def test_the_positive_class_is_the_dearer_to_miss(kind, ax):
+    y = np.where(np.arange(200) % 4 == 0, "fraud", "ok")
+    X = np.random.default_rng(0).normal(2.0 * (y == "fraud"))[:, None]
+    models = {"logistic": LogisticRegression().fit(X, y), "svm": LinearSVC().fit(X, y)}
+    costs = {"ok": {"fraud": 1}, "fraud": {"ok": 5}}
+    hull = kind.from_estimator(models, X, y, costs=costs, ax=ax).hull
+    assert hull.classes == ("ok", "fraud")
+    for name in models:
+        assert hull.curve(name).auc == pytest.approx(roc_auc_score(y == "fraud", X[:, 0]))
+    with pytest.raises(InputError, match="Name it with positive="):
+        kind.from_predictions(y, X[:, 0], costs=costs, ax=ax)
+
+
+def test_a_tree_of_few_rules_is_drawn_by_its_rules(ax):
+    X, y = make_classification(900, 5, n_informative=3, n_classes=3, flip_y=0.1, random_state=0)
+    few = CostTreeClassifier(smoothing=10, max_rules=3)
+    assert len(DecisionRegionDisplay.from_estimator(few.fit(X, y), X, ax=ax).points) == 3
+    piped = make_pipeline(StandardScaler(), few).fit(X, y == 0)
+    curve = ROCHullDisplay.from_estimator({"few": piped}, X, y == 0, ax=ax).hull.curve("few")
+    assert len(curve.fpr) == few.get_n_leaves() + 1 < few.tree_.n_leaves

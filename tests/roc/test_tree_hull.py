@@ -248,3 +248,37 @@ def test_generating_moves_finds_the_whole_programmes_optimum(leaves, c, monkeypa
     generated = answers()
     monkeypatch.setattr("costhull.roc._randomised._SMALL", 1000)
     assert generated == pytest.approx(answers(), abs=1e-6)
+
+
+@pytest.mark.parametrize("limit", [{"max_rules": 4}, {"min_saving": 0.05}])
+def test_a_simplified_trees_leaves_are_its_rules(limit):
+    X, y = make_classification(2000, 5, n_informative=4, n_redundant=0, n_classes=3, random_state=0)
+    tree = costhull.CostTreeClassifier(COSTS, smoothing=10, **limit).fit(X[:1000], y[:1000])
+    X, y = X[1000:], y[1000:]
+    paid = costhull.mean_cost(y, tree.predict(X), COSTS)
+    assert len(TreeHull(tree).leaves) == tree.get_n_leaves() < tree.tree_.n_leaves
+    assert TreeHull(tree, X, y).best(COSTS).cost == pytest.approx(paid)
+    assert ROCHull.from_tree(tree, X, y).best(COSTS).cost == pytest.approx(paid)
+    assert TreeHull(tree, raw=True).counts.sum() == 1000
+
+
+def test_bare_costs_and_shares_are_refused_beside_classes_in_another_order():
+    counts, bare, order = [[90, 10], [4, 6]], [[0, 1], [5, 0]], ["ok", "fraud"]
+    y, proba = ["ok", "fraud"], [[0.9, 0.1], [0.2, 0.8]]
+    tree = TreeHull.from_counts(counts, order)
+    hulls = [
+        tree,
+        ROCHull.from_tree(tree),
+        ROCHull.from_confusions({"a": counts}, classes=order),
+        ROCHull.from_confusions({"a": counts}, classes=order, positive="ok"),
+        ROCHull.from_scores(y, proba, classes=order),
+    ]
+    for hull in hulls:
+        with pytest.raises(InputError, match="bare array"):
+            hull.best(bare)
+        with pytest.raises(InputError, match="bare list"):
+            hull.best(CostMatrix(bare, order), [0.9, 0.1])
+    assert hulls[2].best(CostMatrix(bare, order)).cost == pytest.approx(30 / 110)
+    # Naming the positive class gives no order, so the array is in the sorted one.
+    hull = ROCHull.from_confusions({"a": counts}, positive=0)
+    assert hull.best(bare).cost == pytest.approx(30 / 110)

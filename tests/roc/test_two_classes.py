@@ -4,7 +4,7 @@ from scipy.spatial import ConvexHull
 from sklearn.metrics import roc_auc_score, roc_curve
 from support import Example
 
-from costhull import CostMatrix, ROCHull, mean_cost
+from costhull import CostMatrix, InputError, ROCHull, mean_cost
 from costhull.roc import longest_edges
 
 
@@ -162,3 +162,22 @@ def test_cost_curve_is_the_lower_envelope():
 def test_a_free_miss_gives_a_vertical_line():
     line = ROCHull.from_confusions({"a": [[9, 1], [3, 7]]}).iso_line([[0, 1], [0, 0]])
     assert (line.slope, line.fpr) == (np.inf, 0)
+
+
+def test_a_lone_score_needs_its_class_unless_the_labels_say():
+    y, scores, _ = sample(0, 300)
+    auc, named = roc_auc_score(y, scores), np.where(y, "fraud", "ok")
+    for labels in (y, 2 * y - 1, y == 1):
+        assert ROCHull.from_scores(labels, scores).curve("model").auc == pytest.approx(auc)
+    for labels, given in ((named, scores), (y + 1, scores[:, None]), (named, scores.tolist())):
+        with pytest.raises(InputError, match="Name it with positive="):
+            ROCHull.from_scores(labels, given)
+    hull = ROCHull.from_scores(named, scores, positive="fraud")
+    assert hull.curve("model").auc == pytest.approx(auc)
+
+
+def test_a_copy_is_called_the_same():
+    y, scores, _ = sample(0, 300)
+    hull = ROCHull.from_scores(y, {"a": scores, "copy": scores, "coarse": scores.round()})
+    assert hull.same == {"copy": "a"}
+    assert hull.certificate("copy").reason.startswith("it is the same as a")

@@ -13,7 +13,7 @@ from costhull._types import Floats, Label
 from costhull.cli._loading import load_costs, load_rows, parse_priors, require_costs
 from costhull.cli._models import features, is_model_file, model_types
 from costhull.cli._options import Columns, Costs, Reading, Texts
-from costhull.costs import CostMatrix, loose_form
+from costhull.costs import CostMatrix, positive_of
 from costhull.evaluation.comparison import read_range
 from costhull.files import read_table
 from costhull.files._cells import Options
@@ -22,8 +22,6 @@ from costhull.files._cost_ranges import as_column, read_cost_ranges
 from costhull.files._predictions import read_predictions
 from costhull.files.models import load
 
-# Pairs of classes of which the second is positive by common consent.
-_OBVIOUS = (["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"], ["negative", "positive"])
 _RANGED_SHARE = re.compile(r"([^,=]+)=([^,=]*\.\.[^,=]*)(?:,|$)")
 
 
@@ -37,6 +35,24 @@ class Contestants:
     y: Any = None
     weights: Floats | None = None
     groups: Any = None
+    baseline: Any = None
+
+    def check_shares(self, priors: Any, training_priors: Any) -> None:
+        """Refuse to move probabilities to other class shares without those that they assume."""
+        if any(map(_are_probabilities, self.models.values())):
+            if (priors is None) != (training_priors is None):
+                raise InputError(
+                    "With a file of probabilities, give both the class shares in use (--priors) "
+                    "and those that they were learnt on (--training-priors), or neither."
+                )
+        elif training_priors is not None:
+            raise InputError("--training-priors is for a file of probabilities. Leave it out.")
+
+
+def _are_probabilities(given: Any) -> bool:
+    if isinstance(given, np.ndarray):
+        return bool(0 <= given.min() <= given.max() <= 1)
+    return isinstance(given, dict)
 
 
 def load_contestants(
@@ -131,9 +147,8 @@ def _saved_models(
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
     types = _amounts(matrix) | _shared_types(models)
     rows = load_rows(table, columns, reading, baseline=baseline, types=types)
-    if baseline is not None:
-        models[baseline] = rows.baseline
-    return Contestants(models, matrix, features(first, rows.X), rows.y, rows.weights, rows.groups)
+    X = features(first, rows.X)
+    return Contestants(models, matrix, X, rows.y, rows.weights, rows.groups, rows.baseline)
 
 
 def _amounts(costs: CostMatrix | None) -> dict[str, Any]:
@@ -174,9 +189,15 @@ def _predictions(
     names += [] if baseline is None else [baseline]
     models = read_predictions(rows.table, names, matrix.classes, matrix.decisions)
     unnamed = [name for name, given in models.items() if isinstance(given, np.ndarray)]
-    if unnamed and positive is None and [*map(loose_form, classes)] not in _OBVIOUS:
-        raise InputError(
-            f"{rows.table.name}: {listing(unnamed)} holds scores, but of which class? Give "
-            f"--positive with one of {listing(classes)}, or leave the column out with --ignore."
-        )
-    return Contestants(models, matrix, rows.table.frame, rows.y, rows.weights, rows.groups)
+    if unnamed and positive is None:
+        try:
+            positive_of(classes, None, "The score")
+        except InputError:
+            raise InputError(
+                f"{rows.table.name}: {listing(unnamed)} holds scores, but of which class? Give "
+                f"--positive with one of {listing(classes)}, or leave the column out with --ignore."
+            ) from None
+    # The baseline was read with the models only so that a wrong decision is named by its line.
+    models = {name: given for name, given in models.items() if name != baseline}
+    X = rows.table.frame
+    return Contestants(models, matrix, X, rows.y, rows.weights, rows.groups, rows.baseline)

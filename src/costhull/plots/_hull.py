@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, Label, TableLike
+from costhull.costs import as_costs
 from costhull.plots._display import Display
 from costhull.plots._style import MOST_SERIES
-from costhull.roc import ROCHull
+from costhull.roc import ROCHull, by_name, dear_class, read_rows, rule_probabilities, scored_class
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +46,16 @@ class HullDisplay(Display):
         ax: "Axes | None" = None,
         **options: Any,
     ) -> Self:
-        """Draw `{name: predictions}`, or one model's: scores for curves, and else decisions."""
+        """Draw `{name: predictions}`, or one model's: scores for curves, and else decisions.
+
+        With `costs`, the positive class is by default the dearer to miss.
+        """
+        if cls._scores and positive is None and options.get("costs") is not None:
+            rows = read_rows(y, None)
+            positive = scored_class(by_name(predictions, "model", "scores"), rows, None)
+            if positive is None:
+                costs = as_costs(options["costs"], rows.classes)
+                positive = dear_class(rows.classes, costs, costs.values)
         build = ROCHull.from_scores if cls._scores else ROCHull.from_decisions
         hull = build(y, predictions, sample_weight=sample_weight, positive=positive)
         return cls.from_hull(hull, ax=ax, **options)
@@ -56,12 +68,14 @@ class HullDisplay(Display):
         for name, model in named.items():
             if not cls._scores:
                 predictions[name] = model.predict(X)
+            elif (proba := rule_probabilities(model, X)) is not None:
+                predictions[name] = proba
             elif hasattr(model, "predict_proba"):
                 predictions[name] = model.predict_proba(X)
             elif hasattr(model, "decision_function"):
                 scores = model.decision_function(X)
-                flipped = str(options.get("positive")) == str(model.classes_[0])
-                predictions[name] = -scores if flipped else scores
+                lone = np.ndim(scores) == 1
+                predictions[name] = np.column_stack([-scores, scores]) if lone else scores
             else:
                 raise InputError(
                     f"{quote(name)} gives no scores. Draw its decisions with "

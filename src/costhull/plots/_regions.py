@@ -11,6 +11,7 @@ from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, fixed_values
 from costhull.plots._display import Display
 from costhull.plots._style import INK, colours, legend, literal, name, short
+from costhull.roc import rule_probabilities
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -81,7 +82,9 @@ class DecisionRegionDisplay(Display):
                 f"A {type(model).__name__} has no costs. Use "
                 "DecisionRegionDisplay(costs, model.predict_proba(X)).plot()."
             )
-        proba = None if X is None else model.predict_proba(X)
+        proba = None if X is None else rule_probabilities(model, X)
+        if X is not None and proba is None:
+            proba = model.predict_proba(X)
         return cls(model._fitted_policy.deciding_costs, proba, sample_weight=sample_weight).plot(ax)
 
     def _size(self) -> tuple[float, float]:

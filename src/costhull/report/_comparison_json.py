@@ -16,6 +16,8 @@ def comparison_dict(comparison: Comparison) -> dict[str, Any]:
     document = {
         "best": comparison.best,
         "winner": comparison.winner,
+        "baseline": comparison.baseline,
+        "n_rows": comparison.n_rows,
         "classes": comparison.classes,
         "costs": comparison.costs.to_dict(),
         "dearest": comparison.costs.dearest(),
@@ -32,7 +34,8 @@ def comparison_dict(comparison: Comparison) -> dict[str, Any]:
         "frozen": _contest(comparison.frozen),
         "remade": comparison.remade and _contest(comparison.remade),
         "hull": comparison.hull and _hull(comparison.hull, comparison),
-        "warnings": comparison.notes,
+        "notes": comparison.notes,
+        "warnings": comparison.warnings,
     }
     return dict(without_nan(document))
 
@@ -68,6 +71,7 @@ def _hull(hull: ROCHull, comparison: Comparison) -> dict[str, Any]:
     return {
         "kept": hull.kept,
         "discarded": hull.discarded,
+        "same": [{"name": name, "same_as": kept} for name, kept in hull.same.items()],
         "approximate": hull.approximate,
         "priors": dict(zip(hull.classes, hull.priors.tolist(), strict=True)),
         "positive": hull.classes[1] if vertices else None,
@@ -108,4 +112,4 @@ def stability_dict(stability: Stability) -> dict[str, Any]:
     ]
     rules = [vars(x) | {"low": x.low.tolist(), "high": x.high.tolist()} for x in stability.rules]
     labels = {"classes": costs.classes, "decisions": costs.decisions}
-    return dict(without_nan(labels | {"costs": cells, "rules": rules}))
+    return dict(without_nan(labels | {"costs": cells, "rules": rules, "notes": stability.notes}))

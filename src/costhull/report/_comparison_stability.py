@@ -6,7 +6,7 @@ import numpy as np
 
 from costhull.costs import format_number
 from costhull.evaluation.comparison import RuleStability, Stability
-from costhull.report._layout import grid, label_text, percent
+from costhull.report._layout import grid, label_text, paragraph, percent
 
 # The shares of the rows that may change their decision.
 SHARES = (0.0, 0.01, 0.05)
@@ -29,8 +29,13 @@ def stability_text(stability: Stability) -> str:
     text += grid(rows, (0, 1))
     if len(cells) > len(dearest):
         text += f"\n  {len(cells) - len(dearest):,} cheaper cells are not shown."
+    notes = "\n".join(paragraph(f"Note: {note}") for note in stability.notes)
+    return "\n\n".join(filter(None, [text, _rules(stability), notes]))
+
+
+def _rules(stability: Stability) -> str:
     if not stability.rules:
-        return text
+        return ""
     largest = sorted(stability.rules, key=lambda rule: -rule.rows)[:_MOST_RULES]
     rows = [["rule", "rows", "decision", "when it is", "deciding", "costs", "changes it"]]
     rows += [
@@ -38,9 +43,7 @@ def stability_text(stability: Stability) -> str:
         for x in largest
     ]
     which = "each rule" if len(largest) == len(stability.rules) else "each of the largest rules"
-    return (
-        f"{text}\n\nThe smallest move that changes {which} as a whole\n{grid(rows, (2, 3, 4, 6))}"
-    )
+    return f"The smallest move that changes {which} as a whole\n{grid(rows, (2, 3, 4, 6))}"
 
 
 def _range(low: float, high: float) -> str:

@@ -1,12 +1,13 @@
 """A comparison as plain text, which ends with its verdict, as that is what stays on the screen."""
 
 import math
+from collections.abc import Callable
 from itertools import groupby
 
 from costhull._errors import listing, quote
 from costhull._types import Label
 from costhull.costs import format_number
-from costhull.evaluation.comparison import CLEAR, Comparison, Contest
+from costhull.evaluation.comparison import BASELINE, CLEAR, Comparison, Contest
 from costhull.report._costs_text import costs_text
 from costhull.report._layout import amounts_like, grid, label_text, paragraph, percent, plural, span
 from costhull.roc import ROCHull
@@ -36,16 +37,37 @@ def hull_priors(hull: ROCHull, comparison: Comparison) -> dict[Label, float] | N
     return shares if all(shares.values()) else None
 
 
+def subjects(comparison: Comparison) -> str:
+    """Say how many models were compared, and on how many rows."""
+    models = [x for x in comparison.results.values() if x.kind == "model"]
+    text = plural(len(models), "model")
+    if comparison.resampling == "paired":
+        return f"{text} on {plural(sum(filter(None, comparison.classes.values())), 'row')}"
+    if comparison.resampling is None:
+        return text
+    least, most = (end(x.confusion.total for x in models) for end in (min, max))
+    return f"{text} on {f'{least:,.0f} to ' * (least < most)}{plural(most, 'row')} each"
+
+
+def cost_writer(comparison: Comparison) -> Callable[[float], str]:
+    """Return a way to write costs that suits the first gap between contestants that has a width."""
+    gaps = [x.extra_cost_interval for x in comparison.results.values()]
+    gap = next(((low, high) for low, high in gaps if low < high), None)
+    return format_number if gap is None else amounts_like(gap)
+
+
+def share_beaten(contest: Contest) -> str | None:
+    """Return the least share of the draws in which the leader beats another, or None if all."""
+    least = 1 - max(x.beats_leader for x in contest.standings.values())
+    return None if least == 1 else f"at least {math.floor(1000 * least + 1e-6) / 10:g}%"
+
+
 def _more(count: int) -> str:
     return f"\n  {count - _MOST_ROWS:,} more are not shown." if count > _MOST_ROWS else ""
 
 
 def _introduction(comparison: Comparison) -> str:
-    text = plural(len(comparison.results) - 1, "model")
-    if comparison.resampling is not None:
-        text += f" on {plural(sum(comparison.classes.values()), 'row')}"
-        text += " each" * (comparison.resampling == "unpaired")
-    text += f", with {len(comparison.classes):,} classes."
+    text = f"{subjects(comparison)}, with {len(comparison.classes):,} classes."
     if len(comparison.priors) <= _MOST_LISTED:
         shares = (
             f"{quote(label)} {percent(share, 1)}" for label, share in comparison.priors.items()
@@ -56,7 +78,7 @@ def _introduction(comparison: Comparison) -> str:
 
 def _today(comparison: Comparison) -> str:
     results = list(comparison.results.values())
-    write = amounts_like(results[1].extra_cost_interval) if comparison.resampling else format_number
+    write = cost_writer(comparison)
     two = sum(map(bool, comparison.classes.values())) == 2
     rows = [
         [
@@ -83,7 +105,11 @@ def _today(comparison: Comparison) -> str:
             ]
         )
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    return f"Under these costs\n{grid(list(zip(*columns, strict=True)))}{_more(len(results))}"
+    lines = ["Under these costs", grid(list(zip(*columns, strict=True))) + _more(len(results))]
+    single = quote(comparison.results[BASELINE].decision)
+    against = "it" if comparison.baseline == BASELINE else quote(comparison.baseline)
+    lines.append(paragraph(f"The {BASELINE} is {single}. Savings are against {against}.", "  "))
+    return "\n".join(lines)
 
 
 def _hull(hull: ROCHull, comparison: Comparison) -> str:
@@ -95,6 +121,10 @@ def _hull(hull: ROCHull, comparison: Comparison) -> str:
     # The hull knows nothing of decisions that it leaves out, by which a model may yet be best.
     unseen = [x for x in comparison.costs.extra_decisions if x not in hull.decisions]
     for name in hull.discarded[:_MOST_ROWS]:
+        if name in hull.same:
+            twin = f"{quote(name)} is the same as {quote(hull.same[name])} here: keep either."
+            lines.append(paragraph(twin, "  "))
+            continue
         proof = hull.certificate(name)
         reason = proof.reason
         if sum(point.name == name for point in hull.points) > 1:
@@ -186,7 +216,7 @@ def _standings(contest: Contest) -> str:
 
 def _verdict(comparison: Comparison) -> str:
     frozen, remade = comparison.frozen, comparison.remade
-    sentences = [_call(frozen)]
+    sentences = [_call(frozen, comparison)]
     if remade is not None:
         before, after = (x.standings[x.leader].mean_cost for x in (frozen, remade))
         gain = (
@@ -195,7 +225,7 @@ def _verdict(comparison: Comparison) -> str:
             else "that would save nothing"
         )
         same = (remade.leader, remade.rivals) == (frozen.leader, frozen.rivals)
-        call = "The answer is the same." if same else _call(remade)
+        call = "The answer is the same." if same else _call(remade, comparison)
         sentences.append(
             f"If you can decide again once the costs and shares are known, {gain}. {call}"
         )
@@ -214,15 +244,17 @@ def _verdict(comparison: Comparison) -> str:
     return "\n".join(map(paragraph, sentences))
 
 
-def _call(contest: Contest) -> str:
+def _call(contest: Contest, comparison: Comparison) -> str:
     leader = contest.standings[contest.leader]
     if not contest.rivals:
-        least = 1 - max(x.beats_leader for x in contest.standings.values())
-        share = "every draw" if least == 1 else f"at least {math.floor(100 * least)}% of the draws"
-        return f"Use {quote(leader.name)}: it is cheaper than each of the others in {share}."
+        least = share_beaten(contest)
+        share = "every draw" if least is None else f"{least} of the draws"
+        copies = [x.name for x in comparison.results.values() if x.same_as == leader.name]
+        also = f" (the same as {listing(copies)})" if copies else ""
+        return f"Use {quote(leader.name)}{also}: it is cheaper than each of the others in {share}."
     remedy = "Surer costs and shares" if contest.doubt == "costs" else "More rows"
     return (
         f"Too close to call: {quote(leader.name)} is the cheapest on average, but beats "
-        f"{listing(contest.rivals)} in under {percent(CLEAR)} of the draws. Choosing it risks "
+        f"{listing(contest.rivals)} in under {percent(CLEAR, 1)} of the draws. Choosing it risks "
         f"{format_number(leader.high_regret, 2)} a row, 1 time in 20. {remedy} may settle it."
     )

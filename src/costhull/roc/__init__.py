@@ -9,11 +9,15 @@ from costhull.roc._points import Certificate, Choice, OperatingPoint
 from costhull.roc._reading import (
     Rows,
     align,
+    by_name,
+    dear_class,
     positive_last,
     read_confusion,
     read_rows,
     read_scores,
+    scored_class,
 )
+from costhull.roc._ruled import rule_probabilities
 from costhull.roc._space import Space, check_count, make_rng, tally
 from costhull.roc._targets import longest_edges, regret_bounds, sweep
 from costhull.roc._tree_hull import TreeHull
@@ -37,7 +41,9 @@ __all__ = [
     "TreeHull",
     "Volume",
     "align",
+    "by_name",
     "check_count",
+    "dear_class",
     "gather_scores",
     "longest_edges",
     "make_rng",
@@ -46,6 +52,8 @@ __all__ = [
     "read_rows",
     "read_scores",
     "regret_bounds",
+    "rule_probabilities",
+    "scored_class",
     "sweep",
     "tally",
 ]

@@ -19,7 +19,7 @@ from costhull.roc._reading import (
     warn_absent,
 )
 from costhull.roc._sources import Fixed, Leaves, Probabilities, Ranking, Source, sample_weights
-from costhull.roc._space import Space, check_count, make_rng
+from costhull.roc._space import Space, check_count, first_unsorted, make_rng
 from costhull.roc._tree_hull import TreeHull
 
 MAX_CLASSES = 50
@@ -59,12 +59,12 @@ def gather_scores(
     labels, class_counts = tuple(rows.classes[at] for at in order), rows.class_counts[order]
     space, aligned = align(confusions, labels) if confusions else (Space(labels, labels), {})
     read = {name: read_scores(name, values, rows, classes) for name, values in scores.items()}
-    absent = tuple(dict.fromkeys(label for _, lacking in read.values() for label in lacking))
+    absent = tuple(dict.fromkeys(label for _, lacking, _ in read.values() for label in lacking))
     warn_absent(absent)
-    space = Space(labels, space.decisions, absent)
+    space = Space(labels, space.decisions, absent, first_unsorted(x for *_, x in read.values()))
     weights = _sample(space, class_counts, len(scores), n_costs, random_state)
     sources: dict[Label, Source] = {}
-    for name, (values, lacking) in read.items():
+    for name, (values, lacking, _) in read.items():
         if values.ndim == 1 and named_class(scores[name], labels) == 0:
             values = 1 - values if 0 <= values.min() <= values.max() <= 1 else -values
         if values.ndim == 1 and not space.is_binary:
@@ -105,7 +105,7 @@ def gather_trees(
     columns = np.flatnonzero(present)
     columns = columns[positive_last(tuple(first.classes[at] for at in columns), positive)]
     labels = tuple(first.classes[at] for at in columns)
-    space = Space(labels, labels, absent)
+    space = Space(labels, labels, absent, first_unsorted([first.classes]))
     class_counts = np.mean([tree.counts.sum(axis=0)[columns] for tree in trees.values()], axis=0)
     weights = _sample(space, class_counts, len(trees), n_costs, random_state)
     sources: dict[Label, Source] = {}

@@ -16,7 +16,7 @@ from costhull.roc._gather import Gathered, gather_confusions, gather_scores, gat
 from costhull.roc._order import Cobweb, Lattice, build_lattice, no_worse
 from costhull.roc._plane import filter_plane
 from costhull.roc._points import Certificate, Choice, OperatingPoint
-from costhull.roc._reading import by_name, count_decisions, read_confusion, read_rows
+from costhull.roc._reading import by_name, count_decisions, read_confusion, read_rows, scored_class
 from costhull.roc._sources import Leaves, Probabilities, Ranking
 from costhull.roc._space import TOLERANCE, Space, check_count, make_rng, mean_costs
 from costhull.roc._tree_hull import TreeHull
@@ -37,6 +37,7 @@ class ROCHull:
     names : the classifiers that were given.
     kept, discarded : the names that have a point on the hull, trivial classifiers included, and
         the given names that have none.
+    same : `{discarded name: kept name}` for those that reach the very same points.
     points : every operating point. The trivial classifiers, named "always ...", come last.
     axes, coordinates : each kind of mistake as (actual, decision), and its rate (points, axes).
     on_hull : for each point, whether it is kept.
@@ -136,9 +137,11 @@ class ROCHull:
         else to the sorted classes of y. With two classes, one column for `positive` is enough,
         any numbers will do, and the hull is exact. With more, the scores must be probabilities,
         and the hull is approximate: it pools each model's decisions under `n_costs` random costs.
-        A lone column that is named for a class, such as `p_bad`, is read as that class's.
+        A lone column that is named for a class, such as `p_bad`, is read as that class's. Any
+        other needs `positive`, unless the labels are 0 and 1, -1 and 1, or booleans.
         """
         rows, named = read_rows(y, sample_weight), by_name(scores, "model", "scores")
+        positive = scored_class(named, rows, positive)
         meant = {named_class(column, rows.classes) for column in named.values()}
         if positive is None and meant == {0}:
             positive = rows.classes[0]
@@ -173,6 +176,15 @@ class ROCHull:
         return cls(gather_trees(hulls, positive, n_costs, random_state))
 
     # Verdicts
+
+    @cached_property
+    def same(self) -> dict[Label, Label]:
+        """For each classifier that is discarded only as a copy of a kept one, that one's name."""
+        reached: dict[Label, set[bytes]] = {}
+        for point, rates in zip(self.points, self.coordinates.round(9) + 0.0, strict=True):
+            reached.setdefault(point.name, set()).add(rates.tobytes())
+        kept = {frozenset(reached[name]): name for name in self.kept}
+        return {x: kept[own] for x in self.discarded if (own := frozenset(reached[x])) in kept}
 
     @cached_property
     def certificates(self) -> tuple[Certificate, ...]:

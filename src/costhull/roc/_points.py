@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from costhull._errors import quote
 from costhull._types import Array, Label
 from costhull.costs import CostMatrix, format_number
 from costhull.metrics import Confusion
+from costhull.roc._space import TOLERANCE
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -16,7 +19,7 @@ class OperatingPoint:
     ----------
     name : the classifier's name. A trivial one is named "always " and its decision.
     confusion : its results.
-    labelling : for a tree, the decision of each leaf, in the order of `tree_.leaves`.
+    labelling : for a tree, the decision of each leaf, in the order of `TreeHull.leaves`.
     threshold : for two classes, decide the positive one when the score is at least this.
     bands : for two classes with further decisions, (lowest score, decision) from high to low.
     costs : for probabilities, take the least-cost decision under these costs.
@@ -78,7 +81,10 @@ class Certificate:
         if self.costs is not None:
             return f"it is the cheapest under some costs, in which {self.costs.dearest()}"
         if len(self.mixture) == 1:
-            return f"{self.mixture[0][0]} makes no kind of mistake more often"
+            other = self.mixture[0][0]
+            if np.allclose(other.confusion.rates, self.point.confusion.rates, 0, TOLERANCE):
+                return f"it is the same as {other}"
+            return f"{other} makes no kind of mistake more often"
         parts = [f"{format_number(100 * share, 3)}% {point}" for point, share in self.mixture]
         if len(parts) > 4:
             parts[3:] = [f"{len(parts) - 3} more"]

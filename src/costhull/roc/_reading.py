@@ -9,9 +9,10 @@ import numpy as np
 from costhull._errors import InputError, listing, quote, warn
 from costhull._inputs import as_frame, check_weights, encode_labels, sort_labels
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
-from costhull.costs import match_labels
+from costhull.costs import CostMatrix, match_labels, positive_of
+from costhull.decisions import named_class
 from costhull.metrics import Confusion
-from costhull.roc._space import Space, as_numbers
+from costhull.roc._space import Space, as_numbers, first_unsorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +62,41 @@ def positive_last(classes: tuple[Label, ...], positive: Label | None) -> list[in
     """Return the order of the classes in which `positive` is the second of two."""
     if positive is None:
         return list(range(len(classes)))
-    (at,) = match_labels([positive], classes)
-    if at is None or len(classes) != 2:
-        raise InputError(
-            f"positive is {quote(positive)}, but it must be one of two classes, and the classes "
-            f"are {listing(classes)}."
-        )
+    at = classes.index(positive_of(classes, positive, "The curve"))
     return [1 - at, at]
+
+
+def scored_class(
+    scores: Mapping[Label, TableLike], rows: Rows, positive: Label | None
+) -> Label | None:
+    """Return the class that lone columns of scores are for, if one has no class in its name."""
+    for name, given in scores.items():
+        lone = len(rows.classes) == 2 and _is_column(given)
+        if lone and named_class(given, rows.classes) is None:
+            return positive_of(rows.classes, positive, f"The score of {quote(name)}")
+    return positive
+
+
+def _is_column(scores: TableLike) -> bool:
+    shape = scores.shape if hasattr(scores, "shape") else np.asarray(scores, dtype=object).shape
+    return len(shape) == 1 or tuple(shape[1:]) == (1,)
+
+
+def dear_class(classes: Sequence[Label], costs: CostMatrix, cells: Floats) -> Label | None:
+    """Of two classes, return the dearer to miss, by the `cells` of the costs' typical rows."""
+    if len(classes) != 2:
+        return None
+    first, second = np.ptp(cells[[costs.classes.index(label) for label in classes]], axis=1)
+    return classes[0] if first > second else classes[1]
 
 
 def read_scores(
     name: Label, scores: TableLike, rows: Rows, classes: Sequence[Label] | None
-) -> tuple[Floats, tuple[Label, ...]]:
-    """Return one column, or one for each class of `rows`; and the classes that have no rows."""
+) -> tuple[Floats, tuple[Label, ...], list[Label]]:
+    """Return one column, or one for each class of `rows`.
+
+    With it come the classes that have no rows, and all the classes in the order given.
+    """
     subject = f"The scores of {quote(name)}"
     frame = as_frame(scores)
     values = as_numbers(scores if frame is None else frame.to_numpy(), subject)
@@ -94,7 +117,7 @@ def read_scores(
                 f"{subject} are one column, but there are {len(rows.classes)} classes "
                 f"({listing(rows.classes)}). Give a column for each."
             )
-        return values.reshape(-1), ()
+        return values.reshape(-1), (), [] if classes is None else list(classes)
     if frame is not None and (
         classes is None or None not in match_labels(rows.classes, frame.columns)
     ):
@@ -108,7 +131,9 @@ def read_scores(
             f"{listing(rows.classes)}. Give a column for each, and name them with classes=."
         )
     absent = tuple(label for at, label in enumerate(labels) if at not in found)
-    return values[:, np.array(found, dtype=int)], absent
+    own = dict(zip(found, rows.classes, strict=True))
+    given = [own.get(at, label) for at, label in enumerate(labels)]
+    return values[:, np.array(found, dtype=int)], absent, given
 
 
 def as_probabilities(name: Label, values: Floats) -> Floats:
@@ -205,4 +230,5 @@ def align(
         places = np.array(found, dtype=int), np.array(match_labels(confusion.decisions, columns))
         counts[np.ix_(*places)] = confusion.counts
         aligned[name] = Confusion(counts, rows, columns)
-    return Space(rows, tuple(columns)), aligned
+    unsorted = first_unsorted(confusion.classes for confusion in confusions.values())
+    return Space(rows, tuple(columns), (), unsorted), aligned

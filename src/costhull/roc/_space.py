@@ -1,7 +1,7 @@
 """ROC space: a classifier is its rate of each kind of mistake, and costs are weights on those."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,12 +21,14 @@ TOLERANCE = 1e-9
 class Space:
     """The rows and columns of the confusion matrices. Each cell that is not right is an axis.
 
-    `absent` are classes that the models know, but of which there are no rows.
+    `absent` are classes that the models know, but of which there are no rows. `unsorted` is the
+    order in which the user gave the classes, if it leaves that of bare costs or shares in doubt.
     """
 
     classes: tuple[Label, ...]
     decisions: tuple[Label, ...]
     absent: tuple[Label, ...] = ()
+    unsorted: tuple[Label, ...] = ()
 
     @cached_property
     def errors(self) -> Bools:
@@ -71,9 +73,24 @@ class Space:
             raise InputError(f"{name} must hold finite numbers, none negative: {listing(point)}.")
         return point
 
+    def for_matching(self) -> list[Label]:
+        """Return every class, in the order by which `CostMatrix.match` judges a bare array."""
+        labels = self.classes + self.absent
+        found = match_labels(self.unsorted, labels)
+        given = [labels[at] for at in found if at is not None]
+        return given + sort_labels([label for label in labels if label not in given])
+
+    def check_labelled(self, priors: Any) -> None:
+        """Refuse a bare list of class shares whose order is in doubt."""
+        if self.unsorted and isinstance(priors, list | tuple | np.ndarray):
+            raise InputError(
+                f"priors is a bare list, whose order may be that of {listing(self.unsorted)} or "
+                "the sorted one. Label it: {class: share}."
+            )
+
     def match(self, costs: CostsLike, purpose: str) -> tuple[Floats, "Space"]:
         """Return the costs' cells, and this space with any further decisions that they offer."""
-        matrix = as_costs(costs, self.classes + self.absent).select(self.classes)
+        matrix = as_costs(costs, self.for_matching()).select(self.classes)
         found = match_labels(self.decisions, matrix.decisions)
         if None in found:
             lacking = [d for d, at in zip(self.decisions, found, strict=True) if at is None]
@@ -84,12 +101,13 @@ class Space:
         further = [at for at in range(len(matrix.decisions)) if at not in found]
         decisions = self.decisions + tuple(matrix.decisions[at] for at in further)
         cells = fixed_values(matrix, purpose)[:, np.array(found + further, dtype=int)]
-        return cells, Space(self.classes, decisions, self.absent)
+        return cells, replace(self, decisions=decisions)
 
     def shares(self, priors: Any, default: Floats) -> Floats:
         """Read class shares. A bare list is in sorted class order, as everywhere."""
         if priors is None:
             return default
+        self.check_labelled(priors)
         ordered = sort_labels(list(self.classes))
         return check_priors(priors, ordered)[[ordered.index(label) for label in self.classes]]
 
@@ -108,6 +126,11 @@ class Space:
         return np.array(
             [self.classes.index(d) if d in self.classes else -1 for d in self.decisions]
         )
+
+
+def first_unsorted(orders: Iterable[Sequence[Label]]) -> tuple[Label, ...]:
+    """Return the first of these orders of the classes that is not the sorted one, or nothing."""
+    return next((tuple(x) for x in orders if list(x) != sort_labels(list(x))), ())
 
 
 def rates_of(confusions: Floats) -> Floats:

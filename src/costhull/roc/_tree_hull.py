@@ -17,12 +17,14 @@ from costhull.roc import _randomised, _search
 from costhull.roc._curves import ROCCurve
 from costhull.roc._labelling import Labelling, Reach
 from costhull.roc._reading import positive_last
+from costhull.roc._ruled import pooled_nodes
 from costhull.roc._space import (
     TOLERANCE,
     Space,
     as_numbers,
     check_classes,
     check_count,
+    first_unsorted,
     mean_costs,
     rates_of,
 )
@@ -47,7 +49,8 @@ class TreeHull:
 
     Parameters
     ----------
-    model : a fitted `CostTreeClassifier`. Its costs, priors and constraints play no part.
+    model : a fitted `CostTreeClassifier`. Its costs, priors and constraints play no part, except
+        that the splits which `max_rules` or `min_saving` gave up under them stay given up.
     X, y, sample_weight : the rows that give the results. Without them the training rows do, and
         flatter the tree.
     raw : choose by the leaves' training counts, as Ferri, Flach and Hernández-Orallo (2002) do,
@@ -80,13 +83,12 @@ class TreeHull:
             )
         if (X is None) != (y is None) or (sample_weight is not None and y is None):
             raise InputError("Give both X and y to measure on new rows, or neither.")
-        leaves = np.asarray(model.tree_.leaves)
+        proba, owner = pooled_nodes(model)
+        leaves = np.array(list(dict.fromkeys(owner[model.tree_.leaves].tolist())))
         training = np.asarray(model.tree_.counts, dtype=np.float64)[leaves]
-        self._fill(
-            model.classes_.tolist(), leaves, training, None if raw else model.node_proba_[leaves]
-        )
+        self._fill(model.classes_.tolist(), leaves, training, None if raw else proba[leaves])
         if y is not None:
-            self.counts = self._count(model.apply(X), y, sample_weight)
+            self.counts = self._count(owner[model.apply(X)], y, sample_weight)
 
     @classmethod
     def from_counts(cls, counts: ArrayLike, classes: Sequence[Label] | None = None) -> Self:
@@ -107,7 +109,7 @@ class TreeHull:
         self, classes: Sequence[Label], leaves: Ints, training: Floats, proba: Floats | None
     ) -> None:
         self.classes, self.leaves, self.counts = tuple(classes), leaves, training
-        self._space = Space(self.classes, self.classes)
+        self._space = Space(self.classes, self.classes, (), first_unsorted([self.classes]))
         self.axes = self._space.axes
         self.class_counts: Floats = training.sum(axis=0)
         sizes = training.sum(axis=1, keepdims=True)

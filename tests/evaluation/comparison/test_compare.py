@@ -8,7 +8,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
-from costhull import CostMatrix, CostTreeClassifier, InputError, compare, mean_cost, savings
+from costhull import (
+    Confusion,
+    CostHullWarning,
+    CostMatrix,
+    CostTreeClassifier,
+    InputError,
+    compare,
+    evaluate,
+    mean_cost,
+    savings,
+)
 from costhull.costs import costs_for_rows
 from costhull.decisions import shift_priors
 from costhull.evaluation.comparison._uncertainty import cost_ends, draw_scenarios
@@ -184,17 +194,18 @@ def test_models_of_every_kind_with_a_review(split):
 
 def test_training_rows_are_noticed(split):
     X, y, *_ = split
-    result = compare({"tree": CostTreeClassifier(smoothing=30).fit(X, y)}, X, y, n_draws=100)
-    assert any("looks better than it is" in note for note in result.notes)
+    with pytest.warns(CostHullWarning, match="looks better than it is") as caught:
+        result = compare({"tree": CostTreeClassifier(smoothing=30).fit(X, y)}, X, y, n_draws=100)
+    assert result.warnings == (str(caught[0].message),)
 
 
 def test_a_class_without_rows_is_left_out():
     y, proba = calibrated(300, 3)
     costs = CostMatrix(COSTS, [0, 1, 2])
-    result = compare({"a": proba[y < 2]}, y=y[y < 2], costs=costs, prior_factor=2, n_draws=100)
+    with pytest.warns(CostHullWarning, match="No row is of the class 2"):
+        result = compare({"a": proba[y < 2]}, y=y[y < 2], costs=costs, prior_factor=2, n_draws=100)
     expected = mean_cost(y[y < 2], (proba[y < 2] @ COSTS).argmin(axis=1), costs)
     assert result.results["a"].mean_cost == pytest.approx(expected)
-    assert "No row is of the class 2" in str(result)
 
 
 def test_rates_are_not_resampled():
@@ -237,6 +248,10 @@ def test_ranges_in_a_frame():
         ({"a": LogisticRegression()}, {"y": [0, 1]}, "Pass X"),
         ({"a": LogisticRegression()}, {"y": [0, 1], "X": [[0], [1]]}, "not fitted"),
         ({"a": [0.1, np.nan]}, {"y": [0, 1]}, "missing or infinite at position 1"),
+        ({"a": [0.1, 0.8]}, {"y": ["ok", "fraud"]}, "Name it with positive="),
+        ({"a": Confusion([[9, 1], [2, 8]], ["ok", "fraud"])}, {"costs": TWO}, "bare array"),
+        ({"a": Confusion([[9, 1], [2, 8]], ["ok", "fraud"])}, {"priors": [0.9, 0.1]}, "bare list"),
+        (MATRICES, {"training_priors": {1: 0.5}}, "hold no probabilities"),
         ({"a": [0.1]}, {"y": [0, 1]}, "'a': It has 1 rows"),
         ({"a": ["x", "y"]}, {"y": [0, 1]}, "'a': The costs have no column"),
         ({"a": [[0.1, 0.2], [0.3, 0.4]]}, {"y": [0, 1]}, "'a': The probabilities"),
@@ -256,11 +271,94 @@ def test_the_hulls_thresholds_are_in_the_scores_own_units():
     assert point.confusion.counts[1, 1] == ((scores >= point.threshold) & (y == 1)).sum() > 0
 
 
-def test_a_models_own_priors_are_noticed_or_replaced(split):
+def test_a_models_own_priors_are_inherited_or_replaced(split):
     X, y, new, actual = split
     tree = CostTreeClassifier(smoothing=30, priors={"bad": 0.02}).fit(X, y)
-    assert "shares of its own" in compare({"t": tree}, new, actual, n_draws=100).notes[-1]
+    result = compare({"t": tree}, new, actual, n_draws=100)
+    expected = mean_cost(actual, tree.predict(new), None, priors={"bad": 0.02})
+    assert result.results["t"].mean_cost == pytest.approx(expected)
+    assert result.priors == {"bad": 0.02, "good": 0.98}
+    with pytest.raises(InputError, match="different class shares"):
+        compare({"t": tree, "u": tree.with_costs(priors={"bad": 0.5})}, new, actual)
     result = compare({"t": tree}, new, actual, priors={"bad": 0.6}, n_draws=100)
     decided = tree.with_costs(priors={"bad": 0.6}).predict(new)
     expected = mean_cost(actual, decided, None, priors={"bad": 0.6})
     assert result.results["t"].mean_cost == pytest.approx(expected)
+
+
+REVIEW = {"bad": {"good": 5, "review": 0.5}, "good": {"bad": 1, "review": 0.5}}
+
+
+def test_a_tree_of_few_rules_is_judged_by_its_rules(split):
+    X, y, new, actual = split
+    few = CostTreeClassifier([[0, 5], [1, 0]], smoothing=30, max_rules=2).fit(X, y)
+    result = compare({"few": few}, new, actual, cost_factor=1.01, n_draws=100)
+    flagged = few.predict(new) == "bad"
+    auc = roc_auc_score(actual == "bad", flagged)
+    assert auc < roc_auc_score(actual == "bad", few.predict_proba(new)[:, 0]) - 0.005
+    assert result.results["few"].hand_till.value == pytest.approx(auc)
+    assert result.hull.auc == pytest.approx(auc)
+    assert result.remade.standings["few"].mean_cost == result.frozen.standings["few"].mean_cost
+    assert "rules of 'few' are held fixed" in result.notes[0]
+
+
+def test_the_positive_class_is_the_dearer_in_typical_rows():
+    y, proba = calibrated(300, 2)
+    X = pd.DataFrame({"amount": np.random.default_rng(2).uniform(50, 150, 300)})
+    for costs, dear in (([[0, "0.5 * amount"], [9, 0]], 0), ([[0, "0.05 * amount"], [9, 0]], 1)):
+        assert compare({"a": proba}, X, y, costs=costs, n_draws=100).hull.classes[1] == dear
+
+
+@pytest.mark.parametrize("with_policy", [False, True])
+def test_savings_and_their_interval_are_those_of_evaluate(split, with_policy):
+    X, y, new, actual = split
+    tree = CostTreeClassifier(REVIEW, smoothing=300).fit(X, y)
+    policy = np.where(new[:, 0] > 0, "review", "bad") if with_policy else None
+    theirs = evaluate(tree, new, actual, cv="prefit", baseline=policy).baselines[0]
+    result = compare({"t": tree}, new, actual, baseline=policy, n_draws=4000)
+    ours = result.results[result.baseline]
+    assert (ours.kind, ours.decision, ours.savings) == (theirs.kind, theirs.decision, 0)
+    assert result.results["t"].savings == pytest.approx(theirs.savings)
+    width = np.ptp(theirs.saved_interval)
+    assert ours.extra_cost_interval == pytest.approx(theirs.saved_interval, abs=0.1 * width)
+
+
+def test_a_model_wins_just_when_the_intervals_lie_above_0():
+    y, winners = np.arange(400) % 2, set()
+    for lead, seed in np.ndindex(8, 5):
+        worse = np.where((y == 1) & (np.arange(400) < 2 * lead), 0, y)
+        result = compare({"a": y, "b": worse}, y=y, costs=TWO, n_draws=100, random_state=seed)
+        assert (result.winner == "a") == (result.results["b"].extra_cost_interval[0] > 0)
+        winners.add(result.winner)
+    assert winners == {"a", None}
+
+
+def test_probabilities_are_moved_from_the_shares_that_they_were_learnt_on():
+    y, proba = calibrated(600, 2)
+    now, then = {1: 0.05}, {1: 0.2}
+    result = compare({"a": proba}, y=y, costs=TWO, priors=now, training_priors=then, n_draws=100)
+    decided = (proba * [0.95 / 0.8, 0.05 / 0.2] @ TWO).argmin(axis=1)
+    assert result.results["a"].mean_cost == pytest.approx(mean_cost(y, decided, TWO, priors=now))
+    document = result.to_dict()
+    assert document["priors"] == {0: 0.95, 1: 0.05}
+    assert json.dumps(document["classes"]) == json.dumps(dict(enumerate(np.bincount(y).tolist())))
+    assert document["n_rows"] == 600
+
+
+def test_matrices_of_different_rows():
+    with pytest.warns(CostHullWarning, match=r"1 is from 9.1% to 50.0%.*pooled 15.4%"):
+        result = compare({"a": [[700, 300], [10, 90]], "b": [[98, 2], [50, 50]]}, costs=TWO)
+    assert "2 models on 200 to 1,100 rows each" in str(result)
+    assert (result.n_rows, result.classes) == (None, {0: None, 1: None})
+    assert compare(MATRICES, costs=TWO).classes == {0: 10_000, 1: 1000}
+
+
+def test_models_with_the_same_probabilities_are_called_the_same():
+    y, proba = calibrated(600, 2)
+    result = compare({"a": proba, "b": proba.copy()}, y=y, costs=TWO, cost_factor=2, n_draws=100)
+    assert (result.winner, result.results["b"].same_as) == ("a", "a")
+    assert result.results["b"].extra_cost_interval == (0, 0)
+    assert "'b' is the same as 'a'" in str(result)
+    assert "Off the hull" not in str(result)
+    assert "Drop" not in str(result)
+    assert f"{result.results['a'].mean_cost:.2f}" in str(result).split("The ROC hull")[0]

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 
 from costhull import (
     CostMatrix,
     CostTreeClassifier,
     InputError,
     MinimumCostClassifier,
+    TrainingCostSearchCV,
     cost_stability,
 )
 
@@ -82,3 +84,25 @@ def test_bad_input():
         cost_stability(CostTreeClassifier(COSTS, constraints=["share(review) <= 5%"]).fit(X, y))
     with pytest.raises(InputError, match="no cell"):
         cost_stability(CostTreeClassifier(COSTS, smoothing=10).fit(X, y)).range(0, "x")
+
+
+def test_it_says_when_the_rules_are_held_fixed():
+    model = CostTreeClassifier(COSTS, smoothing=10).fit(X, y)
+    assert cost_stability(model).notes == ()
+    assert "rules are held fixed" in str(cost_stability(model.set_params(max_rules=4).fit(X, y)))
+
+
+@pytest.mark.parametrize("estimator", [CostTreeClassifier(smoothing=10), LogisticRegression()])
+def test_a_search_that_decides_by_least_cost(estimator):
+    two, costs = (y == 0).astype(int), np.array([[0, 1.0], [4, 0]])
+    search = TrainingCostSearchCV(estimator, costs, cv=2, margin=1e6, random_state=0).fit(X, two)
+    stability, proba, made = cost_stability(search, X), search.predict_proba(X), search.predict(X)
+    odds = proba[:, 0] / proba[:, 1]
+    assert stability.range(1, 0) == pytest.approx((odds[made == 1].max(), odds[made == 0].min()))
+    assert "choice of training costs is held fixed" in stability.notes[0]
+
+
+def test_a_search_that_does_not():
+    search = TrainingCostSearchCV(LinearSVC(), [[0, 1], [4, 0]], cv=2).fit(X, y == 0)
+    with pytest.raises(InputError, match="does not decide by least expected cost"):
+        cost_stability(search, X)

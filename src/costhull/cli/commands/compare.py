@@ -20,6 +20,7 @@ from costhull.cli._options import (
     TargetOption,
     Text,
     Texts,
+    TrainingPriors,
     WeightOption,
     option,
 )
@@ -61,6 +62,7 @@ def compare(
     doubt: Doubt,
     reading: Reading,
     priors: PriorsOption = None,
+    training_priors: TrainingPriors = None,
     target: TargetOption = None,
     positive: Annotated[
         Text,
@@ -79,19 +81,23 @@ def compare(
 ) -> None:
     """Say which model to use, how sure that is, and which to drop."""
     from costhull.cli._contestants import load_contestants, ranged_priors
+    from costhull.cli._loading import parse_priors
     from costhull.evaluation import comparison
 
     page = Report(report)
     page.check([], [*files, costs.costs])
-    shares = ranged_priors(priors)
+    shares, learnt_on = ranged_priors(priors), parse_priors(training_priors, "--training-priors")
     columns = Columns(target=target, ignore=ignore, weight=weight, count=count, group=group)
     field = load_contestants(files, columns, costs, reading, baseline, positive)
+    field.check_shares(shares, learnt_on)
     result = comparison.compare(
         field.models,
         field.X,
         field.y,
         costs=field.costs,
         priors=shares,
+        training_priors=learnt_on,
+        baseline=field.baseline,
         cost_factor=doubt.cost_factor,
         prior_factor=doubt.prior_factor,
         sample_weight=field.weights,

@@ -29,8 +29,10 @@ def compare(
     *,
     costs: CostsLike = None,
     priors: Any = None,
+    training_priors: Any = None,
     cost_factor: float = 1,
     prior_factor: float = 1,
+    baseline: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
     groups: ColumnLike | None = None,
     positive: Label | None = None,
@@ -46,13 +48,18 @@ def compare(
     X, y : rows that no model has seen. X is needed for classifiers, and for costs with formulas.
     costs : any form that `CostMatrix` takes, in which a cell may be a range such as `"2..8"`.
         None is the models' own costs, or 0/1 loss if they have none.
-    priors : `{class: share}` in use; a share may be a range such as `"1%..5%"`.
+    priors : `{class: share}` in use; a share may be a range such as `"1%..5%"`. None is the
+        models' own, or the rows' if they have none.
+    training_priors : the shares from which probabilities, and models that are not costhull's,
+        were learnt. None is the rows'.
     cost_factor : each cost that is no range may be off by up to this factor, either way.
     prior_factor : the ratio of any two classes' shares may be off by up to this factor.
+    baseline : each row's decision under the policy in use today. It takes part, and savings are
+        measured against it, and not against the best single decision.
     sample_weight : whole numbers count cases; other weights say how much each row matters.
     groups : rows that belong together, and so are resampled together.
-    positive : the class that one column of scores is for; by default the second, sorted.
-        A column that is named for a class, such as `p_bad`, is for that class.
+    positive : the class that one column of scores is for. It is needed unless the labels are 0
+        and 1, -1 and 1, or booleans, or the column is named for a class, such as `p_bad`.
     n_draws, random_state : the number of draws, and their seed.
 
     Examples
@@ -67,11 +74,25 @@ def compare(
         raise InputError(f"{quote(BASELINE)} is the name of the baseline. Rename that model.")
     n_draws = check_count(n_draws, "n_draws", 100, 100_000)
     rng = make_rng(random_state)
-    terms = Terms(costs, priors, (cost_factor, prior_factor), n_draws, positive, rng, [])
+    current = None if baseline is None else _name_of(baseline, models)
+    factors = cost_factor, prior_factor
+    terms = Terms(costs, priors, training_priors, factors, n_draws, positive, current, rng)
     if y is not None:
+        models = models if current is None else {**models, current: baseline}
         return compare_on_rows(models, X, read_rows(y, sample_weight), groups, terms)
     if any(map(is_model, models.values())) or any(
-        x is not None for x in (X, sample_weight, groups)
+        x is not None for x in (X, baseline, sample_weight, groups)
     ):
         raise InputError("y is needed: pass the rows' actual classes as y=.")
+    if training_priors is not None:
+        raise InputError("Confusion matrices hold no probabilities. Leave out training_priors.")
     return compare_confusions(models, terms)
+
+
+def _name_of(baseline: ColumnLike, models: Mapping[Label, Any]) -> str:
+    """Name the policy in use for its column, if that has a name that is free."""
+    own = getattr(baseline, "name", None)
+    name = own if isinstance(own, str) and own else "policy in use"
+    while name in models or name == BASELINE:
+        name += " (baseline)"
+    return name

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,42 +10,27 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from costhull._errors import CostHullWarning, InputError, listing, quote
-from costhull._inputs import as_frame, as_vector, encode_labels, factorize
-from costhull._types import Bools, Floats, Ints, Label, TableLike
+from costhull._inputs import as_frame, as_vector, encode_labels, factorize, sort_labels
+from costhull._types import Bools, Floats, Label, TableLike
 from costhull.costs import as_costs, match_labels
 from costhull.decisions import (
-    Constraint,
     Policy,
     check_amounts_arrive,
     check_priors,
+    check_reachable,
     decider,
     named_class,
     reach,
     read_probabilities,
+    shift_priors,
 )
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import make_folds
 from costhull.estimators._wrapped import probabilities_of
+from costhull.evaluation.comparison._simulate import Entry
+from costhull.evaluation.comparison._terms import Terms
 from costhull.metrics import find_decisions
-from costhull.roc import Rows, positive_last, read_scores
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """One contestant, in the positions of the costs' classes and decisions.
-
-    Attributes
-    ----------
-    decided : each row's decision today.
-    proba : (rows, classes) under today's shares, if it can decide again under other costs.
-    scores : (rows, classes) by which it ranks the rows, if it does.
-    """
-
-    decided: Ints
-    proba: Floats | None = None
-    scores: Floats | None = None
-    n_rules: int | None = None
-    constraints: tuple[Constraint, ...] = ()
+from costhull.roc import Rows, positive_last, read_scores, rule_probabilities, scored_class
 
 
 @dataclass(eq=False)
@@ -56,12 +41,15 @@ class Reader:
     rows: Rows
     X: TableLike
     cells: Floats
+    terms: Terms
     positive: Label | None
-    notes: list[str] = field(default_factory=list)
 
     def read(self, name: Label, given: Any) -> Entry:
         try:
-            entry = self._model(name, given) if is_model(given) else self._columns(name, given)
+            if name == self.terms.current:
+                entry = self._decisions(given)
+            else:
+                entry = self._model(name, given) if is_model(given) else self._columns(name, given)
         except InputError as error:
             raise InputError(f"{quote(name)}: {error}") from None
         self._check_length(len(entry.decided), f"{quote(name)} has")
@@ -73,7 +61,9 @@ class Reader:
         proba = self.policy.shift(counts[None] / counts.sum())
         if self.cells.ndim == 2 and allowed.all():
             decided = np.repeat(self.policy.decide(proba, self.cells), len(self.rows.codes))
-            return Entry(decided, np.broadcast_to(proba, (len(decided), len(counts))))
+            return Entry(
+                decided, np.broadcast_to(proba, (len(decided), len(counts))), constant=True
+            )
         actual = np.array([self.policy.classes.index(x) for x in self.rows.classes])[
             self.rows.codes
         ]
@@ -81,7 +71,8 @@ class Reader:
         weights = weights if self.rows.weights is None else weights * self.rows.weights
         cells = np.broadcast_to(self.cells, (len(actual), *self.cells.shape[-2:]))
         totals = weights @ cells[np.arange(len(actual)), actual]
-        return Entry(np.full(len(actual), np.where(allowed, totals, np.inf).argmin()))
+        best = np.where(allowed, totals, np.inf).argmin()
+        return Entry(np.full(len(actual), best), constant=True)
 
     def _check_length(self, count: int, subject: str = "It has") -> None:
         if count != len(self.rows.codes):
@@ -98,14 +89,9 @@ class Reader:
             return self._foreign(model)
         outer, (model, X) = model, reach(model, self.X)
         if np.array_equal(getattr(model, "class_counts_", ()), self.rows.class_counts):
-            self.notes.append(
+            self.terms.warn(
                 f"{quote(name)} was fitted on as many rows of each class as these. If they are the "
                 "same rows, it looks better than it is: compare on rows that no model has seen."
-            )
-        if self.policy.priors is None and getattr(model, "priors", None) is not None:
-            self.notes.append(
-                f"{quote(name)} decides for class shares of its own, but is priced at the rows'. "
-                "Give the shares in use as priors."
             )
         if model is not outer:
             check_amounts_arrive(outer, self.X, self.policy.costs)
@@ -114,7 +100,7 @@ class Reader:
         constraints = tuple(x.constraint for x in getattr(model, "constraints_", ()))
         if not isinstance(model, CostClassifier):
             return Entry(decided, constraints=constraints)
-        scores = probabilities_of(model, X, self.policy.classes)
+        scores = self._scores(name, model, X)
         n_rules = model.get_n_leaves() if hasattr(model, "rules") else None
         if constraints:
             return Entry(decided, None, scores, n_rules, constraints)
@@ -125,13 +111,24 @@ class Reader:
             )
         return Entry(decided, scores * tuned, scores, n_rules)
 
+    def _scores(self, name: Label, model: Any, X: TableLike) -> Floats:
+        pooled = rule_probabilities(model, X)
+        if pooled is None:
+            return probabilities_of(model, X, self.policy.classes)
+        self.terms.notes.append(
+            f"The rules of {quote(name)} are held fixed: it is judged by their probabilities, "
+            "and is not cut back again for other costs."
+        )
+        found = match_labels(model.classes_.tolist(), self.policy.classes)
+        return self._spread(pooled, tuple(self.policy.classes[at or 0] for at in found))
+
     def _foreign(self, model: Any) -> Entry:
         if not hasattr(model, "predict_proba"):
             return self._decisions(model.predict(self.X))
         scores = probabilities_of(model, self.X, self.policy.classes)
         if isinstance(decider(model), FixedThresholdClassifier | TunedThresholdClassifierCV):
             return replace(self._decisions(model.predict(self.X)), scores=scores)
-        return self._probabilities(scores)
+        return self._probabilities(scores, self.terms.training_priors)
 
     def _under_todays_costs(self, model: Any) -> Any:
         """Change only what differs, since a change makes a model set its decisions afresh."""
@@ -155,26 +152,28 @@ class Reader:
             width = len(given) if isinstance(given, Mapping) else np.shape(given)[1]
             # The costs may name classes of which neither the rows nor the model know.
             own = classes if width >= len(classes) else self.rows.classes
-            return self._probabilities(self._spread(read_probabilities(given, own), own))
+            proba = self._spread(read_probabilities(given, own), own)
+            return self._probabilities(proba, self.terms.training_priors)
         column = as_vector(given, "It")
         self._check_length(len(column))
         if column.dtype.kind not in "fiu" or self._are_decisions(column):
             return self._decisions(column)
-        scores, _ = read_scores(name, column, self.rows, None)
+        scores = read_scores(name, column, self.rows, None)[0]
+        if named is None:
+            # The hull's thresholds are then in the scores' own units.
+            self.positive = scored_class({name: column}, self.rows, self.positive)
         order = positive_last(self.rows.classes, self.positive)
         order = order if named is None else [1 - named, named]
         labels = tuple(self.rows.classes[at] for at in order)
-        chance = scores
+        chance, learnt_on = scores, self.terms.training_priors
         if scores.min() < 0 or scores.max() > 1:
-            chance = self._calibrated(scores, self.rows.codes == order[1])
-            self.notes.append(
+            chance, learnt_on = self._calibrated(scores, self.rows.codes == order[1]), None
+            self.terms.notes.append(
                 f"The scores of {quote(name)} are not probabilities. They were calibrated on these "
                 f"rows, out of fold, taking high ones to mean {quote(labels[1])}."
             )
-        entry = self._probabilities(self._spread(np.column_stack([1 - chance, chance]), labels))
-        # The hull's thresholds are then in the scores' own units.
-        if named is None:
-            self.positive = labels[1]
+        proba = self._spread(np.column_stack([1 - chance, chance]), labels)
+        entry = self._probabilities(proba, learnt_on)
         if chance is scores:
             return entry
         return replace(entry, scores=self._spread(np.column_stack([-scores, scores]), labels))
@@ -202,9 +201,18 @@ class Reader:
             chance[fold.test] = fitted.predict(scores[fold.test])
         return chance
 
-    def _probabilities(self, scores: Floats) -> Entry:
+    def _probabilities(self, scores: Floats, learnt_on: Any) -> Entry:
+        """`learnt_on` is the class shares that the scores assume, or None for the rows'."""
         self._check_length(len(scores))
-        proba = self.policy.shift(scores)
+        policy, proba = self.policy, self.policy.shift(scores)
+        if learnt_on is not None:
+            counts, then = (
+                policy.class_counts,
+                check_priors(learnt_on, policy.classes, "training_priors"),
+            )
+            now = counts / counts.sum() if policy.priors is None else policy.priors
+            check_reachable(then, now, policy.classes)
+            proba = shift_priors(scores, then, now)
         return Entry(self.policy.decide(proba, self.cells), proba, scores)
 
     def _decisions(self, decisions: Any) -> Entry:
@@ -229,4 +237,4 @@ def known_classes(models: Mapping[Label, Any], present: tuple[Label, ...]) -> li
                     f"{listing(present)}. Use the same labels for both."
                 )
             classes += [label for label, at in zip(own, found, strict=True) if at is None]
-    return classes
+    return sort_labels(classes)

@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from costhull._types import Label
+from costhull._errors import quote
+from costhull._types import Floats, Label
 from costhull.costs import fixed_values
-from costhull.evaluation.comparison._entries import Entry
 from costhull.evaluation.comparison._result import Comparison
-from costhull.evaluation.comparison._simulate import Outcomes, Sample, simulate
+from costhull.evaluation.comparison._simulate import Entry, Outcomes, Sample, simulate
 from costhull.evaluation.comparison._terms import (
     BASELINE,
     Findings,
     Terms,
     assemble,
-    dear_class,
     without_unused,
 )
 from costhull.metrics import Confusion, find_decisions
@@ -24,17 +23,18 @@ from costhull.roc import (
     MAX_CLASSES,
     ROCHull,
     align,
+    dear_class,
     read_confusion,
 )
 
 
 def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
-    space, matrices = align(
-        {name: read_confusion(name, m, None, None) for name, m in models.items()}
-    )
+    given = {name: read_confusion(name, m, None, None) for name, m in models.items()}
+    space, matrices = align(given)
     sizes = np.array([matrix.class_counts for matrix in matrices.values()])
     present = dict(zip(space.classes, sizes.mean(axis=0).tolist(), strict=True))
-    scenarios, counts = terms.scenarios(list(space.classes), present)
+    space.check_labelled(terms.priors)
+    scenarios, counts = terms.scenarios(space.for_matching(), present)
     costs, cells = scenarios.costs, fixed_values(scenarios.costs, "Comparing confusion matrices")
     if scenarios.shares is None:
         # Matrices from different rows are comparable only at the same shares.
@@ -42,10 +42,8 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
         scenarios = replace(
             scenarios, shares=shares, drawn_shares=np.tile(shares, (terms.n_draws, 1))
         )
-        if np.ptp(sizes / sizes.sum(axis=1, keepdims=True), axis=0).max() > 0.01:
-            terms.notes.append(
-                "The matrices' class shares differ. All are priced at the pooled ones."
-            )
+    if terms.priors is None:
+        _check_shares(sizes, space.classes, terms)
     assert scenarios.shares is not None
     counted = all(np.array_equal(m.counts, np.floor(m.counts)) for m in matrices.values())
     # Rows that each sum to 1 are rates, even where they happen to be whole.
@@ -70,11 +68,30 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
         )
     hull = None
     if len(classes) <= MAX_CLASSES:
+        dear = dear_class(space.classes, costs, cells)
         hull = ROCHull.from_confusions(
-            {k: without_unused(m) for k, m in matrices.items()},
-            positive=dear_class(terms.positive, space.classes, costs),
+            {k: without_unused(m) for k, m in given.items()},
+            positive=dear if terms.positive is None else terms.positive,
         )
+    alike = counted and not np.ptp(sizes, axis=0).any()
     found = Findings(
-        confusions, Outcomes.join(parts), float(scenarios.shares @ cells.min(axis=1)), {}, {}
+        confusions,
+        Outcomes.join(parts),
+        float(scenarios.shares @ cells.min(axis=1)),
+        round(counts.sum()) if alike else None,
+        counts if alike else None,
     )
     return assemble(found, hull, scenarios, counts, terms, False, "unpaired" if counted else None)
+
+
+def _check_shares(sizes: Floats, classes: tuple[Label, ...], terms: Terms) -> None:
+    """Warn if the matrices' rows (matrices, classes) have no one mix of the classes."""
+    shares = sizes / sizes.sum(axis=1, keepdims=True)
+    at = int((np.ptp(shares, axis=0) / shares.max(axis=0)).argmax())
+    low, high = shares[:, at].min(), shares[:, at].max()
+    if high - low > high / 10 or np.ptp(shares, axis=0).max() > 0.01:
+        terms.warn(
+            f"The matrices' class shares differ: {quote(classes[at])} is from {low:.1%} to "
+            f"{high:.1%} of the rows. All are priced at the pooled "
+            f"{sizes[:, at].sum() / sizes.sum():.1%}. Give the shares in use as priors."
+        )

@@ -2,24 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, listing, quote
 from costhull._inputs import all_whole, count_rows, encode_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
-from costhull.costs import CostMatrix, costs_for_rows
-from costhull.decisions import Policy, decider, prior_weights, single_decisions_within
-from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
+from costhull.costs import costs_for_rows
+from costhull.decisions import Policy, prior_weights, single_decisions_within
+from costhull.estimators._training_costs_plan import typical_costs
+from costhull.evaluation.comparison._entries import Reader, known_classes
+from costhull.evaluation.comparison._own_terms import with_own_terms
 from costhull.evaluation.comparison._result import Comparison
-from costhull.evaluation.comparison._simulate import Sample, simulate
+from costhull.evaluation.comparison._simulate import Entry, Sample, simulate
 from costhull.evaluation.comparison._terms import (
     BASELINE,
     Findings,
     Terms,
     assemble,
-    dear_class,
     without_unused,
 )
 from costhull.metrics import Confusion, HandTill, hand_till
@@ -27,6 +29,7 @@ from costhull.roc import (
     MAX_CLASSES,
     ROCHull,
     Rows,
+    dear_class,
     gather_scores,
 )
 
@@ -42,14 +45,13 @@ def compare_on_rows(
             raise InputError(
                 f"{name} has {count_rows(values):,} rows, but y has {len(rows.codes):,}."
             )
-    own = _own_costs(models) if terms.costs is None else None
-    terms = terms if own is None else replace(terms, costs=own)
+    terms = with_own_terms(terms, models)
     present = dict(zip(rows.classes, rows.class_counts.tolist(), strict=True))
     scenarios, counts = terms.scenarios(known_classes(models, rows.classes), present)
     costs = scenarios.costs
     priors = None if terms.priors is None else scenarios.shares
     policy = Policy(costs, costs.classes, counts, priors)
-    reader = Reader(policy, rows, X, costs_for_rows(costs, X), terms.positive, terms.notes)
+    reader = Reader(policy, rows, X, costs_for_rows(costs, X), terms, terms.positive)
     entries = {name: reader.read(name, given) for name, given in models.items()}
 
     columns = [costs.classes.index(label) for label in rows.classes]
@@ -61,7 +63,15 @@ def compare_on_rows(
     constraints = [x for entry in entries.values() for x in entry.constraints]
     allowed = single_decisions_within(constraints, costs)
     everyone = entries | {BASELINE: reader.constant(allowed | ~allowed.any())}
-    outcomes = simulate(sample, list(everyone.values()), scenarios, terms.rng)
+    same_as = _copies(entries)
+    distinct = [name for name in everyone if name not in same_as]
+    outcomes = simulate(sample, [everyone[name] for name in distinct], scenarios, terms.rng)
+    outcomes = outcomes.take([distinct.index(same_as.get(name, name)) for name in everyone])
+    for name, first in same_as.items():
+        terms.notes.append(
+            f"{quote(name)} is the same as {quote(first)}: they give every row the same "
+            "probabilities and decision."
+        )
     if constrained := [name for name, entry in entries.items() if entry.constraints]:
         terms.notes.append(
             f"{listing(constrained)} keeps constraints that the others may break, and its "
@@ -73,7 +83,7 @@ def compare_on_rows(
             terms.notes.append(f"The {BASELINE} is the best of those that keep them.")
 
     if absent := [label for label in costs.classes if label not in present]:
-        terms.notes.append(f"No row is of the class {listing(absent)}, so its costs are left out.")
+        terms.warn(f"No row is of the class {listing(absent)}, so its costs are left out.")
 
     width = len(costs.decisions)
     confusions = {}
@@ -88,15 +98,19 @@ def compare_on_rows(
         confusions,
         outcomes,
         float(np.average(least[np.arange(len(actual)), actual], weights=reweighted)),
+        len(actual),
+        np.bincount(actual, cases, len(counts)).astype(np.float64),
         {name: _ranking(rows, values) for name, values in scores.items()},
         {name: entry.n_rules for name, entry in entries.items()},
+        same_as,
     )
     if any(len(confusion.decisions) > len(columns) for confusion in fixed.values()):
         # Beside another model's further decisions, even two-class scores must be probabilities.
         for name, entry in entries.items():
             if entry.proba is not None and scores[name].min() < 0:
                 scores[name] = entry.proba[:, columns]
-    hull = _hull(rows, scores, fixed, dear_class(reader.positive, rows.classes, costs))
+    dear = dear_class(rows.classes, costs, typical_costs(reader.cells, actual, weights))
+    hull = _hull(rows, scores, fixed, dear if reader.positive is None else reader.positive)
     remakes = scenarios.vary and any(entry.proba is not None for entry in entries.values())
     result = assemble(found, hull, scenarios, counts, terms, remakes, "paired", bool(allowed.any()))
     return replace(result, constrained=bool(constraints))
@@ -117,14 +131,14 @@ def _hull(
     return ROCHull(gather_scores(rows, scores, None, positive, n_costs, 0, fixed))
 
 
-def _own_costs(models: Mapping[Label, Any]) -> CostMatrix | None:
-    """Return the costs on which the models agree, if they have any."""
-    deciders = {name: decider(model) for name, model in models.items() if is_model(model)}
-    own = {
-        name: model.costs_
-        for name, model in deciders.items()
-        if getattr(model, "costs", None) is not None and hasattr(model, "costs_")
-    }
-    if len(set(own.values())) > 1:
-        raise InputError(f"{listing(own)} have different costs. Give the costs to compare them by.")
-    return next(iter(own.values()), None)
+def _copies(entries: Mapping[Label, Entry]) -> dict[Label, Label]:
+    """Return, for each model with the probabilities and decisions of an earlier one, its name."""
+    first: dict[tuple[bytes, ...], Label] = {}
+    same_as = {}
+    for name, entry in entries.items():
+        if entry.scores is not None:
+            parts = (x for x in (entry.decided, entry.scores, entry.proba) if x is not None)
+            key = tuple(sha256(x.round(12).tobytes()).digest() for x in parts)
+            if first.setdefault(key, name) != name:
+                same_as[name] = first[key]
+    return same_as

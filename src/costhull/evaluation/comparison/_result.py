@@ -1,6 +1,6 @@
 """The results of a comparison. `report` renders them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal, Self
@@ -12,8 +12,15 @@ from costhull.costs import CostMatrix
 from costhull.metrics import Confusion, HandTill
 from costhull.roc import ROCHull
 
-# A leader is clear if it is cheaper than each rival in this share of the draws.
-CLEAR = 0.95
+# A leader is clear if it is cheaper than each rival in this share of the draws, which is when the
+# two-sided 95% interval of their difference lies above 0.
+CLEAR = 0.975
+
+
+def interval_of(draws: Floats) -> tuple[float, float]:
+    """Return the 95% interval that leaves out, at each end, the draws that `CLEAR` forgives."""
+    ordered, beyond = np.sort(draws), int((1 - CLEAR + 1e-12) * len(draws))
+    return float(ordered[beyond]), float(ordered[-1 - beyond])
 
 
 @dataclass(frozen=True)
@@ -22,14 +29,20 @@ class Result:
 
     Attributes
     ----------
-    mean_cost, savings : as `costhull.mean_cost` and `costhull.savings` give them.
+    kind : "model", "current" for the policy in use, or "constant" for the best single decision.
+    decision : the single decision, if the kind is "constant".
+    mean_cost : its cost a row.
+    savings : the share of the avoidable cost of the comparison's `baseline` that it saves.
     extra_cost, extra_cost_interval : its cost a row above the cheapest, with a paired 95% interval.
     confusion : its decisions today, at the rows' own class shares.
     hand_till : how well it ranks the classes, if it gives scores.
     n_rules : its rules, if it is a tree.
+    same_as : an earlier model with the same probabilities and decisions on every row, if any.
     """
 
     name: Label
+    kind: Literal["model", "current", "constant"]
+    decision: Label | None
     mean_cost: float
     savings: float
     extra_cost: float
@@ -37,6 +50,7 @@ class Result:
     confusion: Confusion
     hand_till: HandTill | None
     n_rules: int | None
+    same_as: Label | None
 
 
 @dataclass(frozen=True)
@@ -76,10 +90,18 @@ class Contest:
     draws: Floats = field(repr=False)
 
     @classmethod
-    def of(cls, names: Sequence[Label], fixed: Floats, resampled: Floats, *, barred: Bools) -> Self:
+    def of(
+        cls,
+        names: Sequence[Label],
+        fixed: Floats,
+        resampled: Floats,
+        *,
+        barred: Bools,
+        same_as: Mapping[Label, Label],
+    ) -> Self:
         """Judge costs (draws, contestants) on the rows as they are, and on resampled rows.
 
-        Those that are `barred` are listed last, and never win.
+        Those that are `barred` are listed last, and never win. A copy of the leader is no rival.
         """
         tie = 1e-12 * np.abs(resampled).max()
         means = fixed.mean(axis=0)
@@ -90,7 +112,8 @@ class Contest:
         wins = (cheapest / cheapest.sum(axis=1, keepdims=True)).mean(axis=0)
         behind = resampled - resampled[:, :1]
         beats = ((behind < -tie) + (np.abs(behind) <= tie) / 2).mean(axis=0)
-        beats[0] = 0
+        originals = [same_as.get(names[at], names[at]) for at in order]
+        beats[[name == originals[0] for name in originals]] = 0
         figures = wins, means[order], regret.mean(axis=0), np.quantile(regret, 0.95, axis=0), beats
         standings = {
             names[at]: Standing(names[at], *values)
@@ -120,19 +143,23 @@ class Comparison:
     Attributes
     ----------
     results : by name, from the cheapest today. They include the best single decision.
+    baseline : the name of the policy in use, or else of that decision. Savings are against it.
     frozen : the contest if each model keeps the decisions that it makes under today's costs.
     remade : the contest if each decides again once the costs and shares are known; None if those
         are certain, or no model has probabilities.
     hull : the models' `ROCHull`, or None if there are too many classes.
     costs, priors : today's costs and class shares; a range stands at its middle.
     cost_ranges, prior_ranges, cost_factor, prior_factor : how uncertain they are.
-    classes : the rows of each class.
+    n_rows, classes : the rows, and `{class: rows}`, or cases if the weights are counts. Each count
+        is None for confusion matrices that differ in their rows, or hold rates.
     resampling : "paired", "unpaired" for confusion matrices, or None if they hold no counts.
-    notes : what a reader should know before trusting the results.
+    notes : how the models were treated, in words.
+    warnings : what was doubtful, in words.
     constrained : whether some model has constraints, which the single decision must then keep.
     """
 
     results: dict[Label, Result]
+    baseline: Label
     frozen: Contest
     remade: Contest | None
     hull: ROCHull | None
@@ -142,9 +169,11 @@ class Comparison:
     prior_ranges: dict[Label, tuple[float, float]]
     cost_factor: float
     prior_factor: float
-    classes: dict[Label, float]
+    n_rows: int | None
+    classes: dict[Label, int | None]
     resampling: Literal["paired", "unpaired"] | None
-    notes: list[str]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
     constrained: bool = False
 
     @property

@@ -11,12 +11,34 @@ import numpy as np
 
 from costhull._progress import track
 from costhull._types import Array, Bools, Floats, Ints
-from costhull.evaluation.comparison._entries import Entry
+from costhull.decisions import Constraint
 from costhull.evaluation.comparison._uncertainty import Scenarios
 
 # A bootstrap never shows a mistake that the rows lack, so one lucky row would decide a contest.
 # Each contestant is therefore given half a row of each class on which it alone makes the worst one.
+# As in `evaluate`, that is among the decisions that it has made, or any if it has made only one;
+# and the single decision, which is known for every row, gets none.
 _UNSEEN_ROWS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One contestant, in the positions of the costs' classes and decisions.
+
+    Attributes
+    ----------
+    decided : each row's decision today.
+    proba : (rows, classes) under today's shares, if it can decide again under other costs.
+    scores : (rows, classes) by which it ranks the rows, if it does.
+    constant : whether it makes one decision by design.
+    """
+
+    decided: Ints
+    proba: Floats | None = None
+    scores: Floats | None = None
+    n_rules: int | None = None
+    constraints: tuple[Constraint, ...] = ()
+    constant: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +71,10 @@ class Outcomes:
         fields = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*(np.concatenate(values, axis=-1) for values in fields))
 
+    def take(self, entries: Sequence[int]) -> "Outcomes":
+        """Return the outcomes of the entries at these positions."""
+        return Outcomes(*(values[..., entries] for values in vars(self).values()))
+
 
 def simulate(
     sample: Sample, entries: Sequence[Entry], scenarios: Scenarios, rng: np.random.Generator
@@ -77,6 +103,7 @@ def simulate(
     np.add.at(typical, actual, options * mass[:, None])
     typical /= np.maximum(class_mass, 1e-300)[:, None]
     class_cases = np.bincount(actual, cases, c).clip(1)
+    possible = np.array([_possible(entry, n_decisions) for entry in entries])[:, None]
 
     def weigh(values: Floats, shares: Floats | None) -> Floats:
         if shares is None:
@@ -85,7 +112,9 @@ def simulate(
 
     def unseen(luck: Floats, cells: Floats, shares: Floats | None) -> Floats:
         shares = class_mass / class_mass.sum() if shares is None else shares
-        return np.asarray(luck @ (np.ptp(cells, axis=1) * shares / class_cases))
+        least = np.where(possible, cells, np.inf).min(axis=2)
+        most = np.where(possible, cells, -np.inf).max(axis=2)
+        return np.asarray((luck * (most - least)) @ (shares / class_cases))
 
     today = np.empty((n_draws, len(entries)))
     frozen, remade = np.empty((2, 2, n_draws, len(entries)))
@@ -113,6 +142,12 @@ def simulate(
         frozen[1, draw] += extra
         remade[1, draw] += extra
     return Outcomes(paid_today @ weigh(mass, scenarios.shares), today, frozen, remade)
+
+
+def _possible(entry: Entry, n_decisions: int) -> Bools:
+    """Return the decisions that an unseen row might get."""
+    made = np.bincount(entry.decided, minlength=n_decisions) > 0
+    return np.asarray(made | (made.sum() == 1 and not entry.constant))
 
 
 def _bootstrap(cases: Floats, cluster: Ints | None, rng: np.random.Generator) -> Floats:

@@ -4,16 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError, quote
-from costhull._inputs import check_weights
+from costhull._inputs import check_weights, encode_labels
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, fixed_values
-from costhull.decisions import Policy, prior_weights
+from costhull.decisions import Policy, decider, prior_weights, reach
 from costhull.estimators._base import CostClassifier
+from costhull.estimators._training_costs import TrainingCostSearchCV
 from costhull.evaluation.comparison._result import rendering
+from costhull.metrics import find_decisions
 
 _MAX_CELLS = 200_000_000
+_HELD = "{} held fixed. with_costs chooses again, so it may change decisions within these ranges."
+_NOT_LEAST_COST = (
+    "The model that this search chose does not decide by least expected cost under the true "
+    "costs, so their ranges cannot be worked out. Try other costs with search.with_costs."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +49,12 @@ class Stability:
     ----------
     costs : the model's costs, with a row for each of its classes.
     rules : for a tree, each rule's ranges.
+    notes : what is held fixed, in words, which `with_costs` would choose again.
     """
 
     costs: CostMatrix
     rules: tuple[RuleStability, ...]
+    notes: tuple[str, ...]
     _margins: "_Margins"
     _weights: Floats
 
@@ -82,7 +92,9 @@ class _Margins:
         self.chosen = policy.decide(proba, cells) if chosen is None else chosen
         self.proba = proba if policy.scale is None else proba * policy.scale
         expected, rows = self.proba @ cells, np.arange(len(proba))
-        self.extra = (expected - expected[rows, self.chosen, None]).clip(0)
+        extra = expected - expected[rows, self.chosen, None]
+        self.cheapest = bool(extra.min() >= -1e-9 * np.abs(cells).max())
+        self.extra = extra.clip(0)
         self.extra[rows, self.chosen] = np.inf
         self.least = self.extra.min(axis=1)
 
@@ -102,9 +114,15 @@ def cost_stability(
     """Find how far each cost can move, the others fixed, before a fitted model decides otherwise.
 
     A tree needs no rows: its leaves stand for the training rows, and each rule gets ranges of its
-    own. Any other costhull model needs rows X, without their classes. Tuned weights, and the
-    splits that `min_saving` or `max_rules` gave up, are held as they are.
+    own. Any other costhull model needs rows X, without their classes. Tuned weights, a search's
+    choice, and the rules that `min_saving` or `max_rules` left are held fixed, and the result's
+    `notes` say so. `with_costs` chooses them again, and so may change decisions sooner.
     """
+    model, X = (decider(model), None) if X is None else reach(model, X)
+    notes, made = [], None
+    if isinstance(model, TrainingCostSearchCV):
+        notes.append(_HELD.format("The search's choice of training costs is"))
+        model, X, made = _chosen_by(model, X)
     if not isinstance(model, CostClassifier):
         raise InputError(
             f"cost_stability needs a fitted costhull model, not a {type(model).__name__}. Wrap "
@@ -130,11 +148,37 @@ def cost_stability(
         shift = 1 if policy.priors is None else prior_weights(policy.class_counts, policy.priors)
         weights = (counts * shift).sum(axis=1)
     else:
-        raise InputError(f"A {type(model).__name__} has no rules, so pass the rows to decide as X.")
+        raise InputError("This model has no rules, so pass the rows to decide as X.")
     if not len(proba):
         raise InputError("X has no rows. Give some.")
     rules = _by_rule(model, policy) if is_tree else ()
-    return Stability(policy.true_costs, rules, _Margins(policy, proba), weights)
+    margins = _Margins(policy, proba, made)
+    if made is not None and not margins.cheapest:
+        raise InputError(_NOT_LEAST_COST)
+    if is_tree and tree._simplifies:
+        notes.append(_HELD.format("The present rules are"))
+    elif policy.scale is not None and not notes:
+        notes.append(_HELD.format("The tuned weights are"))
+    elif hasattr(model, "best_name_"):
+        notes.append(_HELD.format("The choice of member is"))
+    return Stability(policy.true_costs, rules, tuple(notes), margins, weights)
+
+
+def _chosen_by(search: TrainingCostSearchCV, X: TableLike) -> tuple[Any, TableLike, Ints | None]:
+    """Return the model that prices the search's probabilities, and X as that receives it.
+
+    Where another makes the search's decisions, those come too.
+    """
+    check_is_fitted(search, "best_estimator_")
+    pricing, made = search._pricing or search.best_estimator_, None
+    if getattr(decider(pricing), "costs_", None) != search.costs_:
+        raise InputError(_NOT_LEAST_COST)
+    if X is None:
+        return decider(pricing), None, None
+    if pricing is not search.best_estimator_:
+        labels, codes = encode_labels(search.predict(X), "The decision")
+        made = find_decisions(labels, search.costs_.decisions)[codes]
+    return *reach(pricing, X), made
 
 
 def _by_rule(model: Any, policy: Policy) -> tuple[RuleStability, ...]:

@@ -1,14 +1,14 @@
 """What comparisons on rows and of confusion matrices share: their start and their end."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from costhull._errors import InputError, warn
 from costhull._types import CostsLike, Floats, Label
-from costhull.costs import CostMatrix
-from costhull.evaluation.comparison._result import Comparison, Contest, Result
+from costhull.evaluation.comparison._result import Comparison, Contest, Result, interval_of
 from costhull.evaluation.comparison._simulate import Outcomes
 from costhull.evaluation.comparison._uncertainty import Scenarios, cost_ends, draw_scenarios
 from costhull.metrics import Confusion, HandTill, saved_share
@@ -24,15 +24,25 @@ _MAX_DRAWN_CELLS = 30_000_000
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """The terms of a comparison, as they were given."""
+    """The terms of a comparison, as they were given, and what the reader is to be told.
+
+    `current` is the name of the policy in use, if there is one.
+    """
 
     costs: CostsLike
     priors: Any
+    training_priors: Any
     factors: tuple[float, float]
     n_draws: int
     positive: Label | None
+    current: str | None
     rng: np.random.Generator
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+        warn(message)
 
     def scenarios(
         self, classes: list[Label], counts: dict[Label, float]
@@ -49,18 +59,8 @@ class Terms:
         rows = np.array([counts.get(label, 0.0) for label in low.classes])
         drawn = draw_scenarios((low, high), self.priors, rows, self.factors, self.n_draws, self.rng)
         for problem in drawn.costs.problems():
-            warn(problem)
+            self.warn(problem)
         return drawn, rows
-
-
-def dear_class(
-    positive: Label | None, classes: tuple[Label, ...], costs: CostMatrix
-) -> Label | None:
-    """Of two classes, the hull's positive one is the dearer to get wrong, unless one is named."""
-    if positive is not None or len(classes) != 2 or costs.columns:
-        return positive
-    first, second = np.ptp(costs.select(classes).values, axis=1)
-    return classes[0] if first > second else classes[1]
 
 
 def without_unused(confusion: Confusion) -> Confusion:
@@ -74,13 +74,19 @@ def without_unused(confusion: Confusion) -> Confusion:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """By contestant, with the baseline last. `floor` is the cost a row of perfect decisions."""
+    """By contestant, with the baseline last. `floor` is the cost a row of perfect decisions.
+
+    `n_rows` and `sizes`, the rows of each class, are None unless all were measured on as many.
+    """
 
     confusions: dict[Label, Confusion]
     outcomes: Outcomes
     floor: float
-    ranks: dict[Label, HandTill]
-    n_rules: dict[Label, int | None]
+    n_rows: int | None
+    sizes: Floats | None
+    ranks: dict[Label, HandTill] = field(default_factory=dict)
+    n_rules: dict[Label, int | None] = field(default_factory=dict)
+    same_as: dict[Label, Label] = field(default_factory=dict)
 
 
 def assemble(
@@ -100,17 +106,22 @@ def assemble(
     )
     barred = np.array([name == BASELINE and not baseline_competes for name in names])
     order = np.lexsort((today, barred))
-    intervals = np.quantile(draws - draws[:, order[:1]], [0.025, 0.975], axis=0).T.tolist()
+    baseline = BASELINE if terms.current is None else terms.current
+    avoidable, kinds = today - found.floor, {terms.current: "current", BASELINE: "constant"}
+    single = found.confusions[BASELINE]
     results = {
         names[at]: Result(
             names[at],
+            cast(Any, kinds.get(names[at], "model")),
+            single.decisions[single.decision_counts.argmax()] if names[at] == BASELINE else None,
             float(today[at]),
-            saved_share(float(today[at] - found.floor), float(today[-1] - found.floor)),
+            saved_share(float(avoidable[at]), float(avoidable[names.index(baseline)])),
             float(today[at] - today[order[0]]),
-            tuple(intervals[at]),
+            interval_of(draws[:, at] - draws[:, order[0]]),
             found.confusions[names[at]],
             found.ranks.get(names[at]),
             found.n_rules.get(names[at]),
+            found.same_as.get(names[at]),
         )
         for at in order
     }
@@ -118,18 +129,24 @@ def assemble(
         terms.notes.append(f"There is no ROC hull, which takes at most {MAX_CLASSES} classes.")
     classes = scenarios.costs.classes
     shares = counts / counts.sum() if scenarios.shares is None else scenarios.shares
+    sizes = [None] * len(classes) if found.sizes is None else [*map(round, found.sizes)]
+    contest = partial(Contest.of, names, barred=barred, same_as=found.same_as)
     return Comparison(
         results=results,
-        frozen=Contest.of(names, *found.outcomes.frozen, barred=barred),
-        remade=Contest.of(names, *found.outcomes.remade, barred=barred) if remakes else None,
+        baseline=baseline,
+        frozen=contest(*found.outcomes.frozen),
+        remade=contest(*found.outcomes.remade) if remakes else None,
         hull=hull,
         costs=scenarios.costs,
-        priors=dict(zip(classes, shares.tolist(), strict=True)),
+        # The shares have been through weights, which leaves 5% a little off 0.05.
+        priors={label: float(f"{x:.14g}") for label, x in zip(classes, shares, strict=True)},
         cost_ranges=scenarios.cost_ranges,
         prior_ranges=scenarios.share_ranges,
         cost_factor=float(terms.factors[0]),
         prior_factor=float(terms.factors[1]),
-        classes=dict(zip(classes, counts.tolist(), strict=True)),
+        n_rows=found.n_rows,
+        classes=dict(zip(classes, sizes, strict=True)),
         resampling=resampling,
-        notes=terms.notes,
+        notes=tuple(terms.notes),
+        warnings=tuple(terms.warnings),
     )

@@ -6,14 +6,13 @@ import numpy as np
 
 from costhull._errors import InputError
 from costhull._types import Label
-from costhull.costs import format_number
 from costhull.evaluation.comparison import BASELINE, Comparison
 from costhull.plots import CobwebDisplay, CostCurveDisplay, LatticeDisplay, ROCHullDisplay
-from costhull.report._comparison_text import hull_priors
+from costhull.report._comparison_text import cost_writer, hull_priors, share_beaten, subjects
 from costhull.report._html._editor import ranking_editor
 from costhull.report._html._render import Figure, Page, quoted
 from costhull.report._html._views import View
-from costhull.report._layout import amounts_like, percent
+from costhull.report._layout import percent
 from costhull.roc import ROCHull
 
 _MOST_ROWS = 25
@@ -27,17 +26,16 @@ _MEANING = (
 
 def _opening(comparison: Comparison) -> list[str]:
     """Say which model to use, how sure that is, and what knowing the costs would be worth."""
-    frozen, remade, write = comparison.frozen, comparison.remade, _writer(comparison)
+    frozen, remade, write = comparison.frozen, comparison.remade, cost_writer(comparison)
     best, leader = comparison.results[comparison.best], frozen.standings[frozen.leader]
     name = _name(best.name)
     cost = f"It costs {write(best.mean_cost)} a row"
-    if best.name != BASELINE:
-        cost += f", and saves {percent(best.savings)} against the {BASELINE}"
+    if best.name != comparison.baseline:
+        cost += f", and saves {percent(best.savings)} against {_name(comparison.baseline)}"
     if not frozen.rivals:
-        least = 1 - max(x.beats_leader for x in frozen.standings.values())
         doubt = (
             "That holds when chance and any doubt about the costs are allowed for: it beat each "
-            f"of the others in {'at least ' * (least < 1)}{percent(least)} of the trials."
+            f"of the others in {share_beaten(frozen) or '100%'} of the trials."
         )
         sentences = [f"Use {name}. {cost}.", *[doubt] * _drawn(comparison)]
     else:
@@ -69,21 +67,16 @@ def _drawn(comparison: Comparison) -> bool:
     return bool(comparison.resampling or ranges or factor > 1)
 
 
-def _writer(comparison: Comparison) -> Any:
-    second = list(comparison.results.values())[1]
-    return amounts_like(second.extra_cost_interval) if comparison.resampling else format_number
-
-
 def comparison_brief(comparison: Comparison) -> dict[str, Any]:
     """Return the verdict and the cheapest models."""
-    write, standings = _writer(comparison), comparison.frozen.standings
+    write, standings = cost_writer(comparison), comparison.frozen.standings
     rows = [
         [x.name, write(x.mean_cost), percent(x.savings, 1), percent(standings[x.name].wins)]
         for x in list(comparison.results.values())[:_NOTEBOOK_ROWS]
     ]
     return {
         "opening": _opening(comparison),
-        "warnings": comparison.notes,
+        "warnings": comparison.warnings + comparison.notes,
         "head": ["Model", "Cost per row", "Saving", "Wins"],
         "rows": rows,
         "more": len(comparison.results) - len(rows),
@@ -101,13 +94,15 @@ def comparison_page(comparison: Comparison) -> Page:
         for name, x in comparison.results.items()
     }
     shares = np.array([comparison.priors[label] for label in costs.classes])
-    editor = ranking_editor(costs, shares, entries, _MEANING, _writer(comparison))
+    editor = ranking_editor(costs, shares, entries, _MEANING, cost_writer(comparison))
     context = {
         "comparison": comparison,
-        "write": _writer(comparison),
+        "write": cost_writer(comparison),
         "opening": _opening(comparison),
         "drawn": _drawn(comparison),
-        "warnings": comparison.notes,
+        "warnings": comparison.warnings + comparison.notes,
+        "subjects": subjects(comparison),
+        "baseline": _name(comparison.baseline),
         "editor": editor,
         "ranking": [(name, cost) for name, (_, cost) in entries.items()],
         "most": _MOST_ROWS,
