@@ -16,8 +16,12 @@ def test_the_text_names_the_choice_that_the_json_holds(run, loans):
     text = " ".join(run(command).stdout.split())
     assert result["changed"]
     assert result["default"]["training_costs"] == "1:4"
-    assert result["best"]["saved"] > result["best"]["standard_error"]
-    assert f"Train with {result['best']['training_costs']} " in text
+    assert result["chosen"]["saved"] > result["chosen"]["standard_error"]
+    assert result["default"]["weights"] is None
+    weights = [x["weights"] for x in result["candidates"]]
+    assert weights == [x["weights"] for x in result["table"]["rows"]]
+    assert {round(x["bad"] / x["good"], 9) for x in weights if x} == {2, 4}
+    assert f"Train with {result['chosen']['training_costs']} " in text
     assert "deciding 'bad' when it is 'good' costs x" in text
     assert "Keep the true costs" in run(f"{command} --margin 100").stdout
 
@@ -38,10 +42,10 @@ def test_the_saved_model_decides_as_chosen_and_is_priced_by_the_true_costs(run, 
 
 
 def test_the_papers_protocol_and_its_table(run, loans):
-    result = run.json(f"{COMMAND} {RATIO} --paper --table table.csv --report page.html")
+    result = run.json(f"{COMMAND} {RATIO} --paper --table-out table.csv --report page.html")
     table = pl.read_csv("table.csv")
-    assert result["best"]["training_costs"] in Path("page.html").read_text(encoding="utf-8")
-    assert (result["n_splits"], table.shape) == (1, (19, 20))
+    assert result["chosen"]["training_costs"] in Path("page.html").read_text(encoding="utf-8")
+    assert (result["n_folds"], table.shape) == (None, (19, 20))
     expected = [x["mean_cost"] for x in result["candidates"]]
     assert table["evaluated 1:4"].to_list() == pytest.approx(expected)
 
@@ -49,7 +53,7 @@ def test_the_papers_protocol_and_its_table(run, loans):
 def test_listed_ratios_and_folds_by_time(run, loans):
     result = run.json(f"{COMMAND} {RATIO} --ratios 1:8,2:1 --time amount --folds 3")
     assert [x["training_costs"] for x in result["candidates"]] == ["1:8", "1:4", "2:1"]
-    assert result["n_splits"] == 3
+    assert result["n_folds"] == 3
 
 
 @pytest.mark.parametrize(

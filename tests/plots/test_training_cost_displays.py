@@ -25,7 +25,7 @@ def test_the_table_is_relative_to_each_columns_cheapest():
     display = TrainingCostTableDisplay.from_confusions(CONFUSIONS, ax=axes())
     totals = np.array([[6, 6, 12], [8, 5, 7], [16, 8, 8]])
     np.testing.assert_allclose(display.extra, 100 * (totals / [6, 5, 7] - 1))
-    assert display.defaults == [0, 1, 2]
+    assert display.marked == [[0], [1], [2]]
 
 
 def test_a_column_whose_cheapest_is_free():
@@ -46,3 +46,19 @@ def test_a_search_over_many_classes_with_odd_labels(kind):
     assert "$a^$ × 2" in kind.from_estimator(search, ax=axes())._svg().decode()
     with pytest.raises(InputError, match="A ratio needs two classes"):
         kind.from_estimator(search, "1:2", ax=axes())
+
+
+def test_only_rows_with_the_columns_costs_are_boxed_and_the_title_says_how_they_have_them():
+    plain = TrainingCostTableDisplay.from_confusions(CONFUSIONS, ["1:2", "1:9"], ax=axes())
+    assert plain.marked == [[0], []]
+    assert "trained with the column's" in plain.ax_.get_title("left")
+    assert len(ECRCurveDisplay.from_confusions(CONFUSIONS, "1:9", ax=axes()).ax_.lines) == 1
+
+    y = (np.arange(120) % 4 == 0).astype(int)
+    search = TrainingCostSearchCV(DecisionTreeClassifier(max_depth=2), [[0, 1], [5, 0]], cv=2)
+    search.fit(np.random.default_rng(0).normal(y)[:, None], y)
+    display = TrainingCostTableDisplay.from_estimator(search, "1:20", ax=axes())
+    boxed = [display.training[at] for at in display.marked[0]]
+    assert boxed == [label for label in display.training if label.startswith("1:20 ")]
+    assert "1:20 (weights 1:5)" in boxed
+    assert "decides by the column's" in display.ax_.get_title("left")

@@ -15,6 +15,7 @@ from costhull.studies import Dataset, random_costs
 from costhull.studies._methods import measure
 from costhull.studies._results import change_percent, with_intervals
 from costhull.studies._training import Outcome, one_hot, resample
+from costhull.studies._training_figures import leaves_figure
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*can never be the cheaper")
 
@@ -223,3 +224,10 @@ def test_being_offline_is_explained(monkeypatch):
     monkeypatch.setattr("sklearn.datasets.fetch_openml", offline)
     with pytest.raises(InputError, match=r"Cannot download monks2 from OpenML.*--data DIR"):
         studies.load_datasets(studies.METHODS_TABLES, None)
+
+
+def test_a_share_of_leaves_is_drawn_within_0_and_100():
+    shares = {"mislabelled_percent": [10.0, 60.0], "mislabelled_percent_margin": [None, 190.0]}
+    frame = pl.DataFrame({"table": "t", "learner": "a", "ratio": "1:1", "size": "1"} | shares)
+    for ax in leaves_figure(frame, frame).axes:
+        assert ax.get_ylim() == (0, 100)

@@ -8,7 +8,7 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._types import Floats
 from costhull.costs import CostMatrix
-from costhull.estimators._training_costs_table import TrainingCostTable, like, regrets
+from costhull.estimators._training_costs_table import TrainingCostTable, like, log_distance, regrets
 from costhull.plots._display import Display
 from costhull.plots._style import GREY, INK, frame, legend, name, series
 
@@ -24,19 +24,23 @@ _DARKEST, _MOST_WRITTEN = 100, 999
 class ECRCurveDisplay(Display):
     """Held-out cost against training costs, a curve for each evaluation cost ratio (ECR).
 
-    A ring marks training with the evaluation costs themselves.
+    A ring marks a candidate that has the evaluation costs themselves.
 
     Attributes
     ----------
     table : the candidates.
     curves : for each evaluation costs' name, each candidate's cost per row.
-    defaults : for each of those names, the candidate that was trained nearest to them.
+    marked : for each of those names, the ringed candidates.
     """
 
     def __init__(
-        self, table: TrainingCostTable, curves: Mapping[str, Floats], defaults: Mapping[str, int]
+        self,
+        table: TrainingCostTable,
+        curves: Mapping[str, Floats],
+        marked: Mapping[str, list[int]],
     ) -> None:
-        self.table, self.curves, self.defaults = table, curves, defaults
+        self.table, self.curves, self.marked = table, curves, marked
+        self._ringed = f"{_verb(table)} the costs that price it"
 
     @classmethod
     def from_estimator(
@@ -60,8 +64,12 @@ class ECRCurveDisplay(Display):
         table = _table_of(search)
         if evaluation is not None:
             return cls._of_table(table, evaluation)
-        title = "the true costs"
-        return cls(table, {title: search.cv_results_["mean_cost"]}, {title: search.default_index_})
+        title, default = "the true costs", search.default_index_
+        by_row = search.costs_.columns or search._held_out.row_costs is not None
+        marked = [default] if by_row or default in _having(table, search.costs_) else []
+        display = cls(table, {title: search.cv_results_["mean_cost"]}, {title: marked})
+        display._ringed = "the default, with the true costs"
+        return display
 
     @classmethod
     def _of_table(cls, table: TrainingCostTable, evaluation: Any) -> Self:
@@ -69,7 +77,7 @@ class ECRCurveDisplay(Display):
         return cls(
             table,
             {title: table.mean_costs(costs) for title, costs in named.items()},
-            {title: int(table.by_nearness(costs)[0]) for title, costs in named.items()},
+            {title: _having(table, costs) for title, costs in named.items()},
         )
 
     def _size(self) -> tuple[float, float]:
@@ -90,12 +98,16 @@ class ECRCurveDisplay(Display):
                 (line,) = ax.plot(places[rows], curve[rows], markersize=4.5, **style)
                 parts = [f"priced at {name(title)}"] * (len(self.curves) > 1 or len(growths) == 1)
                 entries.append((line, ", ".join(parts + [growth] * (len(growths) > 1))))
-        marked = [(places[row], self.curves[title][row]) for title, row in self.defaults.items()]
-        (ring,) = ax.plot(*zip(*marked, strict=True), color=INK, **_RING)
+        marked = [
+            (places[at], self.curves[x][at]) for x, rows in self.marked.items() for at in rows
+        ]
+        if marked:
+            (ring,) = ax.plot(*zip(*marked, strict=True), color=INK, **_RING)
+            entries.append((ring, self._ringed))
         ratio = " (false positive : false negative)" if table.pair else ""
         frame(ax, f"Training costs{ratio}", "Held-out cost per row")
         ax.set_xticks(range(len(names)), map(name, names), **_SLANT)
-        legend(ax, [*entries, (ring, "trained with the costs that price it")])
+        legend(ax, entries)
 
 
 class TrainingCostTableDisplay(Display):
@@ -105,18 +117,18 @@ class TrainingCostTableDisplay(Display):
     ----------
     training, evaluation : the names of the rows and of the columns.
     extra : (training, evaluation), in percent of the cheapest's avoidable cost; it may be infinite.
-    defaults : for each column, the row that was trained nearest to its costs.
+    marked : for each column, the boxed rows, which have its costs.
     """
 
     def __init__(
         self,
-        training: Sequence[str],
+        table: TrainingCostTable,
         evaluation: Sequence[str],
         extra: Floats,
-        defaults: Sequence[int],
+        marked: Sequence[list[int]],
     ) -> None:
-        self.training, self.evaluation = training, evaluation
-        self.extra, self.defaults = extra, defaults
+        self._table, self.training, self.evaluation = table, table.labels, evaluation
+        self.extra, self.marked = extra, marked
 
     @classmethod
     def from_estimator(
@@ -146,8 +158,7 @@ class TrainingCostTableDisplay(Display):
         least = totals.min(axis=0)
         extra = np.where(totals > least, np.inf, 0.0)
         np.divide(100 * (totals - least), least, out=extra, where=least > 0)
-        defaults = [int(table.by_nearness(costs)[0]) for costs in named.values()]
-        return cls(table.labels, list(named), extra, defaults)
+        return cls(table, list(named), extra, [_having(table, x) for x in named.values()])
 
     def _size(self) -> tuple[float, float]:
         left = max(len(name(x, 44)) for x in self.training)
@@ -176,7 +187,7 @@ class TrainingCostTableDisplay(Display):
                 fontsize=11 if value == 0 else 7.5,
                 in_layout=False,
             )
-        for column, row in enumerate(self.defaults):
+        for column, row in ((at, row) for at, rows in enumerate(self.marked) for row in rows):
             box = Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, clip_on=False)
             ax.add_patch(box).set(edgecolor=series(1)["color"], linewidth=1.6)
         ax.set_yticks(range(len(self.training)), [name(x, 44) for x in self.training])
@@ -186,9 +197,24 @@ class TrainingCostTableDisplay(Display):
         ax.spines[:].set_visible(False)
         ax.grid(False)
         ax.set_xlabel("Evaluation costs", color=GREY)
-        ax.set_ylabel("Training costs", color=GREY)
-        title = "% dearer than the column's cheapest (•)\nBoxed: trained with the column's costs"
+        apart = "Costs that decide (and the weights learnt with)"
+        ax.set_ylabel(apart if any(self._table.weights) else "Training costs", color=GREY)
+        title = "% dearer than the column's cheapest (•)"
+        title += f"\nBoxed: {_verb(self._table)} the column's costs" * any(self.marked)
         ax.set_title(title, fontsize=10, color=INK, loc="left")
+
+
+def _having(table: TrainingCostTable, costs: Any) -> list[int]:
+    """Return the rows with these costs or a multiple, as nearly as a ratio's name can say them."""
+    wanted = regrets(table._cells(costs))
+    return [
+        at for at, x in enumerate(table.costs) if log_distance(regrets(x.values), wanted) < 0.005
+    ]
+
+
+def _verb(table: TrainingCostTable) -> str:
+    """A row with weights of its own learnt with those, and only decides by its costs."""
+    return "decides by" if any(table.weights) else "trained with"
 
 
 def _table_of(search: Any) -> TrainingCostTable:

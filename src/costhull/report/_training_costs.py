@@ -15,22 +15,27 @@ MOST_CANDIDATES = 20
 
 def search_dict(search: TrainingCostSearchCV) -> dict[str, Any]:
     """Return what `tune-costs --json` prints."""
-    results = search.cv_results_
+    results, table, classes = search.cv_results_, search.table_.to_dict(), search._policy().classes
+    taught = {
+        x.name: None if x.weights is None else dict(zip(classes, x.weights.tolist(), strict=True))
+        for x in search._lessons
+    }
     candidates = [
         {key: np.asarray(column)[at].item() for key, column in results.items()}
         for at in range(len(results["mean_cost"]))
     ]
+    for row in (*candidates, *table["rows"]):
+        row["weights"] = taught[row["weights"]]
     return {
         "costs": search.costs_.to_dict(),
-        "n_splits": search.n_splits_,
+        "n_folds": search.n_splits_ if search.n_splits_ > 1 else None,
         "margin": search.margin,
         "changed": search.best_index_ != search.default_index_,
-        "best": candidates[search.best_index_],
+        "chosen": candidates[search.best_index_],
         "default": candidates[search.default_index_],
-        "best_costs": search.best_costs_.to_dict(),
-        "best_weights": search.best_weights_,
+        "chosen_costs": search.best_costs_.to_dict(),
         "candidates": candidates,
-        "table": search.table_.to_dict(),
+        "table": table,
     }
 
 

@@ -69,12 +69,15 @@ def leaves_figure(by_ratio: pl.DataFrame, by_size: pl.DataFrame) -> Any:
             for at, part in enumerate(shares.filter(table=table).partition_by("learner")):
                 values, margins = (part[f"mislabelled_percent{x}"] for x in ("", "_margin"))
                 style = series(at) | {"markersize": 3.5, "elinewidth": 0.7}
-                drawn = ax.errorbar(range(len(part)), values, margins.fill_null(0), **style)
+                # A share's interval ends at 0 and at 100, however few the splits.
+                room = np.array([values, 100 - values]).clip(0)
+                bars = np.minimum(margins.fill_null(0).to_numpy(), room)
+                drawn = ax.errorbar(range(len(part)), values, bars, **style)
                 entries.append((drawn[0], part["learner"][0]))
             step = 3 if len(part) > 7 else 1
             frame(ax, titles[by], "% of leaves mislabelled" if ax is row[0] else "")
             ax.set_xticks(range(0, len(part), step), part[by][::step])
-            ax.set_ylim(bottom=0)
+            ax.set_ylim(0, min(ax.get_ylim()[1], 100))
             ax.set_title(name(table), fontsize=10, color=INK)
     legend(axes[0, -1], entries, **_OUTSIDE)
     return figure

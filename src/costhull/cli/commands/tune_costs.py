@@ -37,7 +37,7 @@ def tune_costs(
     reading: Reading,
     out: Annotated[Text, option("--out", "FILE", "Save the chosen model, as JSON.")] = None,
     table_out: Annotated[
-        Text, option("--table", "FILE", "Write the table of training against evaluation costs.")
+        Text, option("--table-out", "FILE", "Write the table of training against evaluation costs.")
     ] = None,
     report: ReportOption = None,
     priors: PriorsOption = None,
@@ -84,7 +84,7 @@ def tune_costs(
     from costhull.report._training_costs import search_dict, search_frame, search_text
 
     if "-" in (out, table_out):
-        raise InputError("--out and --table need a file's name. The summary is printed.")
+        raise InputError("--out and --table-out need a file's name. The summary is printed.")
     if paper and (folds is not None or columns.time is not None):
         raise InputError("--paper holds out one random share, so it takes no --folds or --time.")
     page = Report(report)
