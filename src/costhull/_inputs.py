@@ -124,8 +124,8 @@ def count_rows(table: TableLike) -> int:
     """Return the number of rows of any table in memory."""
     if hasattr(type(table), "npartitions"):
         raise InputError(
-            "This needs its rows in memory, but they are a Dask collection. Use "
-            "CostTreeClassifier, or compute a sample."
+            "This needs its rows in memory, but they are a Dask collection. On one, you can fit a "
+            "CostTreeClassifier, predict and evaluate. For anything else, compute a sample."
         )
     return int(table.shape[0]) if hasattr(table, "shape") else len(table)
 

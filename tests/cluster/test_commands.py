@@ -1,8 +1,14 @@
 """The commands on a folder of Parquet files, against the same rows in one file."""
 
 import json
+import os
 import shlex
+import signal
 import socket
+import subprocess
+import sys
+import time
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +16,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
-from costhull import CostMatrix, write_costs
+from costhull import CostMatrix, InputError, write_costs
 from costhull.cli import build_app
 
 FIT = "--target risk --costs costs.csv --smoothing 10"
@@ -124,3 +130,78 @@ def test_a_scheduler_that_does_not_answer(frame, monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         failed = run(f"fit parts {FIT} --scheduler {address}", status=2)
     assert f"No Dask scheduler answers at '{address}'" in failed.stderr
+
+
+@pytest.mark.parametrize("out", ["decided.parquet", "run-1.2/"])
+def test_files_that_store_a_column_differently_give_one_table(frame, on_cluster, out):
+    run(f"fit all.parquet {FIT} --folds 2 --out model.json")
+    first = frame[:300].with_columns(pl.col("colour").cast(pl.Categorical), extra=None)
+    first.write_parquet("parts/part-2.parquet")
+    rest = frame[300:].with_columns(pl.col("shop").cast(float), extra=pl.lit(7))
+    rest.write_parquet("parts/part-10.parquet")
+    Path("parts/part-1.parquet").unlink()
+    run(f"predict model.json parts {on_cluster} --out {out}")
+    run("predict model.json all.parquet --out one.parquet")
+    found = pl.read_parquet(out)
+    assert Path(out).is_dir() == out.endswith("/")
+    assert found["extra"].to_list() == [None] * 300 + [7] * 600
+    assert_frame_equal(found.drop("extra"), pl.read_parquet("one.parquet"), check_dtypes=False)
+
+    first.with_columns(extra=pl.lit("a")).write_parquet("parts/part-2.parquet")
+    refused = run(f"predict model.json parts {on_cluster} --out other.parquet", 2)
+    assert "'extra' is String" in refused.stderr
+
+
+def test_no_part_of_a_folder_is_left_out_unsaid(frame, on_cluster):
+    Path("elsewhere").mkdir()
+    Path("parts/part-10.parquet").rename("elsewhere/part.parquet")
+    Path("parts/linked").symlink_to("../elsewhere")
+    Path("parts/more.csv").write_text("a\n1\n")
+    run(f"fit all.parquet {FIT} --folds 2 --out model.json")
+    result = run(f"predict model.json parts {on_cluster}")
+    assert len(result.stdout.splitlines()) == 901
+    assert "left out 'more.csv'" in result.stderr
+    for target, message in (("nowhere", "a link to nothing"), (".", "a folder above it")):
+        Path("parts/odd").symlink_to(target)
+        assert message in run(f"predict model.json parts {on_cluster}", 2).stderr
+        Path("parts/odd").unlink()
+
+
+@pytest.mark.parametrize("lost", ["has no workers", "stopped"])
+def test_a_scheduler_that_cannot_go_on_ends_the_work(dd, monkeypatch, lost):
+    from costhull.cluster import connected, fetch, local_cluster
+    from costhull.cluster._tasks import task
+
+    monkeypatch.setattr("costhull.cluster._connect._WAIT_SECONDS", 1)
+    monkeypatch.setattr("costhull.cluster._connect._WAITS_FOR_WORKERS", 1)
+
+    def work(cluster):
+        with connected(cluster.scheduler_address, 0):
+            cluster.close() if lost == "stopped" else cluster.scale(0)
+            fetch(task("wait", partial(time.sleep, 2)))
+
+    with local_cluster(1) as cluster, pytest.raises(InputError, match=lost):
+        work(cluster)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs process groups")
+@pytest.mark.parametrize(("number", "said"), [(signal.SIGINT, "Stopped."), (signal.SIGTERM, "")])
+def test_a_stopped_command_leaves_no_traceback_and_no_draft(frame, number, said):
+    run(f"fit all.parquet {FIT} --folds 2 --out model.json")
+    for at in range(11, 300):
+        frame[:5].write_parquet(f"parts/part-{at}.parquet")
+    words = ["predict", "model.json", "parts", "--scheduler", "local", "--out", "decided"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "costhull.cli", *words],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        while process.poll() is None and not list(Path().glob(".decided*/*.parquet")):
+            time.sleep(0.01)
+        # A terminal interrupts the workers too; a job runner ends the command alone.
+        (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+        assert process.communicate()[1].strip() == said
+    assert process.returncode == 128 + number
+    assert not list(Path().glob("*decided*"))

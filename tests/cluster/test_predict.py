@@ -2,8 +2,15 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from costhull import CostForestClassifier, CostTreeClassifier, InputError
+from costhull import (
+    CostForestClassifier,
+    CostTreeClassifier,
+    InputError,
+    MinimumCostClassifier,
+    TrainingCostSearchCV,
+)
 
 
 @pytest.mark.parametrize("model", [CostTreeClassifier(), CostForestClassifier(n_estimators=3)])
@@ -46,3 +53,18 @@ def test_bad_columns_are_named(make_table, spread):
     X.loc[150, "size"] = np.inf
     with pytest.raises(InputError, match="Partition 1: Column 'size' is infinite in data row 51"):
         model.predict(spread(2, X)[0]).compute()
+
+
+@pytest.mark.parametrize("wrapper", [MinimumCostClassifier, TrainingCostSearchCV])
+def test_a_wrapped_model_leaves_the_rows_on_the_workers(make_table, spread, costs, wrapper):
+    X, y = make_table(300)
+    X = X[["noise", "amount"]]
+    model = wrapper(LogisticRegression(), costs, cv=2, random_state=0).fit(X, y)
+    lazy, classes = spread(3, X, y)
+    assert model.predict(lazy).compute().tolist() == model.predict(X).tolist()
+    np.testing.assert_allclose(model.predict_proba(lazy).compute(), model.predict_proba(X))
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(lazy[["amount", "noise"]]).compute()
+    for call in (lambda: model.decide(lazy), lambda: model.score(lazy, classes)):
+        with pytest.raises(InputError, match="needs its rows in memory"):
+            call()

@@ -4,6 +4,8 @@ import dataclasses
 import functools
 import inspect
 import pkgutil
+import signal
+import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Annotated, Any, TypeVar
@@ -61,6 +63,8 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit: with 0, or with 2 for bad input."""
+    # Job runners stop a command with SIGTERM. Exiting by an exception removes unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     build_app()(arguments, prog_name="costhull")
 
 

@@ -1,12 +1,13 @@
 """A folder of Parquet files on a Dask cluster, for `--scheduler`. Import it inside a command."""
 
+import os
 import secrets
 import shutil
 import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +26,7 @@ from costhull.cli._options import Columns, Reading
 from costhull.estimators._lazy import cluster
 from costhull.evaluation import Batch, Summary, evaluate
 from costhull.files import Table, printable, table_writer, write_table
-from costhull.files._slices import Slice, list_slices
+from costhull.files._slices import Slice, check_same_types, list_slices
 
 # Catching warnings changes the whole process, so a worker's threads take turns.
 _CATCHING = threading.Lock()
@@ -221,7 +222,11 @@ def predict(job: Job, decide: Callable[[Job, Table], pl.DataFrame], out: str | N
             for piece, path in zip(slices, paths, strict=True)
         ]
 
-    if out not in (None, "-") and not Path(str(out)).suffix:
+    ending = Path(out or "").suffix.lower()
+    to_folder = out not in (None, "-") and (not ending or str(out).endswith(("/", os.sep)))
+    if to_folder or ending == ".parquet":
+        check_same_types(slices)
+    if to_folder:
         with _new_folder(Path(str(out))) as draft:
             notes = [note for _, said in dask.fetch(*tasks(draft)) for note in said]
     else:
@@ -245,7 +250,9 @@ def _new_folder(path: Path) -> Iterator[Path]:
         yield draft
         draft.rename(path)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        # Workers may still be writing, which a new name puts an end to.
+        with suppress(OSError):
+            shutil.rmtree(draft.rename(draft.with_suffix(".gone")))
 
 
 def _decide(

@@ -1,14 +1,18 @@
 """Reaching a scheduler for the length of a command."""
 
 import logging
+import signal
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from typing import Any
 
 from costhull._errors import InputError, quote
 
 LOCAL = "local"
 _WAIT_SECONDS = 10
+_WAITS_FOR_WORKERS = 6
 _FORMS = f"Give {LOCAL!r}, or a running scheduler's address, such as tcp://scheduler:8786."
 
 
@@ -29,18 +33,74 @@ def local_cluster(n_workers: int, memory_limit: int | str = "auto") -> Any:
 def connected(scheduler: str, n_workers: int) -> Iterator[None]:
     """Run the block's tasks on a scheduler, or if that is "local" on `n_workers` new workers."""
     distributed = _distributed()
+    # These log a traceback for each task that an interrupt or a lost connection cuts short.
+    for name in ("asyncio", "distributed", "tornado"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     with ExitStack() as stack:
         if scheduler == LOCAL:
-            stack.enter_context(distributed.Client(stack.enter_context(local_cluster(n_workers))))
+            # The workers inherit this, and so leave Ctrl-C to the command, which stops them.
+            with _ignoring_interrupts():
+                cluster = stack.enter_context(local_cluster(n_workers))
+            client = stack.enter_context(distributed.Client(cluster))
         else:
-            _await_workers(stack.enter_context(_client(scheduler)), scheduler)
+            client = stack.enter_context(_client(scheduler))
+        deserted = stack.enter_context(_watching_workers(client))
         try:
+            client.wait_for_workers(1)
             yield
         except distributed.KilledWorker:
             raise InputError(
                 "Workers kept dying on one task, most likely for lack of memory. Give each more, "
                 "or write the files in smaller row groups."
             ) from None
+        except Exception as error:
+            if isinstance(error, InputError) or client.status == "running":
+                raise
+            problem = "has no workers. Start some" if deserted.is_set() else "stopped. Start it"
+            raise InputError(
+                f"The scheduler at {quote(scheduler)} {problem}, and run the command again."
+            ) from None
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Polars sets a handler of its own, which only a mask keeps the signal from. Starting
+    # multiprocessing's tracker would lift the mask, so that comes first.
+    if masks := hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        if masks:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+        signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
+def _watching_workers(client: Any) -> Iterator[threading.Event]:
+    """Close the client, and set the yielded event, if the scheduler long has no workers."""
+    done, deserted = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        idle = 0
+        # A lost scheduler is noticed by the work itself.
+        with suppress(Exception):
+            while not done.wait(_WAIT_SECONDS):
+                idle = 0 if client.nthreads() else idle + 1
+                if idle == _WAITS_FOR_WORKERS:
+                    deserted.set()
+                    client.close()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield deserted
+    finally:
+        done.set()
 
 
 def _client(address: str) -> Any:
@@ -50,13 +110,6 @@ def _client(address: str) -> Any:
         return _distributed().Client(address, timeout=_WAIT_SECONDS)
     except (OSError, ValueError, RuntimeError):
         raise InputError(f"No Dask scheduler answers at {quote(address)}. {_FORMS}") from None
-
-
-def _await_workers(client: Any, address: str) -> None:
-    try:
-        client.wait_for_workers(1, timeout=6 * _WAIT_SECONDS)
-    except TimeoutError:
-        raise InputError(f"The scheduler at {quote(address)} has no workers. Start some.") from None
 
 
 def _distributed() -> Any:

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError
 from costhull._types import TableLike
@@ -14,7 +13,7 @@ from costhull.estimators._grown import GrownClassifier
 from costhull.tree import Source
 
 
-def predict_lazily(model: GrownClassifier, X: TableLike, row_costs: Any = None) -> Any:
+def predict_lazily(model: Any, X: TableLike, row_costs: Any = None) -> Any:
     """Return a Dask Series of decisions, with the index and the partitions of X."""
     refuse_row_costs(row_costs)
     # Dask cannot write a column that it knows only as objects to Parquet.
@@ -23,24 +22,22 @@ def predict_lazily(model: GrownClassifier, X: TableLike, row_costs: Any = None) 
     return _map(model, "predict", X, pd.Series([], dtype=dtype, name="decision"))
 
 
-def predict_proba_lazily(model: GrownClassifier, X: TableLike) -> Any:
+def predict_proba_lazily(model: Any, X: TableLike) -> Any:
     """Return a Dask DataFrame with a column of probabilities for each class."""
-    check_is_fitted(model, "_schema")
     return _map(model, "predict_proba", X, pd.DataFrame(columns=model.classes_, dtype=float))
 
 
-def _map(model: GrownClassifier, method: str, X: TableLike, like: Any) -> Any:
+def _map(model: Any, method: str, X: TableLike, like: Any) -> Any:
     check_frame(X)
     # A column that is lacking should not wait for compute() to be missed.
-    model._schema.locate(Source(pd.DataFrame(columns=X.columns)), type(model).__name__)
+    if isinstance(model, GrownClassifier):
+        model._schema.locate(Source(pd.DataFrame(columns=X.columns)), type(model).__name__)
     meta = like.set_axis(X.index._meta)
     # Dask hands a delayed argument to the function as its value.
     return X.map_partitions(partial(_answer, method, like), shared(model), meta=meta)
 
 
-def _answer(
-    method: str, like: Any, X: Any, model: GrownClassifier, partition_info: Any = None
-) -> Any:
+def _answer(method: str, like: Any, X: Any, model: Any, partition_info: Any = None) -> Any:
     if not len(X):
         return like.set_axis(X.index)
     try:

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -27,6 +27,7 @@ from costhull.decisions import (
     shift_priors,
     within_capacity,
 )
+from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
 from costhull.estimators._target import Target
 from costhull.metrics import mean_cost, savings
 
@@ -222,18 +223,25 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return model
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """Return each class's probability, in the order of `classes_`, under `priors` if given."""
+        """Return each class's probability, in the order of `classes_`, under `priors` if given.
+
+        A Dask DataFrame gets a lazy one, with a column for each class.
+        """
         check_is_fitted(self, "classes_")
+        if is_lazy(X):
+            return cast(Floats, cluster().predict_proba_lazily(self, X))
         proba, priors = self._proba(X), self._priors_in_use()
         if self._policy is not None:
             return self._policy.shift(proba)
         return proba if priors is None else shift_priors(proba, self.class_counts_, priors)
 
     def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
-        """Return each row's cheapest decision.
+        """Return each row's cheapest decision; for a Dask DataFrame, as a lazy Series.
 
         `row_costs`, a `RowCosts`, replaces the costs for these rows.
         """
+        if is_lazy(X):
+            return cast(Array, cluster().predict_lazily(self, X, row_costs))
         return self.decide(X, row_costs=row_costs).labels
 
     def decide(
@@ -244,6 +252,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `capacity`, `{decision: cap}`, is kept exactly on these rows, and the places go to those
         that gain most. A cap is a share (a float) or a number of rows (an int).
         """
+        refuse_lazy(X, "decide")
         policy = self._fitted_policy
         if self._expects_row_costs and row_costs is None:
             warn(NO_ROW_COSTS)
@@ -277,6 +286,7 @@ def score_decisions(
     row_costs: RowCostsLike,
 ) -> float:
     """Return the `score` of a model that has `costs` and `priors`."""
+    refuse_lazy(X, "score", "Use costhull.evaluate(model, X, y, cv='prefit').")
     decisions = model.predict(X, row_costs=row_costs)
     given: dict[str, Any] = {"sample_weight": sample_weight, "priors": model.priors}
     if model.costs is not None or row_costs is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
@@ -12,10 +12,9 @@ from costhull._errors import InputError, listing
 from costhull._threads import count_threads
 from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, fixed_values, match_labels
-from costhull.decisions import Decisions
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import Fold
-from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
+from costhull.estimators._lazy import refuse_lazy
 from costhull.estimators._parameters import check_number
 from costhull.estimators._target import Target, read_target, warn_unless_counts
 from costhull.tree import (
@@ -30,8 +29,6 @@ from costhull.tree import (
     group_rows,
     make_criterion,
 )
-
-_PARTITION_BY_PARTITION = "Call it through X.map_partitions, or use predict."
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,35 +69,6 @@ class GrownClassifier(CostClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
-
-    def predict_proba(self, X: TableLike) -> Floats:
-        """Return each class's probability, in the order of `classes_`, under `priors` if given.
-
-        A Dask DataFrame gets a lazy one, with a column for each class.
-        """
-        if is_lazy(X):
-            return cast(Floats, cluster().predict_proba_lazily(self, X))
-        return super().predict_proba(X)
-
-    def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
-        """Return each row's cheapest decision; for a Dask DataFrame, as a lazy Series.
-
-        `row_costs`, a `RowCosts`, replaces the costs for these rows.
-        """
-        if is_lazy(X):
-            return cast(Array, cluster().predict_lazily(self, X, row_costs))
-        return super().predict(X, row_costs=row_costs)
-
-    def decide(
-        self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None
-    ) -> Decisions:
-        """Return the decisions with the probabilities and expected costs behind them.
-
-        `capacity`, `{decision: cap}`, is kept exactly on these rows, and the places go to those
-        that gain most. A cap is a share (a float) or a number of rows (an int).
-        """
-        refuse_lazy(X, "decide", _PARTITION_BY_PARTITION)
-        return super().decide(X, row_costs=row_costs, capacity=capacity)
 
     def _read(
         self,
@@ -176,5 +144,5 @@ class GrownClassifier(CostClassifier):
 
     def _matrices(self, X: TableLike, used: list[int]) -> Iterator[Array]:
         check_is_fitted(self, "_schema")
-        refuse_lazy(X, "This method", _PARTITION_BY_PARTITION)
+        refuse_lazy(X, "This method")
         return self._schema.matrices(Source(X), used, type(self).__name__)

@@ -7,13 +7,15 @@ from typing import Any
 from costhull._errors import InputError, listing
 from costhull._types import TableLike
 
+_BY_PARTITION = "Call it through X.map_partitions, or use predict."
+
 
 def is_lazy(table: TableLike) -> bool:
     """Tell whether a table's partitions are read only when a task needs them."""
     return hasattr(type(table), "npartitions")
 
 
-def refuse_lazy(table: TableLike, what: str, remedy: str) -> None:
+def refuse_lazy(table: TableLike, what: str, remedy: str = _BY_PARTITION) -> None:
     """Refuse a Dask table, which NumPy would otherwise gather in memory without a word."""
     if is_lazy(table):
         raise InputError(f"{what} needs its rows in memory, but X is a Dask collection. {remedy}")

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -36,6 +36,7 @@ from costhull.estimators._base import (
     is_recoded,
     score_decisions,
 )
+from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._target import read_target
 from costhull.estimators._training_costs_learner import (
@@ -303,6 +304,8 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return the decisions of `best_estimator_`."""
+        if is_lazy(X):
+            return cast(Array, cluster().predict_lazily(self, X, row_costs))
         model, row_costs = self._deciding(row_costs)
         return np.asarray(predict_with(model, X, row_costs))
 
@@ -314,6 +317,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
         `capacity`, `{decision: cap}`, is kept exactly on these rows.
         """
+        refuse_lazy(X, "decide")
         model, taken = self._deciding(row_costs)
         policy, proba = self._policy(), self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
@@ -347,6 +351,8 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict_proba(self, X: TableLike) -> Floats:
         """Return each class's probability, with the tilt of any training weights undone."""
         check_is_fitted(self, "best_estimator_")
+        if is_lazy(X):
+            return cast(Floats, cluster().predict_proba_lazily(self, X))
         return np.asarray((self._pricing or self.best_estimator_).predict_proba(X))
 
     def score(

@@ -1,6 +1,7 @@
 """A folder of Parquet files, as slices that separate processes can read."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError
+from costhull._errors import InputError, listing, quote, warn
 from costhull.estimators._lazy import differing_columns
 from costhull.files._cells import Cells, Options, ReadOptions, Types, check_names, foreign_errors
 from costhull.files._limits import check_columns
@@ -25,7 +26,10 @@ _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass(frozen=True)
 class Slice:
-    """Some rows of one file. `keys` are the columns that its folders give, as in year=2024/."""
+    """Some rows of one file. `keys` are the columns that its folders give, as in year=2024/.
+
+    `dtypes` are those that the file's columns are read as.
+    """
 
     path: Path
     name: str
@@ -33,6 +37,7 @@ class Slice:
     n_rows: int
     columns: tuple[str, ...]
     keys: tuple[tuple[str, Any, Any], ...]
+    dtypes: dict[str, pl.DataType]
 
     def read(
         self, target: str | None, types: Types, infer: bool, **options: Unpack[ReadOptions]
@@ -46,7 +51,12 @@ class Slice:
                 f"a worker cannot find it. Each must see it as {printable(self.path)}."
             )
         with foreign_errors("Parquet file", "Get a whole copy."):
-            frame = _scan(self.path).slice(self.start, self.n_rows).collect()
+            frame = (
+                _scan(self.path)
+                .slice(self.start, self.n_rows)
+                .cast(pl.Schema(self.dtypes))
+                .collect()
+            )
         keys = [
             pl.repeat(x, len(frame), dtype=kind, eager=True).alias(k) for k, x, kind in self.keys
         ]
@@ -69,8 +79,13 @@ def list_slices(folder: str) -> list[Slice]:
     for path in _files(root):
         name = printable(path)
         try:
-            with foreign_errors("Parquet file", "With --scheduler, tables must be Parquet."):
-                columns = _scan(path).collect_schema().names()
+            cut_short = path.is_file() and _starts_like_parquet(path)
+            remedy = (
+                "Get a whole copy." if cut_short else "With --scheduler, tables must be Parquet."
+            )
+            with foreign_errors("Parquet file", remedy):
+                dtypes = dict(_scan(path).collect_schema())
+                columns = list(dtypes)
                 n_rows = _scan(path).select(pl.len()).collect().item()
             check_columns(len(columns))
             check_names(columns)
@@ -82,27 +97,65 @@ def list_slices(folder: str) -> list[Slice]:
         columns += [key[0] for key in keys]
         step = max(1, SLICE_CELLS // max(1, len(columns)))
         for start in range(0, n_rows, step):
-            slices.append(Slice(path.absolute(), name, start, step, tuple(columns), keys))
+            slices.append(Slice(path.absolute(), name, start, step, tuple(columns), keys, dtypes))
     if not slices:
         raise InputError(f"{printable(folder)} has no rows.")
-    return _alike(slices)
+    return _with_common_types(_alike(slices))
+
+
+def check_same_types(slices: list[Slice]) -> None:
+    """Refuse files whose rows could not be written as one typed table."""
+    first = slices[0]
+    for piece in slices:
+        for name in (x for x in first.columns if x in first.dtypes and x in piece.dtypes):
+            if piece.dtypes[name] != first.dtypes[name]:
+                raise InputError(
+                    f"Column {quote(name)} is {first.dtypes[name]} in {first.name}, but "
+                    f"{piece.dtypes[name]} in {piece.name}. Give it one type, or write CSV."
+                )
+
+
+def _with_common_types(slices: list[Slice]) -> list[Slice]:
+    """Give a column one type where files differ only in how they store the same kind of value."""
+    common = {}
+    for name in slices[0].columns:
+        found = {x.dtypes[name] for x in slices if name in x.dtypes} - {pl.Null()}
+        if len(found) > 1 and all(x in (pl.String, pl.Categorical, pl.Enum) for x in found):
+            found = {pl.String()}
+        zones = {x.time_zone if isinstance(x, pl.Datetime) else x for x in found}
+        if len(zones) == 1 or (found and all(x.is_numeric() for x in found)):
+            empty = [pl.DataFrame(schema={name: x}) for x in sorted(found, key=str)]
+            common[name] = pl.concat(empty, how="vertical_relaxed").schema[name]
+    return [replace(x, dtypes={k: common.get(k, v) for k, v in x.dtypes.items()}) for x in slices]
 
 
 def _files(root: Path) -> list[Path]:
     root.stat()
     if not root.is_dir():
         return [root]
-    # Writers keep their notes and unfinished parts under names that start with _ or a dot.
-    paths = [
-        path
-        for path in root.rglob("*")
-        if path.is_file() and not any(x[0] in "_." for x in path.relative_to(root).parts)
-    ]
+    paths = list(_walk(root, frozenset()))
     # Some writers give their files no ending.
     found = [x for x in paths if x.suffix.lower() in _SUFFIXES or _starts_like_parquet(x)]
     if not found:
         raise InputError(f"{printable(root)} holds no Parquet files. Save the table as Parquet.")
+    if others := sorted(set(paths) - set(found)):
+        names = listing(str(path.relative_to(root)) for path in others)
+        warn(f"{printable(root)}: left out {names}, as only Parquet files are read.")
     return sorted(found, key=lambda path: _in_counting_order(str(path)))
+
+
+def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Yield the files under a folder, through links too."""
+    if folder.resolve() in above:
+        raise InputError(f"{printable(folder)} links to a folder above it. Remove the link.")
+    # Writers keep their notes and unfinished parts under names that start with _ or a dot.
+    for path in (x for x in folder.iterdir() if x.name[0] not in "_."):
+        if path.is_dir():
+            yield from _walk(path, above | {folder.resolve()})
+        elif path.is_file():
+            yield path
+        elif not path.exists():
+            raise InputError(f"{printable(path)} is a link to nothing. Restore it, or remove it.")
 
 
 def _starts_like_parquet(path: Path) -> bool:
