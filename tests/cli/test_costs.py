@@ -42,7 +42,7 @@ def test_check_holds_the_costs_against_a_table(run, loans):
     assert "cover every class of loans.csv" in run(f"{check} class").stdout
     assert "no row for the class" in run.error(f"{check} region")
     assert "'price'" in run.error(f"{check} class --cost bad good price")
-    assert "minus sign" in run(f"{check} class --benefits").stderr
+    assert "If they are costs, leave it out" in run(f"{check} class --benefits").stderr
 
 
 @pytest.mark.parametrize("out", ["c.json", "c.cost", "c.costs", "c.txt --to long"])
@@ -54,3 +54,22 @@ def test_convert_and_back(run, out):
     )
     assert costhull.read_costs("back.csv") == costhull.read_costs("c.csv")
     assert "is an input" in run.error("costs convert c.csv --out c.csv")
+
+
+@pytest.mark.parametrize("command", ["explain", "check"])
+def test_json_has_the_warnings_and_a_table_s_classes(run, loans, command):
+    found = run.json(f"costs {command} costs.csv --cost bad review 9 --cost good review 9")
+    assert found["classes"] is None
+    assert ["never be the cheaper" in text for text in found["warnings"]] == [True]
+    found = run.json(f"costs {command} costs.csv --table loans.csv --target class")
+    assert found["classes"] == dict(loans["class"].value_counts().rows())
+
+
+def test_the_advice_on_gains_suits_the_flags(run):
+    assert "give --benefits" in run("costs check --cost a b -5 --cost b a 1").stderr
+    assert "minus" not in run("costs explain --cost a b 5 --cost b a 1 --benefits").stderr
+
+
+def test_a_doubtful_cell_of_a_grid_names_no_column(run):
+    Path("c.csv").write_text('actual\\predicted,a,b\na,0,"1,000"\nb,"5,000",0\n')
+    assert "a cell has '1,000' in line 2" in run.error("costs check c.csv")

@@ -104,11 +104,10 @@ def test_a_column_with_another_part_is_used_for_it_and_not_learnt(run, loans, fl
         "baseline": {"baseline": extra},
     }
     cv = costhull.TimeFolds(2) if flag == "time" else 2
-    assert (
-        run.json(f"{QUICK} --{flag} extra")
-        == in_python(loans, arguments.get(flag, {}), cv).to_dict()
-    )
-    assert ("rescaled" in run(f"{QUICK} --{flag} extra").stderr) == (flag == "weight")
+    document = run.json(f"{QUICK} --{flag} extra")
+    expected = in_python(loans, arguments.get(flag, {}), cv).to_dict()
+    assert document | {"warnings": []} == expected | {"warnings": []}
+    assert ("rescaled" in str(document["warnings"])) == (flag == "weight")
 
 
 def test_a_test_file(run, loans):

@@ -162,3 +162,23 @@ def test_bad_input_gets_a_message_and_writes_nothing(run, model, line, message):
 @pytest.mark.parametrize("out", ["new.csv", "model.json"])
 def test_an_input_is_never_the_output(run, model, out):
     assert "is an input" in run.error(f"predict model.json new.csv --out {out}")
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate --target class"])
+def test_files_that_are_paired_must_agree_in_a_shared_column(run, loans, small_batches, command):
+    small_batches()
+    ids = [*range(70)]
+    shared = {"on": ["2025-01-31"] * 70, "ok": [True] * 70, "gap": ["NA"] * 70}
+    pl.DataFrame({"id": ids, "class": ["good", "bad"] * 35} | shared).write_csv("t.csv")
+    shared = {"on": ["31/01/2025 00:00"] * 70, "ok": [1.0] * 70, "gap": [None] * 70}
+    scores = pl.DataFrame({"ID": [*map(float, ids)], "p_bad": [0.5] * 70} | shared)
+    scores.write_csv("p.csv")
+    line = f"{command} p.csv t.csv --costs costs.csv"
+    run(line)
+    scores[[*ids[:65], 66, 65, *ids[67:]]].write_csv("p.csv")
+    assert "'id', but it is '65' in line 67 of the first and '66.0'" in run(line, status=2).stderr
+
+
+def test_a_misspelt_decision_gets_a_suggestion(run, model):
+    assert "mean 'review'?" in run.error("predict model.json new.csv --cost bad reveiw 0.1")
+    run("predict model.json new.csv --cost bad review2 0.1 --cost good review2 3")

@@ -3,6 +3,7 @@
 import json
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -56,6 +57,16 @@ def test_a_sheet_may_have_a_title_and_margins(tmp_path, notes):
     table = read_table(path, target="y", missing=["oops"])
     assert table.frame.rows() == [(1.234, "1"), (2, "0"), (None, "1")]
     assert "starts in row 5" in notes()
+
+
+@pytest.mark.parametrize("name", ["loans.xls", "loans.ods"])
+def test_older_and_open_workbooks(name, notes):
+    """The samples were written by xlwt and odfpy."""
+    table = read_table(Path(__file__).parent / "samples" / name, target="class")
+    first = (1200.5, "007", date(2025, 1, 31), datetime(2025, 1, 31, 12, 30), True, "good")
+    assert (table.frame.row(0), table.where(0)) == (first, "row 4")
+    assert table.frame["amt"].to_list() == [1200.5, 3, None, 0.1234567890123]
+    assert "read sheet 'data'" in notes()
 
 
 def test_the_sheet_is_chosen_or_asked_for(tmp_path, notes):

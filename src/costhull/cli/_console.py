@@ -31,10 +31,14 @@ def say(text: object = "", *, exact: bool = False) -> None:
         print(_plain(text), flush=True)
 
 
-def say_json(document: Any) -> None:
-    """Print a result as JSON. Numbers that are not finite become null."""
-    _bars.close()
-    print(json.dumps(_finite(document), indent=2, allow_nan=False), flush=True)
+def say_json(document: dict[str, Any]) -> None:
+    """Print a result as JSON when the command ends, so that `warnings` can hold them all."""
+    _run.document = document
+
+
+def reword(old: str, new: str) -> None:
+    """Change a library's advice, in this command's warnings, to one that suits its flags."""
+    _run.wordings[old] = new
 
 
 def note(text: object) -> None:
@@ -48,22 +52,16 @@ def session() -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    shown: set[str] = set()
-
-    def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
-            note(f"Warning: {message}")
-
+    _run.start()
     try:
         with warnings.catch_warnings(), listening(_bars.update if sys.stderr.isatty() else None):
             warnings.simplefilter("always", CostHullWarning)
-            warnings.showwarning = show
+            warnings.showwarning = _run.show
             try:
                 yield
-                sys.stdout.flush()
             finally:
                 _bars.close()
+            _run.finish()
     except InputError as error:
         _stop(f"Error: {error}", BAD_INPUT)
     except BrokenPipeError:
@@ -99,11 +97,41 @@ def _plain(text: object) -> str:
 
 
 def _finite(value: Any) -> Any:
+    """Return JSON's data with null for the numbers that are not finite."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and value - value != 0 else value
+
+
+class _Run:
+    """One command's warnings, and its JSON."""
+
+    def __init__(self) -> None:
+        self.start()
+
+    def start(self) -> None:
+        self.shown: dict[str, None] = {}
+        self.wordings: dict[str, str] = {}
+        self.document: dict[str, Any] | None = None
+
+    def show(self, message: Warning | str, *_: Any, **__: Any) -> None:
+        if (text := self._worded(str(message))) not in self.shown:
+            self.shown[text] = None
+            note(f"Warning: {text}")
+
+    def finish(self) -> None:
+        if self.document is not None:
+            own = map(self._worded, self.document.get("warnings", ()))
+            document = self.document | {"warnings": [*self.shown | dict.fromkeys(own)]}
+            print(json.dumps(_finite(document), indent=2, allow_nan=False))
+        sys.stdout.flush()
+
+    def _worded(self, text: str) -> str:
+        for old, new in self.wordings.items():
+            text = text.replace(old, new)
+        return text
 
 
 class _Bars:
@@ -148,4 +176,4 @@ class _Bars:
         return bars
 
 
-_bars = _Bars()
+_bars, _run = _Bars(), _Run()

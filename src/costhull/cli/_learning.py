@@ -31,13 +31,12 @@ class Learning:
         int | None, option("--max-rules", "N", "Keep at most this many rules.", _MODEL, min=1)
     ] = None
     min_saving: Annotated[
-        float | None,
+        Text,
         option(
             "--min-saving",
             "SHARE",
-            "Keep a rule only if it saves this share of the cost, such as 0.003.",
+            "Keep a rule only if it saves this share of the cost, such as 0.003 or 0.3%.",
             _MODEL,
-            min=0,
         ),
     ] = None
     effort: Annotated[
@@ -73,6 +72,7 @@ class Learning:
     def estimator(self, **common: Any) -> Any:
         """Return the unfitted model, with those of the `common` parameters that it has."""
         import costhull
+        from costhull.decisions import read_share
 
         model = (
             costhull.CostForestClassifier()
@@ -84,6 +84,8 @@ class Learning:
         del given["model"]
         if "constraint" in given:
             given["constraints"] = given.pop("constraint")
+        if self.min_saving is not None:
+            given["min_saving"] = read_share(self.min_saving, "--min-saving")
         if self.smoothing is not None and self.smoothing.replace(".", "", 1).isdecimal():
             given["smoothing"] = float(self.smoothing)
         for name in given.keys() - known.keys():

@@ -13,6 +13,7 @@ import polars as pl
 from costhull._errors import CostHullWarning, InputError, listing, quote, warn
 from costhull._inputs import all_whole, encode_labels
 from costhull._types import Floats, Label
+from costhull.cli._console import reword
 from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
 from costhull.costs import CostMatrix, format_number
 from costhull.decisions import read_share
@@ -76,10 +77,14 @@ def load_rows(
         **reading.keywords(),
     )
     rows = to_rows(table.labelled(), columns, baseline, types)
-    if not rows.X.width:
-        raise InputError(
-            f"{table.name}: no column is left to learn from. Ignore fewer, or add some."
+    empty = [x.name for x in rows.X if x.null_count() == len(x)] if types is None else []
+    if len(empty) == rows.X.width:
+        remedy = (
+            f"There is no value in {listing(empty)}." if empty else "Ignore fewer, or add some."
         )
+        raise InputError(f"{table.name}: no column is left to learn from. {remedy}")
+    if empty:
+        warn(f"{table.name}: left out the column {listing(empty)}, which is empty in every row.")
     if rows.weights is None or rows.counted:
         return rows
     mean = rows.weights[rows.weights > 0].mean()
@@ -166,6 +171,12 @@ def load_costs(
         if options.benefits:
             raise InputError("--benefits says how to read --costs or --cost. Give one of them.")
         return None
+    reword(
+        "If the cells are benefits, give them a minus sign.",
+        "--benefits took the cells for gains. If they are costs, leave it out."
+        if options.benefits
+        else "If the cells are gains, give --benefits.",
+    )
     if options.costs is not None:
         # C5.0's files need only the names; Weka's need an order, which must never be guessed.
         c50 = options.costs_format == "c50" or options.costs.lower().endswith(".costs")

@@ -10,12 +10,14 @@ import polars as pl
 
 from costhull._errors import InputError, listing, quote
 from costhull.cli._console import note
+from costhull.cli._drift import check_drift, grown, watched
 from costhull.cli._loading import load_costs, parse_priors
 from costhull.cli._options import Costs, Reading, Shares
+from costhull.cli._sheets import readings
 from costhull.decisions import estimate_priors, probability_columns
 from costhull.estimators._base import CostClassifier
 from costhull.evaluation import GivenProbabilities
-from costhull.files import Table, read_batches, read_table
+from costhull.files import Table, check_ending, check_pairing, read_batches, read_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,9 @@ class Job:
 
     def batches(self, types: dict[str, Any], target: str | None = None) -> Iterator[Table]:
         """Read the table bit by bit."""
+        return watched(self.model, self._batches(types, target))
+
+    def _batches(self, types: dict[str, Any], target: str | None) -> Iterator[Table]:
         done = 0
         for table in read_batches(self.path, types=types, target=target, **self.reading.keywords()):
             yield self._joined(table, done)
@@ -43,6 +48,7 @@ class Job:
         """Read the table at once."""
         table = read_table(self.path, types=self.types, infer=False, **self.reading.keywords())
         self._check_length(len(table.frame))
+        check_drift(self.model, table)
         return self._joined(table, 0)
 
     def _joined(self, table: Table, start: int) -> Table:
@@ -56,6 +62,7 @@ class Job:
                 f"{self.beside.name} and {table.name} both have the column {listing(twice)}. "
                 "Rename one, or give only the file that holds everything."
             )
+        check_pairing(table, self.beside, start)
         return replace(table, frame=table.frame.hstack(columns))
 
     def _check_length(self, n_rows: int) -> None:
@@ -71,26 +78,30 @@ def open_job(source: str, path: str | None, costs: Costs, shares: Shares, readin
     """Load a model or probabilities, and apply the costs and the class shares that are given."""
     priors = given_priors(shares.priors, shares.priors_from)
     training = parse_priors(shares.training_priors, "--training-priors")
-    if is_model_file(source):
+    saved = is_model_file(source)
+    for_source, for_rows, for_shares = readings(
+        reading, None if saved else source, path, shares.priors_from
+    )
+    if saved:
         if path is None:
             raise InputError(f"{source} is a model. Name the table to use it on, after it.")
         if training is not None:
             raise InputError(
                 "--training-priors is for a file of probabilities; a model knows them."
             )
-        job = _saved_model(source, path, costs, reading)
+        job = _saved_model(source, path, costs, for_rows)
     else:
         if (priors is None and shares.priors_from is None) != (training is None):
             raise InputError(
                 "With a file of probabilities, give both the class shares in use (--priors or "
                 "--priors-from) and those that they were learnt on (--training-priors), or neither."
             )
-        job = _probabilities(source, path, costs, training, reading)
+        job = _probabilities(source, path, costs, training, for_source, for_rows)
     if shares.priors_from is not None:
         types = job.types
         if isinstance(job.model, GivenProbabilities):
-            types = _probability_types(shares.priors_from, job.model, reading)
-        priors = priors_from(job.model, shares.priors_from, types, reading)
+            types = _probability_types(shares.priors_from, job.model, for_shares)
+        priors = priors_from(job.model, shares.priors_from, types, for_shares)
     return job if priors is None else replace(job, model=job.model.with_costs(priors=priors))
 
 
@@ -104,6 +115,7 @@ def given_priors(values: list[str] | None, table: str | None) -> dict[str, float
 def priors_from(model: Any, path: str, types: dict[str, Any], reading: Reading) -> dict[Any, float]:
     """Estimate the class shares of a table's rows, and say what they are."""
     table = read_table(path, types=types, infer=False, **reading.keywords())
+    check_drift(model, table)
     with naming(table):
         priors = estimate_priors(model, features(model, table.frame), sample_weight=table.weights)
     shown = ", ".join(f"{quote(label)} {share:.2%}" for label, share in priors.items())
@@ -114,7 +126,8 @@ def priors_from(model: Any, path: str, types: dict[str, Any], reading: Reading) 
 def model_types(model: Any) -> dict[str, Any]:
     """Return the types with which a table must be read for a fitted model."""
     types: dict[str, Any] = {}
-    for feature in model._schema.features:
+    inner = grown(model)
+    for feature in () if inner is None else inner._schema.features:
         if feature.categories and all(isinstance(x, str) for x in feature.categories):
             types[feature.name] = list(feature.categories)
         elif feature.kind != "ignored":
@@ -124,7 +137,7 @@ def model_types(model: Any) -> dict[str, Any]:
 
 def features(model: Any, frame: pl.DataFrame) -> pl.DataFrame:
     """Return the model's X. One that was fitted on an array finds its columns as x0, x1, ..."""
-    schema = getattr(model, "_schema", None)
+    schema = getattr(grown(model), "_schema", None)
     if schema is None or schema.named:
         return frame
     if absent := [name for name in schema.kinds if name not in frame.columns]:
@@ -133,6 +146,11 @@ def features(model: Any, frame: pl.DataFrame) -> pl.DataFrame:
             f"the table lacks {listing(absent)}. Rename the columns, or fit on a DataFrame."
         )
     return frame.select(list(schema.kinds))
+
+
+def check_model_name(path: str | None) -> None:
+    """Refuse to save a model under another format's ending."""
+    check_ending(path, "a model", (".json",))
 
 
 def is_model_file(path: str) -> bool:
@@ -173,7 +191,12 @@ def _saved_model(source: str, path: str, options: Costs, reading: Reading) -> Jo
 
 
 def _probabilities(
-    source: str, path: str | None, options: Costs, training: Any, reading: Reading
+    source: str,
+    path: str | None,
+    options: Costs,
+    training: Any,
+    reading: Reading,
+    for_rows: Reading,
 ) -> Job:
     costs = load_costs(options)
     if costs is None:
@@ -190,7 +213,7 @@ def _probabilities(
     with naming(table):
         model.predict_proba(table.frame)
     columns = table.frame[[name for name in types if name in table.frame.columns]]
-    return Job(model, path, reading, amounts, replace(table, frame=columns))
+    return Job(model, path, for_rows, amounts, replace(table, frame=columns))
 
 
 def _probability_types(path: str, model: GivenProbabilities, reading: Reading) -> dict[str, Any]:

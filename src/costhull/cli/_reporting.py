@@ -31,13 +31,14 @@ class Report:
 
     def check(self, outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
         """Refuse, before any work, a page or another output that cannot be written."""
-        from costhull.files import refuse_overwrite
+        from costhull.files import check_ending, refuse_overwrite
 
         if self.path == "-":
             raise InputError("--report needs a file's name, such as report.html.")
         if self.path is None and self.by is not None:
             raise InputError("--by splits the outcomes in the report. Add --report FILE.")
         refuse_overwrite([*outputs, self.path], inputs)
+        check_ending(self.path, "the report", (".html", ".htm"))
 
     def groups(self, table: "Table") -> "pl.Series | None":
         """Return the column that `--by` names."""

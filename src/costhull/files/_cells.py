@@ -94,6 +94,8 @@ class Cells:
     `typed` holds the columns whose types the file declares, ready for use; `frame` holds their
     spelling. `unnamed` columns had no name in the header. `decimal_point` tells that the file is
     known to use one. A format that `has_types` holds digits as text on purpose.
+    `blank_lines` are those of the empty rows that were left out. `literal` gives the type of each
+    column of text that the file holds as numbers or booleans.
     """
 
     frame: pl.DataFrame
@@ -108,6 +110,8 @@ class Cells:
     delimiter: str | None = None
     decimal_point: bool = False
     has_types: bool = False
+    blank_lines: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    literal: Mapping[str, pl.DataType] = field(default_factory=dict)
 
     def where(self, row: int) -> str:
         """Say where a row is in the file."""
@@ -119,8 +123,12 @@ def join(parts: Iterable[Cells]) -> Cells:
     first, *rest = parts
     if not rest:
         return first
-    frame = pl.concat([part.frame for part in (first, *rest)], rechunk=False)
-    return replace(first, frame=frame, lines=np.concatenate([p.lines for p in (first, *rest)]))
+    return replace(
+        first,
+        frame=pl.concat([part.frame for part in (first, *rest)], rechunk=False),
+        lines=np.concatenate([part.lines for part in (first, *rest)]),
+        blank_lines=np.concatenate([part.blank_lines for part in (first, *rest)]),
+    )
 
 
 def text_frame(rows: Sequence[Sequence[str | None]], names: Sequence[str]) -> pl.DataFrame:

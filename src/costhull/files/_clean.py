@@ -63,10 +63,9 @@ def read_clean(source: Source, options: Options, keep_text: Collection[str]) -> 
         if census.delimiters - quoted != len(frame) * (frame.width - 1):
             return None
     lines = np.arange(layout.line, layout.line + len(frame))
-    if (keep := rows_of_data(frame, layout.header, source)) is not None:
-        frame, lines = frame.filter(keep), lines[keep.to_numpy()]
     point, unnamed = pl.Float64 in schema.values(), layout.header.unnamed
-    return Cells(frame, lines, unnamed=unnamed, delimiter=layout.delimiter, decimal_point=point)
+    cells = Cells(frame, lines, unnamed=unnamed, delimiter=layout.delimiter, decimal_point=point)
+    return rows_of_data(cells, layout.header, source)
 
 
 def _guess_schema(

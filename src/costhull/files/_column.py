@@ -22,6 +22,8 @@ class Habits:
     date_orders: set[str] = field(default_factory=set)
     # What each column proved in an earlier batch.
     settled: dict[str, str] = field(default_factory=dict)
+    # The currency or % of each column that has one in this batch.
+    units: dict[str, str] = field(default_factory=dict)
     # Whether every column has had its turn, so that no more proof will come.
     complete: bool = False
 
@@ -78,9 +80,9 @@ class Column:
         return self.cite_row(first_true(self.spread(among.fill_null(False))))
 
     def cite_row(self, row: int) -> str:
-        """Name one cell."""
-        name, cell = quote(self.written.name), quote(self.written[row])
-        return f"column {name} has {cell} in {self.cells.where(row)}"
+        """Name one cell, and its column if that has a name."""
+        holder = f"column {quote(self.written.name)}" if self.written.name else "a cell"
+        return f"{holder} has {quote(self.written[row])} in {self.cells.where(row)}"
 
     def rows_with(self, among: pl.Series) -> int:
         """Count the rows that hold one of the `distinct` values marked in `among`."""

@@ -1,8 +1,11 @@
 """Reading a cost matrix from a file or from the command line."""
 
+import difflib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Label
@@ -142,6 +145,23 @@ def inline_costs(
         )
         cells.append((*names, f"-({value})" if benefits else value))
     given = from_triples(cells)
-    if base is not None:
-        return matrix({label: row | given.get(label, {}) for label, row in base.to_dict().items()})
-    return matrix({label: {label: None} | given.get(label, {}) for label in known or given})
+    rows: dict[Label, Any] = (
+        {x: {x: None} for x in known or given} if base is None else base.to_dict()
+    )
+    costs = {label: row | given.get(label, {}) for label, row in rows.items()}
+    _refuse_misspelt(costs, known)
+    return matrix(costs)
+
+
+def _refuse_misspelt(costs: dict[Label, dict[Label, Cell]], known: list[Label]) -> None:
+    """Refuse a new decision that some class lacks, and that is spelt nearly as another is."""
+    uses = Counter(decision for row in costs.values() for decision in row)
+    for decision in (
+        x for x in reversed(uses) if uses[x] < len(costs) and x not in [*known, *costs]
+    ):
+        others = [str(x) for x in uses if x != decision]
+        if close := difflib.get_close_matches(str(decision), others, 1, cutoff=0.7):
+            raise InputError(
+                f"--cost names the decision {quote(decision)}. Did you mean {quote(close[0])}? If "
+                "it is a new decision, give its cost for every class."
+            )

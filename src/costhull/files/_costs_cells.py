@@ -32,9 +32,7 @@ def clean_cells(
         pieces += found
         rows += [row] * len(found)
     cells = replace(places, lines=places.lines[np.array(rows, int)])
-    column = Column(
-        pl.Series("cost", pieces, pl.String), cells, source, options, Habits(complete=True)
-    )
+    column = Column(pl.Series("", pieces, pl.String), cells, source, options, Habits(complete=True))
     amounts = Amounts(column.distinct)
     values = dict(zip(column.distinct, amounts.values(decimal_mark(column, amounts)), strict=True))
     if len(units := sorted(set(amounts.unit) - {"", "%"})) > 1:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,10 +12,13 @@ from costhull._types import CostsLike, Floats, Label
 from costhull.costs import CostMatrix, match_labels, square_values
 from costhull.files._cells import check_choice
 from costhull.files._costs_tools import ORDER_COMMENT
-from costhull.files._output import UNPRINTABLE, PathLike, atomic_write, printable
+from costhull.files._endings import check_ending
+from costhull.files._output import UNPRINTABLE, PathLike, atomic_write
 from costhull.files._write import csv_rows
 
-_FORMS = ("csv", "long", "json", "weka", "weka-old", "weka-line", "c50")
+_ENDINGS = {"csv": ".csv", "long": ".csv", "json": ".json"}
+_ENDINGS |= {"weka": ".cost", "weka-old": ".cost", "weka-line": ".cost", "c50": ".costs"}
+_FORMS = tuple(_ENDINGS)
 _BY_SUFFIX = {".json": "json", ".cost": "weka", ".costs": "c50"}
 
 
@@ -36,12 +38,9 @@ def write_costs(
         (C5.0), or else CSV.
     classes : `--classes`. The order of the classes in the ARFF file, for Weka's forms.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods", ".parquet", ".gz", ".zip"):
-        raise InputError(
-            f"Cannot write costs as {printable(path)}. End its name in .csv, which spreadsheets "
-            "open, or in .json, .cost or .costs."
-        )
+    check_choice("--to", format, _FORMS)
+    endings = (".csv", *_BY_SUFFIX) if format is None else (_ENDINGS[format],)
+    suffix = check_ending(path, f"{format or 'the'} costs", endings)
     text = format_costs(costs, format or _BY_SUFFIX.get(suffix, "csv"), classes=classes)
     with atomic_write(path) as file:
         file.write(text.encode())

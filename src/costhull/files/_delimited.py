@@ -38,9 +38,11 @@ def read_delimited(source: Source, options: Options) -> Iterator[Cells]:
     header = layout.header
     splitter = _Splitter(source, header, layout.delimiter, layout.line, blocks)
     for frame, lines in splitter.split(layout.body):
-        if (keep := rows_of_data(frame, header, source)) is not None:
-            frame, lines = frame.filter(keep), lines[keep.to_numpy()]
-        yield Cells(frame, lines, unnamed=header.unnamed, delimiter=layout.delimiter)
+        blank, splitter.blank_lines = np.array(splitter.blank_lines, np.int64), []
+        cells = Cells(
+            frame, lines, unnamed=header.unnamed, delimiter=layout.delimiter, blank_lines=blank
+        )
+        yield rows_of_data(cells, header, source)
 
 
 def find_layout(block: bytes, source: Source, options: Options) -> Layout:
@@ -85,6 +87,7 @@ class _Splitter:
         self.line, self.blocks = line, blocks
         self.schema = dict.fromkeys(header.names, pl.String)
         self.after_gap = False
+        self.blank_lines: list[int] = []
         # A row may stop after the last column that has a name.
         cells = header.cells or header.names
         self.least = max(at for at, cell in enumerate(cells, start=1) if cell)
@@ -127,6 +130,7 @@ class _Splitter:
         width = len(self.header.names)
         if len(cells) != width and not "".join(cells).strip():
             self.after_gap = True
+            self.blank_lines.append(line)
             return False
         if self.least <= len(cells) and not "".join(cells[width:]).strip():
             cells[:] = cells[:width] + [""] * (width - len(cells))

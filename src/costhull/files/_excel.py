@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,7})([0-9]{1,12})"[^<>/]{0,200}>')
+# A formula's cell with no value. One that is marked as text may hold an empty one.
+_UNSAVED = re.compile(
+    rb'<c (?![^<>]{0,200}t="str")[^<>]{0,200}>'
+    rb"<f[^<>]{0,200}(?:/>|>[^<]*+</f>)(?:<v ?/>|<v></v>)?</c>"
+)
 # Given a sheet's name and the cells of its first rows, says whether it is the one wanted.
 Chooser = Callable[[str, set[str]], bool]
 
@@ -34,9 +39,8 @@ def read_excel(source: Source, options: Options) -> Iterator[Cells]:
     frame = grid.slice(header.body)
     frame.columns = header.names
     lines = np.arange(len(frame)) + header.body + 1
-    if (keep := rows_of_data(frame, header, source)) is not None:
-        frame, lines = frame.filter(keep), lines[keep.to_numpy()]
-    yield Cells(frame, lines, "row", unnamed=header.unnamed, decimal_point=True)
+    cells = Cells(frame, lines, "row", unnamed=header.unnamed, decimal_point=True)
+    yield rows_of_data(cells, header, source)
 
 
 def read_sheet(source: Source, options: Options, wanted: Chooser) -> pl.DataFrame:
@@ -72,8 +76,8 @@ def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def _inspect(path: Path, source: Source) -> None:
-    """Refuse what fastexcel would fill the memory with, and count the errors that it drops."""
-    errors = 0
+    """Refuse what fastexcel would fill the memory with, and count the cells that it drops."""
+    errors = unsaved = 0
     with zipfile.ZipFile(path) as archive:
         check_unpacked(sum(part.file_size for part in archive.infolist()), path.stat().st_size)
         for name in archive.namelist():
@@ -83,12 +87,18 @@ def _inspect(path: Path, source: Source) -> None:
             with archive.open(name) as part:
                 while chunk := part.read(CHUNK_BYTES):
                     errors += chunk.count(b' t="e"')
+                    unsaved += len(_UNSAVED.findall(chunk)) if b"<f" in chunk else 0
                     if cells := _FILLED_CELL.findall(chunk):
                         width = max(width, *map(_column_number, {letters for letters, _ in cells}))
                         height = max(height, *(int(row) for _, row in cells))
                     check_cells(height, width)
     if errors:
         source.note(f"cells with errors such as #DIV/0! count as empty; the file has {errors:,}.")
+    if unsaved:
+        source.note(
+            f"formulas without a saved value count as empty; the file has {unsaved:,}. Open it in "
+            "a spreadsheet and save it, so that they get one."
+        )
 
 
 def _column_number(letters: bytes) -> int:

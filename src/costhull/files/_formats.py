@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from costhull._errors import InputError
 from costhull.files._arff import read_arff
@@ -49,6 +50,15 @@ def open_table(path: PathLike, options: Options) -> Source:
         if options.sheet is not None and options.format != "excel":
             raise InputError("--sheet is given, but this is no workbook. Leave it out.")
     return source
+
+
+def is_workbook(path: str) -> bool | None:
+    """Tell whether a table is a workbook; None for a pipe, which can be read only once."""
+    if path == "-" or Path(path).is_fifo():
+        return None
+    if Path(path).is_dir():
+        return False
+    return Source(path).head(4).startswith(_WORKBOOKS)
 
 
 def binary_format(source: Source) -> str | None:

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 
+import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing, quote
-from costhull.files._cells import Options, bare, check_names
+from costhull.files._cells import Cells, Options, bare, check_names
 from costhull.files._limits import check_columns
 from costhull.files._numbers import MISSING_MARKS
 from costhull.files._records import Record
@@ -171,14 +172,19 @@ def _named(cells: list[str], body: int, source: Source) -> Header:
     return Header(names, cells, unnamed, body)
 
 
-def rows_of_data(frame: pl.DataFrame, header: Header, source: Source) -> pl.Series | None:
-    """Mark the rows that are neither empty nor the header again; None if that is all of them."""
-    empty = _rows_equal(frame, [""] * frame.width)
-    again = None if header.cells is None else _rows_equal(frame, header.cells)
-    if again is None:
-        return None if empty is None else ~empty
-    source.note("passed over rows that repeat the header.")
-    return ~again if empty is None else ~(again | empty)
+def rows_of_data(cells: Cells, header: Header, source: Source) -> Cells:
+    """Leave out the rows that are empty, or the header again."""
+    if (empty := _rows_equal(cells.frame, [""] * cells.frame.width)) is not None:
+        blank = np.concatenate([cells.blank_lines, cells.lines[empty.to_numpy()]])
+        cells = replace(_without(cells, empty), blank_lines=blank)
+    if header.cells is not None and (again := _rows_equal(cells.frame, header.cells)) is not None:
+        source.note("passed over rows that repeat the header.")
+        cells = _without(cells, again)
+    return cells
+
+
+def _without(cells: Cells, rows: pl.Series) -> Cells:
+    return replace(cells, frame=cells.frame.filter(~rows), lines=cells.lines[~rows.to_numpy()])
 
 
 def _rows_equal(frame: pl.DataFrame, cells: list[str]) -> pl.Series | None:

@@ -11,6 +11,7 @@ import polars as pl
 from costhull._errors import InputError, quote
 from costhull.files._cells import Cells, Options, check_names
 from costhull.files._limits import check_cells
+from costhull.files._plain import is_code
 from costhull.files._source import Source
 from costhull.files._text import read_text
 
@@ -23,16 +24,29 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
+class _Number(str):
+    """A number as the file spells it."""
+
+    __slots__ = ()
+
+
 # Numbers stay as written, so that they are typed as in any other text.
-_DECODER = json.JSONDecoder(
-    parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object, strict=False
-)
+_DECODERS = {
+    kind: json.JSONDecoder(
+        parse_float=kind,
+        parse_int=kind,
+        parse_constant=kind,
+        object_pairs_hook=_object,
+        strict=False,
+    )
+    for kind in (str, _Number)
+}
 
 
-def parse_json(text: str, first_line: int = 1) -> Any:
-    """Parse JSON, with its numbers as text."""
+def parse_json(text: str, first_line: int = 1, number: type[str] = str) -> Any:
+    """Parse JSON, with its numbers as text of the type `number`."""
     try:
-        value = _DECODER.decode(text)
+        value = _DECODERS[number].decode(text)
         if "\\u" in text:
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
@@ -51,11 +65,14 @@ def read_jsonl(source: Source, options: Options) -> Iterator[Cells]:
     text = read_text(source, options.encoding).decode()
     rows: Iterator[tuple[int, Any]]
     if text.lstrip().startswith("["):
-        unit, rows = "item", enumerate(parse_json(text), start=1)
+        unit, rows = "item", enumerate(parse_json(text, 1, _Number), start=1)
     else:
         numbered = enumerate(text.split("\n"), start=1)
-        unit, rows = "line", ((at, parse_json(line, at)) for at, line in numbered if line.strip())
-    columns: dict[str, list[str | None]] = {}
+        unit, rows = (
+            "line",
+            ((at, parse_json(line, at, _Number)) for at, line in numbered if line.strip()),
+        )
+    columns: dict[str, list[str | bool | None]] = {}
     lines: list[int] = []
     for line, row in rows:
         if not isinstance(row, dict):
@@ -70,21 +87,28 @@ def read_jsonl(source: Source, options: Options) -> Iterator[Cells]:
     if not columns:
         raise InputError("it is empty. A table needs rows.")
     check_names(columns)
-    frame = pl.DataFrame(
-        [pl.Series(k, v + [None] * (len(lines) - len(v)), pl.String) for k, v in columns.items()]
-    )
-    yield Cells(frame, np.array(lines), unit, decimal_point=True)
+    texts = []
+    literal: dict[str, pl.DataType] = {}
+    for name, cells in columns.items():
+        kinds = set(map(type, cells)) - {type(None)}
+        if bool in kinds:
+            cells = [str(cell).lower() if isinstance(cell, bool) else cell for cell in cells]
+        texts.append(pl.Series(name, cells + [None] * (len(lines) - len(cells)), pl.String))
+        if kinds == {bool}:
+            literal[name] = pl.Boolean()
+        elif kinds == {_Number} and not is_code(texts[-1]):
+            whole = texts[-1].cast(pl.Int64, strict=False).count() == texts[-1].count()
+            literal[name] = pl.Int64() if whole else pl.Float64()
+    yield Cells(pl.DataFrame(texts), np.array(lines), unit, decimal_point=True, literal=literal)
 
 
-def _flat(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+def _flat(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | bool | None]]:
     for key, value in row.items():
         name = prefix + key or "column"
-        if value is None or isinstance(value, str):
+        if value is None or isinstance(value, str | bool):
             yield name, value
         elif isinstance(value, dict) and name.count(".") < 20:
             yield from _flat(value, f"{name}.")
-        elif isinstance(value, bool):
-            yield name, str(value).lower()
         else:
             raise InputError(
                 f"{quote(name)} holds a list or nests too deeply, and a cell takes one plain "

@@ -4,6 +4,7 @@ import polars as pl
 
 from costhull._errors import InputError, listing, quote
 from costhull.files._column import Column, UndecidedError, blank_out
+from costhull.files._units import CURRENCY
 
 # What stands for a missing number or date, in lower case. Among categories these are text.
 MISSING_MARKS = frozenset(
@@ -11,12 +12,10 @@ MISSING_MARKS = frozenset(
     | {"null", "<null>", "(null)", "none", "\\n", "missing"}
 )
 
-_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
-_UNIT = rf"(?:US|CA|AU|NZ|HK|[ACR])?\p{{Sc}}|{_CODES}|kr\.?|zł|Kč"
 _AMOUNT = (
-    rf"^(?P<open>[-+(]?) *(?P<before>{_UNIT})? *(?P<sign>[-+(]?) *"
+    rf"^(?P<open>[-+(]?) *(?P<before>{CURRENCY})? *(?P<sign>[-+(]?) *"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?:[eE](?P<power>[-+]?[0-9]{1,4}))?"
-    rf" *(?P<close>\)?) *(?P<after>{_UNIT}|%)?(?P<end>[-)]?)$"
+    rf" *(?P<close>\)?) *(?P<after>{CURRENCY}|%)?(?P<end>[-)]?)$"
 )
 _SPACED = r"[0-9]*|[1-9][0-9]{0,2}(?:[ '][0-9]{3})+"
 _WITH = {
@@ -79,6 +78,8 @@ def to_numbers(column: Column, amounts: Amounts) -> pl.Series:
             f"{column.cite(amounts.valid & (amounts.unit == units[-1]))}, but its numbers are not "
             f"all in one unit ({listing(unit or 'none' for unit in units)}). Convert them to one."
         )
+    if any(units):
+        column.habits.units[column.written.name] = units[-1]
     if "%" in units:
         column.note(f"read the percentages in column {name} as shares: 5% is 0.05.", "percent")
     whole = column.distinct.cast(pl.Int64, strict=False)

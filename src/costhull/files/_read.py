@@ -1,6 +1,6 @@
 """Reading a table in any format."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -133,6 +133,10 @@ class TableReading:
             cells.lines,
             cells.unit,
             lambda: self._written(text, own),
+            _own_types(cells),
+            {names[name]: unit for name, unit in self.typist.habits.units.items()},
+            tuple(cells.unnamed),
+            cells.blank_lines,
         )
 
     def _written(self, text: pl.DataFrame | Callable[[], Cells], own: list[str]) -> pl.DataFrame:
@@ -190,6 +194,14 @@ class TableReading:
                     f"{hint}, or give --header if the header was taken wrongly."
                 )
         return names
+
+
+def _own_types(cells: Cells) -> Mapping[str, pl.DataType]:
+    """Return the types that a file itself gives its columns."""
+    if cells.has_types:
+        return cells.frame.schema
+    numbers = {name: x.dtype for name, x in cells.typed.items() if x.dtype.is_numeric()}
+    return numbers | dict(cells.literal)
 
 
 def _is_empty(column: pl.Series) -> bool:

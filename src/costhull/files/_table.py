@@ -1,6 +1,6 @@
 """A table that has been read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -34,6 +34,12 @@ class Table:
     lines: Ints = field(repr=False)
     _unit: str = field(repr=False)
     _written: Callable[[], pl.DataFrame] = field(repr=False)
+    # The types that the file itself gives, by the names of `written`.
+    _own_types: Mapping[str, pl.DataType] = field(repr=False)
+    # The currency or % of the columns that have one.
+    _units: Mapping[str, str] = field(repr=False)
+    _unnamed: tuple[str, ...] = field(repr=False)
+    _blank_lines: Ints = field(repr=False)
 
     @property
     def features(self) -> pl.DataFrame:

@@ -1,13 +1,14 @@
 """Giving each column its type: the one asked for, the one declared, or the one it seems to have."""
 
 import math
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, listing, quote
 from costhull.files._categories import Known, to_categories
 from costhull.files._cells import Cells, Options, first_true
 from costhull.files._column import Column, Habits, UndecidedError, blank_out
@@ -21,6 +22,8 @@ Kind = str | Sequence[str] | None
 
 _WIDE = 100
 _SAMPLE = 10_000
+# The most values that a scale, such as 1, 2, 3 and "more", is taken to have.
+_SCALE = 10
 _TRUTHS = {"true": True, "false": False}
 _LOOSE_TRUTHS = _TRUTHS | {"yes": True, "no": False, "t": True, "f": False, "y": True, "n": False}
 _LOOSE_TRUTHS |= {"1": True, "0": False, "1.0": True, "0.0": False}
@@ -35,6 +38,7 @@ class Typist:
 
     def type_all(self, cells: Cells, kinds: dict[str, Kind]) -> pl.DataFrame:
         """Return the typed frame. Columns that can be read in two ways wait for the others."""
+        self.habits.units = {}
         typed = self._plain(cells, kinds) if cells.frame.width >= _WIDE else {}
         rest = (column for column in cells.frame if column.name not in typed)
         waiting = [Column(x, cells, self.source, self.options, self.habits) for x in rest]
@@ -205,7 +209,10 @@ def _infer(column: Column) -> pl.Series:
     if text.filter(present).str.to_lowercase().is_in(list(_TRUTHS)).all():
         return _booleans(column)
     with_digits = column.rows_with(text.str.contains(r"\d"))
-    if not with_digits or with_digits < (rows := column.rows_with(present)) / 2:
+    if not with_digits:
+        return to_categories(column)
+    if with_digits < (rows := column.rows_with(present)) / 2:
+        _note_hidden_values(column, present)
         return to_categories(column)
     if column.rows_with(text.str.contains(MAYBE_DATE)) >= rows / 2:
         moments = Moments(text)
@@ -215,7 +222,35 @@ def _infer(column: Column) -> pl.Series:
         amounts = Amounts(text)
         if _is_mostly(column, amounts.valid | amounts.infinite, present, "number"):
             return _checked(column, to_numbers(column, amounts))
+    _note_hidden_values(column, present)
     return to_categories(column)
+
+
+def _note_hidden_values(column: Column, present: pl.Series) -> None:
+    """Warn of categories that are many numbers or dates, and a few words in most of the rows."""
+    if len(text := column.distinct) <= _SCALE:
+        return
+    words = present & ~text.str.contains(r"\d").fill_null(False)
+    values = text.filter(present & ~words)
+    if not 0 < words.sum() <= _SCALE < len(values) or is_code(values):
+        return
+    if Amounts(values).valid.all():
+        kind = "numbers"
+    elif values.str.contains(MAYBE_DATE).all() and Moments(values).possible().all():
+        kind = "dates"
+    else:
+        return
+    name = quote(column.written.name)
+    commonest = [
+        x for _, x in sorted(zip(-column.counts.filter(words), text.filter(words), strict=True))
+    ]
+    flags = " ".join(f"--missing {shlex.quote(word[:60])}" for word in commonest)
+    column.note(
+        f"column {name} has {len(values):,} different {kind}, but {listing(commonest, 3)} in "
+        f"{column.rows_with(words):,} rows, so it was read as categories. If that stands for a "
+        f"missing value, give {flags}; if not, give --type {name} category.",
+        "mixed",
+    )
 
 
 def _is_mostly(column: Column, fits: pl.Series, present: pl.Series, kind: str) -> bool:
@@ -225,12 +260,12 @@ def _is_mostly(column: Column, fits: pl.Series, present: pl.Series, kind: str) -
     if n_words == 0 or n_fitting < n_words:
         return n_words == 0
     share = n_words / (n_words + n_fitting)
-    if fits.sum() > 10:
+    if fits.sum() > _SCALE:
         stray = share <= 0.1 or words.sum() <= 3
     else:
         # A few values and a word that recurs are a scale, such as 1, 2, 3 and "more".
         stray = n_words == 1 < n_fitting or (n_words < 5 and share <= 0.1) or share < 0.01
-    if not stray and (fits.sum() > 10 or share <= 0.2):
+    if not stray and (fits.sum() > _SCALE or share <= 0.2):
         name = quote(column.written.name)
         column.note(
             f"{column.cite(words)}, so it was read as categories, though most of its cells are "

@@ -4,20 +4,20 @@ import gzip
 import io
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
 
-from costhull._errors import InputError
+from costhull.files._endings import check_ending
 from costhull.files._output import PathLike, atomic_write, printable
 
 _FORMULA = r"^(\s*[=@]|\s*[-+]|[\t\r])"
 # A number with its sign, or signs alone, start like a formula but run nothing.
 _HARMLESS = r"^ *([-+][\p{Sc} ]*[0-9.,' \u00a0\u202f]*([eE][-+]?[0-9]+)?[\p{Sc}% ]*|[-+]+|[=@])$"
-_UNWRITTEN = (".xlsx", ".xlsm", ".xls", ".ods", ".arff", ".json", ".zip", ".bz2", ".xz")
+_PARQUET, _JSON_LINES = (".parquet", ".pq"), (".jsonl", ".ndjson")
 
 Append = Callable[[pl.DataFrame], None]
 
@@ -32,30 +32,36 @@ def write_table(frame: pl.DataFrame, path: PathLike | None = None) -> None:
         append(frame)
 
 
+def table_ending(path: PathLike | None) -> str:
+    """Return the ending that chooses a table's format, or refuse one that cannot be written."""
+    endings = (".csv", ".tsv", ".tab", *_JSON_LINES, *_PARQUET)
+    return check_ending(path, "a table", endings, gzip=True)
+
+
+def keeps_types(path: PathLike | None) -> bool:
+    """Tell whether a table is written in a format that has types, and needs each column's name."""
+    return table_ending(path) in (*_JSON_LINES, *_PARQUET)
+
+
 @contextmanager
-def table_writer(path: PathLike | None = None) -> Iterator[Append]:
+def table_writer(path: PathLike | None = None, unnamed: Container[str] = ()) -> Iterator[Append]:
     """Yield a function that appends a frame to one output, as `write_table` would write it.
 
     The file appears only when the block ends without an error. Memory does not grow with it.
+    In CSV and TSV, the columns that are `unnamed` at the first frame get an empty header.
     """
     if path is None or path == "-":
-        yield _text_appender(_to_stdout, ".csv")
+        yield _text_appender(_to_stdout, ".csv", unnamed)
         return
-    name = Path(path).name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in _UNWRITTEN:
-        raise InputError(
-            f"Cannot write a table as {printable(path)}. End its name in .csv, .tsv, .jsonl or "
-            ".parquet."
-        )
+    suffix = table_ending(path)
     with ExitStack() as stack:
         file = stack.enter_context(atomic_write(path))
-        if name.endswith(".gz"):
+        if Path(path).suffix.lower() == ".gz":
             file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
-        if suffix in (".parquet", ".pq"):
+        if suffix in _PARQUET:
             yield stack.enter_context(_parquet_appender(file))
         else:
-            yield _text_appender(file.write, suffix)
+            yield _text_appender(file.write, suffix, unnamed)
 
 
 def _to_stdout(data: bytes) -> None:
@@ -69,18 +75,20 @@ def _to_stdout(data: bytes) -> None:
     sys.stdout.flush()
 
 
-def _text_appender(write: Callable[[bytes], object], suffix: str) -> Append:
+def _text_appender(
+    write: Callable[[bytes], object], suffix: str, unnamed: Container[str]
+) -> Append:
     delimiter = "\t" if suffix in (".tsv", ".tab") else ","
     started = False
 
     def append(frame: pl.DataFrame) -> None:
         nonlocal started
-        if suffix in (".jsonl", ".ndjson"):
+        if suffix in _JSON_LINES:
             write(frame.write_ndjson().encode())
             return
         if not started:
-            names = pl.DataFrame([frame.columns], orient="row")
-            write(csv_rows(names, delimiter))
+            names = [None if name in unnamed else name for name in frame.columns]
+            write(csv_rows(pl.DataFrame([names], orient="row"), delimiter))
             started = True
         for part in frame.iter_slices(100_000):
             write(csv_rows(part, delimiter))
@@ -114,14 +122,21 @@ def _parquet_appender(file: IO[bytes]) -> Iterator[Append]:
     # polars cannot append to a Parquet file, so the batches wait on disk, and are then streamed.
     with tempfile.TemporaryDirectory(prefix="costhull-") as folder:
         parts: list[Path] = []
+        empties: list[pl.DataFrame] = []
 
         def append(frame: pl.DataFrame) -> None:
             parts.append(Path(folder, f"{len(parts)}.parquet"))
+            empties.append(pl.DataFrame(schema=frame.schema))
             with _disk_errors():
                 frame.write_parquet(parts[-1], compression="lz4")
 
         yield append
         with _disk_errors():
+            # A column may hold whole numbers or days in one batch, and finer values in the next.
+            types = pl.concat(empties, how="vertical_relaxed").schema if parts else None
+            for part, empty in zip(parts, empties, strict=True):
+                if types is not None and empty.schema != types:
+                    pl.read_parquet(part.read_bytes()).cast(types).write_parquet(part)
             (pl.scan_parquet(parts, glob=False) if parts else pl.LazyFrame()).sink_parquet(file)
 
 

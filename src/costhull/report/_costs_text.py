@@ -46,16 +46,14 @@ def explain_costs(costs: CostMatrix) -> str:
 
 
 def costs_dict(costs: CostMatrix) -> dict[str, Any]:
-    """Return what `costs explain --json` prints."""
+    """Return what `costs explain --json` and `costs check --json` say of the matrix."""
     square = not costs.columns and set(costs.classes) == set(costs.decisions)
     two = not costs.columns and len(costs.classes) == 2
     return {
-        "classes": list(costs.classes),
         "decisions": list(costs.decisions),
         "costs": costs.to_dict(),
         "dearest": costs.dearest(),
         "columns": list(costs.columns),
-        "problems": costs.problems(),
         "cut_offs": _cut_offs(costs) if two else None,
         "irregularity": asdict(costs.irregularity()) if square else None,
     }

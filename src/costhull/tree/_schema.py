@@ -1,7 +1,7 @@
 """What a model knows about its columns, and how it turns them into numbers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -38,6 +38,7 @@ class Feature:
     categories : the kept categories; a category's position is its code.
     pooled : whether the training rows had more categories than are kept.
     had_missing : whether the training rows had missing values.
+    unit : the currency or "%" that a file wrote its numbers with, if a command read one.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Feature:
     categories: tuple[Any, ...] = ()
     pooled: bool = False
     had_missing: bool = False
+    unit: str | None = None
 
     def encode(self, column: Column) -> Array:
         """Return the numbers that a tree sees, with NaN for missing values."""
@@ -116,6 +118,13 @@ class Schema:
     def all_numbers(self) -> bool:
         """Whether an array of floats is already what a tree sees."""
         return all(feature.kind in ("number", "ignored") for feature in self.features)
+
+    def with_units(self, units: Mapping[str, str]) -> "Schema":
+        """Return these columns, with a unit for those of numbers that `units` names."""
+        features = (
+            replace(x, unit=units.get(x.name)) if x.kind == "number" else x for x in self.features
+        )
+        return replace(self, features=tuple(features))
 
     def locate(self, source: Source, model: str) -> Sequence[int]:
         """Return each column's position in another table; -1 if it is ignored and absent."""

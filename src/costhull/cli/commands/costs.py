@@ -23,8 +23,8 @@ from costhull.cli._options import (
 )
 
 if TYPE_CHECKING:
+    from costhull.cli._loading import Rows
     from costhull.costs import CostMatrix
-    from costhull.files import Table
 
 _File = Annotated[
     Text, typer.Argument(metavar="FILE", help="A cost file; or use --costs or --cost.")
@@ -54,9 +54,10 @@ def template(
 
     from costhull.cli._loading import load_rows
     from costhull.estimators._target import read_target
-    from costhull.files import refuse_overwrite, write_table
+    from costhull.files import check_ending, refuse_overwrite, write_table
 
     refuse_overwrite([out], [table])
+    check_ending(out, "a template", (".csv", ".tsv"))
     if out not in (None, "-") and Path(str(out)).is_file():
         raise InputError(f"{out} exists, and may hold your costs. Delete it, or name another file.")
     y = load_rows(table, Columns(target=target), reading, types={}).y
@@ -82,11 +83,11 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Say in words what a cost matrix means, and when each decision is the cheapest."""
-    from costhull.report import costs_dict, explain_costs
+    from costhull.report import explain_costs
 
-    matrix, _ = _read(file, costs, table, target, reading)
+    matrix, rows = _read(file, costs, table, target, reading)
     if as_json:
-        say_json(costs_dict(matrix))
+        _show_json(matrix, rows)
     else:
         say(explain_costs(matrix))
 
@@ -97,12 +98,16 @@ def check(
     file: _File = None,
     table: _Table = None,
     target: TargetOption = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check that a cost matrix is complete and sensible, and fits a table."""
     from costhull.report import costs_text
 
     matrix, rows = _read(file, costs, table, target, reading)
-    fit = "complete" if rows is None else f"complete, and cover every class of {rows.name}"
+    if as_json:
+        _show_json(matrix, rows)
+        return
+    fit = "complete" if rows is None else f"complete, and cover every class of {rows.table.name}"
     doubts = len(matrix.problems())
     doubt = f" See the {'warning' if doubts == 1 else 'warnings'} above." if doubts else ""
     say(f"{costs_text(matrix)}\n\nThe costs are {fit}.{doubt}")
@@ -129,16 +134,22 @@ def convert(
 
     refuse_overwrite([out], [file, costs.costs, table])
     matrix, rows = _read(file, costs, table, target, reading)
-    order = comma_list(costs.classes) or (None if rows is None else rows.classes)
+    order = comma_list(costs.classes) or (None if rows is None else rows.table.classes)
     if out is None or out == "-":
         say(format_costs(matrix, to or "csv", classes=order).removesuffix("\n"), exact=True)
     else:
         write_costs(matrix, out, format=to, classes=order)
 
 
+def _show_json(matrix: "CostMatrix", rows: "Rows | None") -> None:
+    from costhull.report import costs_dict
+
+    say_json({"classes": None if rows is None else rows.class_sizes(), **costs_dict(matrix)})
+
+
 def _read(
     file: str | None, options: Costs, path: str | None, target: str | None, reading: Reading
-) -> "tuple[CostMatrix, Table | None]":
+) -> "tuple[CostMatrix, Rows | None]":
     from costhull.cli._loading import load_costs, load_rows, require_costs
     from costhull.cli._models import naming
     from costhull.costs import costs_for_rows
@@ -156,4 +167,4 @@ def _read(
             warn(f"The costs name the class {listing(unseen)}, which {rows.table.name} lacks.")
     for problem in matrix.problems():
         warn(problem)
-    return matrix, table
+    return matrix, rows

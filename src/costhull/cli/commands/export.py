@@ -39,7 +39,7 @@ def export(
 
     if to is None and (to := format_of(out or "")) is None:
         raise InputError("Say what to write: --to sql, python, dot, csv or markdown.")
-    check_format(to, dialect)
+    check_format(to, dialect, out)
     refuse_overwrite([out], [model, costs.costs])
     fitted = costhull.load(model)
     matrix = load_costs(costs, classes=fitted.classes_.tolist(), base=fitted.costs_)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import costhull
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, listing, warn
 from costhull.cli._app import App
 from costhull.cli._console import note, say, say_json
 from costhull.cli._learning import Learning
@@ -46,6 +46,9 @@ def fit(
     test: Annotated[
         Text, option("--test", "TABLE", "Measure on these rows, and not by cross-validation.")
     ] = None,
+    test_sheet: Annotated[
+        Text, option("--test-sheet", "NAME", "The sheet of --test; by default that of --sheet.")
+    ] = None,
     folds: Annotated[int, option("--folds", "N", "Folds for the measuring.", min=2, max=100)] = 5,
     show_rules: Annotated[
         int, option("--show-rules", "N", "Print at most this many rules.", min=0)
@@ -58,7 +61,7 @@ def fit(
     """Learn the cheapest decisions, and say what they save."""
     from sklearn.base import clone
 
-    from costhull.cli import _loading, _models, _spread
+    from costhull.cli import _drift, _loading, _models, _sheets, _spread
     from costhull.evaluation import evaluate
     from costhull.report import summary_text, table_text
 
@@ -66,12 +69,16 @@ def fit(
         raise InputError("--out needs a file's name; the summary goes to standard output.")
     page = Report(report, by)
     page.check([out], [table, costs.costs, test, priors_from])
+    _models.check_model_name(out)
     model = learning.estimator(
         priors=_models.given_priors(priors, priors_from),
         n_jobs=_loading.n_jobs(jobs),
         random_state=seed,
     )
     _loading.require_files(test, priors_from)
+    reading, for_shares, for_test = _sheets.fit_readings(
+        reading, table, priors_from, test, test_sheet
+    )
     if scheduler is not None and learning.model != "tree":
         raise InputError(f"--model {learning.model} needs all rows in memory. Drop --scheduler.")
     _spread.check_table(scheduler, table, report=report)
@@ -94,18 +101,25 @@ def fit(
 
         def fitted(estimator: Any) -> Any:
             with _models.naming(rows.table):
-                return estimator.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
+                estimator.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
+            _drift.remember_units(estimator, rows.table)
+            return estimator
 
         if priors_from is not None:
             plain = fitted(clone(model).set_params(constraints=None))
-            shares = _models.priors_from(plain, priors_from, _models.model_types(plain), reading)
+            shares = _models.priors_from(plain, priors_from, _models.model_types(plain), for_shares)
             model.set_params(priors=shares)
         types = _models.model_types(fitted(model))
+        if set(model._schema.kinds.values()) == {"ignored"}:
+            warn(f"{rows.table.name}: no column is left to learn from, so no rule tests any.")
 
         tested = rows
         if test is not None:
             measuring = replace(columns, target=rows.table.target, ignore=None, time=None)
-            tested = load(test, measuring, reading, baseline=baseline, types=types)
+            with _sheets.as_test_sheet():
+                tested = load(test, measuring, for_test, baseline=baseline, types=types)
+            if scheduler is None:
+                _drift.check_drift(model, tested.table)
             split = page.groups(tested.table)
         with _models.naming(tested.table):
             summary = evaluate(

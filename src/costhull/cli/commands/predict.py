@@ -62,16 +62,17 @@ def predict(
     each class's probability. Other costs need no new fit.
     """
     from costhull.cli import _spread
+    from costhull.cli._echo import Blanks, empty_headers
     from costhull.cli._models import naming, open_job
-    from costhull.files import refuse_overwrite, table_writer
+    from costhull.files import keeps_types, refuse_overwrite, table_writer
     from costhull.report import Explainer
 
     refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
-    caps = _capacities(capacity)
+    caps, typed = _capacities(capacity), keeps_types(out)
     _spread.check_table(scheduler, table, model)
     job = open_job(model, table, costs, shares, reading)
     explainer = Explainer(job.model) if explain else None
-    decided = partial(_decided, prefix=prefix, caps=caps, explainer=explainer)
+    decided = partial(_decided, prefix=prefix, caps=caps, explainer=explainer, typed=typed)
     if scheduler is not None:
         if caps is not None:
             raise InputError(
@@ -81,14 +82,19 @@ def predict(
         with _spread.scheduling(scheduler):
             _spread.predict(job, decided, out)
         return
-    with table_writer(out) as append:
+    blanks = Blanks()
+    unnamed: list[str] = []
+    with table_writer(out, unnamed) as append:
         # A cap is on all rows together, so then they cannot be taken bit by bit.
         batches = job.batches(job.types) if caps is None else iter([job.whole()])
         if out not in (None, "-") or not sys.stdout.isatty():
             batches = track(batches, "Deciding", 0)
         for number, batch in enumerate(batches):
+            if number == 0:
+                unnamed += empty_headers(batch, typed)
             with naming(batch, first=number == 0):
-                append(decided(job, batch))
+                append(blanks.restore(batch, decided(job, batch)))
+    blanks.report()
 
 
 def _capacities(values: Texts) -> dict[str, str] | None:
@@ -104,10 +110,13 @@ def _capacities(values: Texts) -> dict[str, str] | None:
     return caps or None
 
 
-def _decided(job: "Job", table: "Table", prefix: str, caps: Any, explainer: Any) -> "pl.DataFrame":
+def _decided(
+    job: "Job", table: "Table", prefix: str, caps: Any, explainer: Any, typed: bool
+) -> "pl.DataFrame":
     import numpy as np
     import polars as pl
 
+    from costhull.cli._echo import with_types
     from costhull.cli._models import features
     from costhull.evaluation import GivenProbabilities
 
@@ -125,7 +134,7 @@ def _decided(job: "Job", table: "Table", prefix: str, caps: Any, explainer: Any)
         added |= {f"p_{x}": p for x, p in zip(model.classes_, decisions.proba.T, strict=True)}
     if explainer is not None:
         added |= explainer(X, decisions, caps).to_dict()
-    written = table.written()
+    written = with_types(table) if typed else table.written()
     # Spreadsheets and databases do not tell names apart by their case.
     taken = {name.casefold() for name in written.columns}
     if clashes := [prefix + name for name in added if (prefix + name).casefold() in taken]:

@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from costhull._errors import InputError, listing, quote, warn
+from costhull.files._endings import check_ending
 from costhull.files.exports._dialects import DIALECTS
 from costhull.files.exports._dot import to_dot
 from costhull.files.exports._python import to_python
@@ -50,8 +51,8 @@ def export(model: Any, to: str, *, dialect: str | None = None) -> str:
     return to_sql(ruleset, DIALECTS[dialect or "sqlite"]) if to == "sql" else _WRITERS[to](ruleset)
 
 
-def check_format(to: str, dialect: str | None) -> None:
-    """Refuse a format or a dialect that there is not."""
+def check_format(to: str, dialect: str | None, path: str | None = None) -> None:
+    """Refuse a format or a dialect that there is not, and a `path` named for another format."""
     if to not in _FORMATS:
         raise InputError(f"Cannot export to {quote(to)}. Choose one of {listing(_FORMATS)}.")
     if dialect is not None and to != "sql":
@@ -60,6 +61,7 @@ def check_format(to: str, dialect: str | None) -> None:
         raise InputError(
             f"There is no SQL dialect {quote(dialect)}. Choose one of {listing(DIALECTS)}."
         )
+    check_ending(path, f"--to {to}", [end for end, name in _SUFFIXES.items() if name == to])
 
 
 def format_of(path: str) -> str | None:

@@ -27,6 +27,7 @@ def decode_schema(field: Field) -> Schema:
             item["categories"].labels(int(item["kind"].value == "category"), OTHER),
             item["pooled"].flag(),
             item["had_missing"].flag(),
+            None if item.value.get("unit") is None else item["unit"].text(),
         )
         for item in field["columns"].each(1, 100_000_000)
     )

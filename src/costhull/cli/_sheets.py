@@ -1,0 +1,42 @@
+"""Sharing `--sheet` among the tables of one command. Import it inside a command."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from costhull._errors import InputError
+from costhull.cli._options import Reading
+from costhull.files import is_workbook
+
+
+def readings(reading: Reading, *paths: str | None) -> list[Reading]:
+    """Return how to read each table: `--sheet` is for the workbooks among them."""
+    if reading.sheet is None:
+        return [reading] * len(paths)
+    books = [path is not None and is_workbook(path) for path in paths]
+    if not any(books):
+        # A pipe cannot be looked into, so it may be one. Its reader will tell.
+        books = [book is None for book in books]
+    if not any(books):
+        raise InputError("--sheet is given, but no workbook is read with it. Leave it out.")
+    return [reading if book else replace(reading, sheet=None) for book in books]
+
+
+def fit_readings(
+    reading: Reading, table: str, priors_from: str | None, test: str | None, test_sheet: str | None
+) -> list[Reading]:
+    """Return how to read each of the three tables of `fit`."""
+    if test_sheet is None:
+        return readings(reading, table, priors_from, test)
+    if test is None or is_workbook(test) is False:
+        raise InputError("--test-sheet needs a workbook after --test. It may be the same as TABLE.")
+    return [*readings(reading, table, priors_from), replace(reading, sheet=test_sheet)]
+
+
+@contextmanager
+def as_test_sheet() -> Iterator[None]:
+    """Make an error about the test table name the flag that is its own."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error).replace(" --sheet", " --test-sheet")) from None
