@@ -14,6 +14,7 @@ from sklearn.ensemble import StackingClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import costhull
@@ -245,3 +246,13 @@ def test_high_effort_keeps_a_constraint_on_new_rows(noisy):
 def test_high_effort_refuses_what_it_would_ignore(wine):
     with pytest.raises(InputError, match="does not take 'criterion', 'smoothing'"):
         CostTreeClassifier(effort="high", criterion="gini", smoothing=3).fit(*wine)
+
+
+def test_feature_importances_equal_scikit_learns():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 20, (3000, 4)).astype(float)
+    y = np.digitize(X[:, 0] + X[:, 2] / 2 + rng.normal(0, 3, 3000), [10, 18])
+    ours = CostTreeClassifier(smoothing=1, split_penalty=0, max_depth=3).fit(X, y)
+    theirs = DecisionTreeClassifier(criterion="entropy", max_depth=3).fit(X, y)
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+    assert not hasattr(CostTreeClassifier(), "feature_importances_")

@@ -157,6 +157,9 @@ class CostForestClassifier(GrownClassifier):
         self.smoothing_ = strength
         self._node_probas = [node_probabilities(tree, strength) for tree in self.trees_]
 
+    def _trees(self) -> list[Tree]:
+        return self.trees_
+
     def _calibrated(self, proba: Floats) -> Floats:
         return proba if self.calibration_ is None else self.calibration_.apply(proba)
 

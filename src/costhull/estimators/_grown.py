@@ -24,6 +24,7 @@ from costhull.tree import (
     Sample,
     Schema,
     Source,
+    Tree,
     bin_table,
     check_size,
     group_rows,
@@ -69,6 +70,20 @@ class GrownClassifier(CostClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+    def _trees(self) -> list[Tree]:
+        raise NotImplementedError
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the information that the splits gain, as in scikit-learn.
+
+        It ignores the costs, and favours columns with many values. The report's worth of each
+        column is measured in costs, on held-out rows.
+        """
+        check_is_fitted(self, "_schema")
+        gains = np.sum([tree.information_gains(self.n_features_in_) for tree in self._trees()], 0)
+        return np.asarray(gains / (gains.sum() or 1.0))
 
     def _read(
         self,

@@ -359,6 +359,9 @@ class CostTreeClassifier(GrownClassifier):
 
     # Using the tree
 
+    def _trees(self) -> list[Tree]:
+        return [self.tree_]
+
     def apply(self, X: TableLike) -> Ints:
         """Return the node of `tree_` at which each row ends."""
         used = self.tree_.used_features if hasattr(self, "tree_") else []

@@ -6,6 +6,7 @@ import numpy as np
 
 from costhull._inputs import as_frame
 from costhull._types import TableLike
+from costhull.estimators._grown import GrownClassifier
 
 _MOST_COLUMNS = 30
 # A model whose use of its columns cannot be seen has all of them tried, up to this many.
@@ -26,12 +27,11 @@ def used_columns(model: Any, X: TableLike) -> tuple[TableLike, dict[int, str]]:
 
 
 def _positions(model: Any, names: list[Any]) -> list[int]:
-    trees = getattr(model, "trees_", None) or [getattr(model, "tree_", None)]
-    if not hasattr(model, "_schema") or trees[0] is None:
+    if not isinstance(model, GrownClassifier):
         return list(range(len(names))) if len(names) <= _MOST_UNSEEN else []
     features = model._schema.features
     use = np.zeros(len(features))
-    for tree in trees:
+    for tree in model._trees():
         use += np.bincount(tree.feature[tree.splits], tree.counts[tree.splits].sum(1), len(use))
     used = [int(at) for at in np.argsort(-use, kind="stable")[:_MOST_COLUMNS] if use[at] > 0]
     by_name = model._schema.named and all(features[at].name in names for at in used)

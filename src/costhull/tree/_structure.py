@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import entr
 
 from costhull._types import Array, Bools, Floats, Ints
 from costhull.tree._node_kernel import sum_up
@@ -152,6 +153,12 @@ class Tree:
             split & self.chained[kept],
             self.counts[kept][~split],
         )
+
+    def information_gains(self, n_features: int) -> Floats:
+        """Return, for each column, the entropy of the training rows that its splits remove."""
+        mass = entr(self.counts).sum(axis=1) - entr(self.counts.sum(axis=1))
+        gains = np.maximum(mass[self.splits] - mass[1::2] - mass[2::2], 0.0)
+        return np.bincount(self.feature[self.splits], gains, n_features).astype(np.float64)
 
     def left_codes(self, node: int) -> Bools:
         """Return, for each of the 256 codes, whether a category's split sends it left."""

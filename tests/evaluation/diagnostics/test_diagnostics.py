@@ -93,3 +93,14 @@ def test_many_numbers_are_cut_into_bands():
     groups = diagnostics.group_outcomes(outcomes(*table(500)), np.arange(500) % 100 + 1)
     assert [x.rows for x in groups] == pytest.approx([100] * 5)
     assert [groups[at].name for at in (0, 1, 4)] == ["up to 20", "over 20, up to 40", "over 80"]
+
+
+@pytest.mark.parametrize("priors", [None, {1: 0.1}])
+def test_a_small_trees_curve_has_only_its_rules_probabilities(priors):
+    X, y = table()
+    found = outcomes(X, y, max_rules=2, priors=priors)
+    for fold, span in found.by_fold():
+        np.testing.assert_allclose(found.proba()[span], fold.model.predict_proba(X.iloc[fold.rows]))
+        ruled = found.proba(of_rules=True)[span]
+        assert len(np.unique(ruled[:, 1])) == 2 < len(np.unique(found.proba()[span, 1]))
+        np.testing.assert_array_equal(4 * ruled[:, 1] > ruled[:, 0], fold.decided)

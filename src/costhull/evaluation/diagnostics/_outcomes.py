@@ -10,7 +10,6 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import count_rows, take_rows
 from costhull._types import Floats, Ints, TableLike
-from costhull.decisions import shift_priors
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.evaluation._models import ask, decider
 from costhull.evaluation._rows import Batch
@@ -76,19 +75,26 @@ class Outcomes:
         lost = np.bincount(self.actual, self.shares * np.ptp(self.options, axis=1), size)
         return np.asarray(lost / np.bincount(self.actual, self.shares, size).clip(1e-300))
 
-    def proba(self) -> Floats | None:
-        """Return the probabilities (rows, classes) by which the models decided, if they had any."""
+    def proba(self, *, of_rules: bool = False) -> Floats | None:
+        """Return the models' probabilities (rows, classes), if they had any.
+
+        Those `of_rules` are what a tree decides by: coarser, if it was given few rules.
+        """
         parts = []
         for fold in self.summary.folds:
             if fold.proba is None:
                 return None
             policy = getattr(decider(fold.model), "_fitted_policy", None)
-            if policy is None or policy.priors is None or fold.class_counts is None:
+            if policy is None or fold.class_counts is None:
                 parts.append(fold.proba)
                 continue
-            priors = np.zeros(len(fold.class_counts))
-            priors[[self.summary.costs.classes.index(x) for x in policy.classes]] = policy.priors
-            parts.append(shift_priors(fold.proba, fold.class_counts, priors))
+            columns = [self.summary.costs.classes.index(x) for x in policy.classes]
+            proba = np.zeros_like(fold.proba)
+            if of_rules and fold.leaves is not None and (tree := tree_of(fold.model)):
+                proba[:, columns] = tree._fitted_labelling.proba[fold.leaves]
+            else:
+                proba[:, columns] = policy.shift(fold.proba[:, columns])
+            parts.append(proba)
         return np.concatenate(parts)
 
 

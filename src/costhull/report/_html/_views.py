@@ -34,7 +34,7 @@ class View:
 
 def roc_views(outcomes: Outcomes) -> list[View]:
     """Draw a curve for two classes, regions for three, a cobweb for a few, and else a matrix."""
-    summary, proba = outcomes.summary, outcomes.proba()
+    summary, proba = outcomes.summary, outcomes.proba(of_rules=True)
     whole = summary.confusion
     present = np.flatnonzero(whole.class_counts)
     if len(present) < 2:
@@ -64,7 +64,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
             regions = DecisionRegionDisplay(costs, proba, sample_weight=outcomes.shares)
             views.append(View(text, Figure.of(regions, "The decision for each mix of chances")))
     contestants = {"These decisions": confusion}
-    if proba is not None and set(whole.classes) <= set(whole.decisions):
+    if (proba := outcomes.proba()) is not None and set(whole.classes) <= set(whole.decisions):
         likeliest = np.array([whole.decisions.index(x) for x in whole.classes])[
             proba.argmax(axis=1)
         ]
