@@ -31,9 +31,17 @@ def test_another_unit_is_refused(run, model, cell):
         "predict m.json new.csv --capacity bad=1",
         "predict m.json train.csv --priors-from new.csv",
         "evaluate m.json new.csv --target class",
+        "compare m.json new.csv --target class",
         f"fit train.csv --target class {COSTS} --test new.csv",
     ):
         assert "trained on '$'" in run.error(line)
+
+
+def test_tune_costs_saves_the_units_too(run):
+    fit(run, [f"${n}" for n in range(40)])
+    run(f"tune-costs train.csv --target class {COSTS} --folds 2 --out tuned.json")
+    write(["€30"])
+    assert "trained on '$'" in run.error("predict tuned.json new.csv")
 
 
 @pytest.mark.parametrize("cell", ["30", "$30", "USD 30"])

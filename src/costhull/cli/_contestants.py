@@ -10,6 +10,7 @@ import numpy as np
 
 from costhull._errors import CostHullWarning, InputError, listing, quote
 from costhull._types import Floats, Label
+from costhull.cli._drift import check_drift
 from costhull.cli._loading import load_costs, load_rows, parse_priors, require_costs
 from costhull.cli._models import features, is_model_file, model_types
 from costhull.cli._options import Columns, Costs, Reading, Texts
@@ -147,6 +148,8 @@ def _saved_models(
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
     types = _amounts(matrix) | _shared_types(models)
     rows = load_rows(table, columns, reading, baseline=baseline, types=types)
+    for model in models.values():
+        check_drift(model, rows.table)
     X = features(first, rows.X)
     return Contestants(models, matrix, X, rows.y, rows.weights, rows.groups, rows.baseline)
 

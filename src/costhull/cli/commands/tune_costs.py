@@ -77,9 +77,9 @@ def tune_costs(
     as_json: AsJson = False,
 ) -> None:
     """Train with other costs than the true ones, and keep those that prove cheapest."""
-    from costhull.cli import _loading, _models
+    from costhull.cli import _drift, _loading, _models
     from costhull.estimators._training_costs import TrainingCostSearchCV
-    from costhull.files import write_table
+    from costhull.files import table_ending, write_table
     from costhull.files.models import save
     from costhull.report._training_costs import search_dict, search_frame, search_text
 
@@ -89,6 +89,8 @@ def tune_costs(
         raise InputError("--paper holds out one random share, so it takes no --folds or --time.")
     page = Report(report)
     page.check([out, table_out], [table, costs.costs])
+    _models.check_model_name(out)
+    table_ending(table_out)
     model = learning.estimator(random_state=seed)
     settings: dict[str, Any] = {
         "priors": _loading.parse_priors(priors),
@@ -111,6 +113,7 @@ def tune_costs(
     if table_out is not None:
         write_table(search_frame(search), table_out)
     if out is not None:
+        _drift.remember_units(search.best_estimator_, rows.table)
         save(search.best_estimator_, out)
     if as_json:
         say_json({"n_rows": len(rows.y), "classes": rows.class_sizes(), **search_dict(search)})
