@@ -65,7 +65,7 @@ def test_each_workbook_gets_its_sheet(run, model, loans):
         f"fit absent.csv {FIT} --report x.pdf",
         f"fit absent.csv {FIT} --out x.csv",
         f"tune-costs absent.csv {FIT} --out x.csv",
-        f"tune-costs absent.csv {FIT} --table x.xlsx",
+        f"tune-costs absent.csv {FIT} --table-out x.xlsx",
         "predict absent.json new.csv --out x.html",
         "export absent.json --to csv --out x.xlsx",
         "export absent.json --to sql --out x.py",

@@ -143,6 +143,7 @@ class Costs:
         Text, option("--costs-encoding", "NAME", "As --encoding.", _COST_FILE)
     ] = None
 
+
 TrainingPriors = Annotated[
     Texts,
     option(
