@@ -46,8 +46,7 @@ def watched(model: Any, batches: Iterable[Table]) -> Iterator[Table]:
         yield from batches
         return
     features = inner._schema.features
-    trees = getattr(inner, "trees_", None) or [inner.tree_]
-    tested = sorted({at for tree in trees for at in tree.feature[tree.splits].tolist()})
+    tested = sorted({at for tree in inner._trees() for at in tree.used_features})
     tallies, name = [_Tally(features[at]) for at in tested], ""
     for table in batches:
         name, present = table.name, set(table.frame.columns)
