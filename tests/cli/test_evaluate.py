@@ -57,3 +57,15 @@ def test_bad_rows_get_a_message(run, model, text, message):
     error = run.error(EVALUATE)
     assert message in error
     assert "new.csv" in error
+
+
+def test_weka_costs_follow_the_order_that_the_table_declares(run):
+    rows = "".join(f"{x},{'yes' if x % 3 else 'no'}\n" for x in range(30))
+    Path("t.arff").write_text(
+        f"@relation t\n@attribute x real\n@attribute y {{yes,no}}\n@data\n{rows}"
+    )
+    run("fit t.arff --cost yes no 1 --cost no yes 1 --out m.json")
+    wanted = {"yes": {"yes": 0, "no": 1}, "no": {"yes": 70, "no": 0}}
+    assert run.json("evaluate m.json t.arff --costs '[0 1; 70 0]'")["costs"] == wanted
+    assert set(run.table("predict m.json t.arff --costs '[0 1; 70 0]'")["decision"]) == {"no"}
+    run("compare m.json t.arff --costs '[0 1; 70 0]'")

@@ -74,6 +74,11 @@ def test_bad_cells_are_named(cells, message):
         costhull.total_cost(["a", "b"], ["b", "a"], None, row_costs=RowCosts(cells))
 
 
+def test_they_are_no_matrix():
+    with pytest.raises(InputError, match="goes to row_costs="):
+        costhull.mean_cost(Y, Y, LABELLED)
+
+
 def test_a_plain_dict_is_told_the_way():
     for call in (sklearn.clone(TREE).fit, partial(costhull.evaluate, TREE)):
         with pytest.raises(InputError, match=r"Wrap it: costhull\.RowCosts"):

@@ -266,3 +266,22 @@ def test_batches_remember_the_decimal_mark_and_give_true_lines(save, monkeypatch
         list(read_batches(save(text + "oops;\n"), types={"x": "number"}))
     with pytest.raises(InputError, match=r"'0\.5' in line 23, but the decimal mark"):
         list(read_batches(save(text + "0.5;\n" * 30), types={"x": "number"}))
+
+
+def test_a_header_above_an_index_and_one_column(tmp_path):
+    (path := tmp_path / "p.csv").write_text(",p_bad\n0,0.1\n1,0.7\n2,0.3\n")
+    assert read_table(path).frame["p_bad"].to_list() == [0.1, 0.7, 0.3]
+
+
+def test_the_first_cell_in_another_unit_is_named(tmp_path):
+    (path := tmp_path / "p.csv").write_text("rate,y\n5%,a\n0,b\n7%,a\n0.2,b\n")
+    with pytest.raises(InputError, match=r"'0\.2' in line 5"):
+        read_table(path)
+
+
+def test_a_zone_cannot_carry_a_date_past_the_last_year(tmp_path):
+    (path := tmp_path / "p.csv").write_text(
+        "at,y\n2020-01-01 10:00+01:00,a\n9999-12-31 23:59-05:00,b"
+    )
+    with pytest.raises(InputError, match="line 3, which is not a date"):
+        read_table(path, types={"at": "datetime"})

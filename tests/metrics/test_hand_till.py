@@ -79,5 +79,6 @@ def test_one_column_of_scores_is_of_a_named_class():
     assert hand_till(y, scores, positive="fraud").value == 0.75
     assert hand_till(y, pd.Series(scores, name="p_fraud")).value == 0.75
     assert hand_till([True, False, False, True], scores).value == 0.75
+    assert hand_till(["1.0", "0.0", "0.0", "1.0"], scores).value == 0.75
     with pytest.raises(InputError, match="positive="):
         hand_till(y, scores)

@@ -11,12 +11,18 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError, listing, quote
 from costhull._types import Floats, Label
 from costhull.cli._drift import check_drift
-from costhull.cli._loading import load_costs, load_rows, parse_priors, require_costs
+from costhull.cli._loading import (
+    declaring_table,
+    load_costs,
+    load_rows,
+    parse_priors,
+    require_costs,
+)
 from costhull.cli._models import features, is_model_file, model_types
 from costhull.cli._options import Columns, Costs, Reading, Texts
 from costhull.costs import CostMatrix, positive_of
 from costhull.evaluation.comparison import read_range
-from costhull.files import read_table
+from costhull.files import Table, read_table
 from costhull.files._cells import Options
 from costhull.files._confusions import confusion_columns, confusion_types, read_confusions
 from costhull.files._cost_ranges import as_column, read_cost_ranges
@@ -106,7 +112,7 @@ def ranged_priors(values: Texts) -> dict[str, Any] | None:
 
 
 def _ranged_costs(
-    options: Costs, classes: list[Label], base: CostMatrix | None = None
+    options: Costs, classes: list[Label], base: CostMatrix | None = None, table: Table | None = None
 ) -> CostMatrix | None:
     cells = [as_column(word) if at % 3 == 2 else word for at, word in enumerate(options.cost or ())]
     options = replace(options, cost=cells)
@@ -125,7 +131,7 @@ def _ranged_costs(
             )
             if not cells:
                 return base
-    return load_costs(options, classes=classes, base=base)
+    return load_costs(options, table=table, classes=classes, base=base)
 
 
 def _saved_models(
@@ -143,7 +149,9 @@ def _saved_models(
     models = {name: load(path) for name, path in zip(names, paths, strict=True)}
     first = next(iter(models.values()))
     agreed = all(model.costs_ == first.costs_ for model in models.values())
-    matrix = _ranged_costs(costs, first.classes_.tolist(), first.costs_ if agreed else None)
+    declaring = declaring_table(table, columns.target, costs, reading)
+    base = first.costs_ if agreed else None
+    matrix = _ranged_costs(costs, first.classes_.tolist(), base, declaring)
     if matrix is None and not agreed:
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
     types = _amounts(matrix) | _shared_types(models)
@@ -197,8 +205,8 @@ def _predictions(
             positive_of(classes, None, "The score")
         except InputError:
             raise InputError(
-                f"{rows.table.name}: {listing(unnamed)} holds scores, but of which class? Give "
-                f"--positive with one of {listing(classes)}, or leave the column out with --ignore."
+                f"{rows.table.name}: of which class are the scores in {listing(unnamed)}? Give "
+                f"--positive with one of {listing(classes)}, or --ignore what is no model's."
             ) from None
     # The baseline was read with the models only so that a wrong decision is named by its line.
     models = {name: given for name, given in models.items() if name != baseline}

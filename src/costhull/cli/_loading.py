@@ -22,6 +22,9 @@ from costhull.files import Table, inline_costs, read_costs, read_table
 
 _SHARE = re.compile(r"\s*(.+?)\s*=([-+.%e0-9 ]+)(?:,|$)")
 
+# Formats, and endings, of the files that list their classes.
+_DECLARING = ("arff", "keel", "c50", "dat", "data", "test", "names")
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -195,6 +198,14 @@ def load_costs(
         return base
     cells = in_tuples(options.cost, 3)
     return inline_costs(cells, classes=ordered or classes, base=base, benefits=options.benefits)
+
+
+def declaring_table(path: str, target: str | None, costs: Costs, reading: Reading) -> Table | None:
+    """Read a table early if the costs may need the order in which it declares its classes."""
+    declares = (reading.format or Path(path).suffix[1:].lower()) in _DECLARING
+    if costs.costs is None or costs.classes or not declares or not Path(path).is_file():
+        return None
+    return read_table(path, target=target, infer=False, **reading.keywords())
 
 
 def require_costs(costs: CostMatrix | None) -> CostMatrix:

@@ -11,7 +11,7 @@ import polars as pl
 from costhull._errors import InputError, listing, quote
 from costhull.cli._console import note
 from costhull.cli._drift import check_drift, grown, watched
-from costhull.cli._loading import load_costs, parse_priors
+from costhull.cli._loading import declaring_table, load_costs, parse_priors
 from costhull.cli._options import Costs, Reading, Shares
 from costhull.cli._sheets import readings
 from costhull.decisions import estimate_priors, probability_columns
@@ -74,7 +74,14 @@ class Job:
             )
 
 
-def open_job(source: str, path: str | None, costs: Costs, shares: Shares, reading: Reading) -> Job:
+def open_job(
+    source: str,
+    path: str | None,
+    costs: Costs,
+    shares: Shares,
+    reading: Reading,
+    target: str | None = None,
+) -> Job:
     """Load a model or probabilities, and apply the costs and the class shares that are given."""
     priors = given_priors(shares.priors, shares.priors_from)
     training = parse_priors(shares.training_priors, "--training-priors")
@@ -89,7 +96,7 @@ def open_job(source: str, path: str | None, costs: Costs, shares: Shares, readin
             raise InputError(
                 "--training-priors is for a file of probabilities; a model knows them."
             )
-        job = _saved_model(source, path, costs, for_rows)
+        job = _saved_model(source, path, target, costs, for_rows)
     else:
         if (priors is None and shares.priors_from is None) != (training is None):
             raise InputError(
@@ -180,11 +187,14 @@ def naming(table: Table, first: bool = True) -> Iterator[None]:
         raise InputError(f"{table.name}{part}: {error}") from None
 
 
-def _saved_model(source: str, path: str, options: Costs, reading: Reading) -> Job:
+def _saved_model(
+    source: str, path: str, target: str | None, options: Costs, reading: Reading
+) -> Job:
     from costhull.files.models import load
 
     model = load(source)
-    costs = load_costs(options, classes=model.classes_.tolist(), base=model.costs_)
+    table = declaring_table(path, target, options, reading)
+    costs = load_costs(options, table=table, classes=model.classes_.tolist(), base=model.costs_)
     if costs is not None:
         model = model.with_costs(costs)
     return Job(model, path, reading, reading.types() | model_types(model))

@@ -26,6 +26,8 @@ def to_grid(costs: Any) -> Grid:
         return _from_mapping(costs)
     if isinstance(costs, str) or hasattr(costs, "__fspath__"):
         raise InputError(f"costs is the text {quote(str(costs))}. Read a file with read_costs().")
+    if type(costs).__name__ == "RowCosts":
+        raise InputError("A RowCosts goes to row_costs=. Give costs a matrix, or None.")
     if (frame := as_frame(costs)) is not None:
         return _from_frame(frame.columns, frame.rows(), getattr(costs, "index", None))
     cells = np.asarray(costs, dtype=None if isinstance(costs, np.ndarray) else object)

@@ -80,7 +80,7 @@ def typed_like(label: Label, example: Label) -> Label:
 def positive_of(labels: Sequence[Label], positive: Label | None, what: str) -> Label:
     """Return the one of two `labels` that `what`, such as "The score", is about."""
     if positive is None:
-        forms = [loose_form(label) for label in labels]
+        forms = [loose_form(_whole_form(label)) for label in labels]
         for no, yes in _NO_AND_YES:
             if sorted(forms) == [no, yes]:
                 return labels[forms.index(yes)]

@@ -67,7 +67,7 @@ class Policy:
         return proba if self.priors is None else shift_priors(proba, self.class_counts, self.priors)
 
     def cells(self, X: TableLike = None, row_costs: RowCostsLike = None) -> Floats:
-        """Return the true costs of X's rows, as `CostMatrix.for_rows`, for the model's classes."""
+        """Return the true costs of X's rows, as `costs_for_rows` does, for the model's classes."""
         if row_costs is None:
             return costs_for_rows(self.true_costs, X)
         rows = [self.costs.classes.index(label) for label in self.classes]
@@ -99,3 +99,15 @@ class Policy:
     def decide(self, proba: Floats, cells: Floats) -> Ints:
         """Return each row's decision, as an index, from shifted probabilities and true costs."""
         return least_cost(proba, self.adjusted(cells), self.class_of, self.class_counts)
+
+    def held_out_cost(self, held_out: HeldOut) -> tuple[float, float]:
+        """Return the cost per row of the decisions on held-out rows, and its standard error."""
+        proba, counts, cells = self.weigh(held_out)
+        chosen = self.decide(proba, cells)
+        paid = cells.T[chosen] if cells.ndim == 2 else cells[np.arange(len(chosen)), :, chosen]
+        shares, total = counts.sum(axis=0) / counts.sum(), counts.sum()
+        means = (counts * paid).sum(axis=0) / counts.sum(axis=0).clip(1e-300)
+        # Rivals have the same rows of each class, so only the spread within a class counts.
+        spreads = (counts * (paid - means) ** 2).sum(axis=0) / total
+        variance = spreads @ (shares / held_out.counts.sum(axis=0).clip(1e-300))
+        return float(shares @ means), float(np.sqrt(variance))

@@ -15,7 +15,7 @@ from costhull._inputs import count_rows
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, TableLike
 from costhull.costs import RowCostsLike, match_labels
-from costhull.decisions import HeldOut, Policy, as_constraints, constrain, decider, shift_priors
+from costhull.decisions import HeldOut, as_constraints, constrain, decider, shift_priors
 from costhull.estimators._base import KEEP, CostClassifier
 from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._target import Target, read_target
@@ -114,7 +114,7 @@ class Chooser(CostClassifier):
                 refusals.append(refusal)
                 self.held_out_costs_[name] = np.inf
             else:
-                self.held_out_costs_[name], errors[name] = _held_out_cost(own, held_out)
+                self.held_out_costs_[name], errors[name] = own.held_out_cost(held_out)
         if len(refusals) == len(self._member_held_out):
             raise refusals[0]
         self.best_name_ = self._pick(errors)
@@ -313,16 +313,3 @@ class BestOfClassifier(Chooser):
             return self._tags_of(list(self._members().values()))
         except InputError:
             return self._tags_of([])
-
-
-def _held_out_cost(policy: Policy, held_out: HeldOut) -> tuple[float, float]:
-    """Return the cost per row of a policy's decisions on held-out rows, and its standard error."""
-    proba, counts, cells = policy.weigh(held_out)
-    chosen = policy.decide(proba, cells)
-    paid = cells.T[chosen] if cells.ndim == 2 else cells[np.arange(len(chosen)), :, chosen]
-    shares, total = counts.sum(axis=0) / counts.sum(), counts.sum()
-    means = (counts * paid).sum(axis=0) / counts.sum(axis=0).clip(1e-300)
-    # Every member has the same rows of each class, so only the spread within a class counts.
-    spreads = (counts * (paid - means) ** 2).sum(axis=0) / total
-    variance = spreads @ (shares / held_out.counts.sum(axis=0).clip(1e-300))
-    return float(shares @ means), float(np.sqrt(variance))

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, listing, warn
 from costhull._threads import count_threads, map_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, read_amounts
-from costhull.decisions import HeldOut
+from costhull.decisions import HeldOut, Policy
+from costhull.estimators._few_rules import Simplified, choose_rules
 from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._lazy import cluster, is_lazy
@@ -288,11 +289,11 @@ class CostTreeClassifier(GrownClassifier):
     def _simplifies(self) -> bool:
         return self.min_saving > 0 or self.max_rules is not None
 
-    def _stops(self, tree: Tree, proba: Floats) -> Ints:
+    def _stops(self, tree: Tree, proba: Floats, policy: Policy) -> Ints:
         if not self._simplifies:
             return np.empty(0, dtype=np.intp)
-        mass = in_use(expected_rows(tree, proba), self._fitted_policy)
-        regret = node_regrets(mass, self._fitted_policy.deciding_costs, self._profiles)
+        mass = in_use(expected_rows(tree, proba), policy)
+        regret = node_regrets(mass, policy.deciding_costs, self._profiles)
         return simplify(tree, regret, self.min_saving, self.max_rules)
 
     def _label(self, stops: Ints) -> None:
@@ -310,7 +311,7 @@ class CostTreeClassifier(GrownClassifier):
             # The constraints hold only for rules like those of the folds, so the rules stay.
             self._label(self._labelling.stops)
         else:
-            self._label(self._stops(self.tree_, self.node_proba_))
+            self._label(self._stops(self.tree_, self.node_proba_, self._policy))
 
     def _settle(
         self,
@@ -339,16 +340,26 @@ class CostTreeClassifier(GrownClassifier):
             node_probabilities(fold.tree, self.smoothing_) if fold.proba is None else fold.proba
             for fold in folds
         ]
-        self._held_out = hold_out(probas, self.node_proba_)
-        super()._apply_costs()
-        stops = self._stops(self.tree_, self.node_proba_)
-        if self._simplifies:
-            # The constraints' prices chose the rules. Set the prices again on rules like them.
+
+        def simplified(policy: Policy) -> Simplified:
             pairs = zip((fold.tree for fold in folds), probas, strict=True)
-            pooled = [pool(tree, proba, self._stops(tree, proba))[0] for tree, proba in pairs]
-            self._held_out = hold_out(pooled, pool(self.tree_, self.node_proba_, stops)[0])
+            pooled = [pool(tree, p, self._stops(tree, p, policy))[0] for tree, p in pairs]
+            stops = self._stops(self.tree_, self.node_proba_, policy)
+            return hold_out(pooled, pool(self.tree_, self.node_proba_, stops)[0]), stops
+
+        self._held_out = hold_out(probas, self.node_proba_)
+        stops: Ints = np.empty(0, dtype=np.intp)
+        super()._apply_costs()
+        if self._simplifies:
+            # The constraints' prices choose the rules, and are then set again on rules like them.
+            self._held_out, stops = choose_rules(self._fitted_policy, self._held_out, simplified)
             super()._apply_costs()
         self._label(stops)
+        if len(stops) and self.get_n_leaves() == 1:
+            warn(
+                "With so few rules, the only tree found that keeps the constraints has one rule "
+                "for every row. Allow more rules, or loosen the constraints."
+            )
 
     @property
     def _fitted_labelling(self) -> Labelling:

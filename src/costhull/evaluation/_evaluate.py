@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import CostHullWarning, InputError, warn
 from costhull._inputs import all_whole, check_weights, count_rows, encode_labels
 from costhull._progress import listening, track
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
+from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows, format_number
 from costhull.estimators._counts import are_counts
 from costhull.estimators._folds import Fold, TimeFolds, make_folds
 from costhull.estimators._lazy import cluster, is_lazy
@@ -20,6 +20,7 @@ from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._summary import Summary
+from costhull.metrics import mean_cost, predict_with
 
 _COMPARED_ROWS = 40_000
 NOT_COUNTS = "counts=True needs whole numbers in sample_weight."
@@ -117,7 +118,31 @@ def evaluate(
             results.append(measurement.record(fitted, test, answer, fold.test, repeats[fold.test]))
         rates = _fold_rates([x.model for x in results if x.model is not None], rows, actual, matrix)
     method: Any = "time" if timed else "folds" if groups is None else "groups"
-    return measurement.summary(results, method, rates)
+    summary = measurement.summary(results, method, rates)
+    return _doubting_final(summary, rows) if summary.constraints and not timed else summary
+
+
+def _doubting_final(summary: Summary, rows: Batch) -> Summary:
+    """Warn if constraints forced the final model into dearer decisions than the folds' models."""
+    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        own = mean_cost(
+            rows.y,
+            predict_with(summary.model, rows.X, rows.row_costs),
+            summary.costs,
+            sample_weight=rows.sample_weight,
+            priors=summary.priors,
+            X=rows.X,
+            row_costs=rows.row_costs,
+        )
+    if not own > summary.mean_cost_interval[1]:
+        return summary
+    message = (
+        f"The model fitted on all rows costs {format_number(own, 3)} a row even on those rows, so "
+        "the figures, which are the folds' models', flatter it. It is too coarse for its "
+        "constraints: allow more rules, or loosen them."
+    )
+    warn(message)
+    return replace(summary, warnings=(*summary.warnings, message))
 
 
 def _fold_rates(models: list[Any], rows: Batch, actual: Ints, costs: CostMatrix) -> Floats:

@@ -92,7 +92,9 @@ class Moments:
         text = year + "-" + month + "-" + day.replace("", "1")
         dates = text.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
         dates = blank_out(dates, self.unclear & ~turned)
-        return dates + self._microseconds().cast(pl.Duration("us"))
+        moments = dates + self._microseconds().cast(pl.Duration("us"))
+        # A zone or a leap second can carry a moment past the years that Python has.
+        return blank_out(moments, ~moments.dt.year().is_between(1, 9999).fill_null(True))
 
     def _microseconds(self) -> pl.Series:
         hour, minute, second, zone_hour, zone_minute = (

@@ -79,7 +79,7 @@ def _first_full_row(rows: list[list[str]], expected: Sequence[str]) -> int:
     full = [
         at
         for at, count in enumerate(filled)
-        if count > usual / 2 or (count > 1 and any(rows[at][end - 1 :]))
+        if count > usual / 2 or (count > 1 and any(rows[at][end - 1 :])) or _heads_index(rows, at)
     ]
     wanted = set(expected)
     if (start := next((at for at in full if not rows[at][0].startswith("#")), full[0])) > full[0]:
@@ -94,6 +94,12 @@ def _first_full_row(rows: list[list[str]], expected: Sequence[str]) -> int:
         if not (fuller and (set_apart or named_later or _over_values(rows[after:]))):
             return at
     return full[0]
+
+
+def _heads_index(rows: list[list[str]], at: int) -> bool:
+    """Tell whether a row is the header that pandas writes above an index and one column."""
+    named = [[*map(bool, row)] for row in rows[at : at + 2]] == [[False, True], [True, True]]
+    return named and _is_value(rows[at + 1][0])
 
 
 def _over_values(rows: list[list[str]]) -> bool:

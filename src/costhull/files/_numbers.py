@@ -74,9 +74,12 @@ def to_numbers(column: Column, amounts: Amounts) -> pl.Series:
     values = amounts.values(decimal_mark(column, amounts))
     units = amounts.unit.filter(amounts.valid & (values != 0)).unique().sort().to_list()
     if len(units) > 1 and ("%" in units or len(set(units) - {""}) > 1):
+        # The unit that comes later is the likelier fault.
+        counted = amounts.valid & (values != 0)
+        first = column.spread(blank_out(amounts.unit, ~counted)).drop_nulls()[0]
         raise InputError(
-            f"{column.cite(amounts.valid & (amounts.unit == units[-1]))}, but its numbers are not "
-            f"all in one unit ({listing(unit or 'none' for unit in units)}). Convert them to one."
+            f"{column.cite(counted & (amounts.unit != first))}, but its numbers are not "
+            f"all in one unit ({listing(unit or 'no unit' for unit in units)}). Give them one."
         )
     if any(units):
         column.habits.units[column.written.name] = units[-1]

@@ -135,8 +135,9 @@ class Schema:
             ]
             if absent:
                 raise InputError(
-                    f"The table lacks the column {listing(absent)}, which the model was trained "
-                    f"on. Its columns are {listing(source.names)}. Add or rename it."
+                    f"The table lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which "
+                    f"the model was trained on. Its columns are {listing(source.names)}. Add or "
+                    "rename what is missing."
                 )
             return [position.get(feature.name, -1) for feature in self.features]
         if source.n_columns != len(self.features):

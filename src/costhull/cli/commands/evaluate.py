@@ -58,7 +58,7 @@ def evaluate(
     page = Report(report, by)
     page.check([], [model, table, costs.costs, shares.priors_from])
     _spread.check_table(scheduler, table, model, report)
-    job = open_job(model, table, costs, shares, reading)
+    job = open_job(model, table, costs, shares, reading, target)
     columns = Columns(target=target, weight=weight, count=count, group=group)
     if scheduler is not None:
         with _spread.scheduling(scheduler):

@@ -1,0 +1,37 @@
+"""A tree of few rules under constraints."""
+
+import pytest
+from support import table
+
+from costhull import CostHullWarning, CostTreeClassifier, evaluate, mean_cost
+
+COSTS = {"no": {"yes": 1}, "yes": {"no": 2}}
+
+
+@pytest.fixture(scope="module")
+def bank():
+    X, y = table("bank_marketing")
+    return X.sample(9000, random_state=0), y.sample(9000, random_state=0)
+
+
+def tree(max_rules):
+    constraint = "recall(yes) >= 85%"
+    return CostTreeClassifier(COSTS, constraints=constraint, max_rules=max_rules, random_state=0)
+
+
+def test_rules_that_just_miss_the_bound_give_way_to_others(bank):
+    X, y = bank
+    decided = tree(6).fit(X[:6000], y[:6000]).predict(X[6000:])
+    # Always deciding yes costs 0.88.
+    assert mean_cost(y[6000:], decided, COSTS) < 0.35
+    assert (decided[y[6000:] == "yes"] == "yes").mean() > 0.81
+
+
+def test_a_tree_that_collapses_says_so(bank):
+    X, y = bank
+    with pytest.warns(CostHullWarning) as caught:
+        summary = evaluate(tree(4), X[:6000], y[:6000])
+    assert summary.n_rules == 1
+    assert "one rule for every row" in str(caught[0].message)
+    assert summary.mean_cost_interval[1] < 0.88
+    assert "flatter it" in summary.warnings[-1]
