@@ -1,10 +1,10 @@
 """The tree's speed and memory beside other libraries', all measured in one run, on Linux.
 
-    python benchmarks/speed.py [peers] [use] [forest] [scale] [--tables a,b] [--data DIR]
+    python benchmarks/speed.py [peers] [use] [threads] [forest] [scale] [--tables a,b] [--data DIR]
 
 `peers` grows a full tree with each library that is installed (`pip install '.[benchmark]'`; R's
-rpart and C50 if Rscript is on the path). `use` times the default fit, threads and prediction,
-`forest` the forest, and `scale` ten million rows. Without a part, all run.
+rpart and C50 if Rscript is on the path). `use` times the default fit and prediction, `threads`
+two threads, `forest` the forest, and `scale` ten million rows. Without a part, all run.
 """
 
 import os
@@ -28,7 +28,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
@@ -80,9 +79,8 @@ def least(work, repeats=3, clock=time.process_time):
 
 
 def in_turns(works, repeats):
-    """Return each one's least wall time. Taking turns gives them the same share of any noise."""
-    times = [[least(work, 1, time.perf_counter) for work in works] for _ in range(repeats)]
-    return np.min(times, axis=0)
+    """Return wall times (repeats, works). Taking turns gives them the same share of any noise."""
+    return np.array([[least(work, 1, time.perf_counter) for work in works] for _ in range(repeats)])
 
 
 def run_library(library, folder, leaves, limit):
@@ -134,15 +132,14 @@ def use(args):
         full, default = CostTreeClassifier(**FULL), CostTreeClassifier(random_state=0)
         print(f"\n{c} classes; scikit-learn's tree takes {theirs:.1f} s")
         for name, model in (("full tree", full), ("default fit", default)):
-            fits = [partial(clone(model).set_params(n_jobs=n).fit, X, y) for n in (1, 2)]
-            one, two = in_turns(fits, 21 if model is full else 7)
+            one = least(partial(model.fit, X, y), 7)
             tracemalloc.start()
             model.fit(X, y)
             memory = tracemalloc.get_traced_memory()[1] / X.nbytes
             tracemalloc.stop()
             print(
-                f"  {name}: {one:.3f} s, {theirs / one:.1f}x faster; two threads {one / two:.2f}x "
-                f"one; arrays at their peak {memory:.2f}x the input"
+                f"  {name}: {one:.3f} s, {theirs / one:.1f}x faster; "
+                f"arrays at their peak {memory:.2f}x the input"
             )
         costs = np.random.default_rng(0).uniform(1, 9, (c, c)) * (1 - np.eye(c))
         print(f"  with_costs: {least(partial(default.with_costs, costs)) / one:.2%} of that fit")
@@ -157,7 +154,6 @@ def use(args):
                 )
                 print(f"  {method}, {name}: {mine * 1e3:.3f} ms, {other / mine:.1f}x faster")
     histogram_rate()
-    thread_ceiling()
 
 
 def kernel_input(n):
@@ -169,8 +165,8 @@ def kernel_input(n):
     return X, sample, Plan.of(Recipe(Criterion()), binned.bins, sample().class_counts, 1.0)
 
 
-def thread_ceiling():
-    """Two threads that share no work show what this machine's second core can give at all."""
+def threads(args):
+    """Two separate trees, timed in the same turns, show what the second core gives just then."""
     _, sample, plan = kernel_input(ROWS)
 
     def grow(rows):
@@ -180,8 +176,19 @@ def thread_ceiling():
         with ThreadPoolExecutor(n_threads) as pool:
             list(pool.map(grow, [sample(), sample()]))
 
-    one, two = in_turns([partial(two_trees, n) for n in (1, 2)], 21)
-    print(f"Two separate trees on two threads: {one / two:.2f}x one")
+    print("\nTwo threads beside one: the least times, and the medians")
+    for c in (2, 5):
+        X, y, _, _ = synthetic(ROWS, 20, c)
+        for name, params, turns in (("full tree", FULL, 41), ("default fit", {}, 15)):
+            models = (CostTreeClassifier(**params, n_jobs=n, random_state=0) for n in (1, 2))
+            works = [partial(model.fit, X, y) for model in models]
+            times = in_turns([*works, partial(two_trees, 1), partial(two_trees, 2)], turns)
+            best, usual = (x[::2] / x[1::2] for x in (times.min(axis=0), np.median(times, axis=0)))
+            print(
+                f"  {c} classes, {name}: {best[0]:.2f}x and {usual[0]:.2f}x; two separate trees "
+                f"{best[1]:.2f}x and {usual[1]:.2f}x",
+                flush=True,
+            )
 
 
 def histogram_rate():
@@ -229,7 +236,7 @@ def scale(args):
 
 
 def main():
-    parts = {part.__name__: part for part in (peers, use, forest, scale)}
+    parts = {part.__name__: part for part in (peers, use, threads, forest, scale)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -238,7 +245,7 @@ def main():
     parser.add_argument(
         "--data", type=Path, default=Path(__file__).parents[2] / "shared/data/tables"
     )
-    parser.add_argument("--limit", type=int, default=60, help="seconds for one library's run")
+    parser.add_argument("--limit", type=int, default=240, help="seconds for one library's run")
     args = parser.parse_args()
     for name in args.parts or parts:
         parts[name](args)
