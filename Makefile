@@ -6,14 +6,14 @@ KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxi')
 
 .venv/installed: pyproject.toml setup.py $(KERNELS)
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@
 
 demo: .venv/installed
 	$(BIN)/costhull demo
 
 test: .venv/installed
-	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
