@@ -6,7 +6,7 @@ KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxi')
 
 .venv/installed: pyproject.toml setup.py $(KERNELS)
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) --editable '.[dev]'
 	touch $@
 
 demo: .venv/installed
