@@ -4,10 +4,7 @@ A row that counts several cases must be shared out between folds, as its copies 
 out a row that is one important case would test a model on what it was trained on.
 """
 
-from collections.abc import Callable
-
 import numpy as np
-from numpy.typing import NDArray
 
 from costhull._errors import InputError
 from costhull._inputs import all_whole
@@ -38,28 +35,17 @@ def _follow_the_class(codes: Ints, weights: Floats) -> bool:
 
 
 def _repeated_share(X: TableLike, weights: Floats) -> float:
-    if (keys := row_keys(X)) is None:
-        return 0.0
-    _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    return float(weights[sizes[group] > 1].sum() / weights.sum())
-
-
-def row_keys(X: TableLike, order: Callable[[], Ints] | None = None) -> NDArray[np.uint64] | None:
-    """Return a hash of each row's cells, with each column's rows in a new `order` if one is given.
-
-    Another library's model may read what costhull cannot, such as documents. Then it is None.
-    """
+    group, share = np.zeros(len(weights), dtype=np.int64), 1.0
     try:
         source = Source(X)
-        keys = np.zeros(source.n_rows, dtype=np.uint64)
         for index in range(source.n_columns):
-            values = np.add(source.column(index).values, 0.0, dtype=np.float64)  # -0 becomes 0.
-            values[np.isnan(values)] = np.nan
-            keys ^= (values if order is None else values[order()]).view(np.uint64)
-            # Round numbers differ only in their high bits, which a product alone would lose.
-            keys ^= keys >> np.uint64(32)
-            keys *= np.uint64(0x9E3779B97F4A7C15)
-            keys ^= keys >> np.uint64(29)
+            labels, values = source.column(index).coded()
+            keys = group * (len(labels) + 1) + values + 1
+            _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+            share = float(weights[sizes[group] > 1].sum() / weights.sum())
+            if share < REPEATED_SHARE:
+                break
     except InputError:
-        return None
-    return keys
+        # Another library's model may read what costhull cannot, such as documents.
+        return 0.0
+    return share

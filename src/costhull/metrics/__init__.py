@@ -1,6 +1,5 @@
 """What decisions cost once the actual classes are known."""
 
-from costhull.costs import positive_of
 from costhull.metrics._confusion import Confusion
 from costhull.metrics._cost import mean_cost, saved_share, savings, total_cost
 from costhull.metrics._hand_till import HandTill, hand_till
@@ -15,7 +14,6 @@ __all__ = [
     "find_decisions",
     "hand_till",
     "mean_cost",
-    "positive_of",
     "predict_with",
     "saved_share",
     "savings",

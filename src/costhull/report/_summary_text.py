@@ -51,8 +51,8 @@ def table_text(name: str, target: str, summary: Summary, kinds: Mapping[str, str
     cases = sum(summary.classes.values())
     text = f"Read {plural(summary.n_rows, 'row')}"
     text += f" ({plural(cases, 'case')})" if cases != summary.n_rows else ""
-    text += f" from {name}. The target {quote(target)} has {len(summary.classes):,} class"
-    text += "es" * (len(summary.classes) != 1)
+    classes = plural(len(summary.classes), "class", "classes")
+    text += f" from {name}. The target {quote(target)} has {classes}"
     if len(summary.classes) <= _MOST_NAMED:
         text += ": " + ", ".join(f"{n:,} {quote(x)}" for x, n in summary.classes.items())
     if kinds is None:
