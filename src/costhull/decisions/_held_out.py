@@ -22,6 +22,8 @@ class HeldOut:
     trained : the same summary of what the final model says about its own training rows. A model
         with few distinct probabilities needs it: one of its leaves can lie just across a cut-off
         that the folds' leaves straddle, so constraints are made to hold on both.
+    evidence : (classes,), how many independent, equal cases would say as much as each class's
+        rows, given their weights, groups and copies. None if the counts are such cases.
     """
 
     proba: Floats
@@ -29,6 +31,7 @@ class HeldOut:
     amounts: dict[str, Floats]
     row_costs: Floats | None = None
     trained: "HeldOut | None" = None
+    evidence: Floats | None = None
 
     def lacks(self, columns: Iterable[str]) -> list[str]:
         """List those of the costs' `columns` without which these rows cannot be priced."""

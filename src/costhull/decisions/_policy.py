@@ -32,6 +32,7 @@ class Policy:
     constraints : how each constraint is met.
     gap : the most that a rule which draws lots could save, in expected cost a row, under the
         same constraints.
+    confidence : how sure it must be that each constraint truly holds.
     """
 
     costs: CostMatrix
@@ -42,6 +43,7 @@ class Policy:
     surcharge: Floats | None = None
     constraints: tuple[ConstraintResult, ...] = ()
     gap: float = 0.0
+    confidence: float = 0.5
 
     @cached_property
     def class_of(self) -> Ints:
