@@ -66,7 +66,7 @@ def test_a_loaded_model_gives_identical_results(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
 def test_files_of_every_format_version_decide_as_they_did(version, name):
     model, new = costhull.load(KEPT / f"{version}-{name}.json"), table(60, 300)[0]
     answers = json.loads((KEPT / f"{version}-answers.json").read_text())[name]

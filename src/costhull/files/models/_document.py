@@ -16,9 +16,10 @@ from costhull._errors import CostHullWarning, InputError, listing, quote
 from costhull.estimators._training_costs import TrainingCostSearchCV
 from costhull.files._output import atomic_write, printable
 from costhull.files.models._field import Field
+from costhull.files.models._migration import migrate
 
 FORMAT = "costhull-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 1 << 30
 _REMEDY = "Restore it from a copy, or fit the model again."
 
@@ -82,7 +83,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             f"up to {FORMAT_VERSION}. Upgrade costhull."
         )
     try:
-        Field(document)["format_version"].number(1, FORMAT_VERSION)
+        if Field(document)["format_version"].number(1, FORMAT_VERSION) == 1:
+            migrate(Field(document)["model"])
         with warnings.catch_warnings():
             # Doubts about the costs were raised when the model was fitted.
             warnings.simplefilter("ignore", CostHullWarning)

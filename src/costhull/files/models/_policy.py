@@ -42,6 +42,7 @@ def encode_fitted(model: CostClassifier) -> dict[str, Any]:
                 for result in policy.constraints
             ],
             "gap": policy.gap,
+            "confidence": policy.confidence,
         },
         "held_out": held_out and encode_held_out(held_out),
         "expects_row_costs": model._expects_row_costs,
@@ -95,6 +96,7 @@ def _decode_policy(field: Field, classes: tuple[Any, ...], model: CostClassifier
         field["priors"].floats(c, least=0, most=1) if field["priors"] else None,
         field["scale"].floats(c, least=0) if field["scale"] else None,
         field["surcharge"].floats(c, k) if field["surcharge"] else None,
+        confidence=field["confidence"].number(0, 1),
     )
     if policy.priors is not None and abs(policy.priors.sum() - 1) > 1e-6:
         raise field["priors"].wrong("shares that sum to 1")
@@ -116,6 +118,7 @@ def encode_held_out(held_out: HeldOut) -> dict[str, Any]:
         "amounts": {name: compact(values) for name, values in held_out.amounts.items()},
         "row_costs": None if held_out.row_costs is None else compact(held_out.row_costs),
         "trained": held_out.trained and encode_held_out(held_out.trained),
+        "evidence": None if held_out.evidence is None else held_out.evidence.tolist(),
     }
 
 
@@ -132,4 +135,5 @@ def decode_held_out(field: Field, policy: Policy) -> HeldOut:
         {name: values.floats(n) for name, values in field["amounts"].items()},
         field["row_costs"].floats(n, c, k) if field["row_costs"] else None,
         decode_held_out(field["trained"], policy) if field["trained"] else None,
+        field["evidence"].floats(c, least=0) if field["evidence"] else None,
     )
