@@ -1,5 +1,7 @@
 """Checks of the arrays that users pass from Python: labels, weights and tables."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import narwhals as nw
@@ -149,11 +151,12 @@ def take_rows(table: TableLike, rows: Ints) -> TableLike:
 def numeric_column(frame: nw.DataFrame[Any], name: str) -> Floats:
     """Return a frame's column as floats, with NaN where it is missing."""
     series = frame.get_column(name)
-    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
+    # Python rounds a decimal to the nearest float, which Arrow's cast can miss.
+    if series.dtype != nw.Decimal and (series.dtype.is_numeric() or series.dtype == nw.Boolean):
         return np.asarray(series.cast(nw.Float64).to_numpy(), dtype=np.float64)
     values = series.to_list()
     for row, value in enumerate(values):
-        if not is_missing(value) and not isinstance(value, int | float | np.number):
+        if not is_missing(value) and not isinstance(value, Real | Decimal | np.bool_):
             raise InputError(
                 f"Column {quote(name)} must hold numbers, but position {row} is {quote(value)}. "
                 "Convert the column to numbers."

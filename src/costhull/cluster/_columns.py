@@ -77,11 +77,13 @@ class ColumnSurvey:
     run: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, source: Source, index: int, weights: Floats, declared: bool, part: str) -> Self:
+    def of(
+        cls, source: Source, index: int, weights: Floats, declared: bool, counts: bool, part: str
+    ) -> Self:
         """Summarise a column of one partition, which must have rows."""
         name, column = source.name(index), source.column(index)
         if column.labels is not None or declared:
-            sizes, cases = count_categories(name, column, weights, declared)
+            sizes, cases = count_categories(name, column, weights, declared, counts)
             hashes = hash_array(np.array([str(label) for label in sizes], dtype=object))
             kinds = {"category": part} if sizes else {}
             return cls(kinds, _commonest(sizes), cases, sum(sizes.values()), Distinct.of(hashes))

@@ -35,7 +35,9 @@ class Survey:
     least_amounts: Floats | None = None
 
     @classmethod
-    def of(cls, categorical: Any, costs: CostMatrix | None, part: Part, batch: Batch) -> Self:
+    def of(
+        cls, categorical: Any, costs: CostMatrix | None, counts: bool, part: Part, batch: Batch
+    ) -> Self:
         """Summarise one partition."""
         census = Census.of(batch)
         if not census.totals:
@@ -44,7 +46,7 @@ class Survey:
         names = [source.name(index) for index in range(source.n_columns)]
         declared = declared_categories(categorical, source)
         columns = [
-            ColumnSurvey.of(source, index, weights, index in declared, part.name)
+            ColumnSurvey.of(source, index, weights, index in declared, counts, part.name)
             for index in range(source.n_columns)
         ]
         least = (
@@ -82,8 +84,10 @@ class Survey:
         return Schema(tuple(features), layout.named)
 
 
-def take_survey(parts: Sequence[Part], categorical: Any, costs: CostMatrix | None) -> Survey:
-    """Read every partition once."""
-    survey: Survey = read_first(parts, partial(Survey.of, categorical, costs), Survey.join)
+def take_survey(
+    parts: Sequence[Part], categorical: Any, costs: CostMatrix | None, *, counts: bool = False
+) -> Survey:
+    """Read every partition once. If the weights are `counts`, a row stands for that many rows."""
+    survey: Survey = read_first(parts, partial(Survey.of, categorical, costs, counts), Survey.join)
     check_size(sum(survey.census.lengths))
     return survey

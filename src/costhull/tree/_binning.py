@@ -80,11 +80,22 @@ def check_size(n_rows: int) -> None:
 
 
 def bin_table(
-    source: Source, sample: EdgeSample, weights: Floats, categorical_features: Any, n_threads: int
+    source: Source,
+    sample: EdgeSample,
+    weights: Floats,
+    categorical_features: Any,
+    n_threads: int,
+    *,
+    counts: bool = False,
 ) -> Binned:
-    """Learn the columns' kinds and bins from the rows of positive weight, and code every row."""
+    """Learn the columns' kinds and bins from the rows of positive weight, and code every row.
+
+    If the weights are `counts`, a row stands for that many rows.
+    """
     declared = declared_categories(categorical_features, source)
-    features = [infer_feature(source, j, weights, j in declared) for j in range(source.n_columns)]
+    features = [
+        infer_feature(source, j, weights, j in declared, counts) for j in range(source.n_columns)
+    ]
     bins = Bins.uncut(Schema(tuple(features), source.names is not None))
     codes = np.zeros((source.n_rows, source.n_columns), dtype=np.uint8)
     kept = None if weights.all() else np.flatnonzero(weights)

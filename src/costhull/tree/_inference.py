@@ -44,14 +44,17 @@ def declared_categories(categorical_features: Any, source: Source) -> set[int]:
     return found
 
 
-def infer_feature(source: Source, index: int, weights: Floats, declared: bool) -> Feature:
+def infer_feature(
+    source: Source, index: int, weights: Floats, declared: bool, counts: bool
+) -> Feature:
     """Describe one column. Whether it had missing values is found in binning."""
     name = source.name(index)
     if source.matrix is not None and not declared:
         return Feature(name, "number")
     column = source.column(index)
     if column.labels is not None or declared:
-        return choose_categories(name, *count_categories(name, column, weights, declared), declared)
+        counted = count_categories(name, column, weights, declared, counts)
+        return choose_categories(name, *counted, declared)
     values = column.values
     if column.kind == "datetime":
         return Feature(name, "datetime" if has_times(values) else "date")
@@ -105,7 +108,7 @@ def _identifier(name: str, reason: str) -> Feature:
 
 
 def count_categories(
-    name: str, column: Column, weights: Floats, declared: bool
+    name: str, column: Column, weights: Floats, declared: bool, counts: bool
 ) -> tuple[dict[Any, float], float]:
     """Return the weight of each category that has any, and the cases that have a category."""
     if column.kind == "mixed" and not declared:
@@ -115,8 +118,7 @@ def count_categories(
         if not isinstance(label, str | int | float) or label in (np.inf, -np.inf):
             raise InputError(f"Column {quote(name)} holds {quote(label)}, which is no category.")
     sizes = np.bincount(codes + 1, weights, len(labels) + 1)[1:]
-    # A row that stands for several cases repeats its category.
-    cases = np.bincount(codes + 1, np.maximum(np.floor(weights), weights > 0))[1:].sum()
+    cases = (weights if counts else weights > 0)[codes >= 0].sum()
     return {labels[code]: sizes[code] for code in np.flatnonzero(sizes)}, float(cases)
 
 
