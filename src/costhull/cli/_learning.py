@@ -27,6 +27,15 @@ class Learning:
             _MODEL,
         ),
     ] = None
+    confidence: Annotated[
+        Text,
+        option(
+            "--confidence",
+            "SHARE",
+            "How sure it must be that each constraint truly holds; by default 90%.",
+            _MODEL,
+        ),
+    ] = None
     max_rules: Annotated[
         int | None, option("--max-rules", "N", "Keep at most this many rules.", _MODEL, min=1)
     ] = None
@@ -86,6 +95,8 @@ class Learning:
             given["constraints"] = given.pop("constraint")
         if self.min_saving is not None:
             given["min_saving"] = read_share(self.min_saving, "--min-saving")
+        if self.confidence is not None:
+            given["confidence"] = read_share(self.confidence, "--confidence")
         if self.smoothing is not None and self.smoothing.replace(".", "", 1).isdecimal():
             given["smoothing"] = float(self.smoothing)
         for name in given.keys() - known.keys():

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Self, cast
 
 import numpy as np
@@ -50,6 +51,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     costs: CostsLike
     priors: Any
     constraints: Any
+    confidence: float
+    counts: bool
 
     classes_: Array
     class_counts_: Floats
@@ -135,11 +138,15 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if costs is not None and is_recoded(classes, costs):
             return None
         costs = as_costs(costs, classes)
-        if self.priors is None:
-            return Policy(costs, classes, self.class_counts_)
-        priors = check_priors(self.priors, classes)
-        check_reachable(self.class_counts_, priors, classes)
-        return Policy(costs, classes, self.class_counts_, priors)
+        priors = None if self.priors is None else check_priors(self.priors, classes)
+        if priors is not None:
+            check_reachable(self.class_counts_, priors, classes)
+        if not isinstance(self.confidence, Real) or not 0.5 <= float(self.confidence) < 1:
+            raise InputError(
+                f"confidence is {quote(self.confidence)}. Give a share from 0.5 to below 1, such "
+                "as 0.9."
+            )
+        return Policy(costs, classes, self.class_counts_, priors, confidence=float(self.confidence))
 
     def _apply_costs(self) -> None:
         """Set all that depends on the costs, priors and constraints. It reads no rows."""
@@ -196,7 +203,12 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._fitted_policy.gap
 
     def with_costs(
-        self, costs: CostsLike = KEEP, *, priors: Any = KEEP, constraints: Any = KEEP
+        self,
+        costs: CostsLike = KEEP,
+        *,
+        priors: Any = KEEP,
+        constraints: Any = KEEP,
+        confidence: float = KEEP,
     ) -> Self:
         """Return a new model that decides by other costs, class shares or constraints.
 
@@ -210,7 +222,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # An array of the held-out rows' old costs says nothing about their new ones.
             if self._held_out is not None and self._held_out.row_costs is not None:
                 model._held_out = None
-        for name, value in (("costs", costs), ("priors", priors), ("constraints", constraints)):
+        given = {"priors": priors, "constraints": constraints, "confidence": confidence}
+        for name, value in {"costs": costs, **given}.items():
             if value is not KEEP:
                 setattr(model, name, value)
         model._apply_costs()

@@ -126,7 +126,12 @@ class Chooser(CostClassifier):
         return min(self.held_out_costs_, key=self.held_out_costs_.__getitem__)
 
     def with_costs(
-        self, costs: CostsLike = KEEP, *, priors: Any = KEEP, constraints: Any = KEEP
+        self,
+        costs: CostsLike = KEEP,
+        *,
+        priors: Any = KEEP,
+        constraints: Any = KEEP,
+        confidence: float = KEEP,
     ) -> Self:
         """Return a new model that uses the member that is best for these settings.
 
@@ -138,7 +143,9 @@ class Chooser(CostClassifier):
                 "The members were compared on row_costs, which say nothing about new costs. Fit "
                 "the model again, or write the costs as formulas of the table's columns."
             )
-        return super().with_costs(costs, priors=priors, constraints=constraints)
+        return super().with_costs(
+            costs, priors=priors, constraints=constraints, confidence=confidence
+        )
 
     def _proba(self, X: TableLike) -> Floats:
         return self._proba_of(self.estimators_[self.best_name_], X)
@@ -168,6 +175,7 @@ class Chooser(CostClassifier):
             priors /= priors.sum()
         model.classes_, model._held_out = self.classes_[rows], None
         model.costs, model.constraints = self.costs, self.constraints
+        model.confidence = self.confidence
         model.priors = None if priors is None else dict(zip(classes, priors.tolist(), strict=True))
         model._expects_row_costs = self._expects_row_costs
         model._policy = replace(
@@ -222,6 +230,8 @@ class BestOfClassifier(Chooser):
     costs : any form that `CostMatrix` takes; None is 0/1 loss.
     priors : `{class: share}` in use, if they differ from those of y.
     constraints : a list of `Constraint`s or their text. Each member is judged under them.
+    confidence : how sure it must be that each constraint truly holds; 0.5 aims at the bound.
+    counts : whether `sample_weight` counts cases, and so acts as repeated rows.
     cv : a number of folds, or a scikit-learn splitter.
     random_state : seeds the folds.
 
@@ -240,6 +250,8 @@ class BestOfClassifier(Chooser):
         *,
         priors: Any = None,
         constraints: Any = None,
+        confidence: float = 0.9,
+        counts: bool = False,
         cv: Any = 5,
         random_state: Any = None,
     ) -> None:
@@ -247,6 +259,8 @@ class BestOfClassifier(Chooser):
         self.costs = costs
         self.priors = priors
         self.constraints = constraints
+        self.confidence = confidence
+        self.counts = counts
         self.cv = cv
         self.random_state = random_state
 

@@ -35,7 +35,8 @@ class CoverClassifier(Chooser):
     Parameters
     ----------
     estimator : the `CostTreeClassifier` or `CostForestClassifier` to copy; None is a default tree.
-    costs, priors, constraints : as for `BestOfClassifier`. They play no part in growing.
+    costs, priors, constraints, confidence : as for `BestOfClassifier`. Growing ignores them.
+    counts : whether `sample_weight` counts cases, and so acts as repeated rows.
     n_estimators : the most trees to grow.
     strategy : how the next costs are chosen.
         "regret": where the trees so far may be furthest above the least cost.
@@ -59,6 +60,8 @@ class CoverClassifier(Chooser):
         *,
         priors: Any = None,
         constraints: Any = None,
+        confidence: float = 0.9,
+        counts: bool = False,
         n_estimators: int = 8,
         strategy: Strategy = "regret",
         cv: Any = 5,
@@ -68,6 +71,8 @@ class CoverClassifier(Chooser):
         self.costs = costs
         self.priors = priors
         self.constraints = constraints
+        self.confidence = confidence
+        self.counts = counts
         self.n_estimators = n_estimators
         self.strategy = strategy
         self.cv = cv

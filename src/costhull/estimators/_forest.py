@@ -60,6 +60,8 @@ class CostForestClassifier(GrownClassifier):
         *,
         priors: Any = None,
         constraints: Any = None,
+        confidence: float = 0.9,
+        counts: bool = False,
         n_estimators: int = 100,
         max_features: float | str | None = "auto",
         criterion: str = "entropy",
@@ -77,6 +79,8 @@ class CostForestClassifier(GrownClassifier):
         self.costs = costs
         self.priors = priors
         self.constraints = constraints
+        self.confidence = confidence
+        self.counts = counts
         self.n_estimators = n_estimators
         self.max_features = max_features
         self.criterion = criterion

@@ -50,6 +50,8 @@ class MinimumCostClassifier(CostClassifier):
     training_priors : `{class: share}` that the estimator learnt from, if they differ from those
         of y, as when it was trained on a resample.
     constraints : a list of `Constraint`s or their text, set on out-of-fold probabilities.
+    confidence : how sure it must be that each constraint truly holds; 0.5 aims at the bound.
+    counts : whether `sample_weight` counts cases, and so acts as repeated rows.
     calibration : whether to correct the probabilities on out-of-fold rows. "auto" does if that
         lowers the log loss by more than fitting its few numbers would by chance.
     tune : whether to move the thresholds to where they are cheapest on out-of-fold rows. "auto"
@@ -81,6 +83,8 @@ class MinimumCostClassifier(CostClassifier):
         priors: Any = None,
         training_priors: Any = None,
         constraints: Any = None,
+        confidence: float = 0.9,
+        counts: bool = False,
         calibration: Literal["auto"] | bool = "auto",
         tune: Literal["auto"] | bool = "auto",
         cv: Any = 5,
@@ -93,6 +97,8 @@ class MinimumCostClassifier(CostClassifier):
         self.priors = priors
         self.training_priors = training_priors
         self.constraints = constraints
+        self.confidence = confidence
+        self.counts = counts
         self.calibration = calibration
         self.tune = tune
         self.cv = cv

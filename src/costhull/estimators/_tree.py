@@ -64,6 +64,8 @@ class CostTreeClassifier(GrownClassifier):
     costs : a CostMatrix or anything that makes one; None is 0/1 loss.
     priors : `{class: share}` in use, if that differs from the training rows.
     constraints : a list of `Constraint` or their text, set on out-of-fold probabilities.
+    confidence : how sure it must be that each constraint truly holds; 0.5 aims at the bound.
+    counts : whether `sample_weight` counts cases, and so acts as repeated rows.
     criterion, criterion_options : how splits are scored; "entropy" is fastest.
     smoothing : "auto" chooses the strength of hierarchical shrinkage by cross-validation, and a
         number is that strength, in rows. "laplace" adds 1 to each count; "none" uses raw shares.
@@ -110,6 +112,8 @@ class CostTreeClassifier(GrownClassifier):
         *,
         priors: Any = None,
         constraints: Any = None,
+        confidence: float = 0.9,
+        counts: bool = False,
         criterion: str = "entropy",
         criterion_options: Mapping[str, Any] | None = None,
         smoothing: float | str = "auto",
@@ -131,6 +135,8 @@ class CostTreeClassifier(GrownClassifier):
         self.costs = costs
         self.priors = priors
         self.constraints = constraints
+        self.confidence = confidence
+        self.counts = counts
         self.criterion = criterion
         self.criterion_options = criterion_options
         self.smoothing = smoothing

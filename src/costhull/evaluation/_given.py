@@ -17,7 +17,7 @@ class GivenProbabilities(CostClassifier):
     `training_priors` are the class shares of the rows from which they were learnt.
     """
 
-    constraints = None
+    constraints, confidence = None, 0.5
 
     def __init__(self, costs: CostsLike, *, priors: Any = None, training_priors: Any = None):
         self.costs = costs
