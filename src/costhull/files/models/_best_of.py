@@ -44,7 +44,7 @@ def encode_members(model: Chooser) -> dict[str, Any]:
         cost = model.held_out_costs_[name]
         members[name] = {
             "model": saved,
-            "held_out": encode_held_out(model._member_held_out[name]),
+            "held_out": encode_held_out(model._member_held_out[name], model._fitted_policy),
             "cost": cost if math.isfinite(cost) else None,
         }
     # The model's own summary is that of the member in use.

@@ -1,5 +1,7 @@
 """Turning a model of format version 1 into one of version 2, which is all that the codecs read."""
 
+import numpy as np
+
 from costhull.files.models._field import Field
 
 
@@ -23,11 +25,18 @@ def migrate(model: Field) -> None:
             _held_out(member["held_out"])
 
 
-def _held_out(field: Field) -> None:
-    if field:
-        # Weights were taken as counts of cases.
-        _add(field, evidence=None)
-        _held_out(field["trained"])
+def _held_out(field: Field, of_leaves: bool = False) -> None:
+    """Say how few rows each group may be of. They are pooled only if the model is saved again."""
+    if not field:
+        return
+    counts = field["counts"].floats(None, None, least=0)
+    rows = np.count_nonzero(counts, axis=1).clip(1)
+    of_leaves |= bool(field["trained"])
+    if of_leaves and not field["amounts"].items() and not field["row_costs"]:
+        rows = np.maximum(rows, counts.sum(axis=1))
+    # Weights were taken as counts of cases, so they are their own evidence.
+    _add(field, evidence=None, rows=rows.tolist())
+    _held_out(field["trained"], of_leaves)
 
 
 def _add(field: Field, **values: object) -> None:

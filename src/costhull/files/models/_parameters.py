@@ -72,8 +72,6 @@ def decode_parameters(field: Field, model_class: Any, **extra: Any) -> Any:
     model = model_class(**extra)
     known = model.get_params(deep=False)
     for key, value in field.items():
-        if key == "confidence" and key not in known:
-            continue
         if key not in known or key in extra:
             raise InputError(f"{value.path[:80]} is not a parameter of {model_class.__name__}")
         setattr(model, key, _decode(value))

@@ -44,7 +44,7 @@ def encode_fitted(model: CostClassifier) -> dict[str, Any]:
             "gap": policy.gap,
             "confidence": policy.confidence,
         },
-        "held_out": held_out and encode_held_out(held_out),
+        "held_out": held_out and encode_held_out(held_out, policy),
         "expects_row_costs": model._expects_row_costs,
     }
 
@@ -111,18 +111,22 @@ def _decode_policy(field: Field, classes: tuple[Any, ...], model: CostClassifier
     return replace(policy, constraints=results, gap=field["gap"].number())
 
 
-def encode_held_out(held_out: HeldOut) -> dict[str, Any]:
+def encode_held_out(held_out: HeldOut, policy: Policy) -> dict[str, Any]:
+    """Write a summary. One that came from a file of version 1 has yet to be pooled."""
+    held_out = held_out.pooled(policy)
     return {
         "proba": held_out.proba.tolist(),
         "counts": compact(held_out.counts),
         "amounts": {name: compact(values) for name, values in held_out.amounts.items()},
         "row_costs": None if held_out.row_costs is None else compact(held_out.row_costs),
-        "trained": held_out.trained and encode_held_out(held_out.trained),
+        "trained": held_out.trained and encode_held_out(held_out.trained, policy),
         "evidence": None if held_out.evidence is None else held_out.evidence.tolist(),
+        "rows": None if held_out.rows is None else compact(held_out.rows),
     }
 
 
 def decode_held_out(field: Field, policy: Policy) -> HeldOut:
+    """Read what `encode_held_out` wrote."""
     c, k = policy.true_costs.values.shape
     proba = field["proba"].floats(None, c, least=0, most=1 + 1e-9)
     n = len(proba)
@@ -136,4 +140,5 @@ def decode_held_out(field: Field, policy: Policy) -> HeldOut:
         field["row_costs"].floats(n, c, k) if field["row_costs"] else None,
         decode_held_out(field["trained"], policy) if field["trained"] else None,
         field["evidence"].floats(c, least=0) if field["evidence"] else None,
+        field["rows"].floats(n, least=1e-9) if field["rows"] else None,
     )
