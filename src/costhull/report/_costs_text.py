@@ -1,5 +1,6 @@
 """A cost matrix in words."""
 
+import math
 import re
 from dataclasses import asdict
 from itertools import pairwise
@@ -12,7 +13,7 @@ from costhull._types import Floats
 from costhull.costs import CostMatrix, format_number
 from costhull.decisions import least_cost
 from costhull.files import printable
-from costhull.report._layout import WIDTH, grid, label_text, paragraph, percent
+from costhull.report._layout import WIDTH, grid, label_text, paragraph
 
 _MOST_SENTENCES = 12
 _LONG_NUMBER = re.compile(r"(?<![\w`.])[0-9]+\.[0-9]{11,}(e[-+][0-9]+)?")
@@ -108,12 +109,15 @@ def _cut_offs(costs: CostMatrix) -> list[dict[str, Any]]:
     ]
 
 
+def _chance(share: float) -> str:
+    """Write a cut-off with two digits of its distance from none or all, however small that is."""
+    gap = 100 * min(share, 1 - share) or 1.0
+    return f"{100 * share:.{max(1, 1 - math.floor(math.log10(gap)))}f}%"
+
+
 def _cut_offs_text(costs: CostMatrix) -> str:
     ranges = _cut_offs(costs)
-    rows = [
-        [percent(x["from"], 1), "to", percent(x["to"], 1), label_text(x["decision"])]
-        for x in ranges
-    ]
+    rows = [[_chance(x["from"]), "to", _chance(x["to"]), label_text(x["decision"])] for x in ranges]
     text = (
         f"The cheapest decision, by the chance of {quote(ranges[0]['class'])}\n{grid(rows, (3,))}"
     )

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
 from rich.cells import cell_len
 
 from costhull.files import printable
@@ -60,12 +61,23 @@ def percent(share: float, decimals: int = 0) -> str:
 
 
 def amounts_like(interval: tuple[float, float]) -> Callable[[float], str]:
-    """Return a way to write amounts that keeps two digits of this interval's half-width."""
+    """Return a way to write amounts that keeps two digits of this interval's half-width.
+
+    An amount that this would move by over 5% gets two digits of its own, unless it is a rounding
+    error.
+    """
     size = (interval[1] - interval[0]) / 2 or abs(interval[1]) or 1.0
     if not 1e-9 < size < 1e15:
         return lambda value: f"{value:.4g}"
     decimals = max(0, 1 - math.floor(math.log10(size)))
-    return lambda value: f"{round(value, decimals) + 0.0:,.{decimals}f}"
+
+    def write(value: float) -> str:
+        rounded = round(value, decimals) + 0.0
+        if abs(rounded - value) > max(0.05 * abs(value), 1e-12 * size):
+            return np.format_float_positional(value, precision=2, fractional=False, trim="-")
+        return f"{rounded:,.{decimals}f}"
+
+    return write
 
 
 def span(interval: tuple[float, float], write: Callable[[float], str]) -> str:
