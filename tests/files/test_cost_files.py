@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -167,3 +168,57 @@ def test_random_costs_come_back(tmp_path_factory, form, labels, seed):
     costs = CostMatrix(values * (1 - np.eye(len(labels))), labels)
     write_costs(costs, path := tmp_path_factory.getbasetemp() / "costs.txt", format=form)
     assert read_costs(path, classes=labels if form == "weka-line" else None) == costs
+
+
+REVIEW = {"good": [0, 120.5, 15], "bad": [2500.75, 0, 15]}
+
+
+@pytest.mark.parametrize(
+    ("text", "classes"),
+    [
+        ("good,bad,review\n0,120.5,15\n2500.75,0,15\n", None),
+        ("Costs\n\ngood;bad;review\n;120,5 €;15 €\n2.500,75 €;-;15 €\n", None),
+        ("review,good,bad\n15,0,120.5\n15,2500.75,0\n", ["bad", "good"]),
+    ],
+)
+def test_c20_a_grid_without_row_labels_takes_them_from_its_header(save, notes, text, classes):
+    expected = CostMatrix(list(REVIEW.values()), ORDER, [*ORDER, "review"])
+    assert read_costs(save(text), classes=classes) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("good,bad\n-1,2\n5*x,0\n", {"good": [-1, 2], "bad": ["5 * x", 0]}),
+        ("0,1,review\n0,2,0.5\n5,0,0.5\n", {"0": [0, 2, 0.5], "1": [5, 0, 0.5]}),
+        ("good,0,2\nbad,5,0\n", {"good": [0, 2], "bad": [5, 0]}),
+        ("default,0,1\n0,0,2\n1,5,0\n", {"0": [0, 2], "1": [5, 0]}),
+        ("class,deny,lend\n0,2,0\n1,0,5\n", {"0": [2, 0], "1": [0, 5]}),
+    ],
+)
+def test_c20_labels_on_one_side_are_told_from_costs(save, notes, text, expected):
+    costs = read_costs(save(text))
+    assert dict(zip(costs.classes, costs.cells(), strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("default,deny,lend\n0,2,0\n1,0,5\n", "may be classes or costs"),
+        ("review,good,bad\n15,0,120\n16,2500,0\n", "may be classes or costs"),
+        ("a,0,1,2,9\nb,3,0,4,9\nc,5,6,0,9\n", "decisions should be named"),
+    ],
+)
+def test_c20_labels_that_may_be_costs_are_refused(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_costs(save(text))
+
+
+def test_c20_a_frame_without_row_labels():
+    frame = pl.DataFrame(list(REVIEW.values()), [*ORDER, "review"], orient="row")
+    assert CostMatrix(frame) == CostMatrix(list(REVIEW.values()), ORDER, frame.columns)
+
+
+def test_c26_wekas_old_form_gets_no_exponent():
+    text = format_costs(CostMatrix([[0, 1e-7], [2e16, 0]], ORDER), "weka-old")
+    assert text.endswith("0 1 0.0000001\n1 0 20000000000000000\n")

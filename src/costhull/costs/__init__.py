@@ -1,6 +1,7 @@
 """Cost matrices. Everywhere in costhull, rows are actual classes and columns are decisions."""
 
 from costhull.costs._amounts import costs_at, read_amounts
+from costhull.costs._header_only import header_classes, is_heading
 from costhull.costs._irregularity import Irregularity
 from costhull.costs._labels import check_sorted, loose_form, match_labels, positive_of, spelling
 from costhull.costs._matrix import CostMatrix, as_costs
@@ -21,6 +22,8 @@ __all__ = [
     "fixed_values",
     "format_grid",
     "format_number",
+    "header_classes",
+    "is_heading",
     "loose_form",
     "match_labels",
     "positive_of",

@@ -12,6 +12,7 @@ from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame, is_missing
 from costhull._types import Floats, Label
 from costhull.costs._formula import Terms, parse_formula
+from costhull.costs._header_only import header_classes
 from costhull.costs._labels import loose_form, match_labels
 
 Grid = tuple[Sequence[Sequence[Any]], Sequence[Label] | None, Sequence[Label] | None]
@@ -56,6 +57,10 @@ def _from_frame(columns: list[Any], rows: list[tuple[Any, ...]], index: Any) -> 
     # pandas numbers the rows itself when the labels are in the first column.
     numbered = index is None or list(index) == list(range(len(rows)))
     corner = names[0] if names else ""
+    if rows and index is None and not corner.startswith(_DECIDED):
+        numbers = np.array([[*map(_number, row)] for row in rows])
+        if classes := header_classes(columns, [row[0] for row in rows], numbers):
+            return rows, classes, columns
     if rows and numbered and (index is None or "actual" in corner or corner == "unnamed: 0"):
         index, columns, rows = [row[0] for row in rows], columns[1:], [row[1:] for row in rows]
     elif numbered and columns == list(range(len(columns))):
@@ -65,6 +70,10 @@ def _from_frame(columns: list[Any], rows: list[tuple[Any, ...]], index: Any) -> 
     if corner.startswith(_DECIDED):
         return list(zip(*rows, strict=True)), columns, list(index)
     return rows, [] if index is None else list(index), columns
+
+
+def _number(cell: Any) -> float:
+    return float(cell or 0) if isinstance(cell, Real | Decimal | None) else math.nan
 
 
 def _from_triples(triples: list[tuple[Any, ...]]) -> Grid:

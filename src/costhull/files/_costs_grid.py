@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing, quote
-from costhull._types import Label
-from costhull.costs import CostMatrix, loose_form
+from costhull._types import Floats, Label
+from costhull.costs import CostMatrix, header_classes, is_heading, loose_form
 from costhull.files._cells import Cells, Options, bare
 from costhull.files._costs_cells import Cell, clean_cells
 from costhull.files._delimited import choose_delimiter
 from costhull.files._limits import check_cost_size
-from costhull.files._numbers import Amounts
+from costhull.files._numbers import Amounts, is_missing_mark
 from costhull.files._records import Record, split_records
 from costhull.files._source import Source
 
@@ -174,9 +174,13 @@ def _grid_cells(
     side = _axes(beside[0]) if len(beside) == 1 and len(rows) > 2 else []
     columns = columns[1:] if side else columns
     columns.sort(key=lambda column: not _is_corner(column[0]))
-    (corner, *labels), cells = columns[0], columns[1:]
     if Amounts(pl.Series([column[0] for column in columns])).valid.all():
         return _unlabelled(rows, columns, classes), False
+    if not _axes(columns[0][0]) and len(rows) > 1 and len(columns) > 1:
+        if _lacks_header(columns):
+            return _header_from_rows(rows, columns), False
+        columns = _with_row_labels(columns, classes)
+    (corner, *labels), cells = columns[0], columns[1:]
     if "" in labels or not all(column[0] for column in cells) or not labels or not cells:
         line = rows[labels.index("") + 1][0] if "" in labels else rows[0][0]
         raise InputError(f"a label or a row is lacking at {unit} {line}. {_SHAPES}")
@@ -187,6 +191,37 @@ def _grid_cells(
             pair = (column[0], label) if down == "predicted" else (label, column[0])
             found.append((rows[at][0], *pair, column[at]))
     return _without_extras(found, source), down is not None
+
+
+def _numbers(columns: Sequence[Sequence[str]]) -> Floats:
+    """Return the cells roughly, by row: 0 where they are empty, and NaN for text."""
+    text = pl.Series([cell for column in columns for cell in column], dtype=pl.String)
+    amounts = Amounts(text)
+    values = amounts.values(".").fill_null(amounts.values(",")).to_numpy()
+    return np.where(is_missing_mark(text).to_numpy(), 0.0, values).reshape(len(columns), -1).T
+
+
+def _with_row_labels(
+    columns: list[tuple[str, ...]], classes: Sequence[Label] | None
+) -> list[tuple[str, ...]]:
+    """Put the classes before a grid that names them only in its header."""
+    header, body = [column[0] for column in columns], [column[1:] for column in columns]
+    labels = header_classes(header, body[0], _numbers(body), classes)
+    return columns if labels is None else [("", *map(str, labels)), *columns]
+
+
+def _lacks_header(columns: list[tuple[str, ...]]) -> bool:
+    """Tell whether the first row is a class in words and its costs, as the other rows are."""
+    corner, second = columns[0][0], columns[1][0]
+    in_words = np.isnan(_numbers(columns[:1])).all() and not np.isnan(_numbers([[second]])).any()
+    return bool(in_words) and not is_heading(corner) and second not in columns[0]
+
+
+def _header_from_rows(rows: list[Record], columns: list[tuple[str, ...]]) -> Found:
+    labels, *cells = columns
+    if len(cells) != len(labels):
+        raise InputError(f"its first row has numbers where decisions should be named. {_SHAPES}")
+    return _unlabelled(rows, cells, labels)
 
 
 def _is_corner(cell: str) -> bool:

@@ -98,7 +98,11 @@ def _weka(labels: list[str], values: Floats, format: str) -> str:
     else:
         mistakes = _mistakes(labels, values, "Weka's old form", free=False)
         lines += ["% actual predicted cost"]
-        lines += [f"{row} {column} {_spell(values[row, column])}" for row, column in mistakes]
+        # Weka reads no exponent in this form.
+        lines += [
+            f"{row} {column} {np.format_float_positional(values[row, column], trim='-')}"
+            for row, column in mistakes
+        ]
     return "\n".join(lines) + "\n"
 
 
