@@ -6,7 +6,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame, numeric_column
-from costhull._types import Floats, Label, TableLike
+from costhull._types import Array, Floats, Label, TableLike
 from costhull.costs import match_labels
 
 # How costhull, H2O, tidymodels and others name a class's column. The first that fits is used.
@@ -106,9 +106,8 @@ def read_probabilities(table: TableLike, classes: Sequence[Label]) -> Floats:
     if any(column.ndim != 1 or len(column) != len(given[0]) for column in given):
         raise InputError("Each class's probabilities must be one column, all of the same length.")
     if len(given) == 1:
-        _check_range(
-            given[0][:, None], [x for x, c in zip(classes, columns, strict=True) if c is not None]
-        )
+        named = [x for x, c in zip(classes, columns, strict=True) if c is not None]
+        _check_range(given[0][:, None], named, _slack(len(classes)))
     filled = [1 - given[0] if column is None else column for column in columns]
     return check_probabilities(np.column_stack(filled), classes)
 
@@ -121,21 +120,36 @@ def check_probabilities(proba: Floats, classes: Sequence[Label]) -> Floats:
             f"classes {listing(classes)}. With two classes, name the one that they are of: "
             f"{{{quote(classes[-1])}: p}}."
         )
-    _check_range(proba, classes)
+    slack = _slack(len(classes))
+    _check_range(proba, classes, slack)
     total = proba.sum(axis=1, keepdims=True)
-    off = np.flatnonzero(abs(total - 1) > min(0.005 * len(classes), 0.05) + 1e-9)
+    off = np.flatnonzero(abs(total - 1) > slack)
     if len(off):
         raise InputError(
             f"The probabilities of {listing(classes)} sum to {total[off[0], 0]:.4g} in data row "
             f"{off[0] + 1}, and not to 1. Give every class its column, and probabilities rather "
             "than scores."
         )
-    return np.asarray(np.maximum(proba, 0.0) / total)
+    proba = np.maximum(proba, 0.0)
+    return np.asarray(proba / proba.sum(axis=1, keepdims=True))
 
 
-def _check_range(proba: Floats, classes: Sequence[Label]) -> None:
-    valid = (proba >= -1e-9) & (proba <= 1 + 1e-6)
-    if not valid.all():
+def are_probabilities(values: Floats) -> bool:
+    """Tell the probabilities of one of two classes, perhaps rounded, from other scores."""
+    return bool(_in_range(values, _slack(2)).all())
+
+
+def _slack(n_classes: int) -> float:
+    """Return how far rounding to two decimals can move a row's sum, or any part of it."""
+    return min(0.005 * n_classes, 0.05) + 1e-9
+
+
+def _in_range(proba: Floats, slack: float) -> Array:
+    return (proba >= -slack) & (proba <= 1 + slack)
+
+
+def _check_range(proba: Floats, classes: Sequence[Label], slack: float) -> None:
+    if not (valid := _in_range(proba, slack)).all():
         row, column = np.argwhere(~valid)[0]
         value = proba[row, column]
         raise InputError(
