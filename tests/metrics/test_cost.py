@@ -1,4 +1,5 @@
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -7,12 +8,19 @@ import pytest
 import sklearn
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    TunedThresholdClassifierCV,
+    cross_val_predict,
+    cross_val_score,
+)
 
 from costhull import (
     CostMatrix,
     CostTreeClassifier,
     InputError,
+    RowCosts,
     cost_scorer,
     mean_cost,
     savings,
@@ -146,3 +154,53 @@ def test_row_costs_are_routed_to_the_model_and_the_scorer(table):
             params={"row_costs": cells},
         )
     assert scores.mean() == pytest.approx(-np.mean(table[1] == "good"))
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame])
+def test_c25_amounts_and_costs_may_be_decimals(table):
+    amounts = [Decimal("10.50"), Decimal("200.25")]
+    costs = {"good": {"bad": Decimal("1.5")}, "bad": {"good": "2 * amount"}}
+    y, decisions = ["good", "bad"], ["bad", "good"]
+    assert total_cost(y, decisions, costs, X=table({"amount": amounts})) == 402
+    by_row = RowCosts({"good": {"bad": Decimal("1.5")}, "bad": {"good": amounts}})
+    assert total_cost(y, decisions, None, row_costs=by_row) == 201.75
+
+
+@pytest.fixture
+def risks():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 1))
+    y = np.where(rng.random(4000) < 1 / (1 + np.exp(1 - 2 * X[:, 0])), "bad", "good")
+    return X, y, LogisticRegression().fit(X, y)
+
+
+def tuned(model, scorer):
+    cuts = np.linspace(0.02, 0.98, 25)
+    return TunedThresholdClassifierCV(
+        model, scoring=scorer, thresholds=cuts, cv="prefit", refit=False
+    )
+
+
+@pytest.mark.parametrize("metric", ["cost", "savings"])
+def test_c29_scikit_learn_tunes_a_threshold_by_our_costs(risks, metric):
+    X, y, model = risks
+    search = tuned(model, cost_scorer(CREDIT, metric=metric)).fit(X, y)
+    good = model.predict_proba(X)[:, 1]
+    totals = [
+        5 * (good[y == "bad"] >= cut).sum() + (good[y == "good"] < cut).sum()
+        for cut in search.thresholds
+    ]
+    assert search.best_threshold_ == search.thresholds[np.argmin(totals)]
+    assert search.best_threshold_ == pytest.approx(5 / 6, abs=0.05)
+    assert total_cost(y, search.predict(X), CREDIT) == min(totals)
+
+
+def test_c29_a_tuned_threshold_takes_costs_by_row_but_no_formula(risks):
+    X, y, model = risks
+    scorer = cost_scorer({"good": {"bad": 1}, "bad": {"good": "amount"}})
+    with pytest.raises(InputError, match="shows its scorer no columns"):
+        tuned(model, scorer).fit(X, y)
+    by_row = RowCosts({"good": {"bad": np.full(len(y), 5.0)}, "bad": {"good": 1}})
+    with sklearn.config_context(enable_metadata_routing=True):
+        search = tuned(model, scorer).fit(X, y, row_costs=by_row)
+    assert search.best_threshold_ == pytest.approx(1 / 6, abs=0.07)

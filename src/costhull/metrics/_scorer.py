@@ -1,12 +1,13 @@
 """Costs as a score for scikit-learn's searches and cross-validation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any, Literal, cast
 
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, listing, quote
 from costhull._types import Array, ColumnLike, CostsLike, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions import decider, reach
@@ -33,8 +34,7 @@ class CostScorer:
         # A fold may lack a class, and a bare array is in the order of all of them.
         if costs is not None and not costs.labelled and hasattr(estimator, "classes_"):
             costs = as_costs(costs, list(estimator.classes_))
-        measure, sign = (savings, 1) if self.metric == "savings" else (mean_cost, -1)
-        return sign * measure(
+        return self._sign * self._measure(
             y,
             predict_with(estimator, X, row_costs),
             costs,
@@ -43,6 +43,29 @@ class CostScorer:
             X=X,
             row_costs=row_costs,
         )
+
+    @property
+    def _measure(self) -> Callable[..., float]:
+        return savings if self.metric == "savings" else mean_cost
+
+    # TunedThresholdClassifierCV takes a scorer apart into the next three.
+
+    @property
+    def _sign(self) -> int:
+        return 1 if self.metric == "savings" else -1
+
+    @property
+    def _kwargs(self) -> dict[str, Any]:
+        return {"priors": self.priors}
+
+    def _score_func(self, y: ColumnLike, decisions: ColumnLike, **given: Any) -> float:
+        if self.costs is not None and self.costs.columns and given.get("row_costs") is None:
+            raise InputError(
+                f"The costs depend on {listing(self.costs.columns)}, but this search shows its "
+                "scorer no columns. Use MinimumCostClassifier, which gives each row its own "
+                "threshold; or turn on metadata routing, and pass row_costs to fit."
+            )
+        return self._measure(y, decisions, self.costs, **given)
 
     def _accept_sample_weight(self) -> bool:
         # Without routing, a search with several scorers calls this on each of them.
