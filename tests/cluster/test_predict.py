@@ -34,8 +34,9 @@ def test_nothing_is_read_until_it_is_asked_for(dd, make_table):
     lazy = dd.from_map(lambda at: read.append(at) or X[at::2], [0, 1], meta=X[:0])
     decided = lazy.assign(decision=model.predict(lazy))
     assert read == []
-    assert decided.partitions[1].compute()["decision"].tolist() == model.predict(X[1::2]).tolist()
-    assert set(decided.compute()["decision"]) == {0, 1, "ask"}
+    expected = [*map(str, model.predict(X[1::2]))]
+    assert decided.partitions[1].compute()["decision"].tolist() == expected
+    assert set(decided.compute()["decision"]) == {"0", "1", "ask"}
 
 
 def test_decisions_can_be_written_to_parquet(dd, make_table, costs, tmp_path):
@@ -43,6 +44,21 @@ def test_decisions_can_be_written_to_parquet(dd, make_table, costs, tmp_path):
     model, lazy = CostTreeClassifier(costs).fit(X, y), dd.from_pandas(X, npartitions=2)
     model.predict_proba(lazy).assign(decision=model.predict(lazy)).to_parquet(tmp_path)
     assert dd.read_parquet(tmp_path).compute()["decision"].tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("kind", [int, bool])
+@pytest.mark.parametrize("review", [{}, {"review": 0.4}])
+def test_c32_any_classes_can_be_written_to_parquet(dd, make_table, tmp_path, kind, review):
+    X, y = make_table(200)
+    no, yes = kind(0), kind(1)
+    costs = {no: {yes: 1, **review}, yes: {no: 2, **review}}
+    model = CostTreeClassifier(costs, random_state=0).fit(X, (y == "low").astype(kind))
+    lazy = dd.from_pandas(X, npartitions=2)
+    model.predict_proba(lazy).assign(decision=model.predict(lazy)).to_parquet(tmp_path)
+    saved, expected = dd.read_parquet(tmp_path).compute(), model.predict(X).tolist()
+    assert ("review" in expected) == bool(review)
+    assert saved["decision"].tolist() == ([*map(str, expected)] if review else expected)
+    np.testing.assert_array_equal(saved[[str(no), str(yes)]], model.predict_proba(X))
 
 
 def test_bad_columns_are_named(make_table, spread):

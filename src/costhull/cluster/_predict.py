@@ -16,15 +16,19 @@ from costhull.tree import Source
 def predict_lazily(model: Any, X: TableLike, row_costs: Any = None) -> Any:
     """Return a Dask Series of decisions, with the index and the partitions of X."""
     refuse_row_costs(row_costs)
-    # Dask cannot write a column that it knows only as objects to Parquet.
-    texts = all(isinstance(label, str) for label in model.decisions_)
-    dtype = "string" if texts else model.decisions_.dtype
+    # A column of Parquet has one type, so classes such as 0 and 1 beside "review" become text.
+    texts = any(isinstance(label, str) for label in model.decisions_)
+    dtype = "string" if texts else pd.Series(model.decisions_).infer_objects().dtype
     return _map(model, "predict", X, pd.Series([], dtype=dtype, name="decision"))
 
 
 def predict_proba_lazily(model: Any, X: TableLike) -> Any:
-    """Return a Dask DataFrame with a column of probabilities for each class."""
-    return _map(model, "predict_proba", X, pd.DataFrame(columns=model.classes_, dtype=float))
+    """Return a Dask DataFrame with a column of probabilities for each class.
+
+    The columns' names are text, as Parquet needs.
+    """
+    names = [str(label) for label in model.classes_]
+    return _map(model, "predict_proba", X, pd.DataFrame(columns=names, dtype=float))
 
 
 def _map(model: Any, method: str, X: TableLike, like: Any) -> Any:
