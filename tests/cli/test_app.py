@@ -3,12 +3,14 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import costhull
 from costhull._errors import warn
 from costhull._progress import track
+from costhull.cli import main
 from costhull.cli._console import say
 
 COMMAND = [sys.executable, "-m", "costhull.cli"]
@@ -110,3 +112,23 @@ def test_a_closed_pipe_ends_quietly(run):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 141
+
+
+def test_c32_windows_expands_wildcards_only_in_lists_of_files(run, monkeypatch):
+    seen = {}
+
+    @run.app.command()
+    def show(files: list[str], missing: str = "", out: str = ""):
+        seen.update(files=list(files), missing=missing, out=out)
+
+    for name in ("a", "b.json", "c.json"):
+        Path(name).touch()
+    monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr("costhull.cli._app.build_app", lambda: run.app)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    words = ["show", "*.json", "x.csv", "--missing", "?", "--out", "~/m"]
+    monkeypatch.setattr("sys.argv", ["costhull", *words])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    assert seen["files"] == ["b.json", "c.json", "x.csv"]
+    assert (seen["missing"], Path(seen["out"])) == ("?", Path.home() / "m")

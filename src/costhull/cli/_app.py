@@ -2,12 +2,15 @@
 
 import dataclasses
 import functools
+import glob
 import inspect
+import os
 import pkgutil
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -65,7 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit: with 0, or with 2 for bad input."""
     # Job runners stop a command with SIGTERM. Exiting by an exception removes unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    build_app()(arguments, prog_name="costhull")
+    # On Windows, Typer would put files' names in place of `--missing ?` or `--cost a b 2*x`.
+    build_app()(arguments, prog_name="costhull", windows_expand_args=False)
 
 
 def _print_version(wanted: bool) -> None:
@@ -108,6 +112,17 @@ def _with_groups(function: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
+def _from_home(word: str) -> str:
+    """Expand a path that starts with ~, which the shells of Windows leave to the program."""
+    return str(Path(word).expanduser()) if word.startswith(("~/", "~\\")) else word
+
+
+def _matches(word: str) -> list[str]:
+    """Expand wildcards in a list of files, which those shells leave to the program too."""
+    found = [] if os.path.lexists(word) else glob.glob(word)  # noqa: PTH207 (it may be absolute)
+    return sorted(found) or [word]
+
+
 class _Group(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         first = [name for name in _FIRST if name in self.commands]
@@ -139,7 +154,10 @@ class _Command(TyperCommand):
             if len(values) < count or any(value.startswith("--") for value in values):
                 ctx.fail(f"{flag} takes {count} values: {flag} {metavars[flag]}.")
             spread += [f"{flag}={value}" for value in values]
-        return super().parse_args(ctx, spread + args)
+        rest = super().parse_args(ctx, [*map(_from_home, spread + args)])
+        for name in (x.name for x in self.params if x.name and x.nargs == -1):
+            ctx.params[name] = [path for word in ctx.params[name] or () for path in _matches(word)]
+        return rest
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """List the options under their headings, which Typer's plain help leaves out."""
