@@ -12,6 +12,7 @@ import polars as pl
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Floats, Ints
+from costhull.costs import loose_form
 
 FORMATS = ("csv", "excel", "parquet", "jsonl", "arff", "keel", "c50")
 KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
@@ -23,6 +24,8 @@ _DECIMALS = {"point": ".", "comma": ","}
 
 # For each column a kind, or the categories that it is known to have.
 Types = Mapping[str, str | Sequence[str]]
+# A first and a last year.
+Span = tuple[int, int]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -41,7 +44,11 @@ class ReadOptions(TypedDict, total=False):
 
 @dataclass
 class Options:
-    """`ReadOptions`, checked, with the names of the columns that the caller expects."""
+    """`ReadOptions`, checked, and what else the caller says.
+
+    That is the columns that are `expected`, the `years` that columns of dates span (by the
+    `loose_form` of their names), and whether `every_row` must be accounted for, as in prediction.
+    """
 
     format: str | None = None
     sheet: str | int | None = None
@@ -53,6 +60,12 @@ class Options:
     missing: Sequence[str] = ()
     exact_labels: bool = False
     expected: Sequence[str] = ()
+    years: dict[str, Span] = field(default_factory=dict)
+    every_row: bool = False
+
+    def years_of(self, column: str) -> Span | None:
+        """Return the years that a column is said to span."""
+        return self.years.get(loose_form(column)) if self.years else None
 
     def __post_init__(self) -> None:
         self.missing = [self.missing] if isinstance(self.missing, str) else list(self.missing or ())

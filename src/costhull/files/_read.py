@@ -1,5 +1,6 @@
 """Reading a table in any format."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
@@ -15,6 +16,8 @@ from costhull.files._formats import open_table, read_cells
 from costhull.files._output import PathLike
 from costhull.files._table import Table
 from costhull.files._typing import Kind, Typist
+
+_WITH_YEARS = re.compile(r"(date|datetime):([0-9]{4})-([0-9]{4})")
 
 
 def read_table(
@@ -43,8 +46,9 @@ def read_table(
     target : `--target COLUMN`. The column of classes, which is read as text.
     types : `--type COLUMN KIND`, and `--ignore COLUMN` for the kind "ignored". For each column
         "number", "category", "boolean", "date", "datetime" or "ignored" (left as written); or a
-        list of known categories, to which other spellings are matched. Columns that the file
-        lacks are an error, unless `infer` is False.
+        list of known categories, to which other spellings are matched. "date:1930-2029" also
+        says where years of two digits lie. Columns that the file lacks are an error, unless
+        `infer` is False.
     infer : False leaves the columns outside `types` as written, as prediction needs.
     format : `--format`. "csv" (any delimiter), "excel", "parquet", "jsonl", "arff", "keel" or
         "c50". By default the content and the name tell.
@@ -86,11 +90,16 @@ class TableReading:
     ) -> None:
         self.asked: dict[str, Kind] = dict(types)
         for name, kind in types.items():
-            if isinstance(kind, str):
-                check_choice(f"The type of {quote(name)}", kind, KINDS)
+            if not isinstance(kind, str):
+                continue
+            if (dated := _WITH_YEARS.fullmatch(kind)) and dated[2] <= dated[3]:
+                self.asked[name] = dated[1]
+                options.years[loose_form(name)] = int(dated[2]), int(dated[3])
+            else:
+                check_choice(f"The type of {quote(name)}", kind, (*KINDS, "date:1930-2029"))
         if target is not None and isinstance(types.get(target, ""), str):
             self.asked[target] = "category"
-        options.expected = list(self.asked)
+        options.expected, options.every_row = list(self.asked), not infer
         self.options, self.target, self.infer = options, target, infer
         self.source = open_table(path, options)
         self.typist = Typist(self.source, options)

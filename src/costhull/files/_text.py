@@ -1,39 +1,30 @@
 """Text in any encoding and with any line ends, as blocks of whole lines in UTF-8."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from costhull._errors import InputError
 from costhull.files._limits import check_line
 from costhull.files._source import Source
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# From the first byte that is not plain ASCII to the line's end, if that is a single byte.
+_TELLING = re.compile(rb"(?s)[\0\x80-\xff](?:[^\0\r\n]{0,4095}[\r\n](?!\0)|.{0,4095})")
 
 
 def text_blocks(source: Source, encoding: str | None, step: int | None = None) -> Iterator[bytes]:
     """Yield blocks of UTF-8 without byte-order marks, in which every line ends in a line feed."""
-    head = source.head(4096)
-    encoding = encoding or _wide_encoding(head)
-    chunks = source.chunks(step)
-    if encoding not in (None, "utf-8"):
-        chunks, encoding = _transcode(chunks, str(encoding)), "utf-8"
-    elif head.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8"
-    for block in _whole_lines(chunks):
+    for block in _whole_lines(_as_utf8(source.chunks(step), encoding, source)):
         if b"\0" in block:
             raise InputError(
                 "it holds NUL bytes, so it is no text, or it is damaged. Save it as CSV, Excel or "
                 "Parquet; or, if it is UTF-16, say so with --encoding."
             )
         if not block.isascii():
-            encoding = encoding or _narrow_encoding(block, source)
-            block = _as_utf8(block, encoding)
+            # Files that were joined end to end have a mark at the start of each.
+            block = block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
         yield block
 
 
@@ -55,57 +46,49 @@ def preview(source: Source, encoding: str | None) -> str:
     """Return the start of a file, decoded just well enough to tell its format."""
     head = source.head()
     try:
-        text = head.decode(encoding or _wide_encoding(head) or "utf-8", errors="replace")
+        text = head.decode(encoding or _detect(head), errors="replace")
     except UnicodeError:
         return ""
     return text.replace("\ufeff", "").replace("\r", "\n")
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero byte beside every digit and delimiter.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 10 and min(even, odd) <= max(even, odd) / 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _narrow_encoding(block: bytes, source: Source) -> str:
-    text = block.decode(errors="ignore")
-    kept = len(text.encode())
-    # Accented letters in a one-byte encoding almost never happen to be valid UTF-8.
-    if len(block) - kept <= 10 * (kept - len(text)):
+def _detect(data: bytes) -> str:
+    """Name the encoding. The library is shown the first line in which encodings differ."""
+    if (found := _TELLING.search(data)) is None:
         return "utf-8"
-    source.note("it is not UTF-8, so it was read as Windows-1252. If not, give --encoding.")
-    return "cp1252"
+    import chardet
+
+    sample = data[max(0, found.start() - 16) : found.end()]
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    return guess["encoding"] or "utf-8"
 
 
-def _as_utf8(block: bytes, encoding: str) -> bytes:
-    try:
-        text = block.decode(encoding)
-    except UnicodeDecodeError as error:
-        near = block[max(0, error.start - 20) : error.start + 20].decode(encoding, "replace")
-        raise InputError(
-            f"it is not all {encoding}, near {near!r}. Name its encoding with --encoding, or save "
-            "it again as UTF-8."
-        ) from None
-    if encoding != "utf-8":
-        return text.encode()
-    # Files that were joined end to end have a mark at the start of each.
-    return block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
-
-
-def _transcode(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+def _as_utf8(chunks: Iterator[bytes], encoding: str | None, source: Source) -> Iterator[bytes]:
+    if encoding is None:
+        for chunk in chunks:
+            if not chunk.isascii() or b"\0" in chunk:
+                break
+            yield chunk
+        else:
+            return
+        # The telling line may run on into the next chunk.
+        ahead = [chunk, next(chunks, b"")]
+        encoding, chunks = _detect(chunk + ahead[1][:4096]), chain(ahead, chunks)
+        if encoding == "cp1252":
+            source.note("it is not UTF-8, so it was read as Windows-1252. If not, give --encoding.")
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         for chunk in chunks:
             yield decoder.decode(chunk).encode()
         yield decoder.decode(b"", final=True).encode()
-    except UnicodeError:
+    except UnicodeError as error:
+        near = ""
+        if isinstance(error, UnicodeDecodeError):
+            around = error.object[max(0, error.start - 20) : error.start + 20]
+            near = f", near {around.decode(error.encoding, 'replace')!r}"
         raise InputError(
-            f"it is not valid {encoding}, or it is cut short. Name its encoding with --encoding."
+            f"it is not all {encoding.removesuffix('-sig')}{near}. Name its encoding with "
+            "--encoding, or save it again as UTF-8."
         ) from None
 
 

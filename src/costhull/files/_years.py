@@ -1,0 +1,72 @@
+"""Giving years of two digits their century."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import polars as pl
+
+from costhull._errors import InputError, quote
+from costhull.files._cells import Options, Span
+
+# How many years ahead a column's dates are taken to run without question, and at the very most.
+_SOON, _FAR = 10, 40
+_EARLIEST = 1900
+
+
+def place_years(short: Iterable[int], name: str, known: Span | None) -> dict[int, int]:
+    """Return the full year for each of a column's `short` ones, or ask.
+
+    `known` are the first and the last year that the column is known to have besides.
+    """
+    years = sorted(set(short))
+    if not years:
+        return {}
+    ways = _on_their_own(years) if known is None else _beside(years, *known)
+    for year in years:
+        if len(found := sorted({way[year] for way in ways})) > 1:
+            today = date.today().year
+            raise InputError(
+                f"column {quote(name)} has the year {year:02}, which could be {found[0]} or "
+                f"{found[1]}, and its other dates do not tell. Write years in full, or say which "
+                f"the column spans, such as --type {quote(name)} date:{today - 99}-{today}."
+            )
+    return ways[0]
+
+
+def with_centuries(moments: pl.Series, options: Options) -> pl.Series:
+    """Move dates that were parsed from two-digit years, by whatever rule, to their century."""
+    years = moments.dt.year()
+    short = (years % 100).drop_nulls().unique()
+    full = place_years(short, moments.name, options.years_of(moments.name))
+    shift = (years % 100).replace_strict(full, default=None, return_dtype=pl.Int32) - years
+    return moments.dt.offset_by(shift.cast(pl.String) + "y")
+
+
+def _beside(years: list[int], first: int, last: int) -> list[dict[int, int]]:
+    """Return the earliest and the latest reading: within the known years, or much nearer them."""
+    early, late = {}, {}
+    for year in years:
+        after, before = first + (year - first) % 100, last - (last - year) % 100
+        if after > last and 2 * (after - last) <= first - before:
+            before = after
+        elif after > last and 2 * (first - before) <= after - last:
+            after = before
+        early[year], late[year] = sorted((before, after))
+    return [early, late]
+
+
+def _on_their_own(years: list[int]) -> list[dict[int, int]]:
+    """Return the readings that keep the years close together, and not far in the future."""
+    today = date.today().year
+    gaps = [(b - a - 1) % 100 + 1 for a, b in zip(years, years[1:] + years[:1], strict=True)]
+    ways = []
+    # On a dial of a hundred years, the column ends where a wide gap begins.
+    for end, gap in zip(years, gaps, strict=True):
+        if 3 * gap <= max(gaps):
+            continue
+        last = today + _SOON - (today + _SOON - end) % 100
+        for latest in (last, last + 100) if gap == max(gaps) else (last,):
+            way = {year: latest - (end - year) % 100 for year in years}
+            if latest <= today + _FAR and min(way.values()) >= _EARLIEST:
+                ways.append(way)
+    return ways or [{year: century + year for year in years} for century in (1900, 2000)]
