@@ -1,7 +1,7 @@
 """Checks of the arrays that users pass from Python: labels, weights and tables."""
 
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import narwhals as nw
@@ -9,6 +9,8 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
+
+EXACT_BELOW = np.float64(2**53)
 
 
 def as_frame(table: TableLike) -> nw.DataFrame[Any] | None:
@@ -22,12 +24,29 @@ def as_frame(table: TableLike) -> nw.DataFrame[Any] | None:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
+def exact_array(values: Any) -> Array:
+    """Return an array, of Python's own numbers if NumPy's floats could round a list's integers."""
+    array = np.asarray(values)
+    if isinstance(values, list | tuple) and array.dtype.kind == "f" and may_be_rounded(array):
+        cells = np.array(values, dtype=object)
+        if any(isinstance(cell, Integral) for cell in cells[np.abs(array) >= EXACT_BELOW]):
+            return cells
+    return array
+
+
+def may_be_rounded(values: Array) -> bool:
+    """Tell whether any number is so large that a float cannot hold all the integers near it."""
+    return bool(((values >= EXACT_BELOW) | (values <= -EXACT_BELOW)).any())
+
+
 def as_vector(values: ColumnLike, name: str) -> Array:
     """Return one column as a 1-D array, without turning a mix of types into text."""
+    if str(getattr(values, "dtype", None)) in ("Int128", "UInt128"):
+        values = list(values)
     if isinstance(values, list | tuple) and len({type(value) for value in values}) > 1:
         array = np.array(values, dtype=object)
     else:
-        array = np.asarray(values)
+        array = exact_array(values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -67,7 +86,7 @@ def label_array(labels: Any) -> Array:
     """Hold labels in an array in which each keeps its own type."""
     items = list(labels)
     if len({type(item) for item in items}) == 1 and not isinstance(items[0], str):
-        return np.array(items)
+        return exact_array(items)
     return np.array(items, dtype=object)
 
 
@@ -148,12 +167,26 @@ def take_rows(table: TableLike, rows: Ints) -> TableLike:
     return np.asarray(table)[rows]
 
 
+def as_floats(series: nw.Series[Any]) -> Floats:
+    """Return the nearest floats to a series of numbers or booleans, with NaN for missing ones."""
+    native = series.to_native()
+    if series.dtype == nw.Decimal:
+        # Arrow's cast can miss the nearest float.
+        values = [np.nan if is_missing(value) else value for value in series.to_list()]
+    elif hasattr(native, "iloc"):
+        values = native.to_numpy(dtype=np.float64, na_value=np.nan)
+    elif series.implementation.is_pyarrow():
+        values = native.cast("float64", safe=False).to_numpy()
+    else:
+        values = series.cast(nw.Float64).to_numpy()
+    return np.asarray(values, dtype=np.float64)
+
+
 def numeric_column(frame: nw.DataFrame[Any], name: str) -> Floats:
     """Return a frame's column as floats, with NaN where it is missing."""
     series = frame.get_column(name)
-    # Python rounds a decimal to the nearest float, which Arrow's cast can miss.
-    if series.dtype != nw.Decimal and (series.dtype.is_numeric() or series.dtype == nw.Boolean):
-        return np.asarray(series.cast(nw.Float64).to_numpy(), dtype=np.float64)
+    if series.dtype.is_numeric() or series.dtype == nw.Boolean:
+        return as_floats(series)
     values = series.to_list()
     for row, value in enumerate(values):
         if not is_missing(value) and not isinstance(value, Real | Decimal | np.bool_):

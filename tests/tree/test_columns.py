@@ -75,7 +75,7 @@ def test_categories_match_by_value_and_a_new_one_follows_most_rows():
 
 
 def test_rare_categories_of_a_column_with_thousands_count_as_one():
-    common, rare = [f"c{i}" for i in range(254)] * 30, [f"r{i}" for i in range(3000)]
+    common, rare = [f"c{i}" for i in range(254)] * 30, [f"r{i}" for i in range(3000)] + ["r0"] * 4
     X, y = pd.DataFrame({"shop": common + rare}), [0] * len(common) + [1] * len(rare)
     with pytest.warns(CostHullWarning, match="3,254 categories. The 254 most frequent"):
         model = CostTreeClassifier().fit(X, y)

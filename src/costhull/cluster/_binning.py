@@ -155,7 +155,7 @@ def _bin(
     codes = np.zeros((len(rows.rows), source.n_columns), dtype=np.uint8)
     for index, feature in enumerate(bins.schema.features):
         if feature.kind != "ignored":
-            codes[:, index] = bins.code(index, feature.encode(source.column(index))[kept])
+            codes[:, index] = bins.code(index, feature.encode_training(source.column(index))[kept])
     n_classes, dealt = len(place.before), None
     totals = np.zeros((0, 2, n_classes))
     if folds is not None:

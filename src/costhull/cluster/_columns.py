@@ -1,6 +1,7 @@
 """Learning each column's kind and categories from summaries of the partitions."""
 
 import heapq
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,18 +10,22 @@ from numpy.typing import NDArray
 from pandas.util import hash_array
 
 from costhull._errors import InputError, quote
+from costhull._inputs import EXACT_BELOW, all_whole
 from costhull._types import Floats, Label
 from costhull.cluster._census import add_up
 from costhull.tree import (
     IDENTIFIER_SHARE,
     Feature,
     Source,
+    Tally,
+    check_rounding,
     choose_categories,
     count_categories,
     counts_up,
     has_times,
     is_named_like_identifier,
     judge_numbers,
+    shared_levels,
 )
 
 # A column's categories are counted exactly up to this many. Beyond it, the rarest are let go.
@@ -62,7 +67,9 @@ class ColumnSurvey:
     Attributes
     ----------
     kinds : each kind of value that it holds, with the first partition in which it does.
-    sizes, cases, weight : the weight of each category; and the cases and weight of all of them.
+    sizes, rows : the weight and the rows of each category, or of each integer if some are long.
+    all_rows : the rows that have a value.
+    orders : the levels that partitions declare; none, for one that is not ordered.
     distinct : a sample of its categories, or of its numbers if they might be an identifier.
     timed : whether any date has a time of day.
     run : its first and last number, if it counts up by one.
@@ -70,8 +77,9 @@ class ColumnSurvey:
 
     kinds: dict[str, str] = field(default_factory=dict)
     sizes: dict[Label, float] = field(default_factory=dict)
-    cases: float = 0.0
-    weight: float = 0.0
+    rows: dict[Label, float] = field(default_factory=dict)
+    all_rows: float = 0.0
+    orders: frozenset[tuple[Label, ...]] = frozenset()
     distinct: Distinct | None = None
     timed: bool = False
     run: tuple[float, float] | None = None
@@ -83,18 +91,34 @@ class ColumnSurvey:
         """Summarise a column of one partition, which must have rows."""
         name, column = source.name(index), source.column(index)
         if column.labels is not None or declared:
-            sizes, cases = count_categories(name, column, weights, declared, counts)
-            hashes = hash_array(np.array([str(label) for label in sizes], dtype=object))
-            kinds = {"category": part} if sizes else {}
-            return cls(kinds, _commonest(sizes), cases, sum(sizes.values()), Distinct.of(hashes))
+            tally = count_categories(name, column, weights, declared, counts)
+            return cls(
+                {"category": part} if tally.found else {},
+                *_commonest(tally.sizes, tally.rows),
+                tally.all_rows,
+                frozenset([tally.levels] if tally.found or tally.levels else []),
+                Distinct.of(_hash_labels(tally.sizes)),
+            )
         values = column.values
-        kinds = {} if np.isnan(values).all() else {column.kind: part}
+        present = ~np.isnan(values)
+        kinds = {column.kind: part} if present.any() else {}
         if column.kind != "number":
             return cls(kinds, timed=column.kind == "datetime" and has_times(values))
-        keyed = is_named_like_identifier(name) and (values == np.floor(values)).all()
-        distinct = Distinct.of(hash_array(values)) if keyed else None
+        distinct = None
+        if is_named_like_identifier(name) and all_whole(values):
+            hashes = hash_array(values)
+            if column.exact is not None:
+                labels, codes = column.exact
+                hashes = np.where(np.abs(values) < EXACT_BELOW, hashes, _hash_labels(labels)[codes])
+            distinct = Distinct.of(hashes)
+        sizes: dict[Label, float] = {}
+        rows: dict[Label, float] = {}
+        if column.exact is not None:
+            tally = count_categories(name, column, weights, declared, counts)
+            sizes, rows = _commonest(tally.sizes, tally.rows)
+        all_rows = float((weights if counts else weights > 0)[present].sum())
         run = (values[0], values[-1]) if counts_up(values) else None
-        return cls(kinds, distinct=distinct, run=run)
+        return cls(kinds, sizes, rows, all_rows, distinct=distinct, run=run)
 
     @classmethod
     def join(cls, *parts: Self) -> Self:
@@ -108,9 +132,9 @@ class ColumnSurvey:
         unbroken = not np.isnan(runs).any() and (runs[1:, 0] == runs[:-1, 1] + 1).all()
         return cls(
             kinds,
-            _commonest(add_up(*(part.sizes for part in parts))),
-            sum(part.cases for part in parts),
-            sum(part.weight for part in parts),
+            *_commonest(add_up(*(x.sizes for x in parts)), add_up(*(x.rows for x in parts))),
+            sum(part.all_rows for part in parts),
+            frozenset().union(*(part.orders for part in parts)),
             Distinct.join(samples) if sampled else None,
             any(part.timed for part in parts),
             (runs[0, 0], runs[-1, 1]) if unbroken else None,
@@ -129,12 +153,21 @@ class ColumnSurvey:
             assert self.distinct is not None
             found = len(self.sizes)
             found = found if found < MAX_LABELS else max(found, self.distinct.count)
-            return choose_categories(name, self.sizes, self.cases, declared, (found, self.weight))
+            if () in self.orders and len(self.orders) > 1:
+                raise InputError(
+                    f"Column {quote(name)} is ordered in some partitions only. Give it one type."
+                )
+            levels = shared_levels(name, list(self.orders))
+            tally = Tally(self.sizes, self.rows, found, self.all_rows, levels)
+            return choose_categories(name, tally, declared)
         if kind == "datetime":
             return Feature(name, "datetime" if self.timed else "date")
-        if kind != "number" or not may_be_identifier:
-            return Feature(name, kind)
-        return judge_numbers(name, self._all_differ(n_rows), self.run is not None)
+        feature = Feature(name, kind)
+        if kind == "number" and may_be_identifier:
+            feature = judge_numbers(name, self._all_differ(n_rows), self.run is not None)
+        if feature.kind == "number":
+            check_rounding(name, Tally(self.sizes, self.rows, len(self.rows), self.all_rows))
+        return feature
 
     def _all_differ(self, n_rows: int) -> bool:
         if self.distinct is None or self.distinct.rows.max() > 1:
@@ -142,7 +175,14 @@ class ColumnSurvey:
         return self.distinct.count >= IDENTIFIER_SHARE * n_rows
 
 
-def _commonest(sizes: dict[Label, float]) -> dict[Label, float]:
+def _hash_labels(labels: Iterable[Label]) -> NDArray[np.uint64]:
+    return np.asarray(hash_array(np.array([str(label) for label in labels], dtype=object)))
+
+
+def _commonest(
+    sizes: dict[Label, float], rows: dict[Label, float]
+) -> tuple[dict[Label, float], dict[Label, float]]:
     if len(sizes) <= MAX_LABELS:
-        return sizes
-    return dict(heapq.nlargest(MAX_LABELS, sizes.items(), key=lambda item: item[1]))
+        return sizes, rows
+    kept = heapq.nlargest(MAX_LABELS, sizes, key=sizes.__getitem__)
+    return {label: sizes[label] for label in kept}, {label: rows[label] for label in kept}

@@ -18,10 +18,11 @@ from costhull.tree import Schema, Source, check_size, declared_categories, may_h
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """A table's column names, whether they are its own, and which were declared categories."""
+    """A table's column names, as `Source` describes them, and which were declared categories."""
 
     names: list[str]
     named: bool
+    numbered: bool
     declared: set[int]
 
 
@@ -54,7 +55,12 @@ class Survey:
             if costs is not None and costs.columns
             else None
         )
-        return cls(census, Layout(names, source.names is not None, declared), columns, least)
+        return cls(
+            census,
+            Layout(names, source.names is not None, source.numbered, declared),
+            columns,
+            least,
+        )
 
     @classmethod
     def join(cls, *parts: Self) -> Self:
@@ -81,7 +87,7 @@ class Survey:
             column.feature(name, index in layout.declared, n_rows, suspect)
             for index, (name, column) in enumerate(zip(layout.names, self.columns, strict=True))
         )
-        return Schema(tuple(features), layout.named)
+        return Schema(tuple(features), layout.named, layout.numbered)
 
 
 def take_survey(

@@ -128,8 +128,9 @@ class _Cells:
         label = self.labels[feature.name][state - _FIRST_LABEL]
         if not self.unusual[feature.name][state]:
             return f"{name} is {plain(label)} (one of {usual})"
-        novelty = "rare or new" if feature.pooled else "new"
-        return f"{name} is {quote(label)} ({novelty}{f', so it {company}' * has_company})"
+        if feature.pooled:
+            return f"{name} is rare or new" + f" ({company})" * has_company
+        return f"{name} is {quote(label)} (new{f', so it {company}' * has_company})"
 
 
 def _distinct_rows(states: Ints) -> tuple[Ints, Ints]:

@@ -22,6 +22,8 @@ from costhull.tree._growth_kernel import NODE, Grower
 from costhull.tree._imitation import Lesson, imitate
 from costhull.tree._inference import (
     IDENTIFIER_SHARE,
+    Tally,
+    check_rounding,
     choose_categories,
     count_categories,
     counts_up,
@@ -43,7 +45,7 @@ from costhull.tree._smoothing import (
     node_probabilities,
     shrunk_probabilities,
 )
-from costhull.tree._source import Source
+from costhull.tree._source import Source, shared_levels
 from costhull.tree._structure import LEAF, Tree
 from costhull.tree._synthetic import make_up_rows
 
@@ -82,12 +84,14 @@ __all__ = [
     "Sample",
     "Schema",
     "Source",
+    "Tally",
     "Tree",
     "add_votes",
     "amount_profiles",
     "assemble",
     "bin_table",
     "brier_scores",
+    "check_rounding",
     "check_size",
     "choose_categories",
     "choose_unit",
@@ -114,6 +118,7 @@ __all__ = [
     "plain",
     "pool",
     "settle",
+    "shared_levels",
     "shrunk_probabilities",
     "simplify",
     "sorted_profile",

@@ -96,7 +96,7 @@ def bin_table(
     features = [
         infer_feature(source, j, weights, j in declared, counts) for j in range(source.n_columns)
     ]
-    bins = Bins.uncut(Schema(tuple(features), source.names is not None))
+    bins = Bins.uncut(Schema(tuple(features), source.names is not None, source.numbered))
     codes = np.zeros((source.n_rows, source.n_columns), dtype=np.uint8)
     kept = None if weights.all() else np.flatnonzero(weights)
 
@@ -104,7 +104,7 @@ def bin_table(
         if features[index].kind == "ignored":
             codes[:, index] = 0
             return
-        values = features[index].encode(source.column(index))
+        values = features[index].encode_training(source.column(index))
         bins.place_edges(index, sample, values[sample.rows])
         rows = slice(None) if kept is None else kept
         codes[rows, index] = bins.code(index, values[rows])
@@ -133,7 +133,7 @@ def settle(bins: Bins) -> Bins:
 def _edges(feature: Feature, sample: EdgeSample, sampled: Array) -> tuple[Floats, Floats]:
     if feature.kind != "category":
         return sample.edges(sampled)
-    count = OTHER if feature.pooled else len(feature.categories) - 1
+    count = OTHER if feature.pooled and not feature.ordered else len(feature.categories) - 1
     return np.arange(min(count, MAX_EDGES), dtype=np.float64), np.empty(0)
 
 

@@ -17,7 +17,7 @@ from costhull.tree._binning import Bins
 from costhull.tree._criteria import Criterion
 from costhull.tree._grouping import with_weight
 from costhull.tree._growth_kernel import Grower
-from costhull.tree._schema import MISSING
+from costhull.tree._schema import MISSING, OTHER, Schema
 from costhull.tree._structure import LEAF, Tree
 
 UNLIMITED = 2**31 - 1
@@ -127,7 +127,7 @@ class Plan:
         least = math.ceil(min(recipe.min_samples_leaf / unit * (1 - 1e-7), UNLIMITED))
         return cls(
             recipe.criterion,
-            np.array([feature.kind == "category" for feature in features], dtype=np.uint8),
+            np.array([feature.nominal for feature in features], dtype=np.uint8),
             bins.n_bins,
             weight,
             unit,
@@ -167,7 +167,32 @@ class Grown:
         below, above = bins.highs[columns, self.last_left[nodes]], bins.lows[columns, right]
         threshold = np.zeros(tree.n_nodes)
         threshold[nodes] = np.where(right == MISSING, np.inf, _midpoints(below, above))
-        return replace(tree, threshold=threshold)
+        return _levels_as_sets(replace(tree, threshold=threshold), bins.schema)
+
+
+def _levels_as_sets(tree: Tree, schema: Schema) -> Tree:
+    """Turn the cuts of ordered categories, which grew as numbers do, into sets of them."""
+    ordered = np.array([feature.ordered for feature in schema.features])
+    nodes = tree.splits[ordered[tree.feature[tree.splits]]]
+    if not len(nodes):
+        return tree
+    left = np.arange(MISSING + 1) <= tree.threshold[nodes, None]
+    weight, child = tree.counts.sum(axis=1), tree.left[nodes]
+    # Pooled levels grew among the missing values. A new one otherwise goes with most rows.
+    pooled = np.array([feature.pooled for feature in schema.features])[tree.feature[nodes]]
+    left[:, OTHER] = np.where(pooled, tree.missing_left[nodes], weight[child] > weight[child + 1])
+    left[:, MISSING] = False
+    sets, nominal = np.zeros((tree.n_nodes, 32), dtype=np.uint8), tree.category_set >= 0
+    sets[nominal] = tree.category_sets[tree.category_set[nominal]]
+    sets[nodes] = np.packbits(left, axis=1, bitorder="little")
+    by_set = nominal.copy()
+    by_set[nodes] = True
+    return replace(
+        tree,
+        threshold=np.where(by_set, 0.0, tree.threshold),
+        category_set=np.where(by_set, np.cumsum(by_set) - 1, -1).astype(np.int32),
+        category_sets=sets[by_set],
+    )
 
 
 def _midpoints(below: Floats, above: Floats) -> Floats:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, listing, quote, warn
+from costhull._inputs import may_be_rounded
 from costhull._types import Array, Floats
 from costhull.costs import match_labels
 from costhull.tree._row_kernel import has_infinity
 from costhull.tree._source import SECONDS_A_DAY, Column, Source
 
 KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
-# A column keeps this many categories. The rarer ones, and any new one, share the code OTHER.
+# A column keeps at most this many categories. Pooled ones, and any new one, share the code OTHER.
 OTHER = 254
 MISSING = 255
 _CHUNK_CELLS = 1 << 21
@@ -39,6 +40,7 @@ class Feature:
     pooled : whether the training rows had more categories than are kept.
     had_missing : whether the training rows had missing values.
     unit : the currency or "%" that a file wrote its numbers with, if a command read one.
+    ordered : whether the categories stand in a declared order, which splits keep.
     """
 
     name: str
@@ -47,6 +49,12 @@ class Feature:
     pooled: bool = False
     had_missing: bool = False
     unit: str | None = None
+    ordered: bool = False
+
+    @property
+    def nominal(self) -> bool:
+        """Whether a split may send any set of its values one way."""
+        return self.kind == "category" and not self.ordered
 
     def encode(self, column: Column) -> Array:
         """Return the numbers that a tree sees, with NaN for missing values."""
@@ -56,6 +64,17 @@ class Feature:
         if column.labels is not None:
             return np.full(len(column.values), np.nan)
         return np.floor(column.values / SECONDS_A_DAY) if self.kind == "date" else column.values
+
+    def encode_training(self, column: Column) -> Array:
+        """Encode training rows, whose categories are either kept or pooled, and never misspelt."""
+        if self.kind != "category":
+            return self.encode(column)
+        labels, codes = column.coded()
+        known = {label: code for code, label in enumerate(self.categories)}
+        # A pooled level has no place in the order, just as a missing one has none.
+        rest = np.nan if self.ordered else OTHER
+        table: Floats = np.array([*(known.get(label, rest) for label in labels), np.nan])
+        return table[codes]
 
     def check(self, column: Column) -> None:
         """Refuse a column that is not of the kind this one was in training."""
@@ -77,12 +96,22 @@ class Feature:
 
     def _encode_categories(self, column: Column) -> Floats:
         labels, codes = column.coded()
+        if column.labels is None and column.exact is None and may_be_rounded(column.values):
+            self._check_digits(labels)
         found = match_labels(labels, self.categories)
         texts = isinstance(self.categories[0], str) if self.categories else True
         if labels and set(found) == {None} and isinstance(labels[0], str) != texts:
             raise self._retyped(column)
         table: Floats = np.array([*(OTHER if code is None else code for code in found), np.nan])
         return table[codes]
+
+    def _check_digits(self, floats: list[Any]) -> None:
+        rounded = {float(x) for x in self.categories if isinstance(x, int) and float(x) != x}
+        if not rounded.isdisjoint(floats):
+            raise InputError(
+                f"Column {quote(self.name)} held long integer codes in training, but now holds "
+                "floats, which have lost their last digits. Read it as integers, or as text."
+            )
 
     def _retyped(self, column: Column) -> InputError:
         labels = column.coded()[0]
@@ -104,10 +133,14 @@ def infinite(name: str, values: Array) -> InputError:
 
 @dataclass(frozen=True)
 class Schema:
-    """The training table's columns. If they were `named`, a frame's are found by name."""
+    """The training table's columns.
+
+    A frame's are found by name if they were `named`, or `numbered` 0, 1, ... in a frame.
+    """
 
     features: tuple[Feature, ...]
     named: bool
+    numbered: bool = False
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -128,18 +161,19 @@ class Schema:
 
     def locate(self, source: Source, model: str) -> Sequence[int]:
         """Return each column's position in another table; -1 if it is ignored and absent."""
-        if self.named and source.names is not None:
-            position = {name: index for index, name in enumerate(source.names)}
-            absent = [
-                n for n, kind in self.kinds.items() if kind != "ignored" and n not in position
-            ]
+        if source.keys is not None and (self.named or self.numbered):
+            position = {name: index for index, name in enumerate(source.keys)}
+            kinds = self.kinds
+            if self.numbered and position.keys().isdisjoint(kinds):
+                kinds = {str(index): kind for index, kind in enumerate(kinds.values())}
+            absent = [n for n, kind in kinds.items() if kind != "ignored" and n not in position]
             if absent:
                 raise InputError(
                     f"The table lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which "
-                    f"the model was trained on. Its columns are {listing(source.names)}. Add or "
+                    f"the model was trained on. Its columns are {listing(source.keys)}. Add or "
                     "rename what is missing."
                 )
-            return [position.get(feature.name, -1) for feature in self.features]
+            return [position.get(name, -1) for name in kinds]
         if source.n_columns != len(self.features):
             raise InputError(
                 f"X has {source.n_columns} features, but {model} is expecting "

@@ -57,7 +57,7 @@ def _blend(binned: Binned, pairs: Ints, rng: np.random.Generator) -> NDArray[np.
     """Move a number part of the way to the partner's, and swap anything else whole."""
     bins, own, other = binned.bins, binned.codes[pairs[:, 0]], binned.codes[pairs[:, 1]]
     way = rng.random(own.shape, dtype=np.float32) / np.float32(MOVED_SHARE)
-    ordered = np.array([feature.kind != "category" for feature in bins.schema.features])
+    ordered = np.array([not feature.nominal for feature in bins.schema.features])
     gradual = ordered & (own != MISSING) & (other != MISSING)
     way = np.where(way >= 1, 0, np.where(gradual, way, 1))
     blend = np.rint(own + (other.astype(np.float32) - own) * way).astype(np.uint8)

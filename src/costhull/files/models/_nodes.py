@@ -15,7 +15,8 @@ _LARGEST_FLOAT = sys.float_info.max
 
 def encode_schema(schema: Schema) -> dict[str, Any]:
     """Write the columns."""
-    return {"named": schema.named, "columns": [vars(feature) for feature in schema.features]}
+    columns = [vars(feature) for feature in schema.features]
+    return {"named": schema.named, "numbered": schema.numbered, "columns": columns}
 
 
 def decode_schema(field: Field) -> Schema:
@@ -28,12 +29,15 @@ def decode_schema(field: Field) -> Schema:
             item["pooled"].flag(),
             item["had_missing"].flag(),
             None if item.value.get("unit") is None else item["unit"].text(),
+            "ordered" in item.value and item["ordered"].flag(),
         )
         for item in field["columns"].each(1, 100_000_000)
     )
     if len({feature.name for feature in features}) < len(features):
         raise field["columns"].wrong("columns with different names")
-    return Schema(features, field["named"].flag())
+    return Schema(
+        features, field["named"].flag(), "numbered" in field.value and field["numbered"].flag()
+    )
 
 
 def encode_tree(tree: Tree) -> dict[str, Any]:
