@@ -86,12 +86,14 @@ class HeldOut:
         proba, weights, rows = self.proba[used], weights[used], rows[used]
         shares = (weights @ proba / weights.sum()).clip(1e-12)
         kinds = [proba.argmax(axis=1), (proba / shares).argmax(axis=1)]
-        if policy is not None and not self.lacks(policy.costs.columns):
-            shifted, _, cells = policy.weigh(self)
-            kinds.insert(0, policy.decide(shifted, cells)[used])
         amounts = [values[used] for values in self.amounts.values()]
         if self.row_costs is not None:
             amounts += [*self.row_costs[used].reshape(len(used), -1).T]
+        # Along one line, neighbours serve all costs alike, and `with_costs` then equals a refit.
+        in_line = len(shares) == 2 and not amounts
+        if policy is not None and not in_line and not self.lacks(policy.costs.columns):
+            shifted, _, cells = policy.weigh(self)
+            kinds.insert(0, policy.decide(shifted, cells)[used])
         group = neighbours(positions([proba], amounts, weights), rows, *kinds)
 
         def means(values: Floats) -> Floats:
