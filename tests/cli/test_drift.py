@@ -51,23 +51,50 @@ def test_the_same_currency_or_none_is_fine(run, cell):
     assert run("predict m.json new.csv").stderr == ""
 
 
-def test_percentages_that_come_bare_get_a_warning(run):
-    fit(run, [f"{n}%" for n in range(40)])
-    write(["30", "2"])
-    assert "5 is 500%" in run("predict m.json new.csv").stderr
-    write(["30%", "2%"])
-    assert "500%" not in run("predict m.json new.csv").stderr
+@pytest.mark.parametrize("model", ["tree", "forest --trees 3"])
+@pytest.mark.parametrize(("trained", "given"), [("%", ""), ("", "%")])
+@pytest.mark.parametrize("step", [1, 0.02])
+def test_c21_a_percent_sign_that_comes_or_goes_is_refused(run, model, trained, given, step):
+    fit(run, [f"{n * step:g}{trained}" for n in range(40)], f"--model {model}")
+    for numbers in ([14.2], range(40)):
+        write([f"{n * step:g}{given}" for n in numbers])
+        assert "% sign" in run.error("predict m.json new.csv")
+    write([f"30{trained}", "0"])
+    assert "% sign" not in run("predict m.json new.csv").stderr
+
+
+def test_c21_shares_and_percentages_mix_where_their_sizes_leave_no_doubt(run):
+    percentages, shares = [f"{n}%" for n in range(40)], [n / 100 for n in range(40)]
+    for trained, given in ((percentages, shares), (shares, percentages)):
+        fit(run, trained)
+        write(given)
+        decided = pl.read_csv(run("predict m.json new.csv").stdout.encode())["decision"]
+        assert decided.to_list() == ["good"] * 20 + ["bad"] * 20
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["2134", "10001"], "holds '2134', which training wrote as '02134'"),
+        (["Boston", "New York"] * 10, "no known category in 20 rows"),
+        ([""] * 20, "missing in 20 rows running"),
+    ],
+)
+def test_c21_a_column_that_is_recoded_or_emptied_is_refused(run, cells, message):
+    fit(run, ["02134"] * 20 + ["10001"] * 20)
+    write(cells)
+    assert message in run.error("predict m.json new.csv")
 
 
 def test_new_categories_get_one_warning_for_all_batches(run, monkeypatch):
     fit(run, ["02134"] * 20 + ["10001"] * 20)
-    write(["2134", "10001", ""] * 3000)
+    write(["60601", "10001", ""] * 3000)
     monkeypatch.setattr(_source, "CHUNK_BYTES", 4096)
     for line in ("predict m.json new.csv", "evaluate m.json new.csv --target class"):
         (warning,) = run(line).stderr.splitlines()
-        assert "new category in 3,000 of 9,000 rows (such as '2134';" in warning
+        assert "new category in 3,000 of 9,000 rows (such as '60601';" in warning
         assert "missing in 3,000 of 9,000 rows" in warning
-    write(["2134", ""] + ["10001"] * 30)
+    write(["60601", ""] + ["10001"] * 30)
     assert run("predict m.json new.csv").stderr == ""
 
 
@@ -84,7 +111,9 @@ def test_a_pooled_column_warns_only_if_no_value_is_known(run):
     write(["new", "newer", "common"])
     assert run("predict m.json new.csv").stderr == ""
     write(["new", "newer"])
-    assert "2 of 2 rows" in run("predict m.json new.csv").stderr
+    warning = run("predict m.json new.csv").stderr
+    assert "2 of 2 rows" in warning
+    assert "newer" not in warning
 
 
 def test_a_column_that_is_never_tested_may_change(run):

@@ -210,3 +210,14 @@ def test_c7_a_column_of_rare_categories_only_is_ignored_but_a_few_are_kept():
     with pytest.warns(CostHullWarning, match="none of its 200 categories has 5 rows"):
         model = tree().fit(X, ["good", "bad"] * 400)
     assert [x.categories for x in model._schema.features] == [(), ("a", "b")]
+
+
+@pytest.mark.parametrize("kind", [pl.Date, pl.Datetime])
+@pytest.mark.parametrize(
+    ("years", "kept"), [((1955, 1988), (1950, 1989)), ((1925, 2021),) * 2, ((1955, 9999), None)]
+)
+def test_c17_a_model_remembers_the_years_of_its_dates(kind, years, kept, tmp_path):
+    moments = [datetime.datetime(year, 12, 31, 23) for year in years]
+    X = pl.DataFrame({"born": [*moments, None] * 10}).cast({"born": kind})
+    model = reloaded(tree().fit(X, ["good", "bad"] * 15), tmp_path)
+    assert model._schema.features[0].years == kept

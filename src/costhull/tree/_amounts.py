@@ -21,6 +21,11 @@ class Profile:
     typical: Floats
     signed: bool
 
+    def rounded(self) -> "Profile":
+        """Keep two digits of each value, so that none is a row's own amount."""
+        values = np.clip(self.typical, -1e300, 1e300)
+        return Profile(np.array([float(f"{x:.2g}") for x in values]), self.signed)
+
 
 def amount_profiles(
     bins: Bins, costs: CostMatrix | None, X: TableLike, weights: Floats
@@ -34,7 +39,9 @@ def amount_profiles(
                 order = np.argsort(values)
                 typical[name] = sorted_profile(values[order], weights[order])
             lowest[name] = values.min()
-    return {name: Profile(values, bool(lowest[name] < 0)) for name, values in typical.items()}
+    return {
+        name: Profile(values, bool(lowest[name] < 0)).rounded() for name, values in typical.items()
+    }
 
 
 @dataclass(frozen=True, eq=False)

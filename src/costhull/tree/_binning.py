@@ -13,7 +13,7 @@ from costhull.tree._edges import MAX_EDGES, EdgeSample
 from costhull.tree._inference import declared_categories, infer_feature
 from costhull.tree._row_kernel import bin_rows
 from costhull.tree._schema import MISSING, OTHER, Feature, Schema, infinite
-from costhull.tree._source import Source
+from costhull.tree._source import SECONDS_A_DAY, Source
 
 MAX_ROWS = 2**31 - 1
 # Rows binned between chances to stop; also the unit of work for a thread.
@@ -119,15 +119,30 @@ def bin_table(
 
 
 def settle(bins: Bins) -> Bins:
-    """Note which columns had missing values, and ignore those that had nothing else."""
+    """Note the columns' gaps and years, and ignore those that had nothing but gaps."""
     occupied = bins.lows <= bins.highs
     features = tuple(
-        replace(feature, had_missing=bool(used[MISSING]))
+        replace(feature, had_missing=bool(used[MISSING]), years=_years(feature, lows, highs))
         if used[:MISSING].any()
         else Feature(feature.name, "ignored")
-        for feature, used in zip(bins.schema.features, occupied, strict=True)
+        for feature, used, lows, highs in zip(
+            bins.schema.features, occupied, bins.lows, bins.highs, strict=True
+        )
     )
     return replace(bins, schema=replace(bins.schema, features=features))
+
+
+def _years(feature: Feature, lows: Floats, highs: Floats) -> tuple[int, int] | None:
+    """Return the span of a column of dates, in whole decades if that is under a century too."""
+    if feature.kind not in ("date", "datetime"):
+        return None
+    ends = np.array([lows[:MISSING].min(), highs[:MISSING].max()])
+    days = ends // (SECONDS_A_DAY if feature.kind == "datetime" else 1)
+    first, last = (
+        days.astype(np.int64).astype("M8[D]").astype("M8[Y]").astype(int) + 1970
+    ).tolist()
+    spans = [(first // 10 * 10, last // 10 * 10 + 9), (first, last)]
+    return next(((a, b) for a, b in spans if 1 <= a <= b < min(a + 100, 10_000)), None)
 
 
 def _edges(feature: Feature, sample: EdgeSample, sampled: Array) -> tuple[Floats, Floats]:

@@ -41,6 +41,7 @@ class Feature:
     had_missing : whether the training rows had missing values.
     unit : the currency or "%" that a file wrote its numbers with, if a command read one.
     ordered : whether the categories stand in a declared order, which splits keep.
+    years : the first and last of the years that a column of dates spans, if under a century.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Feature:
     had_missing: bool = False
     unit: str | None = None
     ordered: bool = False
+    years: tuple[int, int] | None = None
 
     @property
     def nominal(self) -> bool:

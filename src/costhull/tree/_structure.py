@@ -30,6 +30,7 @@ class Tree:
     category_sets : (sets, 32), a bit for each code that goes left, the lowest bit first.
     chained : whether the node continues its parent's multiway split.
     leaf_counts : (leaves, classes), the weight of the training rows, in the order of `leaves`.
+    leaf_rows : (leaves,), the number of those rows, or None if the weights say that.
     """
 
     feature: NDArray[np.int32]
@@ -39,6 +40,7 @@ class Tree:
     category_sets: NDArray[np.uint8]
     chained: Bools
     leaf_counts: Floats
+    leaf_rows: Floats | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -89,6 +91,11 @@ class Tree:
     def counts(self) -> Floats:
         """The weight of the training rows (nodes, classes)."""
         return self.sum_up(self.leaf_counts)
+
+    @cached_property
+    def rows(self) -> Floats:
+        """Each node's training rows, whatever they weigh."""
+        return self.counts.sum(axis=1) if self.leaf_rows is None else self.sum_up(self.leaf_rows)
 
     @cached_property
     def left_to_right(self) -> Ints:
@@ -152,6 +159,7 @@ class Tree:
             self.category_sets[sets[sets >= 0]],
             split & self.chained[kept],
             self.counts[kept][~split],
+            None if self.leaf_rows is None else self.rows[kept][~split],
         )
 
     def information_gains(self, n_features: int) -> Floats:

@@ -30,6 +30,7 @@ def decode_schema(field: Field) -> Schema:
             item["had_missing"].flag(),
             None if item.value.get("unit") is None else item["unit"].text(),
             "ordered" in item.value and item["ordered"].flag(),
+            _years(item["years"]) if item.value.get("years") else None,
         )
         for item in field["columns"].each(1, 100_000_000)
     )
@@ -38,6 +39,13 @@ def decode_schema(field: Field) -> Schema:
     return Schema(
         features, field["named"].flag(), "numbered" in field.value and field["numbered"].flag()
     )
+
+
+def _years(field: Field) -> tuple[int, int]:
+    first, last = field.ints(2, 1, 9999).tolist()
+    if not first <= last < first + 100:
+        raise field.wrong("a first and a last year, under a century apart")
+    return first, last
 
 
 def encode_tree(tree: Tree) -> dict[str, Any]:
