@@ -16,7 +16,9 @@ def bank():
 
 def tree(max_rules):
     constraint = "recall(yes) >= 85%"
-    return CostTreeClassifier(COSTS, constraints=constraint, max_rules=max_rules, random_state=0)
+    return CostTreeClassifier(
+        COSTS, constraints=constraint, max_rules=max_rules, confidence=0.5, random_state=0
+    )
 
 
 def test_rules_that_just_miss_the_bound_give_way_to_others(bank):

@@ -1,6 +1,7 @@
 """Probabilities and costs in, decisions out."""
 
 from costhull.decisions._calibration import Calibration, calibration_pays, fit_calibration, log_loss
+from costhull.decisions._confidence import independent_cases
 from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import (
     Constraint,
@@ -22,6 +23,7 @@ from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs, least_cost
 from costhull.decisions._nesting import check_amounts_arrive, decider, reach
 from costhull.decisions._policy import Policy
+from costhull.decisions._pooling import FEWEST_ROWS, are_few, group_means, neighbours, positions
 from costhull.decisions._priors import check_priors, check_reachable, prior_weights, shift_priors
 from costhull.decisions._probabilities import (
     has_columns_for,
@@ -32,12 +34,14 @@ from costhull.decisions._probabilities import (
 from costhull.decisions._tuning import tune
 
 __all__ = [
+    "FEWEST_ROWS",
     "Calibration",
     "Constraint",
     "ConstraintResult",
     "Decisions",
     "HeldOut",
     "Policy",
+    "are_few",
     "as_constraints",
     "calibration_pays",
     "charged_cells",
@@ -54,10 +58,14 @@ __all__ = [
     "estimate_priors",
     "expected_costs",
     "fit_calibration",
+    "group_means",
     "has_columns_for",
+    "independent_cases",
     "least_cost",
     "log_loss",
     "named_class",
+    "neighbours",
+    "positions",
     "prior_weights",
     "probability_columns",
     "reach",

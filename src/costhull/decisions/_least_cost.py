@@ -21,12 +21,15 @@ def least_cost(
     cells: Floats,
     class_of: Ints | None = None,
     class_counts: Floats | None = None,
+    *,
+    wide_ties: bool = False,
 ) -> Ints:
     """Return the index of each row's cheapest decision.
 
-    Decisions within TOLERANCE, relative to the row's largest expected cost, tie. The tie goes
-    to the likeliest class, then to the one most frequent in `class_counts`, then to the first.
-    `class_of` gives each decision's class, or -1 if it is none; by default the two coincide.
+    Decisions tie if they differ by rounding: by TOLERANCE, relative both to the row's largest
+    expected cost and, unless `wide_ties`, to their own costs. The tie goes to the likeliest class,
+    then to the one most frequent in `class_counts`, then to the first. `class_of` gives each
+    decision's class, or -1 if it is none; by default the two coincide.
     """
     expected = expected_costs(proba, cells)
     best: Ints = expected.argmin(axis=1)
@@ -39,6 +42,10 @@ def least_cost(
         class_of = np.arange(expected.shape[1])
         class_of[proba.shape[1] :] = -1
     tied = near[rows]
+    if not wide_ties:
+        sizes = expected_costs(proba[rows], np.abs(cells if cells.ndim == 2 else cells[rows]))
+        sizes = np.maximum(sizes, np.take_along_axis(sizes, best[rows, None], axis=1))
+        tied &= expected[rows] <= lowest[rows] + TOLERANCE * sizes
     for by in (proba[rows], class_counts):
         if by is not None:
             merit = np.where(tied, np.where(class_of >= 0, by[..., class_of], -1.0), -np.inf)

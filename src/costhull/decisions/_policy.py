@@ -8,6 +8,7 @@ import numpy as np
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
+from costhull.decisions._confidence import independent_cases
 from costhull.decisions._constraint import ConstraintResult
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import least_cost
@@ -33,6 +34,7 @@ class Policy:
     gap : the most that a rule which draws lots could save, in expected cost a row, under the
         same constraints.
     confidence : how sure it must be that each constraint truly holds.
+    wide_ties : whether ties are judged as in model files of version 1; see `least_cost`.
     """
 
     costs: CostMatrix
@@ -44,6 +46,7 @@ class Policy:
     constraints: tuple[ConstraintResult, ...] = ()
     gap: float = 0.0
     confidence: float = 0.5
+    wide_ties: bool = False
 
     @cached_property
     def class_of(self) -> Ints:
@@ -100,7 +103,8 @@ class Policy:
 
     def decide(self, proba: Floats, cells: Floats) -> Ints:
         """Return each row's decision, as an index, from shifted probabilities and true costs."""
-        return least_cost(proba, self.adjusted(cells), self.class_of, self.class_counts)
+        cells = self.adjusted(cells)
+        return least_cost(proba, cells, self.class_of, self.class_counts, wide_ties=self.wide_ties)
 
     def held_out_cost(self, held_out: HeldOut) -> tuple[float, float]:
         """Return the cost per row of the decisions on held-out rows, and its standard error."""
@@ -111,5 +115,5 @@ class Policy:
         means = (counts * paid).sum(axis=0) / counts.sum(axis=0).clip(1e-300)
         # Rivals have the same rows of each class, so only the spread within a class counts.
         spreads = (counts * (paid - means) ** 2).sum(axis=0) / total
-        variance = spreads @ (shares / held_out.counts.sum(axis=0).clip(1e-300))
+        variance = spreads @ (shares / independent_cases(held_out).clip(1e-300))
         return float(shares @ means), float(np.sqrt(variance))

@@ -95,7 +95,7 @@ class PriceSearch:
         broken = np.zeros(len(prices), dtype=bool)
         for cases in self.samples:
             priced = cases.priced(prices)
-            near = priced <= priced.min(axis=0) + 1e-11 * np.maximum(abs(priced).max(axis=0), 1)
+            near = priced <= priced.min(axis=0) + 1e-11 * np.maximum(priced, 1)
             counted = cases.counted.astype(np.float32) @ near.astype(np.float32) > 0
             broken |= np.einsum("kg,kg->k", counted, cases.actual) > self.limits + SLACK
         return broken

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from costhull._types import Floats, Ints
+from costhull.decisions._confidence import independent_cases
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs
 from costhull.decisions._policy import Policy
@@ -27,9 +28,9 @@ def tune(policy: Policy, held_out: HeldOut, *, guarded: bool) -> Policy:
     cells = np.broadcast_to(cells, (len(proba), c, cells.shape[-1]))
     realised = expected_costs(counts, cells)
     noise = _Noise(policy, held_out, cells, np.sqrt(2 * np.log(20 * c)) if guarded else 0.0)
-    tolerance = 1e-12 * abs(realised).max(axis=1).sum()
     scale = np.ones(c)
     choice = policy.decide(proba, cells)
+    tolerance = 1e-12 * abs(realised[np.arange(len(choice)), choice]).sum()
     for _ in range(SWEEPS):
         before = scale.copy()
         expected = expected_costs(proba * scale, cells)
@@ -74,7 +75,11 @@ class _Noise:
     def __init__(self, policy: Policy, held_out: HeldOut, cells: Floats, z: float) -> None:
         self.held_out, self.cells, self.z = held_out, cells, z
         totals = held_out.counts.sum(axis=0)
-        self.weights = 1.0 if policy.priors is None else prior_weights(totals, policy.priors)
+        # Rows that are worth fewer independent cases than their weight are that much noisier.
+        cases = independent_cases(held_out)
+        self.weights = np.sqrt(np.divide(totals, cases, out=np.ones(len(cases)), where=cases > 0))
+        if policy.priors is not None:
+            self.weights *= prior_weights(totals, policy.priors)
 
     def of(self, groups: Ints, old: Ints, new: Ints) -> float:
         change = (self.cells[groups, :, old] - self.cells[groups, :, new]) * self.weights

@@ -5,13 +5,12 @@ step is a whole rule, and a small tree may collapse to one decision. So rules th
 beyond the bound are tried too.
 """
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError
 from costhull._types import Ints
-from costhull.decisions import Constraint, HeldOut, Policy, constrain
+from costhull.decisions import HeldOut, Policy, constrain
 
 # The shares of each constraint's leeway that are given up, in turn.
 _MARGINS = (0.0, 0.03, 0.07, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9)
@@ -29,25 +28,17 @@ def choose_rules(
     """
     constraints = [result.constraint for result in aimed.constraints]
     least, best = float("inf"), simplified(aimed)
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-        for margin in _MARGINS:
-            with suppress(InputError):
-                aim = constrain(aimed, _tighter(constraints, margin), held_out) if margin else aimed
-                rules = simplified(aim) if margin else best
-                cost = _cost(constrain(aimed, constraints, rules[0]), rules[0])
-                if cost < least:
-                    least, best = cost, rules
-                # Rules that needed no push are not helped by a wider margin.
-                if cost <= _cost(aim, rules[0]):
-                    break
+    for margin in _MARGINS:
+        with suppress(InputError):
+            aim = constrain(aimed, constraints, held_out, spare=margin) if margin else aimed
+            rules = simplified(aim) if margin else best
+            cost = _cost(constrain(aimed, constraints, rules[0]), rules[0])
+            if cost < least:
+                least, best = cost, rules
+            # Rules that needed no push are not helped by a wider margin.
+            if cost <= _cost(aim, rules[0]):
+                break
     return best
-
-
-def _tighter(constraints: Sequence[Constraint], margin: float) -> list[Constraint]:
-    return [
-        x.with_bound(x.bound * (1 - margin) if x.is_cap else 1 - (1 - x.bound) * (1 - margin))
-        for x in constraints
-    ]
 
 
 def _cost(policy: Policy, held_out: HeldOut) -> float:

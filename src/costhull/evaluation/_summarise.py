@@ -39,12 +39,14 @@ class Priced:
             self.row, options, floor = cells.actual, costs.values, costs.values.min(axis=1)
         self.regrets = np.maximum(options - floor[:, None], 0.0)
         self.floor: Floats = floor[self.row]
+        # The decisions that are some row's cheapest. One that means "never" is not among them.
+        self.sensible = np.flatnonzero((self.regrets == 0).any(axis=0))
 
     def regret(self, policy: int) -> Measure:
-        """An unseen row may get any decision that the policy has made; or any, if it made one."""
+        """An unseen row may get any decision that was made; if just one was, any sensible one."""
         decided = self.cells.decided[:, policy]
         made = np.unique(decided)
-        possible = self.regrets[:, made] if len(made) > 1 else self.regrets
+        possible = self.regrets[:, made if len(made) > 1 else np.union1d(made, self.sensible)]
         least, most = possible.min(axis=1)[self.row], possible.max(axis=1)[self.row]
         return Measure(self.regrets[self.row, decided], least, most)
 
@@ -168,7 +170,8 @@ def _class_results(
     cells, weights = sample.cells, sample.weights
     shares = np.bincount(cells.actual, weights)
     lost = np.bincount(cells.actual, weights * regret.value)
-    at_stake = np.bincount(cells.actual, weights * priced.regrets.max(axis=1)[priced.row])
+    in_play = priced.regrets[:, np.union1d(cells.decided[:, MODEL], priced.sensible)]
+    at_stake = np.bincount(cells.actual, weights * in_play.max(axis=1)[priced.row])
     rows = np.bincount(cells.actual, cells.units)
     results = []
     for at in np.flatnonzero(rows):
