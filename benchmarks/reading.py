@@ -1,9 +1,10 @@
 """How fast tables are read, beside bare polars and SciPy, and how that grows with their rows.
 
-    python benchmarks/reading.py [--megabytes 500] [--cpu]
+    python benchmarks/reading.py [--megabytes 500] [--cpu] [--wide]
 
 Each reading runs in a process of its own, and the best of three counts. Memory is the growth of
-that process's peak (Linux). `--cpu` counts processor seconds, for a busy machine.
+that process's peak (Linux). `--cpu` counts processor seconds, for a busy machine. `--wide` times
+only the tables of many messy columns.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +55,42 @@ def write(path, frame, megabytes):
     return path
 
 
+def write_messy(path, n_rows=100, n_columns=3000):
+    """Columns as people type them, nearly every cell a different one."""
+    rng = np.random.default_rng(0)
+    spellings = [
+        lambda n: f'"${n / 7:,.2f}"',
+        lambda n: f"{n / 1000:.1f}%",
+        lambda n: f"{n % 12 + 1}/{n % 28 + 1}/{n % 25:02}",
+        lambda n: f"{n % 28 + 1} Mar {1990 + n % 31} {n % 24}:{n % 60:02}",
+        lambda n: (" north", "North", "south ", "east")[n % 4],
+        lambda n: f"({n})" if n % 2 else f" {n}",
+        lambda n: ("TRUE", "false")[n % 2],
+        lambda n: f"K-{n}",
+    ]
+    lines = [",".join(f"x{at}" for at in range(n_columns))]
+    for row in rng.integers(100_000, size=(n_rows, n_columns)).tolist():
+        cells = ("n/a" if n % 19 == 0 else spellings[at % 8](n) for at, n in enumerate(row))
+        lines.append(",".join(cells))
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def write_repeated(path):
+    """What the fuzzer makes by repeating a few bytes: 15 kB, one row, and 3,004 columns."""
+    path.write_text("1.5," + "3/14/24,$5,x12," * 1000 + "a,b,yes\n", "utf-8")
+    return path
+
+
+def report_wide(folder, cpu):
+    for name, write_wide in (("100 rows", write_messy), ("One row", write_repeated)):
+        path = write_wide(Path(folder, "wide.csv"))
+        seconds, _ = measure("costhull", path, cpu)
+        print(
+            f"{name} of 3,000 messy columns, {path.stat().st_size / 1e3:,.0f} kB: {seconds:.2f} s"
+        )
+
+
 def peak_megabytes():
     status = Path("/proc/self/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
@@ -64,6 +102,7 @@ def read_once(reader, path):
     from costhull.files import read_table
 
     read = {"polars": pl.read_csv, "scipy": arff.loadarff, "costhull": read_table}[reader]
+    warnings.simplefilter("ignore")
     before = peak_megabytes(), time.perf_counter(), time.process_time()
     read(path)
     after = peak_megabytes(), time.perf_counter(), time.process_time()
@@ -89,12 +128,16 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--megabytes", type=float, default=500)
     parser.add_argument("--cpu", action="store_true")
+    parser.add_argument("--wide", action="store_true")
     parser.add_argument("--once", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.once:
         return read_once(*arguments.once)
     size, cpu = arguments.megabytes, arguments.cpu
     with tempfile.TemporaryDirectory() as folder:
+        report_wide(folder, cpu)
+        if arguments.wide:
+            return None
         for kind in ("numbers", "mixed"):
             frame = make_frame(kind)
             path = write(Path(folder, "table.csv"), frame, size)

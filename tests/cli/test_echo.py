@@ -73,3 +73,41 @@ def test_a_late_batch_may_hold_finer_values(tmp_path):
         (1, noon.replace(hour=0)),
         (1.5, noon),
     ]
+
+
+@pytest.mark.parametrize("row", ["#A2,north", "A2,north", "#A2,north,1,2,3"])
+def test_c23_a_row_of_the_wrong_length_is_refused(run, model, row):
+    Path("t.csv").write_text(f"id,region,debt,amount\nA1,north,1,2\n{row}\nA3,south,1,2\n")
+    assert "line 3 has" in run.error("predict model.json t.csv")
+
+
+@pytest.mark.parametrize("block", [40, 1 << 20])
+def test_c23_every_line_below_the_header_keeps_its_place(run, model, monkeypatch, block):
+    monkeypatch.setattr(_source, "CHUNK_BYTES", block)
+    header = "id,region,debt,amount"
+    lines = ["#A1,north,1,2", "#A2", "# a, b", header, "A3,south,1,2", "", "Source: us"]
+    Path("t.csv").write_text("\n".join([header, *lines, "", ""]))
+    out = run.table("predict model.json t.csv")
+    assert out["id"].to_list() == ["#A1", "#A2", "# a, b", None, "A3", None, "Source: us"]
+    assert out["decision"].is_not_null().arg_true().to_list() == [0, 4]
+
+
+def test_c23_sparse_first_rows_without_a_header_are_no_titles(run):
+    X = pl.DataFrame({f"column_{n}": [1.5, 2.5] * 9 for n in range(1, 5)})
+    costhull.save(costhull.CostTreeClassifier().fit(X, ["a", "b"] * 9), "m.json")
+    Path("t.csv").write_text("7,,,\n,8,,\n" + "1,2,3,4\n" * 3)
+    out = run.table("predict m.json t.csv")
+    assert (out["column_1"].to_list(), out["decision"].count()) == ([7, None, 1, 1, 1], 5)
+
+
+@pytest.mark.parametrize("given", ["csv", "jsonl"])
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("number", [10**17, 2**63, 10**30])
+def test_long_integers_are_written_back_with_every_digit(run, model, given, ending, number):
+    numbers = [number, number + 1]
+    rows = [{"id": n, "debt": 0.5, "region": "north", "amount": n} for n in numbers]
+    lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
+    Path(f"t.{given}").write_text("\n".join(lines if given == "csv" else map(json.dumps, rows)))
+    run(f"predict model.json t.{given} --out o.{ending}")
+    written = costhull.read_table(f"o.{ending}", infer=False).written()
+    assert [[*map(int, written[name])] for name in ("id", "amount")] == [numbers, numbers]

@@ -52,6 +52,7 @@ SAVED = {
     "trailing delimiter in rows": CLEAN.replace("d\n", "d,\n"),
     "padding": ' size , town , y\n 1.5 , "Leeds, UK" , good\n20.25 ,Zürich ,bad\n , Zürich,good \n',
     "header again": CLEAN.replace("bad\n", "bad\n\ufeffsize,town,y\n"),
+    "single quotes": "'size',town,'y'\n1.5,'Leeds, UK','good'\n20.25,Zürich,bad\n?,'Zürich',good\n",
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -65,6 +66,67 @@ def test_every_way_of_saving_gives_the_clean_table(save, notes, way):
     assert (frame.columns, frame.rows()) == (["size", "town", "y"], ROWS)
     noted = any(word in way for word in ("title", "comments", "footer", "again", "cp1252"))
     assert bool(notes()) == noted
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("word", ["é", "€5", "São Paulo’s", "é <meta charset=windows-1252>"])
+def test_a_late_accent_is_read_rightly_wherever_a_chunk_ends(monkeypatch, notes, encoding, word):
+    start = "n,town\n" + "1,Leeds\n" * 40_000 + "2,"
+    for chunk in range(len(start) - 1, len(start) + 3):
+        monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", chunk)
+        pipe = io.BytesIO(f"{start}{word}\n".encode(encoding))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
+        assert read_table("-").frame["town"][-1] == word
+
+
+def test_c18_wekas_single_quotes_come_off(save):
+    text = "age,'the note',y\n'20-29','it\\'s \\\"5\\%\\\", or so','good'\n'30-39',?,'?'\n?,x,bad\n"
+    frame = read_table(save(text), target="y").frame
+    assert frame.columns == ["age", "the note", "y"]
+    assert frame.rows() == [
+        ("20-29", 'it\'s "5%", or so', "good"),
+        ("30-39", None, "?"),
+        (None, "x", "bad"),
+    ]
+
+
+def test_c18_apostrophes_are_no_quotes(save):
+    rows = [("'90s", "rockin'"), ("'s-Hertogenbosch", "O'Neil"), ("5'", "?")]
+    path = save("a,b\n" + "".join(f"{a},{b}\n" for a, b in rows))
+    assert read_table(path).frame.rows() == rows
+    assert next(read_batches(path, types={})).frame.rows() == rows
+
+
+def test_c18_a_model_that_learnt_labels_with_their_quotes_still_finds_them(save, notes):
+    table = read_table(save("age,n\n'20-29',1\n"), types={"age": ["'20-29'", "'30-39'"]})
+    assert table.frame["age"].to_list() == ["'20-29'"]
+
+
+@pytest.mark.parametrize("way", ["whole", "quick", "batches"])
+@pytest.mark.parametrize("land", ["NA", "ZA"])
+def test_c19_rs_bare_na_beside_quoted_labels_is_missing(save, monkeypatch, way, land):
+    path = save('"x","land","y"\n' + f'1.5,"{land}","good"\nNA,NA,NA\n2.5,"DE","bad"\n' * 9)
+    if way == "batches":
+        monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", 20)
+        tables = list(read_batches(path, types={"x": "number", "land": "category"}, target="y"))
+    else:
+        monkeypatch.setattr("costhull.files._clean.MIN_BYTES", 0 if way == "quick" else 1 << 20)
+        tables = [read_table(path, target="y")]
+    rows = [row for table in tables for row in table.frame.rows()]
+    assert rows == [(1.5, land, "good"), (None, None, None), (2.5, "DE", "bad")] * 9
+    written = [row for table in tables for row in table.written().rows()]
+    assert written[:2] == [("1.5", land, "good"), ("NA", "NA", "NA")]
+
+
+@pytest.mark.parametrize("text", ['"x","y"\n1,NA\n2,Mild\n', 'x,y\n1,NA\n2,"Mild, dry"\n'])
+def test_c19_na_is_a_label_where_labels_go_without_quotes(save, text):
+    assert read_table(save(text), target="y").frame["y"][0] == "NA"
+
+
+def test_c23_rows_that_start_like_comments_are_rows(save, notes):
+    rows = "#A1,north,1\n#A2,south,2\n#A3,north,3\nA4,south,4\nA5,north,5\n"
+    for text in (rows, "id,region,n\n" + rows, "#id,region,n\n" + rows):
+        assert read_table(save(text)).frame[:, 2].to_list() == [1, 2, 3, 4, 5]
 
 
 def test_standard_input_can_be_read_twice(monkeypatch):

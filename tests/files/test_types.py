@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from costhull import CostTreeClassifier, InputError, read_costs, read_table
+from costhull.files import read_batches
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_a_doubtful_mark_asks_unless_the_file_or_a_flag_tells(column, save):
     ("cells", "message"),
     [
         (["1", "2", "oops", "4"], "'oops' in line 4, which is not a number"),
-        ([*range(30), *["unknown"] * 10], "'unknown' in line 32.*9 more.*--missing"),
+        ([*range(30), *["oops"] * 3], "'oops' in line 32.*2 more.*--missing"),
         (["1.5", "2.5", "3,5"], "'3,5' in line 4"),
         (["1.5", "inf"], "line 3, which is infinite"),
         (["1.5", "1e999"], "line 3, which is infinite"),
@@ -102,9 +103,80 @@ def test_codes_and_words_stay_as_written(column, cells):
     assert column(cells) == cells
 
 
-def test_a_column_that_is_partly_numbers_is_noted(column, notes):
-    assert column([*range(20), *"abcdefgh"])[0] == "0"
-    assert "read as categories" in notes()
+def test_c22_numbers_beside_unknown_in_most_cells_are_numbers(column):
+    incomes = [1000 + 7.5 * n for n in range(45)]
+    assert column([*incomes, *["unknown"] * 50, *["Unknown"] * 5]) == [*incomes, *[None] * 55]
+    assert column(["2024-01-05", *["unknown"] * 5]) == [date(2024, 1, 5), *[None] * 5]
+    assert column(["red", "unknown"]) == ["red", "unknown"]
+
+
+@pytest.mark.parametrize("values", [range(45), [f"2024-01-{day:02}" for day in range(1, 31)]])
+@pytest.mark.parametrize("words", [["refused"] * 55, ["<5"] * 500, [*"abcdefgh"]])
+def test_c22_many_values_beside_other_common_words_ask(column, values, words):
+    with pytest.raises(InputError, match=f"{words[0]!r} in line .*--missing .*--type 'x' category"):
+        column([*values, *words])
+    assert column([*values, *words], missing=words)[len(values) :] == [None] * len(words)
+
+
+def test_codes_of_which_some_have_letters_are_categories(column):
+    tickets = [*map(str, range(100, 170)), *(f"PC {n}" for n in range(30))]
+    assert column(tickets) == tickets
+
+
+@pytest.mark.parametrize(
+    ("short", "years"),
+    [
+        ("55 62 75 88", [1955, 1962, 1975, 1988]),
+        ("35 48 60 72 85 99 04", [1935, 1948, 1960, 1972, 1985, 1999, 2004]),
+        ("98 05 24", [1998, 2005, 2024]),
+        ("1931 25 40", [1931, 1925, 1940]),
+        ("2051 55 75", [2051, 2055, 2075]),
+        ("9999 1900 98", [9999, 1900, 1998]),
+    ],
+)
+def test_c17_a_short_year_is_placed_by_the_other_dates(column, short, years):
+    assert column([f"03/25/{x}" for x in short.split()]) == [date(x, 3, 25) for x in years]
+
+
+@pytest.mark.parametrize("short", [[45, 50, 55], range(100)])
+def test_c17_years_that_the_column_leaves_open_are_asked_about(column, short):
+    cells = [f"25-Mar-{year:02} 13:05" for year in short]
+    with pytest.raises(InputError, match=r"could be 19.. or 20...*--type 'x' date:"):
+        column(cells)
+    for first in (1910, 1990):
+        read = column(cells, f"date:{first}-{first + 99}")
+        assert [x.year % 100 for x in read] == list(short)
+        assert all(first <= x.year < first + 100 and (x.day, x.hour) == (25, 13) for x in read)
+
+
+def test_c17_years_near_a_given_span_are_placed_and_far_ones_refused(column):
+    assert [x.year for x in column(["3/25/35", "3/25/05"], "date:1950-1989")] == [1935, 2005]
+    with pytest.raises(InputError, match="could be 1920 or 2020"):
+        column(["3/25/20"], "date:1950-1989")
+
+
+def test_c17_later_batches_follow_the_first(save, monkeypatch):
+    monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", 64)
+    years = [1955, 1962, 1975, 1988, *[1950] * 20, *[1935] * 20]
+    path = save("born,n\n" + "".join(f"03/25/{year % 100},1\n" for year in years))
+    batches = [x.frame["born"] for x in read_batches(path, types={"born": "date"})]
+    assert len(batches) > 5
+    assert pl.concat(batches).dt.year().to_list() == years
+
+
+@pytest.mark.parametrize("spell", ["{}", "{:,}", "${}", "{}.0 €"])
+def test_long_integers_keep_every_digit(column, spell):
+    numbers = [10**17, 10**17 + 1, -(10**17) - 3]
+    assert column([spell.format(n) for n in numbers]) == numbers
+    assert column(numbers, missing=[str(10**17)]) == [None, *numbers[1:]]
+
+
+@pytest.mark.parametrize("number", [2**63, -(2**63) - 1, 10**30])
+def test_integers_past_64_bits_are_codes(column, save, number):
+    codes = [str(number), str(number - 1), "5"]
+    assert column(codes) == codes
+    path = save("".join(f'{{"x": {code}}}\n' for code in codes), "t.jsonl")
+    assert read_table(path).frame["x"].to_list() == codes
 
 
 def test_long_columns_of_keys_and_of_amounts_are_told_apart(column, monkeypatch):
@@ -113,8 +185,13 @@ def test_long_columns_of_keys_and_of_amounts_are_told_apart(column, monkeypatch)
     assert column([f"${n}" for n in range(300)]) == list(range(300))
 
 
-def test_a_wide_table_is_typed_as_a_narrow_one(save, monkeypatch):
-    path = save("a,b,c,d,e,f,g,h\n1,0.5,007,1.234,NA,1e3,x,\n-2,,1,5.678,3,nan,2,\n")
+def test_c27_a_wide_table_is_typed_as_a_narrow_one(save, monkeypatch, notes):
+    path = save(
+        "a,b,c,d,e,f,g,h,i,j,k,l,m,n\n"
+        "1,0.5,007,1.234,NA,1e3,x,,$5,3/14/24,TRUE,Red,2024-01-05 10:00:00,100000000000000001\n"
+        "-2,,1,5.678,3,nan,2,,(6.5),3/4/98,NA, red,,unknown\n"
+        "3,1.5,1,0.5,3,7,NA,,n/a,?,false,blue,2024-01-06 10:00:00,3\n"
+    )
     narrow = read_table(path).frame
     monkeypatch.setattr("costhull.files._typing._WIDE", 1)
     assert_frame_equal(read_table(path).frame, narrow)

@@ -1,4 +1,4 @@
-"""The input as `predict` writes it back: its types, its header and its empty rows."""
+"""The input as `predict` writes it back: its types, its header, its empty rows and remarks."""
 
 import numpy as np
 import polars as pl
@@ -19,8 +19,22 @@ def with_types(table: Table) -> pl.DataFrame:
             column = written
         else:
             column = written == "true" if own == pl.Boolean else written.cast(own, strict=False)
-        columns.append(column.alias(written.name))
+        columns.append(_with_every_digit(column, written).alias(written.name))
     return pl.DataFrame(columns)
+
+
+def _with_every_digit(numbers: pl.Series, written: pl.Series) -> pl.Series:
+    """Return the numbers; or the text, if it has integers that their type cannot hold."""
+    if written.dtype != pl.String or numbers.dtype not in (pl.Int64, pl.Float64):
+        return numbers
+    long = written.str.contains(r"^[^0-9.]*[0-9](?:[,' ]?[0-9]){15,}(?:\.0*)?[^0-9.eE]*$")
+    held = numbers.is_not_null() if numbers.dtype == pl.Int64 else numbers.abs() < 2**53
+    if not (long & ~held).any():
+        return numbers
+    for dtype in (pl.Int64, pl.UInt64):
+        if (whole := written.cast(dtype, strict=False)).null_count() == written.null_count():
+            return whole
+    return written
 
 
 def empty_headers(table: Table, typed: bool) -> list[str]:
@@ -34,28 +48,37 @@ def empty_headers(table: Table, typed: bool) -> list[str]:
 
 
 class Blanks:
-    """Puts back the empty rows of one file, batch by batch, but for those at its end."""
+    """Puts back, batch by batch, the lines of one file that are no rows to decide.
+
+    Those are empty rows (but for those at its end), remarks, and the header again.
+    """
 
     def __init__(self) -> None:
         self.waiting: Ints = np.empty(0, np.int64)
         self.count, self.name, self.first = 0, "", ""
 
     def restore(self, table: Table, frame: pl.DataFrame) -> pl.DataFrame:
-        """Return `frame`, which has the table's rows, with a row of nulls for each empty one."""
+        """Return `frame`, which has the table's rows, with a row of nulls for each such line.
+
+        A remark stands in the first column, if that holds text.
+        """
         lines = np.concatenate([self.waiting, table._blank_lines])
-        within = lines < (table.lines[-1] if len(table.lines) else 0)
+        within = lines <= max([0, *table.lines[-1:], *table._remarks])
         lines, self.waiting = lines[within], lines[~within]
         if not len(lines):
             return frame
         self.count += len(lines)
         self.name, self.first = table.name, self.first or f"{table._unit} {lines.min()}"
-        order = np.concatenate([table.lines, lines]).argsort()
-        return pl.concat([frame, frame.clear(len(lines))])[order]
+        blanks = frame.clear(len(lines))
+        if table._remarks and frame.dtypes[0] == pl.String:
+            remarks = [table._remarks.get(line) for line in lines]
+            blanks = blanks.with_columns(pl.Series(frame.columns[0], remarks, pl.String))
+        return pl.concat([frame, blanks])[np.concatenate([table.lines, lines]).argsort()]
 
     def report(self) -> None:
         """Warn of the rows that were put back."""
         if self.count:
             warn(
-                f"{self.name}: empty rows keep their place, and get no decision. It has "
-                f"{self.count:,}, and the first is {self.first}."
+                f"{self.name}: empty rows and remarks keep their place, and get no decision. It "
+                f"has {self.count:,}, and the first is {self.first}."
             )

@@ -9,6 +9,7 @@ import polars as pl
 from costhull._errors import quote
 from costhull.costs import loose_form
 from costhull.files._column import Column
+from costhull.files._quoting import unquoted
 
 # A column with more values than this holds keys or free text, in which case matters.
 _MAX_MERGED = 20_000
@@ -21,7 +22,8 @@ class Known:
         self.labels = {str(label) for label in labels}
         self.by_form: dict[str, list[str]] = {}
         for label in self.labels:
-            self.by_form.setdefault(loose_form(label), []).append(label)
+            for form in {loose_form(label), loose_form(unquoted(label))}:
+                self.by_form.setdefault(form, []).append(label)
 
     def match(self, label: str) -> str:
         """Return the one known label that `label` may be, or else `label` itself."""
@@ -33,13 +35,13 @@ class Known:
 
 def to_categories(column: Column, known: Known | None = None, *, merge: bool = True) -> pl.Series:
     """Return the labels without padding, with the spellings of one label made one."""
-    labels, name = column.distinct, quote(column.written.name)
+    labels, name = column.tidied(), quote(column.written.name)
     changes: dict[str, str] = {}
     if column.options.exact_labels:
         pass
     elif known is not None:
-        changes = {label: known.match(label) for label in labels.drop_nulls()}
-    elif merge and len(labels) <= _MAX_MERGED:
+        changes = {label: known.match(label) for label in column.labels if label is not None}
+    elif merge and len(column) <= _MAX_MERGED:
         changes = _merges(column)
     if changes := {old: new for old, new in sorted(changes.items()) if old != new}:
         pairs = [f"{quote(old)} as {quote(new)}" for old, new in changes.items()]
@@ -50,15 +52,15 @@ def to_categories(column: Column, known: Known | None = None, *, merge: bool = T
             "merged",
         )
         labels = labels.replace(changes)
-    return column.spread(labels)
+    return labels
 
 
 def _merges(column: Column) -> dict[str, str]:
-    forms = {label: loose_form(label) for label in column.distinct.drop_nulls().to_list()}
+    forms = {label: loose_form(label) for label in column.labels if label is not None}
     if len(set(forms.values())) == len(forms):
         return {}
     groups: dict[str, Counter[str]] = {}
-    for label, count in zip(column.distinct.to_list(), column.counts.to_list(), strict=True):
+    for label, count in zip(column.labels, column.counts.tolist(), strict=True):
         if label is not None:
             groups.setdefault(forms[label], Counter())[label] += count
     changes: dict[str, str] = {}

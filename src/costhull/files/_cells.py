@@ -13,6 +13,7 @@ import polars as pl
 from costhull._errors import InputError, listing, quote
 from costhull._types import Floats, Ints
 from costhull.costs import loose_form
+from costhull.files._quoting import unquoted
 
 FORMATS = ("csv", "excel", "parquet", "jsonl", "arff", "keel", "c50")
 KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
@@ -108,7 +109,8 @@ class Cells:
     spelling. `unnamed` columns had no name in the header. `decimal_point` tells that the file is
     known to use one. A format that `has_types` holds digits as text on purpose.
     `blank_lines` are those of the empty rows that were left out. `literal` gives the type of each
-    column of text that the file holds as numbers or booleans.
+    column of text that the file holds as numbers or booleans. If it `has_absent` cells, they are
+    marked as `mark_absent` does. `remarks` has the text of those `blank_lines` that held one.
     """
 
     frame: pl.DataFrame
@@ -125,6 +127,8 @@ class Cells:
     has_types: bool = False
     blank_lines: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     literal: Mapping[str, pl.DataType] = field(default_factory=dict)
+    has_absent: bool = False
+    remarks: Mapping[int, str] = field(default_factory=dict)
 
     def where(self, row: int) -> str:
         """Say where a row is in the file."""
@@ -141,6 +145,8 @@ def join(parts: Iterable[Cells]) -> Cells:
         frame=pl.concat([part.frame for part in (first, *rest)], rechunk=False),
         lines=np.concatenate([part.lines for part in (first, *rest)]),
         blank_lines=np.concatenate([part.blank_lines for part in (first, *rest)]),
+        has_absent=any(part.has_absent for part in (first, *rest)),
+        remarks={line: text for part in (first, *rest) for line, text in part.remarks.items()},
     )
 
 
@@ -165,8 +171,9 @@ def foreign_errors(kind: str, remedy: str) -> Iterator[None]:
 
 
 def bare(cell: str) -> str:
-    """Return a cell without padding, and without what kept a spreadsheet from changing it."""
-    return _GUARDED.sub(r"\1\2", cell.strip())
+    """Return a cell without padding, single quotes, or what kept a spreadsheet from changing it."""
+    cell = cell.strip()
+    return _GUARDED.sub(r"\1\2", unquoted(cell)) if cell.startswith(("'", "=")) else cell
 
 
 def check_names(names: Iterable[str]) -> None:

@@ -17,6 +17,7 @@ from costhull.files._cells import Cells, Options
 from costhull.files._delimited import Layout, find_layout
 from costhull.files._header import rows_of_data
 from costhull.files._plain import plain_columns
+from costhull.files._quoting import mark_absent
 from costhull.files._records import quotes_regular, split_regular
 from costhull.files._source import Source
 from costhull.files._text import text_blocks
@@ -64,7 +65,14 @@ def read_clean(source: Source, options: Options, keep_text: Collection[str]) -> 
             return None
     lines = np.arange(layout.line, layout.line + len(frame))
     point, unnamed = pl.Float64 in schema.values(), layout.header.unnamed
-    cells = Cells(frame, lines, unnamed=unnamed, delimiter=layout.delimiter, decimal_point=point)
+    cells = Cells(
+        mark_absent(frame, layout.marks, guarded=False) if layout.marks else frame,
+        lines,
+        unnamed=unnamed,
+        delimiter=layout.delimiter,
+        decimal_point=point,
+        has_absent=bool(layout.marks),
+    )
     return rows_of_data(cells, layout.header, source)
 
 
@@ -99,7 +107,11 @@ def _read(
 
 
 def _has_long_keys(frame: pl.DataFrame, whole: list[str]) -> bool:
-    return bool(frame[whole].select(pl.any_horizontal(pl.all().max() >= 10**18)).item())
+    return bool(
+        frame[whole]
+        .select(pl.any_horizontal((pl.all().max() >= 10**18) | (pl.all().min() <= -(10**18))))
+        .item()
+    )
 
 
 def _take_census(source: Source, layout: Layout) -> _Census | None:
@@ -112,6 +124,8 @@ def _take_census(source: Source, layout: Layout) -> _Census | None:
             if b'"' in block:
                 quotes = np.flatnonzero(data == ord('"'))
                 if not quotes_regular(data, quotes, layout.delimiter):
+                    return None
+                if layout.marks and b'"NA"' in block:
                     return None
             delimiters = data == mark
             census.lines += int(np.count_nonzero(data == ord("\n")))

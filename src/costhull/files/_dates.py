@@ -1,10 +1,14 @@
 """Dates and times in their usual spellings."""
 
+import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, quote
-from costhull.files._column import Column, UndecidedError, blank_out
-from costhull.files._numbers import is_missing_mark
+from costhull._types import Array, Bools
+from costhull.files._column import Column, UndecidedError, blank_out, contains
+from costhull.files._numbers import present
+from costhull.files._spellings import Parsed
+from costhull.files._years import place_years
 
 _MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august"]
 _MONTHS += ["september", "october", "november", "december"]
@@ -36,7 +40,7 @@ _UNCLEAR = (
     r"^(?P<a>[0-9]{1,2})[-.] ?(?P<b>[0-9]{1,2})[-.] ?(?P<c>[0-9]{4})$",
     r"^(?P<a>[0-9]{2})[-.](?P<b>[0-9]{2})[-.](?P<c>[0-9]{2})$",
 )
-_COMPACT = r"^(?P<c>[0-9]{4})(?P<b>[0-9]{2})(?P<a>[0-9]{2})$"
+COMPACT = r"^(?P<c>[0-9]{4})(?P<b>[0-9]{2})(?P<a>[0-9]{2})$"
 _ISO = {r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$": "%Y-%m-%d"} | {
     rf"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}{gap}[0-9:]{{8}}(\.[0-9]+)?$": f"%Y-%m-%d{gap}%H:%M:%S%.f"
     for gap in " T"
@@ -44,7 +48,7 @@ _ISO = {r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$": "%Y-%m-%d"} | {
 _ORDERS = {"dmy": "abc", "mdy": "bac", "ymd": "cba"}
 # A quick test that every spelling above passes.
 MAYBE_DATE = (
-    r"(?i)[0-9][-/.年] ?[0-9]+[-/.月] ?[0-9]|^[0-9]{4}-[0-9]{2}$|"
+    r"(?i)[0-9][-/.年] ?[0-9]+[-/.月] ?[0-9]|^'?[0-9]{4}-[0-9]{2}$|"
     f"({'|'.join(name[:3] for name in _MONTHS)}).*[0-9]"
 )
 
@@ -59,78 +63,125 @@ def iso_moments(text: pl.Series) -> pl.Series | None:
     return None
 
 
-class Moments:
-    """Text taken apart into the parts of a date and a time, before their order is known."""
+class Moments(Parsed):
+    """Text read as moments in each order of day, month and year, before that is known.
 
-    def __init__(self, text: pl.Series, *, compact: bool = False) -> None:
-        self.time = text.str.to_lowercase().str.extract_groups(_MOMENT).struct.unnest()
-        date = self.time["date"]
-        self.parts = {key: date.clear(len(date)) for key in "abc"}
-        self.shaped = self.unclear = date.is_null() & False
-        for pattern in (*_CLEAR, *_UNCLEAR, *([_COMPACT] if compact else [])):
-            if not (hit := date.str.contains(pattern).fill_null(False) & ~self.shaped).any():
+    They are in UTC where a zone is given. Those that are `short` of a century are in the 2000s.
+    """
+
+    def __init__(self, text: pl.Series, *more_patterns: str) -> None:
+        likely = contains(text, r"[0-9]" if more_patterns else MAYBE_DATE)
+        time = text.filter(likely).str.to_lowercase().str.extract_groups(_MOMENT).struct.unnest()
+        date = time["date"]
+        parts = {key: date.clear(len(date)) for key in "abc"}
+        shaped = unclear = date.is_null() & False
+        for pattern in (*_CLEAR, *_UNCLEAR, *more_patterns):
+            if not (hit := date.str.contains(pattern).fill_null(False) & ~shaped).any():
                 continue
             found = date.str.extract_groups(pattern).struct.unnest()
-            self.parts = {key: found[key].zip_with(hit, self.parts[key]) for key in "abc"}
-            self.shaped = self.shaped | hit
-            self.unclear = self.unclear | hit if pattern in _UNCLEAR else self.unclear
-        self.dotted = bool(date.filter(self.unclear).str.contains(".", literal=True).all())
+            parts = {key: found[key].zip_with(hit, parts[key]) for key in "abc"}
+            shaped = shaped | hit
+            unclear = unclear | hit if pattern in _UNCLEAR else unclear
+
+        def for_all(values: pl.Series, otherwise: object) -> Array:
+            some = values.to_numpy()
+            result = np.full(len(text), otherwise, some.dtype)
+            result[likely] = some
+            return result
+
+        self.unclear: Bools = for_all(unclear, False)
+        self.dotted = for_all(date.str.contains(".", literal=True).fill_null(False), False)
+        self.moments: dict[str, Array] = {}
+        self.short: dict[str, Array] = {}
+        microseconds = _microseconds(time)
+        for order in _ORDERS:
+            if order == "dmy" or unclear.any():
+                moments, short = _in_order(parts, unclear, microseconds, order)
+            self.moments[order], self.short[order] = for_all(moments, "NaT"), for_all(short, -1)
 
     def values(self, order: str) -> pl.Series:
-        """Return the moments, in UTC where a zone is given; null for all else."""
-        # Only a date in three short parts can have its year first and still be unclear.
-        turned = self.unclear & ((self.parts["c"].str.len_bytes() == 2) | (order != "ymd"))
-        day, month, year = (
-            self.parts[key].zip_with(turned.fill_null(False), self.parts[clear])
-            for key, clear in zip(_ORDERS[order], "abc", strict=True)
-        )
-        number = year.cast(pl.Int32, strict=False)
-        # The POSIX rule: 69 is 1969, and 68 is 2068.
-        full = (number + 1900 + 100 * (number < 69).cast(pl.Int32)).cast(pl.String)
-        year = full.zip_with(year.str.len_bytes() <= 2, year)
-        month = month.replace({name: str(at) for name, at in _MONTH_NUMBERS.items()})
-        text = year + "-" + month + "-" + day.replace("", "1")
-        dates = text.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
-        dates = blank_out(dates, self.unclear & ~turned)
-        moments = dates + self._microseconds().cast(pl.Duration("us"))
-        # A zone or a leap second can carry a moment past the years that Python has.
-        return blank_out(moments, ~moments.dt.year().is_between(1, 9999).fill_null(True))
+        """Return the moments; null for all else."""
+        return pl.Series(self.moments[order])
 
-    def _microseconds(self) -> pl.Series:
-        hour, minute, second, zone_hour, zone_minute = (
-            self.time[key].str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
-            for key in ("hour", "minute", "second", "zone_hour", "zone_minute")
-        )
-        half = self.time["half"]
-        impossible = (
-            (hour > 23) | (minute > 59) | (second >= 61) | (half.is_not_null() & (hour > 12))
-        )
-        afternoon = half.str.starts_with("p").cast(pl.Float64)
-        hour = (hour % 12 + 12 * afternoon).zip_with(half.is_not_null(), hour)
-        west = self.time["zone_hour"].str.starts_with("-").fill_null(False)
-        minute = minute - 60 * zone_hour - (-zone_minute).zip_with(west, zone_minute)
-        total = ((hour * 60 + minute) * 60 + second) * 1e6
-        return blank_out(total.round().cast(pl.Int64), impossible)
-
-    def possible(self) -> pl.Series:
+    def possible(self) -> Bools:
         """Mark the cells that are dates in some order."""
-        orders = _ORDERS if self.unclear.any() else ["dmy"]
-        return pl.DataFrame({x: self.values(x).is_not_null() for x in orders}).max_horizontal()
+        result: Bools = ~np.isnat([*self.moments.values()]).all(axis=0)
+        return result
 
 
-def to_dates(column: Column, moments: Moments) -> pl.Series:
-    """Return a column's moments, or refuse the first cell that is none and is not missing."""
+def _in_order(
+    parts: dict[str, pl.Series], unclear: pl.Series, microseconds: pl.Series, order: str
+) -> tuple[pl.Series, pl.Series]:
+    """Return the moments, and each year of two digits, with -1 for the others."""
+    # Only a date in three short parts can have its year first and still be unclear.
+    turned = unclear & ((parts["c"].str.len_bytes() == 2) | (order != "ymd"))
+    day, month, year = (
+        parts[key].zip_with(turned.fill_null(False), parts[clear])
+        for key, clear in zip(_ORDERS[order], "abc", strict=True)
+    )
+    short = blank_out(year.cast(pl.Int32, strict=False), year.str.len_bytes() > 2)
+    year = (short + 2000).cast(pl.String).zip_with(short.is_not_null(), year)
+    month = month.replace({name: str(at) for name, at in _MONTH_NUMBERS.items()})
+    text = year + "-" + month + "-" + day.replace("", "1")
+    dates = text.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
+    moments = blank_out(dates, unclear & ~turned) + microseconds.cast(pl.Duration("us"))
+    # A zone or a leap second can carry a moment past the years that Python has.
+    moments = blank_out(moments, ~moments.dt.year().is_between(1, 9999).fill_null(True))
+    return moments, short.fill_null(-1)
+
+
+def _microseconds(time: pl.DataFrame) -> pl.Series:
+    hour, minute, second, zone_hour, zone_minute = (
+        time[key].str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+        for key in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    half = time["half"]
+    impossible = (hour > 23) | (minute > 59) | (second >= 61) | (half.is_not_null() & (hour > 12))
+    afternoon = half.str.starts_with("p").cast(pl.Float64)
+    hour = (hour % 12 + 12 * afternoon).zip_with(half.is_not_null(), hour)
+    west = time["zone_hour"].str.starts_with("-").fill_null(False)
+    minute = minute - 60 * zone_hour - (-zone_minute).zip_with(west, zone_minute)
+    total = ((hour * 60 + minute) * 60 + second) * 1e6
+    return blank_out(total.round().cast(pl.Int64), impossible)
+
+
+def to_dates(column: Column, moments: Moments, *, days: bool) -> pl.Series:
+    """Return a column's moments, as `days` if that is asked and none has a time.
+
+    Refuse the first cell that is none and is not missing.
+    """
     order = column.options.date_order or _date_order(column, moments)
-    values = moments.values(order)
-    strays = values.is_null() & ~is_missing_mark(column.distinct)
-    if strays.any():
+    values = moments.moments[order]
+    if (strays := np.isnat(values) & column.ask(present)).any():
         doubt = f" in the order {order}" if (strays & moments.unclear).any() else ""
         raise InputError(
             f"{column.cite(strays)}, which is not a date{doubt}. Correct it; or give --missing "
             "with that text if it stands for a missing value; or, if the column holds categories, "
             f"fit with --type {quote(column.written.name)} category."
         )
-    return column.spread(values)
+    values = _in_their_centuries(column, values, moments.short[order])
+    dates = values.astype("M8[D]")
+    return column.spread(dates if days and np.array_equal(dates, values, True) else values)
+
+
+def _in_their_centuries(column: Column, values: Array, short: Array) -> Array:
+    """Place short years by those that are said or seen to be the column's, in any batch."""
+    name, seen, dated = column.written.name, column.habits.years, ~np.isnat(values)
+    full = values[dated & (short < 0)].astype("M8[Y]").astype(int) + 1970
+    # Such years as 9999 and 1900 often stand for "never", and then say nothing of the others.
+    full = full[(full > 1900) & (full < 2200)]
+    years = [*seen.get(name, ()), *((int(full.min()), int(full.max())) if len(full) else ())]
+    if (lacking := dated & (short >= 0)).any():
+        known = column.options.years_of(name) or ((min(years), max(years)) if years else None)
+        placed = place_years(np.unique(short[lacking]).tolist(), name, known)
+        years += placed.values()
+        shifts = np.zeros(100, "m8[M]")
+        shifts[list(placed)] = [12 * (year - 2000 - key) for key, year in placed.items()]
+        months = values.astype("M8[M]")
+        values = np.where(lacking, months + shifts[short] + (values - months), values)
+    if years:
+        seen[name] = min(years), max(years)
+    return values
 
 
 def _date_order(column: Column, moments: Moments) -> str:
@@ -139,13 +190,13 @@ def _date_order(column: Column, moments: Moments) -> str:
         return "dmy"
     if habits.settled.get(name) in _ORDERS:
         return habits.settled[name]
-    values = {order: moments.values(order) for order in _ORDERS}
-    failed = {order: column.rows_with(x.is_null() & moments.unclear) for order, x in values.items()}
+    values = moments.moments
+    failed = {order: column.rows_with(np.isnat(x) & moments.unclear) for order, x in values.items()}
     fitting = [order for order in _ORDERS if failed[order] == min(failed.values())]
     # Dotted dates put the day first wherever they are used. A short year seldom comes first.
-    if moments.dotted and "dmy" in fitting:
+    if moments.dotted[moments.unclear].all() and "dmy" in fitting:
         return "dmy"
-    if fitting != ["ymd"] and not column.distinct.str.contains(r"^\d\d-\d\d-\d\d\b").any():
+    if fitting != ["ymd"] and not column.matches(r"^\d\d-\d\d-\d\d\b").any():
         fitting = [order for order in fitting if order != "ymd"]
     if len(fitting) == 1:
         if failed["ymd"] == 0 and fitting != ["ymd"]:
@@ -157,8 +208,8 @@ def _date_order(column: Column, moments: Moments) -> str:
         habits.date_orders.add(fitting[0])
         habits.settled[name] = fitting[0]
         return fitting[0]
-    differ = values[fitting[0]].ne_missing(values[fitting[1]])
-    differ |= values[fitting[0]].ne_missing(values[fitting[-1]])
+    first, second, last = (values[fitting[at]].view(np.int64) for at in (0, 1, -1))
+    differ = (first != second) | (first != last)
     if not differ.any():
         return fitting[0]
     if habits.complete and len(habits.date_orders) == 1 and habits.date_orders <= set(fitting):

@@ -2,9 +2,9 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,8 @@ import polars as pl
 from costhull._errors import InputError, quote
 from costhull._types import Ints
 from costhull.files._cells import Cells, Options, text_frame
-from costhull.files._header import HEAD_ROWS, Header, find_header, rows_of_data
+from costhull.files._header import HEAD_ROWS, Header, find_header, is_comment, rows_of_data
+from costhull.files._quoting import ABSENT, guard_quoted, mark_absent, missing_marks
 from costhull.files._records import guess_delimiter, split_records, split_regular
 from costhull.files._source import Source
 from costhull.files._text import text_blocks
@@ -22,27 +23,36 @@ _EXCEL_HINT = re.compile(rb'"?sep=([^"\n\x80-\xff])"?\n')
 
 @dataclass(frozen=True)
 class Layout:
-    """What the first block shows. The rows are its `body`, from byte `offset` and line `line`."""
+    """What the first block shows. The rows are its `body`, from byte `offset` and line `line`.
+
+    `marks` has, for some columns, the text that is a missing value unless it is in quotes.
+    """
 
     delimiter: str
     header: Header
     line: int
     offset: int
     body: bytes
+    marks: Mapping[str, str]
 
 
 def read_delimited(source: Source, options: Options) -> Iterator[Cells]:
     """Yield the cells as text; always at least one batch."""
     blocks = text_blocks(source, options.encoding)
     layout = find_layout(next(blocks, b""), source, options)
-    header = layout.header
-    splitter = _Splitter(source, header, layout.delimiter, layout.line, blocks)
-    for frame, lines in splitter.split(layout.body):
-        blank, splitter.blank_lines = np.array(splitter.blank_lines, np.int64), []
+    splitter = _Splitter(source, layout, blocks)
+    for frame, lines in splitter.split(splitter.guarded(layout.body)):
+        passed, splitter.passed = splitter.passed, {}
         cells = Cells(
-            frame, lines, unnamed=header.unnamed, delimiter=layout.delimiter, blank_lines=blank
+            mark_absent(frame, layout.marks, splitter.has_guards) if layout.marks else frame,
+            lines,
+            unnamed=layout.header.unnamed,
+            delimiter=layout.delimiter,
+            blank_lines=np.array(list(passed), np.int64),
+            has_absent=bool(layout.marks),
+            remarks={line: text for line, text in passed.items() if text},
         )
-        yield rows_of_data(cells, header, source)
+        yield rows_of_data(cells, layout.header, source)
 
 
 def find_layout(block: bytes, source: Source, options: Options) -> Layout:
@@ -51,11 +61,20 @@ def find_layout(block: bytes, source: Source, options: Options) -> Layout:
     head = _head(text, HEAD_ROWS + (options.header or 0))
     records = list(split_records(head, delimiter, whole=False))
     header = find_header(records, options, source, "line")
-    line = records[header.body][0] if header.body < len(records) else len(head) + 1
+    starts = [*(line - 1 for line, _ in records), len(head)]
+    line = starts[header.body] + 1
     # Splitting strictly refuses a header whose open quote has swallowed the rows.
     list(split_records(head[: line - 1], delimiter))
     body = text[sum(len(passed.encode()) for passed in head[: line - 1]) :]
-    return Layout(delimiter, header, line, len(block) - len(body), body)
+    texts = ["".join(head[start:end]) for start, end in pairwise(starts)]
+    top = "" if header.cells is None else texts[header.body - 1]
+    rows = [
+        text
+        for text, (_, cells) in zip(texts[header.body :], records[header.body :], strict=True)
+        if len(cells) >= len(header.names)
+    ]
+    marks = missing_marks(header.names, top, rows, delimiter)
+    return Layout(delimiter, header, line, len(block) - len(body), body, marks)
 
 
 def choose_delimiter(block: bytes, options: Options) -> tuple[str, bytes]:
@@ -80,17 +99,25 @@ def _head(block: bytes, count: int) -> list[str]:
 
 
 class _Splitter:
-    def __init__(
-        self, source: Source, header: Header, delimiter: str, line: int, blocks: Iterator[bytes]
-    ) -> None:
-        self.source, self.header, self.delimiter = source, header, delimiter
-        self.line, self.blocks = line, blocks
+    def __init__(self, source: Source, layout: Layout, blocks: Iterator[bytes]) -> None:
+        header = layout.header
+        self.source, self.header, self.delimiter = source, header, layout.delimiter
+        self.line, self.blocks = layout.line, map(self.guarded, blocks)
+        self.needs_guards, self.has_guards = "NA" in layout.marks.values(), False
         self.schema = dict.fromkeys(header.names, pl.String)
-        self.after_gap = False
-        self.blank_lines: list[int] = []
+        # Without a header, the first lines may be titles.
+        self.after_gap = header.cells is None
+        # The empty lines and the remarks of this batch.
+        self.passed: dict[int, str] = {}
         # A row may stop after the last column that has a name.
         cells = header.cells or header.names
         self.least = max(at for at, cell in enumerate(cells, start=1) if cell)
+
+    def guarded(self, block: bytes) -> bytes:
+        """Return a block in which "NA" in quotes will still differ from NA once it is split."""
+        guarded = guard_quoted(block) if self.needs_guards else block
+        self.has_guards |= len(guarded) > len(block)
+        return guarded
 
     def split(self, block: bytes | None) -> Iterator[tuple[pl.DataFrame, Ints]]:
         """Yield the rows of `block` and of those after it, with their lines."""
@@ -99,6 +126,7 @@ class _Splitter:
             if block and (split := split_regular(block, self.delimiter, self.schema)):
                 frame, lines = split[0], split[1] + self.line
                 self.line += split[2]
+                self.after_gap = False
             else:
                 frame, lines, rest = self._split_irregular(block)
             yield frame, lines
@@ -130,14 +158,15 @@ class _Splitter:
         width = len(self.header.names)
         if len(cells) != width and not "".join(cells).strip():
             self.after_gap = True
-            self.blank_lines.append(line)
+            self.passed[line] = ""
             return False
         if self.least <= len(cells) and not "".join(cells[width:]).strip():
             cells[:] = cells[:width] + [""] * (width - len(cells))
             self.after_gap = False
             return True
-        text = self.delimiter.join(cells)
-        if text.startswith("#") or (self.after_gap and len(cells) == 1):
+        text = self.delimiter.join(cells).replace(ABSENT, "")
+        if is_comment(cells) or (self.after_gap and len(cells) == 1):
+            self.passed[line] = text
             self.source.note(f"passed over remarks, such as line {line}: {quote(text)}.", "remark")
             return False
         remedy = (

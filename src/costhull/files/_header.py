@@ -12,7 +12,7 @@ import polars as pl
 from costhull._errors import InputError, listing, quote
 from costhull.files._cells import Cells, Options, bare, check_names
 from costhull.files._limits import check_columns
-from costhull.files._numbers import MISSING_MARKS
+from costhull.files._numbers import NO_VALUE
 from costhull.files._records import Record
 from costhull.files._source import Source
 
@@ -44,11 +44,6 @@ def find_header(records: Sequence[Record], options: Options, source: Source, uni
             raise InputError(f"--header is {options.header}, but no row starts in that {unit}.")
         return _named(rows[at], at + 1, source)
     at = _first_full_row(rows, options.expected)
-    if titles := [" ".join(filter(None, row)) for row in rows[:at] if any(row)]:
-        source.note(
-            f"the table starts in {unit} {records[at][0]}. Passed over {listing(titles, 2)} above "
-            "it; if that is wrong, give --header."
-        )
     where = f"{unit} {records[at][0]}"
     # R numbers the rows in a column that its header leaves out.
     body = [row for row in rows[at + 1 :] if any(row)]
@@ -57,7 +52,15 @@ def find_header(records: Sequence[Record], options: Options, source: Source, uni
         for number, row in enumerate(body[:3], start=1)
     ):
         rows[at].insert(0, "")
-    if options.header is None and _is_header(rows[at], rows[at + 1 :], options.expected, where):
+    named = options.header is None and _is_header(rows[at], rows[at + 1 :], options.expected, where)
+    # With no header between them, nothing shows for sure that the lines above are no rows.
+    start = at if named or not options.every_row else [*map(any, rows)].index(True)
+    if titles := [" ".join(filter(None, row)) for row in rows[:start] if any(row)]:
+        source.note(
+            f"the table starts in {where}. Passed over {listing(titles, 2)} above it; if that is "
+            "wrong, give --header."
+        )
+    if named:
         return _named(rows[at], at + 1, source)
     names = [f"column_{number}" for number in range(1, len(rows[at]) + 1)]
     if options.header is None:
@@ -65,7 +68,12 @@ def find_header(records: Sequence[Record], options: Options, source: Source, uni
             f"{where} looks like data, so the columns are named column_1 to {names[-1]}. If it is "
             f"the header, give --header {records[at][0]}."
         )
-    return Header(names, None, names, at)
+    return Header(names, None, names, start)
+
+
+def is_comment(cells: Sequence[str]) -> bool:
+    """Tell a comment from a row whose first cell, such as #A2, starts like one."""
+    return re.match(r"#+(\s|$)" if any(cells[1:]) else "#", cells[0]) is not None
 
 
 def _first_full_row(rows: list[list[str]], expected: Sequence[str]) -> int:
@@ -83,10 +91,16 @@ def _first_full_row(rows: list[list[str]], expected: Sequence[str]) -> int:
     ]
     wanted = set(expected)
     if (start := next((at for at in full if not rows[at][0].startswith("#")), full[0])) > full[0]:
-        # Above a header such lines are comments. Above numbers, the last is NumPy's header.
+        # Above a header such lines are comments. Above numbers, the last is NumPy's header, or
+        # they are rows with keys such as #A2.
         last = full.index(start) - 1
-        worded = rows[full[last]][0].startswith("# ") or _over_values(rows[start:])
-        full = full[last + (worded and not any(map(_is_value, rows[start]))) :]
+        worded = is_comment(rows[full[last]]) or _over_values(rows[start:])
+        if worded and not any(map(_is_value, rows[start])):
+            last += 1
+        else:
+            while last and not is_comment(above := rows[full[last - 1]]) and len(above) > 1:
+                last -= 1
+        full = full[last:]
     for at, after in pairwise(full[:20]):
         fuller = filled[after] > filled[at] and not any(map(_is_value, rows[after]))
         set_apart = not all(filled[at:after])
@@ -150,7 +164,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _present(cells: Sequence[str]) -> list[str]:
-    return [cell for cell in cells if cell.lower() not in MISSING_MARKS]
+    return [cell for cell in cells if cell.lower() not in NO_VALUE]
 
 
 def _mostly_values(cells: Sequence[str]) -> bool:
@@ -181,8 +195,7 @@ def _named(cells: list[str], body: int, source: Source) -> Header:
 def rows_of_data(cells: Cells, header: Header, source: Source) -> Cells:
     """Leave out the rows that are empty, or the header again."""
     if (empty := _rows_equal(cells.frame, [""] * cells.frame.width)) is not None:
-        blank = np.concatenate([cells.blank_lines, cells.lines[empty.to_numpy()]])
-        cells = replace(_without(cells, empty), blank_lines=blank)
+        cells = _without(cells, empty)
     if header.cells is not None and (again := _rows_equal(cells.frame, header.cells)) is not None:
         source.note("passed over rows that repeat the header.")
         cells = _without(cells, again)
@@ -190,7 +203,11 @@ def rows_of_data(cells: Cells, header: Header, source: Source) -> Cells:
 
 
 def _without(cells: Cells, rows: pl.Series) -> Cells:
-    return replace(cells, frame=cells.frame.filter(~rows), lines=cells.lines[~rows.to_numpy()])
+    gone = rows.to_numpy()
+    blank = np.concatenate([cells.blank_lines, cells.lines[gone]])
+    return replace(
+        cells, frame=cells.frame.filter(~rows), lines=cells.lines[~gone], blank_lines=blank
+    )
 
 
 def _rows_equal(frame: pl.DataFrame, cells: list[str]) -> pl.Series | None:
@@ -200,7 +217,7 @@ def _rows_equal(frame: pl.DataFrame, cells: list[str]) -> pl.Series | None:
         zip(frame, cells, strict=True), key=lambda x: x[0].dtype == pl.String
     ):
         if column.dtype == pl.String:
-            equal = column.str.strip_chars().fill_null("") == cell
+            equal = column.str.strip_chars().fill_null("").is_in([cell, f"'{cell}'"])
         elif cell or not column.has_nulls():
             return None
         else:

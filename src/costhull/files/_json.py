@@ -11,7 +11,6 @@ import polars as pl
 from costhull._errors import InputError, quote
 from costhull.files._cells import Cells, Options, check_names
 from costhull.files._limits import check_cells
-from costhull.files._plain import is_code
 from costhull.files._source import Source
 from costhull.files._text import read_text
 
@@ -96,9 +95,8 @@ def read_jsonl(source: Source, options: Options) -> Iterator[Cells]:
         texts.append(pl.Series(name, cells + [None] * (len(lines) - len(cells)), pl.String))
         if kinds == {bool}:
             literal[name] = pl.Boolean()
-        elif kinds == {_Number} and not is_code(texts[-1]):
-            whole = texts[-1].cast(pl.Int64, strict=False).count() == texts[-1].count()
-            literal[name] = pl.Int64() if whole else pl.Float64()
+        elif kinds == {_Number}:
+            literal[name] = pl.Float64() if texts[-1].str.contains("[^-0-9]").any() else pl.Int64()
     yield Cells(pl.DataFrame(texts), np.array(lines), unit, decimal_point=True, literal=literal)
 
 

@@ -7,14 +7,14 @@ from costhull.files._numbers import is_missing_mark
 
 # A fraction whose mark cannot be one that separates thousands, as that of 1.234 can.
 _FRACTION = r"(^|[^0-9])(0|[0-9]{{4,}})?[{0}][0-9]|[{0}]([0-9]{{1,2}}|[0-9]{{4,}})($|[^0-9])"
-_CODE = r"^(0[0-9]+|[0-9]{19,})$"
+CODE = r"^(0[0-9]+|[-+]?[0-9]{19,})$"
 
 
 def is_code(text: pl.Series) -> bool:
     """Tell whether digits are there that a number would lose: 007, or a twenty-digit key."""
     length = text.str.len_bytes()
     suspects = text.filter((length > 1) & (text.str.starts_with("0") | (length > 18)))
-    return bool(len(suspects) and suspects.str.contains(_CODE).any())
+    return bool(len(suspects) and suspects.str.contains(CODE).any())
 
 
 def plain_columns(text: pl.DataFrame) -> dict[str, pl.Series]:
@@ -22,14 +22,19 @@ def plain_columns(text: pl.DataFrame) -> dict[str, pl.Series]:
 
     This asks polars a few questions about all the columns, not many about each.
     """
-    numbers, whole = (text.cast(dtype, strict=False) for dtype in (pl.Float64, pl.Int64))
+    numbers = text.cast(pl.Float64, strict=False)
+    parsed = zip(text, numbers, strict=True)
+    if not (names := [x.name for x, y in parsed if x.null_count() == y.null_count()]):
+        return {}
+    text, numbers = text[names], numbers[names]
+    whole = text.cast(pl.Int64, strict=False)
     answers = zip(
         text.columns,
         text.count().row(0),
         numbers.select(pl.all().is_finite().sum()).row(0),
         whole.count().row(0),
         text.select(pl.all().str.contains(_FRACTION.format(".")).any()).row(0),
-        text.select(pl.all().str.contains(_CODE).any()).row(0),
+        text.select(pl.all().str.contains(CODE).any()).row(0),
         strict=True,
     )
     return {
@@ -42,8 +47,6 @@ def plain_columns(text: pl.DataFrame) -> dict[str, pl.Series]:
 def plain_numbers(column: Column) -> pl.Series | None:
     """Parse a column that holds only plain numbers and missing marks, if its mark is certain."""
     text, head = column.written, column.written.head(50)
-    if column.options.missing:
-        return None
     mark = "," if head.str.contains(",", literal=True).any() else "."
     if _strays(head, _parse(head, mark)):
         return None

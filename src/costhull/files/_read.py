@@ -11,9 +11,9 @@ from costhull._errors import InputError, listing, quote
 from costhull.costs import loose_form
 from costhull.files._cells import KINDS, Cells, Options, ReadOptions, Types, check_choice, join
 from costhull.files._clean import read_clean
-from costhull.files._column import blank_out
 from costhull.files._formats import open_table, read_cells
 from costhull.files._output import PathLike
+from costhull.files._quoting import as_written
 from costhull.files._table import Table
 from costhull.files._typing import Kind, Typist
 
@@ -146,14 +146,15 @@ class TableReading:
             {names[name]: unit for name, unit in self.typist.habits.units.items()},
             tuple(cells.unnamed),
             cells.blank_lines,
+            cells.remarks,
         )
 
     def _written(self, text: pl.DataFrame | Callable[[], Cells], own: list[str]) -> pl.DataFrame:
         with self.source.naming():
-            frame = text if isinstance(text, pl.DataFrame) else text().frame
+            frame = (text if isinstance(text, pl.DataFrame) else text().frame)[own]
         if self.options.format != "csv":
-            return frame[own]
-        return pl.DataFrame([blank_out(frame[name], frame[name] == "") for name in own])
+            return frame
+        return as_written(frame).select(pl.when(pl.all() != "").then(pl.all()))
 
     def _without_empty_columns(self, cells: Cells) -> Cells:
         """Leave out the columns that have neither a name nor a cell."""
@@ -214,4 +215,6 @@ def _own_types(cells: Cells) -> Mapping[str, pl.DataType]:
 
 
 def _is_empty(column: pl.Series) -> bool:
-    return column.dtype == pl.String and bool((column.str.strip_chars() == "").all())
+    if column.dtype != pl.String or any(x and x.strip() for x in column.head(20).to_list()):
+        return False
+    return bool((column.str.strip_chars() == "").all())

@@ -16,11 +16,13 @@ import polars as pl
 from costhull._errors import InputError
 from costhull._types import Ints
 from costhull.files._limits import MAX_LINE_BYTES
+from costhull.files._quoting import SINGLE_QUOTED, split_with_quotes
 
 # A row's first line, from 1, and its cells.
 Record = tuple[int, list[str]]
 
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(rf"""\"[^"]*"|(?<![^\n,;|\t]){SINGLE_QUOTED}(?=[\n,;|\t])""")
+_SINGLE_QUOTED = re.compile(SINGLE_QUOTED)
 _AMOUNT = re.compile(r"\W{0,3}\d[\d.' ]*,\d[\d.,]*([eE][-+]?\d+)?\W{0,3}")
 
 
@@ -74,7 +76,9 @@ def split_records(
 
     try:
         for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True):
-            if '"' in taken[0]:
+            if "'" in taken[0] and (weka := _with_single_quotes(taken, delimiter)):
+                cells = weka
+            elif '"' in taken[0]:
                 cells = _check_quotes(cells, "".join(taken), delimiter, first_line, whole)
             elif delimiter != " ":
                 cells = taken[0].removesuffix("\n").split(delimiter)
@@ -83,6 +87,13 @@ def split_records(
             yield line, cells
     except csv.Error:
         raise _unclosed(first_line) from None
+
+
+def _with_single_quotes(lines: list[str], delimiter: str) -> list[str] | None:
+    """Split a line as Weka wrote it, unless some quote of it is no part of a quoted cell."""
+    cells = split_with_quotes(lines[0], delimiter)
+    quoted = [cell.strip() for cell in cells if "'" in cell or '"' in cell]
+    return cells if len(lines) == 1 and all(map(_SINGLE_QUOTED.fullmatch, quoted)) else None
 
 
 def _check_quotes(cells: list[str], text: str, delimiter: str, line: int, whole: bool) -> list[str]:

@@ -39,7 +39,9 @@ class Table:
     # The currency or % of the columns that have one.
     _units: Mapping[str, str] = field(repr=False)
     _unnamed: tuple[str, ...] = field(repr=False)
+    # The lines within the table that are no rows, and the text of those that hold a remark.
     _blank_lines: Ints = field(repr=False)
+    _remarks: Mapping[int, str] = field(repr=False)
 
     @property
     def features(self) -> pl.DataFrame:

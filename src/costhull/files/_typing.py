@@ -2,31 +2,33 @@
 
 import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from costhull._errors import InputError, listing, quote
+from costhull._types import Bools
 from costhull.files._categories import Known, to_categories
 from costhull.files._cells import Cells, Options, first_true
-from costhull.files._column import Column, Habits, UndecidedError, blank_out
-from costhull.files._dates import MAYBE_DATE, Moments, iso_moments, to_dates
-from costhull.files._numbers import Amounts, infinite, is_missing_mark, to_numbers
-from costhull.files._plain import is_code, plain_columns, plain_numbers
+from costhull.files._column import Column, Habits, UndecidedError, blank_out, contains, pool
+from costhull.files._dates import COMPACT, MAYBE_DATE, Moments, iso_moments, to_dates
+from costhull.files._numbers import Amounts, infinite, present, to_numbers
+from costhull.files._plain import CODE, is_code, plain_columns, plain_numbers
+from costhull.files._quoting import as_written
 from costhull.files._source import Source
 
 # One of KINDS, or known categories, or None to infer.
 Kind = str | Sequence[str] | None
 
 _WIDE = 100
+# A wide table's columns are parsed together, this many cells at a time, unless they are long.
+_POOL_CELLS, _LONG = 50_000, 1000
 _SAMPLE = 10_000
 # The most values that a scale, such as 1, 2, 3 and "more", is taken to have.
 _SCALE = 10
-_TRUTHS = {"true": True, "false": False}
-_LOOSE_TRUTHS = _TRUTHS | {"yes": True, "no": False, "t": True, "f": False, "y": True, "n": False}
-_LOOSE_TRUTHS |= {"1": True, "0": False, "1.0": True, "0.0": False}
+_TRUE, _FALSE = r"(?i)^(true|yes|t|y|1|1\.0)$", r"(?i)^(false|no|f|n|0|0\.0)$"
 
 
 class Typist:
@@ -40,10 +42,12 @@ class Typist:
         """Return the typed frame. Columns that can be read in two ways wait for the others."""
         self.habits.units = {}
         typed = self._plain(cells, kinds) if cells.frame.width >= _WIDE else {}
-        rest = (column for column in cells.frame if column.name not in typed)
-        waiting = [Column(x, cells, self.source, self.options, self.habits) for x in rest]
+        if ignored := [name for name, kind in kinds.items() if kind == "ignored"]:
+            frame = cells.frame[ignored]
+            typed |= (as_written(frame) if cells.has_absent else frame).to_dict()
+        waiting = [x for x in cells.frame if x.name not in typed]
         for self.habits.complete in (False, True):
-            columns, waiting = waiting, []
+            columns, waiting = self._columns(waiting, cells), []
             for column in columns:
                 name = column.written.name
                 try:
@@ -51,12 +55,25 @@ class Typist:
                 except UndecidedError:
                     if self.habits.complete:
                         raise
-                    waiting.append(column)
+                    waiting.append(column.written)
         if cells.delimiter == "," and "," in self.habits.decimals:
             name = next(name for name, mark in self.habits.settled.items() if mark == ",")
             message = f"read the commas within column {quote(name)} as decimal marks."
             self.source.note(f"{message} If they are not, give --type {quote(name)} category.")
         return pl.DataFrame([typed[name] for name in cells.frame.columns])
+
+    def _columns(self, written: list[pl.Series], cells: Cells) -> Iterator[Column]:
+        rows = len(cells.frame)
+        step = _POOL_CELLS // rows if cells.frame.width >= _WIDE and 0 < rows <= _LONG else 1
+        for start in range(0, len(written), step):
+            columns = [
+                Column(x, cells, self.source, self.options, self.habits)
+                for x in written[start : start + step]
+            ]
+            texts = [x for x in columns if x.written.dtype == pl.String]
+            if len(texts) > 1 and not cells.typed:
+                pool(texts)
+            yield from columns
 
     def _plain(self, cells: Cells, kinds: dict[str, Kind]) -> dict[str, pl.Series]:
         """Parse a wide table's plain numbers together, which is far quicker than one by one."""
@@ -79,8 +96,6 @@ class Typist:
     def _type(self, column: Column, kind: Kind) -> pl.Series:
         name = column.written.name
         values = column.cells.typed.get(name, column.written)
-        if kind == "ignored":
-            return column.written
         known = None
         if kind is not None and not isinstance(kind, str):
             if name not in self._known:
@@ -138,11 +153,17 @@ def _checked(column: Column, values: pl.Series) -> pl.Series:
         values = values.dt.total_microseconds() / 1e6
     elif values.dtype == pl.Time:
         values = values.cast(pl.Int64) / 1e9
+    elif values.dtype == pl.Decimal and (whole := _as_integers(values)) is not None:
+        values = whole
     elif values.dtype in (pl.Decimal, pl.Null):
         values = values.cast(pl.Float64)
     if values.dtype.is_numeric() and column.options.missing:
-        marks = pl.Series(column.options.missing).cast(pl.Float64, strict=False).drop_nulls()
-        values = blank_out(values, values.cast(pl.Float64).is_in(marks.to_list()))
+        marks = pl.Series(column.options.missing)
+        if values.dtype.is_integer():
+            marks = marks.str.replace(r"\.0*$", "").cast(values.dtype, strict=False)
+        else:
+            marks = marks.cast(pl.Float64, strict=False)
+        values = blank_out(values, values.cast(marks.dtype).is_in(marks.drop_nulls().implode()))
     if values.dtype.is_float() and not math.isfinite(values.sum()):
         if (endless := values.is_infinite()).any():
             raise infinite(column.cite_row(first_true(endless)))
@@ -150,27 +171,33 @@ def _checked(column: Column, values: pl.Series) -> pl.Series:
     return values
 
 
+def _as_integers(decimals: pl.Series) -> pl.Series | None:
+    whole = decimals.cast(pl.String).cast(pl.Int64, strict=False)
+    return whole if whole.null_count() == decimals.null_count() else None
+
+
+def _quickly(column: Column) -> bool:
+    """Tell whether the quick ways are worth a try. In a pool they are the slower ones."""
+    return not column.spellings.shared and not column.options.missing
+
+
 def _numbers(column: Column) -> pl.Series:
-    numbers = plain_numbers(column)
+    numbers = plain_numbers(column) if _quickly(column) else None
     if numbers is None:
-        numbers = to_numbers(column, Amounts(column.distinct))
+        numbers = to_numbers(column, column.ask(Amounts))
     return _checked(column, numbers)
 
 
 def _booleans(column: Column) -> pl.Series:
-    text = column.distinct
-    values = text.str.to_lowercase().replace_strict(
-        _LOOSE_TRUTHS, default=None, return_dtype=pl.Boolean
-    )
-    if (strays := values.is_null() & ~is_missing_mark(text)).any():
+    true, false = column.matches(_TRUE), column.matches(_FALSE)
+    if (strays := ~(true | false) & column.ask(present)).any():
         raise InputError(f"{column.cite(strays)}, which is neither true nor false. Correct it.")
-    return column.spread(values)
+    return column.spread(true, ~(true | false))
 
 
 def _dates(column: Column, kind: str) -> pl.Series:
-    values = None if column.options.missing else iso_moments(column.written)
-    if values is None:
-        values = to_dates(column, Moments(column.distinct, compact=True))
+    if (values := iso_moments(column.written) if _quickly(column) else None) is None:
+        return to_dates(column, column.ask(Moments, COMPACT), days=kind == "date")
     return values if kind == "datetime" else _days_if_whole(values)
 
 
@@ -181,95 +208,88 @@ def _days_if_whole(moments: pl.Series) -> pl.Series:
 
 def _is_free_text(column: Column) -> bool:
     """Tell from a sample that a long column holds keys or prose, and needs no closer look."""
-    if len(column.written) < 10 * _SAMPLE or column.options.missing:
+    if len(column.written) < 10 * _SAMPLE:
         return False
     if column.written.head(100).n_unique() < min(50, _SAMPLE / 2):
         return False
     sample = column.written.sample(_SAMPLE, seed=0).drop_nulls().str.strip_chars()
     if sample.n_unique() < 0.9 * _SAMPLE:
         return False
-    return bool((Amounts(sample).valid | sample.str.contains(MAYBE_DATE)).sum() < _SAMPLE / 4)
+    return bool((Amounts(sample).valid | contains(sample, MAYBE_DATE)).sum() < _SAMPLE / 4)
 
 
-def _infer(column: Column) -> pl.Series:
+def _infer_quickly(column: Column) -> pl.Series | None:
     if (numbers := plain_numbers(column)) is not None and numbers.is_not_null().any():
         whole = numbers.dtype == pl.Int64
         # A file with types of its own says by text that digits are a code.
         if whole and (column.cells.has_types or is_code(column.written)):
             return to_categories(column)
         return _checked(column, numbers)
-    if not column.options.missing and (dates := iso_moments(column.written)) is not None:
+    if (dates := iso_moments(column.written)) is not None:
         return _days_if_whole(dates)
-    if _is_free_text(column):
-        return column.tidy(column.written)
-    text = column.distinct
-    present = ~is_missing_mark(text)
-    if not present.any():
-        return to_categories(column) if text.drop_nulls().n_unique() > 1 else _numbers(column)
-    if text.filter(present).str.to_lowercase().is_in(list(_TRUTHS)).all():
+    return column.tidy(column.written) if _is_free_text(column) else None
+
+
+def _infer(column: Column) -> pl.Series:
+    if _quickly(column) and (values := _infer_quickly(column)) is not None:
+        return values
+    if not (filled := column.ask(present)).any():
+        return to_categories(column) if len({*column.labels} - {None}) > 1 else _numbers(column)
+    if column.matches("(?i)^(true|false)$")[filled].all():
         return _booleans(column)
-    with_digits = column.rows_with(text.str.contains(r"\d"))
-    if not with_digits:
+    if not column.matches(r"\d").any():
         return to_categories(column)
-    if with_digits < (rows := column.rows_with(present)) / 2:
-        _note_hidden_values(column, present)
-        return to_categories(column)
-    if column.rows_with(text.str.contains(MAYBE_DATE)) >= rows / 2:
-        moments = Moments(text)
-        if _is_mostly(column, moments.possible(), present, "date"):
-            return _days_if_whole(to_dates(column, moments))
-    if not (is_code(text) and not text.str.contains(r"[0-9][.,][0-9]").any()):
-        amounts = Amounts(text)
-        if _is_mostly(column, amounts.valid | amounts.infinite, present, "number"):
+    if _may_be(column, column.matches(MAYBE_DATE), filled):
+        moments = column.ask(Moments)
+        if _is_mostly(column, moments.possible(), filled, "date"):
+            return to_dates(column, moments, days=True)
+    coded = column.matches(CODE).any() and not column.matches(r"[0-9][.,][0-9]").any()
+    coded |= column.cells.has_types and column.matches(r"^[-+]?[0-9]+$")[filled].all()
+    if not coded and _may_be(column, column.matches(r"\d"), filled):
+        amounts = column.ask(Amounts)
+        if _is_mostly(column, amounts.valid | amounts.infinite, filled, "number"):
             return _checked(column, to_numbers(column, amounts))
-    _note_hidden_values(column, present)
     return to_categories(column)
 
 
-def _note_hidden_values(column: Column, present: pl.Series) -> None:
-    """Warn of categories that are many numbers or dates, and a few words in most of the rows."""
-    if len(text := column.distinct) <= _SCALE:
-        return
-    words = present & ~text.str.contains(r"\d").fill_null(False)
-    values = text.filter(present & ~words)
-    if not 0 < words.sum() <= _SCALE < len(values) or is_code(values):
-        return
-    if Amounts(values).valid.all():
-        kind = "numbers"
-    elif values.str.contains(MAYBE_DATE).all() and Moments(values).possible().all():
-        kind = "dates"
-    else:
-        return
-    name = quote(column.written.name)
-    commonest = [
-        x for _, x in sorted(zip(-column.counts.filter(words), text.filter(words), strict=True))
-    ]
-    flags = " ".join(f"--missing {shlex.quote(word[:60])}" for word in commonest)
-    column.note(
-        f"column {name} has {len(values):,} different {kind}, but {listing(commonest, 3)} in "
-        f"{column.rows_with(words):,} rows, so it was read as categories. If that stands for a "
-        f"missing value, give {flags}; if not, give --type {name} category.",
-        "mixed",
-    )
+def _may_be(column: Column, likely: Bools, filled: Bools) -> bool:
+    """Tell from a quick test of the cells whether `_is_mostly` is worth asking."""
+    if (filled & ~likely).sum() <= _SCALE < likely.sum():
+        return True
+    return column.rows_with(likely) >= column.rows_with(filled) / 2
 
 
-def _is_mostly(column: Column, fits: pl.Series, present: pl.Series, kind: str) -> bool:
+def _is_mostly(column: Column, fits: Bools, filled: Bools, kind: str) -> bool:
     """Tell a column of this kind, with perhaps some stray words, from one of categories."""
-    words = present & ~fits
+    words = filled & ~fits
     n_fitting, n_words = column.rows_with(fits), column.rows_with(words)
-    if n_words == 0 or n_fitting < n_words:
-        return n_words == 0
+    if n_words == 0:
+        return True
     share = n_words / (n_words + n_fitting)
-    if fits.sum() > _SCALE:
-        stray = share <= 0.1 or words.sum() <= 3
-    else:
+    if fits.sum() <= _SCALE:
         # A few values and a word that recurs are a scale, such as 1, 2, 3 and "more".
-        stray = n_words == 1 < n_fitting or (n_words < 5 and share <= 0.1) or share < 0.01
-    if not stray and (fits.sum() > _SCALE or share <= 0.2):
-        name = quote(column.written.name)
-        column.note(
-            f"{column.cite(words)}, so it was read as categories, though most of its cells are "
-            f"{kind}s. To settle it, give --type {name} category, or --missing with that text.",
-            "mixed",
-        )
-    return stray
+        return n_words == 1 < n_fitting or (n_words < 5 and share <= 0.1) or share < 0.01
+    if share <= 0.1:
+        return True
+    if words.sum() > _SCALE and (share > 0.5 or _are_codes(column, fits, words)):
+        return False
+    raise _values_or_categories(column, fits, words, kind)
+
+
+def _are_codes(column: Column, fits: Bools, words: Bools) -> bool:
+    """Tell codes such as 21171 and PC 17599, of which only some have letters."""
+    digits = column.matches(r"^[0-9]+$")
+    return bool(digits[fits].all() and column.matches("[0-9]")[words].mean() > 0.5)
+
+
+def _values_or_categories(column: Column, fits: Bools, words: Bools, kind: str) -> InputError:
+    """Return the error for many numbers or dates beside words that are common."""
+    counted = sorted(zip(-column.counts[words], column.labels[words], strict=True))
+    commonest = [word for _, word in counted]
+    flags = " ".join(f"--missing {shlex.quote(word[:60])}" for word in commonest[:_SCALE])
+    return InputError(
+        f"{column.cite(words)}, which is not a {kind}. It has {fits.sum():,} different {kind}s, "
+        f"but {listing(commonest, 3)} in {column.rows_with(words):,} rows. If that stands for a "
+        f"missing value, give {flags}; if the column holds categories, give --type "
+        f"{quote(column.written.name)} category."
+    )

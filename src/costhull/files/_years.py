@@ -62,11 +62,12 @@ def _on_their_own(years: list[int]) -> list[dict[int, int]]:
     ways = []
     # On a dial of a hundred years, the column ends where a wide gap begins.
     for end, gap in zip(years, gaps, strict=True):
-        if 3 * gap <= max(gaps):
+        if 2 * gap <= max(gaps):
             continue
         last = today + _SOON - (today + _SOON - end) % 100
-        for latest in (last, last + 100) if gap == max(gaps) else (last,):
+        for latest in (last, last + 100):
             way = {year: latest - (end - year) % 100 for year in years}
-            if latest <= today + _FAR and min(way.values()) >= _EARLIEST:
+            limit = today + _FAR if gap == max(gaps) else today
+            if latest <= limit and min(way.values()) >= _EARLIEST:
                 ways.append(way)
     return ways or [{year: century + year for year in years} for century in (1900, 2000)]
