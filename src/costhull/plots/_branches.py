@@ -1,11 +1,13 @@
 """A labelled tree as an outline, with its smaller branches folded."""
 
 import heapq
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from costhull._types import Bools, Floats
+from costhull.decisions._pooling import are_few
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.tree import Condition, Rule, Schema, Tree
 
@@ -19,6 +21,7 @@ class Branch:
     node, depth : its node in the tree, and how far it is indented.
     text : what its rows have in the column that its parent splits.
     rows : the weight of its training rows.
+    few : whether they are too few for any figure to be shown.
     opened : whether its children follow it.
     decided : the weight of those rows that gets each decision, where that is the same for a rule.
     """
@@ -27,14 +30,20 @@ class Branch:
     depth: int
     text: str
     rows: float
+    few: bool
     n_rules: int
     rule: Rule | None
     opened: bool
     decided: Floats
 
 
-def branch_conditions(tree: Tree, schema: Schema, opened: Bools) -> dict[int, str]:
-    """Say, for each child of the `opened` splits, all that its path asks of the split's column."""
+def branch_conditions(
+    tree: Tree, schema: Schema, opened: Bools, skip_to: Mapping[int, int] | None = None
+) -> dict[int, str]:
+    """Say, for each child of the `opened` splits, all that its path asks of the split's column.
+
+    `skip_to` takes a node straight to a split below it, or to -1 for none.
+    """
     texts: dict[int, str] = {}
     # A large tree repeats its tests, so each is worked out once. The conditions live as long as
     # this table, which lets their ids be its keys.
@@ -43,7 +52,8 @@ def branch_conditions(tree: Tree, schema: Schema, opened: Bools) -> dict[int, st
     pending: list[tuple[int, dict[int, Condition]]] = [(0, {})]
     while pending:
         node, conditions = pending.pop()
-        if not opened[node]:
+        node = node if skip_to is None else skip_to[node]
+        if node < 0 or not opened[node]:
             continue
         index, child = int(tree.feature[node]), int(tree.left[node])
         before, chosen = conditions.get(index, anything[index]), tree.category_set[node]
@@ -60,7 +70,7 @@ def branch_conditions(tree: Tree, schema: Schema, opened: Bools) -> dict[int, st
 def outline(model: CostTreeClassifier, most_ends: int, most_depth: int = 40) -> list[Branch]:
     """List the tree from the top, opening the splits with the most rows first."""
     tree, rules = model.tree_, {rule.node: rule for rule in model.rules()}
-    rows = tree.counts.sum(axis=1)
+    rows, few = tree.counts.sum(axis=1), are_few(tree.rows)
     below = np.isin(np.arange(tree.n_nodes), list(rules)).astype(np.intp)
     for parents, left, right in tree.levels(upward=True):
         below[parents] += below[left] + below[right]
@@ -83,8 +93,8 @@ def outline(model: CostTreeClassifier, most_ends: int, most_depth: int = 40) -> 
     lines, pending = [], [(0, 0)]
     while pending:
         node, depth = pending.pop()
-        about = float(rows[node]), int(below[node]), rules.get(node), bool(opened[node])
-        lines.append(Branch(node, depth, texts[node], *about, decided[node]))
+        about = int(below[node]), rules.get(node), bool(opened[node]), decided[node]
+        lines.append(Branch(node, depth, texts[node], float(rows[node]), bool(few[node]), *about))
         if opened[node]:
             child = int(tree.left[node])
             pending += [(child + 1, depth + 1), (child, depth + 1)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError
 from costhull._types import Label
+from costhull.decisions._pooling import FEWEST_ROWS
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.plots._branches import Branch, outline
 from costhull.plots._display import Display
@@ -74,7 +75,8 @@ class TreeDisplay(Display):
                 corner, above = x - _INDENT + 0.6, line_at_depth[branch.depth - 1] + 0.45
                 ax.plot([corner, corner, x - 0.5], [above, line, line], color=GREY, linewidth=0.6)
             ax.text(x, line, name(branch.text, _LONGEST), color=INK, **font)
-            ax.text(rows_at, line, f"{branch.rows:,.0f}", ha="right", color=GREY, **font)
+            size = f"<{FEWEST_ROWS}" if branch.few else f"{branch.rows:,.0f}"
+            ax.text(rows_at, line, size, ha="right", color=GREY, **font)
             colour = FAINT
             if branch.rule is not None:
                 fixed = not isinstance(branch.rule.decision, Choice)
@@ -82,7 +84,7 @@ class TreeDisplay(Display):
                 ax.plot(
                     decision_at + 0.6, line, "s", color=colour, markersize=font["fontsize"] * 0.7
                 )
-            length = max(_BAR * branch.rows / total, 0.1)
+            length = 0.1 if branch.few else max(_BAR * branch.rows / total, 0.1)
             ax.barh(line, length, 0.55, rows_at + 1, color=colour)
             ink = GREY if branch.rule is None else INK
             ax.text(decision_at + 2, line, literal(self._outcome(branch)), color=ink, **font)
@@ -99,6 +101,6 @@ class TreeDisplay(Display):
         if branch.opened:
             return ""
         text, top = f"{branch.n_rules:,} rules", int(branch.decided.argmax())
-        if share := branch.decided[top] / (branch.rows or 1):
+        if not branch.few and (share := branch.decided[top] / branch.rows):
             text += f"; {min(share, 0.99):.0%} {short(self.decisions[top])}"
         return text

@@ -9,6 +9,7 @@ from typing import Any, overload
 from costhull._types import Floats, Label
 from costhull.costs import format_number
 from costhull.decisions import Policy
+from costhull.decisions._pooling import FEWEST_ROWS, are_few
 from costhull.tree._amounts import AmountRules
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._labelling import Labelling, expected_rows, in_use
@@ -68,6 +69,8 @@ class Rule:
     rows, counts : the weight of the training rows, in all and by class.
     proba : the smoothed probability of each class, under the class shares in use.
     expected_cost : for one row, from `proba`; None if costs differ by row.
+    few : whether it has under 5 training rows. Its figures could then describe a person, so they
+        are left out of its text and of `to_dict`.
     """
 
     number: int
@@ -78,6 +81,7 @@ class Rule:
     counts: dict[Label, float]
     proba: dict[Label, float]
     expected_cost: float | None
+    few: bool
 
     @property
     def when(self) -> str:
@@ -89,11 +93,17 @@ class Rule:
         """The decision in words."""
         return str(self.decision) if isinstance(self.decision, Choice) else plain(self.decision)
 
+    @property
+    def size(self) -> str:
+        """The training rows in words."""
+        if self.few:
+            return f"under {FEWEST_ROWS} rows"
+        return f"{format_number(self.rows)} row{'s' * (self.rows != 1)}"
+
     def _figures(self) -> str:
-        rows = f"{format_number(self.rows)} row{'s' * (self.rows != 1)}"
-        if self.expected_cost is None:
-            return rows
-        return f"{rows}, expected cost {format_number(self.expected_cost, 3)}"
+        if self.expected_cost is None or self.few:
+            return self.size
+        return f"{self.size}, expected cost {format_number(self.expected_cost, 3)}"
 
     def __str__(self) -> str:
         when = f"if {self.when}" if self.conditions else self.when
@@ -103,16 +113,19 @@ class Rule:
     def to_dict(self) -> dict[str, Any]:
         """Return the rule in JSON's types. `decision` is None where `choice` is not."""
         choice = self.decision.to_dict() if isinstance(self.decision, Choice) else None
+        figures = {
+            "rows": self.rows,
+            "counts": {str(label): count for label, count in self.counts.items()},
+            "proba": {str(label): share for label, share in self.proba.items()},
+            "expected_cost": self.expected_cost,
+        }
         return {
             "number": self.number,
             "when": self.when,
             "conditions": [condition.to_dict() for condition in self.conditions],
             "decision": None if choice else self.decision,
             "choice": choice,
-            "rows": self.rows,
-            "counts": {str(label): count for label, count in self.counts.items()},
-            "proba": {str(label): share for label, share in self.proba.items()},
-            "expected_cost": self.expected_cost,
+            **(dict.fromkeys(figures) if self.few else figures),
         }
 
 
@@ -183,6 +196,7 @@ def list_rules(
 ) -> Rules:
     """Describe a labelling. `proba` is each node's, under the training rows' class shares."""
     mass, costs = in_use(expected_rows(tree, proba), policy), policy.true_costs
+    few = are_few(tree.rows)
     rules: list[Rule] = []
     for node, conditions in paths(tree, schema, set(labelling.rule_nodes.tolist())):
         total, index = mass[node].sum(), labelling.decision[node]
@@ -200,6 +214,7 @@ def list_rules(
                 dict(zip(policy.classes, tree.counts[node].tolist(), strict=True)),
                 dict(zip(policy.classes, shares.tolist(), strict=True)),
                 None if by_amount else float(shares @ costs.values[:, index]),
+                bool(few[node]),
             )
         )
     return Rules(rules)

@@ -9,11 +9,10 @@ from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame, as_vector, factorize, is_missing, sort_labels
 from costhull._types import ColumnLike, Floats, Ints, TableLike
 from costhull.costs import format_number
+from costhull.decisions._pooling import are_few
 from costhull.evaluation.diagnostics._outcomes import Outcomes, check_length
 
 MOST_GROUPS = 20
-# A group with fewer rows is pooled with the others, so that no line describes one person.
-LEAST_ROWS = 5
 _BANDS = 5
 
 
@@ -57,7 +56,7 @@ def group_outcomes(outcomes: Outcomes, by: ColumnLike) -> list[GroupOutcome]:
     summary = outcomes.summary
     check_length(summary, by, "by")
     values = np.array(by.to_list(), dtype=object) if hasattr(by, "to_list") else by
-    names, codes = _groups(as_vector(values, "by")[outcomes.rows], outcomes.cases)
+    names, codes = _groups(as_vector(values, "by")[outcomes.rows], outcomes.sizes)
     if (first := summary.baselines[0]).kind == "current":
         theirs = np.concatenate([np.asarray(fold.current) for fold in summary.folds])
     else:
@@ -66,7 +65,7 @@ def group_outcomes(outcomes: Outcomes, by: ColumnLike) -> list[GroupOutcome]:
     (c, d), results = summary.costs.values.shape, []
     for code, name in enumerate(names):
         among = (codes == code) & (outcomes.shares > 0)
-        if not among.any():
+        if are_few(outcomes.sizes[among].sum()):
             continue
         shares, cases = outcomes.shares[among] / outcomes.shares[among].sum(), outcomes.cases[among]
         cost = float(shares @ ours[among])
@@ -85,7 +84,7 @@ def group_outcomes(outcomes: Outcomes, by: ColumnLike) -> list[GroupOutcome]:
     return results
 
 
-def _groups(values: ColumnLike, cases: Floats) -> tuple[list[str], Ints]:
+def _groups(values: ColumnLike, rows: Floats) -> tuple[list[str], Ints]:
     distinct, codes = factorize(values)
     present = [value for value in distinct if not is_missing(value)]
     try:
@@ -104,11 +103,16 @@ def _groups(values: ColumnLike, cases: Floats) -> tuple[list[str], Ints]:
             inner = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
             names = [f"up to {ends[0]}", *inner, f"over {ends[-1]}"]
     names, codes = [*names, "(missing)"], np.where(codes < 0, len(names), codes)
-    sizes = np.bincount(codes, cases, len(names))
+    sizes = np.bincount(codes, rows, len(names))
     largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
-    kept = np.sort(largest[sizes[largest] >= LEAST_ROWS - 1e-9])
+    kept = np.sort(largest[~are_few(sizes[largest])])
     position = np.full(len(names), len(kept))
     position[kept] = np.arange(len(kept))
     others = int(np.count_nonzero(sizes)) - len(kept)
-    pooled = f"({others:,} small group{'s' * (others != 1)})"
-    return [*(names[at] for at in kept), pooled], position[codes]
+    names, pooled = [names[at] for at in kept], f"{others:,} small group{'s' * (others != 1)}"
+    if others and len(kept) and are_few(sizes[position == len(kept)].sum()):
+        # Left out, they could be worked out from the totals.
+        host = int(sizes[kept].argmin())
+        position[position == len(kept)] = host
+        names[host] += f" (with {pooled})"
+    return [*names, f"({pooled})"], position[codes]

@@ -26,6 +26,8 @@ class Outcomes:
     ----------
     rows, actual, decided : as in `FoldResult`.
     cases : each row's weight, scaled so that they sum to the rows of the summary's confusion.
+    sizes : the rows that each stands for, whatever it weighs: 1, or its declared count, shared
+        among the times that it was tested.
     shares : each row's share of the population, under the assumed class shares. They sum to 1.
     options : (rows, decisions), what each decision would have cost.
     """
@@ -35,6 +37,7 @@ class Outcomes:
     actual: Ints
     decided: Ints
     cases: Floats
+    sizes: Floats
     shares: Floats
     options: Floats
 
@@ -49,7 +52,11 @@ class Outcomes:
         shares = weights * (assumed_shares(summary) / np.where(totals > 0, totals, 1))[actual]
         cases = weights * (summary.confusion.total / weights.sum())
         options = np.concatenate([_options(fold, summary) for fold in summary.folds])
-        return cls(summary, rows, actual, decided, cases, shares, options)
+        sizes = weights / np.bincount(rows, weights)[rows].clip(1e-300)
+        # Only counts make more cases than there are rows.
+        if summary.confusion.total > len(rows) + 0.5:
+            sizes = cases
+        return cls(summary, rows, actual, decided, cases, sizes, shares, options)
 
     def by_fold(self) -> Iterator[tuple[FoldResult, Ints]]:
         """Yield each fold with the positions of its rows here."""

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from costhull._types import Floats, Label
+from costhull.decisions._pooling import are_few
 from costhull.evaluation.diagnostics._outcomes import Outcomes, dearer_class
 
 # The bands are narrow near the ends, where uneven costs put their cut-offs.
@@ -41,7 +42,7 @@ class Reliability:
 def reliability(outcomes: Outcomes) -> list[Reliability]:
     """Check the dearer of two classes, or of more the few with the most at stake in all."""
     proba = outcomes.proba()
-    if proba is None:
+    if proba is None or are_few(outcomes.sizes.sum()):
         return []
     classes = outcomes.summary.costs.classes
     shares = np.bincount(outcomes.actual, outcomes.shares, len(classes))
@@ -49,16 +50,17 @@ def reliability(outcomes: Outcomes) -> list[Reliability]:
     chosen = sorted(present, key=lambda at: -stakes[at] * shares[at])[:_MOST_CLASSES]
     chosen = chosen if len(present) > 2 else [dearer_class(outcomes)]
     used = outcomes.shares > 0
-    weights, cases, actual = outcomes.shares[used], outcomes.cases[used], outcomes.actual[used]
-    return [_bands(classes[at], proba[used, at], actual == at, weights, cases) for at in chosen]
+    rows = outcomes.shares[used], outcomes.cases[used], outcomes.sizes[used]
+    actual = outcomes.actual[used]
+    return [_bands(classes[at], proba[used, at], actual == at, *rows) for at in chosen]
 
 
 def _bands(
-    label: Label, chance: Floats, hit: Floats, weights: Floats, cases: Floats
+    label: Label, chance: Floats, hit: Floats, weights: Floats, cases: Floats, sizes: Floats
 ) -> Reliability:
     band = np.searchsorted(_EDGES, chance)
     merged, number, held = [], 0, 0.0
-    for size in np.bincount(band, cases):
+    for size in np.bincount(band, sizes):
         merged.append(number)
         number, held = (number + 1, 0.0) if held + size >= _LEAST_ROWS else (number, held + size)
     # The rows left over at the top join the last full band.

@@ -14,7 +14,10 @@ def migrate(model: Field) -> None:
     _held_out(model["held_out"])
     if kind in ("tree", "forest"):
         for column in model["schema"]["columns"].each(1, 100_000_000):
-            _add(column, unit=None)
+            _add(column, unit=None, ordered=False)
+        _add(model["schema"], numbered=False)
+    if kind == "tree":
+        _add(model, leaf_rows=None)
     if kind == "minimum_cost" and model["estimator"]:
         migrate(model["estimator"])
     if kind == "cover" and model["estimator"]:

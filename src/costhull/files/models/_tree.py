@@ -1,5 +1,6 @@
 """The codec of CostTreeClassifier."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,20 @@ MODEL = CostTreeClassifier
 
 def encode(model: CostTreeClassifier) -> dict[str, Any]:
     """Write the tree as grown, and all that `with_costs` needs."""
-    smoothing = model.smoothing_
+    smoothing, rows = model.smoothing_, model.tree_.leaf_rows
     return {
         "parameters": encode_parameters(model),
         **encode_fitted(model),
         "schema": encode_schema(model._schema),
         "profiles": {
-            name: {"typical": compact(profile.typical), "signed": profile.signed}
+            name: {"typical": compact(profile.rounded().typical), "signed": profile.signed}
             for name, profile in model._profiles.items()
         },
         "smoothing": smoothing if isinstance(smoothing, str) else float(smoothing),
         "proba": model.node_proba_.tolist() if smoothing == FROM_FOREST else None,
         "stops": model._fitted_labelling.stops.tolist(),
         "tree": encode_tree(model.tree_),
+        "leaf_rows": None if rows is None else compact(rows),
     }
 
 
@@ -39,7 +41,10 @@ def decode(field: Field) -> CostTreeClassifier:
     model._check_parameters()
     decode_fitted(model, field)
     model._set_schema(decode_schema(field["schema"]))
-    model.tree_ = tree = decode_tree(field["tree"], model._schema, len(model.classes_))
+    tree = decode_tree(field["tree"], model._schema, len(model.classes_))
+    if field["leaf_rows"]:
+        tree = replace(tree, leaf_rows=field["leaf_rows"].floats(tree.n_leaves, least=0))
+    model.tree_ = tree
     if not np.allclose(tree.counts[0], model.class_counts_, rtol=1e-6, atol=0):
         raise field["tree"]["leaf_counts"].wrong("counts that add up to class_counts")
     smoothing = field["smoothing"]

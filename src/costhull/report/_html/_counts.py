@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from costhull._types import Floats, Ints
+from costhull._types import Bools, Floats, Ints
+from costhull.decisions._pooling import FEWEST_ROWS, are_few, group_means, neighbours, positions
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.evaluation import FoldResult, Summary
 from costhull.evaluation.diagnostics import Outcomes, assumed_shares, interval_widening, tree_of
-from costhull.files import printable
-from costhull.plots import branch_conditions
 from costhull.report._html._editor import Editor, why_off
-from costhull.tree import COST_BLIND, LEAF, node_probabilities
+from costhull.report._html._page_tree import PageTree, shortened
+from costhull.tree import COST_BLIND
 
 # Past this many leaves × classes × decisions in the model's tree, an edit would take seconds.
 _MOST_CELLS = 20_000_000
@@ -33,7 +33,7 @@ _REPRICED = (
 
 
 def summary_editor(outcomes: Outcomes) -> Editor:
-    """Relabel the trees if the page can do that exactly, or else reprice their decisions."""
+    """Relabel the trees if the page can do that, or else reprice their decisions."""
     summary = outcomes.summary
     costs, shares = summary.costs, assumed_shares(summary)
     if reason := why_off(costs, any(fold.row_costs is not None for fold in summary.folds)):
@@ -45,34 +45,30 @@ def summary_editor(outcomes: Outcomes) -> Editor:
         "allowed": _allowed_constants(summary),
         "widening": interval_widening(outcomes),
         "tree": None,
+        "folds": [],
+        "pooled": False,
     }
-    width = len(costs.decisions) if current else 1
-
-    def held_out(fold: FoldResult, here: Ints, places: Ints) -> list[float]:
-        """Count a fold's rows by place, class and decision in use."""
-        cell = (places.astype(np.intp) * len(costs.classes) + fold.actual) * width
-        cell = cell if fold.current is None else cell + fold.current
-        return _sparse(cell.astype(np.intp), outcomes.cases[here])
-
+    # The rows whose decisions stay as they are, counted as one confusion matrix.
+    fixed = np.ones(len(outcomes.rows), dtype=bool)
     if reason := _why_fixed(summary):
-        data["folds"] = [
-            {"tree": None, "held": held_out(fold, here, fold.decided)}
-            for fold, here in outcomes.by_fold()
-        ]
+        data["fixed"] = _counted(outcomes, np.flatnonzero(fixed), outcomes.decided)
         return Editor(costs, shares, _REPRICED.format(reason), data, _SCRIPTS)
 
     model = tree_of(summary.model)
     assert model is not None
-    data["tree"], data["folds"] = _tree(model, summary) | _conditions(model), []
-    for fold, here in outcomes.by_fold():
-        tree = tree_of(fold.model)
-        shape: dict[str, Any] | str
-        places: Ints
-        if tree is None or fold.leaves is None:
-            shape, places = _stump(fold), np.zeros(len(here), dtype=np.intp)
-        else:
-            shape, places = "own" if tree is model else _tree(tree, summary), fold.leaves
-        data["folds"].append({"tree": shape, "held": held_out(fold, here, places)})
+    shown = PageTree.of(model)
+    data["tree"] = _classes(model, summary) | shown.figures() | shown.words()
+    data["pooled"] = not shown.exact
+    for fold, span in outcomes.by_fold():
+        enough = ~are_few(np.bincount(fold.decided, outcomes.sizes[span]))
+        kept = enough[fold.decided] & (outcomes.sizes[span] > 0)
+        if kept.any():
+            tree, places, exact = _placed(fold, kept, outcomes.sizes[span][kept], summary)
+            data["folds"].append({"tree": tree, "held": _counted(outcomes, span[kept], places)})
+            data["pooled"] |= not exact
+        fixed[span] = ~kept & (outcomes.sizes[span] > 0)
+    data["fixed"] = _counted(outcomes, np.flatnonzero(fixed), outcomes.decided[fixed])
+    data["pooled"] |= bool(fixed.any())
     blind = model.criterion in COST_BLIND and model.effort == "normal"
     blind &= not hasattr(summary.model, "best_estimator_")
     blind &= model.growth_weight != "costs" and model.pruning != "expected_cost"
@@ -97,6 +93,8 @@ def _why_fixed(summary: Summary) -> str | None:
             return "the tree decides by other shares than those that price it here"
     if any(x.costs_ != summary.costs for f in summary.folds if (x := tree_of(f.model))):
         return "each fold's tree decides by costs of its own"
+    if summary.confusion.total < 2 * FEWEST_ROWS * len(summary.folds):
+        return "too few rows were measured at a time to be counted leaf by leaf"
     n_leaves = tree.tree_.n_leaves
     if n_leaves > _MOST_LEAVES or n_leaves * summary.costs.values.size > _MOST_CELLS:
         return f"a tree of {n_leaves:,} leaves is too large to relabel in a page"
@@ -115,51 +113,65 @@ def _allowed_constants(summary: Summary) -> list[int]:
     return allowed or every
 
 
-def _sparse(cells: Ints, weights: Floats) -> list[float]:
-    """Sum weights by cell, as pairs of the step from the last cell and the sum."""
+def _counted(outcomes: Outcomes, among: Ints, places: Ints) -> list[float]:
+    """Count rows by place, class and decision in use, as pairs: a step to the cell, its sum."""
+    summary = outcomes.summary
+    c, d = summary.costs.values.shape
+    cells = places.astype(np.intp) * c + outcomes.actual[among]
+    if summary.baselines[0].kind == "current":
+        cells = cells * d + np.concatenate([np.asarray(x.current) for x in summary.folds])[among]
     used, position = np.unique(cells, return_inverse=True)
-    sums = np.bincount(position, weights)
+    sums = np.bincount(position, outcomes.cases[among])
     pairs = zip(np.diff(used, prepend=0).tolist(), sums.tolist(), strict=True)
     return [x for step, total in pairs for x in (step, int(total) if total % 1 == 0 else total)]
 
 
-def _tree(model: CostTreeClassifier, summary: Summary) -> dict[str, Any]:
-    """Describe a tree by its shape and its counts. It names no column and no value."""
-    tree, policy = model.tree_, model._fitted_policy
-    leaves, classes = np.nonzero(tree.leaf_counts)
-    cells = tree.leaves[leaves] * len(policy.classes) + classes
-    # The page smooths the counts itself, which is far smaller than the probabilities.
-    plain = np.array_equal(node_probabilities(tree, model.smoothing_), model.node_proba_)
-    plain &= bool(tree.leaf_counts.any(axis=1).all())
+def _placed(
+    fold: FoldResult, kept: Bools, sizes: Floats, summary: Summary
+) -> tuple[dict[str, Any], Ints, bool]:
+    """Return what decides a fold's `kept` rows, each one's leaf in it, and whether that is exact.
+
+    Leaves with a few of the rows are pooled with others that have the same decision.
+    """
+    model = tree_of(fold.model)
+    if model is None or fold.leaves is None:
+        return _sure(fold, summary), np.zeros(len(sizes), dtype=np.intp), True
+    shown = PageTree.of(model) if model._simplifies else None
+    reached = fold.leaves[kept] if shown is None else shown.leaf_of[fold.leaves[kept]]
+    leaves, first, leaf = np.unique(reached, return_index=True, return_inverse=True)
+    rows, decided = np.bincount(leaf, sizes).astype(np.float64), fold.decided[kept][first]
+    exact = not are_few(rows).any()
+    if shown is None:
+        # Each leaf decides alone, so the splits are not needed.
+        proba = model.node_proba_[leaves]
+        group = neighbours(positions([proba], [], rows), rows, decided, proba.argmax(axis=1))
+        tree = _loose(shortened(group_means(proba, group, rows), model))
+        return _classes(model, summary) | tree, group[leaf], exact
+    # Leaves that are near in the tree are cut back together, so the fullest stands for them.
+    place = model.tree_.left_to_right[shown.tops[leaves]]
+    group = neighbours(place[:, None].astype(np.float64), rows, decided)
+    fullest = leaves[np.lexsort((rows, group))][np.bincount(group).cumsum() - 1]
+    return _classes(model, summary) | shown.figures(), fullest[group[leaf]], exact and shown.exact
+
+
+def _classes(model: CostTreeClassifier, summary: Summary) -> dict[str, Any]:
+    policy = model._fitted_policy
     return {
-        "splits": "".join(np.where(tree.feature == LEAF, "0", "1")),
         "classes": [summary.costs.classes.index(label) for label in policy.classes],
         "classOf": policy.class_of.tolist(),
         "classCounts": policy.class_counts.tolist(),
-        "counts": _sparse(cells, tree.leaf_counts[leaves, classes]),
-        "smoothing": model.smoothing_
-        if isinstance(model.smoothing_, str)
-        else float(model.smoothing_),
-        "proba": None
-        if plain
-        else (model.node_proba_ * (tree.feature == LEAF)[:, None]).ravel().tolist(),
-        "minSaving": float(model.min_saving),
-        "maxRules": None if model.max_rules is None else int(model.max_rules),
     }
 
 
-def _stump(fold: FoldResult) -> dict[str, Any]:
+def _loose(leaves: list[list[float]]) -> dict[str, Any]:
+    """Describe leaves that have no tree above them."""
+    shape = {"splits": "0" * len(leaves), "leaves": leaves, "pools": {}}
+    return shape | {"minSaving": 0, "maxRules": None}
+
+
+def _sure(fold: FoldResult, summary: Summary) -> dict[str, Any]:
     """Describe a fold that learnt from one class, and so is sure of it."""
     assert fold.proba is not None
-    return {"only": int(fold.proba[0].argmax())}
-
-
-def _conditions(model: CostTreeClassifier) -> dict[str, Any]:
-    tree = model.tree_
-    texts = branch_conditions(tree, model._schema, tree.feature != LEAF) | {0: "All rows"}
-    numbers = {text: at for at, text in enumerate(dict.fromkeys(texts.values()))}
-    return {
-        "texts": [*map(printable, numbers)],
-        "textOf": [numbers[texts[node]] for node in range(tree.n_nodes)],
-        "columns": tree.feature[tree.splits].tolist(),
-    }
+    only, costs = int(fold.proba[0].argmax()), summary.costs
+    class_of = [0 if label == costs.classes[only] else -1 for label in costs.decisions]
+    return {"classes": [only], "classOf": class_of, "classCounts": [1]} | _loose([[1]])

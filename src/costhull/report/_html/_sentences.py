@@ -11,8 +11,6 @@ from costhull.evaluation.diagnostics import ColumnWorth, SizeCurve
 from costhull.report._html._render import quoted
 from costhull.report._layout import amounts_like, percent, plural
 
-# A count of fewer rows than this can describe individuals.
-FEW_ROWS = 5
 _KEPT_SAVING = 0.95
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError
-from costhull._types import ColumnLike, Floats, Label, TableLike
+from costhull._types import ColumnLike, Label, TableLike
+from costhull.decisions._pooling import FEWEST_ROWS, are_few
 from costhull.evaluation import Summary, diagnostics
 from costhull.evaluation.diagnostics import Outcomes, tree_of
 from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
@@ -14,19 +15,22 @@ from costhull.report._html._counts import summary_editor
 from costhull.report._html._render import Figure, Page
 from costhull.report._html._views import SHARES, leeway, roc_views
 from costhull.report._layout import amounts_like, percent
-from costhull.tree import Rules
+from costhull.tree import Rule, Rules
 
 # The script keeps to these too, when it redraws.
-LIMITS = {"firstRules": 10, "rules": 200, "sources": 8, "mix": 3}
+LIMITS = {"firstRules": 10, "rules": 200, "sources": 8, "mix": 3, "few": FEWEST_ROWS}
 _MOST_ENDS = 200
 _NOTEBOOK_RULES = 5
 
 
 def summary_brief(summary: Summary) -> dict[str, Any]:
     """Return the opening sentences and the largest rules."""
-    rules = sorted(summary.rules or (), key=lambda rule: -rule.rows)
+    rules = _largest_first(summary)
     total = sum(rule.rows for rule in rules)
-    rows = [[x.when, x.decision, percent(x.rows / total, 1)] for x in rules[:_NOTEBOOK_RULES]]
+    rows = [
+        [x.when, x.decision, x.size if x.few else percent(x.rows / total, 1)]
+        for x in rules[:_NOTEBOOK_RULES]
+    ]
     return {
         "opening": _sentences.opening(summary),
         "warnings": summary.warnings,
@@ -61,7 +65,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
         "limits": LIMITS,
         "mix": _mix,
         "outcomes": _outcomes(summary),
-        "sources": _sources(outcomes),
+        **_sources(outcomes),
         "by": by_name,
         "groups": groups,
         "dearer": diagnostics.dearer_class(outcomes),
@@ -71,7 +75,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
         "views": roc_views(outcomes),
         "leeway": leeway(summary, X),
         "leeway_shares": SHARES,
-        **_rules(summary, whole_tree=bool(editor.data and editor.data["tree"])),
+        **_rules(summary),
         **_curves(outcomes),
     }
     return Page("summary.html", "What these decisions cost", context, editor.scripts)
@@ -83,21 +87,21 @@ def _mix(shares: dict[Label, float]) -> list[tuple[Label, float]]:
     return [(label, share) for label, share in largest if share >= 0.005]
 
 
-def _rules(summary: Summary, whole_tree: bool) -> dict[str, Any]:
+def _largest_first(summary: Summary) -> list[Rule]:
+    return sorted(summary.rules or (), key=lambda rule: 1 if rule.few else -rule.rows)
+
+
+def _rules(summary: Summary) -> dict[str, Any]:
     tree = tree_of(summary.model)
     if tree is None:
         return {"rules": [], "small": 0}
-    rules = sorted(summary.rules, key=lambda rule: -rule.rows)
-    # A page that relabels holds every leaf as grown, and not only the rules.
-    sizes: Floats = np.array([rule.rows for rule in rules])
-    sizes = tree.tree_.leaf_counts.sum(axis=1) if whole_tree else sizes
+    rules = _largest_first(summary)
     return {
         "rules": rules[: LIMITS["rules"]],
         "trained": float(tree.tree_.leaf_counts.sum()),
         "branches": outline(tree, _MOST_ENDS),
         "footnote": Rules.FOOTNOTE,
-        "small": int(np.count_nonzero((sizes > 0) & (sizes < _sentences.FEW_ROWS))),
-        "few": _sentences.FEW_ROWS,
+        "small": sum(rule.few for rule in rules),
     }
 
 
@@ -118,20 +122,28 @@ def _outcomes(summary: Summary) -> list[dict[str, Any]]:
     ]
 
 
-def _sources(outcomes: Outcomes) -> list[dict[str, Any]]:
+def _sources(outcomes: Outcomes) -> dict[str, Any]:
     costs, lost = outcomes.summary.costs, outcomes.avoidable()
+    total, hidden = lost.sum(), np.zeros(lost.shape, dtype=bool)
+    if costs.columns or outcomes.summary.folds[0].row_costs is not None:
+        # What a few rows cost would then be their own amounts.
+        cells = outcomes.actual * lost.shape[1] + outcomes.decided
+        rows = np.bincount(cells, outcomes.sizes, lost.size).reshape(lost.shape)
+        hidden = are_few(rows) & (lost > 0)
+        lost = np.where(hidden, 0, lost)
     largest = np.argsort(-lost, axis=None, kind="stable")[: LIMITS["sources"]]
-    return [
+    sources = [
         {
             "actual": costs.classes[row],
             "decision": costs.decisions[column],
             "rows": outcomes.summary.confusion.counts[row, column],
             "cost": lost[row, column],
-            "share": lost[row, column] / lost.sum(),
+            "share": lost[row, column] / total,
         }
         for row, column in zip(*np.unravel_index(largest, lost.shape), strict=True)
         if lost[row, column] > 0
     ]
+    return {"sources": sources, "hidden_sources": int(hidden.sum())}
 
 
 def _curves(outcomes: Outcomes) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError
 from costhull._types import Floats, TableLike
 from costhull.costs import format_number
+from costhull.decisions import HeldOut
 from costhull.evaluation import Summary
 from costhull.evaluation._models import decider
 from costhull.evaluation.comparison import cost_stability
@@ -61,7 +62,8 @@ def roc_views(outcomes: Outcomes) -> list[View]:
                 "Each point of the triangle is a set of chances for the three classes, and the "
                 "costs divide it among the decisions. Rows near a border are the close calls."
             )
-            regions = DecisionRegionDisplay(costs, proba, sample_weight=outcomes.shares)
+            dots = _pooled(outcomes, proba, outcomes.shares)
+            regions = DecisionRegionDisplay(costs, dots.proba, sample_weight=dots.counts.sum(axis=1))
             views.append(View(text, Figure.of(regions, "The decision for each mix of chances")))
     contestants = {"These decisions": confusion}
     if (proba := outcomes.proba()) is not None and set(whole.classes) <= set(whole.decisions):
@@ -81,16 +83,22 @@ def roc_views(outcomes: Outcomes) -> list[View]:
     return [*views, View(text, Figure.of(web, "How often each kind of mistake is made"))]
 
 
+def _pooled(outcomes: Outcomes, proba: Floats, weights: Floats) -> HeldOut:
+    """Group the rows, so that no dot and no step of a curve is of a few."""
+    return HeldOut.from_rows(proba, outcomes.actual, weights, rows=outcomes.sizes).pooled(None)
+
+
 def _curve(outcomes: Outcomes, proba: Floats) -> View:
     summary, positive = outcomes.summary, dearer_class(outcomes)
     costs, rates = summary.costs, summary.confusion.rates
     (negative,) = set(np.flatnonzero(summary.confusion.class_counts).tolist()) - {positive}
     label, other = costs.classes[positive], costs.classes[negative]
-    used = outcomes.cases > 0
+    steps = _pooled(outcomes, proba, outcomes.cases)
+    step, actual = np.nonzero(steps.counts)
     hull = ROCHull.from_scores(
-        np.array(costs.classes, dtype=object)[outcomes.actual[used]],
-        {"Every cut-off": proba[used, positive]},
-        sample_weight=outcomes.cases[used],
+        np.array(costs.classes, dtype=object)[actual],
+        {"Every cut-off": steps.proba[step, positive]},
+        sample_weight=steps.counts[step, actual],
         positive=label,
     )
     text = (

@@ -9,8 +9,10 @@ function unpack(pairs, take) {
   for (let at = 0, cell = 0; at < pairs.length; at += 2) take((cell += pairs[at]), pairs[at + 1]);
 }
 
+// A leaf is its rows by class. A rule of a few rows is only its decision: it takes an even part of
+// that decision's pool, or if there is none it keeps the decision under all costs.
 function readTree(given) {
-  const { splits, classes } = given;
+  const { splits, classes, leaves, pools } = given;
   const [n, c] = [splits.length, classes.length];
   const left = new Int32Array(n).fill(-1);
   const parent = new Int32Array(n).fill(-1);
@@ -19,16 +21,19 @@ function readTree(given) {
     left[node] = child;
     parent[child++] = parent[child++] = node;
   }
-  const tree = { ...given, n, c, left, parent };
-  const counts = new Float64Array(n * c);
-  unpack(given.counts, (cell, weight) => (counts[cell] = weight));
-  sumUp(tree, counts);
-  tree.rows = Float64Array.from(left, (_, node) => sum(counts.subarray(node * c, node * c + c)));
-  tree.proba = given.proba ? Float64Array.from(given.proba) : smooth(tree, counts);
-  tree.mass = sumUp(
-    tree,
-    tree.proba.map((p, cell) => p * tree.rows[Math.floor(cell / c)]),
-  );
+  const mass = new Float64Array(n * c);
+  const tree = { ...given, n, c, left, parent, mass, kept: new Int32Array(n).fill(-1) };
+  const members = {};
+  for (const leaf of leaves) if (!Array.isArray(leaf)) members[leaf] = (members[leaf] ?? 0) + 1;
+  for (let node = 0, at = 0; node < n; node++) {
+    if (left[node] >= 0) continue;
+    const leaf = leaves[at++];
+    const rows = Array.isArray(leaf) ? leaf : pools[leaf]?.map((x) => x / members[leaf]);
+    if (rows) mass.set(rows, node * c);
+    else tree.kept[node] = leaf;
+  }
+  sumUp(tree, mass);
+  tree.rows = Float64Array.from(left, (_, node) => sum(mass.subarray(node * c, node * c + c)));
   return tree;
 }
 
@@ -40,26 +45,6 @@ function sumUp({ n, c, left }, values) {
     }
   }
   return values;
-}
-
-// Hierarchical shrinkage, Laplace's correction, or the raw shares.
-function smooth({ n, c, parent, rows, smoothing }, counts) {
-  let proba = counts.map((count) => count + (smoothing === "laplace" ? 1 : 0));
-  if (typeof smoothing === "number" && smoothing > 0) {
-    const shares = counts.map((count, cell) => count / rows[Math.floor(cell / c)]);
-    proba = shares.slice();
-    for (let node = 1; node < n; node++) {
-      const above = parent[node];
-      const kept = rows[above] / (rows[above] + smoothing);
-      for (let a = 0; a < c; a++) {
-        const step = shares[node * c + a] - shares[above * c + a];
-        proba[node * c + a] = proba[above * c + a] + kept * step;
-      }
-    }
-    proba = proba.map((p) => Math.max(p, 0));
-  }
-  for (let node = 0; node < n; node++) normalise(proba.subarray(node * c, node * c + c));
-  return proba;
 }
 
 // Scales values to sum 1, in place, and tells whether that was possible.
@@ -154,9 +139,8 @@ function bestOfSize({ n, left, maxRules }, loss, ends, covered) {
 }
 
 // Returns each leaf's decision, and that of each split whose leaves agree; else -1. `shares`
-// are those in use, or null for the training rows'. If only some leaves are `wanted`, the others
-// may stay at -1.
-function label(tree, costs, shares, wanted = null) {
+// are those in use, or null for the training rows'.
+function label(tree, costs, shares) {
   const { n, c, left, parent, mass, classes, classCounts } = tree;
   const cells = Float64Array.from(costs[0].flatMap((_, k) => classes.map((a) => costs[a][k])));
   const expected = new Float64Array(costs[0].length);
@@ -166,8 +150,8 @@ function label(tree, costs, shares, wanted = null) {
   const weightOf = (count, a) => (!shifts ? 1 : count > 0 ? (priors[a] * total) / count : 0);
   const weights = Float64Array.from(classCounts, weightOf);
   const proba = new Float64Array(c);
-  const load = (values, node) => {
-    for (let a = 0; a < c; a++) proba[a] = values[node * c + a] * weights[a];
+  const load = (node) => {
+    for (let a = 0; a < c; a++) proba[a] = mass[node * c + a] * weights[a];
   };
 
   let stop = null;
@@ -176,7 +160,7 @@ function label(tree, costs, shares, wanted = null) {
     const regrets = cells.map((x, cell) => x - floors[cell % c]);
     const regret = new Float64Array(n);
     for (let node = 0; node < n; node++) {
-      load(mass, node);
+      load(node);
       regret[node] = expectCosts(proba, regrets, expected);
     }
     stop = simplify(tree, regret);
@@ -186,8 +170,10 @@ function label(tree, costs, shares, wanted = null) {
   for (let node = 0; node < n; node++) {
     if (node > 0 && decision[parent[node]] >= 0) {
       decision[node] = decision[parent[node]];
-    } else if (left[node] < 0 ? wanted === null || wanted[node] : stop?.[node]) {
-      load(left[node] < 0 ? tree.proba : mass, node);
+    } else if (tree.kept[node] >= 0) {
+      decision[node] = tree.kept[node];
+    } else if (left[node] < 0 || stop?.[node]) {
+      load(node);
       if (!normalise(proba)) proba.set(priors);
       expectCosts(proba, cells, expected);
       decision[node] = leastCost(proba, expected, tree);
@@ -198,7 +184,7 @@ function label(tree, costs, shares, wanted = null) {
     if (child >= 0) decision[node] = decision[child] === decision[child + 1] ? decision[child] : -1;
   }
   const chances = (node) => {
-    load(tree.rows[node] > 0 ? mass : tree.proba, node);
+    load(node);
     normalise(proba);
     return [...proba];
   };

@@ -2,31 +2,21 @@
 
 const MODEL = DATA.tree && readTree(DATA.tree);
 
-// A fold that learnt from one class is a single leaf that is sure of it.
-function oneLeaf(only) {
-  const classOf = DATA.decisions.map((name) => (name === DATA.classes[only] ? 0 : -1));
-  const sure = { classes: [only], classOf, classCounts: [1], counts: [0, 1], smoothing: "none" };
-  return { ...sure, splits: "0", minSaving: 0, maxRules: null };
-}
-
 const WIDTH = DATA.current ? DATA.decisions.length : 1;
 const SIZE = DATA.classes.length * WIDTH;
 
-// A fold without a tree counts its rows by decision, and not by leaf.
-const FOLDS = DATA.folds.map(({ tree: given, held }) => {
-  if (given === null) return { tree: null, held };
-  const tree = given === "own" ? MODEL : readTree("only" in given ? oneLeaf(given.only) : given);
-  const reached = new Uint8Array(tree.n);
-  unpack(held, (cell) => (reached[Math.floor(cell / SIZE)] = 1));
-  return { tree, held, reached };
-});
+// The `fixed` rows are counted by decision, and the others by leaf.
+const FOLDS = [
+  { tree: null, held: DATA.fixed },
+  ...DATA.folds.map(({ tree, held }) => ({ tree: readTree(tree), held })),
+];
 
 // Returns the rows of each class, decision, and decision of the policy in use.
 function heldOutCells(costs, shares) {
   const d = DATA.decisions.length;
   const rows = new Float64Array(SIZE * d);
-  for (const { tree, held, reached } of FOLDS) {
-    const decision = tree && label(tree, costs, shares, reached).decision;
+  for (const { tree, held } of FOLDS) {
+    const decision = tree && label(tree, costs, shares).decision;
     unpack(held, (cell, weight) => {
       const place = Math.floor(cell / SIZE);
       rows[(cell % SIZE) * d + (decision ? decision[place] : place)] += weight;

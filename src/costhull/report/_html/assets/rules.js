@@ -5,7 +5,7 @@ const SEVERAL = -2;
 // Finds a labelling's rules. For each node: the rules at or below it, those of them that changed,
 // the rules to its left, and the fitted decision that its changed leaves had, or -1.
 function findRules(tree, { decision, chances }, fitted) {
-  const { n, left, parent, rows } = tree;
+  const { n, left, parent, rows, sizes } = tree;
   const [below, changed, before] = [0, 0, 0].map(() => new Int32Array(n));
   const was = new Int32Array(n);
   const moved = new Float64Array(n);
@@ -31,10 +31,11 @@ function findRules(tree, { decision, chances }, fitted) {
     before[left[node]] = before[node];
     before[left[node] + 1] = before[node] + below[left[node]];
   }
-  nodes.sort((one, other) => rows[other] - rows[one] || before[one] - before[other]);
+  nodes.sort((one, other) => sizes[other] - sizes[one] || before[one] - before[other]);
   return { nodes, decision, chances, below, changed, before, was, moved };
 }
 
+const isFew = (tree, node) => tree.sizes[node] < 0;
 const conditionAt = (tree, node) => tree.texts[tree.textOf[node]];
 
 // A node's text holds all that its path asks of one column, so the last for each column counts.
@@ -45,11 +46,12 @@ function conditions(tree, node) {
   return [...byColumn.values()].map((at) => conditionAt(tree, at));
 }
 
-function changeTag({ rows }, { was, moved }, node) {
+function changeTag(tree, { was, moved }, node) {
   if (was[node] === -1) return [];
   const before = was[node] === SEVERAL ? "several others" : quoted(DATA.decisions[was[node]]);
-  const share = moved[node] / rows[node];
-  const part = share < 1 - 1e-9 ? `${percent(share)} of it ` : "";
+  const share = moved[node] / tree.rows[node];
+  const few = isFew(tree, node) || moved[node] < DATA.limits.few;
+  const part = share < 1 - 1e-9 ? `${few ? "part" : percent(share)} of it ` : "";
   return [" ", element("span", "tag", `${part}was ${before}`)];
 }
 
@@ -66,15 +68,17 @@ function ruleRow(tree, rules, node, position) {
     .sort((one, other) => other[0] - one[0])
     .slice(0, DATA.limits.mix)
     .flatMap(([share, name]) => [element("span", "", `${percent(share)} ${quoted(name)}`), " "]);
-  const share = element("small", "", percent(tree.rows[node] / tree.rows[0]));
+  const share = element("small", "", percent(tree.sizes[node] / tree.sizes[0]));
+  const few = isFew(tree, node);
+  const size = few ? [`under ${DATA.limits.few}`] : [whole(tree.sizes[node]), share];
   const row = element(
     "tr",
     position < DATA.limits.firstRules ? "" : "later",
     rowHeader("number", String(rules.before[node] + 1)),
     element("td", "when", ...(joined.length ? joined : ["always"])),
     element("td", "then", decisionLabel(rules.decision[node]), ...changeTag(tree, rules, node)),
-    element("td", "number rows", whole(tree.rows[node]), share),
-    element("td", "mix", ...likeliest),
+    element("td", "number rows", ...size),
+    element("td", "mix", ...(few ? [] : likeliest)),
   );
   row.classList.toggle("changed", rules.changed[node] > 0);
   return row;
@@ -95,7 +99,7 @@ function showRuleTable(tree, rules) {
 
 // Only the branches that are open are drawn. `opened` remembers what the reader has done.
 function branch(tree, rules, opened, node, depth) {
-  const size = plural(Math.round(tree.rows[node]), "row");
+  const size = isFew(tree, node) ? `under ${DATA.limits.few} rows` : plural(tree.sizes[node], "row");
   const line = [element("span", "test", conditionAt(tree, node)), " "];
   if (rules.decision[node] >= 0) {
     line.push(element("span", "note", size), " ", decisionLabel(rules.decision[node]), " ");
@@ -121,16 +125,17 @@ function branch(tree, rules, opened, node, depth) {
   return element("li", "", details);
 }
 
-// Returns a function that shows the rules under some costs and shares, and returns them.
+// Returns a function that shows the rules under some costs and shares, or without any the fitted
+// ones, and returns them.
 function startRules(tree, fittedShares) {
-  const fitted = label(tree, DATA.costs, fittedShares).decision;
+  const asFitted = { ...label(tree, DATA.costs, fittedShares), decision: tree.fitted };
   const opened = new Map();
   let rules;
   for (const id of ["all-rules", "only-changed"]) {
     byId(id).addEventListener("change", () => showRuleTable(tree, rules));
   }
   return (costs, shares) => {
-    rules = findRules(tree, label(tree, costs, shares), fitted);
+    rules = findRules(tree, costs ? label(tree, costs, shares) : asFitted, tree.fitted);
     const count = rules.changed[0];
     byId("changes").hidden = count === 0;
     byId("changes-text").textContent =

@@ -107,7 +107,7 @@ function drawSummary(costs, editedShares) {
 
 function restoreSummary() {
   restoreTables();
-  if (showRules) showRules(DATA.costs, FITTED_SHARES);
+  if (showRules) showRules();
 }
 
 restoreSummary();

@@ -37,11 +37,21 @@ function percent(share, decimals = 0) {
   return `${fixed(100 * share, decimals)}%`;
 }
 
-// Returns a way to write amounts that keeps two digits of an interval's half-width.
+// Returns a way to write amounts that keeps two digits of an interval's half-width. An amount
+// that this would move by over 5% gets two digits of its own, unless it is a rounding error.
 function amountsLike([low, high]) {
   const size = (high - low) / 2 || Math.abs(high) || 1;
   if (!(size > 1e-9 && size < 1e15)) return number;
-  return (value) => fixed(value, Math.max(0, 1 - Math.floor(Math.log10(size))));
+  const decimals = Math.max(0, 1 - Math.floor(Math.log10(size)));
+  const digits = new Intl.NumberFormat("en-US", {
+    maximumSignificantDigits: 2,
+    roundingMode: "halfEven",
+  });
+  return (value) => {
+    const moved = Math.abs(Number(value.toFixed(decimals)) - value);
+    const misleads = moved > Math.max(0.05 * Math.abs(value), 1e-12 * size);
+    return misleads ? digits.format(value) : fixed(value, decimals);
+  };
 }
 
 function span(interval, write) {

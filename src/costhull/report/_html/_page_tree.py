@@ -1,0 +1,138 @@
+"""As much of a tree as a page may hold: no part of it has figures for a few rows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from costhull._types import Floats, Ints
+from costhull.decisions._pooling import are_few
+from costhull.estimators._tree import CostTreeClassifier
+from costhull.files import printable
+from costhull.plots import branch_conditions
+from costhull.tree import LEAF, expected_rows
+
+# Digits beyond these would only make the page larger, unless the smoothing leaves exact ties.
+_DIGITS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class PageTree:
+    """A tree without the splits that set a few rows apart, but for those that its rules need.
+
+    The rows of a branch that is left out join the largest leaf beside it. Nodes are numbered level
+    by level, as in `Tree`.
+
+    Attributes
+    ----------
+    tops, splits : each node's highest node in the model's tree, and the one that splits it or -1.
+    depths : how many splits lie above each node.
+    mass : (nodes, classes), each node's rows as the probabilities have it.
+    leaf_of : for each node of the model's tree, the leaf here that has its rows.
+    joined : whether any rows lost a leaf of their own for being few.
+    """
+
+    model: CostTreeClassifier
+    tops: Ints
+    splits: Ints
+    depths: Ints
+    mass: Floats
+    leaf_of: Ints
+    joined: bool
+
+    @classmethod
+    def of(cls, model: CostTreeClassifier) -> Self:
+        """Cut a tree down, also to the depth that `max_rules` lets any rule have."""
+        tree = model.tree_
+        mass, rows = expected_rows(tree, model.node_proba_), tree.rows.tolist()
+        few, left = are_few(tree.rows).tolist(), tree.left.tolist()
+        is_split = (tree.feature != LEAF).tolist()
+        above_rules = (model._fitted_labelling.rule_of < 0).tolist()
+        # `min_saving` is a share of what the deepest leaves lose, so it needs them.
+        deepest = np.inf if model.min_saving else _deepest(model)
+        leaf_of, joined = np.full(tree.n_nodes, -1), False
+        splits, masses = [], []
+        # Each node is its top, its depth, and the branches that were left out above it.
+        nodes: list[tuple[int, int, list[int]]] = [(0, 0, [])]
+        for at, (top, depth, guests) in enumerate(nodes):
+            masses.append(mass[top] + mass[guests].sum(axis=0) if guests else mass[top])
+            node, opens = top, above_rules[top]
+            while not opens and is_split[node] and depth < deepest:
+                small, large = sorted((left[node], left[node] + 1), key=rows.__getitem__)
+                opens = not few[small]
+                joined |= few[small]
+                if few[large]:
+                    break
+                if few[small]:
+                    node, guests = large, [*guests, small]
+            splits.append(node if opens else -1)
+            if opens:
+                children = (left[node], left[node] + 1)
+                host = max(children, key=rows.__getitem__)
+                nodes += [(x, depth + 1, guests if x == host else []) for x in children]
+            else:
+                leaf_of[[node, *guests]] = at
+        tops, depths = np.array([node[:2] for node in nodes]).T
+        leaf_of = leaf_of[tree.topmost(leaf_of >= 0)]
+        return cls(model, tops, np.array(splits), depths, np.array(masses), leaf_of, joined)
+
+    @property
+    def exact(self) -> bool:
+        """Whether it decides as the model's tree does, under any costs."""
+        return not self.joined and not are_few(self.model.tree_.rows[self.tops]).any()
+
+    def figures(self) -> dict[str, Any]:
+        """Describe the shape and the leaves' rows by class. It names no column and no value.
+
+        A rule of a few rows has only its decision. The rules with that one share a `pools` entry,
+        if they have enough rows together.
+        """
+        model, is_leaf = self.model, self.splits < 0
+        rows, mass = model.tree_.rows[self.tops[is_leaf]], self.mass[is_leaf]
+        few, decision = are_few(rows), model._fitted_labelling.decision[self.tops[is_leaf]]
+        pools = {k: few & (decision == k) for k in np.unique(decision[few]).tolist()}
+        return {
+            "splits": "".join(np.where(is_leaf, "0", "1")),
+            "leaves": [
+                int(k) if hidden else values
+                for k, hidden, values in zip(decision, few, shortened(mass, model), strict=True)
+            ],
+            "pools": {
+                str(k): shortened(mass[among].sum(axis=0, keepdims=True), model)[0]
+                for k, among in pools.items()
+                if not are_few(rows[among].sum())
+            },
+            "minSaving": float(model.min_saving),
+            "maxRules": None if model.max_rules is None else int(model.max_rules),
+        }
+
+    def words(self) -> dict[str, Any]:
+        """Give the conditions that a rule could come to have, and the nodes' sizes as fitted."""
+        model, tree = self.model, self.model.tree_
+        named = self.depths <= _deepest(model)
+        opened = self.splits[(self.splits >= 0) & (self.depths < _deepest(model))]
+        lowest = dict(zip(self.tops.tolist(), self.splits.tolist(), strict=True))
+        known = branch_conditions(
+            tree, model._schema, np.isin(np.arange(tree.n_nodes), opened), lowest
+        )
+        texts = ["All rows", *(known[top] for top in self.tops[named][1:].tolist())]
+        numbers = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+        few, sizes = are_few(tree.rows[self.tops]), self.mass.sum(axis=1).round().astype(int)
+        return {
+            "texts": [*map(printable, numbers)],
+            "textOf": [numbers[text] for text in texts],
+            "columns": tree.feature[opened].tolist(),
+            "sizes": np.where(few, -1, sizes)[named].tolist(),
+            "fitted": model._fitted_labelling.decision[self.tops].tolist(),
+        }
+
+
+def _deepest(model: CostTreeClassifier) -> float:
+    return np.inf if model.max_rules is None else model.max_rules - 1
+
+
+def shortened(values: Floats, model: CostTreeClassifier) -> list[list[float]]:
+    """Return a table of a tree's numbers as lists, in few digits if that breaks no tie."""
+    digits = 15 if model.smoothing_ in ("none", "laplace", 0) else _DIGITS
+    rounded = ([float(f"{x:.{digits}g}") for x in row] for row in values.tolist())
+    return [[int(x) if x.is_integer() else x for x in row] for row in rounded]
