@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from costhull._types import Bools, Floats
-from costhull.decisions._pooling import are_few
+from costhull.decisions import are_few
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.tree import Condition, Rule, Schema, Tree
 

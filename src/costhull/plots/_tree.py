@@ -7,7 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError
 from costhull._types import Label
-from costhull.decisions._pooling import FEWEST_ROWS
+from costhull.decisions import FEWEST_ROWS
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.plots._branches import Branch, outline
 from costhull.plots._display import Display

@@ -8,8 +8,7 @@ from typing import Any, overload
 
 from costhull._types import Floats, Label
 from costhull.costs import format_number
-from costhull.decisions import Policy
-from costhull.decisions._pooling import FEWEST_ROWS, are_few
+from costhull.decisions import FEWEST_ROWS, Policy, are_few
 from costhull.tree._amounts import AmountRules
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._labelling import Labelling, expected_rows, in_use

@@ -52,6 +52,11 @@ def matrix(classes, extra=(), seed=0):
     return CostMatrix(cells, classes, [*classes, *extra])
 
 
+def coarse(X, y):
+    """Leave so few kinds of row that no leaf is small, and a page need pool nothing."""
+    return X.assign(debt=(X["debt"] > 0) * 1.0, amount=(X["amount"] > 25) * 30), y
+
+
 def enter(page, costs, priors=None):
     entries = [[f"cost-{a}-{d}", repr(float(x))] for (a, d), x in np.ndenumerate(costs.values)]
     shares = [[f"share-{a}", f"{100 * x:g}"] for a, x in enumerate(priors or ())]
@@ -84,11 +89,12 @@ def reprice(summary, X, y, costs, priors, relabel=True):
     ],
 )
 def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n_matrices):
-    X, y = rows(200, classes)
+    X, y = coarse(*rows(600, classes))
     model = CostTreeClassifier(matrix(classes, extra, 100), random_state=0, **params)
     summary = evaluate(model, X, y, cv=2)
     page, fitted = visit(summary), summary.model.predict(X)
     page.evaluate("document.getElementById('all-rules').click()")
+    assert page.locator("#pooled").count() == 0
     regrown = "growth_weight" in params or "effort" in params
     assert ("splits were chosen for the fitted costs" in page.inner_text("#meaning")) == regrown
     any_changed = False
@@ -145,7 +151,7 @@ def numbers(text):
 
 @pytest.mark.parametrize("case", ["plain", "priors", "current", "counts", "test", "pipeline"])
 def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
-    X, y = rows(300, THREE)
+    X, y = coarse(*rows(900, THREE))
     costs = CostMatrix(
         [[0, 7.03, 2.11, 0.51], [1.37, -1, 1.01, 0.61], [1.73, 3.07, 0, 0.71]],
         THREE,
@@ -160,7 +166,7 @@ def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
     def measured(costs, priors=None):
         model = CostTreeClassifier(costs, priors=priors, smoothing=10)
         if case == "test":
-            return evaluate(model.fit(*rows(300, THREE, 1)), X, y, cv="prefit")
+            return evaluate(model.fit(*coarse(*rows(900, THREE, 1))), X, y, cv="prefit")
         model = make_pipeline(FunctionTransformer(), model) if case == "pipeline" else model
         return evaluate(model, X, y, cv=3, **options)
 
@@ -180,8 +186,9 @@ def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
 
 @pytest.mark.parametrize("kind", ["groups", "weights"])
 def test_no_range_is_shown_where_counts_do_not_give_it(visit, rows, kind):
-    X, y = rows(300)
+    X, y = rows(900)
     options = {"groups": X["amount"]} if kind == "groups" else {"sample_weight": X["amount"] / 25}
+    X, y = coarse(X, y)
     summary = evaluate(CostTreeClassifier(matrix(TWO), smoothing=10), X, y, cv=3, **options)
     page, costs = visit(summary), matrix(TWO, seed=3)
     shown = enter(page, costs)
@@ -191,8 +198,9 @@ def test_no_range_is_shown_where_counts_do_not_give_it(visit, rows, kind):
 
 
 def test_folds_that_lack_a_class(visit, rows):
-    X, y = rows(120, THREE)
-    y[:25], y[25:45] = "low", np.where(y[25:45] == "high", "mid", y[25:45])
+    X, y = coarse(*rows(1200, THREE))
+    X = X[["debt", "amount"]]
+    y[:250], y[250:450] = "low", np.where(y[250:450] == "high", "mid", y[250:450])
     times, costs = np.arange(len(y)), matrix(THREE, ["review"], 5)
     model = CostTreeClassifier(matrix(THREE, ["review"]), smoothing=3)
     summary = evaluate(model, X, y, cv=costhull.TimeFolds(5), groups=times)

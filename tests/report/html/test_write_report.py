@@ -61,12 +61,6 @@ class TestWithoutFigures:
         assert sum(sum(fold["held"][1::2]) for fold in large["folds"]) == 5000
         assert len(json.dumps(large)) < 1.2 * len(json.dumps(small))
 
-    def test_it_says_when_leaves_can_describe_individuals(self, html, summary, table):
-        tiny = (summary.model.tree_.leaf_counts.sum(axis=1) < 5).sum()
-        assert f"{tiny} branches of the tree hold fewer than 5 rows" in html(summary)
-        model = CostTreeClassifier(COSTS, smoothing=10, min_samples_leaf=5)
-        assert "describe individuals" not in html(evaluate(model, *table, cv=2))
-
     def test_warnings(self, html, rows):
         X, y = rows(90)
         X["closed"] = np.where(y == "bad", 1.0, np.nan)

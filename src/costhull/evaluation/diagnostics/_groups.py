@@ -9,7 +9,7 @@ from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame, as_vector, factorize, is_missing, sort_labels
 from costhull._types import ColumnLike, Floats, Ints, TableLike
 from costhull.costs import format_number
-from costhull.decisions._pooling import are_few
+from costhull.decisions import are_few
 from costhull.evaluation.diagnostics._outcomes import Outcomes, check_length
 
 MOST_GROUPS = 20

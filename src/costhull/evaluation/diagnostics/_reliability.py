@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from costhull._types import Floats, Label
-from costhull.decisions._pooling import are_few
+from costhull.decisions import are_few
 from costhull.evaluation.diagnostics._outcomes import Outcomes, dearer_class
 
 # The bands are narrow near the ends, where uneven costs put their cut-offs.

@@ -8,9 +8,9 @@ from costhull.files.models._field import Field
 def migrate(model: Field) -> None:
     """Add, in place, what version 2 has and version 1 lacked, so that it decides as it did."""
     kind = model["kind"].text()
-    # Constraints were set to hold on average.
+    # Constraints were set to hold on average, and the dearest decision set the width of a tie.
     _add(model["parameters"], confidence=0.5)
-    _add(model["policy"], confidence=0.5)
+    _add(model["policy"], confidence=0.5, wide_ties=True)
     _held_out(model["held_out"])
     if kind in ("tree", "forest"):
         for column in model["schema"]["columns"].each(1, 100_000_000):

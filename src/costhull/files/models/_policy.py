@@ -43,6 +43,7 @@ def encode_fitted(model: CostClassifier) -> dict[str, Any]:
             ],
             "gap": policy.gap,
             "confidence": policy.confidence,
+            "wide_ties": policy.wide_ties,
         },
         "held_out": held_out and encode_held_out(held_out, policy),
         "expects_row_costs": model._expects_row_costs,
@@ -97,6 +98,7 @@ def _decode_policy(field: Field, classes: tuple[Any, ...], model: CostClassifier
         field["scale"].floats(c, least=0) if field["scale"] else None,
         field["surcharge"].floats(c, k) if field["surcharge"] else None,
         confidence=field["confidence"].number(0, 1),
+        wide_ties=field["wide_ties"].flag(),
     )
     if policy.priors is not None and abs(policy.priors.sum() - 1) > 1e-6:
         raise field["priors"].wrong("shares that sum to 1")

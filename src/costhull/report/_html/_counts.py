@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from costhull._types import Bools, Floats, Ints
-from costhull.decisions._pooling import FEWEST_ROWS, are_few, group_means, neighbours, positions
+from costhull.decisions import FEWEST_ROWS, are_few, group_means, neighbours, positions
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.evaluation import FoldResult, Summary
 from costhull.evaluation.diagnostics import Outcomes, assumed_shares, interval_widening, tree_of

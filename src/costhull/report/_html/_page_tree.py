@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._types import Floats, Ints
-from costhull.decisions._pooling import are_few
+from costhull.decisions import are_few
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.files import printable
 from costhull.plots import branch_conditions
@@ -28,7 +28,7 @@ class PageTree:
     tops, splits : each node's highest node in the model's tree, and the one that splits it or -1.
     depths : how many splits lie above each node.
     mass : (nodes, classes), each node's rows as the probabilities have it.
-    leaf_of : for each node of the model's tree, the leaf here that has its rows.
+    leaf_of : by node of the model's tree, the leaf here that has a leaf's rows.
     joined : whether any rows lost a leaf of their own for being few.
     """
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from costhull._errors import InputError
 from costhull._types import ColumnLike, Label, TableLike
-from costhull.decisions._pooling import FEWEST_ROWS, are_few
+from costhull.decisions import FEWEST_ROWS, are_few
 from costhull.evaluation import Summary, diagnostics
 from costhull.evaluation.diagnostics import Outcomes, tree_of
 from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline

@@ -63,7 +63,9 @@ def roc_views(outcomes: Outcomes) -> list[View]:
                 "costs divide it among the decisions. Rows near a border are the close calls."
             )
             dots = _pooled(outcomes, proba, outcomes.shares)
-            regions = DecisionRegionDisplay(costs, dots.proba, sample_weight=dots.counts.sum(axis=1))
+            regions = DecisionRegionDisplay(
+                costs, dots.proba, sample_weight=dots.counts.sum(axis=1)
+            )
             views.append(View(text, Figure.of(regions, "The decision for each mix of chances")))
     contestants = {"These decisions": confusion}
     if (proba := outcomes.proba()) is not None and set(whole.classes) <= set(whole.decisions):

@@ -68,7 +68,7 @@ function expectCosts(proba, cells, expected) {
 }
 
 // A tie goes to the likeliest class, then to the most frequent one, then to the first decision.
-function leastCost(proba, expected, { classOf, classCounts }) {
+function leastCost(proba, expected, cells, { classOf, classCounts }) {
   let best = 0;
   let largest = 0;
   let near = 0;
@@ -80,6 +80,10 @@ function leastCost(proba, expected, { classOf, classCounts }) {
   for (let k = 0; k < expected.length; k++) if (expected[k] <= limit) near++;
   if (near === 1) return best;
   let tied = [...expected.keys()].filter((k) => expected[k] <= limit);
+  // A decision that is far dearer than the rest must not make them tie.
+  const size = (k) => sum([...proba].map((p, a) => p * Math.abs(cells[k * proba.length + a])));
+  const slack = (k) => TOLERANCE * Math.max(size(k), size(best));
+  tied = tied.filter((k) => expected[k] <= expected[best] + slack(k));
   for (const by of [proba, classCounts]) {
     const merits = tied.map((k) => (classOf[k] >= 0 ? by[classOf[k]] : -1));
     const top = Math.max(...merits);
@@ -176,7 +180,7 @@ function label(tree, costs, shares) {
       load(node);
       if (!normalise(proba)) proba.set(priors);
       expectCosts(proba, cells, expected);
-      decision[node] = leastCost(proba, expected, tree);
+      decision[node] = leastCost(proba, expected, cells, tree);
     }
   }
   for (let node = n - 1; node >= 0; node--) {

@@ -47,10 +47,12 @@ function price(costs, shares) {
   }
   const mean = (valueOf) => sum(cells.map((cell, at) => cell.share * valueOf(cell, at)));
 
-  // An unseen row may get any decision that the policy has made; or any, if it made one.
+  // An unseen row may get any decision that was made; if just one was, any class's cheapest too.
+  const sensible = [...regrets[0].keys()].filter((k) => regrets.some((row) => row[k] === 0));
   function measure(policy) {
     const made = [...new Set(cells.map((cell) => cell[policy]))];
-    const options = regrets.map((row) => (made.length > 1 ? made.map((k) => row[k]) : row));
+    const possible = made.length > 1 ? made : [...made, ...sensible];
+    const options = regrets.map((row) => possible.map((k) => row[k]));
     const ends = options.map((row) => [Math.min(...row), Math.max(...row)]);
     return cells.map((cell) => [regrets[cell.actual][cell[policy]], ...ends[cell.actual]]);
   }
