@@ -1,9 +1,18 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from costhull import CostHullWarning, InputError, MinimumCostClassifier, estimate_priors
+from costhull import (
+    CostForestClassifier,
+    CostTreeClassifier,
+    InputError,
+    MinimumCostClassifier,
+    estimate_priors,
+)
 
 MEANS = np.array([-2.0, 0, 2])
 
@@ -40,14 +49,59 @@ def test_any_model_serves_and_its_own_priors_do_not_matter():
 
 def test_weights_count_rows_and_no_class_is_ruled_out():
     shares = {"training_priors": {"yes": 0.5, "no": 0.5}}
-    weighted = estimate_priors(None, {"yes": [0.0, 1]}, sample_weight=[900, 100], **shares)
+    weighted = estimate_priors(
+        None, {"yes": [0.0, 1]}, sample_weight=[900, 100], counts=True, **shares
+    )
     assert weighted == pytest.approx({"no": 0.9, "yes": 0.1}, abs=1e-3)
     assert 0 < estimate_priors(None, {"yes": np.zeros(500)}, **shares)["yes"] < 0.002
 
 
-def test_a_model_that_knows_nothing_gets_a_warning():
-    with pytest.warns(CostHullWarning, match="give or take"):
+def test_the_scale_of_weights_changes_nothing():
+    proba, weights = {"yes": [0.05, 0.05, 0.9] * 200}, np.tile([1.0, 2, 3], 200)
+    small, large = (
+        estimate_priors(
+            None, proba, training_priors={"yes": 0.5, "no": 0.5}, sample_weight=weights * x
+        )
+        for x in (1e-6, 1e6)
+    )
+    assert small == pytest.approx(large)
+
+
+def test_c10_an_estimate_too_uncertain_to_use_is_refused():
+    with pytest.raises(InputError, match="cannot be estimated to within 10%"):
         estimate_priors(None, np.tile([0.7, 0.3], (5000, 1)), training_priors=[0.7, 0.3])
+    # However many the new rows, 60 training rows say little of what each class looks like.
+    model = CostTreeClassifier(random_state=0).fit(*draw([1 / 3] * 3, 60))
+    with pytest.raises(InputError, match="cannot be estimated to within 10%"):
+        estimate_priors(model, draw([1 / 3] * 3, 20_000, seed=1)[0])
+
+
+MODELS = {
+    "tree": CostTreeClassifier(random_state=0),
+    "forest": CostForestClassifier(n_estimators=15, random_state=0),
+    "any": MinimumCostClassifier(LogisticRegression(), random_state=0),
+    "wrapped": MinimumCostClassifier(
+        make_pipeline(StandardScaler(), CostTreeClassifier(smoothing=30)), random_state=0
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_c10_only_rows_that_changed_in_more_than_their_shares_are_refused(name):
+    model = clone(MODELS[name]).fit(*draw([1 / 3] * 3, 4000))
+    for shares, n_rows in (([0.7, 0.2, 0.1], 500), ([0.1, 0.1, 0.8], 50_000), ([1, 0, 0], 2000)):
+        found = estimate_priors(model, draw(shares, n_rows, seed=1)[0])
+        assert [*found.values()] == pytest.approx(shares, abs=0.08)
+    X, _ = draw([1 / 3] * 3, 2000, seed=2)
+    for changed in (X + 2, X / 4):
+        with pytest.raises(InputError, match="changed in more than their class shares"):
+            estimate_priors(model, changed)
+
+
+def test_c10_probabilities_that_no_shares_explain_are_refused():
+    shares = {"training_priors": {"yes": 0.05, "no": 0.95}}
+    with pytest.raises(InputError, match="share of 'no' below 0"):
+        estimate_priors(None, {"yes": np.linspace(0.1, 0.5, 1000)}, **shares)
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,26 @@
 """Class shares from rows whose classes are unknown (Saerens, Latinne and Decaestecker 2002)."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 
-from costhull._errors import InputError, quote, warn
+from costhull._errors import InputError, quote
 from costhull._inputs import check_weights, sort_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
+from costhull.decisions._mixture import ERRORS, find_misfit, training_sizes
 from costhull.decisions._nesting import decider, reach
 from costhull.decisions._priors import check_priors
 from costhull.decisions._probabilities import read_probabilities
 
-# The widest 95% margin on a share that passes without a warning.
+# The widest 95% margin on a share that is of use.
 MAX_MARGIN = 0.1
+# The share of the rows that may lie elsewhere than a change of shares explains, beyond chance.
+MAX_MISFIT = 0.02
+_CHANGED = "The rows have changed in more than their class shares, so those cannot be estimated"
+_REMEDY = "Give the shares yourself, or fit again on labelled rows like these."
 
 
 def estimate_priors(
@@ -23,11 +29,12 @@ def estimate_priors(
     *,
     training_priors: Any = None,
     sample_weight: ColumnLike | None = None,
+    counts: bool = False,
 ) -> dict[Label, float]:
     """Return the likeliest `{class: share}` of unlabelled rows, to pass as `priors`.
 
-    It assumes that only the shares have changed, not what each class's rows look like, and that
-    the probabilities are calibrated. It warns if the rows say too little.
+    It needs calibrated probabilities, and rows that differ from the training rows only in their
+    class shares. It refuses rows that show other changes, or that say too little.
 
     Parameters
     ----------
@@ -35,37 +42,59 @@ def estimate_priors(
     X : the rows.
     training_priors : `{class: share}` of the rows that the model learnt from. A costhull model
         knows them.
-    sample_weight : the number of cases that each row stands for.
+    sample_weight : how much each row matters; the scale changes nothing.
+    counts : whether `sample_weight` is the number of cases that each row stands for.
     """
-    classes, proba, learnt = _read_model(model, X, training_priors)
+    inner = decider(model)
+    # A search's probabilities are those of the model that prices them.
+    inner = getattr(inner, "_pricing", None) or inner
+    ours = hasattr(inner, "_proba") and hasattr(inner, "class_counts_")
+    own_rows = reach(model, X)[1] if ours else None
+    if ours and training_priors is None:
+        classes, proba = inner.classes_.tolist(), inner._proba(own_rows)
+        learnt = inner.class_counts_ / inner.class_counts_.sum()
+    else:
+        classes, proba, learnt = _read_other(model, X, training_priors)
     if not len(proba):
         raise InputError("There are no rows from which to estimate the class shares.")
     weights = check_weights(sample_weight, len(proba))
+    if not counts:
+        # They then sum to the number of equal rows that would say as much.
+        weights = weights / weights.max()
+        weights = weights * (weights.sum() / (weights @ weights))
     seen = learnt > 0
     # Each row's likelihood under each class, up to a factor of its own.
     likelihood = np.maximum(proba[:, seen], 1e-12) / learnt[seen]
     shares = np.zeros(len(classes))
     shares[seen] = _maximise(likelihood, weights, learnt[seen])
-    margins = _margins(likelihood, weights, shares[seen])
+
+    # Both these rows and each class's training rows are samples.
+    sizes, noise = training_sizes(inner) if ours else None, 1 / weights.sum()
+    if sizes is None:
+        _check_edge([*compress(classes, seen)], proba[:, seen], likelihood, weights, shares[seen])
+    else:
+        noise += (shares**2 / np.maximum(sizes, 1)).sum()
+        misfit = find_misfit(inner, own_rows, weights, shares, noise)
+        if misfit.excess > MAX_MISFIT:
+            raise InputError(
+                f"{_CHANGED}: {misfit.found:.0%} of them are of a kind that the likeliest shares "
+                f"would make {misfit.expected:.0%}. {_REMEDY}"
+            )
+    margins = _margins(likelihood, weights, shares[seen]) * np.sqrt(noise * weights.sum())
     if margins.max() > MAX_MARGIN:
         worst = int(np.flatnonzero(seen)[margins.argmax()])
-        warn(
-            f"The share of {quote(classes[worst])} is estimated as {shares[worst]:.1%}, give or "
-            f"take {min(margins.max(), 1):.0%}: the rows are too few, or the model tells the "
-            "classes apart too poorly. Give the shares yourself if you know them."
+        raise InputError(
+            f"The share of {quote(classes[worst])} cannot be estimated to within "
+            f"{MAX_MARGIN:.0%}, only {min(margins.max(), 1):.1%}: these rows or the training rows "
+            f"are too few, or the model tells the classes apart too poorly. {_REMEDY}"
         )
     return dict(zip(classes, shares.tolist(), strict=True))
 
 
-def _read_model(
+def _read_other(
     model: Any, X: TableLike, training_priors: Any
 ) -> tuple[list[Label], Floats, Floats]:
-    inner = decider(model)
-    # A search's probabilities are those of the model that prices them.
-    inner = getattr(inner, "_pricing", None) or inner
-    if hasattr(inner, "_proba") and hasattr(inner, "class_counts_") and training_priors is None:
-        counts = inner.class_counts_
-        return inner.classes_.tolist(), inner._proba(reach(model, X)[1]), counts / counts.sum()
+    """Return the classes, the probabilities and the training shares, given these last."""
     if model is not None and not (hasattr(model, "predict_proba") and hasattr(model, "classes_")):
         raise InputError(
             f"{type(model).__name__} is not a fitted classifier with predict_proba. Pass one, or "
@@ -84,6 +113,26 @@ def _read_model(
         classes = sort_labels(list(training_priors if named else range(np.size(training_priors))))
     learnt = check_priors(training_priors, classes, "training_priors")
     return classes, read_probabilities(X, classes), learnt
+
+
+def _check_edge(
+    classes: list[Label], proba: Floats, likelihood: Floats, weights: Floats, shares: Floats
+) -> None:
+    """Refuse rows that would need a share below 0: the only change that probabilities alone show.
+
+    In any mixture of the classes, each one's likelihood over the mixture's averages 1. A sample
+    can fall short of that for a class that the model all but rules out, which is then absent.
+    """
+    ratios = likelihood / (likelihood @ shares)[:, None]
+    mean = np.average(ratios, axis=0, weights=weights)
+    error = np.sqrt(np.average((ratios - mean) ** 2, axis=0, weights=weights) / weights.sum())
+    possible = np.average(proba, axis=0, weights=weights) > MAX_MISFIT
+    short = possible & (1 - mean - ERRORS * error > MAX_MISFIT)
+    if short.any():
+        raise InputError(
+            f"{_CHANGED}: only a share of {quote(classes[short.argmax()])} below 0 would explain "
+            f"their probabilities. {_REMEDY}"
+        )
 
 
 def _maximise(likelihood: Floats, weights: Floats, start: Floats) -> Floats:
