@@ -315,3 +315,12 @@ def test_dates_print_as_dates_in_rules(save):
     table = read_table(save("day,y\n" + rows), target="y")
     model = CostTreeClassifier(smoothing=1).fit(table.features, table.frame["y"])
     assert "2025-03-1" in str(model.rules())
+
+
+def test_ordered_categories_and_long_decimals_keep_their_meaning(tmp_path):
+    grades = pl.Series(["low", "high", "?"], dtype=pl.Enum(["low", "high", "?"]))
+    keys = pl.Series([str(10**25 + n) for n in range(3)]).cast(pl.Decimal(38, 0))
+    pl.DataFrame({"grade": grades, "key": keys, "y": grades}).write_parquet(path := tmp_path / "t")
+    frame = read_table(path, target="y", missing=["?"]).frame
+    assert frame.dtypes == [grades.dtype, pl.Int128, pl.String]
+    assert frame.rows()[1:] == [("high", 10**25 + 1, "high"), (None, 10**25 + 2, None)]

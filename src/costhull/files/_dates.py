@@ -99,9 +99,10 @@ class Moments(Parsed):
                 moments, short = _in_order(parts, unclear, microseconds, order)
             self.moments[order], self.short[order] = for_all(moments, "NaT"), for_all(short, -1)
 
-    def values(self, order: str) -> pl.Series:
-        """Return the moments; null for all else."""
-        return pl.Series(self.moments[order])
+    def values(self, order: str, century: int = 2000) -> pl.Series:
+        """Return the moments, with short years in `century`; null for all else."""
+        shifts = (century - 2000) * (self.short[order] >= 0)
+        return pl.Series(_years_later(self.moments[order], shifts))
 
     def possible(self) -> Bools:
         """Mark the cells that are dates in some order."""
@@ -175,13 +176,18 @@ def _in_their_centuries(column: Column, values: Array, short: Array) -> Array:
         known = column.options.years_of(name) or ((min(years), max(years)) if years else None)
         placed = place_years(np.unique(short[lacking]).tolist(), name, known)
         years += placed.values()
-        shifts = np.zeros(100, "m8[M]")
-        shifts[list(placed)] = [12 * (year - 2000 - key) for key, year in placed.items()]
-        months = values.astype("M8[M]")
-        values = np.where(lacking, months + shifts[short] + (values - months), values)
+        shifts = np.zeros(100, int)
+        shifts[list(placed)] = [year - 2000 - key for key, year in placed.items()]
+        values = _years_later(values, shifts[short] * lacking)
     if years:
         seen[name] = min(years), max(years)
     return values
+
+
+def _years_later(moments: Array, years: Array) -> Array:
+    months = moments.astype("M8[M]")
+    later: Array = months + (12 * years).astype("m8[M]") + (moments - months)
+    return later
 
 
 def _date_order(column: Column, moments: Moments) -> str:

@@ -129,6 +129,8 @@ class TableReading:
         if target is None and cells.target and names[cells.target] not in self.asked:
             target, kinds[cells.target] = cells.target, "category"
         frame = self.typist.type_all(cells, kinds)
+        if target is not None:
+            frame = frame.with_columns(frame[target].cast(pl.String))
         frame.columns = [names[name] for name in own]
         classes = cells.categories.get(target or "")
         text = cells.frame if again is None else again

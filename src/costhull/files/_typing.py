@@ -102,6 +102,9 @@ class Typist:
                 self._known[name] = Known(kind)
             known, kind = self._known[name], "category"
         declared = name in column.cells.typed or values.dtype != pl.String
+        if values.dtype == pl.Enum and kind in (None, "category") and known is None:
+            # These categories have an order, which text would lose.
+            return blank_out(values, values.cast(pl.String).is_in(list(self.options.missing)))
         if declared:
             own = _kind_of(values)
             kind = kind or own
@@ -119,8 +122,8 @@ class Typist:
 
 def _labels_or_text(column: Column, values: pl.Series) -> pl.Series:
     """Return a typed column as text: as the file spells it if it does, with 1.0 as "1" if not."""
-    if values.dtype == pl.String:
-        return values.alias(column.written.name)
+    if values.dtype in (pl.String, pl.Enum):
+        return values.cast(pl.String).alias(column.written.name)
     if column.written.dtype == pl.String:
         return blank_out(column.written, values.is_null())
     return _as_text(values)
@@ -172,8 +175,11 @@ def _checked(column: Column, values: pl.Series) -> pl.Series:
 
 
 def _as_integers(decimals: pl.Series) -> pl.Series | None:
-    whole = decimals.cast(pl.String).cast(pl.Int64, strict=False)
-    return whole if whole.null_count() == decimals.null_count() else None
+    for dtype in (pl.Int64, pl.Int128):
+        whole = decimals.cast(pl.String).cast(dtype, strict=False)
+        if whole.null_count() == decimals.null_count():
+            return whole
+    return None
 
 
 def _quickly(column: Column) -> bool:

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from datetime import date
 
-import polars as pl
-
 from costhull._errors import InputError, quote
-from costhull.files._cells import Options, Span
+from costhull.files._cells import Span
 
 # How many years ahead a column's dates are taken to run without question, and at the very most.
 _SOON, _FAR = 10, 40
@@ -31,15 +29,6 @@ def place_years(short: Iterable[int], name: str, known: Span | None) -> dict[int
                 f"the column spans, such as --type {quote(name)} date:{today - 99}-{today}."
             )
     return ways[0]
-
-
-def with_centuries(moments: pl.Series, options: Options) -> pl.Series:
-    """Move dates that were parsed from two-digit years, by whatever rule, to their century."""
-    years = moments.dt.year()
-    short = (years % 100).drop_nulls().unique()
-    full = place_years(short, moments.name, options.years_of(moments.name))
-    shift = (years % 100).replace_strict(full, default=None, return_dtype=pl.Int32) - years
-    return moments.dt.offset_by(shift.cast(pl.String) + "y")
 
 
 def _beside(years: list[int], first: int, last: int) -> list[dict[int, int]]:
