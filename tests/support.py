@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 SHARED = Path(__file__).parents[2] / "shared"
+MISS_COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
 
 
 def shared(relative):
@@ -23,6 +24,16 @@ def table(name):
     path = shared(f"data/tables/{name}.csv.gz")
     X = pd.read_csv(path, dtype={"class": str}, keep_default_na=False, na_values=[""])
     return X, X.pop("class")
+
+
+def risks(n_rows, base=-2, seed=0):
+    """Return five normal columns, of which three set the log-odds of "bad", and the classes."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 5))
+    bad = rng.logistic(size=n_rows) < base + X[:, :3] @ [1.5, 1, -0.7]
+    return pd.DataFrame(X).add_prefix("x"), np.where(bad, "bad", "good")
 
 
 class Example:

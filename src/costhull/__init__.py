@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     )
     from costhull.estimators._best_of import BestOfClassifier
     from costhull.estimators._cover import CoverClassifier
-    from costhull.estimators._folds import TimeFolds
     from costhull.estimators._forest import CostForestClassifier
     from costhull.estimators._minimum_cost import MinimumCostClassifier
+    from costhull.estimators._time_folds import TimeFolds
     from costhull.estimators._training_costs import TrainingCostSearchCV
     from costhull.estimators._tree import CostTreeClassifier
     from costhull.evaluation import evaluate
@@ -110,7 +110,7 @@ _PACKAGE_OF = {
     "TreeHull": "roc",
     "CostTreeClassifier": "estimators._tree",
     "CostForestClassifier": "estimators._forest",
-    "TimeFolds": "estimators._folds",
+    "TimeFolds": "estimators._time_folds",
     "MinimumCostClassifier": "estimators._minimum_cost",
     "TrainingCostSearchCV": "estimators._training_costs",
     "BestOfClassifier": "estimators._best_of",

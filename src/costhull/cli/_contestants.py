@@ -21,6 +21,7 @@ from costhull.cli._loading import (
 from costhull.cli._models import features, is_model_file, model_types
 from costhull.cli._options import Columns, Costs, Reading, Texts
 from costhull.costs import CostMatrix, positive_of
+from costhull.decisions._probabilities import are_probabilities
 from costhull.evaluation.comparison import read_range
 from costhull.files import Table, read_table
 from costhull.files._cells import Options
@@ -58,7 +59,7 @@ class Contestants:
 
 def _are_probabilities(given: Any) -> bool:
     if isinstance(given, np.ndarray):
-        return bool(0 <= given.min() <= given.max() <= 1)
+        return are_probabilities(given)
     return isinstance(given, dict)
 
 

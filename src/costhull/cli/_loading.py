@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import CostHullWarning, InputError, listing, quote, warn
-from costhull._inputs import all_whole, encode_labels
+from costhull._inputs import encode_labels
 from costhull._types import Floats, Label
 from costhull.cli._console import reword
 from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
-from costhull.costs import CostMatrix, format_number
+from costhull.costs import CostMatrix
 from costhull.decisions import read_share
-from costhull.estimators._folds import TimeFolds
+from costhull.estimators._time_folds import TimeFolds
 from costhull.files import Table, inline_costs, read_costs, read_table
 
 _SHARE = re.compile(r"\s*(.+?)\s*=([-+.%e0-9 ]+)(?:,|$)")
@@ -88,20 +88,7 @@ def load_rows(
         raise InputError(f"{table.name}: no column is left to learn from. {remedy}")
     if empty:
         warn(f"{table.name}: left out the column {listing(empty)}, which is empty in every row.")
-    if rows.weights is None or rows.counted:
-        return rows
-    mean = rows.weights[rows.weights > 0].mean()
-    note_rescaling(table.name, mean)
-    return replace(rows, weights=rows.weights / mean)
-
-
-def note_rescaling(name: str, mean: float) -> None:
-    """Say that a table's weights were divided by their mean, if that changes them."""
-    if not np.isclose(mean, 1):
-        warn(
-            f"{name}: the weights average {format_number(mean)}, and were rescaled to "
-            "average 1. If they are numbers of cases, use --count."
-        )
+    return rows
 
 
 def stream_rows(
@@ -112,7 +99,7 @@ def stream_rows(
     baseline: str | None = None,
     types: Mapping[str, Any],
 ) -> Iterator[Rows]:
-    """Read as `load_rows` does, but in batches, and with the weights as they are.
+    """Read as `load_rows` does, but in batches.
 
     `read` yields the batches, given their types and the target.
     """
@@ -305,8 +292,6 @@ def to_rows(
             warn(f"{table.name}: its own weights are replaced by the column {quote(given.name)}.")
         counted = "count" in filled
         weights = _weights(table, given, counted)
-    elif weights is not None:
-        counted = all_whole(weights)
     if whole and weights is not None and not weights.any():
         raise InputError(f"{table.name}: the weight is 0 in every row. Some must be positive.")
     assert table.target is not None

@@ -76,7 +76,7 @@ TargetOption = Annotated[
     Text, option("--target", "COLUMN", "The actual classes, unless the file says.", _COLUMNS)
 ]
 WeightOption = Annotated[
-    Text, option("--weight", "COLUMN", "How much each row matters; rescaled to mean 1.", _COLUMNS)
+    Text, option("--weight", "COLUMN", "How much each row matters, on any scale.", _COLUMNS)
 ]
 CountOption = Annotated[
     Text, option("--count", "COLUMN", "How many cases each row stands for.", _COLUMNS)

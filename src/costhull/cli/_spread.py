@@ -89,7 +89,6 @@ class _Outline:
     sizes: dict[Label, float]
     n_rows: int
     weight: float
-    weighty_rows: int
     unlabelled: int
     first_unlabelled: str
     notes: list[str]
@@ -103,7 +102,6 @@ class _Loader:
     baseline: str | None
     types: Mapping[str, Any] | None
     by_position: list[str] | None
-    mean_weight: float = 1.0
 
     def read(self, piece: Slice) -> tuple[Table, _loading.Rows, list[str]]:
         wanted = _loading.wanted_types(self.columns, self.reading, self.baseline, self.types)
@@ -119,9 +117,8 @@ class _Loader:
 
     def batch(self, piece: Slice) -> Batch:
         _, rows, _ = self.read(piece)
-        weights = None if rows.weights is None else rows.weights / self.mean_weight
         X = rows.X if self.by_position is None else rows.X[self.by_position]
-        return Batch(X, rows.y, weights, rows.groups, rows.baseline)
+        return Batch(X, rows.y, rows.weights, rows.groups, rows.baseline)
 
     def outline(self, piece: Slice) -> _Outline:
         table, rows, notes = self.read(piece)
@@ -134,7 +131,6 @@ class _Loader:
             dict(rows.class_sizes()) if len(rows.y) else {},
             len(rows.y),
             float(weights.sum()),
-            int(np.count_nonzero(weights)),
             int(absent.sum()),
             first,
             notes,
@@ -176,10 +172,6 @@ def load_rows(
             f"{name}: left out {left_out:,} of {n_rows + left_out:,} rows, in which "
             f"{quote(target)} is missing. The first is {first}."
         )
-    if empty.weights is not None and not empty.counted:
-        loader = replace(loader, mean_weight=weight / sum(x.weighty_rows for x in outlines))
-        if types is None:
-            _loading.note_rescaling(name, loader.mean_weight)
 
     sizes: Counter[Label] = Counter()
     for outline in outlines:
@@ -207,7 +199,7 @@ def measure(job: Job, columns: Columns, baseline: str | None) -> tuple[_loading.
         job.path, columns, job.reading, baseline=baseline, types=job.types, model=job.model
     )
     with naming(rows.table):
-        return rows, evaluate(job.model, rows.X, rows.y, cv="prefit")
+        return rows, evaluate(job.model, rows.X, rows.y, cv="prefit", counts=rows.counted)
 
 
 def predict(job: Job, decide: Callable[[Job, Table], pl.DataFrame], out: str | None) -> None:

@@ -2,8 +2,9 @@
 
 import zlib
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,8 @@ from costhull._inputs import (
     sort_labels,
 )
 from costhull._types import Array, Floats, Ints, Label
-from costhull.estimators._target import MAX_CLASSES, Target, read_target
+from costhull.cluster._parts import Part, read_first
+from costhull.estimators._target import MAX_CLASSES, NOT_COUNTS, Target, read_target, scale_weights
 from costhull.evaluation import Batch
 from costhull.tree import group_rows
 
@@ -49,6 +51,11 @@ class Place:
     before: Ints
     checksum: int
 
+    def label_of(self, batch: Batch) -> Ints:
+        """Return the class of each of any rows."""
+        labels, codes = encode_labels(batch.y)
+        return np.array([self.index[label] for label in labels])[codes]
+
     def label(self, batch: Batch) -> Labelled:
         """Read the partition's classes and weights."""
         labels, codes = encode_labels(batch.y)
@@ -77,7 +84,7 @@ class Census:
     sizes : each partition's rows of positive weight, by class.
     totals : the weight of each class.
     dtypes : the types that the classes came in.
-    whole, heaviest : whether all weights are whole numbers, and the largest.
+    whole, heaviest, lightest : whether all weights are whole, the largest, and the least above 0.
     weighted : whether weights were given.
     groups : the rows of each group or time, or None if none were given.
     every_group : False if a key of `groups` also stands for some groups before it.
@@ -90,6 +97,7 @@ class Census:
     dtypes: frozenset[np.dtype[Any]] = frozenset()
     whole: bool = True
     heaviest: float = 0.0
+    lightest: float = np.inf
     weighted: bool = False
     groups: dict[Label, int] | None = None
     every_group: bool = True
@@ -117,6 +125,7 @@ class Census:
             frozenset([vector.dtype]),
             all_whole(weights),
             float(weights.max()),
+            float(weights.min(initial=np.inf, where=weights > 0)),
             batch.sample_weight is not None,
             groups,
             every_group,
@@ -135,9 +144,33 @@ class Census:
             frozenset().union(*(part.dtypes for part in parts)),
             all(part.whole for part in parts),
             max(part.heaviest for part in parts),
+            min(part.lightest for part in parts),
             any(part.weighted for part in parts),
             _thinned(names, np.array([groups[name] for name in names])) if names else None,
             all(part.every_group for part in parts) and len(names) <= MAX_GROUPS,
+        )
+
+    def weighed(self, parts: Sequence[Part], counts: bool) -> tuple[Sequence[Part], Self]:
+        """Return the partitions and their census, with the weights on their proper scale."""
+        if not self.weighted or not self.heaviest:
+            return parts, self
+        if counts:
+            if not self.whole:
+                raise InputError(f"counts=True needs whole numbers in sample_weight. {NOT_COUNTS}")
+            return parts, self
+        equal, n_rows = self.heaviest == self.lightest, int(self.class_sizes.sum())
+        mean = self.heaviest if equal else sum(self.totals.values()) / n_rows
+        parts = [part.then(partial(_scaled, mean)) for part in parts]
+        if equal:
+            totals = {label: float(size) for label, size in add_up(*self.sizes).items()}
+            return parts, replace(self, totals=totals, whole=True, heaviest=1.0, lightest=1.0)
+        totals = {label: total / mean for label, total in self.totals.items()}
+        return parts, replace(
+            self,
+            totals=totals,
+            whole=False,
+            heaviest=self.heaviest / mean,
+            lightest=self.lightest / mean,
         )
 
     @cached_property
@@ -163,6 +196,20 @@ class Census:
             for number, length in enumerate(self.lengths)
             if length
         ]
+
+
+def take_census(parts: Sequence[Part]) -> Census:
+    """Read every partition once."""
+    census: Census = read_first(parts, _count, Census.join)
+    return census
+
+
+def _count(_: Part, batch: Batch) -> Census:
+    return Census.of(batch)
+
+
+def _scaled(mean: float, batch: Batch) -> Batch:
+    return replace(batch, sample_weight=scale_weights(read_weights(batch), False, mean))
 
 
 def read_weights(batch: Batch) -> Floats:

@@ -11,15 +11,18 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError
 from costhull._progress import listening, track
 from costhull._types import Array, CostsLike, Floats
-from costhull.cluster._census import Census, Place, read_weights
+from costhull.cluster._census import Census, Place, read_weights, take_census
+from costhull.cluster._copies import Copies
 from costhull.cluster._fit import fit_tree
 from costhull.cluster._folds import Folds, check_cv, usable
-from costhull.cluster._parts import Part, read_first
+from costhull.cluster._parts import Part
 from costhull.cluster._tasks import Task, combine, fetch, shared
-from costhull.costs import costs_for_rows, match_labels
+from costhull.costs import CostMatrix, costs_for_rows, match_labels
 from costhull.estimators._tree import CostTreeClassifier
+from costhull.estimators._wrapped import with_counts
 from costhull.evaluation import Batch, Measurement, Summary
-from costhull.evaluation._evaluate import NO_FOLDS, NOT_COUNTS, as_rates, compared_counts
+from costhull.evaluation._evaluate import NO_FOLDS, as_rates, compared_counts
+from costhull.evaluation._leaks import Suspects, find_suspects
 from costhull.evaluation._models import answer_for_one_class, ask, is_fitted, unfitted_clone
 
 
@@ -29,7 +32,7 @@ def evaluate_parts(
     cv: Any,
     costs: CostsLike,
     priors: Any,
-    counts: bool | None,
+    counts: bool,
     random_state: Any,
 ) -> Summary:
     """Do as `evaluate` does. Any fitted model can be measured, and a tree cross-validated."""
@@ -45,30 +48,58 @@ def evaluate_parts(
         )
     else:
         check_cv(cv)
-    census: Census = read_first(parts, _census, Census.join)
+    census = take_census(parts)
     if not sum(census.lengths):
         raise InputError("There are no rows to measure.")
-    if counts and not census.whole:
-        raise InputError(NOT_COUNTS)
-    counted = census.whole and (prefit or not census.weighted) if counts is None else counts
-    if prefit:
-        measurement = Measurement(model, counted=counted, costs=costs, priors=priors)
-        add, final = partial(_add, measurement.blank()), shared(model)
-        filled = [part for part, length in zip(parts, census.lengths, strict=True) if length]
-        measurement.absorb(_joined([part.run("measure", add, final) for part in filled]))
-        return measurement.summary()
+    parts, census = census.weighed(parts, counts)
+    counted, classes = (
+        counts or not census.weighted,
+        None if prefit else census.target.classes.tolist(),
+    )
+    template = model if prefit else with_counts(model, counts)
 
-    folds = Folds.of(cv, census, random_state)
-    if not fitted:
-        model = unfitted_clone(model, cv)
-        fit_tree(model, parts)
-    classes = census.target.classes.tolist()
-    measurement = Measurement(model, counted=counted, costs=costs, priors=priors, classes=classes)
-    return _cross_validate(measurement, parts, census, folds, cv)
+    def fit(parts: Sequence[Part]) -> Any:
+        final = unfitted_clone(template, cv)
+        fit_tree(final, parts)
+        return final
+
+    def measure(final: Any, parts: Sequence[Part], seeks_leaks: bool) -> Summary:
+        measurement = Measurement(
+            final, counted=counted, costs=costs, priors=priors, classes=classes
+        )
+
+        def without(suspects: Suspects) -> Summary:
+            blank = [part.then(partial(_blank, suspects)) for part in parts]
+            return measure(final if prefit else fit(blank), blank, False)
+
+        if seeks_leaks:
+            # The partition that says most is the one with the most rows outside its largest class.
+            rest = [sum(x.values()) - max(x.values(), default=0) for x in census.sizes]
+            seek = partial(_seek, measurement.costs)
+            measurement.suspects = fetch(
+                parts[int(np.argmax(rest))].run("leaks", seek, shared(final))
+            )[0]
+            measurement.measure_without(without)
+        if prefit:
+            add, sent = partial(_add, measurement.blank()), shared(final)
+            filled = [part for part, length in zip(parts, census.lengths, strict=True) if length]
+            measurement.absorb(_joined([part.run("measure", add, sent) for part in filled]))
+            return measurement.summary()
+        copies = Copies.find(parts, census, final._schema, counts)
+        folds = Folds.of(cv, census, copies, counts, random_state)
+        return _cross_validate(measurement, template, parts, census, folds, copies.factors, cv)
+
+    return measure(model if fitted else fit(parts), parts, True)
 
 
 def _cross_validate(
-    measurement: Measurement, parts: Sequence[Part], census: Census, folds: Folds, cv: Any
+    measurement: Measurement,
+    template: Any,
+    parts: Sequence[Part],
+    census: Census,
+    folds: Folds,
+    factors: Floats,
+    cv: Any,
 ) -> Summary:
     blank, final, costs = measurement.blank(), measurement.model, measurement.costs
     placed = [(parts[place.number], place) for place in census.places()]
@@ -86,10 +117,10 @@ def _cross_validate(
         # A class's position stands for a model that has seen no other.
         fitted: Any = int(positions[present.argmax()])
         if present.sum() > 1:
-            fitted = unfitted_clone(final, cv, final, labels[present].tolist())
+            fitted = unfitted_clone(template, cv, final, labels[present].tolist())
             train = [part.then(partial(_side, folds, fold, 0, place)) for part, place in placed]
             _fit_quietly(fitted, train)
-        test, model = partial(_test, blank, folds, fold, sizes), shared(fitted)
+        test, model = partial(_test, blank, folds, fold, sizes, factors), shared(fitted)
         each = [part.run("measure", partial(test, place), model) for part, place in placed]
         outcomes, counts = fetch(combine("join", _join_pairs, each))[0]
         measurement.absorb(outcomes)
@@ -117,8 +148,12 @@ def _joined(tasks: list[Task]) -> Measurement:
 # The rest runs on the workers. A task never changes what it is given.
 
 
-def _census(_: Part, batch: Batch) -> Census:
-    return Census.of(batch)
+def _seek(costs: CostMatrix, batch: Batch, model: Any) -> Suspects | None:
+    return find_suspects(model, batch, costs) if len(batch.y) else None
+
+
+def _blank(suspects: Suspects, batch: Batch) -> Batch:
+    return replace(batch, X=suspects.blank(batch.X))
 
 
 def _join(*measurements: Measurement) -> Measurement:
@@ -142,16 +177,16 @@ def _add(blank: Measurement, batch: Batch, model: Any) -> Measurement:
 def _deal(
     blank: Measurement, folds: Folds, place: Place, batch: Batch
 ) -> tuple[Measurement, Floats]:
-    measurement, rows = blank.blank(), place.label(batch)
+    measurement = blank.blank()
     measurement.count(_weighed(batch))
-    dealt = folds.deal(rows, batch.groups)
-    return measurement, folds.totals(dealt, rows.classes, rows.weights, len(place.before))
+    _, classes, weights, dealt = folds.pieces(place, batch)
+    return measurement, folds.totals(dealt, classes, weights, len(place.before))
 
 
 def _side(folds: Folds, fold: int, side: int, place: Place, batch: Batch) -> Batch:
-    rows = place.label(batch)
-    taken = folds.sides(folds.deal(rows, batch.groups), fold)[side]
-    return batch.take(rows.rows[taken], rows.weights[taken])
+    rows, _, weights, dealt = folds.pieces(place, batch)
+    total = np.bincount(rows, weights * folds.sides(dealt, fold)[side])
+    return batch.take(np.flatnonzero(total), total[total > 0].astype(np.float64))
 
 
 def _test(
@@ -159,6 +194,7 @@ def _test(
     folds: Folds,
     fold: int,
     sizes: Array,
+    factors: Floats,
     place: Place,
     batch: Batch,
     model: Any,
@@ -172,7 +208,10 @@ def _test(
             answer = answer_for_one_class(model, n_rows, costs_for_rows(costs, test.X), costs)
         else:
             answer = ask(model, test, costs)
-        measurement.record(model, test, answer, np.arange(n_rows))
+        plain = 1.0 if blank.counted else test.weights()
+        measurement.record(
+            model, test, answer, np.arange(n_rows), plain * factors[place.label_of(test)]
+        )
     models, rows = [] if isinstance(model, int) else [model], _weighed(batch)
     counts = compared_counts(models, rows, rows.actual(costs), costs, sizes, place.number)
     return measurement.packed(), counts.sum(axis=0)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from costhull._progress import track
 from costhull._types import Floats, Ints
 from costhull.cluster._binning import Cuts, bin_parts, place_edges
 from costhull.cluster._blocks import Share
+from costhull.cluster._census import Census, take_census
+from costhull.cluster._copies import Copies
 from costhull.cluster._folds import Folds, check_cv, usable
 from costhull.cluster._growth import grow_spread
 from costhull.cluster._parts import Part
@@ -17,9 +21,11 @@ from costhull.cluster._subtrees import Job
 from costhull.cluster._survey import Survey, take_survey
 from costhull.costs import CostMatrix
 from costhull.decisions import as_constraints
-from costhull.estimators._target import Target, warn_unless_counts
+from costhull.estimators._target import Target, check_counts
+from costhull.estimators._time_folds import TimeFolds
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.estimators._tree_folds import FoldTree, choose_strength, enough_folds
+from costhull.estimators._units import Units
 from costhull.tree import (
     Bins,
     Grown,
@@ -37,23 +43,31 @@ def fit_tree(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
     """Fit `model` as on the same rows in memory. Only the folds are drawn otherwise."""
     costs = None if model.costs is None else CostMatrix(model.costs)
     _refuse_unsupported(model, costs)
+    check_counts(model.counts)
     steps = track(range(3), "Reading the partitions", 3)
     next(steps)
-    survey = take_survey(parts, model.categorical_features, costs)
-    census, target = survey.census, survey.census.target
+    survey = take_survey(parts, model.categorical_features, costs, counts=model.counts)
+    parts, census = survey.census.weighed(parts, model.counts)
+    target = census.target
     # The survey has checked the rows' amounts; these stand in for them.
     amounts = {name: np.zeros(len(target.codes)) for name in (costs.columns if costs else ())}
     model._begin_fit(amounts, target, None)
     recipe, total = model._recipe(), float(target.class_counts.sum())
     pruning = make_pruning(model.pruning, model.pruning_options, model._growth_costs())
-    folds = Folds.of(model.cv, census, model.random_state) if model._wants_folds(total) else None
-
+    schema, folds, copies = survey.schema(), None, None
+    if model._wants_folds(total):
+        copies = Copies.find(parts, census, schema, model.counts)
+        folds = Folds.of(model.cv, census, copies, model.counts, model.random_state)
     next(steps)
-    cuts = place_edges(parts, census, survey.schema(), costs)
-    if census.weighted:
-        warn_unless_counts(cuts.weights)
+    cuts = place_edges(parts, census, schema, costs)
     next(steps)
-    table = bin_parts(parts, census, cuts.bins, folds)
+    dealt = census
+    if folds is not None and folds.read_cells:
+        parts = [parts[x.number].then(partial(folds.in_pieces, x)) for x in census.places()]
+        dealt, folds = take_census(parts), folds.of_pieces()
+        # A class whose rows all weigh nothing keeps its place.
+        dealt = replace(dealt, totals=census.totals, dtypes=census.dtypes)
+    table = bin_parts(parts, dealt, cuts.bins, folds)
     next(steps, None)
     model._set_schema(table.bins.schema)
     model._profiles = _profiles(table.bins, cuts, survey)
@@ -82,6 +96,8 @@ def fit_tree(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
     model.tree_ = grow(Share(), target.class_counts)[0].on_values(table.bins)
     model._smooth(choose_strength(scores))
     merged, leaves = _merged_rows(model.tree_, target)
+    if copies is not None:
+        merged = replace(merged, units=Units(_case_weights(census, copies, model.cv)[merged.codes]))
     model._settle(fold_trees, None, merged, None, leaves)
 
 
@@ -101,6 +117,15 @@ def _refuse_unsupported(model: CostTreeClassifier, costs: CostMatrix | None) -> 
         )
     if constrained or model.smoothing == "auto":
         check_cv(model.cv)
+
+
+def _case_weights(census: Census, copies: Copies, cv: Any) -> Floats:
+    """Return the weight of one independent case of each class, as if a group fared alike."""
+    if census.groups is None or isinstance(cv, TimeFolds):
+        return copies.case_weights
+    sizes = np.array(list(census.groups.values()), dtype=np.float64)
+    in_a_group = census.target.class_counts * (sizes @ sizes) / sizes.sum() ** 2
+    return np.asarray(np.maximum(copies.case_weights, in_a_group))
 
 
 def _profiles(bins: Bins, cuts: Cuts, survey: Survey) -> dict[str, Profile]:

@@ -1,6 +1,6 @@
 """Folds that each partition can work out for its own rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -9,10 +9,12 @@ from pandas.util import hash_array
 from sklearn.utils import check_random_state
 
 from costhull._errors import InputError
-from costhull._inputs import as_vector, encode_labels, label_array
+from costhull._inputs import encode_labels, label_array
 from costhull._types import Array, Bools, ColumnLike, Floats, Ints, Label
-from costhull.cluster._census import Census, Labelled
-from costhull.estimators._folds import TimeFolds
+from costhull.cluster._census import Census, Labelled, Place
+from costhull.cluster._copies import Copies, hash_groups
+from costhull.estimators._time_folds import TimeFolds
+from costhull.evaluation import Batch
 from costhull.tree import weigh_classes
 
 
@@ -30,18 +32,21 @@ def check_cv(cv: Any) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """`k` folds of "rows" by class, of "groups" or by "time". A row is never shared out.
+    """`k` folds of "rows" by class, of "groups" or by "time".
 
     `table` gives each group's fold if the groups are few, or the period that ends at each time.
+    Folds of rows keep any `copies` together, and share out other rows' cases if they are `counted`.
     """
 
     kind: Literal["rows", "groups", "time"]
     k: int
     seed: int
     table: dict[Label, int] = field(default_factory=dict)
+    copies: Copies | None = None
+    counted: bool = False
 
     @classmethod
-    def of(cls, cv: Any, census: Census, random_state: Any) -> Self:
+    def of(cls, cv: Any, census: Census, copies: Copies, counts: bool, random_state: Any) -> Self:
         """Plan the folds that `make_folds` would make of rows in memory, but for the draw."""
         check_cv(cv)
         seed, groups = int(check_random_state(random_state).randint(2**31 - 1)), census.groups
@@ -53,7 +58,13 @@ class Folds:
             return cls("time", cv.n_splits, seed, dict(zip(groups, map(int, periods), strict=True)))
         k = int(cv)
         if groups is None:
-            return cls("rows", k, seed)
+            together = None if copies.separate is None else copies
+            return cls("rows", k, seed, copies=together, counted=counts and census.heaviest > 1)
+        if copies.straddle:
+            raise InputError(
+                "Many rows have exact copies in other groups, and folds on a cluster cannot keep "
+                "both together. Drop the copies, or leave the groups out."
+            )
         if not census.every_group:
             return cls("groups", k, seed)
         # A few groups are dealt from large to small, as a hash could leave folds empty.
@@ -62,6 +73,35 @@ class Folds:
         turns = np.arange(len(order)) % (2 * k)
         folds = np.minimum(turns, 2 * k - 1 - turns).tolist()
         return cls("groups", k, seed, {names[at]: x for at, x in zip(order, folds, strict=True)})
+
+    @property
+    def read_cells(self) -> bool:
+        """Whether `deal` is not enough, and the rows must be dealt by `pieces`."""
+        return self.counted or self.copies is not None
+
+    def pieces(self, place: Place, batch: Batch) -> tuple[Ints, Ints, Floats, Array]:
+        """Return the row, class, weight and fold of each piece. A count makes one for each fold."""
+        rows = place.label(batch)
+        dealt, fixed = self.deal(rows, batch.groups), np.zeros(len(rows.rows), dtype=bool)
+        if self.copies is not None:
+            keys, fixed = self.copies.keys(batch, rows.rows)
+            dealt[fixed] = self._draw(keys[fixed])
+        if not self.counted:
+            return rows.rows, rows.classes, rows.weights, dealt
+        rng, cases = np.random.default_rng([self.seed, place.number]), rows.weights.astype(np.int64)
+        shares = rng.multinomial(np.where(fixed, 0, cases), np.full(self.k, 1 / self.k))
+        shares[fixed, dealt[fixed]] = cases[fixed]
+        at, fold = np.nonzero(shares)
+        return rows.rows[at], rows.classes[at], shares[at, fold].astype(np.float64), fold
+
+    def in_pieces(self, place: Place, batch: Batch) -> Batch:
+        """Return the pieces as rows, whose groups are their folds."""
+        rows, _, weights, dealt = self.pieces(place, batch)
+        return replace(batch.take(rows, weights), groups=dealt)
+
+    def of_pieces(self) -> "Folds":
+        """Return these folds, for the rows that `in_pieces` gives."""
+        return Folds("groups", self.k, self.seed, {fold: fold for fold in range(self.k)})
 
     def deal(self, rows: Labelled, groups: ColumnLike | None) -> Array:
         """Return each row's fold."""
@@ -97,9 +137,7 @@ class Folds:
 
     def _of_groups(self, groups: ColumnLike) -> Ints:
         if not self.table:
-            values = as_vector(groups, "groups")
-            # One partition may hold as integers what another holds as floats.
-            return self._draw(values.astype(np.float64) if values.dtype.kind in "iuf" else values)
+            return self._draw(hash_groups(groups))
         names, codes = encode_labels(groups, "The group")
         if self.kind == "groups":
             return np.array([self.table[name] for name in names])[codes]

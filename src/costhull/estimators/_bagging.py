@@ -13,6 +13,7 @@ from costhull._threads import count_threads, map_threads
 from costhull._types import Bools, Floats, Ints
 from costhull.decisions import Calibration, fit_calibration, log_loss
 from costhull.estimators._grown import Training
+from costhull.estimators._units import Units
 from costhull.tree import Grown, Recipe, Tree, add_votes, grow, shrunk_probabilities
 
 _GROWING = "Growing trees"
@@ -35,33 +36,29 @@ class Bagged:
         return np.flatnonzero(np.unpackbits(self.unseen).view(bool)[rows])
 
 
-def draw_bag(
-    weights: Floats, groups: Ints | None, counts: bool, rng: np.random.Generator
-) -> tuple[Floats, Bools]:
+def draw_bag(weights: Floats, units: Units, rng: np.random.Generator) -> tuple[Floats, Bools]:
     """Return a Poisson bootstrap's weights, and which rows are out of it.
 
-    Rows of a group go in or out together. Of a row that `counts` several cases, each case is
-    drawn on its own, and the first says whether the row is out.
+    Copies, and the rows of a group, go in or out together. Of a row that counts several cases,
+    each case is drawn on its own, and the first says whether the row is out.
     """
-    units = len(weights) if groups is None else int(groups.max()) + 1
-    draws = _POISSON.take(rng.integers(0, 65536, units, dtype=np.uint16))
-    if groups is not None:
-        draws = draws[groups]
-    if counts and groups is None:
-        bag = draws * (weights > 0) + rng.poisson(np.maximum(weights - 1, 0))
-    else:
-        bag = draws * weights
+    numbers = units.numbers
+    n_units = len(weights) if numbers is None else int(numbers.max()) + 1
+    draws = _POISSON.take(rng.integers(0, 65536, n_units, dtype=np.uint16))
+    draws = draws if numbers is None else draws[numbers]
+    bag = draws * weights
+    if (divisible := units.divisible) is not None:
+        others = rng.poisson(np.maximum(weights - 1, 0))
+        bag = np.where(divisible, draws * (weights > 0) + others, bag)
     return (bag, draws == 0) if bag.any() else (weights, np.zeros(len(weights), dtype=bool))
 
 
 @dataclass(frozen=True, eq=False)
 class Bagging:
-    """All that a member needs but its seed. `groups` and `counts` are as for `draw_bag`."""
+    """All that a member needs but its seed."""
 
     training: Training
     recipe: Recipe
-    groups: Ints | None
-    counts: bool
 
     def grow(self, seeds: list[int], n_jobs: int | None) -> list[Bagged]:
         """Grow a member for each seed: on threads, or on the joblib backend that is in force."""
@@ -81,7 +78,7 @@ class Bagging:
 
     def _member(self, seed: int) -> Bagged:
         training, rng = self.training, np.random.default_rng(seed)
-        bag, unseen = draw_bag(training.target.weights, self.groups, self.counts, rng)
+        bag, unseen = draw_bag(training.target.weights, training.target.units, rng)
         grown = grow(self.recipe, training.binned.bins, training.sample(weights=bag), seed=seed)
         return Bagged(grown, np.packbits(unseen))
 

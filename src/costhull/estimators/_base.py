@@ -61,6 +61,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     # None if y arrived recoded to 0, 1, ... and so cannot be matched to labelled costs.
     _policy: Policy | None
     _expects_row_costs = False
+    # A fold's model stands for the one that is kept, so its constraints get that one's margins.
+    _lent_evidence: Floats | None = None
 
     # These reach the methods through metadata routing without being asked for.
     __metadata_request__fit = {"row_costs": True, "groups": True}  # noqa: RUF012
@@ -113,12 +115,29 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         A model with leaves also gives `trained`, its final probabilities for every training row.
         """
+        held_out = self._summarise_rows(proba, rows, weights, X, target, row_costs)
         if trained is not None:
             every = np.arange(len(trained))
-            return replace(
-                self._hold_out(proba, rows, weights, X, target, row_costs),
-                trained=self._hold_out(trained, every, target.weights, X, target, row_costs),
+            own = self._summarise_rows(trained, every, target.weights, X, target, row_costs)
+            held_out = replace(held_out, trained=own)
+        evidence = self._lent_evidence
+        if evidence is None or len(evidence) != len(self.classes_):
+            evidence = target.units.evidence(rows, target.codes[rows], weights, proba)
+            # Rows that a splitter tests several times say no more for that.
+            evidence /= np.maximum(
+                held_out.counts.sum(axis=0) / target.class_counts.clip(1e-300), 1
             )
+        return replace(held_out, evidence=evidence)
+
+    def _summarise_rows(
+        self,
+        proba: Floats,
+        rows: Ints,
+        weights: Floats,
+        X: TableLike,
+        target: Target,
+        row_costs: RowCostsLike,
+    ) -> HeldOut:
         codes, costs = target.codes[rows], self._fitted_policy.costs
         if row_costs is not None:
             cells = self._fitted_policy.cells(X, row_costs)[rows]

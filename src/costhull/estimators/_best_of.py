@@ -11,18 +11,18 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull._inputs import count_rows
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, TableLike
 from costhull.costs import RowCostsLike, match_labels
 from costhull.decisions import HeldOut, as_constraints, constrain, decider, shift_priors
 from costhull.estimators._base import KEEP, CostClassifier
-from costhull.estimators._folds import Fold, make_folds
-from costhull.estimators._target import Target, read_target
+from costhull.estimators._folds import Fold, learnable, make_folds
+from costhull.estimators._target import Target, read_examples
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.estimators._wrapped import (
     Training,
     check_nothing_dropped,
+    declares_counts,
     learnt_counts,
     learnt_probabilities,
 )
@@ -34,7 +34,7 @@ class Examples:
 
     X: TableLike
     target: Target
-    weights: Floats | None
+    weighted: bool
     groups: ColumnLike | None
     row_costs: RowCostsLike
 
@@ -60,41 +60,39 @@ class Chooser(CostClassifier):
     ) -> Examples:
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
-        target = read_target(y, sample_weight, count_rows(X))
+        target = read_examples(X, y, sample_weight, groups, counts=self._takes_counts(), cv=self.cv)
         self._begin_fit(X, target, row_costs)
         self.estimators_, self._member_held_out = {}, {}
-        weights = None if sample_weight is None else target.weights
-        return Examples(X, target, weights, groups, row_costs)
+        return Examples(X, target, sample_weight is not None, groups, row_costs)
+
+    def _takes_counts(self) -> bool:
+        return declares_counts(self)
 
     def _folds(self, rows: Examples) -> list[Fold]:
-        codes, weights = rows.target.codes, rows.target.weights
-        # A row stays whole whatever its weight, or a member would be tested on what it saw.
-        folds = make_folds(
-            self.cv, rows.X, codes, weights, rows.groups, self.random_state, counts=False
-        )
-        folds = [x for x in folds if len(np.unique(codes[x.train[x.train_weights > 0]])) > 1]
+        folds = make_folds(self.cv, rows.X, rows.target, rows.groups, self.random_state)
+        folds = learnable(folds, rows.target.codes)
         if not folds:
             raise InputError("There are too few rows or groups to hold any out. Add some.")
         return folds
 
     def _train(self, name: str, estimator: Any, rows: Examples, folds: list[Fold]) -> None:
         """Add a member, fitted on all the rows and judged on the folds."""
-        labels, classes = self.classes_[rows.target.codes], self.classes_.tolist()
-        training = Training(estimator, rows.X, labels, rows.weights, rows.groups, {})
+        classes = self.classes_.tolist()
+        training = Training.of(estimator, rows.X, rows.target, rows.weighted, rows.groups, {})
         model = self.estimators_[name] = training.fit()
         proba = np.concatenate([training.test(fold, classes, False)[1] for fold in folds])
         tested = np.concatenate([fold.test for fold in folds])
-        held_out = self._summarise(proba, tested, rows)
+        weights = np.concatenate([fold.test_weights for fold in folds])
+        held_out = self._summarise(proba, tested, weights, rows)
         if hasattr(model, "tree_"):
             held_out = replace(held_out, trained=self._on_all_rows(model, rows))
         self._member_held_out[name] = held_out
 
     def _on_all_rows(self, model: Any, rows: Examples) -> HeldOut:
         proba = self._proba_of(model, rows.X)
-        return self._summarise(proba, np.arange(len(proba)), rows)
+        return self._summarise(proba, np.arange(len(proba)), rows.target.weights, rows)
 
-    def _summarise(self, proba: Floats, tested: Any, rows: Examples) -> HeldOut:
-        weights = rows.target.weights[tested]
+    def _summarise(self, proba: Floats, tested: Any, weights: Floats, rows: Examples) -> HeldOut:
         if self._policy is None:
             return HeldOut.from_rows(proba, rows.target.codes[tested], weights)
         return self._hold_out(proba, tested, weights, rows.X, rows.target, rows.row_costs)
@@ -307,6 +305,10 @@ class BestOfClassifier(Chooser):
             )
         self.estimators_[name] = model
         self._member_held_out[name] = self._on_all_rows(model, rows)
+
+    def _takes_counts(self) -> bool:
+        unfitted = [x for x in self._members().values() if not hasattr(x, "classes_")]
+        return any(map(declares_counts, [self, *unfitted]))
 
     def _members(self) -> dict[str, Any]:
         given = self.estimators

@@ -1,18 +1,17 @@
 """Cross-validation folds, for tuning inside a model and for evaluating it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator, check_cv
+from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit, check_cv
 from sklearn.utils import check_random_state
 
 from costhull._errors import InputError
-from costhull._inputs import encode_labels
 from costhull._types import ColumnLike, Floats, Ints, TableLike
-from costhull.estimators._counts import are_counts
+from costhull.estimators._target import Target
+from costhull.estimators._time_folds import TimeFolds
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,49 +24,16 @@ class Fold:
     test_weights: Floats
 
 
-class TimeFolds(BaseCrossValidator):  # type: ignore[misc]
-    """Folds that train on the past and test on what follows. Pass the times as `groups`.
-
-    The rows are cut into `n_splits + 1` periods of about equal size, keeping equal times
-    together. Each period but the first is tested once, after training on all earlier ones.
-    """
-
-    __metadata_request__split = {"groups": True}  # noqa: RUF012
-
-    def __init__(self, n_splits: int = 5) -> None:
-        self.n_splits = n_splits
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """Return `n_splits`. Too few distinct times give fewer folds."""
-        return self.n_splits
-
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        """Yield the training and test rows of each fold, oldest first."""
-        if groups is None:
-            raise InputError("TimeFolds needs each row's time. Pass the times as groups=.")
-        _, moment = encode_labels(groups, "The time")
-        sizes = np.bincount(moment)
-        period = ((np.cumsum(sizes) - sizes / 2) * (self.n_splits + 1) // len(moment))[moment]
-        for current in np.unique(period)[1:]:
-            yield np.flatnonzero(period < current), np.flatnonzero(period == current)
-
-
 def make_folds(
-    cv: Any,
-    X: TableLike,
-    codes: Ints,
-    weights: Floats,
-    groups: ColumnLike | None = None,
-    random_state: Any = None,
-    *,
-    counts: bool | None = None,
+    cv: Any, X: TableLike, target: Target, groups: ColumnLike | None, random_state: Any
 ) -> list[Fold]:
     """Return the folds that `cv` describes, less any with an empty side.
 
-    A number gives shuffled folds, stratified by class, that keep each of `groups` whole. Without
-    groups, weights that are `counts` (by default, `are_counts` judges) are shared out between the
-    folds, as the repeated rows would be. Anything else is a scikit-learn splitter or its output.
+    A number gives shuffled folds, stratified by class, that keep each group whole and share out
+    counts of cases as the repeated rows would be. Anything else is a scikit-learn splitter or its
+    output. Either way, copies go where the first of them goes.
     """
+    codes, weights, units = target.codes, target.weights, target.units
     if groups is not None and len(groups) != len(codes):
         raise InputError(f"groups has {len(groups):,} values, but there are {len(codes):,} rows.")
     if isinstance(cv, str | float):
@@ -80,15 +46,23 @@ def make_folds(
                 f"cv lists rows past the {len(codes):,} given, as when a model with fixed folds is "
                 "itself cross-validated. Give a number of folds, or a splitter."
             )
+        # A copy from a later time is one that the model would meet in use too.
+        if units.leaders is not None and not isinstance(cv, TimeFolds):
+            pairs = [
+                (_led_by(train, units.leaders), _led_by(test, units.leaders))
+                for train, test in pairs
+            ]
     elif int(cv) < 2:
         raise InputError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
     else:
         k = int(cv)
         rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
-        heavy = groups is None and weights.max() > 1
-        if heavy and (are_counts(X, codes, weights) if counts is None else counts):
-            return _share_counts(weights, k, rng)
-        fold = _deal_rows(codes, k, rng) if groups is None else _deal_groups(codes, groups, k, rng)
+        numbers = units.numbers
+        fold = (
+            _deal_rows(codes, k, rng) if numbers is None else _deal_groups(codes, numbers, k, rng)
+        )
+        if (divisible := units.divisible) is not None and weights[divisible].max(initial=0) > 1:
+            return _share_counts(weights, np.where(divisible, -1, fold), k, rng)
         rows = np.arange(len(codes), dtype=np.int32 if len(codes) < 2**31 else np.int64)
         pairs = [(rows[fold != at], rows[fold == at]) for at in range(k)]
     equal = weights.min() == weights.max()
@@ -101,6 +75,10 @@ def make_folds(
     return [fold for fold in folds if fold.train_weights.any() and fold.test_weights.any()]
 
 
+def _led_by(rows: Ints, leaders: Ints) -> Ints:
+    return np.flatnonzero(np.isin(leaders, rows))
+
+
 def _deal_rows(codes: Ints, k: int, rng: np.random.Generator) -> Ints:
     order = rng.permutation(len(codes))
     order = order[np.argsort(codes[order].astype(np.uint16), kind="stable")]
@@ -109,25 +87,43 @@ def _deal_rows(codes: Ints, k: int, rng: np.random.Generator) -> Ints:
     return fold
 
 
-def _deal_groups(codes: Ints, groups: ColumnLike, k: int, rng: np.random.Generator) -> Ints:
+def _deal_groups(codes: Ints, group: Ints, k: int, rng: np.random.Generator) -> Ints:
     """Deal groups by their rarest class, then from large to small, back and forth."""
-    names, group = encode_labels(groups, "The group")
+    n_groups = int(group.max()) + 1
     rarity = np.argsort(np.argsort(np.bincount(codes)))
-    rarest = np.full(len(names), len(rarity))
+    rarest = np.full(n_groups, len(rarity))
     np.minimum.at(rarest, group, rarity[codes])
-    order = np.lexsort((rng.permutation(len(names)), -np.bincount(group), rarest))
-    turn = np.arange(len(names)) % (2 * k)
-    fold = np.empty(len(names), dtype=np.int32)
+    order = np.lexsort((rng.permutation(n_groups), -np.bincount(group), rarest))
+    turn = np.arange(n_groups) % (2 * k)
+    fold = np.empty(n_groups, dtype=np.int32)
     fold[order] = np.minimum(turn, 2 * k - 1 - turn)
     return fold[group]
 
 
-def _share_counts(weights: Floats, k: int, rng: np.random.Generator) -> list[Fold]:
+def _share_counts(weights: Floats, fixed: Ints, k: int, rng: np.random.Generator) -> list[Fold]:
+    """Deal each row's cases one by one, unless a fold is `fixed` for it."""
     folds, left = [], weights.astype(np.int64)
     for remaining in range(k, 0, -1):
-        held = rng.binomial(left, 1 / remaining)
+        held = rng.binomial(left, np.where(fixed < 0, 1 / remaining, fixed == k - remaining))
         left -= held
         train, test = np.flatnonzero(weights > held), np.flatnonzero(held)
         if len(train) and len(test):
             folds.append(Fold(train, (weights - held)[train], test, held[test].astype(np.float64)))
     return folds
+
+
+def learnable(folds: list[Fold], codes: Ints) -> list[Fold]:
+    """Leave out the folds that would learn from one class."""
+    return [x for x in folds if len(np.unique(codes[x.train[x.train_weights > 0]])) > 1]
+
+
+def hold_out(share: float, target: Target, seed: Any) -> list[tuple[Ints, Ints]]:
+    """Return one split that tests on this share of the rows."""
+    if not 0 < share < 1:
+        raise InputError(f"cv is {share}. Give a whole number of folds, or a share below 1.")
+    codes, group = target.codes, target.units.group
+    splitter = StratifiedShuffleSplit if group is None else GroupShuffleSplit
+    try:
+        return list(splitter(1, test_size=share, random_state=seed).split(codes, codes, group))
+    except ValueError as error:
+        raise InputError(f"These rows cannot be split for a hold-out. {error}") from None

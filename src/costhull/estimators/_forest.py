@@ -10,13 +10,11 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from costhull._errors import InputError
-from costhull._inputs import encode_labels
 from costhull._threads import count_threads, map_threads
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import RowCostsLike
 from costhull.decisions import Calibration
 from costhull.estimators._bagging import STRENGTHS, Bagged, Bagging, out_of_bag, tune
-from costhull.estimators._counts import are_counts
 from costhull.estimators._grown import GrownClassifier, Training
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.metrics import Confusion
@@ -106,13 +104,13 @@ class CostForestClassifier(GrownClassifier):
     ) -> Self:
         """Grow the trees, then smooth and calibrate them on the rows that each left out.
 
-        `sample_weight` counts repeated rows. Rows of one of `groups` are left out together.
+        `sample_weight` is as for the tree. Copies, and each of `groups`, are left out together.
         `row_costs`, as for `predict`, is needed only for constraints and `oob_cost_`.
         """
         self._check_parameters()
-        source, target = self._read(X, y, sample_weight, row_costs)
+        source, target = self._read(X, y, sample_weight, groups, row_costs)
         training = self._bin(source, target)
-        members = self._learn(training, groups)
+        members = self._learn(training)
         self.trees_ = [member.grown.on_values(training.binned.bins) for member in members]
         held_out = None
         if self._policy is not None:
@@ -138,19 +136,13 @@ class CostForestClassifier(GrownClassifier):
             raise InputError(f"max_features is {given}. Give a whole number, or a share up to 1.")
         return max(1, round(given * n_columns))
 
-    def _learn(self, training: Training, groups: ColumnLike | None) -> list[Bagged]:
+    def _learn(self, training: Training) -> list[Bagged]:
         """Grow the trees on bins, and set the smoothing and the calibration."""
-        bins, weights = training.binned.bins, training.target.weights
+        bins = training.binned.bins
         usable = sum(kind != "ignored" for kind in bins.schema.kinds.values())
         recipe = replace(self._recipe(), max_features=self._columns_tried(max(usable, 1)))
-        units = None if groups is None else encode_labels(groups, "The group")[1]
-        if units is not None and len(units) != len(weights):
-            raise InputError(f"groups has {len(units):,} values for {len(weights):,} rows.")
-        counts = weights.max() > 1 and are_counts(
-            training.binned.codes, training.target.codes, weights
-        )
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
-        members = Bagging(training, recipe, units, counts).grow(seeds.tolist(), self.n_jobs)
+        members = Bagging(training, recipe).grow(seeds.tolist(), self.n_jobs)
         strengths = STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])
         strength, self.calibration_ = tune(members, training, strengths, self.calibration)
         self.trees_ = [member.grown.on_bins for member in members]

@@ -16,7 +16,7 @@ from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import Fold
 from costhull.estimators._lazy import refuse_lazy
 from costhull.estimators._parameters import check_number
-from costhull.estimators._target import Target, read_target, warn_unless_counts
+from costhull.estimators._target import Target, read_examples
 from costhull.tree import (
     Binned,
     EdgeSample,
@@ -90,15 +90,17 @@ class GrownClassifier(CostClassifier):
         X: TableLike,
         y: ColumnLike,
         sample_weight: ColumnLike | None,
+        groups: ColumnLike | None,
         row_costs: RowCostsLike,
     ) -> tuple[Source, Target]:
         """Check the data against the costs, before any long work."""
         refuse_lazy(X, type(self).__name__, "Use CostTreeClassifier, or fit on a sample.")
         source = Source(X)
         check_size(source.n_rows)
-        target = read_target(y, sample_weight, source.n_rows)
-        if sample_weight is not None:
-            warn_unless_counts(target.weights)
+        cv = getattr(self, "cv", None)
+        target = read_examples(
+            source, y, sample_weight, groups, counts=self.counts, cv=cv, n_rows=source.n_rows
+        )
         self._begin_fit(X, target, row_costs)
         return source, target
 
@@ -106,7 +108,14 @@ class GrownClassifier(CostClassifier):
         n_threads = count_threads(self.n_jobs)
         by_class = group_rows(target.codes, range(len(target.classes)))
         sample = EdgeSample.draw(by_class, target.weights, target.class_counts)
-        binned = bin_table(source, sample, target.weights, self.categorical_features, n_threads)
+        binned = bin_table(
+            source,
+            sample,
+            target.weights,
+            self.categorical_features,
+            n_threads,
+            counts=target.units.counted,
+        )
         self._set_schema(binned.bins.schema)
         return Training(binned, target, by_class)
 

@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -27,9 +26,14 @@ from costhull.decisions import (
     tune,
 )
 from costhull.estimators._base import CostClassifier
-from costhull.estimators._folds import Fold, make_folds
-from costhull.estimators._target import Target, read_target
-from costhull.estimators._wrapped import Training, check_nothing_dropped, learnt_probabilities
+from costhull.estimators._folds import Fold, hold_out, learnable, make_folds
+from costhull.estimators._target import Target, read_examples
+from costhull.estimators._wrapped import (
+    Training,
+    check_nothing_dropped,
+    declares_counts,
+    learnt_probabilities,
+)
 
 # Tuning takes time in proportion to the square of the number of classes.
 MAX_TUNED_CLASSES = 100
@@ -126,8 +130,12 @@ class MinimumCostClassifier(CostClassifier):
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
         by_column = self.estimator is None and isinstance(X, Mapping) and len(X) > 0
-        target = read_target(
-            y, sample_weight, count_rows(next(iter(X.values())) if by_column else X)
+        n_rows = count_rows(next(iter(X.values())) if by_column else X)
+        counts = self.counts if self._is_given() else declares_counts(self)
+        # Rows with the same probabilities need not be the same rows.
+        seen = None if self.estimator is None else X
+        target = read_examples(
+            seen, y, sample_weight, groups, counts=counts, cv=self.cv, n_rows=n_rows
         )
         if self._is_given():
             target = _with_classes(target, self._given_classes(X, target.classes.tolist()))
@@ -144,9 +152,8 @@ class MinimumCostClassifier(CostClassifier):
             if self.calibration or self.tune or self._needs_held_out():
                 _warn_if_seen(proba, target.codes)
         else:
-            given = None if sample_weight is None else target.weights
-            labels = target.classes[target.codes]
-            training = Training(self.estimator, X, labels, given, groups, fit_params)
+            weighted = sample_weight is not None
+            training = Training.of(self.estimator, X, target, weighted, groups, fit_params)
             rows, proba, weights = self._cross_fit(training, target)
 
         held_out = None
@@ -222,17 +229,9 @@ class MinimumCostClassifier(CostClassifier):
         )
 
     def _folds(self, training: Training, target: Target) -> list[Fold]:
-        cv, codes = self.cv, target.codes
-        if isinstance(cv, float):
-            if not 0 < cv < 1:
-                raise InputError(f"cv is {cv}. Give a whole number of folds, or a share below 1.")
-            split = StratifiedShuffleSplit if training.groups is None else GroupShuffleSplit
-            cv = split(1, test_size=cv, random_state=self.random_state)
-        # A row stays whole whatever its weight, or the estimator would be tested on what it saw.
-        folds = make_folds(
-            cv, training.X, codes, target.weights, training.groups, self.random_state, counts=False
-        )
-        folds = [x for x in folds if len(np.unique(codes[x.train[x.train_weights > 0]])) > 1]
+        cv, seed = self.cv, self.random_state
+        cv = hold_out(cv, target, seed) if isinstance(cv, float) else cv
+        folds = learnable(make_folds(cv, training.X, target, training.groups, seed), target.codes)
         if not folds and (self._is_forced() or not self.refit):
             raise InputError(
                 "There are too few rows or groups to hold any out. Add some, or do without "
@@ -345,7 +344,7 @@ def _with_classes(target: Target, known: list[Label]) -> Target:
     classes = sort_labels(present + [x for at, x in enumerate(known) if at not in found])
     codes = np.array([classes.index(label) for label in present])[target.codes]
     counts = np.bincount(codes, target.weights, len(classes)).astype(np.float64)
-    return Target(label_array(classes), codes, target.weights, counts)
+    return replace(target, classes=label_array(classes), codes=codes, class_counts=counts)
 
 
 def _warn_if_tilted(params: dict[str, Any]) -> None:

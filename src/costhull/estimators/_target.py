@@ -1,15 +1,19 @@
 """Checking the classes and weights that a model is fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from sklearn.utils import column_or_1d
 
-from costhull._errors import InputError, listing, quote, warn
-from costhull._inputs import as_vector, check_weights, encode_labels, label_array
-from costhull._types import Array, ColumnLike, Floats, Ints
+from costhull._errors import InputError, listing, quote
+from costhull._inputs import as_vector, check_weights, count_rows, encode_labels, label_array
+from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
+from costhull.estimators._time_folds import TimeFolds
+from costhull.estimators._units import Units
 
 MAX_CLASSES = 1000
+NOT_COUNTS = "If it says how much each row matters, leave counts out."
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,7 @@ class Target:
     codes: Ints
     weights: Floats
     class_counts: Floats
+    units: Units
 
 
 def read_target(y: ColumnLike, sample_weight: ColumnLike | None, n_rows: int) -> Target:
@@ -61,19 +66,53 @@ def read_target(y: ColumnLike, sample_weight: ColumnLike | None, n_rows: int) ->
         codes,
         weights,
         class_counts,
+        Units(weights),
     )
 
 
-def warn_unless_counts(weights: Floats) -> None:
-    """Warn if weights look like a rescaling: a tree takes them as numbers of rows."""
-    used = weights[weights > 0]
-    mean = used.mean()
-    if (used == np.floor(used)).all():
-        suspect = len(used) >= 30 and (used.min() >= 10 or used.min() == used.max() > 1)
-    else:
-        suspect = not 0.5 <= mean <= 2
-    if suspect:
-        warn(
-            f"sample_weight averages {mean:.4g}, and is taken as the number of cases that each "
-            "row stands for. If it only says how much each row matters, divide it by its mean."
-        )
+def read_examples(
+    X: TableLike,
+    y: ColumnLike,
+    sample_weight: ColumnLike | None,
+    groups: ColumnLike | None,
+    *,
+    counts: bool,
+    cv: Any = None,
+    n_rows: int | None = None,
+) -> Target:
+    """Do as `read_target` does, with the weights on their proper scale and the rows' `units`."""
+    check_counts(counts)
+    n_rows = count_rows(X) if n_rows is None else n_rows
+    weights = (
+        None
+        if sample_weight is None
+        else scale_weights(check_weights(sample_weight, n_rows), counts)
+    )
+    target = read_target(y, weights, n_rows)
+    # Times say which rows come first, and not which belong together.
+    groups = None if isinstance(cv, TimeFolds) else groups
+    counted = counts and weights is not None
+    return replace(target, units=Units.of(X, target.codes, target.weights, counted, groups))
+
+
+def check_counts(counts: Any) -> None:
+    """Refuse the counts themselves in place of the switch."""
+    if not isinstance(counts, bool | np.bool_):
+        raise InputError("counts must be True or False. The counts themselves go in sample_weight.")
+
+
+def scale_weights(weights: Floats, counts: bool, mean: float | None = None) -> Floats:
+    """Check counts of cases; or divide other weights by the `mean` of those above 0."""
+    if counts:
+        for row in np.flatnonzero((weights != np.floor(weights)) | (weights >= 2**53))[:1]:
+            raise InputError(
+                f"counts=True needs whole numbers in sample_weight, but it is {weights[row]:g} at "
+                f"position {row}. {NOT_COUNTS}"
+            )
+        return weights
+    if mean is None:
+        weights = weights / weights.max()
+        mean = float(weights.sum() / np.count_nonzero(weights))
+    # Rounding takes out the last bits, in which one scale's quotients differ from another's.
+    mantissa, exponent = np.frexp(weights / mean)
+    return np.asarray(np.ldexp(np.round(mantissa * 2**36), exponent - 36))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from costhull._types import ColumnLike, Floats, Ints
+from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix
 from costhull.estimators._bagging import Bagged
 from costhull.estimators._forest import CostForestClassifier
@@ -26,13 +26,11 @@ class Teacher:
     members: list[Bagged]
 
     @classmethod
-    def fit(
-        cls, training: Training, groups: ColumnLike | None, seed: int, n_jobs: int | None
-    ) -> Self:
+    def fit(cls, training: Training, seed: int, n_jobs: int | None) -> Self:
         """Grow the forest with its defaults."""
         forest = CostForestClassifier(random_state=seed, n_jobs=n_jobs)
         forest._begin_fit(None, training.target, None)
-        return cls(training, forest, forest._learn(training, groups))
+        return cls(training, forest, forest._learn(training))
 
     def out_of_bag(self) -> tuple[Floats, Ints]:
         """Return training rows' probabilities by the trees that did not see them, and the rows."""

@@ -12,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import CostHullWarning, InputError, listing, warn
-from costhull._inputs import count_rows, encode_labels, label_array
+from costhull._inputs import encode_labels, label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions import (
@@ -38,7 +38,7 @@ from costhull.estimators._base import (
 )
 from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
 from costhull.estimators._parameters import check_choice, check_number
-from costhull.estimators._target import read_target
+from costhull.estimators._target import read_examples
 from costhull.estimators._training_costs_learner import (
     Learner,
     parameter_named,
@@ -48,7 +48,7 @@ from costhull.estimators._training_costs_plan import Candidate, Plan, typical_co
 from costhull.estimators._training_costs_splits import Splits
 from costhull.estimators._training_costs_table import TrainingCostTable
 from costhull.estimators._training_costs_trial import Trial
-from costhull.estimators._wrapped import Training
+from costhull.estimators._wrapped import Training, declares_counts
 from costhull.metrics import find_decisions, predict_with
 
 # A nearest candidate whose ratio is off by more than a factor of 2 is no stand-in for the default.
@@ -67,6 +67,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     estimator : a classifier or pipeline that takes `costs`, `sample_weight` or `class_weight`.
     costs : the true costs, in any form that `CostMatrix` takes; None is 0/1 loss.
     priors : `{class: share}` in use, if they differ from those of y.
+    counts : whether `sample_weight` counts cases, and so acts as repeated rows.
     training_costs : "auto" tries costs around the true ones, and "ratios" the 19 from 1:10 to
         10:1. A list holds matrices, or ratios such as "1:5": a false positive's cost to a false
         negative's, the rarer class being positive. The true costs are always tried.
@@ -105,6 +106,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         costs: CostsLike = None,
         *,
         priors: Any = None,
+        counts: bool = False,
         training_costs: Any = "auto",
         margin: float = 1.0,
         use_proba: bool = True,
@@ -116,6 +118,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.estimator = estimator
         self.costs = costs
         self.priors = priors
+        self.counts = counts
         self.training_costs = training_costs
         self.margin = margin
         self.use_proba = use_proba
@@ -152,16 +155,17 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._learner = self._checked_learner()
         if not hasattr(X, "shape") and not hasattr(X, "__len__"):
             X = np.asarray(X)
-        target = read_target(y, sample_weight, count_rows(X))
+        target = read_examples(
+            X, y, sample_weight, groups, counts=declares_counts(self), cv=self.cv
+        )
         self.classes_ = target.classes
         costs = None if self.costs is None else CostMatrix(self.costs)
         self._recoded = costs is not None and is_recoded(tuple(target.classes.tolist()), costs)
         if self._recoded:
             named = label_array(decoded_classes(target.classes, costs))
             target = replace(target, classes=named[target.classes.astype(int)])
-        given = None if sample_weight is None else target.weights
-        labels = target.classes[target.codes]
-        training = Training(self._learner.estimator, X, labels, given, groups, fit_params)
+        weighted = sample_weight is not None
+        training = Training.of(self._learner.estimator, X, target, weighted, groups, fit_params)
         splits = Splits.of(self.cv, training, target, self.refit, self.random_state)
         self._labels, self._class_counts = target.classes, splits.class_counts
         policy = self._policy()

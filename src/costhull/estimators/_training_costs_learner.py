@@ -107,18 +107,13 @@ class Learner:
 
     def fit(self, training: Training, lesson: Lesson, policy: Policy, fold: Fold | None) -> Any:
         """Return a clone that is fitted on the training side of `fold`, or on all rows."""
-        weights, rows = training.weights, None if fold is None else fold.train
-        if fold is not None and weights is not None:
-            weights = np.zeros(len(weights))
-            weights[fold.train] = fold.train_weights
-            rows = fold.train[fold.train_weights > 0]
-        labels = training.y if rows is None else training.y[rows]
-        present = encode_labels(labels)[0]
-        estimator = clone(self.estimator).set_params(**self._params(lesson, policy, present))
+        labels = training.y if fold is None else training.y[fold.train[fold.train_weights > 0]]
+        params = self._params(lesson, policy, encode_labels(labels)[0])
+        by_row = None
         if self.channel is None and lesson.weights is not None:
             by_row = lesson.weights[encode_labels(training.y)[1]]
-            weights = by_row if weights is None else by_row * weights
-        return replace(training, estimator=estimator, weights=weights).fit(rows)
+        estimator = clone(training.estimator).set_params(**params)
+        return replace(training, estimator=estimator).fit(fold, by_row)
 
     def _params(self, lesson: Lesson, policy: Policy, present: list[Any]) -> dict[str, Any]:
         params: dict[str, Any] = {}
@@ -162,6 +157,7 @@ class Learner:
             FrozenEstimator(model),
             policy.costs,
             training_priors=dict(zip(policy.classes, shares / shares.sum(), strict=True)),
+            counts=training.counted,
             calibration=False,
             tune=False,
         )

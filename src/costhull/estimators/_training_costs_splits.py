@@ -2,21 +2,17 @@
 
 import warnings
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.model_selection import GroupShuffleSplit, StratifiedShuffleSplit
 from sklearn.utils.parallel import Parallel, delayed
 
 from costhull._errors import CostHullWarning, InputError
-from costhull._inputs import encode_labels
 from costhull._progress import listening, track
-from costhull._types import ColumnLike, Floats, Ints
+from costhull._types import Floats
 from costhull.costs import read_amounts
 from costhull.decisions import Policy
-from costhull.estimators._counts import are_counts
-from costhull.estimators._folds import Fold, TimeFolds, make_folds
+from costhull.estimators._folds import Fold, hold_out, learnable, make_folds
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._target import Target
 from costhull.estimators._training_costs_learner import Answers, Learner, Lesson
@@ -26,25 +22,18 @@ from costhull.estimators._wrapped import Training
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """The folds of some rows. If `counted`, weights are cases, which the folds share out."""
+    """The folds of some rows."""
 
     training: Training
     target: Target
     folds: list[Fold]
     refit: bool
-    counted: bool
-    timed: bool
 
     @classmethod
     def of(cls, cv: Any, training: Training, target: Target, refit: bool, seed: Any) -> Self:
         """Cut the rows as `cv` says, leaving out any fold that would learn from one class."""
-        codes, weights, groups = target.codes, target.weights, training.groups
-        # Only costhull's trees take a weight as so many rows; others would test what they saw.
-        counted = isinstance(training.estimator, GrownClassifier) and isinstance(cv, Integral)
-        counted = counted and groups is None and are_counts(training.X, codes, weights)
-        splitter = [_hold_out(cv, codes, groups, seed)] if isinstance(cv, float) else cv
-        folds = make_folds(splitter, training.X, codes, weights, groups, seed, counts=counted)
-        folds = [x for x in folds if len(np.unique(codes[x.train[x.train_weights > 0]])) > 1]
+        cv = hold_out(cv, target, seed) if isinstance(cv, float) else cv
+        folds = learnable(make_folds(cv, training.X, target, training.groups, seed), target.codes)
         if not folds:
             raise InputError("There are too few rows or groups to hold any out. Add some.")
         if not refit and len(folds) > 1:
@@ -52,7 +41,7 @@ class Splits:
                 f"refit=False keeps the models of one split, but cv gives {len(folds)}. Set cv to "
                 "the share of rows to hold out, such as 0.3."
             )
-        return cls(training, target, folds, refit, counted, isinstance(cv, TimeFolds))
+        return cls(training, target, folds, refit)
 
     @property
     def class_counts(self) -> Floats:
@@ -89,11 +78,15 @@ class Splits:
     ) -> HeldOutRows:
         """Gather the tested rows of every fold."""
         rows = np.concatenate([fold.test for fold in self.folds])
-        weights, groups = self.target.weights, self.training.groups
-        units, cases = rows, weights.clip(1) if self.counted else np.ones(len(weights))
-        if groups is not None and not self.timed:
-            names, group = encode_labels(groups, "The group")
-            units, cases = group[rows], np.ones(len(names))
+        weights, alike = self.target.weights, self.target.units
+        cases = np.ones(len(weights))
+        if (divisible := alike.divisible) is not None:
+            cases = np.where(divisible, weights.clip(1), 1)
+        units = rows
+        if alike.numbers is not None:
+            units, own = alike.numbers[rows], cases
+            cases = np.ones(int(alike.numbers.max()) + 1)
+            cases[alike.numbers] = own
         amounts = (
             read_amounts(policy.costs, self.training.X)[rows].T if policy.costs.columns else ()
         )
@@ -126,15 +119,3 @@ def _run(
         if keep:
             kept = model, learner.pricing(model, training, lesson, policy, fold)
     return kept, answers
-
-
-def _hold_out(share: float, codes: Ints, groups: ColumnLike | None, seed: Any) -> tuple[Ints, Ints]:
-    if not 0 < share < 1:
-        raise InputError(f"cv is {share}. Give a whole number of folds, or a share below 1.")
-    splitter = StratifiedShuffleSplit if groups is None else GroupShuffleSplit
-    try:
-        splits = splitter(1, test_size=share, random_state=seed).split(codes, codes, groups)
-        train, test = next(splits)
-    except ValueError as error:
-        raise InputError(f"These rows cannot be split for a hold-out. {error}") from None
-    return train, test

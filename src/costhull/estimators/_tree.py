@@ -177,7 +177,8 @@ class CostTreeClassifier(GrownClassifier):
     ) -> Self:
         """Grow the tree, smooth it and label it.
 
-        `sample_weight` counts repeated rows. Rows of one of `groups` stay in one fold.
+        `sample_weight` says how much each row matters, or with `counts` its number of cases.
+        Rows of one of `groups` stay in one fold, and so do copies.
         `row_costs`, as for `predict`, is needed only to set constraints. If X is a Dask
         DataFrame, the others are Dask Series, and the rows stay on the workers.
         """
@@ -186,7 +187,7 @@ class CostTreeClassifier(GrownClassifier):
             parts = cluster().as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
             cluster().fit_tree(self, parts)
             return self
-        source, target = self._read(X, y, sample_weight, row_costs)
+        source, target = self._read(X, y, sample_weight, groups, row_costs)
         recipe = replace(self._recipe(), multiway=self.multiway)
         pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs())
         training = self._bin(source, target)
@@ -194,7 +195,7 @@ class CostTreeClassifier(GrownClassifier):
         self._profiles = amount_profiles(training.binned.bins, costs, X, target.weights)
         folds = self._folds(X, training, groups)
         if self.effort == "high":
-            fold_trees = self._learn_from_forest(X, training, recipe, folds, groups, row_costs)
+            fold_trees = self._learn_from_forest(X, training, recipe, folds, row_costs)
         else:
             fold_trees = self._learn(training, recipe, pruning, folds)
         self._settle(fold_trees, X, target, row_costs)
@@ -219,7 +220,7 @@ class CostTreeClassifier(GrownClassifier):
         target = training.target
         if not self._wants_folds(target.weights.sum()):
             return []
-        folds = make_folds(self.cv, X, target.codes, target.weights, groups, self.random_state)
+        folds = make_folds(self.cv, X, target, groups, self.random_state)
         self._check_folds(len(folds))
         return folds if self._needs_held_out() else enough_folds(folds, len(target.codes))
 
@@ -257,7 +258,6 @@ class CostTreeClassifier(GrownClassifier):
         training: Training,
         recipe: Recipe,
         folds: list[Fold],
-        groups: ColumnLike | None,
         row_costs: RowCostsLike,
     ) -> list[FoldTree]:
         """Do as `_learn` does, with a tree that imitates a forest's decisions."""
@@ -270,7 +270,7 @@ class CostTreeClassifier(GrownClassifier):
             int(check_random_state(self.random_state).randint(2**31 - 1)),
             training.target,
         )
-        teacher = Teacher.fit(training, groups, seed, self.n_jobs)
+        teacher = Teacher.fit(training, seed, self.n_jobs)
         if self._needs_held_out():
             # The tree aims at the decisions that the forest would make under the constraints.
             proba, rows = teacher.out_of_bag()
@@ -282,7 +282,7 @@ class CostTreeClassifier(GrownClassifier):
 
         def on_fold(fold: Fold) -> FoldTree:
             part = reweighted(training, training.weights_in(fold))
-            other = Teacher.fit(part, groups, seed, self.n_jobs)
+            other = Teacher.fit(part, seed, self.n_jobs)
             return FoldTree.of(training, fold, *other.teach(recipe, costs, self._profiles))
 
         grown, self.node_proba_ = teacher.teach(recipe, costs, self._profiles)
@@ -394,6 +394,15 @@ class CostTreeClassifier(GrownClassifier):
         elif not replaced and (len(labelling.stops) or labelling.by_amount):
             return self._follow_rules(X)
         return self._fitted_policy.decide(proba, cells)
+
+    def _cost_blind_classes(self, X: TableLike) -> Ints:
+        """Return each row's class by the tree that the same limit on rules gives without costs."""
+        policy = self._fitted_policy
+        costs = CostMatrix.zero_one(policy.classes)
+        blind = Policy(costs, policy.classes, policy.class_counts, policy.priors)
+        stops = self._stops(self.tree_, self.node_proba_, blind)
+        proba = blind.shift(pool(self.tree_, self.node_proba_, stops)[0])
+        return np.asarray(proba.argmax(axis=1)[self.apply(X)])
 
     def _follow_rules(self, X: TableLike) -> Ints:
         labelling, leaves = self._fitted_labelling, self.apply(X)

@@ -3,20 +3,21 @@
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import get_tags
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull._inputs import count_rows, take_rows
+from costhull._inputs import count_rows, encode_labels, label_array, take_rows
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import match_labels
 from costhull.decisions import as_constraints, decider, read_probabilities, shift_priors
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import Fold
+from costhull.estimators._target import Target, check_counts
 
 
 def probabilities_of(model: Any, X: TableLike, classes: Sequence[Label]) -> Floats:
@@ -100,29 +101,60 @@ class Training:
     X: TableLike
     y: Array
     weights: Floats | None
+    counted: bool
     groups: ColumnLike | None
     params: dict[str, Any]
 
-    def fit(self, rows: Ints | None = None) -> Any:
-        """Return a clone fitted on `rows`, or on all."""
-        params = dict(self.params)
-        if self.weights is not None:
-            params[_weight_parameter(self.estimator)] = self.weights
+    @classmethod
+    def of(
+        cls,
+        estimator: Any,
+        X: TableLike,
+        target: Target,
+        weighted: bool,
+        groups: ColumnLike | None,
+        params: dict[str, Any],
+    ) -> Self:
+        """Hand on the classes and, if they were given, the weights with their meaning."""
+        estimator = with_counts(estimator) if target.units.counted else estimator
+        weights = target.weights if weighted else None
+        return cls(
+            estimator,
+            X,
+            target.classes[target.codes],
+            weights,
+            target.units.counted,
+            groups,
+            params,
+        )
+
+    def fit(self, fold: Fold | None = None, class_weights: Floats | None = None) -> Any:
+        """Return a clone fitted on a fold's training rows, or on all.
+
+        `class_weights` has a factor for each row of the table.
+        """
+        params, X, y, weights = dict(self.params), self.X, self.y, self.weights
         if self.groups is not None and (key := fit_keyword(self.estimator, "groups")):
             params[key] = self.groups
-        model = clone(self.estimator)
-        if rows is None:
-            model.fit(self.X, self.y, **params)
-        else:
-            cut = {k: take_rows(v, rows) if self._by_row(v) else v for k, v in params.items()}
-            model.fit(self._features(rows, rows), self.y[rows], **cut)
-        return model
+        if fold is not None:
+            rows = fold.train[fold.train_weights > 0]
+            params = {k: take_rows(v, rows) if self._by_row(v) else v for k, v in params.items()}
+            X, y, class_weights = (
+                self._features(rows, rows),
+                y[rows],
+                take_rows(class_weights, rows),
+            )
+            weights = None if weights is None else fold.train_weights[fold.train_weights > 0]
+        if class_weights is not None:
+            weights = class_weights if weights is None else class_weights * weights
+        if weights is not None:
+            params[_weight_parameter(self.estimator)] = weights
+        return fit_classifier(clone(self.estimator), X, y, params)
 
     def test(self, fold: Fold, classes: Sequence[Label], keep: bool) -> tuple[Any, Floats]:
         """Return the fold's model, if it is to be kept, and its probabilities for the test rows."""
-        model = self.fit(fold.train)
-        proba = learnt_probabilities(model, self._features(fold.test, fold.train), classes)
-        return model if keep else None, proba
+        model, X = self.fit(fold), self._features(fold.test, fold.train[fold.train_weights > 0])
+        return model if keep else None, learnt_probabilities(model, X, classes)
 
     def _by_row(self, value: Any) -> bool:
         sized = isinstance(value, list) or len(getattr(value, "shape", ())) > 0
@@ -133,6 +165,69 @@ class Training:
             kernel = self.X.tocsr() if hasattr(self.X, "tocsr") else np.asarray(self.X)
             return kernel[rows][:, train]
         return take_rows(self.X, rows)
+
+
+def _count_settings(estimator: Any) -> dict[str, Any]:
+    params = estimator.get_params() if isinstance(estimator, BaseEstimator) else {}
+    owners = {"": estimator} | {f"{key}__": value for key, value in params.items()}
+    # costhull's estimators are known by having both.
+    return {
+        key + "counts": params[key + "counts"]
+        for key in owners
+        if key + "counts" in params and key + "costs" in params
+    }
+
+
+def declares_counts(estimator: Any) -> bool:
+    """Tell whether a costhull model, or one inside this, takes its weights for counts."""
+    settings = _count_settings(estimator).values()
+    for value in settings:
+        check_counts(value)
+    return any(settings)
+
+
+def with_counts(estimator: Any, counts: bool = True) -> Any:
+    """Return a copy in which costhull's models take their weights so, or itself if they do."""
+    changed = {key: counts for key, value in _count_settings(estimator).items() if value != counts}
+    return clone(estimator).set_params(**changed) if changed else estimator
+
+
+def fit_classifier(model: Any, X: TableLike, y: ColumnLike, params: dict[str, Any]) -> Any:
+    """Fit a model; XGBoost's, which takes only the classes 0, 1, ..., through their positions."""
+    parts = [model, *model.get_params().values()]
+    if any(type(part).__module__.startswith("xgboost") for part in parts):
+        classes = encode_labels(y)[0]
+        if classes != list(range(len(classes))) and not hasattr(decider(model), "with_costs"):
+            model = ByPosition(model)
+    model.fit(X, y, **params)
+    return model
+
+
+class ByPosition(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier that sees each class's position among the sorted classes, and not its label."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: TableLike, y: ColumnLike, **params: Any) -> Self:
+        """Fit `estimator` itself."""
+        classes, codes = encode_labels(y)
+        self.classes_ = label_array(classes)
+        self.estimator.fit(X, codes, **params)
+        return self
+
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Return the probabilities, in the order of `classes_`."""
+        return np.asarray(self.estimator.predict_proba(X))
+
+    def predict(self, X: TableLike) -> Array:
+        """Return the labels."""
+        return np.asarray(self.classes_[self.estimator.predict(X)])
+
+    def __getattr__(self, name: str) -> Any:
+        if name.endswith("_") and not name.startswith("_"):
+            return getattr(self.estimator, name)
+        raise AttributeError(name)
 
 
 def fit_keyword(estimator: Any, name: str) -> str | None:
@@ -148,7 +243,9 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
         return None
     # A search keeps the groups for its own folds, and hands the rest to its estimator.
     if name == "groups" and hasattr(estimator, "scoring"):
-        return name
+        routed = get_config()["enable_metadata_routing"]
+        wanted = not routed or estimator.get_metadata_routing().consumes("fit", [name])
+        return name if wanted else None
     if (inner := getattr(estimator, "estimator", None)) is not None:
         return fit_keyword(inner, name)
     return name if name == "sample_weight" else None

@@ -8,22 +8,24 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from costhull._errors import CostHullWarning, InputError, warn
-from costhull._inputs import all_whole, check_weights, count_rows, encode_labels
+from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._progress import listening, track
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows, format_number
-from costhull.estimators._counts import are_counts
-from costhull.estimators._folds import Fold, TimeFolds, make_folds
+from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._lazy import cluster, is_lazy
-from costhull.evaluation._copies import copy_warnings
+from costhull.estimators._target import Target, check_counts, read_examples, scale_weights
+from costhull.estimators._time_folds import TimeFolds
+from costhull.estimators._wrapped import declares_counts, with_counts
+from costhull.evaluation._leaks import Suspects
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
 from costhull.evaluation._rows import Batch
+from costhull.evaluation._shuffling import reads_probabilities
 from costhull.evaluation._summary import Summary
 from costhull.metrics import mean_cost, predict_with
 
 _COMPARED_ROWS = 40_000
-NOT_COUNTS = "counts=True needs whole numbers in sample_weight."
 NO_FOLDS = (
     "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
     "another column, or measure on separate test rows."
@@ -60,9 +62,9 @@ def evaluate(
     costs, priors : what prices the decisions, and the class shares `{class: share}` in use. They
         default to the model's own, and never change what it decides.
     baseline : each row's decision under the policy in use today.
-    sample_weight : each row's number of cases, or how much it matters.
-    counts : whether the weights are numbers of cases. By default whole ones are; but as folds
-        share out a row's cases, in cross-validation only if the table looks like a summary.
+    sample_weight : how much each row matters. Its scale changes nothing.
+    counts : whether the weights are numbers of cases, which act as repeated rows. By default they
+        are if the model has `counts=True`.
     groups : rows that belong together, such as one customer's. They share a fold, and count as
         one piece of evidence. With `TimeFolds`, the rows' times.
     row_costs : a `RowCosts`, which replaces the costs' values.
@@ -71,6 +73,8 @@ def evaluate(
     """
     if isinstance(cv, str) and cv != "prefit":
         raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
+    counts = declares_counts(model) if counts is None else counts
+    check_counts(counts)
     if is_lazy(X):
         columns = {"sample_weight": sample_weight, "groups": groups, "baseline": baseline}
         parts = cluster().as_parts(X, y, row_costs, **columns)
@@ -81,28 +85,54 @@ def evaluate(
     rows = Batch(X, y, sample_weight, groups, baseline, row_costs)
     if not count_rows(X):
         raise InputError("There are no rows to measure.")
-    weights = check_weights(sample_weight, count_rows(X))
-    whole = all_whole(weights)
-    if counts and not whole:
-        raise InputError(NOT_COUNTS)
+    if sample_weight is not None:
+        rows = replace(
+            rows, sample_weight=scale_weights(check_weights(sample_weight, len(y)), counts)
+        )
+    counted = counts or sample_weight is None
     if isinstance(cv, str):
-        counted = whole if counts is None else counts
         measurement = Measurement(model, counted=counted, costs=costs, priors=priors, leaves=True)
         return measurement.summary([measurement.add(rows)])
 
-    final = model if is_fitted(model) else fitted_clone(model, rows, cv)
-    labels, codes = encode_labels(y)
-    counted = are_counts(X, codes, weights) if counts is None else counts
-    measurement = Measurement(
-        final, counted=counted, costs=costs, priors=priors, classes=labels, leaves=True
+    template, labels = with_counts(model, counts), encode_labels(y)[0]
+
+    def measure(final: Any, rows: Batch, seeks_leaks: bool) -> Summary:
+        measurement = Measurement(
+            final, counted=counted, costs=costs, priors=priors, classes=labels, leaves=True
+        )
+        actual = measurement.count(rows, seeks_leaks)
+
+        def without(suspects: Suspects) -> Summary:
+            blank = replace(rows, X=suspects.blank(X))
+            return measure(fitted_clone(template, blank, cv), blank, False)
+
+        measurement.measure_without(without)
+        seen = None if reads_probabilities(final) else rows.X
+        target = read_examples(seen, y, sample_weight, groups, counts=counts, cv=cv, n_rows=len(y))
+        folds = make_folds(cv, rows.X, target, groups, random_state)
+        if not folds:
+            raise InputError(NO_FOLDS)
+        return _cross_validate(measurement, template, rows, actual, target, folds, cv, n_jobs)
+
+    return measure(model if is_fitted(model) else fitted_clone(template, rows, cv), rows, True)
+
+
+def _cross_validate(
+    measurement: Measurement,
+    model: Any,
+    rows: Batch,
+    actual: Ints,
+    target: Target,
+    folds: list[Fold],
+    cv: Any,
+    n_jobs: int | None,
+) -> Summary:
+    final, matrix, codes, weights = (
+        measurement.model,
+        measurement.costs,
+        target.codes,
+        target.weights,
     )
-    matrix = measurement.costs
-    actual = measurement.count(rows)
-    folds = make_folds(cv, X, codes, weights, groups, random_state, counts=counted)
-    if not folds:
-        raise InputError(NO_FOLDS)
-    if groups is None:
-        measurement.doubts += copy_warnings(X, labels, codes, weights, bool(counts))
     tested = sum(np.bincount(fold.test, fold.test_weights, len(codes)) for fold in folds)
     repeats = np.maximum(tested / np.where(weights > 0, weights, 1), 1)
     timed = isinstance(cv, TimeFolds)
@@ -114,10 +144,13 @@ def evaluate(
         answers = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
         steps = track(answers, "Cross-validating", len(folds))
         for (fitted, test, answer), fold in zip(steps, folds, strict=True):
-            test = replace(test, groups=None) if timed else test
-            results.append(measurement.record(fitted, test, answer, fold.test, repeats[fold.test]))
+            at, units = fold.test, target.units
+            test = replace(test, groups=take_rows(units.group, at))
+            results.append(
+                measurement.record(fitted, test, answer, at, units.case_weights[at], repeats[at])
+            )
         rates = _fold_rates([x.model for x in results if x.model is not None], rows, actual, matrix)
-    method: Any = "time" if timed else "folds" if groups is None else "groups"
+    method: Any = "time" if timed else "folds" if rows.groups is None else "groups"
     summary = measurement.summary(results, method, rates)
     return _doubting_final(summary, rows) if summary.constraints and not timed else summary
 

@@ -1,19 +1,26 @@
 """Columns that give the class away, as one recorded after the outcome would."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, quote
-from costhull._inputs import take_rows
-from costhull._types import Ints, TableLike
-from costhull.evaluation._given import GivenProbabilities
-from costhull.evaluation._shuffling import swap_column, used_columns
+from costhull._errors import CostHullWarning, InputError
+from costhull._inputs import count_rows, take_rows
+from costhull._types import Array, Floats, Ints, TableLike
+from costhull.costs import CostMatrix, costs_for_rows
+from costhull.estimators._training_costs_plan import typical_costs
+from costhull.evaluation._rows import Batch
+from costhull.evaluation._shuffling import learnt_columns, swap_column, used_columns
+from costhull.metrics import predict_with
 from costhull.tree import Source, group_rows
 
-# A column is suspect if it alone leaves at most this share of the mistakes of guessing.
-LEFT = 0.05
+# A column is suspect if it alone leaves at most this share of the mistakes of guessing,
+LEFT = 0.15
+# or if it departs from its commonest value in this share of one class's rows, and hardly elsewhere.
+MARKED = 0.5
+_PURE = 0.98
 # Fewer rows outside the largest class could be sorted out by luck.
 _LEAST_ROWS = 20
 _MOST_CELLS = 3_000_000
@@ -21,54 +28,101 @@ _MOST_CELLS = 3_000_000
 _TRIED_ROWS = 200
 
 
-def leak_warnings(model: Any, X: TableLike, actual: Ints) -> list[str]:
-    """Warn of each column that a fitted model reads and that, alone, all but settles the class.
+@dataclass(frozen=True, eq=False)
+class Suspects:
+    """The columns' names, and by position a row that holds each one's commonest value.
 
-    Rows are sorted by the column, ties at random, and each is guessed to be of its neighbour's
-    class, so a row never votes for itself.
+    `priced` is whether the costs depend on one of them, so that it cannot be left out.
     """
-    # Probabilities that settle the class are only good ones.
-    if isinstance(model, GivenProbabilities) or getattr(model, "estimator", ...) is None:
-        return []
-    X, columns = used_columns(model, X)
-    rng = np.random.default_rng(0)
-    rows = rng.permutation(len(actual))[: _MOST_CELLS // max(len(columns), 1)]
-    actual = actual[rows]
-    if not columns or len(actual) - np.bincount(actual).max(initial=0) < _LEAST_ROWS:
-        return []
-    X = take_rows(X, rows)
+
+    names: tuple[str, ...]
+    commonest: dict[int, TableLike]
+    priced: bool
+
+    def blank(self, X: TableLike) -> TableLike:
+        """Return X with each of the columns the same in every row."""
+        X = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else X
+        for at, row in self.commonest.items():
+            X = swap_column(X, take_rows(row, np.zeros(count_rows(X), dtype=np.intp)), at)
+        return X
+
+
+def find_suspects(model: Any, rows: Batch, costs: CostMatrix) -> Suspects | None:
+    """Find the columns that alone all but settle the class, if a fitted model reads any of them."""
+    X, used = used_columns(model, rows.X)
+    rng, actual = np.random.default_rng(0), rows.actual(costs)
+    some = rng.permutation(len(actual))[: _MOST_CELLS // max(len(used), 1)]
+    if not used or len(some) - np.bincount(actual[some]).max(initial=0) < _LEAST_ROWS:
+        return None
+    rows = Batch(X, rows.y, row_costs=rows.row_costs).take(some, np.empty(0))
+    actual, ones = actual[some], np.ones(len(some))
     try:
-        source = Source(X)
+        source = Source(rows.X)
     except InputError:
-        return []
-    return [
-        f"The column {quote(name)} alone gives the class away almost perfectly. If it is filled in "
-        "only once the outcome is known, it is a leak, and this saving will not appear in use: fit "
-        "again without it."
-        for at, name in columns.items()
-        if _settles(source, at, actual) and _reads(model, X, at, actual, rng)
-    ]
+        return None
+    stakes = np.ptp(
+        typical_costs(costs_for_rows(costs, rows.X, rows.row_costs), actual, ones), axis=1
+    )
+
+    def settles(at: int) -> bool:
+        values = _values(source, at)
+        return values is not None and (_sorts(values, actual, stakes) or _marks(values, actual))
+
+    if not any(settles(at) and _reads(model, rows, at, actual, rng) for at in used):
+        return None
+    # Another such column would take its place, so they are left out together.
+    found = {at: name for at, name in (used | learnt_columns(model, X)).items() if settles(at)}
+    commonest = {
+        at: take_rows(rows.X, np.flatnonzero(_usual(_values(source, at)))[:1]) for at in found
+    }
+    priced = rows.row_costs is None and any(name in costs.columns for name in found.values())
+    return Suspects(tuple(found.values()), commonest, priced)
 
 
-def _settles(source: Source, index: int, actual: Ints) -> bool:
+def _values(source: Source, index: int) -> Any:
+    """Return a column as numbers that sort alike ones together, or None if it cannot be read."""
     try:
         column = source.column(index)
     except InputError:
-        return False
-    values, sizes = column.values, np.bincount(actual)
-    if column.labels is not None:
-        ranks = np.argsort(np.argsort([str(label) for label in column.labels]))
-        values = np.append(ranks, -1)[values]
-    ordered = actual[np.argsort(values, kind="stable")]
-    # Even a perfect column changes class once between each two classes.
-    changes = np.count_nonzero(ordered[1:] != ordered[:-1]) - (np.count_nonzero(sizes) - 1)
-    return bool(changes <= LEFT * len(actual) * (1 - ((sizes / len(actual)) ** 2).sum()))
+        return None
+    if column.labels is None:
+        return np.nan_to_num(column.values, nan=np.inf)
+    return np.append(np.argsort(np.argsort([str(x) for x in column.labels])), -1)[column.values]
 
 
-def _reads(model: Any, X: TableLike, index: int, actual: Ints, rng: np.random.Generator) -> bool:
+def _sorts(values: Array, actual: Ints, stakes: Floats) -> bool:
+    """Sort the rows, ties at random, and guess that each is of its neighbours' class.
+
+    So a row never votes for itself. A class counts by what a mistake on it costs.
+    """
+    ordered, sizes = (
+        actual[np.argsort(values, kind="stable")],
+        np.bincount(actual, None, len(stakes)),
+    )
+    change = np.flatnonzero(ordered[1:] != ordered[:-1])
+    wrong = np.bincount(ordered[np.append(change, change + 1)], None, len(stakes)) / 2
+    # Even a perfect column changes class on either side of each class.
+    return bool(stakes @ (wrong - 1).clip(0) < LEFT * stakes @ (sizes * (1 - sizes / len(actual))))
+
+
+def _marks(values: Array, actual: Ints) -> bool:
+    """Tell whether a column is filled in, or other than usual, only for one smaller class."""
+    sizes = np.bincount(actual)
+    marked = np.bincount(actual[~_usual(values)], minlength=len(sizes))
+    enough = np.maximum(np.maximum(MARKED * sizes, _PURE * marked.sum()), _LEAST_ROWS)
+    return bool(((marked >= enough) & (2 * sizes <= len(actual))).any())
+
+
+def _usual(values: Array) -> Array:
+    distinct, sizes = np.unique(values, return_counts=True)
+    return np.asarray(values == distinct[sizes.argmax()])
+
+
+def _reads(model: Any, rows: Batch, index: int, actual: Ints, rng: np.random.Generator) -> bool:
     by_class = group_rows(actual, range(actual.max() + 1))
-    rows = np.concatenate([members[:_TRIED_ROWS] for members in by_class])
-    some = take_rows(X, rows)
-    shuffled = swap_column(some, take_rows(X, rng.permutation(rows)), index)
+    chosen = np.concatenate([members[:_TRIED_ROWS] for members in by_class])
+    some = rows.take(chosen, np.empty(0))
+    shuffled = swap_column(some.X, take_rows(rows.X, rng.permutation(chosen)), index)
     with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-        return not np.array_equal(model.predict(some), model.predict(shuffled))
+        own, other = (predict_with(model, X, some.row_costs) for X in (some.X, shuffled))
+    return not np.array_equal(own, other)

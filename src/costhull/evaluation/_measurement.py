@@ -1,20 +1,25 @@
 """Collecting a model's outcomes, fold by fold or batch by batch."""
 
 import copy
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from costhull._errors import InputError
+from costhull._errors import CostHullWarning, InputError, listing
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs, costs_for_rows, read_amounts
 from costhull.decisions import check_amounts_arrive, check_priors
-from costhull.evaluation._leaks import leak_warnings
+from costhull.estimators._units import Units
+from costhull.evaluation._leaks import Suspects, find_suspects
 from costhull.evaluation._models import Answer, ask, decider, find_leaves, holds_frozen, is_fitted
 from costhull.evaluation._rows import Batch
+from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation._summarise import summarise
-from costhull.evaluation._summary import FoldResult, Summary
+from costhull.evaluation._summary import FoldResult, Leak, Summary
 from costhull.evaluation._tally import Tally
 
 _SAME_ROWS = (
@@ -24,6 +29,10 @@ _SAME_ROWS = (
 _OTHER_TERMS = (
     "The model decides by other {0} than those that price it here. To have it decide by these, "
     "pass them to the model, or use model.with_costs({0}=...)."
+)
+_LEAK = (
+    "The class is all but given away by {}. A column that is filled in only once the outcome is "
+    "known is a leak, and its saving will not appear in use: fit again without it."
 )
 _FROZEN = (
     "The model holds a frozen one, which no fold fits again. If that learnt from these rows, the "
@@ -63,16 +72,21 @@ class Measurement:
                 self.doubts.append(_OTHER_TERMS.format("costs"))
             if priors is not None and _decides_by_other_priors(inner, priors):
                 self.doubts.append(_OTHER_TERMS.format("priors"))
-        self._seeks_leaks = True
+        self.counted, self._seeks_leaks = counted, True
+        self.suspects: Suspects | None = None
+        self._leak: Leak | None = None
+        # The same batches, with the suspects blank.
+        self._without: Measurement | None = None
         self.model, self.priors, self._leaves = model, priors, leaves
-        self._tally = Tally(counted)
+        self._tally = Tally(False)
         self._n_rows, self._class_sizes = 0, np.zeros(len(self.costs.classes))
 
     def blank(self) -> Self:
         """Return a measurement with these costs, but no rows and no model, for another process."""
         other = copy.copy(self)
-        other.model, other._tally = None, Tally(self._tally.counted)
+        other.model, other._tally = None, Tally(False)
         other.doubts, other._seeks_leaks = [], False
+        other.suspects = other._leak = other._without = None
         other._n_rows, other._class_sizes = 0, np.zeros_like(self._class_sizes)
         return other
 
@@ -92,18 +106,41 @@ class Measurement:
     def add(self, rows: Batch) -> FoldResult:
         """Measure the model on some more rows."""
         positions = self._n_rows + np.arange(len(self.count(rows)))
-        return self.record(self.model, rows, ask(self.model, rows, self.costs), positions)
+        if self.suspects is not None and not self.suspects.priced:
+            self._without = self._without or self.blank()
+            self._without.model = self.model
+            self._without.add(replace(rows, X=self.suspects.blank(rows.X)))
+        X, actual = learnt_part(self.model, rows.X), rows.actual(self.costs)
+        units = Units.of(X, actual, rows.weights(), self.counted, None)
+        answer = ask(self.model, rows, self.costs)
+        return self.record(self.model, rows, answer, positions, units.case_weights)
 
-    def count(self, rows: Batch) -> Ints:
+    def measure_without(self, measure: Callable[[Suspects], Summary]) -> None:
+        """Note what `measure` gives when any suspects are left out."""
+        if self.suspects is None:
+            return
+        self._leak = Leak(self.suspects.names)
+        if not self.suspects.priced:
+            # Without them, constraints may be out of reach.
+            with (
+                warnings.catch_warnings(action="ignore", category=CostHullWarning),
+                suppress(InputError),
+            ):
+                other = measure(self.suspects)
+                self._leak = Leak(
+                    self.suspects.names, other.mean_cost, other.savings, other.savings_interval
+                )
+
+    def count(self, rows: Batch, seeks_leaks: bool = True) -> Ints:
         """Check rows and count them as the table's, and return their positions in the classes."""
         actual = rows.actual(self.costs)
         rows.current(self.costs)
         if rows.row_costs is None and not self._n_rows:
             check_amounts_arrive(self.model, rows.X)
-        if self._seeks_leaks:
-            self.doubts += leak_warnings(self.model, rows.X, actual)
+        if self._seeks_leaks and seeks_leaks:
+            self.suspects = find_suspects(self.model, rows, self.costs)
             self._seeks_leaks = False
-        weights = rows.weights() if self._tally.counted else None
+        weights = rows.weights() if self.counted else None
         self._n_rows += len(actual)
         self._class_sizes += np.bincount(actual, weights, len(self._class_sizes))
         return actual
@@ -114,16 +151,23 @@ class Measurement:
         rows: Batch,
         answer: Answer,
         positions: Ints,
+        case_weights: Floats,
         repeats: Floats | None = None,
     ) -> FoldResult:
-        """Take one model's answer for rows that are each measured `repeats` times in all."""
+        """Take one model's answer for rows that are each measured `repeats` times in all.
+
+        `case_weights` are those of their `Units`.
+        """
         costs = self.costs
         actual, current, weights = rows.actual(costs), rows.current(costs), rows.weights()
         cells = costs_for_rows(costs, rows.X, rows.row_costs)
         # A policy that is absent gets the position past the last decision.
         absent = np.full(len(actual), len(costs.decisions))
         decided = [absent if x is None else x for x in (answer.decided, answer.likeliest, current)]
-        self._tally.add(actual, decided, weights, cells, rows.groups, repeats)
+        times = (
+            case_weights / np.where(weights > 0, weights, 1) * (1 if repeats is None else repeats)
+        )
+        self._tally.add(actual, decided, case_weights * (weights > 0), cells, rows.groups, times)
         amounts = {}
         if costs.columns and rows.row_costs is None:
             amounts = dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
@@ -153,6 +197,10 @@ class Measurement:
             method == "test" and self._looks_like_training_rows()
         )
         doubts += [_FROZEN] * (method != "test" and holds_frozen(self.model))
+        if self._leak is None:
+            self.measure_without(lambda _: (self._without or self).summary())
+        if self._leak is not None:
+            doubts.append(_LEAK.format(listing(self._leak.columns)))
         return summarise(
             self._tally,
             self.costs,
@@ -163,6 +211,7 @@ class Measurement:
             n_rows=self._n_rows,
             classes={label: round(size) for label, size in sizes if size},
             method=method,
+            leak=self._leak,
             folds=tuple(folds),
             n_folds=None if method == "test" else len(folds),
         )

@@ -17,8 +17,9 @@ from costhull.costs import CostMatrix, match_labels
 from costhull.decisions import check_priors, least_cost, reach, shift_priors
 from costhull.decisions import decider as decider
 from costhull.estimators._base import CostClassifier
-from costhull.estimators._folds import TimeFolds
-from costhull.estimators._wrapped import fit_keyword
+from costhull.estimators._time_folds import TimeFolds
+from costhull.estimators._tree import CostTreeClassifier
+from costhull.estimators._wrapped import fit_classifier, fit_keyword
 from costhull.evaluation._rows import Batch
 from costhull.metrics import find_decisions, predict_with
 
@@ -70,7 +71,7 @@ def is_fitted(model: Any) -> bool:
 def fitted_clone(model: Any, rows: Batch, cv: Any, like: Any = None) -> Any:
     """Fit a copy of `model`. `like` is the same model fitted on rows of every class."""
     copy = unfitted_clone(model, cv, like, () if like is None else encode_labels(rows.y)[0])
-    return copy.fit(rows.X, rows.y, **_fit_arguments(copy, rows))
+    return fit_classifier(copy, rows.X, rows.y, _fit_arguments(copy, rows))
 
 
 def unfitted_clone(model: Any, cv: Any, like: Any = None, present: Sequence[Label] = ()) -> Any:
@@ -82,6 +83,8 @@ def unfitted_clone(model: Any, cv: Any, like: Any = None, present: Sequence[Labe
         inner.cv = TimeFolds(inner.cv)
     if like is not None and isinstance(inner, CostClassifier):
         _allow_absent_classes(inner, decider(like), present)
+        if (kept := getattr(decider(like), "_held_out", None)) is not None:
+            inner._lent_evidence = kept.evidence
     return copy
 
 
@@ -105,7 +108,12 @@ def ask(model: Any, rows: Batch, costs: CostMatrix) -> Answer:
     if None in columns:
         return Answer(decided, None, None)
     as_decisions = match_labels(classes, costs.decisions)
-    likeliest = None if None in as_decisions else np.array(as_decisions)[proba.argmax(axis=1)]
+    likeliest = None
+    if None not in as_decisions:
+        tree = decider(model)
+        small = isinstance(tree, CostTreeClassifier) and tree._simplifies
+        blind = tree._cost_blind_classes(reach(model, rows.X)[1]) if small else proba.argmax(axis=1)
+        likeliest = np.array(as_decisions)[blind]
     class_counts = None
     if isinstance(inner := decider(model), CostClassifier):
         class_counts = np.zeros(len(costs.classes))

@@ -7,6 +7,8 @@ import numpy as np
 from costhull._inputs import as_frame
 from costhull._types import TableLike
 from costhull.estimators._grown import GrownClassifier
+from costhull.estimators._minimum_cost import MinimumCostClassifier
+from costhull.evaluation._given import GivenProbabilities
 
 _MOST_COLUMNS = 30
 # A model whose use of its columns cannot be seen has all of them tried, up to this many.
@@ -18,24 +20,41 @@ def used_columns(model: Any, X: TableLike) -> tuple[TableLike, dict[int, str]]:
 
     Of trees these are the columns that split the most rows, in that order.
     """
-    frame = as_frame(X)
     X = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else X
-    if hasattr(X, "tocsr") or (frame is None and not (isinstance(X, np.ndarray) and X.ndim == 2)):
-        return X, {}
-    names = [f"x{at}" for at in range(X.shape[1])] if frame is None else frame.columns
-    return X, {at: str(names[at]) for at in _positions(model, names)}
-
-
-def _positions(model: Any, names: list[Any]) -> list[int]:
+    columns = learnt_columns(model, X)
     if not isinstance(model, GrownClassifier):
-        return list(range(len(names))) if len(names) <= _MOST_UNSEEN else []
+        return X, columns if len(columns) <= _MOST_UNSEEN else {}
     features = model._schema.features
     use = np.zeros(len(features))
     for tree in model._trees():
         use += np.bincount(tree.feature[tree.splits], tree.counts[tree.splits].sum(1), len(use))
-    used = [int(at) for at in np.argsort(-use, kind="stable")[:_MOST_COLUMNS] if use[at] > 0]
-    by_name = model._schema.named and all(features[at].name in names for at in used)
-    return [names.index(features[at].name) for at in used] if by_name else used
+    learnt = [at for at, feature in enumerate(features) if feature.kind != "ignored"]
+    uses = dict(zip(columns, use[learnt], strict=False))
+    ranked = sorted(uses, key=lambda at: -uses[at])[:_MOST_COLUMNS]
+    return X, {at: columns[at] for at in ranked if uses[at] > 0}
+
+
+def learnt_columns(model: Any, X: TableLike) -> dict[int, str]:
+    """Return the positions and names of all X's columns that a model may have learnt from."""
+    frame = as_frame(X)
+    if reads_probabilities(model) or (
+        frame is None and not (isinstance(X, np.ndarray) and X.ndim == 2)
+    ):
+        return {}
+    names = [f"x{at}" for at in range(X.shape[1])] if frame is None else [*map(str, frame.columns)]
+    if not isinstance(model, GrownClassifier):
+        return dict(enumerate(names))
+    learnt = {at: x.name for at, x in enumerate(model._schema.features) if x.kind != "ignored"}
+    place = {name: at for at, name in enumerate(names)}
+    if model._schema.named and all(name in place for name in learnt.values()):
+        return {place[name]: name for name in learnt.values()}
+    return {at: names[at] for at in learnt if at < len(names)}
+
+
+def reads_probabilities(model: Any) -> bool:
+    """Tell whether a model's X holds another's probabilities, and not what it learnt from."""
+    given = isinstance(model, MinimumCostClassifier) and model.estimator is None
+    return given or isinstance(model, GivenProbabilities)
 
 
 def swap_column(rows: TableLike, donors: TableLike, column: int) -> TableLike:
@@ -50,3 +69,11 @@ def swap_column(rows: TableLike, donors: TableLike, column: int) -> TableLike:
     swapped = rows.copy()
     swapped[:, column] = donors[:, column]
     return swapped
+
+
+def learnt_part(model: Any, X: TableLike) -> TableLike:
+    """Return the columns in which copies are alike; None if the model's X cannot show them."""
+    if reads_probabilities(model):
+        return None
+    frame, columns = as_frame(X), learnt_columns(model, X)
+    return X if frame is None or not columns else frame[:, list(columns)].to_native()

@@ -1,5 +1,6 @@
 """The results of an evaluation. `report` renders them; nothing there needs the rows again."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -83,6 +84,25 @@ class ConstraintCheck:
         return self.constraint.holds(self.share)
 
 
+@dataclass(frozen=True)
+class Leak:
+    """Columns that each all but give the class away, and the figures without them.
+
+    In cross-validation the model is fitted again without them. On test rows it gets their commonest
+    values, as it would if they were not yet filled in. The figures are NaN if they cannot be had.
+
+    Attributes
+    ----------
+    columns : their names.
+    mean_cost, savings, savings_interval : as the summary's own.
+    """
+
+    columns: tuple[str, ...]
+    mean_cost: float = math.nan
+    savings: float = math.nan
+    savings_interval: Interval = (math.nan, math.nan)
+
+
 @dataclass(frozen=True, eq=False)
 class FoldResult:
     """One model's answers for the rows that it was tested on.
@@ -144,6 +164,7 @@ class Summary:
     model : the model, fitted on all rows.
     folds : a FoldResult for each fold; none if the rows came in batches, or stayed on a cluster.
     n_folds : the number of folds, or None if the method is "test".
+    leak : a Leak, if any column all but gives the class away.
     warnings : what was doubtful, in words.
     """
 
@@ -163,6 +184,7 @@ class Summary:
     model: Any
     folds: tuple[FoldResult, ...] = field(default=())
     n_folds: int | None = None
+    leak: Leak | None = None
     warnings: tuple[str, ...] = ()
 
     @property

@@ -41,6 +41,7 @@ def summary_dict(summary: Summary) -> dict[str, Any]:
         "costs": summary.costs.to_dict(),
         "dearest": summary.costs.dearest(),
         "rules": None if rules is None else rules.to_dicts(),
+        "leak": summary.leak and asdict(summary.leak),
         "warnings": summary.warnings,
     }
     return {key: without_nan(value) for key, value in document.items()}

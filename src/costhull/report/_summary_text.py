@@ -42,6 +42,7 @@ def summary_text(summary: Summary, *, most_rules: int = MOST_RULES) -> str:
         _constraints(summary),
         _cost_table(summary),
         _verdict(summary),
+        paragraph(leak_sentence(summary)),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -200,3 +201,20 @@ def _verdict(summary: Summary) -> str:
     side = "better" if baseline.saved > 0 else "worse"
     text += f": {write(abs(baseline.saved))}{share} {side} than {rival}."
     return paragraph(text + (" That difference could be chance." if low <= 0 <= high else ""))
+
+
+def leak_sentence(summary: Summary) -> str:
+    """Name any columns that give the class away, with the saving without them."""
+    if (leak := summary.leak) is None:
+        return ""
+    one = len(leak.columns) == 1
+    text = f"But {listing(leak.columns)} {'alone' if one else 'each'} all but gives the class away."
+    them = "it" if one else "them"
+    if leak.savings == leak.savings:
+        write, share = amounts_like(summary.mean_cost_interval), percent(abs(leak.savings))
+        amount = f"{'earns' if leak.mean_cost < 0 else 'costs'} {write(abs(leak.mean_cost))}"
+        side = "better" if leak.savings >= 0 else "worse"
+        text += f" Without {them}, the {_subject(summary)} {amount} a row: {share} {side}."
+    return (
+        f"{text} Leave {them} out unless {'it is' if one else 'they are'} known before the outcome."
+    )

@@ -8,6 +8,7 @@ import numpy as np
 from costhull._errors import InputError, listing, quote
 from costhull._types import Floats, Label, TableLike
 from costhull.decisions import named_class
+from costhull.decisions._probabilities import are_probabilities
 from costhull.metrics import Confusion
 from costhull.roc._curves import ROCCurve
 from costhull.roc._reading import (
@@ -66,7 +67,7 @@ def gather_scores(
     sources: dict[Label, Source] = {}
     for name, (values, lacking, _) in read.items():
         if values.ndim == 1 and named_class(scores[name], labels) == 0:
-            values = 1 - values if 0 <= values.min() <= values.max() <= 1 else -values
+            values = 1 - values if are_probabilities(values) else -values
         if values.ndim == 1 and not space.is_binary:
             values = np.column_stack([1 - values, values])
         elif values.ndim == 2:

@@ -101,6 +101,7 @@ def compare(
         cost_factor=doubt.cost_factor,
         prior_factor=doubt.prior_factor,
         sample_weight=field.weights,
+        counts=count is not None,
         groups=field.groups,
         positive=positive,
         n_draws=doubt.draws,

@@ -1,6 +1,5 @@
 """`costhull fit`: learn the cheapest decisions, and say what they save."""
 
-import warnings
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -93,11 +92,9 @@ def fit(
                 "the model have that column, or copy it under another name."
             )
         declared = [x for x, kind in reading.types().items() if kind == "category" and x in rows.X]
-        model.set_params(costs=matrix, categorical_features=declared or None)
+        model.set_params(costs=matrix, categorical_features=declared or None, counts=rows.counted)
         if rows.timed and "cv" in model.get_params():
             model.set_params(cv=rows.folds())
-        # --weight and --count have said already what the weights mean.
-        warnings.filterwarnings("ignore", "sample_weight averages")
 
         def fitted(estimator: Any) -> Any:
             with _models.naming(rows.table):
@@ -129,7 +126,6 @@ def fit(
                 cv=rows.folds(folds) if test is None else "prefit",
                 baseline=tested.baseline,
                 sample_weight=tested.weights,
-                counts=True if columns.count is not None else None,
                 groups=tested.groups,
                 random_state=seed,
             )

@@ -101,6 +101,7 @@ def tune_costs(
     }
     rows = _loading.load_rows(table, columns, reading)
     matrix = _loading.require_costs(_loading.load_costs(costs, table=rows.table))
+    settings["counts"] = rows.counted
     if not paper:
         settings["cv"] = rows.folds(folds or 5)
     if rows.timed and "cv" in model.get_params():

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from costhull._errors import InputError, quote
+from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
+from costhull.estimators._target import check_counts, scale_weights
 from costhull.evaluation.comparison._entries import is_model
 from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows
@@ -34,6 +36,7 @@ def compare(
     prior_factor: float = 1,
     baseline: ColumnLike | None = None,
     sample_weight: ColumnLike | None = None,
+    counts: bool = False,
     groups: ColumnLike | None = None,
     positive: Label | None = None,
     n_draws: int = 1000,
@@ -56,7 +59,8 @@ def compare(
     prior_factor : the ratio of any two classes' shares may be off by up to this factor.
     baseline : each row's decision under the policy in use today. It takes part, and savings are
         measured against it, and not against the best single decision.
-    sample_weight : whole numbers count cases; other weights say how much each row matters.
+    sample_weight : how much each row matters. Its scale changes nothing.
+    counts : whether the weights are numbers of cases, which act as repeated rows.
     groups : rows that belong together, and so are resampled together.
     positive : the class that one column of scores is for. It is needed unless the labels are 0
         and 1, -1 and 1, or booleans, or the column is named for a class, such as `p_bad`.
@@ -79,7 +83,10 @@ def compare(
     terms = Terms(costs, priors, training_priors, factors, n_draws, positive, current, rng)
     if y is not None:
         models = models if current is None else {**models, current: baseline}
-        return compare_on_rows(models, X, read_rows(y, sample_weight), groups, terms)
+        check_counts(counts)
+        if sample_weight is not None:
+            sample_weight = scale_weights(check_weights(sample_weight, len(y)), counts)
+        return compare_on_rows(models, X, read_rows(y, sample_weight), counts, groups, terms)
     if any(map(is_model, models.values())) or any(
         x is not None for x in (X, baseline, sample_weight, groups)
     ):

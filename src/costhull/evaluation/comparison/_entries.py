@@ -24,8 +24,10 @@ from costhull.decisions import (
     read_probabilities,
     shift_priors,
 )
+from costhull.decisions._probabilities import are_probabilities
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import make_folds
+from costhull.estimators._target import read_target
 from costhull.estimators._wrapped import probabilities_of
 from costhull.evaluation.comparison._simulate import Entry
 from costhull.evaluation.comparison._terms import Terms
@@ -166,13 +168,13 @@ class Reader:
         order = order if named is None else [1 - named, named]
         labels = tuple(self.rows.classes[at] for at in order)
         chance, learnt_on = scores, self.terms.training_priors
-        if scores.min() < 0 or scores.max() > 1:
+        if not are_probabilities(scores):
             chance, learnt_on = self._calibrated(scores, self.rows.codes == order[1]), None
             self.terms.notes.append(
                 f"The scores of {quote(name)} are not probabilities. They were calibrated on these "
                 f"rows, out of fold, taking high ones to mean {quote(labels[1])}."
             )
-        proba = self._spread(np.column_stack([1 - chance, chance]), labels)
+        proba = self._spread(np.column_stack([1 - chance, chance]).clip(0, 1), labels)
         entry = self._probabilities(proba, learnt_on)
         if chance is scores:
             return entry
@@ -195,7 +197,8 @@ class Reader:
     def _calibrated(self, scores: Floats, positive: Any) -> Floats:
         weights = np.ones(len(scores)) if self.rows.weights is None else self.rows.weights
         chance = np.full(len(scores), np.average(positive, weights=weights))
-        for fold in make_folds(5, None, self.rows.codes, weights, None, 0, counts=False):
+        target = read_target(self.rows.codes, weights, len(scores))
+        for fold in make_folds(5, None, target, None, 0):
             fitted = IsotonicRegression(out_of_bounds="clip")
             fitted.fit(scores[fold.train], positive[fold.train], fold.train_weights)
             chance[fold.test] = fitted.predict(scores[fold.test])

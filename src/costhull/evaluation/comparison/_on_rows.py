@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, listing, quote
-from costhull._inputs import all_whole, count_rows, encode_labels
+from costhull._inputs import count_rows
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import costs_for_rows
 from costhull.decisions import Policy, prior_weights, single_decisions_within
 from costhull.estimators._training_costs_plan import typical_costs
-from costhull.evaluation.comparison._entries import Reader, known_classes
+from costhull.estimators._units import Units
+from costhull.evaluation._shuffling import learnt_part
+from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
 from costhull.evaluation.comparison._own_terms import with_own_terms
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Entry, Sample, simulate
@@ -38,7 +40,12 @@ _HULL_POINTS = 400
 
 
 def compare_on_rows(
-    models: Mapping[Label, Any], X: TableLike, rows: Rows, groups: ColumnLike | None, terms: Terms
+    models: Mapping[Label, Any],
+    X: TableLike,
+    rows: Rows,
+    counted: bool,
+    groups: ColumnLike | None,
+    terms: Terms,
 ) -> Comparison:
     for name, values in (("X", X), ("groups", groups)):
         if values is not None and count_rows(values) != len(rows.codes):
@@ -57,8 +64,10 @@ def compare_on_rows(
     columns = [costs.classes.index(label) for label in rows.classes]
     actual = np.array(columns)[rows.codes]
     weights = np.ones(len(actual)) if rows.weights is None else rows.weights
-    cases = weights if all_whole(weights) else (weights > 0).astype(float)
-    cluster = None if groups is None else encode_labels(groups, "The group")[1]
+    fitted = next(filter(is_model, models.values()), None)
+    seen = None if fitted is None else learnt_part(fitted, X)
+    units = Units.of(seen, actual, weights, counted, groups)
+    cases, cluster = weights / units.case_weights.clip(1e-300), units.group
     sample = Sample(actual, weights, cases, reader.cells, cluster)
     constraints = [x for entry in entries.values() for x in entry.constraints]
     allowed = single_decisions_within(constraints, costs)
