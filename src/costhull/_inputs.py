@@ -172,7 +172,7 @@ def as_floats(series: nw.Series[Any]) -> Floats:
     native = series.to_native()
     if series.dtype == nw.Decimal:
         # Arrow's cast can miss the nearest float.
-        values = [np.nan if is_missing(value) else value for value in series.to_list()]
+        values: Any = [np.nan if is_missing(value) else value for value in series.to_list()]
     elif hasattr(native, "iloc"):
         values = native.to_numpy(dtype=np.float64, na_value=np.nan)
     elif series.implementation.is_pyarrow():

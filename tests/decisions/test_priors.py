@@ -5,6 +5,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from support import table
 
 from costhull import (
     CostForestClassifier,
@@ -116,3 +117,15 @@ def test_c10_probabilities_that_no_shares_explain_are_refused():
 def test_bad_input_is_refused(model, X, shares, message):
     with pytest.raises(InputError, match=message):
         estimate_priors(model, X, training_priors=shares)
+
+
+@pytest.mark.parametrize("name", ["tree", "forest"])
+def test_c10_a_bank_s_later_rows_are_refused(name):
+    X, y = table("bank_marketing")
+    X = X.drop(columns="duration")
+    # The rows are in time order, and those of 2008 end here.
+    end = int((X["month"] == "jan").argmax())
+    model = clone(MODELS[name]).fit(X[:end], y[:end])
+    for rows in (X[end:], X[40_000:42_500]):
+        with pytest.raises(InputError, match="changed in more than their class shares"):
+            estimate_priors(model, rows)

@@ -70,9 +70,7 @@ def estimate_priors(
 
     # Both these rows and each class's training rows are samples.
     sizes, noise = training_sizes(inner) if ours else None, 1 / weights.sum()
-    if sizes is None:
-        _check_edge([*compress(classes, seen)], proba[:, seen], likelihood, weights, shares[seen])
-    else:
+    if sizes is not None:
         noise += (shares**2 / np.maximum(sizes, 1)).sum()
         misfit = find_misfit(inner, own_rows, weights, shares, noise)
         if misfit.excess > MAX_MISFIT:
@@ -88,6 +86,8 @@ def estimate_priors(
             f"{MAX_MARGIN:.0%}, only {min(margins.max(), 1):.1%}: these rows or the training rows "
             f"are too few, or the model tells the classes apart too poorly. {_REMEDY}"
         )
+    if sizes is None:
+        _check_edge([*compress(classes, seen)], proba[:, seen], likelihood, weights, shares[seen])
     return dict(zip(classes, shares.tolist(), strict=True))
 
 

@@ -80,7 +80,7 @@ class Source:
         self._frame = as_frame(X)
         if self._frame is not None:
             self.n_rows, self.n_columns = self._frame.shape
-            self._given = self._frame.columns
+            self._given: list[Any] = self._frame.columns
             self.keys = _as_keys(self._given)
             if self._given != list(range(self.n_columns)):
                 self.names = self.keys

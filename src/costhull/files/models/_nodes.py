@@ -28,17 +28,15 @@ def decode_schema(field: Field) -> Schema:
             item["categories"].labels(int(item["kind"].value == "category"), OTHER),
             item["pooled"].flag(),
             item["had_missing"].flag(),
-            None if item.value.get("unit") is None else item["unit"].text(),
-            "ordered" in item.value and item["ordered"].flag(),
-            _years(item["years"]) if item.value.get("years") else None,
+            None if item["unit"].value is None else item["unit"].text(),
+            item["ordered"].flag(),
+            _years(item["years"]) if item["years"].value is not None else None,
         )
         for item in field["columns"].each(1, 100_000_000)
     )
     if len({feature.name for feature in features}) < len(features):
         raise field["columns"].wrong("columns with different names")
-    return Schema(
-        features, field["named"].flag(), "numbered" in field.value and field["numbered"].flag()
-    )
+    return Schema(features, field["named"].flag(), field["numbered"].flag())
 
 
 def _years(field: Field) -> tuple[int, int]:
