@@ -26,6 +26,12 @@ def table(name):
     return X, X.pop("class")
 
 
+def weight_checks(estimator):
+    """Return the scikit-learn checks that hold only where weights are declared to be counts."""
+    names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
+    return {} if estimator.counts else dict.fromkeys(names, "weights are not counts")
+
+
 def risks(n_rows, base=-2, seed=0):
     """Return five normal columns, of which three set the log-odds of "bad", and the classes."""
     import pandas as pd

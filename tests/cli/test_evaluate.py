@@ -69,3 +69,23 @@ def test_weka_costs_follow_the_order_that_the_table_declares(run):
     assert run.json("evaluate m.json t.arff --costs '[0 1; 70 0]'")["costs"] == wanted
     assert set(run.table("predict m.json t.arff --costs '[0 1; 70 0]'")["decision"]) == {"no"}
     run("compare m.json t.arff --costs '[0 1; 70 0]'")
+
+
+def test_c31_predicts_own_output_can_be_reported_on(run, model):
+    run("predict model.json new.csv --out decided.csv")
+    document = run.json("evaluate decided.csv --target class --costs costs.csv --report r.html")
+    assert document["mean_cost"] == pytest.approx(run.json(EVALUATE)["mean_cost"])
+    assert Path("r.html").exists()
+
+
+def test_c31_a_saved_policy_takes_a_file_of_scores(run, model):
+    run("predict model.json new.csv --out scores.csv")
+    scores = pl.read_csv("scores.csv")["p_bad", "class"]
+    scores.write_csv("scores.csv")
+    policy = costhull.MinimumCostClassifier(None, model.costs_).fit(scores, scores["class"])
+    costhull.save(policy, "policy.json")
+    decisions = policy.predict(scores)
+    assert run.table("predict policy.json scores.csv")["decision"].to_list() == list(decisions)
+    document = run.json("evaluate policy.json scores.csv --target class --report r.html")
+    expected = costhull.mean_cost(scores["class"], decisions, model.costs_)
+    assert document["mean_cost"] == pytest.approx(expected)

@@ -99,12 +99,15 @@ def folds_of():
 
     def list_folds(X, y, weights=None, groups=None, cv=5, random_state=0):
         from costhull.cluster._census import Census
+        from costhull.cluster._copies import Copies
         from costhull.cluster._folds import Folds
         from costhull.evaluation import Batch
 
         batch = Batch(X, y, weights, groups)
         census = Census.of(batch)
-        folds, rows = Folds.of(cv, census, random_state), census.places()[0].label(batch)
+        none = Copies(frozenset(), None, False, np.empty(0), np.empty(0))
+        folds = Folds.of(cv, census, none, False, random_state)
+        rows = census.places()[0].label(batch)
         dealt = folds.deal(rows, groups)
         sides = [folds.sides(dealt, fold) for fold in range(folds.k)]
         return [(rows.rows[train], rows.rows[test]) for train, test in sides]

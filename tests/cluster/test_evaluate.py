@@ -1,8 +1,10 @@
 """`evaluate` on partitions against the same in memory."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from support import MISS_COSTS, risks
 
 from costhull import CostForestClassifier, CostTreeClassifier, InputError, TimeFolds, evaluate
 
@@ -83,3 +85,34 @@ def test_refusals(make_table, spread):
         evaluate(CostTreeClassifier(), X, y, cv="prefit")
     with pytest.raises(InputError, match="cannot be cut into folds"):
         evaluate(CostTreeClassifier(), X, y, groups=X["shop"] * 0)
+
+
+@pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
+@pytest.mark.parametrize("sampled", [False, True])
+def test_c3_copies_in_other_partitions_do_not_flatter(spread, monkeypatch, sampled):
+    monkeypatch.setattr("costhull.cluster._copies.SAMPLE_KINDS", 600 if sampled else 10**6)
+    X, y = risks(1000, -3)
+    X = pd.concat([X] * 4, ignore_index=True).assign(order_id=np.arange(4000))
+    y, model = pd.Series(np.tile(y, 4)), CostTreeClassifier(MISS_COSTS, cv=2, random_state=0)
+    ours, theirs = evaluate(model, *spread(3, X, y), cv=2), evaluate(model, X, y, cv=2)
+    assert ours.mean_cost_interval == pytest.approx(theirs.mean_cost_interval, rel=0.25)
+    with pytest.raises(InputError, match="copies in other groups"):
+        model.fit(*spread(3, X, y), groups=spread(3, X, X["order_id"])[1])
+
+
+def test_counts_are_shared_out_between_the_folds(spread):
+    X = pd.DataFrame({"x": [1, 1, 2, 2], "cases": [100, 900, 800, 200]})
+    lazy, y = spread(2, X, pd.Series([0, 1, 0, 1]))
+    model = CostTreeClassifier(counts=True, cv=2)
+    summary = evaluate(model, lazy[["x"]], y, sample_weight=lazy["cases"], cv=2)
+    assert summary.mean_cost == pytest.approx(0.15)
+
+
+@pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
+def test_a_leak_is_named_on_a_cluster(spread):
+    X, y = risks(1000)
+    X["late"] = np.where(y == "bad", X["x4"], np.nan)
+    model = CostTreeClassifier(MISS_COSTS, smoothing=30)
+    summary = evaluate(model, *spread(2, X, pd.Series(y)), cv=2)
+    assert summary.leak.columns == ("late",)
+    assert summary.leak.savings < 0.6 < 0.99 < summary.savings

@@ -6,7 +6,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 import costhull
-from costhull import CostHullWarning, CostTreeClassifier, InputError, TimeFolds
+from costhull import CostTreeClassifier, InputError, TimeFolds
 
 pytestmark = pytest.mark.usefixtures("small_nodes")
 
@@ -53,7 +53,7 @@ def test_whole_weights_and_groups(make_table, spread, costs, folds_of, assert_sa
     rng = np.random.default_rng(1)
     weights, groups = X["shop"] * 0 + rng.integers(0, 4, len(X)), X["amount"].round()
     weights[:1000] = 0
-    model = CostTreeClassifier(costs, cv=3, random_state=0)
+    model = CostTreeClassifier(costs, counts=True, cv=3, random_state=0)
     expected = clone(model).set_params(cv=folds_of(X, y, weights, groups, 3)).fit(X, y, weights)
     *lazy, lazy_groups = spread(3, X, y, weights, groups)
     assert_same_tree(model.fit(*lazy, groups=lazy_groups), expected)
@@ -62,7 +62,9 @@ def test_whole_weights_and_groups(make_table, spread, costs, folds_of, assert_sa
 def test_whole_weights_give_the_tree_in_memory_and_are_all_held_out(make_table, spread, costs):
     X, y = make_table(600)
     weights = X["shop"] + 1
-    model = CostTreeClassifier(costs, constraints=["recall(high) >= 70%"], cv=3, random_state=0)
+    model = CostTreeClassifier(
+        costs, constraints=["recall(high) >= 70%"], counts=True, cv=3, random_state=0
+    )
     model.fit(*spread(2, X, y, weights))
     expected = clone(model).fit(X, y, weights)
     np.testing.assert_array_equal(model.tree_.counts, expected.tree_.counts)
@@ -149,10 +151,14 @@ def test_narrow_columns_of_parquet_files_stay_with_their_rows(
     assert_same_tree(model.fit(frame[["size", "colour"]], frame["risk"]), expected)
 
 
-def test_rescaled_weights_are_warned_of(make_table, spread):
-    X, y = make_table(200)
-    with pytest.warns(CostHullWarning, match="sample_weight averages"):
-        CostTreeClassifier(smoothing=1).fit(*spread(2, X, y, X["amount"]))
+@pytest.mark.parametrize("scale", [1e-3, 1000])
+def test_c2_weights_have_no_scale_on_a_cluster(make_table, spread, scale):
+    X, y = make_table(400)
+    model, weights = CostTreeClassifier(smoothing=1), X["shop"] + 1
+    expected = clone(model).fit(X, y, weights)
+    model.fit(*spread(2, X, y, weights * scale))
+    np.testing.assert_array_equal(model.tree_.leaf_rows, expected.tree_.leaf_rows)
+    np.testing.assert_allclose(model.node_proba_, expected.node_proba_)
 
 
 @pytest.mark.parametrize(

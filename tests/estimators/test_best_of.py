@@ -47,8 +47,8 @@ def members():
 
 @parametrize_with_checks(
     [
-        BestOfClassifier({"a": LogisticRegression()}, cv=2),
-        CoverClassifier(tree(), n_estimators=2, cv=2),
+        BestOfClassifier({"a": LogisticRegression()}, counts=True, cv=2),
+        CoverClassifier(tree(), counts=True, n_estimators=2, cv=2),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

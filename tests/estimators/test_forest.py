@@ -73,6 +73,7 @@ def test_groups_are_left_out_whole():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(100), 6)
     X, y = rng.normal(size=(100, 3))[groups], rng.integers(0, 2, 100)[groups]
+    X += rng.normal(0, 1e-6, X.shape)
     model = CostForestClassifier(n_estimators=30, random_state=0)
     assert model.fit(X, y).oob_cost_ < 0.1
     assert model.fit(X, y, groups=groups).oob_cost_ > 0.3
@@ -80,7 +81,7 @@ def test_groups_are_left_out_whole():
 
 def test_counts_give_the_shares_of_the_repeated_rows():
     X, y, counts = [[1], [1], [2], [2]], [0, 1, 0, 1], [100, 900, 800, 200]
-    model = CostForestClassifier(random_state=0).fit(X, y, counts)
+    model = CostForestClassifier(counts=True, random_state=0).fit(X, y, counts)
     np.testing.assert_allclose(model.predict_proba([[1], [2]])[:, 1], [0.9, 0.2], atol=0.01)
     assert model.oob_cost_ == pytest.approx(0.15)
 

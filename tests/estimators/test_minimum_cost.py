@@ -74,7 +74,7 @@ def seen():
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([MinimumCostClassifier(LogisticRegression(), cv=2)])
+@parametrize_with_checks([MinimumCostClassifier(LogisticRegression(), counts=True, cv=2)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -251,7 +251,7 @@ def test_groups_weights_and_parameters_follow_their_rows(seen, cv):
     assert len(seen[1]["rows"]) < len(seen[0]["rows"]) == 3000
     for fit in seen:
         assert set(fit["note"]) == fit["rows"]
-        assert (fit["weights"] == weights[fit["note"]]).all()
+        assert (fit["weights"] == weights[fit["note"]] / 2).all()
         assert set(np.bincount(groups[fit["note"]])) <= {0, 100}
 
 

@@ -207,7 +207,7 @@ def test_formulas_and_row_costs_agree(learner):
         by_formula.with_costs({"good": {"bad": 3}, "bad": {"good": "debt"}})
 
 
-def test_copies_of_a_row_in_one_group_are_one_piece_of_evidence():
+def test_copies_of_a_row_are_one_piece_of_evidence():
     X, y = draw(300)
     search = Search(Timid(), COSTS, random_state=0)
     single = clone(search).fit(X, y).cv_results_["standard_error"]
@@ -215,7 +215,7 @@ def test_copies_of_a_row_in_one_group_are_one_piece_of_evidence():
     grouped = clone(search).fit(X.iloc[rows], y[rows], groups=rows).cv_results_["standard_error"]
     apart = clone(search).fit(X.iloc[rows], y[rows]).cv_results_["standard_error"]
     np.testing.assert_allclose(grouped, single, rtol=0.4)
-    np.testing.assert_allclose(apart, grouped / 3, rtol=0.1)
+    np.testing.assert_allclose(apart, grouped)
 
 
 def test_sample_weights_price_the_rows():

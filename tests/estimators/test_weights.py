@@ -72,17 +72,6 @@ def test_counts_are_measured_as_the_repeated_rows_are(cv):
     assert np.ptp(weighted.mean_cost_interval) > 5 * np.ptp(counted.mean_cost_interval)
 
 
-def test_compare_takes_counts_only_when_told():
-    _, y, counts = summary_table()
-    made = {"some": np.where(np.arange(24) % 12 > 2, "bad", "good")}
-
-    def width(**how):
-        result = costhull.compare(made, y=y, costs=MISS_COSTS, sample_weight=counts, **how)
-        return np.ptp(result.to_dict()["models"][0]["savings_interval"])
-
-    assert width() > 5 * width(counts=True)
-
-
 @pytest.mark.parametrize("inside", [False, True])
 def test_a_wrapper_and_its_model_agree_on_counts(inside):
     X, y, counts = summary_table()

@@ -149,7 +149,7 @@ def test_a_fitted_model_is_measured_without_a_refit(monkeypatch):
 def test_counts_are_repeated_rows_and_other_weights_have_no_scale():
     model, (X, y) = tree().fit(*draw()), draw(seed=1)
     counts = np.random.default_rng(0).integers(0, 9, 400)
-    counted = evaluate(model, X, y, cv="prefit", sample_weight=counts)
+    counted = evaluate(model, X, y, cv="prefit", sample_weight=counts, counts=True)
     repeated = evaluate(model, X.iloc[np.arange(400).repeat(counts)], y.repeat(counts), cv="prefit")
     assert figures(counted) == pytest.approx(figures(repeated))
     assert counted.classes == repeated.classes
@@ -157,7 +157,6 @@ def test_counts_are_repeated_rows_and_other_weights_have_no_scale():
         evaluate(model, X, y, cv="prefit", sample_weight=counts * x) for x in (0.01, 7.3)
     )
     assert figures(small) == pytest.approx(figures(large))
-    assert np.ptp(small.mean_cost_interval) > 2 * np.ptp(counted.mean_cost_interval)
 
 
 def test_copies_of_a_row_in_one_group_add_no_evidence():

@@ -1,4 +1,4 @@
-"""Warnings of tables on which held-out figures are too good."""
+"""Tables on which held-out figures are too good."""
 
 import numpy as np
 import pandas as pd
@@ -6,11 +6,13 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from support import MISS_COSTS, risks
 
 from costhull import (
     CostTreeClassifier,
     MinimumCostClassifier,
     evaluate,
+    mean_cost,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
@@ -41,7 +43,7 @@ def test_leaks(kind):
         "none": y + 3 * X["noise"],
     }[kind]
     found = doubts(X, y)
-    assert found.count("gives the class away") == found.count("'late'") == (kind != "none")
+    assert found.count("given away") == found.count("'late'") == (kind != "none")
 
 
 def test_a_column_that_the_model_does_not_read_is_no_leak():
@@ -57,29 +59,50 @@ def test_a_column_that_the_model_does_not_read_is_no_leak():
 def test_good_probabilities_are_no_leak():
     X, y = table()
     proba = pd.DataFrame({"p_1": 0.8 * y + 0.2 * X["noise"]})
-    assert "gives the class away" not in doubts(proba, y, MinimumCostClassifier(None, COSTS))
+    assert "given away" not in doubts(proba, y, MinimumCostClassifier(None, COSTS))
 
 
-def test_copies():
-    X, y = table()
-    rows = np.append(np.arange(len(y)), np.flatnonzero(y))
-    assert "Many rows of 1 are exact copies" in doubts(X.iloc[rows], y[rows])
-    assert not doubts(X.iloc[rows], y[rows], groups=rows)
-    assert not doubts(X, y)
+def with_leak(n=3000, filled=0.95, usual=np.nan, seed=0):
+    X, y = risks(n, seed=seed)
+    rng = np.random.default_rng(seed)
+    late = (y == "bad") & (rng.random(n) < filled)
+    return X.assign(late=np.where(late, rng.lognormal(size=n), usual)), y
 
 
-def test_rows_that_are_alike_by_chance_are_no_copies():
-    X, y = table()
-    assert X.round(1).duplicated().mean() > 0.3
-    assert not doubts(X.round(1), y)
+@pytest.mark.parametrize(("filled", "usual"), [(0.95, np.nan), (0.6, np.nan), (0.7, 0)])
+def test_c13_a_partial_leak_is_named_beside_the_saving_without_it(filled, usual):
+    X, y = with_leak(filled=filled, usual=usual)
+    model = CostTreeClassifier(MISS_COSTS, random_state=0)
+    summary, clean = evaluate(model, X, y), evaluate(model, X.drop(columns="late"), y)
+    assert summary.leak.columns == ("late",)
+    assert summary.leak.savings == pytest.approx(clean.savings)
+    assert clean.leak is None
+    assert summary.to_dict()["leak"]["mean_cost"] == pytest.approx(clean.mean_cost)
+    ending = " ".join(repr(summary).split("\n\n")[-1].split())
+    assert ending.startswith("But 'late' alone all but gives the class away. Without it")
+    assert f"{clean.savings:.0%} better" in ending
 
 
-def test_counts_on_rows_that_all_differ():
-    X, y = table()
-    weights = np.arange(len(y)) % 3 + 1
-    assert "not as counts" in doubts(X, y, sample_weight=weights, counts=True)
-    assert not doubts(X, y, sample_weight=weights)
-    assert not doubts(X.round(), y, sample_weight=weights, counts=True)
+def test_a_leaks_twin_is_left_out_with_it():
+    X, y = with_leak()
+    summary = evaluate(CostTreeClassifier(MISS_COSTS), X.assign(twin=X["late"] * 2), y, cv=3)
+    assert set(summary.leak.columns) == {"late", "twin"}
+    assert summary.leak.savings < 0.6
+
+
+def test_on_test_rows_a_leak_is_measured_as_not_yet_filled_in():
+    model, (X, y) = CostTreeClassifier(MISS_COSTS).fit(*with_leak()), with_leak(seed=1)
+    expected = mean_cost(y, model.predict(X.assign(late=np.nan)), MISS_COSTS)
+    assert evaluate(model, X, y, cv="prefit").leak.mean_cost == pytest.approx(expected)
+
+
+def test_c11_a_small_tree_is_held_against_a_cost_blind_one_of_its_size():
+    (X, y), (new, actual) = risks(3000), risks(3000, seed=1)
+    model = CostTreeClassifier(MISS_COSTS, max_rules=3, random_state=0).fit(X, y)
+    blind = CostTreeClassifier(max_rules=3, random_state=0).fit(X, y)
+    ignoring = evaluate(model, new, actual, cv="prefit").baselines[-1]
+    assert ignoring.mean_cost == pytest.approx(mean_cost(actual, blind.predict(new), MISS_COSTS))
+    assert ignoring.saved > 0
 
 
 def test_other_terms_than_the_models_own():

@@ -178,7 +178,9 @@ def _shared_types(models: dict[str, Any]) -> dict[str, Any]:
             known = types.setdefault(column, kind)
             if isinstance(known, list) and isinstance(kind, list):
                 types[column] = list(dict.fromkeys(known + kind))
-            elif known != kind:
+            elif isinstance(kind, str) and str(known).partition(":")[0] == kind.partition(":")[0]:
+                types[column] = kind if known == kind else kind.partition(":")[0]
+            else:
                 raise InputError(
                     f"{quote(name)} reads the column {quote(column)} as another type than an "
                     "earlier model does. Fit them with the same --type."

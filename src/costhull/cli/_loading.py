@@ -260,7 +260,7 @@ def wanted_types(
     roles = _roles(columns, baseline)
     ignored = {name: "ignored" for name in columns.ignore or () if name not in roles}
     by_role = {name: kinds[role] for name, role in roles.items() if role in kinds}
-    return reading.types() | ignored | by_role | dict(known or {})
+    return reading.beside(ignored | by_role | dict(known or {}))
 
 
 def to_rows(

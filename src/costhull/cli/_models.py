@@ -16,7 +16,7 @@ from costhull.cli._options import Costs, Reading, Shares
 from costhull.cli._sheets import readings
 from costhull.decisions import estimate_priors, probability_columns
 from costhull.estimators._base import CostClassifier
-from costhull.evaluation import GivenProbabilities
+from costhull.evaluation import GivenProbabilities, reads_probabilities
 from costhull.files import Table, check_ending, check_pairing, read_batches, read_table
 
 
@@ -106,7 +106,7 @@ def open_job(
         job = _probabilities(source, path, costs, training, for_source, for_rows)
     if shares.priors_from is not None:
         types = job.types
-        if isinstance(job.model, GivenProbabilities):
+        if reads_probabilities(job.model):
             types = _probability_types(shares.priors_from, job.model, for_shares)
         priors = priors_from(job.model, shares.priors_from, types, for_shares)
     return job if priors is None else replace(job, model=job.model.with_costs(priors=priors))
@@ -137,6 +137,8 @@ def model_types(model: Any) -> dict[str, Any]:
     for feature in () if inner is None else inner._schema.features:
         if feature.categories and all(isinstance(x, str) for x in feature.categories):
             types[feature.name] = list(feature.categories)
+        elif feature.years is not None:
+            types[feature.name] = "{}:{:04}-{:04}".format(feature.kind, *feature.years)
         elif feature.kind != "ignored":
             types[feature.name] = feature.kind
     return dict.fromkeys(model.costs_.columns, "number") | types
@@ -197,7 +199,10 @@ def _saved_model(
     costs = load_costs(options, table=table, classes=model.classes_.tolist(), base=model.costs_)
     if costs is not None:
         model = model.with_costs(costs)
-    return Job(model, path, reading, reading.types() | model_types(model))
+    types = model_types(model)
+    if reads_probabilities(model):
+        types |= _probability_types(path, model, reading)
+    return Job(model, path, reading, reading.beside(types))
 
 
 def _probabilities(
@@ -226,7 +231,7 @@ def _probabilities(
     return Job(model, path, for_rows, amounts, replace(table, frame=columns))
 
 
-def _probability_types(path: str, model: GivenProbabilities, reading: Reading) -> dict[str, Any]:
+def _probability_types(path: str, model: CostClassifier, reading: Reading) -> dict[str, Any]:
     classes = model.classes_.tolist()
     if path == "-" or not Path(path).is_file():
         # A pipe can be read only once, so there is no looking at its header first.

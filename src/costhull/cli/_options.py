@@ -3,6 +3,7 @@
 def fit(table: TableArgument, columns: Columns, costs: Costs, reading: Reading) -> None: ...
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -176,7 +177,8 @@ class Reading:
         option(
             "--type",
             "COLUMN KIND",
-            "Read a column as number, category, boolean, date or datetime. Repeatable.",
+            "Read a column as number, category, boolean, date or datetime; date:1930-2029 also "
+            "says where two-digit years lie. Repeatable.",
             _READING,
         ),
     ] = None
@@ -221,6 +223,11 @@ class Reading:
     def types(self) -> dict[str, Any]:
         """Return what `--type` says, as `read_table` takes it."""
         return dict(in_tuples(self.type, 2))
+
+    def beside(self, known: Mapping[str, Any]) -> dict[str, Any]:
+        """Return `types` with those that a model knows, which give way only to a span of years."""
+        own = self.types()
+        return own | dict(known) | {name: kind for name, kind in own.items() if ":" in kind}
 
 
 def in_tuples(values: Texts, size: int) -> list[Any]:

@@ -21,6 +21,7 @@ from costhull._progress import track
 from costhull._threads import count_threads
 from costhull._types import Label
 from costhull.cli import _loading
+from costhull.cli._drift import check_drift
 from costhull.cli._models import Job, features, is_model_file, naming
 from costhull.cli._options import Columns, Reading
 from costhull.estimators._lazy import cluster
@@ -102,10 +103,11 @@ class _Loader:
     baseline: str | None
     types: Mapping[str, Any] | None
     by_position: list[str] | None
+    model: Any
 
     def read(self, piece: Slice) -> tuple[Table, _loading.Rows, list[str]]:
         wanted = _loading.wanted_types(self.columns, self.reading, self.baseline, self.types)
-        table, notes = _read(piece, self.columns.target, wanted, self.types is None, self.reading)
+        table, notes = _read(piece, self.columns.target, wanted, self.model, self.reading)
         if table.target is None:
             table.labelled()
         labelled = _keep(table, table.frame[table.target or ""].is_not_null())
@@ -152,7 +154,7 @@ def load_rows(
     by_position = None
     if model is not None and not model._schema.named:
         by_position = features(model, pl.DataFrame(schema=slices[0].columns)).columns
-    loader = _Loader(columns, reading, baseline, types, by_position)
+    loader = _Loader(columns, reading, baseline, types, by_position, model)
     tasks = [_part(x, loader.outline).run("outline", _same) for x in slices]
     # The first slice shows a wrong option at once.
     outlines: list[_Outline] = dask.fetch(tasks[0]) + dask.fetch(*tasks[1:])
@@ -250,7 +252,7 @@ def _new_folder(path: Path) -> Iterator[Path]:
 def _decide(
     decide: Callable[[Job, Table], pl.DataFrame], path: Path | None, piece: Slice, job: Job
 ) -> tuple[pl.DataFrame | None, list[str]]:
-    table, notes = _read(piece, None, job.types, False, job.reading)
+    table, notes = _read(piece, None, job.types, job.model, job.reading)
     if path is None:
         return decide(job, table), notes
     write_table(decide(job, table), path)
@@ -258,10 +260,11 @@ def _decide(
 
 
 def _read(
-    piece: Slice, target: str | None, types: Mapping[str, Any], infer: bool, reading: Reading
+    piece: Slice, target: str | None, types: Mapping[str, Any], model: Any, reading: Reading
 ) -> tuple[Table, list[str]]:
     with _CATCHING, warnings.catch_warnings(record=True, action="always") as caught:
-        table = piece.read(target, types, infer, **reading.keywords())
+        table = piece.read(target, types, model is None, **reading.keywords())
+        check_drift(model, table)
     return table, [str(x.message) for x in caught if x.category is CostHullWarning]
 
 

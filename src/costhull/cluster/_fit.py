@@ -11,7 +11,7 @@ from costhull._errors import InputError, quote
 from costhull._progress import track
 from costhull._types import Floats, Ints
 from costhull.cluster._binning import Cuts, bin_parts, place_edges
-from costhull.cluster._blocks import Share
+from costhull.cluster._blocks import Block, Share
 from costhull.cluster._census import Census, take_census
 from costhull.cluster._copies import Copies
 from costhull.cluster._folds import Folds, check_cv, usable
@@ -19,6 +19,7 @@ from costhull.cluster._growth import grow_spread
 from costhull.cluster._parts import Part
 from costhull.cluster._subtrees import Job
 from costhull.cluster._survey import Survey, take_survey
+from costhull.cluster._tasks import fetch, task
 from costhull.costs import CostMatrix
 from costhull.decisions import as_constraints
 from costhull.estimators._target import Target, check_counts
@@ -93,7 +94,12 @@ def fit_tree(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
         held = _fold_tree(*grow(Share(folds, fold), table.fold_totals[fold, 0]))
         scores.append(brier_scores(held.tree, held.leaves, held.rows, held.weights))
         fold_trees += [held] if model._needs_held_out() else []
-    model.tree_ = grow(Share(), target.class_counts)[0].on_values(table.bins)
+    grown = grow(Share(), target.class_counts)[0]
+    model.tree_ = grown.on_values(table.bins)
+    if census.weighted and not model.counts:
+        count = partial(_rows_by_leaf, grown.on_bins)
+        sizes = fetch(*(task("count-rows", count, block) for block in table.blocks))
+        model.tree_ = replace(model.tree_, leaf_rows=np.sum(sizes, axis=0, dtype=np.float64))
     model._smooth(choose_strength(scores))
     merged, leaves = _merged_rows(model.tree_, target)
     if copies is not None:
@@ -128,11 +134,15 @@ def _case_weights(census: Census, copies: Copies, cv: Any) -> Floats:
     return np.asarray(np.maximum(copies.case_weights, in_a_group))
 
 
+def _rows_by_leaf(tree: Tree, block: Block) -> Ints:
+    return np.bincount(tree.apply(block.codes), minlength=tree.n_nodes)[tree.leaves]
+
+
 def _profiles(bins: Bins, cuts: Cuts, survey: Survey) -> dict[str, Profile]:
     profiles = amount_profiles(bins, None, None, np.empty(0))
     least = () if survey.least_amounts is None else survey.least_amounts
     for (name, typical), lowest in zip(cuts.amounts.items(), least, strict=True):
-        profiles[name] = Profile(bins.profiles.get(name, typical), bool(lowest < 0))
+        profiles[name] = Profile(bins.profiles.get(name, typical), bool(lowest < 0)).rounded()
     return profiles
 
 

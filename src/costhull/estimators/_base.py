@@ -1,6 +1,7 @@
 """What every costhull estimator shares: probabilities are learnt once, and costs apply last."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Self, cast
@@ -9,8 +10,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from costhull._errors import InputError, listing, quote, warn
-from costhull._inputs import label_array, sort_labels
+from costhull._errors import InputError, quote, warn
+from costhull._inputs import label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs, match_labels, read_amounts
 from costhull.decisions import (
@@ -28,7 +29,9 @@ from costhull.decisions import (
     shift_priors,
     within_capacity,
 )
+from costhull.estimators._callers import check_amounts
 from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
+from costhull.estimators._recoding import RecodedError, recoded_labels
 from costhull.estimators._target import Target
 from costhull.metrics import mean_cost, savings
 
@@ -61,6 +64,9 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     # None if y arrived recoded to 0, 1, ... and so cannot be matched to labelled costs.
     _policy: Policy | None
     _expects_row_costs = False
+    _pools_by_cost = True
+    # The labels that the classes are positions among, as `recoded_labels` gives them.
+    _recoded: list[Label] | None = None
     # A fold's model stands for the one that is kept, so its constraints get that one's margins.
     _lent_evidence: Floats | None = None
 
@@ -76,15 +82,22 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _begin_fit(self, X: TableLike, target: Target, row_costs: RowCostsLike) -> None:
         """Take the classes, and check the costs against the data before any long work."""
         self.classes_, self.class_counts_ = target.classes, target.class_counts
-        self._held_out = None
+        self._held_out, self._recoded = None, recoded_labels(self, target.classes)
         self._expects_row_costs = row_costs is not None
         self._policy = self._plain_policy()
         if self._policy is not None:
             check_rows(self._policy.cells(X, row_costs), len(target.codes))
             charged_cells(self._policy, as_constraints(self.constraints))
             if row_costs is None and self.costs_.columns:
-                _warn_if_scaled(self.costs_, X)
+                check_amounts(self.costs_, X)
         self._priors_in_use()
+
+    def _by_code(self, given: Any) -> Any:
+        """Return `{class: value}` in the classes that y arrived in."""
+        if not self._recoded or not isinstance(given, Mapping):
+            return given
+        found = match_labels(list(given), self._recoded)
+        return {key if at is None else at: given[key] for key, at in zip(given, found, strict=True)}
 
     def _priors_in_use(self) -> Floats | None:
         """Return the shares that `predict_proba` assumes, unless they are the training rows'."""
@@ -92,7 +105,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self._policy.priors
         if self.priors is None:
             return None
-        codes, named = self.classes_.astype(int), decoded_classes(self.classes_, self.costs)
+        codes = self.classes_.astype(int)
+        named = self._recoded or [*range(codes.max() + 1)]
         priors = check_priors(self.priors, named)[codes]
         check_reachable(self.class_counts_, priors, [named[code] for code in codes])
         return priors / priors.sum() if priors.any() else None
@@ -127,7 +141,9 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             evidence /= np.maximum(
                 held_out.counts.sum(axis=0) / target.class_counts.clip(1e-300), 1
             )
-        return replace(held_out, evidence=evidence)
+        return replace(held_out, evidence=evidence).pooled(
+            self._policy if self._pools_by_cost else None
+        )
 
     def _summarise_rows(
         self,
@@ -139,12 +155,15 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         row_costs: RowCostsLike,
     ) -> HeldOut:
         codes, costs = target.codes[rows], self._fitted_policy.costs
+        # Copies are one person's row, and so is a row that is tested twice.
+        own, cases = target.weights[rows], weights / target.units.case_weights[rows].clip(1e-300)
+        cases /= np.where(own > 0, np.bincount(rows, weights)[rows] / own.clip(1e-300), 1).clip(1)
         if row_costs is not None:
             cells = self._fitted_policy.cells(X, row_costs)[rows]
-            return HeldOut.from_rows(proba, codes, weights, row_costs=cells)
+            return HeldOut.from_rows(proba, codes, weights, row_costs=cells, rows=cases)
         amounts = read_amounts(costs, X)[rows].T if costs.columns else ()
         return HeldOut.from_rows(
-            proba, codes, weights, dict(zip(costs.columns, amounts, strict=True))
+            proba, codes, weights, dict(zip(costs.columns, amounts, strict=True)), rows=cases
         )
 
     def _end_fit(self, held_out: HeldOut | None) -> None:
@@ -153,10 +172,9 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _plain_policy(self) -> Policy | None:
         classes = tuple(self.classes_.tolist())
-        costs = None if self.costs is None else CostMatrix(self.costs)
-        if costs is not None and is_recoded(classes, costs):
+        if self._recoded is not None:
             return None
-        costs = as_costs(costs, classes)
+        costs = as_costs(self.costs, classes)
         priors = None if self.priors is None else check_priors(self.priors, classes)
         if priors is not None:
             check_reachable(self.class_counts_, priors, classes)
@@ -245,6 +263,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for name, value in {"costs": costs, **given}.items():
             if value is not KEEP:
                 setattr(model, name, value)
+        if costs is not KEEP and self._recoded is not None:
+            model._recoded = recoded_labels(model, self.classes_)
         model._apply_costs()
         was_tuned = self._policy is not None and self._policy.scale is not None
         if was_tuned and not hasattr(self, "tune"):
@@ -326,51 +346,3 @@ def score_decisions(
     if model.priors is not None:
         return 1 - mean_cost(y, decisions, model.costs_, **given)
     return float(np.average(decisions == np.ravel(y), weights=sample_weight))
-
-
-class RecodedError(InputError, AttributeError):
-    """No decisions can be made. It is an AttributeError so that `hasattr` on a model works."""
-
-    @classmethod
-    def of(cls, classes: Array) -> Self:
-        """Return the error for a model that was fitted on these codes."""
-        return cls(
-            f"This model was fitted on the classes {classes.tolist()}, which the costs do not "
-            "name, so it gives probabilities but no decisions. If an ensemble recoded y, wrap the "
-            "ensemble in MinimumCostClassifier; otherwise give the costs the same labels as y."
-        )
-
-
-def is_recoded(classes: tuple[Any, ...], costs: CostMatrix) -> bool:
-    """Tell whether classes look like the codes that scikit-learn's ensembles pass as y."""
-    numbered = all(
-        not isinstance(label, str | bool) and 0 <= label < len(costs.classes) for label in classes
-    )
-    return costs.labelled and numbered and None in match_labels(classes, costs.classes)
-
-
-def decoded_classes(codes: Array, costs: CostsLike) -> list[Label]:
-    """Return the classes that the codes 0, 1, ... stand for: those of the costs, sorted."""
-    named = sort_labels(list(CostMatrix(costs).classes))
-    if codes.max() != len(named) - 1:
-        raise InputError(
-            f"y has the classes {listing(codes)}, which may stand for any of the costs' "
-            f"{listing(named)}. Give the costs just the classes that y has, or y's own labels."
-        )
-    return named
-
-
-def _warn_if_scaled(costs: CostMatrix, X: TableLike) -> None:
-    for name, values in zip(costs.columns, read_amounts(costs, X).T, strict=True):
-        if len(values) < 10:
-            return
-        standard = abs(values.mean()) < 1e-5 and abs(values.std() - 1) < 1e-5 + 1 / len(values)
-        unit = np.allclose([values.min(), values.max()], [0, 1], rtol=0, atol=1e-6)
-        # A column of flags, or of a few round shares, runs from 0 to 1 by nature.
-        if standard or (unit and not np.allclose(values, values.round(2), rtol=0, atol=1e-6)):
-            warn(
-                f"The costs read {quote(name)}, which looks "
-                f"{'standardised' if standard else 'scaled to 0..1'}. If an earlier step scaled "
-                "it, the decisions rest on wrong amounts: pass that column through unchanged, or "
-                "wrap the whole pipeline in MinimumCostClassifier."
-            )

@@ -23,8 +23,10 @@ from costhull.estimators._wrapped import (
     Training,
     check_nothing_dropped,
     declares_counts,
+    in_order,
     learnt_counts,
     learnt_probabilities,
+    unchecked_names,
 )
 
 
@@ -49,6 +51,7 @@ class Chooser(CostClassifier):
     _member_held_out: dict[str, HeldOut]
     held_out_costs_: dict[str, float]
     best_name_: str
+    _names: list[Any] | None = None
 
     def _start(
         self,
@@ -62,6 +65,7 @@ class Chooser(CostClassifier):
             X = np.asarray(X)
         target = read_examples(X, y, sample_weight, groups, counts=self._takes_counts(), cv=self.cv)
         self._begin_fit(X, target, row_costs)
+        self._names = unchecked_names(X)
         self.estimators_, self._member_held_out = {}, {}
         return Examples(X, target, sample_weight is not None, groups, row_costs)
 
@@ -94,7 +98,7 @@ class Chooser(CostClassifier):
 
     def _summarise(self, proba: Floats, tested: Any, weights: Floats, rows: Examples) -> HeldOut:
         if self._policy is None:
-            return HeldOut.from_rows(proba, rows.target.codes[tested], weights)
+            return HeldOut.from_rows(proba, rows.target.codes[tested], weights).pooled(None)
         return self._hold_out(proba, tested, weights, rows.X, rows.target, rows.row_costs)
 
     def _apply_costs(self) -> None:
@@ -146,7 +150,7 @@ class Chooser(CostClassifier):
         )
 
     def _proba(self, X: TableLike) -> Floats:
-        return self._proba_of(self.estimators_[self.best_name_], X)
+        return self._proba_of(self.estimators_[self.best_name_], in_order(X, self._names))
 
     def _proba_of(self, member: Any, X: TableLike) -> Floats:
         """Return a member's probabilities under y's class shares, whatever it learnt from."""

@@ -184,7 +184,7 @@ def _least(class_sizes: Array) -> Floats:
 
 
 def _identifies(column: Any) -> bool:
-    values = column.values
+    values = column.values if column.exact is None else column.exact[1]
     if column.labels is not None:
         return bool(len(column.labels) >= IDENTIFIER_SHARE * len(values))
     return column.kind == "number" and all_whole(values[:_FIRST_ROWS]) and _differ(values)
@@ -202,12 +202,18 @@ def _dense(source: Source) -> Source:
 
 def _hashes(column: Any) -> Hashes:
     """Return a number for each cell, which is the same for that value in any part of a table."""
+    if column.exact is not None:
+        return _spelt(*column.exact)
     if column.labels is None:
         values = np.add(column.values, 0.0, dtype=np.float64)  # -0 becomes 0.
         values[np.isnan(values)] = np.nan
         return np.asarray(values.view(np.uint64))
-    spelt = pl.Series([*map(str, column.labels)], dtype=pl.String).hash().to_numpy()
-    return np.asarray(np.append(spelt, np.float64(np.nan).view(np.uint64))[column.values])
+    return _spelt(column.labels, column.values)
+
+
+def _spelt(labels: list[Any], codes: Ints) -> Hashes:
+    spelt = pl.Series([*map(str, labels)], dtype=pl.String).hash().to_numpy()
+    return np.asarray(np.append(spelt, np.float64(np.nan).view(np.uint64))[codes])
 
 
 def _differ(values: Array) -> bool:

@@ -53,6 +53,9 @@ class CoverClassifier(Chooser):
     training_costs_ : by name, the costs that each tree was grown for.
     """
 
+    # The held-out rows steer the growth, which must not depend on the costs in force.
+    _pools_by_cost = False
+
     def __init__(
         self,
         estimator: Any = None,

@@ -142,7 +142,7 @@ class GrownClassifier(CostClassifier):
         )
 
     def _class_weight(self) -> Floats | None:
-        given, classes = self.growth_weight, self.classes_.tolist()
+        given, classes = self._by_code(self.growth_weight), self.classes_.tolist()
         if given is None:
             return None
         if isinstance(given, str) and given == "balanced":

@@ -32,7 +32,9 @@ from costhull.estimators._wrapped import (
     Training,
     check_nothing_dropped,
     declares_counts,
+    in_order,
     learnt_probabilities,
+    unchecked_names,
 )
 
 # Tuning takes time in proportion to the square of the number of classes.
@@ -78,6 +80,7 @@ class MinimumCostClassifier(CostClassifier):
     estimator_: Any
     calibration_: Calibration | None
     training_priors_: Floats | None
+    _names: list[Any] | None = None
 
     def __init__(
         self,
@@ -140,10 +143,12 @@ class MinimumCostClassifier(CostClassifier):
         if self._is_given():
             target = _with_classes(target, self._given_classes(X, target.classes.tolist()))
         self._begin_fit(X, target, row_costs)
+        self._names = unchecked_names(X)
         classes = self.classes_.tolist()
         self.calibration_, self.training_priors_ = None, None
         if self.training_priors is not None:
-            self.training_priors_ = check_priors(self.training_priors, classes, "training_priors")
+            given = self._by_code(self.training_priors)
+            self.training_priors_ = check_priors(given, classes, "training_priors")
 
         if self._is_given():
             self.estimator_ = None if self.estimator is None else self.estimator.estimator
@@ -287,7 +292,9 @@ class MinimumCostClassifier(CostClassifier):
     def _raw_proba(self, X: TableLike) -> Floats:
         if self.estimator_ is None:
             return read_probabilities(X, self.classes_.tolist())
-        return learnt_probabilities(self.estimator_, X, self.classes_.tolist())
+        return learnt_probabilities(
+            self.estimator_, in_order(X, self._names), self.classes_.tolist()
+        )
 
     def _rebalance(self, proba: Floats) -> Floats:
         """Move probabilities from the estimator's class shares to those of y."""

@@ -31,13 +31,11 @@ from costhull.estimators._base import (
     KEEP,
     NO_ROW_COSTS,
     CostClassifier,
-    RecodedError,
-    decoded_classes,
-    is_recoded,
     score_decisions,
 )
 from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
 from costhull.estimators._parameters import check_choice, check_number
+from costhull.estimators._recoding import RecodedError, recoded_labels
 from costhull.estimators._target import read_examples
 from costhull.estimators._training_costs_learner import (
     Learner,
@@ -48,7 +46,7 @@ from costhull.estimators._training_costs_plan import Candidate, Plan, typical_co
 from costhull.estimators._training_costs_splits import Splits
 from costhull.estimators._training_costs_table import TrainingCostTable
 from costhull.estimators._training_costs_trial import Trial
-from costhull.estimators._wrapped import Training, declares_counts
+from costhull.estimators._wrapped import Training, declares_counts, in_order, unchecked_names
 from costhull.metrics import find_decisions, predict_with
 
 # A nearest candidate whose ratio is off by more than a factor of 2 is no stand-in for the default.
@@ -158,12 +156,16 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         target = read_examples(
             X, y, sample_weight, groups, counts=declares_counts(self), cv=self.cv
         )
-        self.classes_ = target.classes
-        costs = None if self.costs is None else CostMatrix(self.costs)
-        self._recoded = costs is not None and is_recoded(tuple(target.classes.tolist()), costs)
-        if self._recoded:
-            named = label_array(decoded_classes(target.classes, costs))
-            target = replace(target, classes=named[target.classes.astype(int)])
+        self.classes_, self._names = target.classes, unchecked_names(X)
+        named = recoded_labels(self, target.classes)
+        self._recoded = named is not None
+        if named == []:
+            raise InputError(
+                f"y has the classes {listing(target.classes)}, which may stand for any of the "
+                "costs'. Give the costs just the classes that y has, or y's own labels."
+            )
+        if named:
+            target = replace(target, classes=label_array(named)[target.classes.astype(int)])
         weighted = sample_weight is not None
         training = Training.of(self._learner.estimator, X, target, weighted, groups, fit_params)
         splits = Splits.of(self.cv, training, target, self.refit, self.random_state)
@@ -181,6 +183,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._held_out = splits.held_out(policy, None if row_costs is None else cells, answers)
         self.n_splits_, self._trained_for = len(splits.folds), policy.costs.decisions
         self._choose(plan)
+        self._held_out = self._held_out.pooled(policy)
         return self
 
     def _checked_learner(self) -> Learner:
@@ -311,7 +314,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if is_lazy(X):
             return cast(Array, cluster().predict_lazily(self, X, row_costs))
         model, row_costs = self._deciding(row_costs)
-        return np.asarray(predict_with(model, X, row_costs))
+        return np.asarray(predict_with(model, in_order(X, self._names), row_costs))
 
     @available_if(_has_proba)  # type: ignore[untyped-decorator]
     def decide(
@@ -322,7 +325,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         `capacity`, `{decision: cap}`, is kept exactly on these rows.
         """
         refuse_lazy(X, "decide")
-        model, taken = self._deciding(row_costs)
+        (model, taken), X = self._deciding(row_costs), in_order(X, self._names)
         policy, proba = self._policy(), self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
         if isinstance(decider(model), CostClassifier):
@@ -357,7 +360,9 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         check_is_fitted(self, "best_estimator_")
         if is_lazy(X):
             return cast(Floats, cluster().predict_proba_lazily(self, X))
-        return np.asarray((self._pricing or self.best_estimator_).predict_proba(X))
+        return np.asarray(
+            (self._pricing or self.best_estimator_).predict_proba(in_order(X, self._names))
+        )
 
     def score(
         self,

@@ -2,13 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints
 from costhull.costs import costs_for_rows
-from costhull.decisions import Policy, least_cost, prior_weights
+from costhull.decisions import (
+    Policy,
+    expected_costs,
+    group_means,
+    least_cost,
+    neighbours,
+    positions,
+    prior_weights,
+)
 from costhull.estimators._training_costs_learner import Answers
 from costhull.estimators._training_costs_plan import Candidate
 from costhull.estimators._training_costs_table import regrets
@@ -44,6 +53,43 @@ class HeldOutRows:
                 "again with these costs."
             )
         return costs_for_rows(policy.true_costs, self.amounts)
+
+    def pooled(self, policy: Policy) -> Self:
+        """Give each row the mean probabilities and costs of its neighbours, and lose the order."""
+        used = np.flatnonzero(self.weights)
+        weights, units = self.weights[used], self.units[used]
+        probas = [x.proba[used] for x in self.answers if x.proba is not None]
+        cells = self.cells(policy)
+        cells = cells if cells.ndim == 2 else cells[used]
+        kinds = [x.decided[used] for x in self.answers if x.decided is not None]
+        kinds += [expected_costs(policy.shift(x), cells).argmin(axis=1) for x in probas]
+        amounts = [x[used] for x in self.amounts.values()]
+        if self.row_costs is not None:
+            amounts += [*cells.reshape(len(used), -1).T]
+        # A row that is tested twice is still one row, and so is a group.
+        rows = (self.cases / np.bincount(units, minlength=len(self.cases)).clip(1))[units]
+        group = neighbours(positions(probas, amounts, weights), rows, *kinds)
+        order = np.lexsort((self.codes[used], group))
+        kept, (names, first, unit) = used[order], np.unique(units[order], True, True)
+
+        def means(values: Floats) -> Floats:
+            return group_means(values[used], group, weights)[group[order]]
+
+        return type(self)(
+            self.codes[kept],
+            self.weights[kept],
+            first.argsort().argsort()[unit],
+            self.cases[names[first.argsort()]],
+            {name: means(values) for name, values in self.amounts.items()},
+            None if self.row_costs is None else means(self.row_costs),
+            [
+                Answers(
+                    None if x.decided is None else x.decided[kept],
+                    None if x.proba is None else means(x.proba),
+                )
+                for x in self.answers
+            ],
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import get_tags
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull._inputs import count_rows, encode_labels, label_array, take_rows
+from costhull._inputs import as_frame, count_rows, encode_labels, label_array, take_rows
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import match_labels
 from costhull.decisions import as_constraints, decider, read_probabilities, shift_priors
@@ -36,6 +36,26 @@ def learnt_probabilities(model: Any, X: TableLike, classes: Sequence[Label]) -> 
         return _spread(inner._proba(X), own, classes)
     shares = inner.class_counts_ / inner.class_counts_.sum()
     return _spread(shift_priors(probabilities_of(model, X, own), priors, shares), own, classes)
+
+
+def unchecked_names(X: TableLike) -> list[Any] | None:
+    """Return a frame's column names if they are not all text, as scikit-learn then ignores them."""
+    frame = as_frame(X)
+    return (
+        None if frame is None or all(isinstance(x, str) for x in frame.columns) else frame.columns
+    )
+
+
+def in_order(X: TableLike, names: list[Any] | None) -> TableLike:
+    """Return X with its columns in the order of the `unchecked_names` of training."""
+    if names is None or (frame := as_frame(X)) is None or frame.columns == names:
+        return X
+    if set(frame.columns) != set(names):
+        raise InputError(
+            f"The model was trained on the columns {listing(names)}, but these are "
+            f"{listing(frame.columns)}. Rename them, or pass an array in the training order."
+        )
+    return X[names]
 
 
 def learnt_counts(model: Any, classes: Sequence[Label]) -> Floats | None:

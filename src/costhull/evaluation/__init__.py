@@ -4,6 +4,7 @@ from costhull.evaluation._evaluate import evaluate
 from costhull.evaluation._given import GivenProbabilities
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._rows import Batch
+from costhull.evaluation._shuffling import reads_probabilities
 from costhull.evaluation._summary import Baseline, ClassResult, ConstraintCheck, FoldResult, Summary
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "Measurement",
     "Summary",
     "evaluate",
+    "reads_probabilities",
 ]

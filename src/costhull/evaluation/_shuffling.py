@@ -1,14 +1,17 @@
 """Finding the columns that a model may lean on, and replacing one of them."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
+from costhull._errors import CostHullWarning
 from costhull._inputs import as_frame
 from costhull._types import TableLike
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._minimum_cost import MinimumCostClassifier
 from costhull.evaluation._given import GivenProbabilities
+from costhull.tree import Source
 
 _MOST_COLUMNS = 30
 # A model whose use of its columns cannot be seen has all of them tried, up to this many.
@@ -44,11 +47,10 @@ def learnt_columns(model: Any, X: TableLike) -> dict[int, str]:
     names = [f"x{at}" for at in range(X.shape[1])] if frame is None else [*map(str, frame.columns)]
     if not isinstance(model, GrownClassifier):
         return dict(enumerate(names))
-    learnt = {at: x.name for at, x in enumerate(model._schema.features) if x.kind != "ignored"}
-    place = {name: at for at, name in enumerate(names)}
-    if model._schema.named and all(name in place for name in learnt.values()):
-        return {place[name]: name for name in learnt.values()}
-    return {at: names[at] for at in learnt if at < len(names)}
+    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        where = model._schema.locate(Source(X), type(model).__name__)
+    pairs = zip(where, model._schema.features, strict=True)
+    return {at: names[at] for at, feature in pairs if feature.kind != "ignored"}
 
 
 def reads_probabilities(model: Any) -> bool:

@@ -152,7 +152,8 @@ def test_counts_narrow_the_interval_and_groups_do_not():
         return np.ptp(compare(models, y=y, costs=TWO, **more).results["b"].extra_cost_interval)
 
     plain = width(models, y)
-    assert width(models, y, sample_weight=16) == pytest.approx(plain / 4, rel=0.2)
+    assert width(models, y, sample_weight=16) == plain
+    assert width(models, y, sample_weight=16, counts=True) == pytest.approx(plain / 4, rel=0.2)
     grouped = width(repeated, np.repeat(y, 16), groups=np.repeat(np.arange(300), 16))
     assert grouped == pytest.approx(plain, rel=0.2)
 

@@ -114,7 +114,8 @@ def fit(
         if test is not None:
             measuring = replace(columns, target=rows.table.target, ignore=None, time=None)
             with _sheets.as_test_sheet():
-                tested = load(test, measuring, for_test, baseline=baseline, types=types)
+                known: Any = {"types": types} | ({} if scheduler is None else {"model": model})
+                tested = load(test, measuring, for_test, baseline=baseline, **known)
             if scheduler is None:
                 _drift.check_drift(model, tested.table)
             split = page.groups(tested.table)

@@ -1,0 +1,72 @@
+"""Classes that arrive as 0, 1, and so on, in place of their labels."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from costhull._errors import InputError, listing
+from costhull._inputs import sort_labels
+from costhull._types import Array, Label
+from costhull.costs import CostMatrix, match_labels
+from costhull.estimators._callers import classes_are_binarised, classes_are_codes
+
+_BY_CLASS = ("priors", "training_priors", "growth_weight")
+
+
+class RecodedError(InputError, AttributeError):
+    """No decisions can be made. It is an AttributeError so that `hasattr` on a model works."""
+
+    @classmethod
+    def of(cls, classes: Array) -> Self:
+        """Return the error for a model that was fitted on these codes."""
+        return cls(
+            f"This model was fitted on the classes {classes.tolist()}, which the costs do not "
+            "name, so it gives probabilities but no decisions. If an ensemble recoded y, wrap the "
+            "ensemble in MinimumCostClassifier; otherwise give the costs the same labels as y."
+        )
+
+
+def recoded_labels(model: Any, classes: Array) -> list[Label] | None:
+    """Return the labels that y's classes are positions among, or None if they are their own.
+
+    The list is empty if nothing tells which labels they are, and no probability depends on it.
+    """
+    costs = None if model.costs is None else CostMatrix(model.costs)
+    decides = costs is not None or getattr(model, "constraints", None)
+    if decides and classes_are_binarised():
+        raise InputError(
+            "One-against-the-rest and one-against-one classifiers decide by probability, and would "
+            "ignore the costs. Use the model itself, which takes any number of classes, or for "
+            "several labels MultiOutputClassifier."
+        )
+    codes, given = classes.tolist(), [getattr(model, name, None) for name in _BY_CLASS]
+    by_label = [list(dict(x)) for x in given if isinstance(x, Mapping) or hasattr(x, "iloc")]
+    priced = list(costs.classes) if costs is not None and costs.labelled else []
+    if not all(type(x) is int and x >= 0 for x in codes):
+        return None
+    if classes_are_codes():
+        known = [x for x in (priced, *by_label) if len(x) == codes[-1] + 1]
+        if not known and not by_label:
+            return [] if priced or getattr(model, "constraints", None) else None
+    elif codes[-1] < len(priced) and None in match_labels(codes, priced):
+        known = [priced] if len(priced) == codes[-1] + 1 else []
+    else:
+        return None
+    if known and _sort_one_way(labels := sort_labels(known[0])):
+        return (
+            None if match_labels([*range(len(labels))], labels) == [*range(len(labels))] else labels
+        )
+    if by_label:
+        raise InputError(
+            f"scikit-learn has recoded y to {listing(codes)}, so there is no telling which class "
+            f"is {listing(by_label[0])}. Name every class of y, and no other, in the priors or the "
+            "costs, with labels of y's type."
+        )
+    return []
+
+
+def _sort_one_way(labels: list[Label]) -> bool:
+    """Tell whether labels such as "2" and "10" come in one order, as text and as numbers."""
+    try:
+        return sorted(labels, key=float) == labels
+    except ValueError:
+        return True
