@@ -30,14 +30,7 @@ NASTY = ["</script><b>", 'O\'Brien "x"', "back\\slash\\", "line\r\nend", "`a`*/ 
 def in_python(model, X):
     code = {}
     exec(export(model, "python"), code)
-
-    def decide(row):
-        try:
-            return code["decide"](row)
-        except ValueError:
-            return None
-
-    return [decide(row) for row in X.iter_rows(named=True)]
+    return [code["decide"](row) for row in X.iter_rows(named=True)]
 
 
 def in_sqlite(model, X):
@@ -73,11 +66,13 @@ def in_postgresql(model, X):
     )
     command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", POSTGRESQL]
     done = subprocess.run(command, input=script.encode(), capture_output=True)
-    assert done.returncode == 0, done.stderr
+    if done.returncode:
+        raise ValueError(done.stderr.decode())
     return json.loads(done.stdout)
 
 
 ENGINES = [in_python, in_sqlite, in_duckdb, *[in_postgresql] * bool(POSTGRESQL)]
+ERRORS = (ValueError, sqlite3.OperationalError, duckdb.Error)
 
 
 def check(model, X, engines=ENGINES):
@@ -176,23 +171,26 @@ def test_costs_by_row(fee, max_rules):
     for row in range(4):
         with pytest.raises(InputError):
             model.predict(refused[row])
+        for engine in ENGINES:
+            with pytest.raises(ERRORS, match="amount"):
+                engine(model, refused[row])
     for engine in ENGINES:
-        assert engine(model, refused) == [None] * 4 + model.predict(refused[4]).tolist()
+        assert engine(model, refused[4]) == model.predict(refused[4]).tolist()
 
 
-def test_values_that_predict_refuses_get_no_decision():
-    model = bushy().fit(pl.DataFrame({"x": [1.0, 2.0] * 9}), ["a", "b"] * 9)
+def test_values_that_predict_refuses_stop_the_query():
+    model = bushy().fit(pl.DataFrame({"dose": [1.0, 2.0] * 9}), ["a", "b"] * 9)
     for engine in ENGINES:
-        assert engine(model, pl.DataFrame({"x": [np.inf, -np.inf, 2]})) == [None, None, "b"]
-    for engine in (in_python, in_sqlite):
-        assert engine(model, pl.DataFrame({"x": ["2", ""]})) == [None, None]
+        for value in (np.inf, -np.inf, "two"):
+            with pytest.raises(ERRORS, match=r"(column |')dose"):
+                engine(model, pl.DataFrame({"dose": [value]}))
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
         in_sqlite(model, pl.DataFrame({"y": [1]}))
 
 
-def test_single_precision_columns_meet_double_thresholds():
-    model = bushy().fit(pl.DataFrame({"x": [0.1, 0.2] * 9}), ["a", "b"] * 9)
-    check(model, pl.DataFrame({"x": [0.15, 0.1]}, schema={"x": pl.Float32}))
+def test_booleans_stand_for_0_and_1():
+    model = bushy().fit(pl.DataFrame({"x": [0, 1] * 9}), ["a", "b"] * 9)
+    check(model, pl.DataFrame({"x": [False, True, None]}))
 
 
 def test_numbers_read_back_to_the_bit():
@@ -218,7 +216,7 @@ def test_text_stays_text(nul):
 
 def test_pooled_categories():
     rng = np.random.default_rng(0)
-    codes = np.concatenate([np.repeat(np.arange(254), 4), np.arange(254, 400)])
+    codes = np.concatenate([np.repeat(np.arange(254), 5), np.arange(254, 400)])
     X = pl.DataFrame({"shop": [f"s{code}" for code in codes], "x": rng.random(len(codes))})
     model = bushy(split_penalty=0).fit(X, np.where((codes % 2) | (codes >= 254), "a", "b"))
     assert model._schema.features[0].pooled
@@ -264,7 +262,7 @@ def test_thousands_of_rules():
     X = pl.DataFrame(rng.random((6000, 3)), schema=["u", "v", "w"])
     model = bushy(None, smoothing="none", split_penalty=0).fit(X, rng.integers(3, size=6000))
     assert model.get_n_leaves() > 2000
-    assert export(model, "sql").count("CASE") == 1
+    assert export(model, "sql").count("/* rule ") == len(model.rules())
     check(model, X[:300])
 
 

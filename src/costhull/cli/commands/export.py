@@ -30,8 +30,8 @@ def export(
 ) -> None:
     """Write a tree's rules as SQL, Python, Graphviz or a table.
 
-    SQL is one flat CASE expression, and Python one function without dependencies. Both decide as
-    predict does. Other costs need no new fit.
+    SQL is one expression, and Python one function without dependencies. Both decide as predict
+    does, or stop at a cell that is in doubt. Other costs need no new fit.
     """
     from costhull.cli._loading import load_costs, parse_priors
     from costhull.files import atomic_write, refuse_overwrite

@@ -26,7 +26,7 @@ def export(model: Any, to: str, *, dialect: str | None = None) -> str:
     Parameters
     ----------
     model : a fitted `CostTreeClassifier`, or a search or a `BestOfClassifier` that chose one.
-    to : "sql" for one flat CASE expression, "python" for the source of a function `decide(row)`,
+    to : "sql" for one expression, "python" for the source of a function `decide(row)`,
         "dot" for Graphviz, or "csv" or "markdown" for a table of the rules.
     dialect : for SQL, "sqlite" (the default), "postgresql" or "duckdb".
 

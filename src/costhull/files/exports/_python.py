@@ -1,12 +1,13 @@
 """The rules as one Python function that needs only the standard library."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 
 from costhull._types import Label
+from costhull.files._numbers import MISSING_MARKS
 from costhull.files.exports._moments import last_moment
 from costhull.files.exports._ruleset import Ruleset, native, terms
+from costhull.files.exports._spellings import FALSE, TRUE, largest_share, stored_forms
 from costhull.tree import Choice, Condition, Feature
 
 _INDENT = "    "
@@ -14,7 +15,8 @@ _HEAD = '''\
 def decide(row):
     """Return the decision for one row, which maps column names to values. Made by costhull.
 
-    None and NaN are missing. A value that the rules do not cover raises ValueError.
+    Values may be typed, or text from a file. None, NaN and an empty cell are missing. A value
+    that is in doubt, or that the rules do not cover, raises ValueError.
     """
 '''
 _UNNAMED = """\
@@ -30,34 +32,50 @@ _READERS = {
         except TypeError:  # pandas' NA
             return None
 """,
-    "number": """
-    def number(name):
+    "given": f"""
+    def given(name):
         value = cell(name)
+        if not isinstance(value, str):
+            return value
+        marks = {sorted(MISSING_MARKS)!r}
+        return None if value.strip().lower() in marks else value.strip()
+""",
+    "number": """
+    def number(name, largest_share=None):
+        value = given(name)
         if value is None:
             return None
-        if isinstance(value, (str, bytes)) or abs(float(value)) == float("inf"):
+        percent = largest_share and str(value).endswith("%")
+        try:
+            result = float(value[:-1].strip() + "e-2" if percent else value)
+        except (TypeError, ValueError):
+            raise ValueError(f"{name!r} is {value!r}, which is not a plain number.") from None
+        if result - result != 0:
             raise ValueError(f"{name!r} is {value!r}, which is not a finite number.")
-        return float(value)
+        if largest_share and not percent and abs(result) > largest_share:
+            raise ValueError(f"{name!r} is {value!r}. Give a share, or a percentage with its sign.")
+        return result
 """,
     "amount": """
-    def amount(name, least=None):
-        value = number(name)
+    def amount(name, value, least=None):
         if value is None or (least is not None and value < least):
             raise ValueError(f"The costs depend on {name!r}, and no rule covers {value!r}.")
         return value
 """,
-    "boolean": """
+    "boolean": f"""
     def boolean(name):
-        value = cell(name)
-        if value not in (None, False, True):
-            raise ValueError(f"{name!r} is {value!r}, which is neither true nor false.")
-        return value if value is None else bool(value)
+        value = given(name)
+        if value is None:
+            return None
+        if str(value).lower() not in {TRUE + FALSE!r}:
+            raise ValueError(f"{{name!r}} is {{value!r}}, which is neither true nor false.")
+        return str(value).lower() in {TRUE!r}
 """,
     "moment": """
     def moment(name):
         from datetime import datetime, timezone
 
-        value = cell(name)
+        value = given(name)
         if value is None:
             return None
         try:
@@ -73,32 +91,51 @@ _READERS = {
         value = moment(name)
         return value and value[:10]
 """,
-    "category": """
-    def category(name, known):
-        def spelt(label):
-            return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+    "category": r"""
+    def category(name, known, stored=(), refuse_na=False):
+        import re
+        import unicodedata
+
+        def cased(label):
+            return " ".join(unicodedata.normalize("NFKC", str(label)).split())
+
+        def loose(label):
+            return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", cased(label).casefold())
 
         value = cell(name)
-        if value is None or value in known:
+        if value is None or (isinstance(value, str) and value in known):
             return value
-        return next((label for label in known if spelt(label) == spelt(value)), value)
+        if isinstance(value, str):
+            value = re.sub(r'''^'([-+=@])|^="([^"]*)"$''', r"\1\2", value.strip())
+            if not value:
+                return None
+            found = [label for label in known if loose(label) == loose(value)]
+            found = [label for label in found if cased(label) == cased(value)] or found
+            doubt = re.fullmatch("'.*'", value) or (refuse_na and value == "NA")
+        else:
+            # A reader has made a boolean or a number of the cell.
+            text = re.sub(r"\.0*$|(\.[0-9]*[1-9])0+$", r"\1", str(value).lower())
+            found = [label for form, label in stored if form == text]
+            doubt = stored and not re.fullmatch("true|false|[-.e0-9]+", text)
+        if len(found) > 1 or (doubt and not found):
+            raise ValueError(f"{name!r} is {value!r}. Give a category's own spelling, or None.")
+        return found[0] if found else value
 """,
 }
 # What reads each kind of column, after the readers that it calls.
 _READ_BY = {
-    "number": ("cell", "number"),
-    "amount": ("cell", "number", "amount"),
-    "boolean": ("cell", "boolean"),
-    "datetime": ("cell", "moment"),
-    "date": ("cell", "moment", "day"),
+    "number": ("cell", "given", "number"),
+    "boolean": ("cell", "given", "boolean"),
+    "datetime": ("cell", "given", "moment"),
+    "date": ("cell", "given", "moment", "day"),
     "category": ("cell", "category"),
 }
 
 
 def to_python(ruleset: Ruleset) -> str:
     """Return the source of `decide(row)`."""
-    kinds = [feature.kind for feature in ruleset.tested] + ["amount"] * bool(ruleset.floors)
-    needed = {reader for kind in kinds for reader in _READ_BY[kind]}
+    needed = {reader for x in (*ruleset.tested, *ruleset.amounts) for reader in _READ_BY[x.kind]}
+    needed.update(["amount"] * bool(ruleset.amounts))
     readers = "".join(source for reader, source in _READERS.items() if reader in needed)
     body = "".join(f"{_INDENT}{line}\n" for line in (*_readings(ruleset), *_branches(ruleset)))
     return f"{_HEAD}{_UNNAMED * (not ruleset.schema.named)}{readers}\n{body}"
@@ -111,30 +148,34 @@ def _literal(value: object) -> str:
 def _readings(ruleset: Ruleset) -> Iterator[str]:
     if ruleset.tested:
         yield "x = {"
-        yield from (f"{_INDENT}{_literal(f.name)}: {_reading(f)}," for f in ruleset.tested)
+        yield from (f"{_INDENT}{_literal(f.name)}: {_reading(ruleset, f)}," for f in ruleset.tested)
         yield "}"
-    if ruleset.floors:
+    if ruleset.amounts:
         yield "amounts = {"
-        for name, floor in ruleset.floors.items():
+        for feature in ruleset.amounts:
+            name, floor = _literal(feature.name), ruleset.floors[feature.name]
             least = f", least={floor!r}" if floor > -math.inf else ""
-            yield f"{_INDENT}{_literal(name)}: amount({_literal(name)}{least}),"
+            yield f"{_INDENT}{name}: amount({name}, {_reading(ruleset, feature)}{least}),"
         yield "}"
 
 
-def _reading(feature: Feature) -> str:
-    known = f", {tuple(map(native, feature.categories))!r}" if feature.kind == "category" else ""
-    return f"{_READ_BY[feature.kind][-1]}({_literal(feature.name)}{known})"
+def _reading(ruleset: Ruleset, feature: Feature) -> str:
+    arguments = [_literal(feature.name)]
+    if feature.kind == "category":
+        labels = tuple(map(native, feature.categories))
+        arguments.append(repr(labels))
+        if stored := [(form, x) for x in labels for form in dict.fromkeys(stored_forms(x))]:
+            arguments.append(f"stored={stored!r}")
+        if any(test.missing != test.other for test in ruleset.tests[feature.name]):
+            arguments.append("refuse_na=True")
+    elif feature.unit == "%":
+        arguments.append(f"largest_share={largest_share(ruleset.bounds(feature.name))!r}")
+    return f"{_READ_BY[feature.kind][-1]}({', '.join(arguments)})"
 
 
 def _branches(ruleset: Ruleset) -> Iterator[str]:
-    """Indent each split's smaller side, and let the larger follow it.
-
-    Python allows 100 levels, and this needs at most the base-2 logarithm of the number of rules.
-    """
-    tree, rules = ruleset.tree, {rule.node: rule for rule in ruleset.rules}
-    parents, sizes = tree.parent.tolist(), Counter(rules.keys())
-    for node in range(tree.n_nodes - 1, 0, -1):
-        sizes[parents[node]] += sizes[node]
+    """Indent each split's smaller side, and let the larger follow it. Python allows 100 levels."""
+    rules = {rule.node: rule for rule in ruleset.rules}
     pending = [(0, "")]
     while pending:
         node, indent = pending.pop()
@@ -142,11 +183,9 @@ def _branches(ruleset: Ruleset) -> Iterator[str]:
             for line in _returns(rules[node].decision, f"  # rule {rules[node].number}"):
                 yield indent + line
             continue
-        child = int(tree.left[node])
-        left = sizes[child] <= sizes[child + 1]
-        anything = Condition.anything(ruleset.schema.features[tree.feature[node]])
-        yield f"{indent}if {_test(anything.narrowed(tree, node, left))}:"
-        pending += [(child + left, indent), (child + (not left), indent + _INDENT)]
+        side, smaller, larger = ruleset.fork(node)
+        yield f"{indent}if {_test(side)}:"
+        pending += [(larger, indent), (smaller, indent + _INDENT)]
 
 
 def _test(side: Condition) -> str:

@@ -1,5 +1,7 @@
 """Finding the rules by which a model decides, inside whatever holds its tree."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +17,16 @@ from costhull.costs import match_labels
 from costhull.decisions import Policy, shift_priors
 from costhull.estimators._best_of import Chooser
 from costhull.estimators._tree import CostTreeClassifier
-from costhull.tree import Choice, Feature, Labelling, Rules, Schema, Tree, list_rules
+from costhull.tree import (
+    Choice,
+    Condition,
+    Feature,
+    Labelling,
+    Rules,
+    Schema,
+    Tree,
+    list_rules,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +49,55 @@ class Ruleset:
         return self.grown._schema
 
     @cached_property
+    def tests(self) -> dict[str, set[Condition]]:
+        """The rules' conditions, by column."""
+        tests: dict[str, set[Condition]] = {}
+        for condition in {condition for rule in self.rules for condition in rule.conditions}:
+            tests.setdefault(condition.column, set()).add(condition)
+        return tests
+
+    @property
     def tested(self) -> list[Feature]:
         """The columns that some rule tests, in the table's order."""
-        names = {condition.column for rule in self.rules for condition in rule.conditions}
-        return [feature for feature in self.schema.features if feature.name in names]
+        return [feature for feature in self.schema.features if feature.name in self.tests]
+
+    def bounds(self, name: str) -> list[float]:
+        """Return the thresholds and cut-offs with which a column is compared, in order."""
+        bounds = {x for test in self.tests.get(name, ()) for x in (test.low, test.high)}
+        if [*self.floors] == [name]:
+            choices = (rule.decision for rule in self.rules if isinstance(rule.decision, Choice))
+            bounds.update(x for choice in choices for x in choice.cutoffs)
+        return sorted(filter(math.isfinite, bounds))
+
+    @cached_property
+    def _sizes(self) -> Counter[int]:
+        """How many rules lie at or beneath each node."""
+        parents, sizes = self.tree.parent.tolist(), Counter(rule.node for rule in self.rules)
+        for node in range(self.tree.n_nodes - 1, 0, -1):
+            sizes[parents[node]] += sizes[node]
+        return sizes
+
+    def fork(self, node: int) -> tuple[Condition, int, int]:
+        """Return the test for a split's side of fewer rules, that side's node, and the other's.
+
+        Nesting only those sides takes at most the base-2 logarithm of the number of rules.
+        """
+        child = int(self.tree.left[node])
+        left = self._sizes[child] <= self._sizes[child + 1]
+        anything = Condition.anything(self.schema.features[self.tree.feature[node]])
+        return anything.narrowed(self.tree, node, left), child + (not left), child + left
 
     @property
     def floors(self) -> dict[str, float]:
         """The columns that the costs name, each with the least amount that the rules cover."""
         amounts = self.labelling.by_amount
         return dict(zip(amounts.columns, amounts.floors.tolist(), strict=True)) if amounts else {}
+
+    @property
+    def amounts(self) -> list[Feature]:
+        """The columns that the costs name, as they are read for that: as numbers or booleans."""
+        own = {x.name: x for x in self.schema.features if x.kind in ("number", "boolean")}
+        return [own.get(name) or Feature(name, "number") for name in self.floors]
 
     def rule_indices(self, X: TableLike) -> Ints:
         """Return the position in `rules` of the rule that each row meets."""

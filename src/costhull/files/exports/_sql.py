@@ -1,4 +1,4 @@
-"""The rules as one flat CASE expression: nested ones overflow SQLite's parser."""
+"""The rules as one SQL expression: a CASE, and beneath it how each cell is read."""
 
 import math
 from collections.abc import Iterator
@@ -7,28 +7,28 @@ from functools import cache
 from costhull._errors import InputError, quote
 from costhull._types import Label
 from costhull.costs import spelling
-from costhull.files.exports._dialects import Dialect, chain
+from costhull.files.exports._dialects import Dialect, case, chain, finished
 from costhull.files.exports._moments import last_moment
 from costhull.files.exports._ruleset import Ruleset, native, terms
-from costhull.tree import Choice, Condition, Feature
+from costhull.files.exports._sql_categories import read_category
+from costhull.files.exports._sql_values import read_boolean, read_moment, read_number
+from costhull.tree import Choice, Condition, Feature, Rule
 
 _ALWAYS, _NEVER = "1 = 1", "1 = 0"
-# From here on, not every integer is a double.
-_LARGE = 2**53
+_READING = "/* The rest reads each cell as costhull does, or stops at one that is in doubt. */"
+# More rules than this are nested, so that each split is written once and a row tries few.
+_FLAT = 100
+# SQLite's parser overflows at about 15 CASEs within one another, the user's own included.
+_DEEPEST = 6
 
 
 def to_sql(ruleset: Ruleset, dialect: Dialect) -> str:
-    """Return the expression. Each rule's WHEN is complete, and holds without those before it."""
+    """Return the expression. However deep the tree is, it stays within the engines' limits."""
     _check_names(ruleset, dialect)
     writer = _Writer(ruleset, dialect)
-    lines = [f"WHEN {test} THEN NULL /* {why} */" for test, why in writer.refusals()]
-    condition = cache(writer.condition)
-    for rule in ruleset.rules:
-        tests = [test for test in map(condition, rule.conditions) if test != _ALWAYS]
-        for more, label in writer.outcomes(rule.decision):
-            when = chain("AND", tests + more) or _ALWAYS
-            lines.append(f"WHEN {when} THEN {writer.decision(label)} /* rule {rule.number} */")
-    return "\n  ".join(["CASE", *lines]) + "\nEND\n"
+    body = case(*(writer.flat() if len(ruleset.rules) <= _FLAT else writer.nested(0, [], 1)))
+    cells = dict(writer.cells())
+    return finished(dialect.let(f"{body}\n{_READING}", cells) if cells else body)
 
 
 def _check_names(ruleset: Ruleset, dialect: Dialect) -> None:
@@ -48,89 +48,93 @@ class _Writer:
         self.ruleset, self.dialect = ruleset, dialect
         kinds = {type(native(label)) for label in ruleset.policy.costs.decisions}
         self.typed = dialect.mixes_types or len(kinds) == 1 or kinds == {int, float}
-        self.category_column = cache(self._category_column)
+        self.rules = {rule.node: rule for rule in ruleset.rules}
+        self.condition = cache(self._condition)
 
-    def refusals(self) -> Iterator[tuple[str, str]]:
-        """Yield the tests for a row that `predict` would refuse, each with the reason."""
-        dialect, floors = self.dialect, self.ruleset.floors
-        for name, floor in floors.items():
-            column, amount = dialect.name(name), self.amount(name)
-            tests = [f"{self.present(amount)} IS NULL"]
-            tests += filter(None, [dialect.refused(column, self._amount_kind(name))])
-            tests += [f"{amount} < {dialect.number(floor)}"] if floor > -math.inf else []
-            yield " OR ".join(tests), "no amount that the rules cover"
-        for feature in self.ruleset.tested:
-            test = dialect.refused(dialect.name(feature.name), feature.kind)
-            if test and feature.name not in floors:
-                yield test, f"not a {'finite ' * (feature.kind == 'number')}{feature.kind}"
+    def cells(self) -> Iterator[tuple[str, str]]:
+        """Yield the name of each value that the rules use, and the SQL that reads it."""
+        ruleset, dialect = self.ruleset, self.dialect
+        for feature in ruleset.tested:
+            if feature.kind == "category":
+                yield feature.name, read_category(dialect, feature, ruleset.tests[feature.name])
+            elif feature.kind in ("date", "datetime"):
+                yield feature.name, read_moment(dialect, feature, ruleset.bounds(feature.name))
+            elif feature.name not in ruleset.floors:
+                yield feature.name, self._read(feature, None)
+        for feature in ruleset.amounts:
+            yield self._amount_name(feature.name), self._read(feature, ruleset.floors[feature.name])
 
-    def _amount_kind(self, name: str) -> str:
-        return "boolean" if self.ruleset.schema.kinds.get(name) == "boolean" else "number"
+    def _read(self, feature: Feature, floor: float | None) -> str:
+        if feature.kind == "boolean":
+            return read_boolean(self.dialect, feature, required=floor is not None)
+        return read_number(self.dialect, feature, self.ruleset.bounds(feature.name), floor)
+
+    def _amount_name(self, name: str) -> str:
+        return f"amount in {name}" if self.ruleset.schema.kinds.get(name) == "category" else name
 
     def amount(self, name: str) -> str:
-        column = self.dialect.name(name)
-        flag = self._amount_kind(name) == "boolean"
-        return self.dialect.real(self.dialect.flag(column) if flag else column)
+        return self.dialect.use(self._amount_name(name))
 
-    def present(self, number: str) -> str:
-        """Turn NaN into NULL."""
-        return f"NULLIF({number}, 'NaN')" if self.dialect.has_nan else number
+    def flat(self) -> Iterator[str]:
+        """Yield a WHEN for each rule that is complete, and holds without those before it."""
+        for rule in self.ruleset.rules:
+            yield from self._whens(rule, [*map(self.condition, rule.conditions)])
 
-    def condition(self, condition: Condition) -> str:
+    def nested(self, node: int, tests: list[str], depth: int) -> Iterator[str]:
+        """Yield the WHENs beneath a node. Each holds only if those before it did not."""
+        while node not in self.rules:
+            side, smaller, node = self.ruleset.fork(node)
+            test = self.condition(side)
+            if smaller in self.rules or depth == _DEEPEST:
+                yield from self.nested(smaller, [*tests, test], depth)
+            else:
+                yield f"WHEN {test} THEN {case(*self.nested(smaller, [], depth + 1))}"
+        yield from self._whens(self.rules[node], tests)
+
+    def _whens(self, rule: Rule, tests: list[str]) -> Iterator[str]:
+        for more, label in self.outcomes(rule.decision):
+            when = chain("AND", [test for test in tests + more if test != _ALWAYS]) or _ALWAYS
+            yield f"WHEN {when} THEN {self.decision(label)} /* rule {rule.number} */"
+
+    def _condition(self, condition: Condition) -> str:
         """Write a test that is true for just the values that pass, and else false or NULL."""
-        is_category = condition.feature.kind == "category"
-        value, test = self._categories(condition) if is_category else self._range(condition)
+        value = self.dialect.use(condition.column)
+        write = self._categories if condition.feature.kind == "category" else self._range
+        test = write(condition, value)
         if test == _NEVER:
             return f"{value} IS NULL" if condition.missing else _NEVER
         if test == _ALWAYS:
             return _ALWAYS if condition.missing else f"{value} IS NOT NULL"
         return f"({test} OR {value} IS NULL)" if condition.missing else test
 
-    def _range(self, condition: Condition) -> tuple[str, str]:
-        dialect, feature = self.dialect, condition.feature
-        column, low, high = dialect.name(feature.name), condition.low, condition.high
-        bounds = {sign: x for sign, x in ((">", low), ("<=", high)) if math.isfinite(x)}
+    def _range(self, condition: Condition, value: str) -> str:
+        feature, low, high = condition.feature, condition.low, condition.high
         if feature.kind == "boolean":
             passing = [flag for flag in (0, 1) if low < flag <= high]
-            if len(passing) == 1:
-                return column, f"{dialect.flag(column)} = {passing[0]}"
-            return column, _ALWAYS if passing else _NEVER
+            return (
+                f"{value} = {passing[0]}" if len(passing) == 1 else _ALWAYS if passing else _NEVER
+            )
+        tests = [
+            f"{value} {sign} {self._bound(feature, x)}"
+            for sign, x in ((">", low), ("<=", high))
+            if math.isfinite(x)
+        ]
+        return _NEVER if low >= high else " AND ".join(tests) or _ALWAYS
+
+    def _bound(self, feature: Feature, bound: float) -> str:
         if feature.kind == "number":
-            value = dialect.real(column, large=any(abs(x) >= _LARGE for x in bounds.values()))
-            # NaN is above every number, which is often the side on which missing values belong.
-            if low >= high or (high == math.inf) != condition.missing:
-                value = self.present(value)
-            tests = [f"{value} {sign} {dialect.number(x)}" for sign, x in bounds.items()]
-        else:
-            value, moment = column, dialect.moment(column, feature.kind)
-            tests = [
-                f"{moment} {sign} {dialect.moment_bound(last_moment(feature, x), feature.kind)}"
-                for sign, x in bounds.items()
-            ]
-        return value, _NEVER if low >= high else " AND ".join(tests) or _ALWAYS
+            return self.dialect.bound(bound)
+        return self.dialect.text(last_moment(feature, bound))
 
-    def _categories(self, condition: Condition) -> tuple[str, str]:
-        value, literals = self.category_column(condition.feature)
+    def _categories(self, condition: Condition, value: str) -> str:
         labels = condition.excluded if condition.other else condition.categories
-        listed = [literals[label] for label in labels if label in literals]
+        texts = (spelling(native(label)) for label in labels)
+        listed = [self.dialect.text(text) for text in texts if self.dialect.holds(text)]
         if not listed:
-            return value, _ALWAYS if condition.other else _NEVER
+            return _ALWAYS if condition.other else _NEVER
         if len(listed) == 1:
-            return value, f"{value} {'<>' if condition.other else '='} {listed[0]}"
-        return value, f"{value} {'NOT ' * condition.other}IN ({', '.join(listed)})"
-
-    def _category_column(self, feature: Feature) -> tuple[str, dict[Label, str]]:
-        """Return how to read a column, and how to write each category that it can hold."""
-        dialect, labels = self.dialect, [*map(native, feature.categories)]
-        column = dialect.name(feature.name)
-        if all(isinstance(label, bool) for label in labels):
-            return dialect.flag(column), {label: str(int(label)) for label in labels}
-        if all(not isinstance(label, str) and float(label) == label for label in labels):
-            value = self.present(dialect.real(column, large=max(map(abs, labels)) >= _LARGE))
-            return value, {label: dialect.number(float(label)) for label in labels}
-        texts = {label: spelling(label) for label in labels}
-        literals = {x: dialect.text(text) for x, text in texts.items() if dialect.holds(text)}
-        return dialect.category(column), literals
+            return f"{value} {'<>' if condition.other else '='} {listed[0]}"
+        return f"{value} {'NOT ' * condition.other}IN ({', '.join(listed)})"
 
     def outcomes(self, decision: Label | Choice) -> Iterator[tuple[list[str], Label]]:
         """Yield a rule's decisions, each with the tests that choose it if no earlier ones did."""
@@ -140,7 +144,7 @@ class _Writer:
             amount = self.amount(decision.columns[0])
             for cutoff, label in zip(decision.cutoffs, decision.decisions, strict=True):
                 last = cutoff == math.inf
-                yield [] if last else [f"{amount} <= {self.dialect.number(cutoff)}"], label
+                yield [] if last else [f"{amount} <= {self.dialect.bound(cutoff)}"], label
         else:
             costs = [self._line(decision, line) for line in decision.lines]
             for at, label in enumerate(decision.decisions):

@@ -1,0 +1,230 @@
+"""Exports against `costhull predict`, on one CSV file that each engine types for itself.
+
+Set COSTHULL_TEST_POSTGRESQL to a connection string to run them through `psql` as well.
+"""
+
+import csv
+import os
+import runpy
+import sqlite3
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import polars as pl
+import pytest
+
+import costhull
+from costhull.cli._models import model_types
+
+pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
+LOADERS = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "exports.py"))
+POSTGRESQL = os.environ.get("COSTHULL_TEST_POSTGRESQL")
+COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
+DUCKDB = duckdb.connect(config={"threads": 1})
+
+
+def in_a_duckdb_table(model, path, options=""):
+    """Straight from `read_csv`, a cast to text may give the file's own spelling. Here it cannot."""
+    DUCKDB.execute(f"CREATE OR REPLACE TABLE t AS FROM read_csv('{path}', header = true{options})")
+    rules = costhull.export(model, "sql", dialect="duckdb")
+    return [x for (x,) in DUCKDB.execute(f"SELECT {rules} FROM t").fetchall()]
+
+
+ENGINES = LOADERS["engines"](POSTGRESQL) | {"duckdb table": in_a_duckdb_table}
+TYPED = ["duckdb", "duckdb table", "sqlite typed", *["postgresql typed"] * bool(POSTGRESQL)]
+
+
+def trained(good, bad, name="it", **params):
+    """Fit on one column. A new category goes with the `good` values, which are commoner."""
+    X = pl.DataFrame({name: [*good * 40 * len(bad), *bad * 20]})
+    y = ["good"] * 40 * len(good) * len(bad) + ["bad"] * 20 * len(bad)
+    return costhull.CostTreeClassifier(COSTS, smoothing="none", **params).fit(X, y)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Return a function that gives the decisions of `predict`, and each engine's or its error."""
+
+    def run(model, cells, engines=ENGINES):
+        path, name = tmp_path / "rows.csv", model.feature_names_in_[0]
+        with path.open("w", encoding="utf-8", newline="") as file:
+            rows = [("id", name), *enumerate(cells)]
+            csv.writer(file, lineterminator="\n").writerows(rows)
+        results = {}
+        try:
+            frame = costhull.read_table(path, types=model_types(model), infer=False).frame
+            results["predict"] = model.predict(frame).tolist()
+        except costhull.InputError as error:
+            results["predict"] = str(error)
+        for way, engine in engines.items():
+            try:
+                results[way] = engine(model, path)
+            except LOADERS["ERRORS"] as error:
+                results[way] = str(error).partition("\n")[0]
+        return results
+
+    return run
+
+
+def decisions(letters):
+    return [{"g": "good", "b": "bad"}[x] for x in letters]
+
+
+def assert_all(results, letters):
+    assert results == dict.fromkeys(results, decisions(letters))
+
+
+def assert_stopped(results, *ways):
+    for way in ways or set(results) - {"predict", "python"}:
+        assert "costhull: column it " in results.pop(way), way
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "cells", "letters"),
+    [
+        (["no"], ["yes"], ["yes", "no", "YES"], "bgb"),
+        (["f"], ["t"], ["t", "f"], "bg"),
+        (["T"], ["F"], ["T", "F"], "gb"),
+        (["e", "x"], ["f"], ["f", "t"], "bg"),
+        (["no", "maybe"], ["yes"], ["yes", "true", "maybe"], "bgg"),
+        (["3", "5more"], ["2"], ["2", "3", "9"], "bgg"),
+        (["3", "5more"], ["2"], ["2.0", "3.0", "2.5"], "bgg"),
+        (["3", "5more"], ["2"], ["2.00", "5more", "20"], "bgg"),
+        (["1.5"], ["2.50", "1e3"], ["2.50", "1.5", "1e3"], "bgb"),
+        (["012"], ["007"], ["007", "012"], "bg"),
+        (["1"], ["0.00001"], ["0.00001", "0.00002"], "bg"),
+        ([str(10**17)], [str(10**17 + 1)], [10**17 + 1, 10**17], "bg"),
+        (["16:00"], ["08:00"], ["08:00", "16:00"], "bg"),
+        (["2024-01-02"], ["2024-01-03"], ["2024-01-03", "2024-01-02"], "bg"),
+        (["None"], ["NA", "?"], ["NA", "?", "None", "na"], "bbgb"),
+        (["north"], ["South West"], [" south  WEST ", "South\xa0West", "SouthWest"], "bbg"),
+        (["a"], ["A"], ["A", "a", " A", "b"], "bgbg"),
+        (["hiver"], ["été"], ["ÉTÉ", "E\u0301te\u0301", "ete", "Zürich"], "bbgg"),
+        (["Томск"], ["Омск"], ["ОМСК", "омск", "Минск"], "bbg"),  # noqa: RUF001
+        (["Kassel"], ["Straße"], ["STRASSE", "straße", "Gießen"], "bbg"),
+        (["ankara"], ["izmir"], ["IZMIR", "O’Brien"], "bg"),
+        (["x"], ["é*[?.|"], ["É*[?.|", "éa[b.|"], "bg"),
+    ],
+)
+def test_c28_categories_however_they_are_typed_or_spelt(run, good, bad, cells, letters):
+    assert_all(run(trained(good, bad), cells), letters)
+
+
+def test_c28_number_categories_from_a_frame(run):
+    model = trained([1, 3], [2], categorical_features=["it"])
+    assert_all(run(model, ["2.0", "1.0", "7.0"]), "bgg")
+    assert_all(run(model, ["2", "1", "other"]), "bgg")
+
+
+def test_c28_an_empty_cell_is_missing_and_not_a_new_category(run):
+    for good, bad in (("north", "south"), ("no", "yes"), ("1", "2")):
+        assert_all(run(trained([good], [bad, None]), ["", good, bad]), "bgb")
+    model = trained(["north"], ["south", None])
+    assert_all(run(model, [" ", "west"]), "bg")
+    # R writes a missing label so, and only the file's quotes tell it from Namibia.
+    assert_stopped(run(model, ["NA"]))
+
+
+def test_c28_numbers_among_the_spellings_of_missing(run):
+    model = trained([9.0, 10.0], [100.0, None])
+    assert_all(run(model, ["9", "100", "?", "NA", "", " n/a", "NaN", " 1e1 ", "+.5"]), "gbbbbbbgg")
+    assert_all(run(model, ["9", "nan", ""]), "gbb")
+
+
+def test_c28_booleans_in_any_spelling(run):
+    model = trained([False], [True, None])
+    assert_all(run(model, ["TRUE", "no", "1", "0.0", "NA", ""]), "bgbgbb")
+    assert_all(run(model, ["yes", "no"]), "bg")
+    assert_stopped(run(model, ["perhaps"]))
+
+
+def test_c28_single_precision_on_a_threshold(run):
+    engines = ENGINES | {"float": partial(in_a_duckdb_table, options=", types = {'it': 'FLOAT'}")}
+    assert_all(run(trained([0.1], [0.2]), ["0.15", "0.150001"], engines), "gb")
+    results = run(trained([1.00000001], [1.00000003]), ["1.00000001", "1.00000003"], engines)
+    assert_stopped(results, "float", *["postgresql typed"] * bool(POSTGRESQL))
+    assert_all(results, "gb")
+
+
+def test_c28_sqlite_misreads_a_cell_and_its_threshold_alike(run):
+    db, model = sqlite3.connect(":memory:"), trained([0.0], [1.0])
+    texts = [f"0.{digits}" for digits in range(100_001, 120_000, 2)]
+    high = [x for x in texts if db.execute("SELECT CAST(? AS REAL)", [x]).fetchone()[0] > float(x)]
+    if not high:
+        pytest.skip("this SQLite reads them all exactly")
+    model.tree_ = replace(model.tree_, threshold=model.tree_.threshold * 0 + float(high[0]))
+    assert_all(run(model.with_costs(COSTS), [high[0], high[0] + "1"]), "gb")
+
+
+def test_c28_percentages_need_their_sign_or_to_be_shares(run):
+    model = trained([0.05], [0.09])
+    model._schema = model._schema.with_units({"it": "%"})
+    assert_all(run(model, ["7%", "7.1%"]), "gb")
+    assert_all(run(model, ["0.07", "0.071"]), "gb")
+    assert_stopped(run(model, ["6.5"]))
+
+
+def test_c28_dates_as_text_or_typed(run):
+    days = pl.Series(["2024-03-01", "2024-03-02"]).str.to_date().to_list()
+    model = trained(days[:1], [days[1], None])
+    assert_all(run(model, ["2024-03-01", "2024-03-02", ""]), "gbb")
+    assert_all(run(model, ["2024-03-01", "NA", "2024-03-01T23:59:59.9999"]), "gbg")
+    assert_all(run(model, ["2024-03-02T01:00:00+02:00", "2024-03-01T23:00:00-02:00"]), "gb")
+    assert_stopped(run(model, ["March 1st 2024"]))
+
+
+def test_c28_a_century_that_duckdb_guessed(run):
+    days = pl.Series(["1955-03-25", "1985-01-19"]).str.to_date().to_list()
+    model = trained(days[:1], days[1:])
+    assert_all(run(model, ["1955-03-25", "1985-01-19"]), "gb")
+    assert_stopped(run(model, ["03/25/67", "01/19/85"]), "duckdb", "duckdb table", "sqlite text")
+
+
+@pytest.mark.parametrize("cell", ["1,200", "$5", "5%", "12 apples", "0x10", "1e999", "1_0"])
+def test_c28_text_is_never_taken_for_another_number(run, cell):
+    assert_stopped(run(trained([1.0], [20.0]), [cell, "NA"]))
+
+
+@pytest.mark.parametrize("cell", ["\uff46ine day", "ﬁne day", "fine\tday", "fine    day"])
+def test_c28_a_spelling_that_sql_cannot_undo_stops_the_query(run, cell):
+    results = run(trained(["rain"], ["fine day"]), [cell])
+    assert_stopped(results)
+    assert_all(results, "b")
+
+
+def test_c28_quotes_and_guards_are_not_taken_for_new_categories(run):
+    model = trained(["rain"], ["20-29", "=x"])
+    for cell in ("'20-29'", "'=x", '="20-29"'):
+        assert_stopped(run(model, [cell, "rain"]), "sqlite text")
+
+
+def test_c28_labels_that_became_one_number_stop_the_query_if_it_matters(run):
+    results = run(trained(["1.1"], ["1.10"]), ["1.1", "1.10"])
+    assert_stopped(results, *TYPED)
+    assert_all(results, "gb")
+    assert_all(run(trained(["2"], ["1.1", "1.10"]), ["1.1", "1.10", "2"]), "bbg")
+    duck = {"duckdb": ENGINES["duckdb"]}
+    assert_all(run(trained(["0x1B"], ["0x1A"]), ["0x1A", "0x1B"], duck), "bg")
+    assert_all(run(trained(["n"], ["f"]), ["f"], duck), "b")
+    # DuckDB would have kept 007 as text, so its 7 was never that.
+    assert_stopped(run(trained(["012"], ["007"]), ["7"]), "duckdb")
+
+
+def test_c28_a_collation_that_ignores_case():
+    rules = costhull.export(trained(["a"], ["A"]), "sql", dialect="duckdb")
+    db = duckdb.connect()
+    db.execute("CREATE TABLE t (it TEXT COLLATE NOCASE); INSERT INTO t VALUES ('a'), ('A')")
+    assert db.execute(f"SELECT {rules} FROM t").fetchall() == [("good",), ("bad",)]
+
+
+@pytest.mark.parametrize("name", ["cell", "cells"])
+def test_columns_named_as_the_query_names_its_own(run, name):
+    assert_all(run(trained(["no"], ["yes"], name), ["YES", "no", "x"]), "bgg")
+    assert_all(run(trained([1.0], [2.0], name), ["2", "1"]), "bg")
+
+
+def test_the_rules_come_first_and_read_plainly():
+    lines = costhull.export(trained([1.0], [2.0]), "sql", dialect="postgresql").splitlines()
+    assert lines[2] == """  WHEN "it" > 1.5 THEN 'bad' /* rule 2 */"""
