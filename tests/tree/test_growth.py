@@ -24,7 +24,6 @@ def same_tree(one, other):
         (700, "large", 200, 1, 0.0, False),  # Counts beyond the table of n ln n.
     ],
 )
-@pytest.mark.filterwarnings("ignore:sample_weight")
 def test_every_split_is_the_best_by_brute_force(
     n_classes, n, weights, split_penalty, min_leaf, missing, growth
 ):
@@ -44,11 +43,13 @@ def test_every_split_is_the_best_by_brute_force(
             min_samples_leaf=min_leaf,
             max_depth=4 if n > 100 else None,
             categorical_features=[1],
+            counts=weights != "fractional",
             growth_weight=dict(enumerate(by_class)),
         )
         .fit(X, y, w)
         .tree_
     )
+    w = w / w.mean() if weights == "fractional" else w
     by_class *= w.sum() / (by_class[y] @ w)
     masks = twin.rows_by_node(tree, X)
     assert len(tree.splits) >= 3
@@ -124,21 +125,21 @@ def test_threads_do_not_change_the_tree(weighted):
     assert one.smoothing_ == three.smoothing_
 
 
-def test_weights_are_repeated_rows():
+def test_counts_are_repeated_rows():
     X, y, w = np.array([[1], [1], [2], [2]]), np.array([0, 1, 0, 1]), [100, 900, 800, 200]
-    weighted = CostTreeClassifier(smoothing="none").fit(X, y, w)
+    weighted = CostTreeClassifier(smoothing="none", counts=True).fit(X, y, w)
     repeated = CostTreeClassifier(smoothing="none").fit(X.repeat(w, axis=0), y.repeat(w))
     same_tree(weighted.tree_, repeated.tree_)
     np.testing.assert_allclose(weighted.predict_proba([[1], [2]])[:, 1], [0.9, 0.2])
     # Folds share out each row's cases; holding out whole rows would choose the most smoothing.
-    assert CostTreeClassifier(random_state=0).fit(X, y, w).smoothing_ <= 100
+    assert CostTreeClassifier(random_state=0, counts=True).fit(X, y, w).smoothing_ <= 100
 
 
-def test_weights_are_repeated_rows_when_there_are_more_values_than_bins():
+def test_counts_are_repeated_rows_when_there_are_more_values_than_bins():
     rng = np.random.default_rng(0)
     X, w = rng.normal(size=(900, 3)), rng.integers(0, 4, 900)
     y = (X[:, 0] + rng.normal(size=900) > 0).astype(int)
-    weighted = CostTreeClassifier(smoothing=10, min_samples_leaf=5).fit(X, y, w)
+    weighted = CostTreeClassifier(smoothing=10, min_samples_leaf=5, counts=True).fit(X, y, w)
     repeated = CostTreeClassifier(smoothing=10, min_samples_leaf=5)
     same_tree(weighted.tree_, repeated.fit(X.repeat(w, axis=0), y.repeat(w)).tree_)
 

@@ -221,3 +221,11 @@ def test_c17_a_model_remembers_the_years_of_its_dates(kind, years, kept, tmp_pat
     X = pl.DataFrame({"born": [*moments, None] * 10}).cast({"born": kind})
     model = reloaded(tree().fit(X, ["good", "bad"] * 15), tmp_path)
     assert model._schema.features[0].years == kept
+
+
+@pytest.mark.parametrize("counts", [False, True])
+def test_c7_only_declared_counts_make_a_category_common(counts):
+    names, y = patients()
+    weights = np.where(np.array(names) == "P007", 100, 1)
+    model = tree(counts=counts).fit(pl.DataFrame({"patient": names}), y, weights)
+    assert model._schema.features[0].categories == ("P007",) * counts + ("east", "west")

@@ -107,7 +107,7 @@ def fit_leaves(leaf_counts, costs, smoothing="none"):
     """Fit a tree that has one leaf for each row of class counts."""
     counts = np.array(leaf_counts, dtype=float)
     cells = np.array(list(np.ndindex(counts.shape)))
-    model = CostTreeClassifier(costs, smoothing=smoothing, split_penalty=0)
+    model = CostTreeClassifier(costs, smoothing=smoothing, split_penalty=0, counts=True)
     return model.fit(cells[:, :1], cells[:, 1], counts.ravel())
 
 
