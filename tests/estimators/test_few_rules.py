@@ -29,11 +29,13 @@ def test_rules_that_just_miss_the_bound_give_way_to_others(bank):
     assert (decided[y[6000:] == "yes"] == "yes").mean() > 0.81
 
 
-def test_a_tree_that_collapses_says_so(bank):
+def test_the_interval_holds_the_cost_of_a_tree_that_collapses(bank):
     X, y = bank
-    with pytest.warns(CostHullWarning) as caught:
+    with pytest.warns(CostHullWarning, match="one rule for every row"):
         summary = evaluate(tree(4), X[:6000], y[:6000])
     assert summary.n_rules == 1
-    assert "one rule for every row" in str(caught[0].message)
-    assert summary.mean_cost_interval[1] < 0.88
-    assert "flatter it" in summary.warnings[-1]
+    # The folds' trees mostly do not collapse, but the one that is kept saves nothing.
+    assert summary.mean_cost < 0.75
+    assert summary.mean_cost_interval[1] > mean_cost(y, summary.model.predict(X), COSTS) > 0.85
+    assert summary.constraints[0].share_interval[1] == 1
+    assert summary.savings_interval[0] < 0

@@ -21,9 +21,10 @@ from costhull.costs import CostMatrix, costs_for_rows, match_labels
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.estimators._wrapped import with_counts
 from costhull.evaluation import Batch, Measurement, Summary
-from costhull.evaluation._evaluate import NO_FOLDS, as_rates, compared_counts
+from costhull.evaluation._evaluate import NO_FOLDS
 from costhull.evaluation._leaks import Suspects, find_suspects
 from costhull.evaluation._models import answer_for_one_class, ask, is_fitted, unfitted_clone
+from costhull.evaluation._refits import Refits, compared_sums, may_drift
 
 
 def evaluate_parts(
@@ -109,7 +110,7 @@ def _cross_validate(
     if not (used := usable(totals)):
         raise InputError(NO_FOLDS)
 
-    labels, rates = census.target.classes, []
+    labels, sums = census.target.classes, []
     positions = np.array(match_labels(labels.tolist(), costs.classes))
     sizes = np.bincount(positions, census.class_sizes.sum(axis=0), len(costs.classes))
     for fold in track(used, "Cross-validating", len(used)):
@@ -122,13 +123,18 @@ def _cross_validate(
             _fit_quietly(fitted, train)
         test, model = partial(_test, blank, folds, fold, sizes, factors), shared(fitted)
         each = [part.run("measure", partial(test, place), model) for part, place in placed]
-        outcomes, counts = fetch(combine("join", _join_pairs, each))[0]
+        outcomes, compared = fetch(combine("join", _join_pairs, each))[0]
         measurement.absorb(outcomes)
         if present.sum() > 1:
-            rates.append(as_rates(counts))
+            sums.append(compared)
+    kept = None
+    if may_drift(final):
+        compare, model = partial(_compared, costs, sizes), shared(final)
+        each = [part.run("measure", partial(compare, place), model) for part, place in placed]
+        kept = np.sum(fetch(*each), axis=0)
     method: Any = folds.kind if folds.kind in ("time", "groups") else "folds"
-    fold_rates = np.reshape(rates, (-1, *costs.values.shape))
-    return replace(measurement.summary((), method, fold_rates), n_folds=len(used))
+    summary = measurement.summary((), method, Refits.of(sums, kept, costs))
+    return replace(summary, n_folds=len(used))
 
 
 def _fit_quietly(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
@@ -212,9 +218,14 @@ def _test(
         measurement.record(
             model, test, answer, np.arange(n_rows), plain * factors[place.label_of(test)]
         )
-    models, rows = [] if isinstance(model, int) else [model], _weighed(batch)
-    counts = compared_counts(models, rows, rows.actual(costs), costs, sizes, place.number)
-    return measurement.packed(), counts.sum(axis=0)
+    if isinstance(model, int):
+        return measurement.packed(), np.zeros(0)
+    return measurement.packed(), _compared(costs, sizes, place, batch, model)
+
+
+def _compared(costs: CostMatrix, sizes: Array, place: Place, batch: Batch, model: Any) -> Floats:
+    rows = _weighed(batch)
+    return compared_sums(model, rows, rows.actual(costs), costs, sizes, place.number)
 
 
 def _weighed(batch: Batch) -> Batch:

@@ -2,16 +2,17 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning, InputError, warn
+from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._progress import listening, track
-from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows, format_number
+from costhull._types import ColumnLike, CostsLike, Ints, TableLike
+from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
 from costhull.estimators._folds import Fold, make_folds
 from costhull.estimators._lazy import cluster, is_lazy
 from costhull.estimators._target import Target, check_counts, read_examples, scale_weights
@@ -20,12 +21,11 @@ from costhull.estimators._wrapped import declares_counts, with_counts
 from costhull.evaluation._leaks import Suspects
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
+from costhull.evaluation._refits import Refits, compared_sums, may_drift
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._shuffling import reads_probabilities
 from costhull.evaluation._summary import Summary
-from costhull.metrics import mean_cost, predict_with
 
-_COMPARED_ROWS = 40_000
 NO_FOLDS = (
     "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
     "another column, or measure on separate test rows."
@@ -149,61 +149,13 @@ def _cross_validate(
             results.append(
                 measurement.record(fitted, test, answer, at, units.case_weights[at], repeats[at])
             )
-        rates = _fold_rates([x.model for x in results if x.model is not None], rows, actual, matrix)
+        compared = partial(
+            compared_sums, rows=rows, actual=actual, costs=matrix, sizes=np.bincount(actual)
+        )
+        sums = [compared(x.model) for x in results if x.model is not None]
+        refits = Refits.of(sums, compared(final) if may_drift(final) else None, matrix)
     method: Any = "time" if timed else "folds" if rows.groups is None else "groups"
-    summary = measurement.summary(results, method, rates)
-    return _doubting_final(summary, rows) if summary.constraints and not timed else summary
-
-
-def _doubting_final(summary: Summary, rows: Batch) -> Summary:
-    """Warn if constraints forced the final model into dearer decisions than the folds' models."""
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-        own = mean_cost(
-            rows.y,
-            predict_with(summary.model, rows.X, rows.row_costs),
-            summary.costs,
-            sample_weight=rows.sample_weight,
-            priors=summary.priors,
-            X=rows.X,
-            row_costs=rows.row_costs,
-        )
-    if not own > summary.mean_cost_interval[1]:
-        return summary
-    message = (
-        f"The model fitted on all rows costs {format_number(own, 3)} a row even on those rows, so "
-        "the figures, which are the folds' models', flatter it. It is too coarse for its "
-        "constraints: allow more rules, or loosen them."
-    )
-    warn(message)
-    return replace(summary, warnings=(*summary.warnings, message))
-
-
-def _fold_rates(models: list[Any], rows: Batch, actual: Ints, costs: CostMatrix) -> Floats:
-    """Return each model's rates (classes, decisions) on the same rows, to see how they differ."""
-    return as_rates(compared_counts(models, rows, actual, costs, np.bincount(actual)))
-
-
-def as_rates(counts: Floats) -> Floats:
-    """Turn counts (..., classes, decisions) into shares of each class."""
-    totals = counts.sum(axis=-1, keepdims=True)
-    return np.asarray(counts / np.where(totals > 0, totals, 1))
-
-
-def compared_counts(
-    models: list[Any], rows: Batch, actual: Ints, costs: CostMatrix, sizes: Array, seed: int = 0
-) -> Floats:
-    """Count each model's decisions on a sample, given the whole table's rows in each class."""
-    (c, d), weights = costs.values.shape, rows.weights()
-    chance = _COMPARED_ROWS / c / sizes[actual].clip(1)
-    some = np.flatnonzero(np.random.default_rng(seed).random(len(actual)) < chance)
-    if not len(some):
-        return np.zeros((len(models), c, d))
-    common, counts = rows.take(some, weights[some]), np.zeros((len(models), c * d))
-    for model, row in zip(models, counts, strict=True):
-        row += np.bincount(
-            actual[some] * d + ask(model, common, costs).decided, weights[some], c * d
-        )
-    return counts.reshape(-1, c, d)
+    return measurement.summary(results, method, refits)
 
 
 def _run_fold(

@@ -6,7 +6,8 @@ Clopper and Pearson's interval. The quantile comes from the first three cumulant
 random.
 
 Cross-validation measures other models than the one that is then fitted on all rows, so its
-intervals are widened, by as much as benchmarks/coverage.py shows that they need.
+intervals are widened, by as much as benchmarks/coverage.py shows that they need. With
+constraints, they are also stretched by how far the kept model is from the others on the same rows.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ import numpy as np
 from scipy import optimize, special
 
 from costhull._types import Array, Bools, Floats, Ints
+from costhull.evaluation._refits import Refits
 from costhull.evaluation._tally import Cells
 
 LEVEL = 0.95
@@ -33,11 +35,15 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """A value for each cell, and the least and the most that such a row could have had."""
+    """A value for each cell, and the least and the most that such a row could have had.
+
+    `drift` is how much higher its mean seems to be for the kept model than for the folds' models.
+    """
 
     value: Floats
     least: Floats
     most: Floats
+    drift: float = 0.0
 
     def minus(self, other: Self, times: float = 1.0) -> "Measure":
         """Subtract a multiple, which must not be negative, of another measure of the same rows."""
@@ -45,15 +51,15 @@ class Measure:
             self.value - times * other.value,
             self.least - times * other.most,
             self.most - times * other.least,
+            self.drift - times * other.drift,
         )
 
 
 class Sample:
     """Cells as a sample of a population, whose class `shares` may be known.
 
-    `mistaken` marks the cells that the model decided dearly. `fold_rates`, in cross-validation,
-    is (models, classes, decisions): each fold's model's rates on one and the same set of rows.
-    `unseen` is the number of rows added at each limit.
+    `mistaken` marks the cells that the model decided dearly. `refits` is given in
+    cross-validation. `unseen` is the number of rows added at each limit.
     """
 
     def __init__(
@@ -62,12 +68,12 @@ class Sample:
         grouped: bool,
         shares: Floats | None,
         mistaken: Bools,
-        fold_rates: Floats | None = None,
+        refits: Refits | None = None,
         unseen: float = 1.0,
     ) -> None:
         self.cells, self.grouped, self.unseen = cells, grouped, unseen
-        self.fold_rates = fold_rates
-        self.refit = 1.0 if fold_rates is None else _REFIT_ROWS
+        self.refits = refits
+        self.refit = 1.0 if refits is None else _REFIT_ROWS
         # With known shares, each class is a sample of its own.
         self.stratum: Ints = np.zeros(len(cells), np.intp) if shares is None else cells.actual
         self.shares = np.ones(1) if shares is None else shares
@@ -87,6 +93,18 @@ class Sample:
     def mean(self, values: Floats) -> float:
         """Estimate the population's mean."""
         return float(self.shares @ self._means(self.stratum, self.cells.weight, values))
+
+    def drift(self, actual: int | None = None, decision: int = -1) -> float:
+        """Return the kept model's drift in a decision's rate, or else in its cost."""
+        if self.refits is None:
+            return 0.0
+        return float(self._among(actual, self.refits.drift[:, decision]))
+
+    def _among(self, actual: int | None, by_class: Floats) -> Floats:
+        """Reduce figures (..., classes) to those of one class, or of the population."""
+        if actual is not None:
+            return by_class[..., actual]
+        return by_class @ np.bincount(self.cells.actual, self.weights, by_class.shape[-1])
 
     def interval(self, measure: Measure) -> Interval:
         """Return the interval of a mean."""
@@ -125,12 +143,12 @@ class Sample:
             extra = (self.refit**2 - 1) * variance
         else:
             return float("nan"), (0.0, 1.0)
-        if self.fold_rates is not None and len(self.fold_rates) > 1:
-            rates = self.fold_rates[:, :, decision]
-            mix = np.bincount(self.cells.actual, self.weights, rates.shape[1])
-            by_model = rates @ mix if actual is None else rates[:, actual]
+        if self.refits is not None and len(self.refits.folds) > 1:
+            by_model = self._among(actual, self.refits.folds[:, :, decision])
             extra += _REFIT_MODELS**2 * by_model.var(ddof=1)
         below, above = np.hypot([share - low, high - share], _NORMAL * np.sqrt(extra)).tolist()
+        drift = self.drift(actual, decision)
+        below, above = below + max(-drift, 0.0), above + max(drift, 0.0)
         return share, (max(share - below, 0.0), min(share + above, 1.0))
 
     def _proportion(self, among: Bools, hit: Bools) -> tuple[float, Interval, float]:
@@ -170,12 +188,12 @@ class Sample:
         return np.asarray(sums / np.where(totals > 0, totals, 1))
 
     def _lower(self, measure: Measure) -> float:
-        return -self._limit(-measure.value, -measure.least) + 0.0
+        return -self._limit(-measure.value, -measure.least, -measure.drift) + 0.0
 
     def _upper(self, measure: Measure) -> float:
-        return self._limit(measure.value, measure.most)
+        return self._limit(measure.value, measure.most, measure.drift)
 
-    def _limit(self, values: Floats, most: Floats) -> float:
+    def _limit(self, values: Floats, most: Floats, drift: float) -> float:
         """Return the upper limit of the mean of `values`."""
         cells = self.cells
         means = self._means(self.stratum, cells.weight, values)
@@ -198,7 +216,8 @@ class Sample:
 
         ceiling = np.full(len(self.shares), most.min())
         np.maximum.at(ceiling, self.stratum, most)
-        return max(estimate, min(limit, float(self.shares @ ceiling)))
+        stretch = max(drift, 0.0)
+        return max(estimate + stretch, min(limit + stretch, float(self.shares @ ceiling)))
 
 
 def _quantile(influence: Floats, units: Floats) -> float:

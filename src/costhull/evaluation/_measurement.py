@@ -16,6 +16,7 @@ from costhull.decisions import check_amounts_arrive, check_priors
 from costhull.estimators._units import Units
 from costhull.evaluation._leaks import Suspects, find_suspects
 from costhull.evaluation._models import Answer, ask, decider, find_leaves, holds_frozen, is_fitted
+from costhull.evaluation._refits import Refits
 from costhull.evaluation._rows import Batch
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation._summarise import summarise
@@ -189,9 +190,9 @@ class Measurement:
         self,
         folds: Sequence[FoldResult] = (),
         method: Literal["folds", "groups", "time", "test"] = "test",
-        fold_rates: Floats | None = None,
+        refits: Refits | None = None,
     ) -> Summary:
-        """Summarise all that has been measured. `fold_rates` are as `Sample` takes them."""
+        """Summarise all that has been measured."""
         sizes = zip(self.costs.classes, self._class_sizes, strict=True)
         doubts = self.doubts + [_SAME_ROWS] * (
             method == "test" and self._looks_like_training_rows()
@@ -206,7 +207,7 @@ class Measurement:
             self.costs,
             self.model,
             self.priors,
-            fold_rates,
+            refits,
             doubts,
             n_rows=self._n_rows,
             classes={label: round(size) for label, size in sizes if size},

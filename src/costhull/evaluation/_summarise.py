@@ -1,6 +1,7 @@
 """From held-out outcomes to a Summary."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from costhull.costs import CostMatrix
 from costhull.decisions import Constraint, ConstraintResult, single_decisions_within
 from costhull.evaluation._intervals import Measure, Sample
 from costhull.evaluation._models import decider
+from costhull.evaluation._refits import Refits
 from costhull.evaluation._summary import Baseline, ClassResult, ConstraintCheck, Summary
 from costhull.evaluation._tally import Cells, Tally
 from costhull.metrics import Confusion, saved_share, weights_for_priors
@@ -23,6 +25,8 @@ MODEL, LIKELIEST, CURRENT = range(3)
 DEAR_RATIO = 1.25
 DEAR_SHARE = 0.1
 FEW_ROWS = 30
+# A constraint that was set with this confidence has a margin for the noise of setting it.
+SURE = 0.9
 
 
 class Priced:
@@ -55,7 +59,8 @@ class Priced:
         return Measure(regret, regret, regret)
 
     def cost(self, regret: Measure) -> Measure:
-        return Measure(*(self.floor + x for x in (regret.value, regret.least, regret.most)))
+        value, least, most = (self.floor + x for x in (regret.value, regret.least, regret.most))
+        return Measure(value, least, most, regret.drift)
 
 
 def summarise(
@@ -63,7 +68,7 @@ def summarise(
     costs: CostMatrix,
     model: Any,
     priors: Any,
-    fold_rates: Floats | None,
+    refits: Refits | None,
     doubts: list[str],
     **about: Any,
 ) -> Summary:
@@ -74,7 +79,8 @@ def summarise(
     shares = _assumed_shares(cells, costs, inner, priors)
     priced = Priced(cells, costs)
     regret = priced.regret(MODEL)
-    sample = Sample(cells, tally.grouped, shares, regret.value > 0, fold_rates)
+    sample = Sample(cells, tally.grouped, shares, regret.value > 0, refits)
+    regret = replace(regret, drift=sample.drift())
     fitted: tuple[ConstraintResult, ...] = getattr(inner, "constraints_", ())
     constraints = [result.constraint for result in fitted]
 
@@ -91,7 +97,8 @@ def summarise(
         baselines.append(against("likeliest", LIKELIEST))
 
     class_results = _class_results(regret, priced, sample, costs)
-    checks = [_check(result, sample, costs) for result in fitted]
+    setter = decider(getattr(inner, "best_estimator_", inner))
+    checks = [_check(result, setter.confidence, sample, costs) for result in fitted]
     warnings = doubts + _warnings(class_results, checks, baselines, costs, sample)
     for message in warnings:
         warn(message)
@@ -191,11 +198,17 @@ def _class_results(
     return tuple(results)
 
 
-def _check(result: ConstraintResult, sample: Sample, costs: CostMatrix) -> ConstraintCheck:
+def _check(
+    result: ConstraintResult, confidence: float, sample: Sample, costs: CostMatrix
+) -> ConstraintCheck:
     classes, column = result.constraint.cells(costs.classes, costs.decisions)
     actual = None if result.constraint.actual is None else int(classes.argmax())
     share, interval = sample.rate(actual, column, sample.cells.decided[:, MODEL] == column)
-    return ConstraintCheck(result.constraint, share, interval, result.price)
+    # A bound that was set with little margin is met by the measured rows as often as not,
+    # whatever the truth, so then only the interval can vouch for it.
+    holds = result.constraint.holds
+    held = holds(share) and (confidence >= SURE or all(map(holds, interval)))
+    return ConstraintCheck(result.constraint, share, interval, result.price, held)
 
 
 def _warnings(

@@ -71,17 +71,25 @@ class ConstraintCheck:
     constraint : the Constraint.
     share, share_interval : the bounded share; NaN if no measured row counts towards it.
     price : what one more case of leeway would save the model.
+    held : whether `share` is within the bound by more than luck: the constraint was set with a
+        confidence of 0.9 or more, or else the whole interval is within it.
     """
 
     constraint: Constraint
     share: float
     share_interval: Interval
     price: float
+    held: bool
 
     @property
-    def held(self) -> bool:
-        """Whether `share` is within the bound."""
-        return self.constraint.holds(self.share)
+    def verdict(self) -> str:
+        """`held`, `met, within chance`, `missed, within chance`, `missed` or `no rows`."""
+        holds = self.constraint.holds
+        if self.share != self.share:
+            return "no rows"
+        if holds(self.share):
+            return "held" if self.held else "met, within chance"
+        return "missed, within chance" if any(map(holds, self.share_interval)) else "missed"
 
 
 @dataclass(frozen=True)

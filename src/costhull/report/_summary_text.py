@@ -144,12 +144,9 @@ def _constraints(summary: Summary) -> str:
         return ""
     rows = [["", "measured", "", "", "price"]]
     for check in summary.constraints:
-        near = any(map(check.constraint.holds, check.share_interval))
-        verdict = "held" if check.held else "missed, within chance" if near else "missed"
-        verdict = verdict if check.share == check.share else "no rows"
         interval = span(check.share_interval, lambda share: percent(share, 1))
         name, price = label_text(check.constraint), format_number(check.price, 3)
-        rows.append([name, percent(check.share, 1), interval, verdict, price])
+        rows.append([name, percent(check.share, 1), interval, check.verdict, price])
     note = (
         "A price is what one more case of leeway would save. Drawing lots between decisions could "
         f"save at most {format_number(summary.constraint_gap, 2)} a row more."

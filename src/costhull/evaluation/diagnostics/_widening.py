@@ -3,6 +3,7 @@
 import numpy as np
 
 from costhull.evaluation._intervals import Sample
+from costhull.evaluation._refits import Refits
 from costhull.evaluation._summarise import MODEL, Priced
 from costhull.evaluation._tally import Tally
 from costhull.evaluation.diagnostics._outcomes import Outcomes, assumed_shares
@@ -11,15 +12,16 @@ from costhull.evaluation.diagnostics._outcomes import Outcomes, assumed_shares
 def interval_widening(outcomes: Outcomes) -> float | None:
     """Return the factor by which the intervals widen the spread of independent, equal rows.
 
-    It is None if the rows are grouped or unevenly weighted, as counts then do not give them.
+    It is None if the rows are grouped or unevenly weighted, or the intervals were stretched for
+    constraints, as counts then do not give them.
     """
     summary, tally = outcomes.summary, Tally(counted=True)
     tally.add(outcomes.actual, [outcomes.decided], outcomes.cases, summary.costs.values)
     priced = Priced(tally.cells(), summary.costs)
     regret = priced.regret(MODEL)
     shares = None if summary.priors is None else assumed_shares(summary)
-    rates = None if summary.method == "test" else np.empty((0, *summary.costs.values.shape))
-    sample = Sample(priced.cells, False, shares, regret.value > 0, rates)
+    refits = None if summary.method == "test" else Refits.of([], None, summary.costs)
+    sample = Sample(priced.cells, False, shares, regret.value > 0, refits)
     low, high = summary.mean_cost_interval
     same = np.allclose(sample.interval(priced.cost(regret)), (low, high), 0, 1e-6 * (high - low))
     return sample.refit if same and summary.method != "groups" else None
