@@ -1,17 +1,22 @@
 """How often the 95% intervals of `evaluate` hold the truth, beside other methods.
 
-    python benchmarks/coverage.py [--repeats N]
+    python benchmarks/coverage.py [fixed] [tree] [forest] [logistic] [--repeats N] [--jobs N]
 
-The first table measures a fixed classifier on fresh test rows. The second cross-validates a tree,
-and its truth is what the tree fitted on all rows costs on a very large sample.
+`fixed` measures a fixed classifier on fresh test rows. The others cross-validate a model, and
+their truth is what the model fitted on all rows does on a very large sample. They also count how
+often that model truly meets a constraint, and what the confidence costs.
 """
 
 import argparse
+import re
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 import costhull
 from costhull.evaluation._intervals import Sample
@@ -150,58 +155,110 @@ def fixed_classifier(repeats):
         print(f"{case.name:28}{cells}{wide / narrow:10.2f}", flush=True)
 
 
-# A name, the rows, the log-odds of the dear class at the centre, and the cost of missing it.
+@dataclass(frozen=True)
+class Table:
+    """Five normal columns, of which three move the log-odds of the dear class from `centre`.
+
+    `weights` are lognormal, and `copies` is the share of `rows` that then stand 20 times each.
+    """
+
+    name: str
+    rows: int = 3000
+    centre: float = -2.0
+    miss_cost: float = 5
+    constraint: str | None = None
+    weights: bool = False
+    copies: float = 0.0
+
+    def draw(self, rng, rows):
+        X = rng.normal(size=(rows, 5))
+        chance = expit(self.centre + X[:, :3] @ [1.5, 1, -0.7])
+        return X, (rng.random(rows) < chance).astype(int), chance
+
+    def sample(self, rng):
+        X, y, _ = self.draw(rng, self.rows)
+        times = np.where(rng.random(self.rows) < self.copies, 20, 1)
+        rows = rng.permutation(np.arange(self.rows).repeat(times))
+        return X[rows], y[rows], rng.lognormal(0, 1, len(rows)) if self.weights else None
+
+
+FLOOR, CAP = "recall(1) >= 95%", "share(1) <= 10%"
 LEARNT = [
-    ("70 dear rows in 200", 200, -1.0, 5),
-    ("350 dear rows in 1,000", 1000, -1.0, 5),
-    ("50 dear rows in 2,000", 2000, -5.6, 50),
-    ("12 dear rows in 2,000", 2000, -7.4, 200),
+    Table("70 dear rows in 200", 200, -1.0),
+    Table("50 dear rows in 2,000", 2000, -5.4, 50),
+    Table("12 dear rows in 2,000", 2000, -7.0, 200),
+    Table("3,000 rows"),
+    Table("uneven weights", weights=True),
+    Table("copied rows", copies=0.05),
+    Table("floor", constraint=FLOOR),
+    Table("cap", constraint=CAP),
+    Table("floor, uneven weights", constraint=FLOOR, weights=True),
+    Table("cap, uneven weights", constraint=CAP, weights=True),
+    Table("floor, copied rows", constraint=FLOOR, copies=0.05),
+    Table("cap, copied rows", constraint=CAP, copies=0.05),
 ]
+MODELS = {
+    "tree": costhull.CostTreeClassifier,
+    "forest": costhull.CostForestClassifier,
+    "logistic": partial(costhull.MinimumCostClassifier, LogisticRegression()),
+}
+HEADINGS = ["cost", "saved", "savings", "recall", "share", "met", "met at 0.5", "extra cost"]
 
 
-def draw_table(rng, rows, centre):
-    X = rng.normal(size=(rows, 5))
-    chance = expit(centre + 2 * X[:, 0] + X[:, 1] * (X[:, 2] > 0))
-    return X, (rng.random(rows) < chance).astype(int), chance
+def one_run(kind, table, seed):
+    """Return whether each interval held the truth, and then how the constraint fared."""
+    warnings.simplefilter("ignore")
+    rng = np.random.default_rng(seed)
+    X, y, weights = table.sample(rng)
+    large, _, chance = table.draw(rng, 100_000)
+    expected = np.column_stack([chance * table.miss_cost, 1 - chance])
+
+    def truth(model):
+        decided = model.predict(large)
+        cost = np.where(decided, expected[:, 1], expected[:, 0]).mean()
+        recall = chance @ decided / chance.sum()
+        return cost, recall, recall if table.constraint == FLOOR else decided.mean()
+
+    costs = [[0, 1], [table.miss_cost, 0]]
+    model = MODELS[kind](costs, constraints=table.constraint, random_state=seed)
+    summary = costhull.evaluate(model, X, y, sample_weight=weights, random_state=seed)
+    (cost, recall, share), baseline = truth(summary.model), summary.baselines[0]
+    constant = expected[:, baseline.decision].mean()
+    found = [
+        inside(cost, summary.mean_cost_interval),
+        inside(constant - cost, baseline.saved_interval),
+        inside(1 - cost / constant, baseline.savings_interval),
+        inside(recall, summary.class_results[1].recall_interval),
+    ]
+    for check in summary.constraints:
+        plain, _, on_average = truth(summary.model.with_costs(confidence=0.5))
+        found += [inside(share, check.share_interval)]
+        found += [*map(check.constraint.holds, (share, on_average)), cost / plain - 1]
+    return found
 
 
-def learnt_tree(repeats):
-    print("\nA cross-validated tree. Coverage in % for the tree that is fitted on all rows.")
-    print(f"{'':28}{'normal: cost':>15}{'cost':>10}{'saved':>10}{'savings':>10}{'recall':>10}")
-    for name, rows, centre, miss in LEARNT:
-        rng = np.random.default_rng(0)
-        large, _, chance = draw_table(rng, 30_000, centre)
-        expected = np.column_stack([chance * miss, 1 - chance])
-        hits = []
-        for seed in range(repeats):
-            X, y, _ = draw_table(rng, rows, centre)
-            model = costhull.CostTreeClassifier([[0, 1], [miss, 0]], random_state=seed)
-            summary = costhull.evaluate(model, X, y, random_state=seed)
-            decided, baseline = summary.model.predict(large), summary.baselines[0]
-            cost = np.where(decided, expected[:, 1], expected[:, 0]).mean()
-            constant = expected[:, baseline.decision].mean()
-            paid = np.concatenate(
-                [summary.costs.values[f.actual, f.decided] for f in summary.folds]
-            )
-            hits.append(
-                [
-                    abs(paid.mean() - cost) <= 1.96 * paid.std() / np.sqrt(rows),
-                    inside(cost, summary.mean_cost_interval),
-                    inside(constant - cost, baseline.saved_interval),
-                    inside(1 - cost / constant, baseline.savings_interval),
-                    inside(
-                        chance @ decided / chance.sum(), summary.class_results[1].recall_interval
-                    ),
-                ]
-            )
-        plain, *rest = 100 * np.mean(hits, axis=0)
-        print(f"{name:28}{plain:15.0f}" + "".join(f"{x:10.0f}" for x in rest), flush=True)
+def learnt_model(kind, options):
+    print(f"\nA cross-validated {kind}. Coverage in %, for the one that is fitted on all rows.")
+    print(f"{'':24}" + "".join(f"{name:>11}" for name in HEADINGS))
+    seeds = range(options.seed, options.seed + options.repeats)
+    for table in LEARNT:
+        if re.search(options.only, table.name):
+            runs = Parallel(options.jobs)(delayed(one_run)(kind, table, seed) for seed in seeds)
+            cells = "".join(f"{x:11.1f}" for x in 100 * np.mean(runs, axis=0))
+            print(f"{table.name:24}{cells}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=100, help="samples of each case")
-    repeats = parser.parse_args().repeats
+    parser.add_argument("parts", nargs="*", default=["fixed", "tree"])
+    parser.add_argument("--repeats", type=int, default=200, help="samples of each case")
+    parser.add_argument("--seed", type=int, default=0, help="the first learnt sample's seed")
+    parser.add_argument("--only", default="", help="a pattern that the tables' names must hold")
+    parser.add_argument("--jobs", type=int, default=1, help="processes")
+    options = parser.parse_args()
     warnings.simplefilter("ignore")
-    fixed_classifier(repeats)
-    learnt_tree(repeats)
+    for part in options.parts:
+        if part == "fixed":
+            fixed_classifier(options.repeats)
+        else:
+            learnt_model(part, options)
