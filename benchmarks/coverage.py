@@ -118,8 +118,8 @@ def bootstrap(units, best, rng):
 
 def ours(case, rows, best):
     actual, decided, weights, cells, groups = rows
-    tally = Tally(counted=not case.weights)
-    tally.add(actual, [decided], weights, cells, groups)
+    tally = Tally()
+    tally.add(actual, [decided], weights, np.ones(len(actual)), cells, groups)
     priced = Priced(tally.cells(), case.costs)
     regret = priced.regret(MODEL)
     for unseen in (0.0, 0.5, 1.0):

@@ -79,13 +79,13 @@ class Measurement:
         # The same batches, with the suspects blank.
         self._without: Measurement | None = None
         self.model, self.priors, self._leaves = model, priors, leaves
-        self._tally = Tally(False)
+        self._tally = Tally()
         self._n_rows, self._class_sizes = 0, np.zeros(len(self.costs.classes))
 
     def blank(self) -> Self:
         """Return a measurement with these costs, but no rows and no model, for another process."""
         other = copy.copy(self)
-        other.model, other._tally = None, Tally(False)
+        other.model, other._tally = None, Tally()
         other.doubts, other._seeks_leaks = [], False
         other.suspects = other._leak = other._without = None
         other._n_rows, other._class_sizes = 0, np.zeros_like(self._class_sizes)
@@ -165,17 +165,16 @@ class Measurement:
         # A policy that is absent gets the position past the last decision.
         absent = np.full(len(actual), len(costs.decisions))
         decided = [absent if x is None else x for x in (answer.decided, answer.likeliest, current)]
-        times = (
-            case_weights / np.where(weights > 0, weights, 1) * (1 if repeats is None else repeats)
-        )
-        self._tally.add(actual, decided, case_weights * (weights > 0), cells, rows.groups, times)
+        weights = weights if repeats is None else weights / repeats
+        units = weights / np.where(weights > 0, case_weights, 1)
+        self._tally.add(actual, decided, weights, units, cells, rows.groups)
         amounts = {}
         if costs.columns and rows.row_costs is None:
             amounts = dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
         return FoldResult(
             model=model,
             rows=positions,
-            weights=weights if repeats is None else weights / repeats,
+            weights=weights,
             actual=actual,
             decided=answer.decided,
             current=current,

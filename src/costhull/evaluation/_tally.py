@@ -41,10 +41,9 @@ class Cells:
 
 
 class Tally:
-    """Collects outcomes batch by batch. If `counted`, weights are numbers of cases."""
+    """Collects outcomes batch by batch."""
 
-    def __init__(self, counted: bool) -> None:
-        self.counted = counted
+    def __init__(self) -> None:
         self.grouped = False
         self._parts: list[Cells] = []
         self._groups: dict[Any, int] = {}
@@ -54,13 +53,13 @@ class Tally:
         actual: Ints,
         decided: list[Ints],
         weights: Floats,
+        units: Floats,
         cells: Floats,
         groups: ColumnLike | None = None,
-        repeats: Floats | None = None,
     ) -> None:
         """Add rows, given their costs as `CostMatrix.for_rows` returns them.
 
-        A row that will be added `repeats` times counts, each time, for that much less.
+        `units` is each row's number of independent cases, which for a copy is a part of one.
         """
         rows = np.flatnonzero(weights > 0)
         row_costs = np.empty((len(rows), 0))
@@ -73,11 +72,8 @@ class Tally:
             group = self._numbers(names)[codes[rows]]
         if not len(rows):
             return
-        part = np.ones(len(rows)) if repeats is None else 1 / repeats[rows]
-        weight = part * weights[rows]
-        units = weight if self.counted else part
         choices = np.column_stack(decided)[rows]
-        self._append(Cells(actual[rows], choices, group, units, weight, row_costs))
+        self._append(Cells(actual[rows], choices, group, units[rows], weights[rows], row_costs))
 
     def absorb(self, other: "Tally") -> None:
         """Add all that another tally holds, and leave that one as it is."""

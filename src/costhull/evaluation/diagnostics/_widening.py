@@ -15,8 +15,8 @@ def interval_widening(outcomes: Outcomes) -> float | None:
     It is None if the rows are grouped or unevenly weighted, or the intervals were stretched for
     constraints, as counts then do not give them.
     """
-    summary, tally = outcomes.summary, Tally(counted=True)
-    tally.add(outcomes.actual, [outcomes.decided], outcomes.cases, summary.costs.values)
+    summary, cases, tally = outcomes.summary, outcomes.cases, Tally()
+    tally.add(outcomes.actual, [outcomes.decided], cases, cases, summary.costs.values)
     priced = Priced(tally.cells(), summary.costs)
     regret = priced.regret(MODEL)
     shares = None if summary.priors is None else assumed_shares(summary)
