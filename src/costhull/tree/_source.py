@@ -1,6 +1,7 @@
 """One view of users' tables: NumPy, sparse, pandas, polars and Arrow."""
 
 import datetime
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -80,9 +81,9 @@ class Source:
         self._frame = as_frame(X)
         if self._frame is not None:
             self.n_rows, self.n_columns = self._frame.shape
-            self._given: list[Any] = self._frame.columns
+            self._given = self._frame.columns
             self.keys = _as_keys(self._given)
-            if self._given != list(range(self.n_columns)):
+            if not all(map(operator.eq, self._given, range(self.n_columns))):
                 self.names = self.keys
             if self.n_columns == 0:
                 raise InputError("The table has no columns to decide by.")
