@@ -335,3 +335,15 @@ def test_forgotten_row_costs_get_a_warning():
     with pytest.warns(CostHullWarning, match="fitted with row_costs"):
         model.predict(NEW)
     assert excess(model.with_costs(COSTS).predict(NEW)) < 1.02
+
+
+def test_c9_one_unforeseen_row_does_not_flag_every_row():
+    rng = np.random.default_rng(0)
+    p = np.append(np.zeros(1200), rng.random(100) ** 2)
+    actual = np.where(rng.random(1300) < p, "pos", "neg")
+    actual[0] = "pos"
+    scores, costs = {"p_pos": p}, {"neg": {"pos": 1}, "pos": {"neg": 2000}}
+    model = MinimumCostClassifier(None, costs)
+    assert (model.fit(scores, actual).predict(scores) == "pos").mean() < 0.08
+    actual[:12] = "pos"
+    assert (model.fit(scores, actual).predict(scores) == "pos").all()

@@ -12,6 +12,9 @@ _LOG_POWERS = (np.log(0.02), np.log(50.0))
 # Standard deviations of the normal priors that hold the numbers near "no change".
 _POWER_SPREAD = 1.0
 _BIAS_SPREAD = 1.0
+# A class is all but ruled out below this share of its usual chance.
+_RULED_OUT = 0.05
+_FEW_FLUKES = 5
 
 
 @dataclass(frozen=True)
@@ -80,3 +83,16 @@ def calibration_pays(calibration: Calibration, proba: Floats, codes: Ints, weigh
 def _cases(weights: Floats) -> float:
     """Count the cases, taking no row for less than one on average."""
     return max(float(weights.sum()), float(np.count_nonzero(weights)))
+
+
+def without_flukes(proba: Floats, codes: Ints, weights: Floats) -> Floats:
+    """Return the weights with 0 for the rows whose class was all but ruled out, if they are few.
+
+    One or two such rows would set the floor for all, and a dear class is then decided everywhere.
+    """
+    c = proba.shape[1]
+    shares = np.bincount(codes, weights, c) / weights.sum()
+    ruled_out = (proba[np.arange(len(codes)), codes] < _RULED_OUT * shares[codes]) & (weights > 0)
+    rows, flukes = (np.bincount(codes, x, c) for x in (weights > 0, ruled_out))
+    few = (flukes < _FEW_FLUKES) & (2 * flukes < rows)
+    return np.where(ruled_out & few[codes], 0.0, weights)

@@ -25,6 +25,7 @@ from costhull.decisions import (
     shift_priors,
     tune,
 )
+from costhull.decisions._calibration import without_flukes
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._folds import Fold, hold_out, learnable, make_folds
 from costhull.estimators._target import Target, read_examples
@@ -267,6 +268,7 @@ class MinimumCostClassifier(CostClassifier):
     def _calibrate(self, proba: Floats, codes: Ints, weights: Floats) -> Floats:
         if not self.calibration:
             return proba
+        weights = without_flukes(proba, codes, weights)
         found = fit_calibration(proba, codes, weights)
         if self.calibration == "auto" and not calibration_pays(found, proba, codes, weights):
             return proba
