@@ -322,5 +322,5 @@ def test_class_shares_are_estimated_through_a_search_and_row_costs_are_missed():
     search.fit(X, y, row_costs=cells)
     for model in (search, Pipeline([("same", "passthrough"), ("search", search)])):
         assert estimate_priors(model, new)[True] == pytest.approx(0.1, abs=0.02)
-    with pytest.warns(CostHullWarning, match="fitted with row_costs"):
+    with pytest.raises(InputError, match="fitted with row_costs"):
         search.predict(new)

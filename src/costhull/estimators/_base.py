@@ -43,8 +43,8 @@ class _Keep:
 
 KEEP: Any = _Keep()
 NO_ROW_COSTS = (
-    "This model was fitted with row_costs, but these rows have none, so they are decided by its "
-    "cost matrix. Pass row_costs, or choose a matrix with with_costs."
+    "This model was fitted with row_costs, but these rows have none. Pass row_costs, or choose a "
+    "cost matrix with with_costs."
 )
 
 
@@ -306,8 +306,10 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         refuse_lazy(X, "decide")
         policy = self._fitted_policy
-        if self._expects_row_costs and row_costs is None:
-            warn(NO_ROW_COSTS)
+        # A matrix of the user's own serves, unless anything was set on the rows' costs.
+        unpriced = self.costs is None or policy.constraints or policy.scale is not None
+        if self._expects_row_costs and row_costs is None and unpriced:
+            raise InputError(NO_ROW_COSTS)
         proba = self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
         index = self._choose(X, proba, cells, row_costs is not None)

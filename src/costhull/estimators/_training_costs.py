@@ -347,7 +347,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             raise RecodedError.of(self.classes_)
         if row_costs is None:
             if self._held_out.row_costs is not None:
-                warn(NO_ROW_COSTS)
+                raise InputError(NO_ROW_COSTS)
             return self.best_estimator_, None
         if self._pricing is not None and self._pricing.costs_ == self.costs_:
             return self._pricing, row_costs

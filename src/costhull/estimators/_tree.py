@@ -198,8 +198,9 @@ class CostTreeClassifier(GrownClassifier):
             fold_trees = self._learn_from_forest(X, training, recipe, folds, row_costs)
         else:
             fold_trees = self._learn(training, recipe, pruning, folds)
-        if sample_weight is not None and not self.counts:
-            rows = np.bincount(self.apply(X), target.weights > 0, self.tree_.n_nodes)
+        people = target.weights / target.units.case_weights.clip(1e-300)
+        if not np.array_equal(people, target.weights):
+            rows = np.bincount(self.apply(X), people, self.tree_.n_nodes)
             self.tree_ = replace(self.tree_, leaf_rows=rows[self.tree_.leaves].astype(np.float64))
         self._settle(fold_trees, X, target, row_costs)
         return self
