@@ -179,6 +179,7 @@ REVIEW = {"good": [0, 120.5, 15], "bad": [2500.75, 0, 15]}
         ("good,bad,review\n0,120.5,15\n2500.75,0,15\n", None),
         ("Costs\n\ngood;bad;review\n;120,5 €;15 €\n2.500,75 €;-;15 €\n", None),
         ("review,good,bad\n15,0,120.5\n15,2500.75,0\n", ["bad", "good"]),
+        ("review,good,bad\n15,0,120.5\n15,2500.75,0\n", None),
     ],
 )
 def test_c20_a_grid_without_row_labels_takes_them_from_its_header(save, notes, text, classes):
@@ -205,6 +206,7 @@ def test_c20_labels_on_one_side_are_told_from_costs(save, notes, text, expected)
     ("text", "message"),
     [
         ("default,deny,lend\n0,2,0\n1,0,5\n", "may be classes or costs"),
+        ("grade,deny,lend\n1,2,0\n2,1,1\n3,0,5\n", "may be classes or costs"),
         ("review,good,bad\n15,0,120\n16,2500,0\n", "may be classes or costs"),
         ("a,0,1,2,9\nb,3,0,4,9\nc,5,6,0,9\n", "decisions should be named"),
     ],
@@ -219,6 +221,8 @@ def test_c20_a_frame_without_row_labels():
     assert CostMatrix(frame) == CostMatrix(list(REVIEW.values()), ORDER, frame.columns)
 
 
-def test_c26_wekas_old_form_gets_no_exponent():
-    text = format_costs(CostMatrix([[0, 1e-7], [2e16, 0]], ORDER), "weka-old")
-    assert text.endswith("0 1 0.0000001\n1 0 20000000000000000\n")
+def test_c26_wekas_old_form_gets_only_what_weka_reads():
+    text = format_costs(CostMatrix([[0, 2e-6], [2e16, 0]], ORDER), "weka-old")
+    assert text.endswith("0 1 0.000002\n1 0 20000000000000000\n")
+    with pytest.raises(InputError, match=r"Weka refuses a cost of 0\.000001 or less"):
+        format_costs(CostMatrix([[0, 1e-7], [1, 0]], ORDER), "weka-old")

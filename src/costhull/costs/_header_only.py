@@ -40,8 +40,8 @@ def header_classes(
         found = zip(header, match_labels(header, classes), strict=True)
         if len(named := [label for label, at in found if at is not None]) == n_rows:
             return named
-    elif n_rows == len(header) or (n_rows < len(header) and _starts_with_classes(numbers)):
-        return list(header[:n_rows])
+    elif own := _own_columns(numbers):
+        return [header[at] for at in own]
     raise InputError(
         f"The first column, {quote(corner)}, has {listing(first)}, which may be classes or costs. "
         "If they are classes, name that column actual. If they are costs, put a column named "
@@ -49,7 +49,15 @@ def header_classes(
     )
 
 
-def _starts_with_classes(numbers: Floats) -> bool:
-    """Tell by the free diagonal, unless the first column may be the classes 0, 1 and so on."""
-    counting = np.array_equal(np.sort(numbers[:, 0]), np.arange(len(numbers)))
-    return not counting and bool((np.diag(numbers) == 0).all())
+def _own_columns(numbers: Floats) -> list[int]:
+    """Return each row's own column, which is where it is free; none if that is in doubt."""
+    first, (n_rows, width) = numbers[:, 0], numbers.shape
+    free = numbers == 0
+    # Classes in the first column would be such as 0, 1, 2, and would not repeat.
+    counting = bool((np.diff(np.sort(first)) == 1).all()) and first.min() in (0, 1)
+    square, diagonal = n_rows == width, n_rows <= width and bool(free.diagonal().all())
+    if (square and diagonal) or ((square or diagonal) and not counting):
+        return list(range(n_rows))
+    own = np.nonzero(free)[1].tolist()
+    repeats = len(set(first)) < n_rows
+    return own if repeats and free.any(axis=1).all() and len(own) == len({*own}) == n_rows else []

@@ -20,6 +20,7 @@ _ENDINGS = {"csv": ".csv", "long": ".csv", "json": ".json"}
 _ENDINGS |= {"weka": ".cost", "weka-old": ".cost", "weka-line": ".cost", "c50": ".costs"}
 _FORMS = tuple(_ENDINGS)
 _BY_SUFFIX = {".json": "json", ".cost": "weka", ".costs": "c50"}
+_WEKA_ZERO = 1e-6
 
 
 def write_costs(
@@ -98,7 +99,12 @@ def _weka(labels: list[str], values: Floats, format: str) -> str:
     else:
         mistakes = _mistakes(labels, values, "Weka's old form", free=False)
         lines += ["% actual predicted cost"]
-        # Weka reads no exponent in this form.
+        if any(values[row, column] <= _WEKA_ZERO for row, column in mistakes):
+            raise InputError(
+                f"In its old form, Weka refuses a cost of {_WEKA_ZERO:f} or less. Multiply all the "
+                "costs by one number, which changes no decision, or choose another form."
+            )
+        # It reads no exponent in this form.
         lines += [
             f"{row} {column} {np.format_float_positional(values[row, column], trim='-')}"
             for row, column in mistakes
