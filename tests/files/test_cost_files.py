@@ -208,6 +208,8 @@ def test_c20_labels_on_one_side_are_told_from_costs(save, notes, text, expected)
         ("default,deny,lend\n0,2,0\n1,0,5\n", "may be classes or costs"),
         ("grade,deny,lend\n1,2,0\n2,1,1\n3,0,5\n", "may be classes or costs"),
         ("review,good,bad\n15,0,120\n16,2500,0\n", "may be classes or costs"),
+        ("good,about 0,120\nbad,2500,0\n", "decisions should be named"),
+        ("risk,0,1,2\ngood,0,1,2\nbad,9,4,1\n", "decisions should be named"),
         ("a,0,1,2,9\nb,3,0,4,9\nc,5,6,0,9\n", "decisions should be named"),
     ],
 )

@@ -212,14 +212,14 @@ def _with_row_labels(
 
 def _lacks_header(columns: list[tuple[str, ...]]) -> bool:
     """Tell whether the first row is a class in words and its costs, as the other rows are."""
-    corner, second = columns[0][0], columns[1][0]
-    in_words = np.isnan(_numbers(columns[:1])).all() and not np.isnan(_numbers([[second]])).any()
-    return bool(in_words) and not is_heading(corner) and second not in columns[0]
+    corner, *top = (column[0] for column in columns)
+    in_words = np.isnan(_numbers(columns[:1])).all() and not is_heading(corner)
+    return bool(in_words and Amounts(pl.Series(top)).valid.any())
 
 
 def _header_from_rows(rows: list[Record], columns: list[tuple[str, ...]]) -> Found:
     labels, *cells = columns
-    if len(cells) != len(labels):
+    if len(cells) != len(labels) or _numbers(cells).diagonal().any():
         raise InputError(f"its first row has numbers where decisions should be named. {_SHAPES}")
     return _unlabelled(rows, cells, labels)
 
