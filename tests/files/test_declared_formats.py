@@ -4,6 +4,7 @@ import json
 import re
 from datetime import date, datetime
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -208,3 +209,88 @@ def test_real_files_give_what_their_own_tools_read(notes):
     table = read_table(folder / "uci-hypothyroid.data", format="csv", target="column_1")
     assert table.frame.shape == (3163, 26)
     assert (table.frame["column_1"] == "hypothyroid").sum() == 151
+
+
+def dates(arff, pattern, *cells):
+    rows = "".join(f'"{cell}",p\n' for cell in cells)
+    return arff(HEAD.replace("numeric", f'date "{pattern}"') + rows).frame["x"].to_list()
+
+
+def test_c17_arff_places_two_digit_years(arff):
+    births = dates(arff, "MM/dd/yy", "03/25/55", "11/14/62", "01/19/75", "09/22/88")
+    assert [x.year for x in births] == [1955, 1962, 1975, 1988]
+    mixed = dates(arff, "d.M.yy", "1.2.1905", "29.2.12", "1.2.1930")
+    assert mixed == [date(1905, 2, 1), date(1912, 2, 29), date(1930, 2, 1)]
+
+
+# Each as java.text.SimpleDateFormat reads it.
+JAVA = [
+    ("yyyy-MM-dd hh:mm", "2024-03-04 05:06", "2024-03-04 05:06"),
+    ("yyyy-MM-dd hh:mm", "2024-03-04 12:06", "2024-03-04 00:06"),
+    ("yyyy-MM-dd KK:mm a", "2024-03-04 00:06 PM", "2024-03-04 12:06"),
+    ("yyyy-MM-dd kk:mm", "2024-03-04 24:06", "2024-03-04 00:06"),
+    ("yyyy-MM-dd kk:mm", "2024-03-04 13:06", "2024-03-04 13:06"),
+    ("yyyy-MM-dd HH:mm:ss.S", "2024-03-04 05:06:07.5", "2024-03-04 05:06:07.005"),
+    ("yyyyMMddHHmmssSSS", "20240304050607250", "2024-03-04 05:06:07.250"),
+    ("EEE MMM dd HH:mm:ss zzz yyyy", "Mon Mar 04 05:06:07 UTC 2024", "2024-03-04 05:06:07"),
+    ("EEE MMM dd HH:mm:ss zzz yyyy", "Mon Mar 04 20:06:07 PST 2024", "2024-03-05 04:06:07"),
+    ("d MMM yyyy H:mm z", "4 July 2024 5:06 CEST", "2024-07-04 03:06"),
+    ("yyyy-DDD HH z", "2024-064 05 GMT-03:30", "2024-03-04 08:30"),
+    ("yyyy-MM-dd'T'HH:mmXXX", "2024-03-04T05:06Z", "2024-03-04 05:06"),
+    ("h 'o''clock' a (d.M.yyyy)", "5 o'clock PM (4.3.2024)", "2024-03-04 17:00"),
+]
+
+
+@pytest.mark.parametrize(("pattern", "cell", "moment"), JAVA)
+def test_c26_javas_date_patterns(arff, pattern, cell, moment):
+    assert dates(arff, pattern, cell) == [datetime.fromisoformat(moment)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell"),
+    [("hh", "13"), ("kk", "00"), ("yyyy-MM-dd", "2023-02-29"), ("H z", "5 IST")],
+)
+def test_c26_what_is_no_one_moment_is_refused(arff, pattern, cell):
+    with pytest.raises(InputError, match="line 5, which is not a date like"):
+        dates(arff, pattern, cell)
+
+
+@pytest.mark.parametrize(
+    ("choice", "weights"),
+    [
+        ("Attributes excluded: case weight.", None),
+        ("Attributes included: x.", None),
+        ("attributes included: x, case weight.", [0.5, 1.5]),
+    ],
+)
+def test_c26_an_excluded_case_weight_is_not_applied(save, choice, weights):
+    save(f"p, q.\nx: continuous.\ncase weight: continuous.\n{choice}\n", "a.names")
+    table = read_table(save("7,1,p\n8,3,q\n", "a.data"))
+    assert table.features.columns == ["x"]
+    assert table.weights is None if weights is None else table.weights == pytest.approx(weights)
+
+
+def test_c26_thresholds_are_spelt_as_c50_spells_them(save):
+    save("price: 2.50, 1000000.\nprice: continuous.\nx: continuous.\n", "a.names")
+    table = read_table(save("2.5,1\n1000000,2\n1000001,3\n", "a.data"))
+    classes = ["price <= 2.5", "2.5 < price <= 1e+06", "price > 1e+06"]
+    assert table.frame["price"].to_list() == list(table.classes) == classes
+    costs = read_costs(save("price <= 2.5, price > 1e+06: 9\n", "a.costs"))
+    assert costs[classes[2], classes[0]] == 9
+
+
+def test_c15_c50_keeps_the_order_of_ordered_values(save):
+    save("p, q.\nsize: [ordered] low, mid, high.\nhue: red, blue.\n", "a.names")
+    frame = read_table(save("high,red,p\nlow,blue,q\n", "a.data")).features
+    assert frame.dtypes == [pl.Enum(["low", "mid", "high"]), pl.String]
+
+
+@pytest.mark.parametrize("base", [10**17, 10**20])
+@pytest.mark.parametrize("name", ["a.arff", "a.dat", "a.data"])
+def test_c16_declared_integers_keep_every_digit(save, name, base):
+    save("p, q.\nx: continuous.\n", "a.names")
+    head = {"a.arff": HEAD, "a.dat": HEAD.replace("@data", "@outputs y\n@data"), "a.data": ""}
+    path = save(f"{head[name]}{base},p\n{base + 1},q\n?,p\nNaN,p\n", name)
+    assert read_table(path).frame["x"].to_list() == [base, base + 1, None, None]
+    codes = read_table(path, types={"x": "category"}).frame["x"]
+    assert codes.to_list()[:2] == [str(base), str(base + 1)]

@@ -8,15 +8,13 @@ from costhull._errors import InputError, quote
 from costhull.files._arff_rows import read_rows, tokens, unquote
 from costhull.files._cells import Cells, Options
 from costhull.files._declared import Attribute, check_attributes, convert, declared_values
+from costhull.files._java_dates import date_pattern
 from costhull.files._limits import check_columns
 from costhull.files._source import Source
 from costhull.files._text import read_text
 
 _DATA = re.compile(rb"(?im)^[ \t]*@data\b")
 _DEFAULT_DATE = "yyyy-MM-dd'T'HH:mm:ss"
-_JAVA_PARTS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "SSS": "%3f"}
-_JAVA_LETTERS = {"y": "%Y", "M": "%m", "d": "%d", "D": "%j", "E": "%a", "a": "%p", "H": "%H"}
-_JAVA_LETTERS |= {"h": "%I", "m": "%M", "s": "%S", "Z": "%#z", "X": "%#z"}
 
 
 def split_at_data(text: bytes) -> tuple[list[str], bytes]:
@@ -34,7 +32,10 @@ def read_arff(source: Source, options: Options) -> Iterator[Cells]:
     last = attributes[-1]
     yield replace(
         cells,
-        typed={item.name: convert(cells.frame[item.name], item, cells) for item in attributes},
+        typed={
+            x.name: convert(cells.frame[x.name], x, cells, options.years_of(x.name))
+            for x in attributes
+        },
         target=last.name if last.kind == "category" else None,
         categories=declared_values(attributes),
     )
@@ -77,7 +78,7 @@ def _attribute(words: list[str], line: int) -> Attribute:
         return Attribute(name, "category")
     if kind == "date":
         spelt = " ".join(map(unquote, rest)) or _DEFAULT_DATE
-        return Attribute(name, "date", pattern=_strftime(spelt, name), spelt=spelt)
+        return Attribute(name, "date", pattern=date_pattern(spelt, name))
     if kind == "relational":
         raise InputError(
             f"{quote(name)} in line {line} is a relational attribute, which is not supported. "
@@ -87,20 +88,3 @@ def _attribute(words: list[str], line: int) -> Attribute:
         f"{quote(name)} in line {line} has the type {quote(' '.join(words[1:]))}. Use numeric, "
         "string, date or {a list of values}, and put quotes round a name with spaces."
     )
-
-
-def _strftime(java: str, name: str) -> str:
-    """Translate a pattern of Java's SimpleDateFormat."""
-
-    def translate(found: re.Match[str]) -> str:
-        if found[2] is None:
-            text = found[0] if found[1] is None else found[1] or "'"
-            return text.replace("%", "%%")
-        if part := _JAVA_PARTS.get(found[0]) or _JAVA_LETTERS.get(found[2]):
-            return part
-        raise InputError(
-            f"{quote(found[0])} in the date pattern of {quote(name)} is not supported. Use a "
-            "pattern such as yyyy-MM-dd HH:mm:ss."
-        )
-
-    return re.sub(r"'([^']*)'|([A-Za-z])\2*|%", translate, java)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
@@ -136,9 +135,8 @@ def _sparse_pairs(words: list[str], line: int, width: int) -> list[tuple[int, st
 
 def _omitted(attribute: Attribute) -> str | None:
     """Return what a sparse row means by leaving a value out: the one that Weka stores as 0."""
-    if attribute.kind == "date":
-        pattern = attribute.pattern.replace("%#z", "%z").replace("%3f", "000")
-        return datetime.fromtimestamp(0, UTC).strftime(pattern.replace("\0", ""))
+    if attribute.pattern is not None:
+        return attribute.pattern.epoch
     if attribute.kind == "number":
         return "0"
     return attribute.values[0] if attribute.values else ""

@@ -60,10 +60,10 @@ def read_c50(source: Source, options: Options) -> Iterator[Cells]:
     categories = declared_values(attributes)
     if names.thresholds:
         categories[names.target] = labels = names.classes or []
-        values = typed[names.target].fill_nan(None)
-        bands = np.searchsorted(list(names.thresholds.values()), values.to_numpy())
+        values = typed[names.target].cast(pl.Float64).fill_nan(None)
+        bands = np.searchsorted(names.thresholds, values.to_numpy())
         typed[names.target] = blank_out(pl.Series(labels).gather(bands), values.is_null())
-    weighted = _WEIGHT in attributes
+    weighted = _WEIGHT in attributes and _WEIGHT.name not in names.ignored
     yield replace(
         cells,
         typed=typed,
@@ -115,21 +115,21 @@ def _class_comes_first(rows: list[list[str]], classes: set[str]) -> bool:
 def _convert(text: pl.Series, attribute: Attribute, cells: Cells, source: Source) -> pl.Series:
     text = blank_out(text, text == "?").str.replace_all(r"\s+", " ")
     if attribute.kind == "category":
-        values = None if attribute.values is None else [*attribute.values, "N/A"]
+        values = None if attribute.values is None else [*dict.fromkeys(["N/A", *attribute.values])]
         unusual = values is not None and (text == "N/A").any()
         return convert(text, replace(attribute, values=values) if unusual else attribute, cells)
     if (inapplicable := text == "N/A").any() and attribute != _WEIGHT:
         source.note(f"N/A in a column such as {quote(attribute.name)} counts as missing.", "N/A")
     text = blank_out(text, inapplicable)
-    if attribute.kind == "number":
+    if attribute.pattern is None:
         return convert(text, attribute, cells)
-    moments = convert(text.str.replace_all("/", "-"), attribute, cells)
-    return moments if "%Y" in attribute.pattern else moments.dt.epoch("s")
+    moments = convert(text.str.replace_all("-", "/"), attribute, cells)
+    return moments if "y" in attribute.pattern.spelt else moments.dt.epoch("s")
 
 
 def _weights(column: pl.Series) -> Floats:
     """Divide by the mean, which also stands in for weights that are missing or not positive."""
-    weights = np.asarray(column.to_numpy(), np.float64)
+    weights = np.asarray(column.cast(pl.Float64).to_numpy(), np.float64)
     usable = np.isfinite(weights) & (weights > 0)
     if not usable.any():
         return np.ones(len(weights))

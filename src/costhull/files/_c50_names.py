@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import polars as pl
+
 from costhull._errors import InputError, listing, quote
 from costhull.files._declared import Attribute, check_attributes
+from costhull.files._java_dates import date_pattern
 from costhull.files._limits import check_columns
 
 # A period ends a token only before white space, a comment or the end.
 _PIECE = re.compile(r"(?s)\\(.)|(\|[^\n]*)|(:=|[,:\n]|\.(?=[\s|]|\Z))|([^\\|,:\n.]+|.)")
-_MOMENTS = {
-    "date": ("%Y-%m-%d", "YYYY/MM/DD"),
-    "time": ("%H:%M:%S", "HH:MM:SS"),
-    "timestamp": ("%Y-%m-%d %H:%M:%S", "YYYY/MM/DD HH:MM:SS"),
-}
+_MOMENTS = {"date": "yyyy/MM/dd", "time": "HH:mm:ss", "timestamp": "yyyy/MM/dd HH:mm:ss"}
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,15 @@ class Names:
     attributes: list[Attribute] = field(default_factory=list)
     target: str = ""
     added: bool = False
-    thresholds: dict[str, float] = field(default_factory=dict)
+    thresholds: list[float] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     formulas: list[str] = field(default_factory=list)
 
     @property
     def classes(self) -> list[str] | None:
         """The classes in their declared order, unless they are left to the data."""
-        if cuts := list(self.thresholds):
+        # C5.0 holds a threshold in single precision, and names the classes by its first six digits.
+        if cuts := [f"{pl.Series([x], dtype=pl.Float32)[0]:g}" for x in self.thresholds]:
             name = self.target
             between = [f"{low} < {name} <= {high}" for low, high in pairwise(cuts)]
             return [f"{name} <= {cuts[0]}", *between, f"{name} > {cuts[-1]}"]
@@ -92,7 +92,7 @@ def parse_names(text: str) -> Names:
         (name,) = entry.before
         if entry.sign == ":=":
             names.formulas.append(name)
-        elif name in ("attributes included", "attributes excluded"):
+        elif re.fullmatch("[Aa]ttributes (in|ex)cluded", name):
             chosen = entry
         else:
             names.attributes.append(_attribute(name, entry))
@@ -109,11 +109,12 @@ def _attribute(name: str, entry: Entry) -> Attribute:
     # Some files list the mark for a missing value among the values.
     first, *rest = [item for item in entry.items if item != "?"] or ["?"]
     if rest:
-        return Attribute(name, "category", [first.removeprefix("[ordered]").strip(), *rest])
+        values = [first.removeprefix("[ordered]").strip(), *rest]
+        return Attribute(name, "category", values, ordered=first.startswith("[ordered]"))
     if first == "continuous":
         return Attribute(name, "number")
     if first in _MOMENTS:
-        return Attribute(name, "date", None, *_MOMENTS[first])
+        return Attribute(name, "date", pattern=date_pattern(_MOMENTS[first], name))
     if first in ("ignore", "label") or re.fullmatch(r"discrete( \d+)?", first):
         return Attribute(name, "category")
     raise InputError(
@@ -145,13 +146,14 @@ def _set_target(names: Names, first: Entry) -> None:
                 f"line {first.line} must cut a continuous attribute at rising numbers, as in "
                 "`price: 100, 1000.`"
             )
-        names.thresholds = dict(zip(first.items, cuts, strict=True))
+        names.thresholds = cuts
+        check_attributes([Attribute(names.target, "category", names.classes)])
 
 
 def _choose(names: Names, entry: Entry) -> None:
     declared, listed = [attribute.name for attribute in names.attributes], set(entry.items)
     if unknown := sorted(listed - {*declared, *names.formulas}):
         raise InputError(f"line {entry.line} lists {listing(unknown)}, which is not declared.")
-    included = entry.before == ["attributes included"]
+    included = entry.before[0].endswith("included")
     names.ignored += [name for name in declared if (name in listed) != included]
     names.formulas = [x for x in names.formulas if (x in listed) == included or x == names.target]

@@ -8,26 +8,23 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing, quote
-from costhull.files._cells import Cells, check_names, first_true, text_frame
+from costhull.files._cells import Cells, Span, check_names, first_true, text_frame
+from costhull.files._java_dates import DatePattern, java_moments
 from costhull.files._limits import MAX_CATEGORIES, check_columns
-
-_EPOCH = {"%Y": "1970", "%m": "01", "%d": "01", "%H": "00", "%M": "00"}
-# Parts of a pattern that do the work of one of those above.
-_STAND_INS = {"%y": ["%Y"], "%b": ["%m"], "%B": ["%m"], "%j": ["%m", "%d"], "%I": ["%H"]}
 
 
 @dataclass(frozen=True)
 class Attribute:
     """A column: a "number", a "category" (any text if it has no `values`), or a "date".
 
-    A date has a strftime `pattern`, and `spelt` shows that pattern as its file would.
+    A date has a `pattern`.
     """
 
     name: str
     kind: str
     values: Sequence[str] | None = None
-    pattern: str = ""
-    spelt: str = ""
+    pattern: DatePattern | None = None
+    ordered: bool = False
 
 
 def check_attributes(attributes: Sequence[Attribute]) -> None:
@@ -69,13 +66,19 @@ def trimmed_cells(rows: list[list[str]], lines: list[int], names: list[str]) -> 
     return Cells(frame, np.array(lines, np.int64))
 
 
-def convert(text: pl.Series, attribute: Attribute, cells: Cells) -> pl.Series:
-    """Give a column its declared type. Missing cells are null already."""
+def convert(
+    text: pl.Series, attribute: Attribute, cells: Cells, years: Span | None = None
+) -> pl.Series:
+    """Give a column its declared type. Missing cells are null already.
+
+    `years` are those that a column of dates is said to span.
+    """
     if attribute.kind == "number":
-        values, expected = text.cast(pl.Float64, strict=False), "a number"
+        values, expected = exact_numbers(text), "a number"
         bad = values.is_null()
-    elif attribute.kind == "date":
-        values, expected = _dates(text, attribute), f"a date like {quote(attribute.spelt)}"
+        bad = bad & (text.str.to_lowercase() != "nan") if values.dtype.is_integer() else bad
+    elif (pattern := attribute.pattern) is not None:
+        values, expected = java_moments(text, pattern, years), f"a date like {quote(pattern.spelt)}"
         bad = values.is_null()
     elif attribute.values is None:
         return text
@@ -88,25 +91,18 @@ def convert(text: pl.Series, attribute: Attribute, cells: Cells) -> pl.Series:
             f"column {quote(attribute.name)} has {quote(text[row])} in {cells.where(row)}, which "
             f"is not {expected}. Correct the cell or the declaration."
         )
+    return values.cast(pl.Enum(attribute.values or ())) if attribute.ordered else values
+
+
+def exact_numbers(text: pl.Series) -> pl.Series:
+    """Return floats, or integers if floats would lose digits of them; null for all else."""
+    values = text.cast(pl.Float64, strict=False)
+    if (values.abs() >= 2**53).any():
+        digits = text.str.replace(r"\.0*$", "")
+        for dtype in (pl.Int64, pl.Int128):
+            if (whole := digits.cast(dtype, strict=False)).count() == values.fill_nan(None).count():
+                return whole
     return values
-
-
-def _dates(text: pl.Series, attribute: Attribute) -> pl.Series:
-    # polars needs every part of a date, and Java starts the absent ones from 1970.
-    given = [part for part in (*_EPOCH, *_STAND_INS) if part in attribute.pattern]
-    covered = {other for part in given for other in _STAND_INS.get(part, [part])}
-    absent = [part for part in _EPOCH if part not in covered]
-    filled = text + "".join(f"|{_EPOCH[part]}" for part in absent)
-    pattern = attribute.pattern + "".join(f"|{part}" for part in absent)
-    try:
-        moments = filled.str.to_datetime(pattern, time_unit="us", strict=False)
-    except pl.exceptions.PolarsError:
-        raise InputError(
-            f"the date pattern {quote(attribute.spelt)} of {quote(attribute.name)} is not "
-            "supported. Use one such as yyyy-MM-dd HH:mm:ss."
-        ) from None
-    moments = moments.dt.replace_time_zone(None)
-    return moments if "%H" in covered or "%M" in covered else moments.cast(pl.Date)
 
 
 def declared_values(attributes: Sequence[Attribute]) -> dict[str, Sequence[str]]:
