@@ -3,7 +3,9 @@
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from string import ascii_uppercase, digits
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,19 +13,22 @@ import polars as pl
 
 from costhull._errors import InputError, listing, quote
 from costhull.files._cells import Cells, Options, foreign_errors
+from costhull.files._excel_cells import clock_seconds, with_clocks, with_exact_cells
 from costhull.files._header import HEAD_ROWS, find_header, rows_of_data
 from costhull.files._limits import check_cells, check_unpacked
 from costhull.files._source import CHUNK_BYTES, Source
 
 if TYPE_CHECKING:
-    from fastexcel import ExcelReader
+    from fastexcel import DType, ExcelReader
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,7})([0-9]{1,12})"[^<>/]{0,200}>')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,7}+[0-9]{1,12}+)"[^<>/]{0,200}+>')
 # A formula's cell with no value. One that is marked as text may hold an empty one.
 _UNSAVED = re.compile(
     rb'<c (?![^<>]{0,200}t="str")[^<>]{0,200}>'
     rb"<f[^<>]{0,200}(?:/>|>[^<]*+</f>)(?:<v ?/>|<v></v>)?</c>"
 )
+# fastexcel spells times of day and spans as moments just after the day that a sheet counts from.
+_EARLY = r"^(1899|1900|1904)-[0-9-]{5} [0-9:.]+$"
 # Given a sheet's name and the cells of its first rows, says whether it is the one wanted.
 Chooser = Callable[[str, set[str]], bool]
 
@@ -40,7 +45,9 @@ def read_excel(source: Source, options: Options) -> Iterator[Cells]:
     frame.columns = header.names
     lines = np.arange(len(frame)) + header.body + 1
     cells = Cells(frame, lines, "row", unnamed=header.unnamed, decimal_point=True)
-    yield rows_of_data(cells, header, source)
+    cells = rows_of_data(cells, header, source)
+    spans = {x.name: clock_seconds(x, cells, options) for x in cells.frame}
+    yield replace(cells, typed={name: x for name, x in spans.items() if x is not None})
 
 
 def read_sheet(source: Source, options: Options, wanted: Chooser) -> pl.DataFrame:
@@ -54,24 +61,27 @@ def read_sheet(source: Source, options: Options, wanted: Chooser) -> pl.DataFram
         ) from None
     with foreign_errors("workbook", "Save it again without a password, or as CSV."):
         path = source.unpacked()
-        if zipfile.is_zipfile(path):
+        if zipped := zipfile.is_zipfile(path):
             _inspect(path, source)
-        book = fastexcel.read_excel(path.read_bytes())
+        book = fastexcel.read_excel(with_exact_cells(path) if zipped else path.read_bytes())
         name = _choose_sheet(book, options.sheet, wanted, source)
-        text, numbers = (
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-            for dtype in ("string", "float")
-        )
+
+        def load(dtype: "DType") -> pl.DataFrame:
+            return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+
+        text, numbers = load("string"), load("float")
+        if early := [x for x in text if x.str.contains(_EARLY).any()]:
+            spans = load("duration")
+            text = text.with_columns(with_clocks(x, spans[x.name], styled=zipped) for x in early)
     if text.is_empty():
         raise InputError(f"sheet {quote(name)} is empty. Choose another with --sheet.")
     return pl.DataFrame([_in_full(*pair) for pair in zip(text, numbers, strict=True)])
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """Undo fastexcel's rounding to nine decimals, and its spelling of dates and times."""
+    """Undo fastexcel's rounding to nine decimals, and its spelling of dates."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     text = numbers.cast(pl.String).zip_with(rounded, text).alias(text.name)
-    text = text.str.replace(r"^1899-12-31 ([0-9:.]+)$", "${1}")
     return text.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$", "${1}")
 
 
@@ -89,8 +99,11 @@ def _inspect(path: Path, source: Source) -> None:
                     errors += chunk.count(b' t="e"')
                     unsaved += len(_UNSAVED.findall(chunk)) if b"<f" in chunk else 0
                     if cells := _FILLED_CELL.findall(chunk):
-                        width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-                        height = max(height, *(int(row) for _, row in cells))
+                        places = pl.Series(cells).cast(pl.String)
+                        letters = places.str.strip_chars_end(digits).unique()
+                        rows = places.str.strip_chars_start(ascii_uppercase).cast(pl.Int64)
+                        width = max(width, *map(_column_number, letters))
+                        height = max(height, *rows.top_k(1))
                     check_cells(height, width)
     if errors:
         source.note(f"cells with errors such as #DIV/0! count as empty; the file has {errors:,}.")
@@ -101,8 +114,8 @@ def _inspect(path: Path, source: Source) -> None:
         )
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _column_number(letters: str) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.encode())))
 
 
 def _choose_sheet(

@@ -7,6 +7,7 @@ from costhull.costs import loose_form
 from costhull.files._cells import first_true
 from costhull.files._dates import Moments
 from costhull.files._numbers import Amounts, is_missing_mark
+from costhull.files._parquet import is_index
 from costhull.files._table import Table
 
 
@@ -30,10 +31,9 @@ def check_pairing(table: Table, beside: Table, start: int) -> None:
 
 
 def _named(frame: pl.DataFrame, table: Table) -> list[pl.Series]:
-    plain = (
-        x for x in frame if not x.dtype.is_nested() and x.dtype not in (pl.Binary, pl.Duration)
-    )
-    return [x for x in plain if x.name not in table._unnamed and not x.name.startswith("__index_")]
+    unspelt = (pl.Binary, pl.Duration, pl.Extension)
+    plain = (x for x in frame if not x.dtype.is_nested() and not isinstance(x.dtype, unspelt))
+    return [x for x in plain if x.name not in table._unnamed and not is_index(x.name)]
 
 
 def _text(column: pl.Series) -> pl.Series:
@@ -54,11 +54,17 @@ def _first_difference(one: pl.Series, other: pl.Series) -> int | None:
             for ours in readings(one):
                 for values in theirs:
                     same |= (ours == values).fill_null(False)
+    same &= ~(_has_more_digits(one) & _has_more_digits(other) & (one != other))
     return None if same.all() else int(rows[first_true(~same)])
 
 
 def _truths_as_digits(text: pl.Series) -> pl.Series:
     return text.str.replace(r"(?i)^true$", "1").str.replace(r"(?i)^false$", "0")
+
+
+def _has_more_digits(text: pl.Series) -> pl.Series:
+    """Mark the integers that no spreadsheet has rounded to 15 digits."""
+    return text.str.contains(r"^-?[1-9][0-9]{14}0*[1-9][0-9]*$")
 
 
 def _numbers(text: pl.Series) -> list[pl.Series]:
@@ -69,4 +75,4 @@ def _numbers(text: pl.Series) -> list[pl.Series]:
 
 def _moments(text: pl.Series) -> list[pl.Series]:
     moments = Moments(text)
-    return [moments.values(order) for order in ("dmy", "mdy")]
+    return [moments.values(order, century) for order in ("dmy", "mdy") for century in (1900, 2000)]

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any, Unpack
 from urllib.parse import unquote
 
-import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing, quote, warn
 from costhull.estimators._lazy import differing_columns
-from costhull.files._cells import Cells, Options, ReadOptions, Types, check_names, foreign_errors
-from costhull.files._limits import check_columns
+from costhull.files._cells import Options, ReadOptions, Types
 from costhull.files._output import printable
+from costhull.files._parquet import ParquetFile, is_index, open_parquet
 from costhull.files._read import TableReading
 from costhull.files._table import Table
 
@@ -26,18 +25,14 @@ _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass(frozen=True)
 class Slice:
-    """Some rows of one file. `keys` are the columns that its folders give, as in year=2024/.
+    """Some rows of one file. `keys` are the columns that its folders give, as in year=2024/."""
 
-    `dtypes` are those that the file's columns are read as.
-    """
-
-    path: Path
+    file: ParquetFile
     name: str
     start: int
     n_rows: int
     columns: tuple[str, ...]
     keys: tuple[tuple[str, Any, Any], ...]
-    dtypes: dict[str, pl.DataType]
 
     def read(
         self, target: str | None, types: Types, infer: bool, **options: Unpack[ReadOptions]
@@ -46,31 +41,25 @@ class Slice:
 
         Unless `types` says otherwise, text is categories, spelt exactly.
         """
-        if not self.path.is_file():
+        if not self.file.path.is_file():
             raise InputError(
-                f"a worker cannot find it. Each must see it as {printable(self.path)}."
+                f"a worker cannot find it. Each must see it as {printable(self.file.path)}."
             )
-        with foreign_errors("Parquet file", "Get a whole copy."):
-            frame = (
-                _scan(self.path)
-                .slice(self.start, self.n_rows)
-                .cast(pl.Schema(self.dtypes))
-                .collect()
-            )
+        cells = self.file.cells(self.start, self.n_rows)
+        frame = cells.frame
         keys = [
             pl.repeat(x, len(frame), dtype=kind, eager=True).alias(k) for k, x, kind in self.keys
         ]
         frame = frame.hstack(keys)[list(self.columns)]
-        ignored = [name for name in frame.columns if _is_index(name)]
         if infer:
-            texts = [x.name for x in frame if x.dtype == pl.String and x.name not in ignored]
+            settled = {*cells.ignored, *cells.typed}
+            texts = [x.name for x in frame if x.dtype == pl.String and x.name not in settled]
             types = dict.fromkeys(texts, "category") | dict(types)
             options["exact_labels"] = True
-        reading = TableReading(self.path, Options(**options), target, types, infer)
+        reading = TableReading(self.file.path, Options(**options), target, types, infer)
         reading.source.name = self.name
-        lines = np.arange(len(frame)) + self.start + 1
         with reading.source.naming():
-            return reading.table(Cells(frame, lines, "row", ignored=ignored, has_types=True))
+            return reading.table(replace(cells, frame=frame))
 
 
 def list_slices(folder: str) -> list[Slice]:
@@ -83,21 +72,17 @@ def list_slices(folder: str) -> list[Slice]:
             remedy = (
                 "Get a whole copy." if cut_short else "With --scheduler, tables must be Parquet."
             )
-            with foreign_errors("Parquet file", remedy):
-                dtypes = dict(_scan(path).collect_schema())
-                columns = list(dtypes)
-                n_rows = _scan(path).select(pl.len()).collect().item()
-            check_columns(len(columns))
-            check_names(columns)
+            file = open_parquet(path, remedy)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
+        columns = list(file.dtypes)
         pairs = (part.partition("=") for part in path.relative_to(root).parent.parts)
         given = {unquote(key): unquote(value) for key, sign, value in pairs if sign}
         keys = tuple((k, v, pl.String) for k, v in given.items() if k not in columns)
         columns += [key[0] for key in keys]
         step = max(1, SLICE_CELLS // max(1, len(columns)))
-        for start in range(0, n_rows, step):
-            slices.append(Slice(path.absolute(), name, start, step, tuple(columns), keys, dtypes))
+        for start in range(0, file.n_rows, step):
+            slices.append(Slice(file, name, start, step, tuple(columns), keys))
     if not slices:
         raise InputError(f"{printable(folder)} has no rows.")
     return _with_common_types(_alike(slices))
@@ -107,11 +92,11 @@ def check_same_types(slices: list[Slice]) -> None:
     """Refuse files whose rows could not be written as one typed table."""
     first = slices[0]
     for piece in slices:
-        for name in (x for x in first.columns if x in first.dtypes and x in piece.dtypes):
-            if piece.dtypes[name] != first.dtypes[name]:
+        for name in (x for x in first.columns if x in first.file.dtypes and x in piece.file.dtypes):
+            if piece.file.dtypes[name] != first.file.dtypes[name]:
                 raise InputError(
-                    f"Column {quote(name)} is {first.dtypes[name]} in {first.name}, but "
-                    f"{piece.dtypes[name]} in {piece.name}. Give it one type, or write CSV."
+                    f"Column {quote(name)} is {first.file.dtypes[name]} in {first.name}, but "
+                    f"{piece.file.dtypes[name]} in {piece.name}. Give it one type, or write CSV."
                 )
 
 
@@ -119,14 +104,18 @@ def _with_common_types(slices: list[Slice]) -> list[Slice]:
     """Give a column one type where files differ only in how they store the same kind of value."""
     common = {}
     for name in slices[0].columns:
-        found = {x.dtypes[name] for x in slices if name in x.dtypes} - {pl.Null()}
+        found = {x.file.dtypes[name] for x in slices if name in x.file.dtypes} - {pl.Null()}
         if len(found) > 1 and all(x in (pl.String, pl.Categorical, pl.Enum) for x in found):
             found = {pl.String()}
         zones = {x.time_zone if isinstance(x, pl.Datetime) else x for x in found}
         if len(zones) == 1 or (found and all(x.is_numeric() for x in found)):
             empty = [pl.DataFrame(schema={name: x}) for x in sorted(found, key=str)]
             common[name] = pl.concat(empty, how="vertical_relaxed").schema[name]
-    return [replace(x, dtypes={k: common.get(k, v) for k, v in x.dtypes.items()}) for x in slices]
+
+    def retyped(file: ParquetFile) -> ParquetFile:
+        return replace(file, dtypes={k: common.get(k, v) for k, v in file.dtypes.items()})
+
+    return [replace(x, file=retyped(x.file)) for x in slices]
 
 
 def _files(root: Path) -> list[Path]:
@@ -170,9 +159,9 @@ def _in_counting_order(name: str) -> list[Any]:
 def _alike(slices: list[Slice]) -> list[Slice]:
     """Check that all have the first one's columns, and give each key one type."""
     first, texts = slices[0], set()
-    expected = [name for name in first.columns if not _is_index(name)]
+    expected = [name for name in first.columns if not is_index(name)]
     for piece in slices:
-        if problem := differing_columns([x for x in piece.columns if not _is_index(x)], expected):
+        if problem := differing_columns([x for x in piece.columns if not is_index(x)], expected):
             raise InputError(
                 f"{piece.name} {problem}, unlike {first.name}. Give all files the same columns."
             )
@@ -187,12 +176,3 @@ def _alike(slices: list[Slice]) -> list[Slice]:
     shared = set(first.columns).intersection(*(piece.columns for piece in slices))
     columns = tuple(name for name in first.columns if name in shared)
     return [replace(x, columns=columns, keys=tuple(typed(*key) for key in x.keys)) for x in slices]
-
-
-def _is_index(name: str) -> bool:
-    """Tell the names under which pandas and Dask save an index that has none."""
-    return name.startswith(("__index_level_", "__null_dask_index__"))
-
-
-def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)

@@ -11,6 +11,7 @@ from typing import IO, cast
 
 import polars as pl
 
+from costhull._errors import InputError, quote
 from costhull.files._endings import check_ending
 from costhull.files._output import PathLike, atomic_write, printable
 
@@ -99,6 +100,11 @@ def _text_appender(
 def csv_rows(frame: pl.DataFrame, delimiter: str = ",") -> bytes:
     """Return a frame's rows as CSV in which no cell is a formula."""
     buffer = io.BytesIO()
+    if foreign := [x for x in frame if isinstance(x.dtype, pl.Extension)]:
+        raise InputError(
+            f"Column {quote(foreign[0].name)} has the type {foreign[0].dtype}, which CSV cannot "
+            "hold. Write Parquet, or save the column as text."
+        )
     safe = pl.DataFrame([_as_cells(column).alias(f"c{at}") for at, column in enumerate(frame)])
     safe.write_csv(buffer, include_header=False, separator=delimiter)
     return buffer.getvalue()
