@@ -123,8 +123,10 @@ def test_c28_an_empty_cell_is_missing_and_not_a_new_category(run):
         assert_all(run(trained([good], [bad, None]), ["", good, bad]), "bgb")
     model = trained(["north"], ["south", None])
     assert_all(run(model, [" ", "west"]), "bg")
-    # R writes a missing label so, and only the file's quotes tell it from Namibia.
+    # R and Weka write a missing label so, and only the file's quotes tell it from a new one.
     assert_stopped(run(model, ["NA"]))
+    assert_stopped(run(model, ["?"]))
+    assert_stopped(run(trained(["1"], ["2", None]), ["nan"]), "duckdb", "duckdb table")
 
 
 def test_c28_numbers_among_the_spellings_of_missing(run):
@@ -164,6 +166,9 @@ def test_c28_percentages_need_their_sign_or_to_be_shares(run):
     assert_all(run(model, ["7%", "7.1%"]), "gb")
     assert_all(run(model, ["0.07", "0.071"]), "gb")
     assert_stopped(run(model, ["6.5"]))
+    model = trained([0.002], [0.008])
+    model._schema = model._schema.with_units({"it": "%"})
+    assert_stopped(run(model, ["0.3"]))
 
 
 def test_c28_dates_as_text_or_typed(run):
@@ -179,6 +184,7 @@ def test_c28_a_century_that_duckdb_guessed(run):
     days = pl.Series(["1955-03-25", "1985-01-19"]).str.to_date().to_list()
     model = trained(days[:1], days[1:])
     assert_all(run(model, ["1955-03-25", "1985-01-19"]), "gb")
+    assert_all(run(model, ["2020-03-25"]), "b")
     assert_stopped(run(model, ["03/25/67", "01/19/85"]), "duckdb", "duckdb table", "sqlite text")
 
 
@@ -208,8 +214,14 @@ def test_c28_labels_that_became_one_number_stop_the_query_if_it_matters(run):
     duck = {"duckdb": ENGINES["duckdb"]}
     assert_all(run(trained(["0x1B"], ["0x1A"]), ["0x1A", "0x1B"], duck), "bg")
     assert_all(run(trained(["n"], ["f"]), ["f"], duck), "b")
-    # DuckDB would have kept 007 as text, so its 7 was never that.
-    assert_stopped(run(trained(["012"], ["007"]), ["7"]), "duckdb")
+
+
+def test_c28_a_code_that_lost_its_zeros(run):
+    results = run(trained(["012"], ["007"]), ["7"])
+    # DuckDB would have kept 007 as text. A column of numbers elsewhere could not.
+    assert_stopped(results, "duckdb", "sqlite text")
+    assert results["sqlite typed"] == ["bad"]
+    assert "'it' is '7'" in results["python"]
 
 
 def test_c28_a_collation_that_ignores_case():

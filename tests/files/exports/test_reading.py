@@ -70,3 +70,14 @@ def test_refusals(model):
     ]:
         with pytest.raises(InputError, match=message):
             export(subject, to, dialect=dialect)
+
+
+def test_a_rule_of_few_rows_gives_no_figures():
+    X, y = [[0]] * 20 + [[1]] * 3, ["a"] * 20 + ["b"] * 3
+    model = CostTreeClassifier({"a": {"b": 1}, "b": {"a": 5}}, smoothing="none").fit(X, y)
+    many, few = csv.DictReader(io.StringIO(export(model, "csv")))
+    figures = ("rows", "expected_cost", "p_a", "p_b", "n_a", "n_b")
+    assert [many[key] for key in figures] == ["20", "0", "1", "0", "20", "0"]
+    assert not any(few[key] for key in figures)
+    assert "| b | under 5 |  |" in export(model, "markdown")
+    assert 'rule 2, under 5 rows"' in export(model, "dot")

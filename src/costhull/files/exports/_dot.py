@@ -76,8 +76,8 @@ def _values(passing: Condition) -> list[str]:
 
 
 def _leaf(rule: Rule, ruleset: Ruleset) -> str:
-    figures = f"rule {rule.number}, {format_number(rule.rows)} row{'s' * (rule.rows != 1)}"
-    if rule.expected_cost is not None:
+    figures = f"rule {rule.number}, {rule.size}"
+    if rule.expected_cost is not None and not rule.few:
         figures += f", cost {format_number(rule.expected_cost, 3)}"
     fill = _BY_AMOUNT
     if not isinstance(rule.decision, Choice):

@@ -7,7 +7,13 @@ from costhull._types import Label
 from costhull.files._numbers import MISSING_MARKS
 from costhull.files.exports._moments import last_moment
 from costhull.files.exports._ruleset import Ruleset, native, terms
-from costhull.files.exports._spellings import FALSE, TRUE, largest_share, stored_forms
+from costhull.files.exports._spellings import (
+    FALSE,
+    TRUE,
+    doubtful_cells,
+    largest_share,
+    stored_forms,
+)
 from costhull.tree import Choice, Condition, Feature
 
 _INDENT = "    "
@@ -92,7 +98,7 @@ _READERS = {
         return value and value[:10]
 """,
     "category": r"""
-    def category(name, known, stored=(), refuse_na=False):
+    def category(name, known, stored=(), doubtful=()):
         import re
         import unicodedata
 
@@ -111,7 +117,7 @@ _READERS = {
                 return None
             found = [label for label in known if loose(label) == loose(value)]
             found = [label for label in found if cased(label) == cased(value)] or found
-            doubt = re.fullmatch("'.*'", value) or (refuse_na and value == "NA")
+            doubt = re.fullmatch("'.*'", value) or value.lower().lstrip("0") in doubtful
         else:
             # A reader has made a boolean or a number of the cell.
             text = re.sub(r"\.0*$|(\.[0-9]*[1-9])0+$", r"\1", str(value).lower())
@@ -166,8 +172,8 @@ def _reading(ruleset: Ruleset, feature: Feature) -> str:
         arguments.append(repr(labels))
         if stored := [(form, x) for x in labels for form in dict.fromkeys(stored_forms(x))]:
             arguments.append(f"stored={stored!r}")
-        if any(test.missing != test.other for test in ruleset.tests[feature.name]):
-            arguments.append("refuse_na=True")
+        if doubtful := doubtful_cells(feature, ruleset.tests[feature.name]):
+            arguments.append(f"doubtful={doubtful!r}")
     elif feature.unit == "%":
         arguments.append(f"largest_share={largest_share(ruleset.bounds(feature.name))!r}")
     return f"{_READ_BY[feature.kind][-1]}({', '.join(arguments)})"

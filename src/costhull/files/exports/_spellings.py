@@ -9,6 +9,7 @@ from itertools import groupby
 
 from costhull._types import Label
 from costhull.costs import loose_form, spelling
+from costhull.tree import Condition, Feature
 
 TRUE = ("true", "t", "yes", "y", "1", "1.0")
 FALSE = ("false", "f", "no", "n", "0", "0.0")
@@ -19,7 +20,8 @@ _CHARACTERS = range(0x80, 0x30000)
 
 def largest_share(bounds: Sequence[float]) -> float:
     """Return the size above which a bare number, among percentages, has surely lost its sign."""
-    return max([1.0, *(2 * abs(x) for x in bounds)])
+    size = max(map(abs, bounds), default=0.0)
+    return min(max(1.0, 2 * size), 20 * size or 1.0)
 
 
 def stored_forms(label: Label) -> Iterator[str]:
@@ -43,6 +45,16 @@ def stored_forms(label: Label) -> Iterator[str]:
         yield (text + ":00" * (text.count(":") == 1)).zfill(8)
     elif text == "nan" or re.fullmatch("[0-9]+[-/. ][0-9]+[-/. ][0-9].*", text):
         yield text
+
+
+def doubtful_cells(feature: Feature, tests: Collection[Condition]) -> list[str]:
+    """Return the unknown cells that may not be new categories, in lower case and less leading 0s.
+
+    In files of R and Weka, NA and ? are missing. And 7 may be 007, which `predict` refuses.
+    """
+    marks = ["na", "?"] * any(test.missing != test.other for test in tests)
+    codes = [x.lstrip("0") for x in map(str, feature.categories) if x.isdecimal()]
+    return marks + codes * (not feature.pooled)
 
 
 def case_sets(text: str) -> list[str]:

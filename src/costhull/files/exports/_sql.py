@@ -58,7 +58,7 @@ class _Writer:
             if feature.kind == "category":
                 yield feature.name, read_category(dialect, feature, ruleset.tests[feature.name])
             elif feature.kind in ("date", "datetime"):
-                yield feature.name, read_moment(dialect, feature, ruleset.bounds(feature.name))
+                yield feature.name, read_moment(dialect, feature)
             elif feature.name not in ruleset.floors:
                 yield feature.name, self._read(feature, None)
         for feature in ruleset.amounts:

@@ -11,7 +11,14 @@ from costhull._types import Label
 from costhull.costs import loose_form, spelling
 from costhull.files.exports._dialects import Dialect, case
 from costhull.files.exports._ruleset import native
-from costhull.files.exports._spellings import case_sets, decomposed, disguises, ranges, stored_forms
+from costhull.files.exports._spellings import (
+    case_sets,
+    decomposed,
+    disguises,
+    doubtful_cells,
+    ranges,
+    stored_forms,
+)
 from costhull.files.exports._sql_values import listed, refusal
 from costhull.tree import Condition, Feature
 
@@ -40,7 +47,7 @@ def read_category(dialect: Dialect, feature: Feature, tests: Collection[Conditio
 class _Reader:
     def __init__(self, dialect: Dialect, feature: Feature, tests: Collection[Condition]) -> None:
         self.dialect, self.name, self.tests = dialect, feature.name, tests
-        self.cell = dialect.use("cell")
+        self.cell, self.doubtful = dialect.use("cell"), doubtful_cells(feature, tests)
         spelt = {spelling(label): label for label in map(native, feature.categories)}
         self.labels: dict[str, Label] = {x: spelt[x] for x in spelt if dialect.holds(x)}
         self.alike: dict[str, list[str]] = {}
@@ -75,7 +82,10 @@ class _Reader:
             # With an exponent, a long code may have lost digits.
             plain = f"ltrim(replace(ltrim({cell}, '-'), 'e-', ''), '.0123456789') = ''"
             yield f"WHEN {plain} THEN {cell}"
-        yield f"WHEN {cell} <> 'nan' THEN {refused}"
+        # Among numbers NaN is missing, but among text it may have been the new category "nan".
+        worded = any(isinstance(label, str) for label in self.labels.values())
+        present = "IS NOT NULL" if worded else "<> 'nan'"
+        yield f"WHEN {cell} {present} THEN {refused}"
 
     def tidy(self, text: str) -> str:
         """Undo padding, double spaces, capitals, and the commonest disguises."""
@@ -96,9 +106,9 @@ class _Reader:
         for form, texts in self.alike.items():
             result = dialect.text(texts[0]) if len(texts) == 1 else refused
             yield f"WHEN {self._spells(form)} THEN {result}"
-        if any(test.missing != test.other for test in self.tests):
-            why = "needs NULL for a missing value, as this could also be a new category"
-            yield f"WHEN {cell} = 'na' THEN {self._refuse(why)}"
+        if self.doubtful:
+            refused_too = self._refuse("needs NULL for a missing value, and codes with their zeros")
+            yield f"WHEN ltrim({cell}, '0') IN {listed(dialect, self.doubtful)} THEN {refused_too}"
         # Quotes and a spreadsheet's guards, which `predict` takes off, and what `tidy` leaves.
         doubts = [["'", "", "'"], ["'", "-+=@", ""], ["=", '"', ""]]
         doubts += [["", " ", " ", ""]] * any(" " in form for form in self.alike)

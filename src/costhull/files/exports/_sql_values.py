@@ -10,7 +10,6 @@ import numpy as np
 
 from costhull.files._numbers import MISSING_MARKS
 from costhull.files.exports._dialects import Dialect, case
-from costhull.files.exports._moments import last_moment
 from costhull.files.exports._spellings import FALSE, TRUE, largest_share
 from costhull.tree import Feature
 
@@ -81,7 +80,7 @@ def read_boolean(dialect: Dialect, feature: Feature, *, required: bool) -> str:
     return case(*whens, _otherwise(dialect, text, refused, required))
 
 
-def read_moment(dialect: Dialect, feature: Feature, bounds: Sequence[float]) -> str:
+def read_moment(dialect: Dialect, feature: Feature) -> str:
     """Read a date or a datetime, in UTC, to compare with ISO text."""
     name, column, cell = feature.name, dialect.name(feature.name), dialect.use("cell")
     gives = "date" if feature.kind == "date" else "timestamp"
@@ -90,10 +89,15 @@ def read_moment(dialect: Dialect, feature: Feature, bounds: Sequence[float]) -> 
         _otherwise(dialect, cell, refusal(dialect, name, "needs an ISO date", gives, cell), False),
     )
     moment = dialect.let(case(*whens), {"cell": dialect.trim(dialect.moment_text(column))})
-    if not (dialect.guesses_dates and bounds and last_moment(feature, bounds[0]) < "2000"):
+    if not dialect.guesses_dates or feature.years is None:
         return moment
-    # The engine reads the year 55 as 2055, where the rules are about the century before.
-    ahead = f"{column}::text > (current_date + 1)::text AND {column}::text < '2069'"
+    # The engine reads the year 55 as 2055, and so on up to 68. From `start` on, the same year of
+    # the century before is far nearer to those of training.
+    first, last = feature.years
+    start = max(last + 1, math.ceil((2 * (first + 100) + last) / 3), 2000)
+    if start > 2068:
+        return moment
+    ahead = f"{column}::text >= '{start}' AND {column}::text < '2069'"
     why = "may have had a two-digit year put in the wrong century (if not, cast it to text)"
     refused = refusal(dialect, name, why, gives)
     return case(f"WHEN {dialect.is_typed(column)} AND {ahead} THEN {refused}", f"ELSE {moment}")

@@ -31,7 +31,7 @@ def to_csv(ruleset: Ruleset) -> str:
         chosen = isinstance(rule.decision, Choice)
         decision = ", ".join(decision_parts(rule)) if chosen else rule.decision
         figures = [rule.rows, rule.expected_cost, *rule.proba.values(), *rule.counts.values()]
-        numbers = [None if x is None else repr(x).removesuffix(".0") for x in figures]
+        numbers = [None if x is None or rule.few else repr(x).removesuffix(".0") for x in figures]
         rows.append([rule.number, rule.when, *(x or None for x in _allowed(rule)), decision])
         rows[-1] += numbers
     cells = [[None if cell is None else _encodable(cell) for cell in row] for row in rows]
@@ -49,11 +49,11 @@ def to_markdown(ruleset: Ruleset) -> str:
         "New allowed": [*new],
         "Decision": [", ".join(decision_parts(rule)) for rule in rules],
     }
-    costs = [rule.expected_cost for rule in rules]
+    costs = [None if rule.few else rule.expected_cost for rule in rules]
     columns = {
         "Rule": [str(rule.number) for rule in rules],
         **words,
-        "Rows": [format_number(rule.rows) for rule in rules],
+        "Rows": [rule.size.rpartition(" ")[0] for rule in rules],
         "Expected cost": ["" if cost is None else format_number(cost, 3) for cost in costs],
     }
     columns = {title: cells for title, cells in columns.items() if any(cells)}
