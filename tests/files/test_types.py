@@ -155,6 +155,14 @@ def test_c17_years_near_a_given_span_are_placed_and_far_ones_refused(column):
         column(["3/25/20"], "date:1950-1989")
 
 
+@pytest.mark.parametrize("mark", "/.")
+def test_c17_a_short_year_that_may_come_first_is_asked_about(column, mark):
+    cells = [f"24{mark}03{mark}{day:02}" for day in range(1, 29)]
+    with pytest.raises(InputError, match="--date-order dmy or --date-order ymd"):
+        column(cells)
+    assert column(cells, date_order="ymd") == [date(2024, 3, day) for day in range(1, 29)]
+
+
 def test_c17_later_batches_follow_the_first(save, monkeypatch):
     monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", 64)
     years = [1955, 1962, 1975, 1988, *[1950] * 20, *[1935] * 20]

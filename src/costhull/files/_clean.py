@@ -125,7 +125,12 @@ def _take_census(source: Source, layout: Layout) -> _Census | None:
                 quotes = np.flatnonzero(data == ord('"'))
                 if not quotes_regular(data, quotes, layout.delimiter):
                     return None
-                if layout.marks and b'"NA"' in block:
+                # polars reads "NA" and NA alike.
+                starts = quotes[::2][np.diff(quotes)[::2] == 3] + 1
+                if (
+                    layout.marks
+                    and ((data[starts] == ord("N")) & (data[starts + 1] == ord("A"))).any()
+                ):
                     return None
             delimiters = data == mark
             census.lines += int(np.count_nonzero(data == ord("\n")))

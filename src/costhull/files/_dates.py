@@ -106,7 +106,7 @@ class Moments(Parsed):
 
     def possible(self) -> Bools:
         """Mark the cells that are dates in some order."""
-        result: Bools = ~np.isnat([*self.moments.values()]).all(axis=0)
+        result: Bools = np.logical_or.reduce([~np.isnat(x) for x in self.moments.values()])
         return result
 
 
@@ -199,11 +199,14 @@ def _date_order(column: Column, moments: Moments) -> str:
     values = moments.moments
     failed = {order: column.rows_with(np.isnat(x) & moments.unclear) for order, x in values.items()}
     fitting = [order for order in _ORDERS if failed[order] == min(failed.values())]
-    # Dotted dates put the day first wherever they are used. A short year seldom comes first.
-    if moments.dotted[moments.unclear].all() and "dmy" in fitting:
-        return "dmy"
-    if fitting != ["ymd"] and not column.matches(r"^\d\d-\d\d-\d\d\b").any():
-        fitting = [order for order in fitting if order != "ymd"]
+    # Dotted dates put the day first. A short year seldom comes first, unless it changes far less
+    # than the last part does.
+    last, first = (len(set(moments.short[x][moments.unclear].tolist())) for x in ("dmy", "ymd"))
+    if "ymd" not in fitting or last <= 4 * first:
+        if moments.dotted[moments.unclear].all() and "dmy" in fitting:
+            return "dmy"
+        if fitting != ["ymd"] and not column.matches(r"^\d\d-\d\d-\d\d\b").any():
+            fitting = [order for order in fitting if order != "ymd"]
     if len(fitting) == 1:
         if failed["ymd"] == 0 and fitting != ["ymd"]:
             column.note(
@@ -214,8 +217,8 @@ def _date_order(column: Column, moments: Moments) -> str:
         habits.date_orders.add(fitting[0])
         habits.settled[name] = fitting[0]
         return fitting[0]
-    first, second, last = (values[fitting[at]].view(np.int64) for at in (0, 1, -1))
-    differ = (first != second) | (first != last)
+    one, two, three = (values[fitting[at]].view(np.int64) for at in (0, 1, -1))
+    differ = (one != two) | (one != three)
     if not differ.any():
         return fitting[0]
     if habits.complete and len(habits.date_orders) == 1 and habits.date_orders <= set(fitting):

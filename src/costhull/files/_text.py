@@ -79,7 +79,8 @@ def _as_utf8(chunks: Iterator[bytes], encoding: str | None, source: Source) -> I
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         for chunk in chunks:
-            yield decoder.decode(chunk).encode()
+            text = decoder.decode(chunk)
+            yield chunk if encoding == "utf-8" else text.encode()
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
         near = ""
