@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import duckdb
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import support
@@ -290,6 +291,30 @@ def test_a_model_fitted_on_an_array_takes_a_list():
     code = {}
     exec(export(bushy().fit([[0, 1], [0, 2]] * 9, ["a", "b"] * 9), "python"), code)
     assert [code["decide"](row) for row in ([0, 1], (0, 2), {"x1": 2})] == ["a", "b", "b"]
+
+
+@pytest.mark.parametrize("names", [[3, 7], [0, 1]])
+def test_python_takes_the_rows_of_a_frame_whose_names_are_numbers(names):
+    X, code = pd.DataFrame([[0, 1], [0, 2]] * 9, columns=names), {}
+    exec(export(bushy().fit(X, ["a", "b"] * 9), "python"), code)
+    assert X[names[::-1]][:2].apply(code["decide"], axis=1).tolist() == ["a", "b"]
+
+
+def test_the_deepest_sql_fits_in_a_view_a_filter_and_an_update():
+    rng, labels = np.random.default_rng(0), ["ß ½ ² ³ ª º ¼", "été", "7"]
+    X = pl.DataFrame({"u": rng.random(1500), "kind": rng.choice(labels, 1500)})
+    model = bushy(None, smoothing="none", split_penalty=0).fit(X, rng.integers(3, size=1500))
+    assert len(model.rules()) > 100
+    expected = sorted(X["u"].filter(model.predict(X) == 1))
+    for dialect, db in (("sqlite", sqlite3.connect(":memory:")), ("duckdb", duckdb.connect())):
+        rules = export(model, "sql", dialect=dialect)
+        rows = ", ".join(f"('{u!r}', '{kind}', NULL)" for u, kind in X.rows())
+        db.execute("CREATE TABLE t (u TEXT, kind TEXT, decision INTEGER)")
+        db.execute(f"INSERT INTO t VALUES {rows}")
+        db.execute(f"UPDATE t SET decision = {rules}")
+        inner = f"SELECT u FROM t WHERE decision = 1 AND coalesce({rules}, 0) = 1"
+        db.execute(f"CREATE VIEW v AS WITH w AS (SELECT * FROM ({inner})) SELECT * FROM w")
+        assert sorted(float(u) for (u,) in db.execute("SELECT u FROM v").fetchall()) == expected
 
 
 def test_names_that_an_engine_confuses_are_refused():

@@ -28,6 +28,11 @@ def decide(row):
 _UNNAMED = """\
     if not hasattr(row, "keys"):
         row = {f"x{index}": value for index, value in enumerate(row)}
+    row = {key if isinstance(key, str) else f"x{key}": row[key] for key in row.keys()}
+"""
+# A model knows a frame's columns 3 and 7 as "3" and "7".
+_NUMBER_NAMES = """\
+    row = {str(key): row[key] for key in row.keys()}
 """
 _READERS = {
     "cell": """
@@ -56,8 +61,8 @@ _READERS = {
             result = float(value[:-1].strip() + "e-2" if percent else value)
         except (TypeError, ValueError):
             raise ValueError(f"{name!r} is {value!r}, which is not a plain number.") from None
-        if result - result != 0:
-            raise ValueError(f"{name!r} is {value!r}, which is not a finite number.")
+        if result - result != 0 or "_" in str(value):
+            raise ValueError(f"{name!r} is {value!r}, which is not a plain, finite number.")
         if largest_share and not percent and abs(result) > largest_share:
             raise ValueError(f"{name!r} is {value!r}. Give a share, or a percentage with its sign.")
         return result
@@ -144,7 +149,9 @@ def to_python(ruleset: Ruleset) -> str:
     needed.update(["amount"] * bool(ruleset.amounts))
     readers = "".join(source for reader, source in _READERS.items() if reader in needed)
     body = "".join(f"{_INDENT}{line}\n" for line in (*_readings(ruleset), *_branches(ruleset)))
-    return f"{_HEAD}{_UNNAMED * (not ruleset.schema.named)}{readers}\n{body}"
+    numbers = any(name.lstrip("-")[:1].isdecimal() for name in ruleset.schema.kinds)
+    keys = _NUMBER_NAMES * numbers if ruleset.schema.named else _UNNAMED
+    return f"{_HEAD}{keys}{readers}\n{body}"
 
 
 def _literal(value: object) -> str:

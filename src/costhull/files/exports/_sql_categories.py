@@ -76,8 +76,8 @@ class _Reader:
             fates = {tuple(self.labels[x] in test.categories for test in self.tests) for x in texts}
             result = dialect.text(texts[0]) if len(fates) == 1 else refused
             yield f"WHEN {cell} = {dialect.text(form)} THEN {result}"
-        for flag in {"false", "true"} - set(stored) if {"false", "true"} & set(stored) else ():
-            yield f"WHEN {cell} = '{flag}' THEN {cell}"
+        if ("true" in stored) != ("false" in stored):
+            yield f"WHEN {cell} IN ('false', 'true') THEN {cell}"
         if any(re.fullmatch("[-.0-9]+", form) for form in stored):
             # With an exponent, a long code may have lost digits.
             plain = f"ltrim(replace(ltrim({cell}, '-'), 'e-', ''), '.0123456789') = ''"
