@@ -81,3 +81,12 @@ def test_a_rule_of_few_rows_gives_no_figures():
     assert not any(few[key] for key in figures)
     assert "| b | under 5 |  |" in export(model, "markdown")
     assert 'rule 2, under 5 rows"' in export(model, "dot")
+
+
+def test_a_model_that_needs_row_costs_exports_no_decisions_without_them():
+    X, y = [[0], [1]] * 9, ["a", "b"] * 9
+    model = CostTreeClassifier().fit(X, y, row_costs=[[[0, 1], [5, 0]]] * 18)
+    for call in (lambda: model.predict(X), lambda: export(model, "sql")):
+        with pytest.raises(InputError, match="row_costs"):
+            call()
+    assert "'b'" in export(model.with_costs([[0, 1], [5, 0]]), "sql")

@@ -44,6 +44,13 @@ def export(model: Any, to: str, *, dialect: str | None = None) -> str:
     if ruleset is None:
         raise _no_rules(holder)
     if holder._expects_row_costs:
+        policy = ruleset.policy
+        unpriced = holder.costs is None or policy.constraints or policy.scale is not None
+        if unpriced and to in ("sql", "python"):
+            raise InputError(
+                "This model decides only with row_costs, which an export cannot take. Write the "
+                "costs as formulas of columns, or choose a cost matrix with with_costs."
+            )
         warn(
             "This model was fitted with row_costs, which an export cannot take, so it follows the "
             "cost matrix. To export costs that differ by row, write them as formulas of columns."

@@ -109,7 +109,8 @@ def _other_forms() -> dict[str, str]:
 @cache
 def _runs() -> dict[str, int]:
     """Number the runs of `_other_forms` that have only unused codes between them."""
-    runs, previous = {}, 0
+    runs: dict[str, int] = {}
+    previous = 0
     for code in map(ord, _other_forms()):
         joined = all(unicodedata.category(chr(x)) == "Cn" for x in range(previous + 1, code))
         runs[chr(code)] = runs[chr(previous)] if joined else code
