@@ -18,6 +18,8 @@ CSV = [
     "Report\n\nn;d;p;y;\n1.234,5 €;31.01.2024;5%;é;\n(2,00) €;01.02.2024;6,5%;b;\n".encode(),
     b"id\tat\tok\ty\n007\t3/14/24 1:05 PM\ttrue\tYes\n12\tMar 4, 2024\tFALSE\tyes \n3\t\t\tno\n",
     b'a,b,c,y\n10,1.5,x,"p"\n20,,z,q\n30,2.25,x,\n40,0.5,z,q\n',
+    b'"","n","k","y"\n"1",1.5,"NA","p"\n"2",NA,NA,"q"\n"3",2,"a",NA\n',
+    b"n,'a b',y\n1,'20-29','p, q'\n?,'it\\'s',r\nunknown,?,r\n",
     b"1|2.5|a\n3|4.5|b\n5|?|a\n",
 ]
 ARFF = [

@@ -251,7 +251,7 @@ def _infer(column: Column) -> pl.Series:
             return to_dates(column, moments, days=True)
     coded = column.matches(CODE).any() and not column.matches(r"[0-9][.,][0-9]").any()
     coded |= column.cells.has_types and column.matches(r"^[-+]?[0-9]+$")[filled].all()
-    if not coded and _may_be(column, column.matches(r"\d"), filled):
+    if not coded and _may_be(column, column.matches(r"(?i)\d|inf|∞"), filled):
         amounts = column.ask(Amounts)
         if _is_mostly(column, amounts.valid | amounts.infinite, filled, "number"):
             return _checked(column, to_numbers(column, amounts))
