@@ -94,7 +94,8 @@ class Amounts(Parsed):
 
     def proves(self, mark: str) -> Bools:
         """Mark the cells that are numbers with this decimal mark only."""
-        return np.logical_and(self.fits[mark], ~self.fits[_OTHER[mark]])
+        proofs: Bools = self.fits[mark] & ~self.fits[_OTHER[mark]]
+        return proofs
 
     def values(self, mark: str) -> pl.Series:
         """Return the numbers, with percentages as shares; null for all else."""
