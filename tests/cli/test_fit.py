@@ -180,7 +180,7 @@ def test_labels_never_reach_the_terminal_as_control_characters(run, loans):
         (f"{FIT} --priors bad=5", "from 0 to 1"),
         (f"{FIT} --priors 5%", "CLASS=SHARE"),
         (f"{FIT} --constraint 'recall>95'", "not a constraint"),
-        (f"{FIT} --constraint 'recall(bad)>=99%' --constraint 'share(bad)<=1%'", "reach"),
+        (f"{FIT} --constraint 'recall(bad)>=95%' --constraint 'share(bad)<=1%'", "reach"),
         (f"{FIT} --model forest --max-rules 3", "--max-rules does not apply"),
         (f"{FIT} --smoothing lots", "smoothing"),
         (f"{FIT} --jobs 0", "--jobs"),

@@ -128,7 +128,7 @@ def test_the_result_is_an_ordinary_model(make_table, spread, costs, tmp_path):
     costhull.save(model.fit(*spread(2, X, y)), tmp_path / "model.json")
     loaded = costhull.load(tmp_path / "model.json")
     np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
-    stricter = loaded.with_costs(constraints=["recall(high) >= 97%"])
+    stricter = loaded.with_costs(constraints=["recall(high) >= 96%"])
     assert (stricter.predict(X) == "high").sum() > (model.predict(X) == "high").sum()
 
 

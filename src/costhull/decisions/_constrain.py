@@ -85,8 +85,8 @@ class _Problem:
         self.n_measured = len(self.samples)
         self.margins = Margins(policy, held_out)
         self.limits = np.array([self.margins.limit(x) for x in constraints])
-        if self.limits.min() < 0:
-            raise self.margins.too_few(constraints[int(self.limits.argmin())])
+        if short := [x for x, limit in zip(constraints, self.limits, strict=True) if limit < 0]:
+            raise self.margins.too_few(min(short, key=leeway))
         self.limits *= 1 - spare
         # No sample shows that there will be no exception, so no row of any class may risk one.
         self.absolute = np.array([sure and leeway(x) == 0 for x in constraints])
