@@ -1,6 +1,12 @@
 """Probabilities and costs in, decisions out."""
 
-from costhull.decisions._calibration import Calibration, calibration_pays, fit_calibration, log_loss
+from costhull.decisions._calibration import (
+    Calibration,
+    calibration_pays,
+    fit_calibration,
+    log_loss,
+    without_flukes,
+)
 from costhull.decisions._confidence import independent_cases
 from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import (
@@ -26,6 +32,7 @@ from costhull.decisions._policy import Policy
 from costhull.decisions._pooling import FEWEST_ROWS, are_few, group_means, neighbours, positions
 from costhull.decisions._priors import check_priors, check_reachable, prior_weights, shift_priors
 from costhull.decisions._probabilities import (
+    are_probabilities,
     has_columns_for,
     named_class,
     probability_columns,
@@ -42,6 +49,7 @@ __all__ = [
     "HeldOut",
     "Policy",
     "are_few",
+    "are_probabilities",
     "as_constraints",
     "calibration_pays",
     "charged_cells",
@@ -76,4 +84,5 @@ __all__ = [
     "tune",
     "with_results",
     "within_capacity",
+    "without_flukes",
 ]

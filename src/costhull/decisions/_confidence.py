@@ -83,7 +83,7 @@ class Margins:
 
     def _counted(self, constraint: Constraint) -> Bools:
         among, _ = constraint.cells(self.policy.classes, self.policy.costs.decisions)
-        return among & (self.weights > 0)
+        return np.asarray(among & (self.weights > 0))
 
     def _cases(self, constraint: Constraint) -> float:
         """Return the equal cases that its rows are worth, if the heaviest are the exceptions."""

@@ -61,7 +61,7 @@ def constrain(
         results, gap = problem.solve(problem.ordinary)
     except InputError:
         # A cost that is prohibitive in only some rows may have to be paid. One in all never is.
-        payable = [np.broadcast_to(x.any(axis=1)[:, None], x.shape) for x in problem.ordinary]
+        payable = [x | x.any(axis=1, keepdims=True) for x in problem.ordinary]
         if all(map(np.array_equal, payable, problem.ordinary)):
             raise
         results, gap = problem.solve(payable)

@@ -182,6 +182,8 @@ class Measurement:
             class_counts=answer.class_counts,
             amounts=amounts,
             row_costs=None if rows.row_costs is None else cells,
+            sizes=units,
+            likeliest=answer.likeliest,
             leaves=find_leaves(model, rows.X) if self._leaves else None,
         )
 

@@ -125,6 +125,9 @@ class FoldResult:
     proba : (rows, classes) under the training rows' class shares, or None if the model has none.
     class_counts : the training rows' weight in each class, or None if that is unknown.
     amounts, row_costs : what the rows' costs depend on, as in `HeldOut`.
+    sizes : the people that each row stands for: 1, or its count, shared among its copies and the
+        times that it is tested.
+    likeliest : like `decided`, for the baseline that ignores the costs, or None.
     leaves : the node at which each row ended, if the model is a tree.
     """
 
@@ -138,6 +141,8 @@ class FoldResult:
     class_counts: Floats | None
     amounts: dict[str, Floats]
     row_costs: Floats | None
+    sizes: Floats
+    likeliest: Ints | None
     leaves: Ints | None = None
 
     @cached_property
