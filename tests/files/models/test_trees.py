@@ -1,47 +1,16 @@
-import datetime
 import json
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
+from files.models.keep import KEPT, MODELS, OTHER, answers, table
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 import costhull
-from costhull import CostForestClassifier, CostTreeClassifier, InputError
+from costhull import CostTreeClassifier, InputError
 from costhull.files.models import FORMAT_VERSION
-
-COSTS = {"no": {"yes": 1, "review": 0.6}, "yes": {"no": 5, "review": 0.6}}
-FORMULA = {"no": {"yes": 1, "review": 0.6}, "yes": {"no": "0.1 * amount", "review": 0.6}}
-MODELS = {
-    "tree": CostTreeClassifier(COSTS),
-    "few-rules": CostTreeClassifier(COSTS, max_rules=4, priors={"yes": 0.2}),
-    "formula-and-cap": CostTreeClassifier(FORMULA, constraints=["share(review) <= 10%"]),
-    "c45": CostTreeClassifier.c45(COSTS, growth_weight={"yes": 2}),
-    "high-effort": CostTreeClassifier(COSTS, effort="high"),
-    "forest": CostForestClassifier(COSTS, n_estimators=4, max_depth=4),
-}
-# Files in every released format, beside the answers that the release gave.
-KEPT = Path(__file__).parent / "kept"
-
-
-def table(n, start=0):
-    """Return rows made by arithmetic alone, so that they never change."""
-    i = np.arange(start, start + n)
-    X = pd.DataFrame(
-        {
-            "amount": i * 37 % 101 + 0.25,
-            "age": np.where(i % 11 == 0, np.nan, i * 13 % 61),
-            "town": np.array(["Ely", "Ayr", "été", None, "Rye"], dtype=object)[i * 7 % 23 % 5],
-            "member": i * 5 % 17 < 8,
-            "since": [datetime.date(2020, 1, 1) + datetime.timedelta(int(d)) for d in i * 3 % 97],
-        }
-    )
-    score = X["amount"] / 100 + X["age"].isna() + (X["town"] == "Ayr") + X["member"] / 2
-    return X, np.where(score + i * 3 % 97 / 97 + i * i % 19 / 12 > 2.4, "yes", "no")
 
 
 def reloaded(model, folder):
@@ -56,22 +25,28 @@ def test_a_loaded_model_gives_identical_results(name, tmp_path):
     loaded = reloaded(first[0], tmp_path)
     assert (tmp_path / "model.json").read_bytes() == first[1]
     np.testing.assert_array_equal(loaded.predict_proba(new), model.predict_proba(new))
-    other = {"no": {"yes": 3, "review": 0.7}, "yes": {"no": 2, "review": 0.7}}
-    for ours, theirs in [(loaded, model), (loaded.with_costs(other), model.with_costs(other))]:
+    for ours, theirs in [(loaded, model), (loaded.with_costs(OTHER), model.with_costs(OTHER))]:
         np.testing.assert_array_equal(ours.predict(new), theirs.predict(new))
-        if name != "forest":
+        if hasattr(model, "rules"):
             assert ours.rules() == theirs.rules()
     refit = clone(loaded).fit(*table(300))
     np.testing.assert_array_equal(refit.predict(new), model.predict(new))
 
 
 @pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_files_of_every_format_version_decide_as_they_did(version, name):
-    model, new = costhull.load(KEPT / f"{version}-{name}.json"), table(60, 300)[0]
-    answers = json.loads((KEPT / f"{version}-answers.json").read_text())[name]
-    assert model.predict(new).tolist() == answers["decisions"]
-    np.testing.assert_allclose(model.predict_proba(new)[:, 1], answers["proba"], atol=1e-9)
+    records = [json.loads(x.read_text()) for x in KEPT.glob(f"{version}-*answers.json")]
+    recorded = {key: value for x in records for key, value in x.get(name, {}).items()}
+    given = answers(costhull.load(KEPT / f"{version}-{name}.json"))
+    assert given.pop("proba") == pytest.approx(recorded.pop("proba"), abs=1e-9)
+    assert given == recorded
+
+
+def test_version_1_keeps_its_constraints_as_they_were_set():
+    model = costhull.load(KEPT / "1-cover.json")
+    assert model.confidence == model.estimator.confidence == model._policy.confidence == 0.5
+    assert costhull.load(KEPT / "2-cover.json")._policy.confidence == 0.9
 
 
 @pytest.mark.parametrize("y", [[True, False], np.int8([3, 1]), [1.0, 2.0], ["007", "NA"]])

@@ -1,0 +1,112 @@
+"""A page gives no figure for fewer than five rows."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from report.html.test_live_costs import TWO, enter, reprice
+
+import costhull
+from costhull import CostMatrix, CostTreeClassifier, evaluate
+from costhull.evaluation.diagnostics import Outcomes, group_outcomes, reliability
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+COSTS = CostMatrix([[0, 3], [1, 0]], TWO)
+
+
+def page_of(summary, folder, **options):
+    costhull.write_report(summary, folder / "report.html", **options)
+    text = (folder / "report.html").read_text(encoding="utf-8")
+    data = re.search(r'id="data">(.*?)</script>', text)
+    return text, data and json.loads(data[1])
+
+
+def grown(**params):
+    return CostTreeClassifier(COSTS, split_penalty=0, smoothing=3, **params)
+
+
+@pytest.mark.parametrize("visits", [3, 6])
+def test_c7_two_rules_on_a_number_name_no_patient(visits, tmp_path):
+    rng, n = np.random.default_rng(0), 200 * visits
+    X = pd.DataFrame({"x": rng.normal(size=n), "patient": [f"Pat{i % 200:03}" for i in range(n)]})
+    y = np.where(3 * X["x"] + rng.normal(size=n) > 1, "bad", "good")
+    summary = evaluate(grown(max_rules=2), X, y, cv=2)
+    assert (1 in summary.model.tree_.used_features) == (visits > 4)
+    assert "Pat" not in page_of(summary, tmp_path, X=X)[0] + summary._repr_html_()
+    costhull.save(summary.model, tmp_path / "model.json")
+    assert ("Pat" in (tmp_path / "model.json").read_text()) == (visits > 4)
+
+
+@pytest.mark.parametrize("params", [{}, {"max_rules": 30}, {"min_saving": 0.001}])
+def test_c7_no_leaf_of_the_data_has_under_five_rows(rows, params, tmp_path):
+    summary = evaluate(grown(**params), *rows(600), cv=3)
+    assert summary.model.tree_.rows.min() == 1
+    data = page_of(summary, tmp_path)[1]
+    assert all(size == -1 or size >= 5 for size in data["tree"]["sizes"])
+    trees = [data["tree"], *(fold["tree"] for fold in data["folds"] if params)]
+    for tree in trees:
+        figures = [x for x in [*tree["leaves"], *tree["pools"].values()] if isinstance(x, list)]
+        assert min(map(sum, figures)) > 4.999
+    held = []
+    for fold in data["folds"]:
+        sums = np.bincount(np.cumsum(fold["held"][::2]) // 2, fold["held"][1::2])
+        held += [*sums[sums > 0]]
+    assert min(held) >= 5
+    assert sum(held) + sum(data["fixed"][1::2]) == 600
+
+
+@pytest.mark.parametrize("javascript", [False, True])
+def test_c7_a_small_rule_is_listed_without_figures(visit, rows, javascript):
+    X, y = rows(300)
+    summary = evaluate(grown(), X, y, cv=2, sample_weight=np.where(X["amount"] % 7, 1, 30))
+    sizes = np.bincount(summary.model.rule_numbers(X))
+    assert any(rule.rows > 5 > sizes[rule.number] for rule in summary.rules)
+    page = visit(summary, javascript=javascript)
+    page.check("#all-rules")
+    shown = page.locator("#rule-table tbody tr").evaluate_all(
+        "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
+    )
+    by_number = {rule.number: rule for rule in summary.rules}
+    assert len(shown) == len(by_number)
+    for number, when, decision, size, chances in shown:
+        assert (when, decision) == (by_number[int(number)].when, by_number[int(number)].decision)
+        assert (size == "under 5") == (chances == "") == (sizes[int(number)] < 5)
+    assert not re.search(r"\b[1-4] rows?\b", " ".join(page.locator("#tree").all_text_contents()))
+    assert "shown without figures" in page.inner_text("#privacy")
+
+
+@pytest.mark.parametrize("params", [{}, {"max_rules": 8}])
+def test_a_page_that_pools_says_so_and_is_close(visit, rows, params):
+    X, y = rows(2000)
+    summary = evaluate(grown(**params), X, y, cv=2)
+    page = visit(summary)
+    assert "close estimates" in page.inner_text("#pooled")
+    for miss, tolerance in [(3.000001, 1e-9), (1.3, 0.03), (7, 0.03)]:
+        costs = CostMatrix([[0, miss], [1, 0]], TWO)
+        exact = reprice(summary, X, y, costs, None)[0]
+        assert enter(page, costs)["live"]["live-cost"] == pytest.approx(exact, tolerance)
+
+
+def test_c7_groups_and_bands_count_rows_and_not_weight(rows):
+    X, y = rows(200)
+    by = np.array(["lone"] * 2 + ["a"] * 50 + ["b"] * 148)
+    weights = np.where(by == "lone", 100, 1)
+    outcomes = Outcomes.of(evaluate(grown(), X, y, cv=2, sample_weight=weights))
+    assert [x.name for x in group_outcomes(outcomes, by)] == ["a (with 1 small group)", "b"]
+    # Twenty rows weigh at least this much, and so do twenty beside a heavy one.
+    shares = reliability(outcomes)[0].shares * weights.sum()
+    assert (shares.round() % 99 >= 20).all()
+
+
+def test_c7_a_lone_mistake_does_not_show_its_amount(tmp_path):
+    X = pd.DataFrame({"x": np.arange(100) % 2, "amount": 10.0})
+    y = np.array(TWO, dtype=object)[X["x"]]
+    y[1], X.loc[1, "amount"] = "bad", 12
+    model = CostTreeClassifier({"bad": {"good": "amount"}, "good": {"bad": 10}}, max_depth=1)
+    text = page_of(evaluate(model.fit(X, y), X, y, cv="prefit"), tmp_path)[0]
+    table = text[text.index('id="source-table"') :].partition("</table>")[0]
+    assert "Not shown: 1 outcome of under 5 rows" in table
+    assert "0.12" not in table
