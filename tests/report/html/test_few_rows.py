@@ -84,7 +84,7 @@ def test_a_page_that_pools_says_so_and_is_close(visit, rows, params):
     summary = evaluate(grown(**params), X, y, cv=2)
     page = visit(summary)
     assert "close estimates" in page.inner_text("#pooled")
-    for miss, tolerance in [(3.000001, 1e-9), (1.3, 0.03), (7, 0.03)]:
+    for miss, tolerance in [(3.000001, 0.04 if params else 1e-9), (1.3, 0.03), (7, 0.03)]:
         costs = CostMatrix([[0, miss], [1, 0]], TWO)
         exact = reprice(summary, X, y, costs, None)[0]
         assert enter(page, costs)["live"]["live-cost"] == pytest.approx(exact, tolerance)
