@@ -78,12 +78,13 @@ def test_groups_match_the_metrics_on_their_own_rows():
     weights, current = np.arange(600) % 3 + 1.0 * (by != "tiny"), (X["amount"] > 0.5).astype(int)
     found = outcomes(X, y, options={"sample_weight": weights, "counts": True, "baseline": current})
     groups = diagnostics.group_outcomes(found, by)
-    assert [x.name for x in groups] == ["north", "south", "(missing)", "(2 small groups)"]
+    assert [x.name for x in groups] == ["north", "south", "(missing) (with 2 small groups)"]
     among = (by == "north").to_numpy()[found.rows]
     rows, decided = found.rows[among], found.decided[among]
     cases = np.concatenate([fold.weights for fold in found.summary.folds])[among]
     price = partial(costhull.mean_cost, y[rows], costs=COSTS, sample_weight=cases)
-    assert groups[0].rows == pytest.approx(weights[by == "north"].sum())
+    # Counts on rows that all differ are copies, so each row is one person.
+    assert groups[0].rows == pytest.approx(np.count_nonzero(weights[by == "north"]))
     assert groups[0].mean_cost == pytest.approx(price(decided))
     assert groups[0].baseline_cost == pytest.approx(price(current[rows]))
     assert groups[0].decisions[1] == pytest.approx(np.average(decided, weights=cases))

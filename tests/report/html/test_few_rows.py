@@ -110,3 +110,14 @@ def test_c7_a_lone_mistake_does_not_show_its_amount(tmp_path):
     table = text[text.index('id="source-table"') :].partition("</table>")[0]
     assert "Not shown: 1 outcome of under 5 rows" in table
     assert "0.12" not in table
+
+
+def test_c7_copies_of_a_row_are_one_person(rows):
+    X, y = rows(200)
+    again = np.append(np.arange(200), np.repeat(np.arange(20), 9))
+    X = X.assign(noise=np.random.default_rng(0).random(200)).iloc[again]
+    summary = evaluate(grown(), X, y[again], cv=2)
+    by = np.where(again == 0, "lone", np.where(again % 2, "odd", "even"))
+    assert "lone" not in [x.name for x in group_outcomes(Outcomes.of(summary), by)]
+    people = np.bincount(summary.model.rule_numbers(X[:200]))
+    assert [rule.few for rule in summary.rules] == list(people[1:] < 5)

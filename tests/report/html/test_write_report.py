@@ -65,7 +65,7 @@ class TestWithoutFigures:
         X, y = rows(90)
         X["closed"] = np.where(y == "bad", 1.0, np.nan)
         text = html(evaluate(CostTreeClassifier(COSTS), X, y, cv=2), X=X)
-        assert "alone gives the class away" in text
+        assert "alone all but gives the class away. Without it" in text.partition("<dl")[0]
         assert "is dear to get wrong, but was measured on only 27 rows" in text
 
     @pytest.mark.parametrize("form", ["formula", "array"])

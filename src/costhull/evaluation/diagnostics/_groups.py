@@ -22,7 +22,7 @@ class GroupOutcome:
 
     Attributes
     ----------
-    rows : its rows, or cases.
+    rows : its rows, or cases, with copies counted once.
     decisions, classes : the share of it that got each decision, and that was of each class.
     mean_cost, margin : its cost per row, ± this at 95% if the rows are independent.
     baseline_cost : what it costs under the summary's first baseline.
@@ -73,7 +73,7 @@ def group_outcomes(outcomes: Outcomes, by: ColumnLike) -> list[GroupOutcome]:
         results.append(
             GroupOutcome(
                 name,
-                float(cases.sum()),
+                float(outcomes.sizes[among].sum()),
                 np.bincount(outcomes.decided[among], shares, d).astype(np.float64),
                 np.bincount(outcomes.actual[among], shares, c).astype(np.float64),
                 cost,

@@ -24,10 +24,8 @@ class Outcomes:
 
     Attributes
     ----------
-    rows, actual, decided : as in `FoldResult`.
+    rows, actual, decided, sizes : as in `FoldResult`.
     cases : each row's weight, scaled so that they sum to the rows of the summary's confusion.
-    sizes : the rows that each stands for, whatever it weighs: 1, or its declared count, shared
-        among the times that it was tested.
     shares : each row's share of the population, under the assumed class shares. They sum to 1.
     options : (rows, decisions), what each decision would have cost.
     """
@@ -44,18 +42,14 @@ class Outcomes:
     @classmethod
     def of(cls, summary: Summary) -> Self:
         """Gather the folds, of which there must be some."""
-        rows, actual, decided, weights = (
+        rows, actual, decided, sizes, weights = (
             np.concatenate([getattr(fold, name) for fold in summary.folds])
-            for name in ("rows", "actual", "decided", "weights")
+            for name in ("rows", "actual", "decided", "sizes", "weights")
         )
         totals = np.bincount(actual, weights, len(summary.costs.classes))
         shares = weights * (assumed_shares(summary) / np.where(totals > 0, totals, 1))[actual]
         cases = weights * (summary.confusion.total / weights.sum())
         options = np.concatenate([_options(fold, summary) for fold in summary.folds])
-        sizes = weights / np.bincount(rows, weights)[rows].clip(1e-300)
-        # Only counts make more cases than there are rows.
-        if summary.confusion.total > len(rows) + 0.5:
-            sizes = cases
         return cls(summary, rows, actual, decided, cases, sizes, shares, options)
 
     def by_fold(self) -> Iterator[tuple[FoldResult, Ints]]:

@@ -8,7 +8,7 @@ import numpy as np
 from costhull._errors import InputError
 from costhull.costs import CostMatrix
 from costhull.decisions import as_constraints
-from costhull.estimators._folds import TimeFolds
+from costhull.estimators._time_folds import TimeFolds
 from costhull.files.models._field import LARGEST, Field
 
 MAX_LABELS = 2_000

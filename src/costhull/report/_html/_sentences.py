@@ -10,6 +10,7 @@ from costhull.evaluation import Baseline, Summary
 from costhull.evaluation.diagnostics import ColumnWorth, SizeCurve
 from costhull.report._html._render import quoted
 from costhull.report._layout import amounts_like, percent, plural
+from costhull.report._summary_text import leak_sentence
 
 _KEPT_SAVING = 0.95
 
@@ -59,7 +60,7 @@ def opening(summary: Summary) -> list[str]:
         doubt += f". It is clearly worse than {rival(first)}."
     else:
         doubt += "." + f" The difference from {rival(first)} could be chance." * (first.saved != 0)
-    return [verdict, doubt]
+    return [text for text in (verdict, leak_sentence(summary), doubt) if text]
 
 
 def method(summary: Summary) -> str:

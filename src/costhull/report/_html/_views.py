@@ -68,10 +68,9 @@ def roc_views(outcomes: Outcomes) -> list[View]:
             )
             views.append(View(text, Figure.of(regions, "The decision for each mix of chances")))
     contestants = {"These decisions": confusion}
-    if (proba := outcomes.proba()) is not None and set(whole.classes) <= set(whole.decisions):
-        likeliest = np.array([whole.decisions.index(x) for x in whole.classes])[
-            proba.argmax(axis=1)
-        ]
+    parts = [fold.likeliest for fold in summary.folds if fold.likeliest is not None]
+    if len(parts) == len(summary.folds):
+        likeliest = np.concatenate(parts)
         cells = outcomes.actual * len(whole.decisions) + likeliest
         counts = np.bincount(cells, outcomes.cases, whole.counts.size).reshape(whole.counts.shape)
         contestants["Ignoring the costs"] = Confusion(
