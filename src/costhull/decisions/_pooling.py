@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from costhull._types import Bools, Floats, Ints
+from costhull._types import Array, Bools, Floats, Ints
 
 # A figure for fewer rows than this can describe a person.
 FEWEST_ROWS = 5
@@ -16,7 +16,7 @@ _LEAST_SHARE = 1 / 8
 _AMOUNT_SCALE = 0.25
 
 
-def are_few(rows: Floats) -> Bools:
+def are_few(rows: Array) -> Bools:
     """Tell which of these numbers of rows are too small to have figures of their own."""
     return np.asarray(rows < _ENOUGH)
 
@@ -42,7 +42,7 @@ def neighbours(points: Floats, rows: Floats, *kinds: Ints) -> Ints:
     all. Each part is then cut in two along its widest axis, where that leaves the least spread,
     for as long as it can be. Too few rows in all make one group.
     """
-    group = np.zeros(len(rows), dtype=np.intp)
+    group: Ints = np.zeros(len(rows), dtype=np.intp)
     for kind in kinds:
         group = _divided(group, kind, rows)
     left, sizes, done = np.argsort(group, kind="stable"), np.bincount(group), 0
