@@ -8,7 +8,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
 from costhull import (
-    CostHullWarning,
     CostTreeClassifier,
     InputError,
     MinimumCostClassifier,
@@ -91,7 +90,7 @@ def test_damage_is_named(tmp_path, change, message):
 def test_it_remembers_that_it_needs_row_costs(tmp_path):
     rows = np.tile([[0, 3], [1, 0]], (1500, 1, 1))
     save(MinimumCostClassifier(None).fit(X, y, row_costs=rows), tmp_path / "model.json")
-    with pytest.warns(CostHullWarning, match="fitted with row_costs"):
+    with pytest.raises(InputError, match="fitted with row_costs"):
         load(tmp_path / "model.json").predict(X)
 
 
