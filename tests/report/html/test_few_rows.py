@@ -74,7 +74,8 @@ def test_c7_a_small_rule_is_listed_without_figures(visit, rows, javascript):
     for number, when, decision, size, chances in shown:
         assert (when, decision) == (by_number[int(number)].when, by_number[int(number)].decision)
         assert (size == "under 5") == (chances == "") == (sizes[int(number)] < 5)
-    assert not re.search(r"\b[1-4] rows?\b", " ".join(page.locator("#tree").all_text_contents()))
+    for line in page.locator("#tree li > div").all_text_contents():
+        assert ("under 5 rows" in line) == (sizes[int(line.split()[-1])] < 5)
     assert "shown without figures" in page.inner_text("#privacy")
 
 

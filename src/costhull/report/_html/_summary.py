@@ -99,6 +99,7 @@ def _rules(summary: Summary) -> dict[str, Any]:
     return {
         "rules": rules[: LIMITS["rules"]],
         "trained": float(tree.tree_.leaf_counts.sum()),
+        "weighted": tree.tree_.leaf_rows is not None,
         "branches": outline(tree, _MOST_ENDS),
         "footnote": Rules.FOOTNOTE,
         "small": sum(rule.few for rule in rules),
