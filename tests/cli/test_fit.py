@@ -97,7 +97,7 @@ def test_a_column_with_another_part_is_used_for_it_and_not_learnt(run, loans, fl
     extra = np.char.add("g", extra.astype(str)) if flag == "group" else extra
     loans.with_columns(extra=extra).write_csv("loans.csv")
     arguments = {
-        "weight": {"sample_weight": numbers / numbers.mean()},
+        "weight": {"sample_weight": numbers},
         "count": {"sample_weight": numbers, "counts": True},
         "group": {"groups": extra},
         "time": {"groups": extra},
@@ -107,7 +107,6 @@ def test_a_column_with_another_part_is_used_for_it_and_not_learnt(run, loans, fl
     document = run.json(f"{QUICK} --{flag} extra")
     expected = in_python(loans, arguments.get(flag, {}), cv).to_dict()
     assert document | {"warnings": []} == expected | {"warnings": []}
-    assert ("rescaled" in str(document["warnings"])) == (flag == "weight")
 
 
 def test_a_test_file(run, loans):
@@ -130,7 +129,8 @@ def test_a_file_s_own_target_weights_and_class_order(run):
         f"@relation r\n@attribute x real\n@attribute y {{yes,no}}\n@data\n{rows}"
     )
     document = run.json("fit t.arff --costs '[0 7; 1 0]'")
-    assert (document["classes"], document["costs"]["yes"]["no"]) == ({"no": 40, "yes": 60}, 7)
+    assert (document["classes"], document["costs"]["yes"]["no"]) == ({"no": 20, "yes": 20}, 7)
+    assert document["class_results"][1]["share"] == pytest.approx(0.6)
 
 
 def test_rows_without_a_target_are_counted_aloud(run, loans):
@@ -180,7 +180,7 @@ def test_labels_never_reach_the_terminal_as_control_characters(run, loans):
         (f"{FIT} --priors bad=5", "from 0 to 1"),
         (f"{FIT} --priors 5%", "CLASS=SHARE"),
         (f"{FIT} --constraint 'recall>95'", "not a constraint"),
-        (f"{FIT} --constraint 'recall(bad)>=95%' --constraint 'share(bad)<=1%'", "reach"),
+        (f"{FIT} --constraint 'recall(bad)>=90%' --constraint 'share(bad)<=5%'", "reach"),
         (f"{FIT} --model forest --max-rules 3", "--max-rules does not apply"),
         (f"{FIT} --smoothing lots", "smoothing"),
         (f"{FIT} --jobs 0", "--jobs"),

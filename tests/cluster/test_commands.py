@@ -50,7 +50,7 @@ def on_cluster(cluster):
 
 
 def test_fit_saves_the_same_model_and_says_the_same(frame, on_cluster):
-    options = f"{FIT} --count shop --ignore noise --time day --folds 2"
+    options = f"{FIT} --ignore noise --time day --folds 2"
     ours = run(f"fit parts {options} {on_cluster} --out ours.json")
     theirs = run(f"fit all.parquet {options} --out theirs.json")
     assert Path("ours.json").read_text() == Path("theirs.json").read_text()

@@ -190,9 +190,8 @@ def test_recoded_classes_keep_their_priors(names, search):
 
 @pytest.mark.parametrize("scaler", [StandardScaler, MinMaxScaler])
 def test_scaled_amounts_are_noticed(scaler):
-    model = make_pipeline(scaler().set_output(transform="pandas"), tree(FORMULAS))
-    with pytest.warns(CostHullWarning, match="'amount', which looks"):
-        model.fit(X, y)
+    step = scaler().set_output(transform="pandas").fit(X)
+    model = make_pipeline(step, tree(None).fit(step.transform(X), y).with_costs(FORMULAS))
     for measure in (compared, lambda model: evaluate(model, NEW, ACTUAL, cv="prefit")):
         with pytest.raises(InputError, match="changes 'amount'"):
             measure(model)

@@ -96,7 +96,10 @@ def fit_tree(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
         fold_trees += [held] if model._needs_held_out() else []
     grown = grow(Share(), target.class_counts)[0]
     model.tree_ = grown.on_values(table.bins)
-    if census.weighted and not model.counts:
+    if copies is not None and copies.separate is not None:
+        people = grown.on_bins.leaf_counts @ (1 / copies.case_weights)
+        model.tree_ = replace(model.tree_, leaf_rows=people)
+    elif census.weighted and not model.counts:
         count = partial(_rows_by_leaf, grown.on_bins)
         sizes = fetch(*(task("count-rows", count, block) for block in table.blocks))
         model.tree_ = replace(model.tree_, leaf_rows=np.sum(sizes, axis=0, dtype=np.float64))

@@ -50,6 +50,8 @@ class Folds:
         """Plan the folds that `make_folds` would make of rows in memory, but for the draw."""
         check_cv(cv)
         seed, groups = int(check_random_state(random_state).randint(2**31 - 1)), census.groups
+        # With the same draw, a fold's training rows would again all fall on one side.
+        seed += sum(census.lengths)
         if isinstance(cv, TimeFolds):
             if groups is None:
                 raise InputError("TimeFolds needs each row's time. Pass the times as groups=.")

@@ -82,7 +82,7 @@ def find_copies(X: TableLike, codes: Ints, cases: Floats) -> Ints | None:
 
     `cases` is the number of times that each row stands in the table.
     """
-    if X is None:
+    if X is None or not cases.any():
         return None
     try:
         source = _dense(X if isinstance(X, Source) else Source(X))

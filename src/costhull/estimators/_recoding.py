@@ -43,6 +43,10 @@ def recoded_labels(model: Any, classes: Array) -> list[Label] | None:
     priced = list(costs.classes) if costs is not None and costs.labelled else []
     if not all(type(x) is int and x >= 0 for x in codes):
         return None
+    if any(
+        len(x) == len(codes) and None not in match_labels(codes, x) for x in (priced, *by_label)
+    ):
+        return None
     if classes_are_codes():
         known = [x for x in (priced, *by_label) if len(x) == codes[-1] + 1]
         if not known and not by_label:

@@ -240,7 +240,7 @@ class TrainingCostSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         mean_cost, saved, error = np.array(figures).T
         error[nearest[0]] = 0.0
         sure = saved - self.margin * error
-        tolerance = 1e-12 * np.abs(trial.cells).max()
+        tolerance = 1e-12 * np.abs(mean_cost).max()
         self.default_index_ = nearest[0]
         self.best_index_ = next(at for at in nearest if sure[at] >= sure.max() - tolerance)
 

@@ -118,7 +118,7 @@ def _decided(
 
     from costhull.cli._echo import with_types
     from costhull.cli._models import features
-    from costhull.evaluation import GivenProbabilities
+    from costhull.evaluation import reads_probabilities
 
     model, X = job.model, features(job.model, table.frame)
     decisions = model.decide(X, capacity=caps)
@@ -129,7 +129,7 @@ def _decided(
     }
     if hasattr(model, "rule_numbers"):
         added["rule"] = model.rule_numbers(X)
-    in_table = isinstance(model, GivenProbabilities) and job.beside is None
+    in_table = reads_probabilities(model) and job.beside is None
     if not in_table or model.priors is not None:
         added |= {f"p_{x}": p for x, p in zip(model.classes_, decisions.proba.T, strict=True)}
     if explainer is not None:
