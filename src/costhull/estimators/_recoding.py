@@ -1,6 +1,5 @@
 """Classes that arrive as 0, 1, and so on, in place of their labels."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 from costhull._errors import InputError, listing
@@ -39,7 +38,7 @@ def recoded_labels(model: Any, classes: Array) -> list[Label] | None:
             "several labels MultiOutputClassifier."
         )
     codes, given = classes.tolist(), [getattr(model, name, None) for name in _BY_CLASS]
-    by_label = [list(dict(x)) for x in given if isinstance(x, Mapping) or hasattr(x, "iloc")]
+    by_label = [[*x.keys()] for x in given if x is not None and hasattr(x, "keys")]
     priced = list(costs.classes) if costs is not None and costs.labelled else []
     if not all(type(x) is int and x >= 0 for x in codes):
         return None

@@ -111,5 +111,7 @@ def stability_dict(stability: Stability) -> dict[str, Any]:
         for decision in costs.decisions
     ]
     rules = [vars(x) | {"low": x.low.tolist(), "high": x.high.tolist()} for x in stability.rules]
+    hidden = dict.fromkeys(("rows", "low", "high"))
+    rules = [rule | hidden if rule["few"] else rule for rule in rules]
     labels = {"classes": costs.classes, "decisions": costs.decisions}
     return dict(without_nan(labels | {"costs": cells, "rules": rules, "notes": stability.notes}))

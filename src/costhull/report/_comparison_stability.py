@@ -34,9 +34,9 @@ def stability_text(stability: Stability) -> str:
 
 
 def _rules(stability: Stability) -> str:
-    if not stability.rules:
+    largest = sorted((x for x in stability.rules if not x.few), key=lambda x: -x.rows)[:_MOST_RULES]
+    if not largest:
         return ""
-    largest = sorted(stability.rules, key=lambda rule: -rule.rows)[:_MOST_RULES]
     rows = [["rule", "rows", "decision", "when it is", "deciding", "costs", "changes it"]]
     rows += [
         [str(x.number), format_number(x.rows), label_text(x.decision), *_nearest(stability, x)]

@@ -30,13 +30,14 @@ class RuleStability:
 
     Attributes
     ----------
-    number, decision, rows : as in the model's `rules()`.
+    number, decision, rows, few : as in the model's `rules()`.
     low, high : (classes, decisions), the ends of each cost's range. They may be infinite.
     """
 
     number: int
     decision: Label
     rows: float
+    few: bool
     low: Floats
     high: Floats
 
@@ -193,6 +194,8 @@ def _by_rule(model: Any, policy: Policy) -> tuple[RuleStability, ...]:
     room = np.array([margins.room(*cell) for cell in np.ndindex(cells.shape)])
     fall, rise = room.transpose(1, 2, 0).reshape(2, len(rules), *cells.shape)
     return tuple(
-        RuleStability(rule.number, rule.decision, rule.rows, cells - fall[at], cells + rise[at])
+        RuleStability(
+            rule.number, rule.decision, rule.rows, rule.few, cells - fall[at], cells + rise[at]
+        )
         for at, rule in enumerate(rules)
     )
