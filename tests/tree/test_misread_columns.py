@@ -229,3 +229,11 @@ def test_c7_only_declared_counts_make_a_category_common(counts):
     weights = np.where(np.array(names) == "P007", 100, 1)
     model = tree(counts=counts).fit(pl.DataFrame({"patient": names}), y, weights)
     assert model._schema.features[0].categories == ("P007",) * counts + ("east", "west")
+
+
+@pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
+def test_a_rows_category_does_not_depend_on_the_rest_of_its_batch():
+    X = pd.DataFrame({"code": ["2"] * 20 + ["north"] * 20 + ["7"] * 60})
+    model = CostTreeClassifier().fit(X, ["bad"] * 40 + ["good"] * 60)
+    new = pd.DataFrame({"code": ["2.0", "2", "North", "NORTH", "north"]})
+    assert list(model.predict(new)) == ["bad"] * 5

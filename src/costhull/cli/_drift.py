@@ -140,7 +140,7 @@ class _Tally:
         if self.feature.kind != "category":
             return
         counts = dict(column.drop_nulls().alias("label").value_counts().rows())
-        found = match_labels(list(counts), self.feature.categories)
+        found = match_labels(list(counts), self.feature.categories, each=True)
         for label in sorted(x for x, at in zip(counts, found, strict=True) if at is None):
             self.new += counts[label]
             if label in self.examples or len(self.examples) < _MOST_EXAMPLES:

@@ -26,23 +26,28 @@ def loose_form(label: Label) -> str:
     return " ".join(unicodedata.normalize("NFKC", spelling(label)).casefold().split())
 
 
-def match_labels(wanted: Sequence[Label], known: Sequence[Label]) -> list[int | None]:
+def match_labels(
+    wanted: Sequence[Label], known: Sequence[Label], *, each: bool = False
+) -> list[int | None]:
     """Find each of `wanted` in `known`: its position there, or None.
 
     Labels match by value, else by spelling, else (with a warning) ignoring case, spacing and
-    Unicode form. The looser steps apply only where exactly one label on each side fits.
+    Unicode form. The looser steps apply only where exactly one label on each side fits. With
+    `each`, several may match one, so that no label's match depends on which others came with it.
     """
     position = {label: index for index, label in enumerate(known)}
     found = [position.get(label) for label in wanted]
     for key in (spelling, str, _whole_form, loose_form):
         if None not in found:
             break
-        taken = set(found)
+        taken = set() if each else set(found)
         free = _unique_keys(known, [i for i in range(len(known)) if i not in taken], key)
-        open_ = _unique_keys(wanted, [i for i, hit in enumerate(found) if hit is None], key)
-        for text in (text for text in open_ if text in free):
-            found[open_[text]] = free[text]
-            ours, theirs = wanted[open_[text]], known[free[text]]
+        open_ = [i for i, hit in enumerate(found) if hit is None]
+        for at in open_ if each else _unique_keys(wanted, open_, key).values():
+            if (text := key(wanted[at])) not in free:
+                continue
+            found[at] = free[text]
+            ours, theirs = wanted[at], known[free[text]]
             if key is loose_form and isinstance(ours, str) and isinstance(theirs, str):
                 warn(
                     f"Matched {quote(ours)} with {quote(theirs)}: they differ only in case, "

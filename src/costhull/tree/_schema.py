@@ -100,7 +100,7 @@ class Feature:
         labels, codes = column.coded()
         if column.labels is None and column.exact is None and may_be_rounded(column.values):
             self._check_digits(labels)
-        found = match_labels(labels, self.categories)
+        found = match_labels(labels, self.categories, each=True)
         texts = isinstance(self.categories[0], str) if self.categories else True
         if labels and set(found) == {None} and isinstance(labels[0], str) != texts:
             raise self._retyped(column)
