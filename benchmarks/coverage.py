@@ -19,9 +19,9 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import costhull
-from costhull.evaluation._intervals import Sample
 from costhull.evaluation._summarise import MODEL, Priced
 from costhull.evaluation._tally import Tally
+from costhull.tree._growth import Sample
 
 TRUTH_ROWS = 2_000_000
 

@@ -99,7 +99,7 @@ def peak_megabytes():
 def read_once(reader, path):
     from scipy.io import arff
 
-    from costhull.files import read_table
+    from costhull.data.formats import read_table
 
     read = {"polars": pl.read_csv, "scipy": arff.loadarff, "costhull": read_table}[reader]
     warnings.simplefilter("ignore")

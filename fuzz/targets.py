@@ -11,7 +11,9 @@ from mutations import mutate_bytes, mutate_json
 import costhull
 from costhull import InputError
 from costhull.costs import CostMatrix
-from costhull.files import read_batches, read_costs, read_table, write_costs, write_table
+from costhull.data.cost_files import read_costs, write_costs
+from costhull.data.formats import read_batches, read_table
+from costhull.output import write_table
 
 CSV = [
     b'n,when,kind,y\n1.5,2024-03-04,"a,b",yes\n2,2024-12-31,"say ""x""",no\nNA,,"two\nlines",no\n',
@@ -96,11 +98,11 @@ def _outcome(path):
 def csv(rng, folder):
     (path := folder / "in.csv").write_bytes(mutate_bytes(rng.choice(CSV), rng))
     if rng.random() < 0.3:
-        with patch("costhull.files._clean.MIN_BYTES", 0):
+        with patch("costhull.data.formats._clean.MIN_BYTES", 0):
             quick = _outcome(path)
         careful = _outcome(path)
         assert quick == careful or (isinstance(quick, str) and isinstance(careful, str))
-    with patch("costhull.files._source.CHUNK_BYTES", rng.choice([64, 1 << 20, 1 << 20])):
+    with patch("costhull.data.cells._source.CHUNK_BYTES", rng.choice([64, 1 << 20, 1 << 20])):
         _use_table(path, rng)
 
 

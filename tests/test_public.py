@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 import costhull
-from costhull.cli import build_app
+from costhull.cli._app import build_app
 
 
 def arguments(function):

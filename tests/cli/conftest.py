@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
-from costhull.cli import build_app
+from costhull.cli._app import build_app
 
 
 class Command:

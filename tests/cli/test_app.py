@@ -10,7 +10,7 @@ import pytest
 import costhull
 from costhull._errors import warn
 from costhull._progress import track
-from costhull.cli import main
+from costhull.cli._app import main
 from costhull.cli._console import say
 
 COMMAND = [sys.executable, "-m", "costhull.cli"]

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import costhull
-from costhull.files import _source
+from costhull.data.cells import _source
 
 COSTS = "--cost bad good 5 --cost good bad 1"
 

@@ -7,7 +7,8 @@ import pytest
 import xlsxwriter
 
 import costhull
-from costhull.files import _source, table_writer
+from costhull.data.cells import _source
+from costhull.output import table_writer
 
 
 @pytest.mark.parametrize("blank", ["", ",,"])

@@ -101,7 +101,7 @@ def folds_of():
         from costhull.cluster._census import Census
         from costhull.cluster._copies import Copies
         from costhull.cluster._folds import Folds
-        from costhull.evaluation import Batch
+        from costhull.data.rows import Batch
 
         batch = Batch(X, y, weights, groups)
         census = Census.of(batch)
@@ -118,7 +118,7 @@ def folds_of():
 @pytest.fixture
 def assert_same_tree():
     def check(ours, theirs):
-        assert ours._schema == theirs._schema
+        assert ours._grown.schema == theirs._grown.schema
         for name in ours.tree_.__dataclass_fields__:
             np.testing.assert_array_equal(
                 getattr(ours.tree_, name), getattr(theirs.tree_, name), err_msg=name

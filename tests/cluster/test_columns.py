@@ -25,7 +25,11 @@ def test_c7_c14_c15_c16_columns_are_those_in_memory(spread, assert_same_tree):
     y = pd.Series(rng.random(900) < 0.15 * grade + 0.4 * code).astype(int)
     model = clone(MODEL).set_params(categorical_features=[3])
     expected = clone(model).fit(X, y)
-    assert [(x.ordered, x.pooled) for x in expected._schema.features] == [(1, 0), (0, 0), (0, 1)]
+    assert [(x.ordered, x.pooled) for x in expected._grown.schema.features] == [
+        (1, 0),
+        (0, 0),
+        (0, 1),
+    ]
     assert_same_tree(model.fit(*spread(3, X, y)), expected)
     (swapped,) = spread(2, X[[5, 3, 7]])
     np.testing.assert_array_equal(model.predict(swapped).compute(), expected.predict(X))

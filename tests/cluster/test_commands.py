@@ -17,7 +17,7 @@ from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
 from costhull import CostMatrix, InputError, write_costs
-from costhull.cli import build_app
+from costhull.cli._app import build_app
 
 FIT = "--target risk --costs costs.csv --smoothing 10"
 
@@ -32,7 +32,7 @@ def run(line, status=0):
 def frame(dd, make_table, costs, tmp_path, monkeypatch):
     """The same rows as all.parquet and in the folder parts, one of whose files is empty."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("costhull.files._slices.SLICE_CELLS", 3000)
+    monkeypatch.setattr("costhull.data.formats._slices.SLICE_CELLS", 3000)
     X, y = make_table(900)
     frame = pl.from_pandas(X.assign(risk=y.mask(X.index.isin([400, 800]))))
     frame.write_parquet("all.parquet")
@@ -82,7 +82,7 @@ def test_predict_and_evaluate(frame, on_cluster):
 
 
 def test_columns_in_the_names_of_folders_are_read(frame):
-    from costhull.files._slices import list_slices
+    from costhull.data.formats._slices import list_slices
 
     for name, shop in [
         ("shop=7/town=New%20York", 1),

@@ -43,9 +43,9 @@ def test_parameters_mean_the_same(make_table, spread, costs, folds_of, assert_sa
     expected = clone(model).set_params(cv=folds_of(X, y, cv=2)).fit(X, y)
     assert_same_tree(model.fit(*spread(3, X, y)), expected)
     assert model.constraints_ == expected.constraints_
-    if model._held_out is not None:
-        np.testing.assert_array_equal(model._held_out.counts, expected._held_out.counts)
-        np.testing.assert_array_equal(model._held_out.proba, expected._held_out.proba)
+    if model._state.held_out is not None:
+        np.testing.assert_array_equal(model._state.held_out.counts, expected._state.held_out.counts)
+        np.testing.assert_array_equal(model._state.held_out.proba, expected._state.held_out.proba)
 
 
 def test_whole_weights_and_groups(make_table, spread, costs, folds_of, assert_same_tree):
@@ -68,7 +68,7 @@ def test_whole_weights_give_the_tree_in_memory_and_are_all_held_out(make_table, 
     model.fit(*spread(2, X, y, weights))
     expected = clone(model).fit(X, y, weights)
     np.testing.assert_array_equal(model.tree_.counts, expected.tree_.counts)
-    np.testing.assert_array_equal(model._held_out.counts.sum(axis=0), expected.class_counts_)
+    np.testing.assert_array_equal(model._state.held_out.counts.sum(axis=0), expected.class_counts_)
 
 
 def test_fractional_weights_differ_only_by_rounding(make_table, spread, costs):
@@ -86,7 +86,7 @@ def test_folds_by_time(make_table, spread, costs, assert_same_tree):
     expected = clone(model).fit(X, y, groups=X["day"])
     lazy, lazy_y = spread(3, X, y)
     assert_same_tree(model.fit(lazy, lazy_y, groups=lazy["day"]), expected)
-    np.testing.assert_array_equal(model._held_out.counts, expected._held_out.counts)
+    np.testing.assert_array_equal(model._state.held_out.counts, expected._state.held_out.counts)
 
 
 def test_the_partitioning_does_not_matter(make_table, spread, costs, assert_same_tree, monkeypatch):
@@ -96,7 +96,7 @@ def test_the_partitioning_does_not_matter(make_table, spread, costs, assert_same
     # One histogram at a time, as for a very wide table.
     monkeypatch.setattr("costhull.cluster._growth.HISTOGRAM_BYTES", 1)
     assert_same_tree(model.fit(*spread(11, X, y)), whole)
-    np.testing.assert_array_equal(model._held_out.proba, whole._held_out.proba)
+    np.testing.assert_array_equal(model._state.held_out.proba, whole._state.held_out.proba)
 
 
 def test_empty_partitions_and_ones_without_a_class_or_a_value(

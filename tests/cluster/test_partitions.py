@@ -124,7 +124,7 @@ def test_columns_are_judged_as_a_whole(make_table, spread, monkeypatch, n_rows):
     said = []
     for data in [(X, y), spread(3, X, y)]:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            schema = CostTreeClassifier(smoothing=3, max_depth=1).fit(*data)._schema
+            schema = CostTreeClassifier(smoothing=3, max_depth=1).fit(*data)._grown.schema
         said.append((schema, [str(x.message) for x in caught]))
     assert said[1] == said[0]
     assert [schema.kinds[x] for x in ("order_id", "token", "customer_id", "moment")] == [

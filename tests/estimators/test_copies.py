@@ -10,7 +10,7 @@ from support import MISS_COSTS, risks
 
 import costhull
 from costhull import CostForestClassifier, CostTreeClassifier
-from costhull.estimators._copies import find_copies
+from costhull.data.rows._copies import find_copies
 
 N = 2000
 REPEATS = {
@@ -127,4 +127,6 @@ def test_inner_folds_smooth_for_new_rows_and_count_each_row_once():
     model = CostTreeClassifier(MISS_COSTS, constraints="recall(bad) >= 80%", random_state=0)
     model.fit(X.iloc[rows], y[rows])
     assert model.smoothing_ >= 50
-    np.testing.assert_allclose(model._held_out.evidence, [(y == "bad").sum(), (y == "good").sum()])
+    np.testing.assert_allclose(
+        model._state.held_out.evidence, [(y == "bad").sum(), (y == "good").sum()]
+    )

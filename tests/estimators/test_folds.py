@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from costhull import CostForestClassifier, CostTreeClassifier, InputError, TimeFolds, evaluate
-from costhull.estimators._folds import make_folds
-from costhull.estimators._target import read_examples
+from costhull.data.rows._folds import make_folds
+from costhull.data.rows._target import read_examples
 
 CODES = np.repeat([0, 1, 2], [70, 25, 5])
 

@@ -33,7 +33,7 @@ from costhull import (
     evaluate,
     mean_cost,
 )
-from costhull.estimators._training_costs_learner import priced_truly
+from costhull.estimators.search._choice import _priced_truly
 from costhull.evaluation.comparison import BASELINE
 
 COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
@@ -137,8 +137,8 @@ def test_compare_keeps_a_fixed_threshold():
 
 def test_tuning_is_kept_by_compare_and_lost_only_aloud():
     plain = tree().fit(X, y)
-    tuned = priced_truly(plain, plain.costs_, np.array([0.2, 1.0]))
-    tuned._label(np.empty(0, dtype=int))
+    scaled = {"good": {"bad": 1}, "bad": {"good": 1}}
+    tuned = _priced_truly(plain.with_costs(scaled), plain.costs_, np.array([0.2, 1.0]))
     right = mean_cost(ACTUAL, tuned.predict(NEW), COSTS)
     assert right != mean_cost(ACTUAL, plain.predict(NEW), COSTS)
     assert compared(tuned, costs=COSTS).results["m"].mean_cost == pytest.approx(right)

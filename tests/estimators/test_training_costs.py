@@ -24,7 +24,7 @@ from costhull import (
 )
 from costhull import TrainingCostSearchCV as Search
 from costhull.costs import costs_for_rows
-from costhull.estimators._training_costs_table import ratio_grid
+from costhull.estimators.search._table import ratio_grid
 
 COSTS = {"good": {"bad": 1}, "bad": {"good": 4}}
 REVIEW = {"good": {"bad": 2, "review": 0.6}, "bad": {"good": 8, "review": 0.7}}

@@ -4,13 +4,14 @@ import pytest
 from scipy import stats
 
 from costhull import CostMatrix, evaluate
-from costhull.evaluation import Batch, GivenProbabilities, Measurement, _tally
+from costhull.data.rows import Batch
+from costhull.evaluation import Measurement, _tally, given_probabilities
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 
 
 def measure(y, decisions, costs, **more):
-    model = GivenProbabilities(CostMatrix(costs, [0, 1])).fit()
+    model = given_probabilities(CostMatrix(costs, [0, 1]))
     proba = np.eye(2)[np.asarray(decisions, dtype=int)]
     return evaluate(model, proba, y, cv="prefit", **more)
 
@@ -62,7 +63,9 @@ def test_batches_give_the_same_figures_in_bounded_memory(monkeypatch, grouped):
     X = pl.DataFrame({"p_1": rng.random(30_000), "amount": rng.lognormal(size=30_000)})
     y = (rng.random(len(X)) < X["p_1"].to_numpy()).astype(int)
     groups = rng.integers(12, size=len(X)) if grouped else None
-    model = GivenProbabilities({0: {1: 1}, 1: {0: "amount"}}, priors=[0.8, 0.2]).fit()
+    model = given_probabilities(CostMatrix({0: {1: 1}, 1: {0: "amount"}})).with_costs(
+        priors=[0.8, 0.2]
+    )
     whole = evaluate(model, X, y, cv="prefit", groups=groups)
 
     monkeypatch.setattr(_tally, "MAX_CELLS", 2500)

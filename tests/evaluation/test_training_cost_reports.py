@@ -5,8 +5,8 @@ import pytest
 from support import Example
 
 from costhull import InputError
-from costhull.estimators._training_costs_table import TrainingCostTable, ratio_costs, ratio_grid
-from costhull.evaluation._training_costs import Savings, Strategies, mean_saving, savings_percent
+from costhull.estimators.search._strategies import Savings, Strategies, mean_saving, savings_percent
+from costhull.estimators.search._table import TrainingCostTable, ratio_costs, ratio_grid
 
 
 def check_summary(example, summary):

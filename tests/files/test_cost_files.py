@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from costhull import CostMatrix, InputError, read_costs, write_costs
-from costhull.files import format_costs, inline_costs
+from costhull.data.cost_files import format_costs, inline_costs
 
 COSTS = CostMatrix({"good": {"good": 0, "bad": 1.5}, "bad": {"good": 5000, "bad": 0}})
 ORDER = ["good", "bad"]

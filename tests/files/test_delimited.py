@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from costhull import InputError, read_table
-from costhull.files import read_batches
+from costhull.data.formats import read_batches
 
 CLEAN = 'size,town,y\n1.5,"Leeds, UK",good\n20.25,Zürich,bad\n,Zürich,good\n'
 ROWS = [(1.5, "Leeds, UK", "good"), (20.25, "Zürich", "bad"), (None, "Zürich", "good")]
@@ -73,7 +73,7 @@ def test_every_way_of_saving_gives_the_clean_table(save, notes, way):
 def test_a_late_accent_is_read_rightly_wherever_a_chunk_ends(monkeypatch, notes, encoding, word):
     start = "n,town\n" + "1,Leeds\n" * 40_000 + "2,"
     for chunk in range(len(start) - 1, len(start) + 3):
-        monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", chunk)
+        monkeypatch.setattr("costhull.data.cells._source.CHUNK_BYTES", chunk)
         pipe = io.BytesIO(f"{start}{word}\n".encode(encoding))
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
         assert read_table("-").frame["town"][-1] == word
@@ -107,10 +107,12 @@ def test_c18_a_model_that_learnt_labels_with_their_quotes_still_finds_them(save,
 def test_c19_rs_bare_na_beside_quoted_labels_is_missing(save, monkeypatch, way, land):
     path = save('"x","land","y"\n' + f'1.5,"{land}","good"\nNA,NA,NA\n2.5,"DE","bad"\n' * 9)
     if way == "batches":
-        monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", 20)
+        monkeypatch.setattr("costhull.data.cells._source.CHUNK_BYTES", 20)
         tables = list(read_batches(path, types={"x": "number", "land": "category"}, target="y"))
     else:
-        monkeypatch.setattr("costhull.files._clean.MIN_BYTES", 0 if way == "quick" else 1 << 20)
+        monkeypatch.setattr(
+            "costhull.data.formats._clean.MIN_BYTES", 0 if way == "quick" else 1 << 20
+        )
         tables = [read_table(path, target="y")]
     rows = [row for table in tables for row in table.frame.rows()]
     assert rows == [(1.5, land, "good"), (None, None, None), (2.5, "DE", "bad")] * 9
@@ -171,7 +173,7 @@ def test_a_sparse_first_row_is_no_title(save, notes):
 
 @pytest.mark.parametrize("text", [",a,y\n0,1,p\n1,5,q\n", '"a" "y"\n"1" 1 "p"\n"2" 5 "q"\n'])
 def test_the_row_numbers_of_pandas_and_r_are_no_feature(save, notes, monkeypatch, text):
-    monkeypatch.setattr("costhull.files._clean.MIN_BYTES", 0)
+    monkeypatch.setattr("costhull.data.formats._clean.MIN_BYTES", 0)
     table = read_table(save(text), target="y")
     assert table.features.columns == ["a"]
     assert table.frame["column_1"].dtype == pl.String
@@ -270,7 +272,7 @@ def test_random_tables_come_back_in_blocks_of_any_size(
         writer.writerows([("n", "a", "b"), *rows])
     types = {"n": "number", "a": "category", "b": "category"}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("costhull.files._source.CHUNK_BYTES", chunk)
+        patch.setattr("costhull.data.cells._source.CHUNK_BYTES", chunk)
         batches = list(read_batches(path, types=types, exact_labels=True))
     assert [row for batch in batches for row in batch.frame.rows()] == rows
     lines = [line for batch in batches for line in batch.lines]
@@ -307,18 +309,18 @@ def test_the_quick_way_agrees_with_the_careful_one(save, monkeypatch, notes, lat
         return table.frame.schema, table.frame.rows(), [*table.lines], table.written().rows()
 
     careful = outcome()
-    monkeypatch.setattr("costhull.files._clean.MIN_BYTES", 0)
-    monkeypatch.setattr("costhull.files._clean._SAMPLE_BYTES", 100)
-    monkeypatch.setattr("costhull.files._clean._CENSUS_BYTES", 1000)
+    monkeypatch.setattr("costhull.data.formats._clean.MIN_BYTES", 0)
+    monkeypatch.setattr("costhull.data.formats._clean._SAMPLE_BYTES", 100)
+    monkeypatch.setattr("costhull.data.formats._clean._CENSUS_BYTES", 1000)
     if late == "7,1.5,x,p":
         with monkeypatch.context() as patch:
-            patch.setattr("costhull.files._read.read_cells", None)
+            patch.setattr("costhull.data.formats._read.read_cells", None)
             assert len(read_table(path).frame) == 302
     assert outcome() == careful
 
 
 def test_batches_remember_the_decimal_mark_and_give_true_lines(save, monkeypatch):
-    monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", 40)
+    monkeypatch.setattr("costhull.data.cells._source.CHUNK_BYTES", 40)
     text = "x;note\n2,5;007\n" + "1,234;n/a\n" * 20
     batches = list(read_batches(save(text), types={"x": "number"}))
     assert len(batches) > 3

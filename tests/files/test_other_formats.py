@@ -17,10 +17,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from costhull import InputError, read_costs, read_table
-from costhull.files import read_batches, write_table
-from costhull.files._excel_cells import with_clocks
-from costhull.files._pairing import check_pairing
-from costhull.files._slices import list_slices
+from costhull.data.formats import read_batches
+from costhull.data.formats._excel_cells import with_clocks
+from costhull.data.formats._pairing import check_pairing
+from costhull.data.formats._slices import list_slices
+from costhull.output import write_table
 
 
 def workbook(path, corner=(0, 0), **sheets):
@@ -133,7 +134,7 @@ def test_parquet_keeps_its_types(tmp_path):
 
 
 def test_parquet_comes_in_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr("costhull.files._parquet.BATCH_CELLS", 4)
+    monkeypatch.setattr("costhull.data.formats._parquet.BATCH_CELLS", 4)
     pl.DataFrame({"x": range(10)}).write_parquet(path := tmp_path / "a.parquet", row_group_size=3)
     batches = list(read_batches(path, types={"x": "number"}))
     assert [batch.frame["x"].to_list() for batch in batches] == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]]
@@ -169,8 +170,8 @@ def test_bad_json_is_refused(save, second, message):
 @pytest.fixture(params=["whole", "batches", "slices"])
 def column_a(request, tmp_path, monkeypatch):
     """Save an Arrow array as Parquet, and read it back by one of the three routes."""
-    monkeypatch.setattr("costhull.files._parquet.BATCH_CELLS", 4)
-    monkeypatch.setattr("costhull.files._slices.SLICE_CELLS", 4)
+    monkeypatch.setattr("costhull.data.formats._parquet.BATCH_CELLS", 4)
+    monkeypatch.setattr("costhull.data.formats._slices.SLICE_CELLS", 4)
 
     def read(array, kind, **options):
         table, path = pa.table({"a": array, "b": range(len(array))}), tmp_path / "a.parquet"
@@ -202,7 +203,7 @@ def test_c24_decimal256(column_a, schema):
 
 
 def test_c24_decimal256_without_pyarrow_names_the_cause(column_a, monkeypatch):
-    monkeypatch.setattr("costhull.files._parquet.find_spec", lambda _: None)
+    monkeypatch.setattr("costhull.data.formats._parquet.find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"'a' holds decimals of over 38 digits.*install pyarrow"):
         column_a(pa.array([1], pa.decimal256(50, 2)), "number")
 

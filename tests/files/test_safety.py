@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from costhull import InputError, read_costs, read_table
-from costhull.files import atomic_write, printable, refuse_overwrite, table_writer, write_table
+from costhull.output import atomic_write, printable, refuse_overwrite, table_writer, write_table
 
 
 @pytest.mark.parametrize(

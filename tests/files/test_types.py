@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from costhull import CostTreeClassifier, InputError, read_costs, read_table
-from costhull.files import read_batches
+from costhull.data.formats import read_batches
 
 
 @pytest.fixture
@@ -164,7 +164,7 @@ def test_c17_a_short_year_that_may_come_first_is_asked_about(column, mark):
 
 
 def test_c17_later_batches_follow_the_first(save, monkeypatch):
-    monkeypatch.setattr("costhull.files._source.CHUNK_BYTES", 64)
+    monkeypatch.setattr("costhull.data.cells._source.CHUNK_BYTES", 64)
     years = [1955, 1962, 1975, 1988, *[1950] * 20, *[1935] * 20]
     path = save("born,n\n" + "".join(f"03/25/{year % 100},1\n" for year in years))
     batches = [x.frame["born"] for x in read_batches(path, types={"born": "date"})]
@@ -188,7 +188,7 @@ def test_integers_past_64_bits_are_codes(column, save, number):
 
 
 def test_long_columns_of_keys_and_of_amounts_are_told_apart(column, monkeypatch):
-    monkeypatch.setattr("costhull.files._typing._SAMPLE", 20)
+    monkeypatch.setattr("costhull.data.typing._typing._SAMPLE", 20)
     assert column([f" k{n}" for n in range(300)]) == [f"k{n}" for n in range(300)]
     assert column([f"${n}" for n in range(300)]) == list(range(300))
 
@@ -201,7 +201,7 @@ def test_c27_a_wide_table_is_typed_as_a_narrow_one(save, monkeypatch, notes):
         "3,1.5,1,0.5,3,7,NA,,n/a,?,false,blue,2024-01-06 10:00:00,3\n"
     )
     narrow = read_table(path).frame
-    monkeypatch.setattr("costhull.files._typing._WIDE", 1)
+    monkeypatch.setattr("costhull.data.typing._typing._WIDE", 1)
     assert_frame_equal(read_table(path).frame, narrow)
 
 

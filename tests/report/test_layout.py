@@ -1,8 +1,8 @@
 import pytest
 
 from costhull import CostMatrix
+from costhull.output._layout import amounts_like
 from costhull.report._costs_text import explain_costs
-from costhull.report._layout import amounts_like
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from costhull import CostMatrix, CostTreeClassifier, evaluate
-from costhull.evaluation import GivenProbabilities
+from costhull.evaluation import given_probabilities
+from costhull.output._layout import amounts_like, percent
 from costhull.report import summary_text
-from costhull.report._layout import amounts_like, percent
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 
@@ -37,7 +37,7 @@ def text_of(costs, **more):
     """Summarise 80 good rows, of which 10 are refused, and 20 bad, of which 2 are accepted."""
     y = ["good"] * 80 + ["bad"] * 20
     X = pl.DataFrame({"p_bad": [0.0] * 70 + [1.0] * 28 + [0.0] * 2})
-    return str(evaluate(GivenProbabilities(costs).fit(), X, y, cv="prefit", **more))
+    return str(evaluate(given_probabilities(CostMatrix(costs)), X, y, cv="prefit", **more))
 
 
 def test_the_whole_text():

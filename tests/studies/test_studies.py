@@ -10,11 +10,11 @@ from support import shared
 
 import costhull
 from costhull import CostHullWarning, CostMatrix, CostTreeClassifier, InputError, studies
-from costhull.estimators._training_costs_table import ratio_costs
+from costhull.estimators.search._table import ratio_costs
 from costhull.studies import Dataset, random_costs
 from costhull.studies._methods import measure
 from costhull.studies._results import change_percent, with_intervals
-from costhull.studies._training import Outcome, one_hot, resample
+from costhull.studies._training import Tested, one_hot, resample
 from costhull.studies._training_figures import leaves_figure
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*can never be the cheaper")
@@ -143,7 +143,7 @@ def test_resampling_gives_the_classes_the_shares_of_the_ratio():
 
 def test_leaves_are_mislabelled_by_the_costs_and_not_by_the_majority():
     unseen = np.array([[8, 2], [9, 1], [5, 1], [0, 0], [1, 9]])
-    outcome = Outcome(
+    outcome = Tested(
         np.array([0, 0, 1, 1, 0]), np.array([unseen, unseen]), np.array([1, 4, 5, 9, 100])
     )
     counted = [(row["leaves"], row["mislabelled"]) for row in outcome.leaves("1:5")]

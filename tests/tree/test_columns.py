@@ -44,7 +44,7 @@ def test_every_kind_of_frame_gives_the_same_model(form, n_rows):
     columns, y = people(n_rows)
     reference = CostTreeClassifier(smoothing=1).fit(pl.DataFrame(columns), y)
     model = CostTreeClassifier(smoothing=1).fit(FORMS[form](columns), y)
-    assert list(model._schema.kinds.values()) == ["number", "category", "boolean", "date"]
+    assert list(model._grown.schema.kinds.values()) == ["number", "category", "boolean", "date"]
     assert model.rules() == reference.rules()
     assert (reference.predict(FORMS[form](columns)) == y).mean() > 0.97
 

@@ -87,7 +87,7 @@ def test_c15_an_unseen_level_goes_with_its_neighbours(form, levels, tmp_path):
     X, y = ORDERED[form]([levels[at] for at in seen], [*levels]), classes(seen >= 2)
     forest = CostForestClassifier(COSTS, n_estimators=5, random_state=0)
     for model in (reloaded(tree().fit(X, y), tmp_path), forest.fit(X, y)):
-        assert model._schema.features[0].ordered
+        assert model._grown.schema.features[0].ordered
         for new in (ORDERED[form]([*levels], [*levels]), pl.DataFrame({"grade": [*levels]})):
             assert [*model.predict(new)] == ["good", "good", "bad", "bad", "bad"]
         assert [*model.predict(pl.DataFrame({"grade": ["new", None]}))] == ["good", "good"]
@@ -118,7 +118,7 @@ def test_c15_levels_may_be_numbers_or_ranges():
 def test_c15_parts_that_disagree_on_the_order_are_refused():
     parts = [in_arrow([*"AC"] * 10, [*order]) for order in ("AC", "ABC", "CA")]
     model = tree().fit(pa.concat_tables(parts[:2]), ["good", "bad"] * 20)
-    assert model._schema.features[0].categories == ("A", "B", "C")
+    assert model._grown.schema.features[0].categories == ("A", "B", "C")
     with pytest.raises(InputError, match="different levels or orders"):
         tree().fit(pa.concat_tables(parts[1:]), ["good", "bad"] * 20)
 
@@ -141,7 +141,7 @@ INTEGERS = {
 def test_c16_integers_keep_every_digit(form, tmp_path):
     X, y = INTEGERS[form]([BIG, BIG + 1] * 30), ["good", "bad"] * 30
     model = reloaded(tree(categorical_features=[0]).fit(X, y), tmp_path)
-    assert model._schema.features[0].categories == (BIG, BIG + 1)
+    assert model._grown.schema.features[0].categories == (BIG, BIG + 1)
     assert [*model.predict(X)] == y
     with pytest.raises(InputError, match="differ only in the last ones"):
         tree().fit(X, y)
@@ -199,7 +199,7 @@ def test_c7_rare_categories_are_pooled_and_never_named(dtype, tmp_path):
     names, y = patients()
     X = pl.DataFrame({"patient": names}, {"patient": dtype})
     model = tree().fit(X, y, np.where(y == "bad", 1.5, 0.5))
-    assert model._schema.features[0].categories == ("east", "west")
+    assert model._grown.schema.features[0].categories == ("east", "west")
     assert (reloaded(model, tmp_path).predict(X) == y).all()
     assert "P0" not in (tmp_path / "model.json").read_text() + str(model.rules().to_dicts())
 
@@ -209,7 +209,7 @@ def test_c7_a_column_of_rare_categories_only_is_ignored_but_a_few_are_kept():
     X = pl.DataFrame({"patient": names[:800], "ward": ["a"] + ["b"] * 799})
     with pytest.warns(CostHullWarning, match="none of its 200 categories has 5 rows"):
         model = tree().fit(X, ["good", "bad"] * 400)
-    assert [x.categories for x in model._schema.features] == [(), ("a", "b")]
+    assert [x.categories for x in model._grown.schema.features] == [(), ("a", "b")]
 
 
 @pytest.mark.parametrize("kind", [pl.Date, pl.Datetime])
@@ -220,7 +220,7 @@ def test_c17_a_model_remembers_the_years_of_its_dates(kind, years, kept, tmp_pat
     moments = [datetime.datetime(year, 12, 31, 23) for year in years]
     X = pl.DataFrame({"born": [*moments, None] * 10}).cast({"born": kind})
     model = reloaded(tree().fit(X, ["good", "bad"] * 15), tmp_path)
-    assert model._schema.features[0].years == kept
+    assert model._grown.schema.features[0].years == kept
 
 
 @pytest.mark.parametrize("counts", [False, True])
@@ -228,7 +228,7 @@ def test_c7_only_declared_counts_make_a_category_common(counts):
     names, y = patients()
     weights = np.where(np.array(names) == "P007", 100, 1)
     model = tree(counts=counts).fit(pl.DataFrame({"patient": names}), y, weights)
-    assert model._schema.features[0].categories == ("P007",) * counts + ("east", "west")
+    assert model._grown.schema.features[0].categories == ("P007",) * counts + ("east", "west")
 
 
 @pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")

@@ -1,3 +1,3 @@
-from costhull.cli import main
+from costhull.cli._app import main
 
 main()

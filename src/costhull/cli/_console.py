@@ -91,7 +91,7 @@ def _discard_output() -> None:
 
 
 def _plain(text: object) -> str:
-    from costhull.files import printable
+    from costhull.output import printable
 
     return "\n".join(map(printable, str(text).split("\n")))
 

@@ -20,15 +20,19 @@ from costhull.cli._loading import (
 )
 from costhull.cli._models import features, is_model_file, model_types
 from costhull.cli._options import Columns, Costs, Reading, Texts
-from costhull.costs import CostMatrix, positive_of
-from costhull.decisions._probabilities import are_probabilities
-from costhull.evaluation.comparison import read_range
-from costhull.files import Table, read_table
-from costhull.files._cells import Options
-from costhull.files._confusions import confusion_columns, confusion_types, read_confusions
-from costhull.files._cost_ranges import as_column, read_cost_ranges
-from costhull.files._predictions import read_predictions
-from costhull.files.models import load
+from costhull.costs import CostMatrix, positive_of, read_range
+from costhull.data.cells import Options
+from costhull.data.cost_files import as_column, read_cost_ranges
+from costhull.data.formats import (
+    Table,
+    confusion_columns,
+    confusion_types,
+    read_confusions,
+    read_predictions,
+    read_table,
+)
+from costhull.decisions import are_probabilities
+from costhull.persist import load
 
 _RANGED_SHARE = re.compile(r"([^,=]+)=([^,=]*\.\.[^,=]*)(?:,|$)")
 

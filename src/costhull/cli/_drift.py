@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,10 @@ import polars as pl
 from costhull._errors import InputError, listing, quote, warn
 from costhull._types import Floats
 from costhull.costs import match_labels
-from costhull.files import Table, same_unit
+from costhull.data.formats import Table
+from costhull.data.typing import same_unit
+from costhull.estimators import CostClassifier
+from costhull.model import Trees, find_grown, holding, require_fitted
 from costhull.tree import Feature
 
 # A few new or missing values are usual. More than this share of the rows gets a warning.
@@ -21,34 +23,24 @@ _FEW_ROWS = 20
 _MOST_EXAMPLES = 1000
 
 
-def grown(model: Any) -> Any:
-    """Return the tree or forest that reads a model's columns, or None if there is none."""
-    if hasattr(model, "best_name_"):
-        return grown(model.estimators_[model.best_name_])
-    if getattr(model, "estimator_", None) is not None:
-        return grown(model.estimator_)
-    return model if hasattr(model, "_schema") else None
+def with_units(model: CostClassifier, table: Table) -> CostClassifier:
+    """Return a fitted model that keeps the units that its training table was written with."""
+    return holding(model, require_fitted(model, "This").with_units(table._units))
 
 
-def remember_units(model: Any, table: Table) -> None:
-    """Have a fitted model keep the units that its training table was written with."""
-    inner = grown(model)
-    inner._set_schema(inner._schema.with_units(table._units))
-
-
-def check_drift(model: Any, table: Table) -> None:
+def check_drift(model: CostClassifier, table: Table) -> None:
     """Do as `watched` does, for a table that is read whole."""
     list(watched(model, [table]))
 
 
-def watched(model: Any, batches: Iterable[Table]) -> Iterator[Table]:
+def watched(model: CostClassifier, batches: Iterable[Table]) -> Iterator[Table]:
     """Yield a file's batches, refusing columns that mean something else. Warn of lesser changes."""
-    inner = grown(model)
+    inner = find_grown(model)
     if inner is None:
         yield from batches
         return
-    features = inner._schema.features
-    tested = sorted({at for tree in inner._trees() for at in tree.used_features})
+    features = inner.schema.features
+    tested = inner.used_features
     priced = [at for at, feature in enumerate(features) if feature.name in model.costs_.columns]
     scales = [
         _Scale(inner, at) for at in sorted({*tested, *priced}) if features[at].kind == "number"
@@ -76,9 +68,9 @@ def watched(model: Any, batches: Iterable[Table]) -> Iterator[Table]:
 class _Scale:
     """The unit of one column of numbers."""
 
-    def __init__(self, model: Any, index: int) -> None:
+    def __init__(self, model: Trees, index: int) -> None:
         self.model, self.index, self.settled = model, index, False
-        self.feature: Feature = model._schema.features[index]
+        self.feature: Feature = model.schema.features[index]
 
     def check(self, table: Table) -> None:
         name, trained = self.feature.name, self.feature.unit
@@ -110,7 +102,7 @@ class _Scale:
         profile = getattr(self.model, "_profiles", {}).get(self.feature.name)
         if bare and (profile is None or len(sizes) < _FEW_ROWS):
             return False
-        cuts = (tree.threshold[tree.feature == self.index] for tree in self.model._trees())
+        cuts = (tree.threshold[tree.feature == self.index] for tree in self.model.trees)
         typical = _sizes(np.concatenate([*cuts]) if profile is None else profile.typical)
         if not len(typical):
             return False

@@ -5,7 +5,7 @@ import polars as pl
 
 from costhull._errors import listing, warn
 from costhull._types import Ints
-from costhull.files import Table
+from costhull.data.formats import Table
 
 
 def with_types(table: Table) -> pl.DataFrame:

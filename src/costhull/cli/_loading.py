@@ -16,9 +16,10 @@ from costhull._types import Floats, Label
 from costhull.cli._console import reword
 from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
 from costhull.costs import CostMatrix
+from costhull.data.cost_files import inline_costs, read_costs
+from costhull.data.formats import Table, read_table
+from costhull.data.rows import TimeFolds
 from costhull.decisions import read_share
-from costhull.estimators._time_folds import TimeFolds
-from costhull.files import Table, inline_costs, read_costs, read_table
 
 _SHARE = re.compile(r"\s*(.+?)\s*=([-+.%e0-9 ]+)(?:,|$)")
 

@@ -10,14 +10,16 @@ import polars as pl
 
 from costhull._errors import InputError, listing, quote
 from costhull.cli._console import note
-from costhull.cli._drift import check_drift, grown, watched
+from costhull.cli._drift import check_drift, watched
 from costhull.cli._loading import declaring_table, load_costs, parse_priors
 from costhull.cli._options import Costs, Reading, Shares
 from costhull.cli._sheets import readings
-from costhull.decisions import estimate_priors, probability_columns
-from costhull.estimators._base import CostClassifier
-from costhull.evaluation import GivenProbabilities, reads_probabilities
-from costhull.files import Table, check_ending, check_pairing, read_batches, read_table
+from costhull.data.formats import Table, check_pairing, read_batches, read_table
+from costhull.decisions import probability_columns
+from costhull.estimators import CostClassifier
+from costhull.evaluation import given_probabilities
+from costhull.model import estimate_priors, find_grown, reads_probabilities
+from costhull.output import check_ending
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +121,9 @@ def given_priors(values: list[str] | None, table: str | None) -> dict[str, float
     return parse_priors(values)
 
 
-def priors_from(model: Any, path: str, types: dict[str, Any], reading: Reading) -> dict[Any, float]:
+def priors_from(
+    model: CostClassifier, path: str, types: dict[str, Any], reading: Reading
+) -> dict[Any, float]:
     """Estimate the class shares of a table's rows, and say what they are."""
     table = read_table(path, types=types, infer=False, **reading.keywords())
     check_drift(model, table)
@@ -130,11 +134,11 @@ def priors_from(model: Any, path: str, types: dict[str, Any], reading: Reading) 
     return priors
 
 
-def model_types(model: Any) -> dict[str, Any]:
+def model_types(model: CostClassifier) -> dict[str, Any]:
     """Return the types with which a table must be read for a fitted model."""
     types: dict[str, Any] = {}
-    inner = grown(model)
-    for feature in () if inner is None else inner._schema.features:
+    inner = find_grown(model)
+    for feature in () if inner is None else inner.schema.features:
         if feature.categories and all(isinstance(x, str) for x in feature.categories):
             types[feature.name] = list(feature.categories)
         elif feature.years is not None:
@@ -144,10 +148,9 @@ def model_types(model: Any) -> dict[str, Any]:
     return dict.fromkeys(model.costs_.columns, "number") | types
 
 
-def features(model: Any, frame: pl.DataFrame) -> pl.DataFrame:
+def features(model: CostClassifier, frame: pl.DataFrame) -> pl.DataFrame:
     """Return the model's X. One that was fitted on an array finds its columns as x0, x1, ..."""
-    schema = getattr(grown(model), "_schema", None)
-    if schema is None or schema.named:
+    if (grown := find_grown(model)) is None or (schema := grown.schema).named:
         return frame
     if absent := [name for name in schema.kinds if name not in frame.columns]:
         raise InputError(
@@ -192,7 +195,7 @@ def naming(table: Table, first: bool = True) -> Iterator[None]:
 def _saved_model(
     source: str, path: str, target: str | None, options: Costs, reading: Reading
 ) -> Job:
-    from costhull.files.models import load
+    from costhull.persist import load
 
     model = load(source)
     table = declaring_table(path, target, options, reading)
@@ -219,7 +222,7 @@ def _probabilities(
             f"{source} is no model file, so it is taken to hold probabilities, and those need "
             "costs. Give --costs FILE, or name a model that `costhull fit --out` wrote."
         )
-    model = GivenProbabilities(costs, training_priors=training).fit()
+    model = given_probabilities(costs, training)
     types = _probability_types(source, model, reading)
     amounts = reading.types() | dict.fromkeys(costs.columns, "number")
     if path is None:

@@ -12,7 +12,7 @@ from costhull.cli._options import Text, option
 if TYPE_CHECKING:
     import polars as pl
 
-    from costhull.files import Table
+    from costhull.data.formats import Table
 
 ReportOption = Annotated[
     Text, option("--report", "FILE", "Write an HTML page on which to try other costs.")
@@ -31,7 +31,7 @@ class Report:
 
     def check(self, outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
         """Refuse, before any work, a page or another output that cannot be written."""
-        from costhull.files import check_ending, refuse_overwrite
+        from costhull.output import check_ending, refuse_overwrite
 
         if self.path == "-":
             raise InputError("--report needs a file's name, such as report.html.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from costhull._errors import InputError
 from costhull.cli._options import Reading
-from costhull.files import is_workbook
+from costhull.data.formats import is_workbook
 
 
 def readings(reading: Reading, *paths: str | None) -> list[Reading]:

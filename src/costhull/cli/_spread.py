@@ -24,10 +24,12 @@ from costhull.cli import _loading
 from costhull.cli._drift import check_drift
 from costhull.cli._models import Job, features, is_model_file, naming
 from costhull.cli._options import Columns, Reading
-from costhull.estimators._lazy import cluster
-from costhull.evaluation import Batch, Summary, evaluate
-from costhull.files import Table, printable, table_writer, write_table
-from costhull.files._slices import Slice, check_same_types, list_slices
+from costhull.data.formats import Slice, Table, check_same_types, list_slices
+from costhull.data.rows import Batch
+from costhull.estimators import CostClassifier
+from costhull.evaluation import Summary, evaluate
+from costhull.model import find_grown
+from costhull.output import printable, table_writer, write_table
 
 # Catching warnings changes the whole process, so a worker's threads take turns.
 _CATCHING = threading.Lock()
@@ -59,7 +61,7 @@ def check_table(
 def scheduling(scheduler: str | None, jobs: int = 1) -> Iterator[None]:
     """Connect to `--scheduler`, if it is given. A local one has a worker a core, or `jobs`."""
     n_workers = jobs if jobs > 1 else count_threads(-1)
-    with nullcontext() if scheduler is None else cluster().connected(scheduler, n_workers):
+    with nullcontext() if scheduler is None else _cluster().connected(scheduler, n_workers):
         yield
 
 
@@ -103,7 +105,7 @@ class _Loader:
     baseline: str | None
     types: Mapping[str, Any] | None
     by_position: list[str] | None
-    model: Any
+    model: CostClassifier | None
 
     def read(self, piece: Slice) -> tuple[Table, _loading.Rows, list[str]]:
         wanted = _loading.wanted_types(self.columns, self.reading, self.baseline, self.types)
@@ -147,12 +149,12 @@ def load_rows(
     *,
     baseline: str | None = None,
     types: Mapping[str, Any] | None = None,
-    model: Any = None,
+    model: CostClassifier | None = None,
 ) -> SpreadRows:
     """Do as `_loading.load_rows` does, on the workers. `model` is the one that `types` are for."""
-    slices, name, dask = list_slices(path), printable(path), cluster()
+    slices, name, dask = list_slices(path), printable(path), _cluster()
     by_position = None
-    if model is not None and not model._schema.named:
+    if model is not None and (grown := find_grown(model)) and not grown.schema.named:
         by_position = features(model, pl.DataFrame(schema=slices[0].columns)).columns
     loader = _Loader(columns, reading, baseline, types, by_position, model)
     tasks = [_part(x, loader.outline).run("outline", _same) for x in slices]
@@ -206,7 +208,7 @@ def measure(job: Job, columns: Columns, baseline: str | None) -> tuple[_loading.
 
 def predict(job: Job, decide: Callable[[Job, Table], pl.DataFrame], out: str | None) -> None:
     """Have the workers `decide` each slice. They write a folder; a file goes through here."""
-    slices, dask = list_slices(job.path), cluster()
+    slices, dask = list_slices(job.path), _cluster()
     shared, notes = dask.shared(job), []
 
     def tasks(folder: Path | None) -> list[Any]:
@@ -260,11 +262,16 @@ def _decide(
 
 
 def _read(
-    piece: Slice, target: str | None, types: Mapping[str, Any], model: Any, reading: Reading
+    piece: Slice,
+    target: str | None,
+    types: Mapping[str, Any],
+    model: CostClassifier | None,
+    reading: Reading,
 ) -> tuple[Table, list[str]]:
     with _CATCHING, warnings.catch_warnings(record=True, action="always") as caught:
         table = piece.read(target, types, model is None, **reading.keywords())
-        check_drift(model, table)
+        if model is not None:
+            check_drift(model, table)
     return table, [str(x.message) for x in caught if x.category is CostHullWarning]
 
 
@@ -275,7 +282,7 @@ def _keep(table: Table, rows: pl.Series) -> Table:
 
 def _part(piece: Slice, load: Callable[[Slice], Any]) -> Any:
     within = f", in the rows from row {piece.start + 1} on" if piece.start else ""
-    return cluster().Part(piece.name, partial(load, piece), within=within)
+    return _cluster().Part(piece.name, partial(load, piece), within=within)
 
 
 def _repeat_notes(notes: list[str]) -> None:
@@ -289,3 +296,11 @@ def _repeat_notes(notes: list[str]) -> None:
 
 def _same(value: Any) -> Any:
     return value
+
+
+def _cluster() -> Any:
+    try:
+        from costhull import cluster
+    except ImportError:
+        raise InputError("This needs Dask. Install it: pip install 'costhull[dask]'") from None
+    return cluster

@@ -17,7 +17,7 @@ from costhull.cluster._folds import Folds
 from costhull.cluster._parts import Part
 from costhull.cluster._tasks import Task, combine, count_slots, fetch, keep, task
 from costhull.costs import CostMatrix, read_amounts
-from costhull.evaluation import Batch
+from costhull.data.rows import Batch
 from costhull.tree import Bins, EdgeSample, Schema, Source, group_rows, settle, sorted_profile
 
 # Binned partitions are joined up to this size, as every step of growth has a task for each.

@@ -20,8 +20,7 @@ from costhull._inputs import (
 )
 from costhull._types import Array, Floats, Ints, Label
 from costhull.cluster._parts import Part, read_first
-from costhull.estimators._target import MAX_CLASSES, NOT_COUNTS, Target, read_target, scale_weights
-from costhull.evaluation import Batch
+from costhull.data.rows import MAX_CLASSES, NOT_COUNTS, Batch, Target, read_target, scale_weights
 from costhull.tree import group_rows
 
 # Up to this many groups or times are counted one by one. Beyond it, neighbours are merged.

@@ -15,9 +15,9 @@ from costhull._types import Floats, Label
 from costhull.cluster._census import add_up
 from costhull.tree import (
     IDENTIFIER_SHARE,
+    CategoryTally,
     Feature,
     Source,
-    Tally,
     check_rounding,
     choose_categories,
     count_categories,
@@ -158,7 +158,7 @@ class ColumnSurvey:
                     f"Column {quote(name)} is ordered in some partitions only. Give it one type."
                 )
             levels = shared_levels(name, list(self.orders))
-            tally = Tally(self.sizes, self.rows, found, self.all_rows, levels)
+            tally = CategoryTally(self.sizes, self.rows, found, self.all_rows, levels)
             return choose_categories(name, tally, declared)
         if kind == "datetime":
             return Feature(name, "datetime" if self.timed else "date")
@@ -166,7 +166,9 @@ class ColumnSurvey:
         if kind == "number" and may_be_identifier:
             feature = judge_numbers(name, self._all_differ(n_rows), self.run is not None)
         if feature.kind == "number":
-            check_rounding(name, Tally(self.sizes, self.rows, len(self.rows), self.all_rows))
+            check_rounding(
+                name, CategoryTally(self.sizes, self.rows, len(self.rows), self.all_rows)
+            )
         return feature
 
     def _all_differ(self, n_rows: int) -> bool:

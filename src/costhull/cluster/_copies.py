@@ -13,8 +13,7 @@ from costhull._types import Array, Bools, Floats
 from costhull.cluster._census import Census, Place
 from costhull.cluster._parts import Part
 from costhull.cluster._tasks import fetch
-from costhull.estimators._copies import Hashes, Keys, are_copies
-from costhull.evaluation import Batch
+from costhull.data.rows import Batch, Hashes, Keys, are_copies
 from costhull.tree import Schema, Source
 
 SAMPLE_KINDS = 200_000

@@ -1,32 +1,28 @@
-"""Fitting CostTreeClassifier on partitions."""
+"""Learning a tree on partitions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from costhull._errors import InputError, quote
 from costhull._progress import track
 from costhull._types import Floats, Ints
-from costhull.cluster._binning import Cuts, bin_parts, place_edges
+from costhull.cluster._binning import Cuts, Spread, bin_parts, place_edges
 from costhull.cluster._blocks import Block, Share
 from costhull.cluster._census import Census, take_census
 from costhull.cluster._copies import Copies
-from costhull.cluster._folds import Folds, check_cv, usable
+from costhull.cluster._folds import Folds, usable
 from costhull.cluster._growth import grow_spread
 from costhull.cluster._parts import Part
-from costhull.cluster._subtrees import Job
+from costhull.cluster._subtrees import Growing
 from costhull.cluster._survey import Survey, take_survey
 from costhull.cluster._tasks import fetch, task
 from costhull.costs import CostMatrix
-from costhull.decisions import as_constraints
-from costhull.estimators._target import Target, check_counts
-from costhull.estimators._time_folds import TimeFolds
-from costhull.estimators._tree import CostTreeClassifier
-from costhull.estimators._tree_folds import FoldTree, choose_strength, enough_folds
-from costhull.estimators._units import Units
+from costhull.data.rows import Target, TimeFolds, Units, check_counts
+from costhull.learners import FoldTree, Greedy, enough_folds
+from costhull.model import OneTree
 from costhull.tree import (
     Bins,
     Grown,
@@ -36,96 +32,95 @@ from costhull.tree import (
     amount_profiles,
     brier_scores,
     choose_unit,
-    make_pruning,
 )
 
 
-def fit_tree(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
-    """Fit `model` as on the same rows in memory. Only the folds are drawn otherwise."""
-    costs = None if model.costs is None else CostMatrix(model.costs)
-    _refuse_unsupported(model, costs)
-    check_counts(model.counts)
-    steps = track(range(3), "Reading the partitions", 3)
-    next(steps)
-    survey = take_survey(parts, model.categorical_features, costs, counts=model.counts)
-    parts, census = survey.census.weighed(parts, model.counts)
-    target = census.target
-    # The survey has checked the rows' amounts; these stand in for them.
-    amounts = {name: np.zeros(len(target.codes)) for name in (costs.columns if costs else ())}
-    model._begin_fit(amounts, target, None)
-    recipe, total = model._recipe(), float(target.class_counts.sum())
-    pruning = make_pruning(model.pruning, model.pruning_options, model._growth_costs())
-    schema, folds, copies = survey.schema(), None, None
-    if model._wants_folds(total):
-        copies = Copies.find(parts, census, schema, model.counts)
-        folds = Folds.of(model.cv, census, copies, model.counts, model.random_state)
-    next(steps)
-    cuts = place_edges(parts, census, schema, costs)
-    next(steps)
-    dealt = census
-    if folds is not None and folds.read_cells:
-        parts = [parts[x.number].then(partial(folds.in_pieces, x)) for x in census.places()]
-        dealt, folds = take_census(parts), folds.of_pieces()
-        # A class whose rows all weigh nothing keeps its place.
-        dealt = replace(dealt, totals=census.totals, dtypes=census.dtypes)
-    table = bin_parts(parts, dealt, cuts.bins, folds)
-    next(steps, None)
-    model._set_schema(table.bins.schema)
-    model._profiles = _profiles(table.bins, cuts, survey)
-    used = usable(table.fold_totals)
-    model._check_folds(len(used))
-    used = used if model._needs_held_out() else enough_folds(used, table.n_rows)
+@dataclass(frozen=True, eq=False)
+class SpreadTable:
+    """Partitions that have been read once, with their weights on their proper scale."""
 
-    def grow(share: Share, class_counts: Floats) -> tuple[Grown, Floats | None]:
-        unit = choose_unit(float(class_counts.sum()), census.whole)
-        job = Job(Plan.of(recipe, table.bins, class_counts, unit), share)
-        grown, held_out = grow_spread(table, job, class_counts, "Growing subtrees")
-        if pruning is None:
-            return grown, held_out
-        tree = grown.on_bins
-        marked = pruning(tree, job.plan.class_weight)
-        pruned = grown.cut_at(marked)
-        if held_out is not None:
-            held_out = tree.sum_up(held_out)[tree.survivors(marked)][pruned.on_bins.leaves]
-        return pruned, held_out
+    parts: Sequence[Part]
+    census: Census
+    surveyed: Survey
+    costs: CostMatrix | None
+    counts: bool
 
-    scores, fold_trees = [], []
-    for fold in track(used, "Growing a tree on each fold", len(used)):
-        held = _fold_tree(*grow(Share(folds, fold), table.fold_totals[fold, 0]))
-        scores.append(brier_scores(held.tree, held.leaves, held.rows, held.weights))
-        fold_trees += [held] if model._needs_held_out() else []
-    grown = grow(Share(), target.class_counts)[0]
-    model.tree_ = grown.on_values(table.bins)
-    if copies is not None and copies.separate is not None:
-        people = grown.on_bins.leaf_counts @ (1 / copies.case_weights)
-        model.tree_ = replace(model.tree_, leaf_rows=people)
-    elif census.weighted and not model.counts:
-        count = partial(_rows_by_leaf, grown.on_bins)
-        sizes = fetch(*(task("count-rows", count, block) for block in table.blocks))
-        model.tree_ = replace(model.tree_, leaf_rows=np.sum(sizes, axis=0, dtype=np.float64))
-    model._smooth(choose_strength(scores))
-    merged, leaves = _merged_rows(model.tree_, target)
-    if copies is not None:
-        merged = replace(merged, units=Units(_case_weights(census, copies, model.cv)[merged.codes]))
-    model._settle(fold_trees, None, merged, None, leaves)
+    @classmethod
+    def survey(
+        cls, parts: Sequence[Part], categorical: Any, costs: CostMatrix | None, counts: bool
+    ) -> Self:
+        """Learn the classes and the columns."""
+        check_counts(counts)
+        survey = take_survey(parts, categorical, costs, counts=counts)
+        return cls(*survey.census.weighed(parts, counts), survey, costs, counts)
 
+    @property
+    def amounts(self) -> dict[str, Floats]:
+        """Stand-ins for the columns that the costs name, which the survey has checked."""
+        columns = self.costs.columns if self.costs else ()
+        return {name: np.zeros(len(self.census.target.codes)) for name in columns}
 
-def _refuse_unsupported(model: CostTreeClassifier, costs: CostMatrix | None) -> None:
-    for name, plain in (("effort", "normal"), ("multiway", False)):
-        if getattr(model, name) != plain:
-            raise InputError(
-                f"{name}={getattr(model, name)!r} needs all rows in memory, so it cannot be used "
-                f"on a cluster. Use {name}={plain!r}, or fit on a sample."
-            )
-    constrained = bool(as_constraints(model.constraints))
-    if constrained and costs is not None and costs.columns:
-        raise InputError(
-            f"Constraints with costs that depend on {quote(costs.columns[0])} are set row by row, "
-            "so they cannot be used on a cluster. Drop the constraints or the formulas, or fit on "
-            "a sample."
+    def learn(
+        self, learner: Greedy, cv: Any, constrained: bool
+    ) -> tuple[OneTree, list[FoldTree], Target, Ints]:
+        """Return the tree, the folds' trees, and rows that stand for all, with their leaves."""
+        census, schema, folds, copies = self.census, self.surveyed.schema(), None, None
+        steps = track(range(3), "Reading the partitions", 3)
+        next(steps)
+        if constrained or learner.wants_folds(float(census.target.class_counts.sum())):
+            copies = Copies.find(self.parts, census, schema, self.counts)
+            folds = Folds.of(cv, census, copies, self.counts, learner.random_state)
+        next(steps)
+        cuts, parts, dealt = place_edges(self.parts, census, schema, self.costs), self.parts, census
+        next(steps)
+        if folds is not None and folds.read_cells:
+            parts = [parts[x.number].then(partial(folds.in_pieces, x)) for x in census.places()]
+            # A class whose rows all weigh nothing keeps its place.
+            dealt = replace(take_census(parts), totals=census.totals, dtypes=census.dtypes)
+            folds = folds.of_pieces()
+        table = bin_parts(parts, dealt, cuts.bins, folds)
+        next(steps, None)
+
+        used, scores, fold_trees = usable(table.fold_totals), [], []
+        used = used if constrained else enough_folds(used, table.n_rows)
+        grow = partial(_grow, learner, table, census.whole)
+        for fold in track(used, "Growing a tree on each fold", len(used)):
+            held = _fold_tree(*grow(Share(folds, fold), table.fold_totals[fold, 0]))
+            scores.append(brier_scores(held.tree, held.leaves, held.rows, held.weights))
+            fold_trees += [held] if constrained else []
+        grown = grow(Share(), census.target.class_counts)[0]
+        tree = grown.on_values(table.bins)
+        if copies is not None and copies.separate is not None:
+            tree = replace(tree, leaf_rows=tree.leaf_counts @ (1 / copies.case_weights))
+        elif census.weighted and not self.counts:
+            count = partial(_rows_by_leaf, grown.on_bins)
+            sizes = fetch(*(task("count-rows", count, block) for block in table.blocks))
+            tree = replace(tree, leaf_rows=np.sum(sizes, axis=0, dtype=np.float64))
+        learnt, profiles = (
+            learner.smoothed(tree, scores, []),
+            _profiles(table.bins, cuts, self.surveyed),
         )
-    if constrained or model.smoothing == "auto":
-        check_cv(model.cv)
+        merged, leaves = _merged_rows(tree, census.target)
+        if copies is not None:
+            merged = replace(merged, units=Units(_case_weights(census, copies, cv)[merged.codes]))
+        whole = OneTree(table.bins.schema, [tree], [learnt.node_proba], learnt.smoothing, profiles)
+        return whole, fold_trees, merged, leaves
+
+
+def _grow(
+    learner: Greedy, table: Spread, whole: bool, share: Share, class_counts: Floats
+) -> tuple[Grown, Floats | None]:
+    unit = choose_unit(float(class_counts.sum()), whole)
+    job = Growing(Plan.of(learner.recipe, table.bins, class_counts, unit), share)
+    grown, held_out = grow_spread(table, job, class_counts, "Growing subtrees")
+    if learner.pruning is None:
+        return grown, held_out
+    tree = grown.on_bins
+    marked = learner.pruning(tree, job.plan.class_weight)
+    pruned = grown.cut_at(marked)
+    if held_out is not None:
+        held_out = tree.sum_up(held_out)[tree.survivors(marked)][pruned.on_bins.leaves]
+    return pruned, held_out
 
 
 def _case_weights(census: Census, copies: Copies, cv: Any) -> Floats:

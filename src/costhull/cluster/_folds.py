@@ -13,8 +13,7 @@ from costhull._inputs import encode_labels, label_array
 from costhull._types import Array, Bools, ColumnLike, Floats, Ints, Label
 from costhull.cluster._census import Census, Labelled, Place
 from costhull.cluster._copies import Copies, hash_groups
-from costhull.estimators._time_folds import TimeFolds
-from costhull.evaluation import Batch
+from costhull.data.rows import Batch, TimeFolds
 from costhull.tree import weigh_classes
 
 

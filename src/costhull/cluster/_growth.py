@@ -13,7 +13,7 @@ import numpy as np
 
 from costhull._types import Array, Floats, Ints
 from costhull.cluster._binning import Spread
-from costhull.cluster._subtrees import Counted, Job, step_down
+from costhull.cluster._subtrees import Counted, Growing, step_down
 from costhull.cluster._tasks import Task, combine, count_slots, fetch, fetch_each, keep, task
 from costhull.tree import ELSEWHERE, LEAF, NODE, Grower, Grown, Piece, Plan, Tree, assemble
 
@@ -72,7 +72,7 @@ class _Top:
 
 
 def grow_spread(
-    table: Spread, job: Job, class_counts: Floats, description: str
+    table: Spread, job: Growing, class_counts: Floats, description: str
 ) -> tuple[Grown, Floats | None]:
     """Return the tree that `grow` would, and on a fold the held-out weight (leaves, classes)."""
     most = SUBTREE_BYTES // (3 * len(job.plan.n_bins) + 48)
@@ -110,7 +110,9 @@ def _route(top: _Top, routed: Routed) -> Routed:
     return [(pair[0], nodes) for pair, nodes in zip(routed, reached, strict=True)]
 
 
-def _split_large(routed: Routed, job: Job, top: _Top, most: int) -> tuple[dict[int, int], Routed]:
+def _split_large(
+    routed: Routed, job: Growing, top: _Top, most: int
+) -> tuple[dict[int, int], Routed]:
     """Split nodes of more than `most` rows while it pays. Return the rows of the smaller ones."""
     plan, small = job.plan, {}
     at_once = max(1, HISTOGRAM_BYTES // (len(plan.class_weight) * len(plan.n_bins) * 1024))

@@ -8,8 +8,7 @@ from typing import Any, Self
 from costhull._errors import InputError
 from costhull._types import ColumnLike, TableLike
 from costhull.cluster._tasks import Task, combine, fetch, task
-from costhull.estimators._lazy import differing_columns
-from costhull.evaluation import Batch
+from costhull.data.rows import Batch, differing_columns
 
 
 @dataclass(frozen=True, eq=False)

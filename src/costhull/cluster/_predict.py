@@ -9,39 +9,39 @@ from costhull._errors import InputError
 from costhull._types import TableLike
 from costhull.cluster._parts import check_frame, refuse_row_costs
 from costhull.cluster._tasks import shared
-from costhull.estimators._grown import GrownClassifier
+from costhull.model import Fitted
 from costhull.tree import Source
 
 
-def predict_lazily(model: Any, X: TableLike, row_costs: Any = None) -> Any:
+def predict_lazily(model: Fitted, X: TableLike, row_costs: Any = None) -> Any:
     """Return a Dask Series of decisions, with the index and the partitions of X."""
     refuse_row_costs(row_costs)
     # A column of Parquet has one type, so classes such as 0 and 1 beside "review" become text.
-    texts = any(isinstance(label, str) for label in model.decisions_)
-    dtype = "string" if texts else pd.Series(model.decisions_).infer_objects().dtype
+    texts = any(isinstance(label, str) for label in model.decisions)
+    dtype = "string" if texts else pd.Series(model.decisions).infer_objects().dtype
     return _map(model, "predict", X, pd.Series([], dtype=dtype, name="decision"))
 
 
-def predict_proba_lazily(model: Any, X: TableLike) -> Any:
+def predict_proba_lazily(model: Fitted, X: TableLike) -> Any:
     """Return a Dask DataFrame with a column of probabilities for each class.
 
     The columns' names are text, as Parquet needs.
     """
-    names = [str(label) for label in model.classes_]
+    names = [str(label) for label in model.classes]
     return _map(model, "predict_proba", X, pd.DataFrame(columns=names, dtype=float))
 
 
-def _map(model: Any, method: str, X: TableLike, like: Any) -> Any:
+def _map(model: Fitted, method: str, X: TableLike, like: Any) -> Any:
     check_frame(X)
     # A column that is lacking should not wait for compute() to be missed.
-    if isinstance(model, GrownClassifier):
-        model._schema.locate(Source(pd.DataFrame(columns=X.columns)), type(model).__name__)
+    if (grown := model.grown) is not None:
+        grown.schema.locate(Source(pd.DataFrame(columns=X.columns)), grown.owner)
     meta = like.set_axis(X.index._meta)
     # Dask hands a delayed argument to the function as its value.
     return X.map_partitions(partial(_answer, method, like), shared(model), meta=meta)
 
 
-def _answer(method: str, like: Any, X: Any, model: Any, partition_info: Any = None) -> Any:
+def _answer(method: str, like: Any, X: Any, model: Fitted, partition_info: Any = None) -> Any:
     if not len(X):
         return like.set_axis(X.index)
     try:

@@ -28,7 +28,7 @@ class Counted:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Growing:
     """One tree's plan and rows. Its methods are the workers' tasks."""
 
     plan: Plan

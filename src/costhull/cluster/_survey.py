@@ -12,7 +12,7 @@ from costhull.cluster._census import Census, read_weights
 from costhull.cluster._columns import ColumnSurvey
 from costhull.cluster._parts import Part, read_first
 from costhull.costs import CostMatrix, read_amounts
-from costhull.evaluation import Batch
+from costhull.data.rows import Batch
 from costhull.tree import Schema, Source, check_size, declared_categories, may_hold_identifiers
 
 

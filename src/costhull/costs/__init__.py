@@ -2,16 +2,21 @@
 
 from costhull.costs._amounts import costs_at, read_amounts
 from costhull.costs._header_only import header_classes, is_heading
-from costhull.costs._irregularity import Irregularity
 from costhull.costs._labels import check_sorted, loose_form, match_labels, positive_of, spelling
 from costhull.costs._matrix import CostMatrix, as_costs
-from costhull.costs._row_costs import RowCosts, RowCostsLike, check_form, costs_for_rows
+from costhull.costs._ranges import read_range
+from costhull.costs._row_costs import (
+    RowCosts,
+    RowCostsLike,
+    check_form,
+    costs_for_rows,
+    typical_costs,
+)
 from costhull.costs._values import fixed_values, square_values
 from costhull.costs._words import format_grid, format_number
 
 __all__ = [
     "CostMatrix",
-    "Irregularity",
     "RowCosts",
     "RowCostsLike",
     "as_costs",
@@ -28,6 +33,8 @@ __all__ = [
     "match_labels",
     "positive_of",
     "read_amounts",
+    "read_range",
     "spelling",
     "square_values",
+    "typical_costs",
 ]

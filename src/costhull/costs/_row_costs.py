@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, listing, quote
-from costhull._types import Floats, Label, TableLike
+from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs._amounts import costs_at, read_amounts
 from costhull.costs._forms import name_cell
 from costhull.costs._labels import match_labels
@@ -152,3 +152,13 @@ def costs_for_rows(
         position = np.argwhere(~np.isfinite(cells))[0, 0]
         raise InputError(f"row_costs is missing or infinite at position {position}. Fill it in.")
     return cells
+
+
+def typical_costs(cells: Floats, codes: Ints, weights: Floats) -> Floats:
+    """Return the costs of each class's average row."""
+    if cells.ndim == 2:
+        return cells
+    typical = np.average(cells, axis=0, weights=weights)
+    for at in np.unique(codes[weights > 0]):
+        typical[at] = np.average(cells[codes == at, at], axis=0, weights=weights[codes == at])
+    return np.asarray(typical)

@@ -7,7 +7,6 @@ from costhull.decisions._calibration import (
     log_loss,
     without_flukes,
 )
-from costhull.decisions._confidence import independent_cases
 from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import (
     Constraint,
@@ -24,10 +23,9 @@ from costhull.decisions._decide import (
     within_capacity,
 )
 from costhull.decisions._elkan import elkan_threshold, elkan_weight
-from costhull.decisions._estimate_priors import estimate_priors
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs, least_cost
-from costhull.decisions._nesting import check_amounts_arrive, decider, reach
+from costhull.decisions._nesting import check_amounts_arrive, decider, reach, unwrap
 from costhull.decisions._policy import Policy
 from costhull.decisions._pooling import FEWEST_ROWS, are_few, group_means, neighbours, positions
 from costhull.decisions._priors import check_priors, check_reachable, prior_weights, shift_priors
@@ -63,12 +61,10 @@ __all__ = [
     "decider",
     "elkan_threshold",
     "elkan_weight",
-    "estimate_priors",
     "expected_costs",
     "fit_calibration",
     "group_means",
     "has_columns_for",
-    "independent_cases",
     "least_cost",
     "log_loss",
     "named_class",
@@ -82,6 +78,7 @@ __all__ = [
     "shift_priors",
     "single_decisions_within",
     "tune",
+    "unwrap",
     "with_results",
     "within_capacity",
     "without_flukes",

@@ -13,36 +13,37 @@ from costhull.costs import CostMatrix, read_amounts
 _COMPARED_ROWS = 100
 
 
-def decider(model: Any) -> Any:
-    """Return the estimator inside a pipeline or a fitted search that makes the decisions."""
-    while (inner := _inside(model)) is not None:
-        model = inner
-    return model
-
-
-def reach(model: Any, X: TableLike) -> tuple[Any, TableLike]:
-    """Return a fitted model's `decider`, and X as that receives it."""
-    while (inner := _inside(model)) is not None:
-        for _, step in () if isinstance(model, FrozenEstimator) else _steps(model)[:-1]:
+def unwrap(model: object) -> tuple[Any, list[Any]]:
+    """Return the estimator that decides inside pipelines and searches, and the steps before it."""
+    inner: Any = model
+    steps = []
+    while True:
+        if isinstance(inner, FrozenEstimator):
+            inner = inner.estimator
+        elif hasattr(inner, "steps"):
             # "passthrough" and samplers leave new rows as they are.
-            X = step.transform(X) if hasattr(step, "transform") else X
-        model = inner
-    return model, X
+            steps += [step for _, step in inner.steps[:-1] if hasattr(step, "transform")]
+            inner = inner.steps[-1][1]
+        elif not hasattr(inner, "costs") and hasattr(inner, "best_estimator_"):
+            inner = inner.best_estimator_
+        else:
+            return inner, steps
 
 
-def _inside(model: Any) -> Any:
-    if isinstance(model, FrozenEstimator):
-        return model.estimator
-    if hasattr(model, "costs"):
-        return None
-    return _steps(model)[-1][1] if _steps(model) else getattr(model, "best_estimator_", None)
+def reach(model: object, X: TableLike) -> tuple[Any, TableLike]:
+    """Return the estimator that decides for a fitted model, and X as that receives it."""
+    inner, steps = unwrap(model)
+    for step in steps:
+        X = step.transform(X)
+    return inner, X
 
 
-def _steps(model: Any) -> Any:
-    return getattr(model, "steps", ())
+def decider(model: object) -> Any:
+    """Return the estimator that decides, of a model that need not be fitted."""
+    return unwrap(model)[0]
 
 
-def check_amounts_arrive(model: Any, X: TableLike, costs: CostMatrix | None = None) -> None:
+def check_amounts_arrive(model: object, X: TableLike, costs: CostMatrix | None = None) -> None:
     """Refuse a fitted pipeline that changes a column before its last step's `costs` read it."""
     inner = decider(model)
     costs = getattr(inner, "costs_", None) if costs is None else costs

@@ -1,7 +1,9 @@
 """How a fitted model turns its probabilities into decisions."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from costhull.decisions._confidence import independent_cases
 from costhull.decisions._constraint import ConstraintResult
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import least_cost
-from costhull.decisions._priors import prior_weights, shift_priors
+from costhull.decisions._priors import check_priors, prior_weights, shift_priors
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,14 @@ class Policy:
             1.0 if self.scale is None else self.scale,
             0.0 if self.surcharge is None else self.surcharge,
         )
+
+    def assumes(self, priors: Any) -> bool:
+        """Tell whether these, as `check_priors` takes them, are the class shares in use."""
+        with suppress(InputError):
+            return self.priors is not None and np.allclose(
+                check_priors(priors, self.classes), self.priors
+            )
+        return False
 
     def shift(self, proba: Floats) -> Floats:
         """Move probabilities from the training rows' class shares to those in use."""

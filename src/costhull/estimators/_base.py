@@ -1,19 +1,17 @@
 """What every costhull estimator shares: probabilities are learnt once, and costs apply last."""
 
-import copy
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from costhull._errors import InputError, quote, warn
-from costhull._inputs import label_array
-from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix, RowCostsLike, as_costs, match_labels, read_amounts
+from costhull._types import Array, ColumnLike, CostsLike, Floats, Label, TableLike
+from costhull.costs import CostMatrix, RowCostsLike, as_costs
+from costhull.data.rows import Target, TimeFolds, is_lazy, refuse_lazy
 from costhull.decisions import (
     ConstraintResult,
     Decisions,
@@ -25,15 +23,13 @@ from costhull.decisions import (
     check_reachable,
     check_rows,
     constrain,
-    expected_costs,
-    shift_priors,
-    within_capacity,
+    decider,
 )
 from costhull.estimators._callers import check_amounts
-from costhull.estimators._lazy import cluster, is_lazy, refuse_lazy
-from costhull.estimators._recoding import RecodedError, recoded_labels
-from costhull.estimators._target import Target
+from costhull.estimators._fitting import Fitting
+from costhull.estimators._recoding import recoded_labels
 from costhull.metrics import mean_cost, savings
+from costhull.model import Classifier, Fitted, HoldsFitted, find_fitted, holding
 
 
 class _Keep:
@@ -42,31 +38,16 @@ class _Keep:
 
 
 KEEP: Any = _Keep()
-NO_ROW_COSTS = (
-    "This model was fitted with row_costs, but these rows have none. Pass row_costs, or choose a "
-    "cost matrix with with_costs."
-)
 
 
-class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass gives `_proba`, and calls `_begin_fit` and `_end_fit` around its learning."""
+class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass's `fit` takes a `Fitting` from `_begin`, and ends by keeping what is `_priced`."""
 
     costs: CostsLike
     priors: Any
-    constraints: Any
-    confidence: float
+    constraints: Any = None
+    confidence: float = 0.5
     counts: bool
-
-    classes_: Array
-    class_counts_: Floats
-    # Kept only if the policy is solved from it, so that `with_costs` can solve again.
-    _held_out: HeldOut | None
-    # None if y arrived recoded to 0, 1, ... and so cannot be matched to labelled costs.
-    _policy: Policy | None
-    _expects_row_costs = False
-    _pools_by_cost = True
-    # The labels that the classes are positions among, as `recoded_labels` gives them.
-    _recoded: list[Label] | None = None
     # A fold's model stands for the one that is kept, so its constraints get that one's margins.
     _lent_evidence: Floats | None = None
 
@@ -75,169 +56,91 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__predict = {"row_costs": True}  # noqa: RUF012
     __metadata_request__score = {"row_costs": True}  # noqa: RUF012
 
-    def _proba(self, X: TableLike) -> Floats:
-        """Return probabilities (rows, classes) under the training rows' class shares."""
-        raise NotImplementedError
+    def _check_parameters(self) -> None:
+        """Refuse settings that cannot be, before any work."""
 
-    def _begin_fit(self, X: TableLike, target: Target, row_costs: RowCostsLike) -> None:
-        """Take the classes, and check the costs against the data before any long work."""
-        self.classes_, self.class_counts_ = target.classes, target.class_counts
-        self._held_out, self._recoded = None, recoded_labels(self, target.classes)
-        self._expects_row_costs = row_costs is not None
-        self._policy = self._plain_policy()
-        if self._policy is not None:
-            check_rows(self._policy.cells(X, row_costs), len(target.codes))
-            charged_cells(self._policy, as_constraints(self.constraints))
-            if row_costs is None and self.costs_.columns:
-                check_amounts(self.costs_, X)
-        self._priors_in_use()
-
-    def _by_code(self, given: Any) -> Any:
-        """Return `{class: value}` in the classes that y arrived in."""
-        if not self._recoded or not isinstance(given, Mapping):
-            return given
-        found = match_labels(list(given), self._recoded)
-        return {key if at is None else at: given[key] for key, at in zip(given, found, strict=True)}
-
-    def _priors_in_use(self) -> Floats | None:
-        """Return the shares that `predict_proba` assumes, unless they are the training rows'."""
-        if self._policy is not None:
-            return self._policy.priors
-        if self.priors is None:
-            return None
-        codes = self.classes_.astype(int)
-        named = self._recoded or [*range(codes.max() + 1)]
-        priors = check_priors(self.priors, named)[codes]
-        check_reachable(self.class_counts_, priors, [named[code] for code in codes])
-        return priors / priors.sum() if priors.any() else None
-
-    def _needs_held_out(self) -> bool:
-        """Tell whether `_end_fit` must be given out-of-fold probabilities."""
-        return bool(as_constraints(self.constraints)) and self._policy is not None
-
-    def _hold_out(
-        self,
-        proba: Floats,
-        rows: Ints,
-        weights: Floats,
-        X: TableLike,
-        target: Target,
-        row_costs: RowCostsLike,
-        trained: Floats | None = None,
-    ) -> HeldOut:
-        """Summarise the out-of-fold probabilities of some of the training `rows`.
-
-        A model with leaves also gives `trained`, its final probabilities for every training row.
-        """
-        held_out = self._summarise_rows(proba, rows, weights, X, target, row_costs)
-        if trained is not None:
-            every = np.arange(len(trained))
-            own = self._summarise_rows(trained, every, target.weights, X, target, row_costs)
-            held_out = replace(held_out, trained=own)
-        evidence = self._lent_evidence
-        if evidence is None or len(evidence) != len(self.classes_):
-            evidence = target.units.evidence(rows, target.codes[rows], weights, proba)
-            # Rows that a splitter tests several times say no more for that.
-            evidence /= np.maximum(
-                held_out.counts.sum(axis=0) / target.class_counts.clip(1e-300), 1
-            )
-        return replace(held_out, evidence=evidence).pooled(
-            self._policy if self._pools_by_cost else None
+    def _begin(self, X: TableLike, target: Target, row_costs: RowCostsLike) -> Fitting:
+        """Check the costs against the data, before any long work."""
+        recoded, constraints = (
+            recoded_labels(self, target.classes),
+            as_constraints(self.constraints),
         )
+        policy, _ = self._terms(target.classes, target.class_counts, recoded)
+        if policy is not None:
+            check_rows(policy.cells(X, row_costs), len(target.codes))
+            charged_cells(policy, constraints)
+            if row_costs is None and policy.costs.columns:
+                check_amounts(policy.costs, X)
+        constrained = bool(constraints) and policy is not None
+        return Fitting(X, target, row_costs, policy, recoded, constrained, self._lent_evidence)
 
-    def _summarise_rows(
-        self,
-        proba: Floats,
-        rows: Ints,
-        weights: Floats,
-        X: TableLike,
-        target: Target,
-        row_costs: RowCostsLike,
-    ) -> HeldOut:
-        codes, costs = target.codes[rows], self._fitted_policy.costs
-        # Copies are one person's row, and so is a row that is tested twice.
-        own, cases = target.weights[rows], weights / target.units.case_weights[rows].clip(1e-300)
-        cases /= np.where(own > 0, np.bincount(rows, weights)[rows] / own.clip(1e-300), 1).clip(1)
-        if row_costs is not None:
-            cells = self._fitted_policy.cells(X, row_costs)[rows]
-            return HeldOut.from_rows(proba, codes, weights, row_costs=cells, rows=cases)
-        amounts = read_amounts(costs, X)[rows].T if costs.columns else ()
-        return HeldOut.from_rows(
-            proba, codes, weights, dict(zip(costs.columns, amounts, strict=True)), rows=cases
-        )
-
-    def _end_fit(self, held_out: HeldOut | None) -> None:
-        self._held_out = held_out
-        self._apply_costs()
-
-    def _plain_policy(self) -> Policy | None:
-        classes = tuple(self.classes_.tolist())
-        if self._recoded is not None:
-            return None
-        costs = as_costs(self.costs, classes)
-        priors = None if self.priors is None else check_priors(self.priors, classes)
-        if priors is not None:
-            check_reachable(self.class_counts_, priors, classes)
+    def _terms(
+        self, classes: Array, counts: Floats, recoded: list[Label] | None
+    ) -> tuple[Policy | None, Floats | None]:
+        """Return the policy before any adjustment, and the class shares in use."""
         if not isinstance(self.confidence, Real) or not 0.5 <= float(self.confidence) < 1:
             raise InputError(
                 f"confidence is {quote(self.confidence)}. Give a share from 0.5 to below 1, such "
                 "as 0.9."
             )
-        return Policy(costs, classes, self.class_counts_, priors, confidence=float(self.confidence))
+        own, priors = tuple(classes.tolist()), None
+        costs = as_costs(self.costs, own) if recoded is None else None
+        if self.priors is not None:
+            named = own if recoded is None else recoded or range(own[-1] + 1)
+            at = [*range(len(own))] if recoded is None else [*own]
+            priors = check_priors(self.priors, named)[at]
+            check_reachable(counts, priors, [named[x] for x in at])
+        if costs is None:
+            return None, priors / priors.sum() if priors is not None and priors.any() else None
+        return Policy(costs, own, counts, priors, confidence=float(self.confidence)), priors
 
-    def _apply_costs(self) -> None:
+    def _priced(self, fitted: Fitted) -> Fitted:
         """Set all that depends on the costs, priors and constraints. It reads no rows."""
-        policy = self._plain_policy()
+        policy, priors = self._terms(fitted.classes, fitted.class_counts, fitted.recoded)
         if policy is not None:
             for problem in policy.costs.problems():
                 warn(problem)
-            policy = self._tuned(policy)
-            if constraints := as_constraints(self.constraints):
-                policy = constrain(policy, constraints, self._held_out_for("Constraints are"))
-        self._policy = policy
+            policy = self._constrained(self._tuned(policy, fitted.held_out), fitted.held_out)
+        return replace(fitted, terms=policy, priors=priors, has_costs=self.costs is not None)
 
-    def _tuned(self, policy: Policy) -> Policy:
+    def _tuned(self, policy: Policy, held_out: HeldOut | None) -> Policy:
         """Return the policy with any adjustment that comes before the constraints."""
         return policy
 
-    def _held_out_for(self, purpose: str) -> HeldOut:
-        if self._held_out is None:
-            raise InputError(
-                f"{purpose} set on out-of-fold rows, which a model keeps only if it is fitted with "
-                "such settings, and cannot price again if it was fitted on row_costs. Fit it again "
-                "with these settings."
-            )
-        return self._held_out
+    def _constrained(self, policy: Policy, held_out: HeldOut | None) -> Policy:
+        if not (constraints := as_constraints(self.constraints)):
+            return policy
+        return constrain(policy, constraints, required(held_out, "Constraints are"))
 
     @property
-    def _fitted_policy(self) -> Policy:
-        """How probabilities become decisions."""
-        check_is_fitted(self, "classes_")
-        if self._policy is None:
-            raise RecodedError.of(self.classes_)
-        return self._policy
+    def classes_(self) -> Array:
+        """The sorted classes."""
+        return self._fitted.classes
+
+    @property
+    def class_counts_(self) -> Floats:
+        """The training rows' weight in each class."""
+        return self._fitted.class_counts
 
     @property
     def costs_(self) -> CostMatrix:
         """The costs, in the labels of y."""
-        return self._fitted_policy.costs
+        return self._fitted.policy.costs
 
     @property
     def decisions_(self) -> Array:
         """The possible decisions: those that are classes, then any others."""
-        decisions = self.costs_.decisions
-        same = decisions == self._fitted_policy.classes
-        return self.classes_ if same else label_array(decisions)
+        return self._fitted.decisions
 
     @property
     def constraints_(self) -> tuple[ConstraintResult, ...]:
         """For each constraint, its share on out-of-fold rows and its price."""
-        return self._fitted_policy.constraints
+        return self._fitted.policy.constraints
 
     @property
     def constraint_gap_(self) -> float:
         """How far the expected cost a row is above the linear programme's bound."""
-        return self._fitted_policy.gap
+        return self._fitted.policy.gap
 
     def with_costs(
         self,
@@ -252,22 +155,26 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         It shares this model's probabilities, so it needs no data and no refit. What is left out
         stays as it is.
         """
-        check_is_fitted(self, "classes_")
-        model = copy.copy(self)
+        fitted = self._fitted
+        given = {
+            "costs": costs,
+            "priors": priors,
+            "constraints": constraints,
+            "confidence": confidence,
+        }
+        model = holding(self, fitted, **{k: v for k, v in given.items() if v is not KEEP})
         if costs is not KEEP:
-            model._expects_row_costs = False
             # An array of the held-out rows' old costs says nothing about their new ones.
-            if self._held_out is not None and self._held_out.row_costs is not None:
-                model._held_out = None
-        given = {"priors": priors, "constraints": constraints, "confidence": confidence}
-        for name, value in {"costs": costs, **given}.items():
-            if value is not KEEP:
-                setattr(model, name, value)
-        if costs is not KEEP and self._recoded is not None:
-            model._recoded = recoded_labels(model, self.classes_)
-        model._apply_costs()
-        was_tuned = self._policy is not None and self._policy.scale is not None
-        if was_tuned and not hasattr(self, "tune"):
+            stale = fitted.held_out is not None and fitted.held_out.row_costs is not None
+            recoded = None if fitted.recoded is None else recoded_labels(model, fitted.classes)
+            held_out = None if stale else fitted.held_out
+            fitted = replace(fitted, on_row_costs=False, held_out=held_out, recoded=recoded)
+        model._state = model._priced(fitted)
+        if (
+            fitted.terms is not None
+            and fitted.terms.scale is not None
+            and not hasattr(self, "tune")
+        ):
             warn(
                 "This model's decisions were tuned by a search over training costs, and new "
                 "settings discard that. To keep it, call with_costs on the search, or search again."
@@ -279,13 +186,11 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         A Dask DataFrame gets a lazy one, with a column for each class.
         """
-        check_is_fitted(self, "classes_")
         if is_lazy(X):
-            return cast(Floats, cluster().predict_proba_lazily(self, X))
-        proba, priors = self._proba(X), self._priors_in_use()
-        if self._policy is not None:
-            return self._policy.shift(proba)
-        return proba if priors is None else shift_priors(proba, self.class_counts_, priors)
+            from costhull.cluster import predict_proba_lazily
+
+            return cast(Floats, predict_proba_lazily(self._fitted, X))
+        return self._fitted.predict_proba(X)
 
     def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return each row's cheapest decision; for a Dask DataFrame, as a lazy Series.
@@ -293,8 +198,10 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `row_costs`, a `RowCosts`, replaces the costs for these rows.
         """
         if is_lazy(X):
-            return cast(Array, cluster().predict_lazily(self, X, row_costs))
-        return self.decide(X, row_costs=row_costs).labels
+            from costhull.cluster import predict_lazily
+
+            return cast(Array, predict_lazily(self._fitted, X, row_costs))
+        return self._fitted.predict(X, row_costs)
 
     def decide(
         self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None
@@ -305,20 +212,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         that gain most. A cap is a share (a float) or a number of rows (an int).
         """
         refuse_lazy(X, "decide")
-        policy = self._fitted_policy
-        # A matrix of the user's own serves, unless anything was set on the rows' costs.
-        unpriced = self.costs is None or policy.constraints or policy.scale is not None
-        if self._expects_row_costs and row_costs is None and unpriced:
-            raise InputError(NO_ROW_COSTS)
-        proba = self.predict_proba(X)
-        cells = check_rows(policy.cells(X, row_costs), len(proba))
-        index = self._choose(X, proba, cells, row_costs is not None)
-        if capacity is not None:
-            index = within_capacity(policy, proba, cells, index, capacity)
-        return Decisions(self.decisions_[index], index, proba, expected_costs(proba, cells))
-
-    def _choose(self, X: TableLike, proba: Floats, cells: Floats, replaced: bool) -> Ints:
-        return self._fitted_policy.decide(proba, cells)
+        return self._fitted.decide(X, row_costs, capacity)
 
     def score(
         self,
@@ -329,22 +223,58 @@ class CostClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         row_costs: RowCostsLike = None,
     ) -> float:
         """Return `savings` if there are costs (1 is perfect, 0 a constant), or else accuracy."""
-        return score_decisions(self, X, y, sample_weight, row_costs)
+        refuse_lazy(X, "score", "Use costhull.evaluate(model, X, y, cv='prefit').")
+        decisions = self.predict(X, row_costs=row_costs)
+        given: dict[str, Any] = {"sample_weight": sample_weight, "priors": self.priors}
+        if self.costs is not None or row_costs is not None:
+            return savings(y, decisions, self.costs_, X=X, row_costs=row_costs, **given)
+        if self.priors is not None:
+            return 1 - mean_cost(y, decisions, self.costs_, **given)
+        return float(np.average(decisions == np.ravel(y), weights=sample_weight))
 
 
-def score_decisions(
-    model: Any,
-    X: TableLike,
-    y: ColumnLike,
-    sample_weight: ColumnLike | None,
-    row_costs: RowCostsLike,
-) -> float:
-    """Return the `score` of a model that has `costs` and `priors`."""
-    refuse_lazy(X, "score", "Use costhull.evaluate(model, X, y, cv='prefit').")
-    decisions = model.predict(X, row_costs=row_costs)
-    given: dict[str, Any] = {"sample_weight": sample_weight, "priors": model.priors}
-    if model.costs is not None or row_costs is not None:
-        return savings(y, decisions, model.costs_, X=X, row_costs=row_costs, **given)
-    if model.priors is not None:
-        return 1 - mean_cost(y, decisions, model.costs_, **given)
-    return float(np.average(decisions == np.ravel(y), weights=sample_weight))
+def required(held_out: HeldOut | None, purpose: str) -> HeldOut:
+    """Return the out-of-fold rows on which something is set, or say why there are none."""
+    if held_out is None:
+        raise InputError(
+            f"{purpose} set on out-of-fold rows, which a model keeps only if it is fitted with "
+            "such settings, and cannot price again if it was fitted on row_costs. Fit it again "
+            "with these settings."
+        )
+    return held_out
+
+
+Estimator = TypeVar("Estimator", bound=CostClassifier)
+
+
+def restored(model: Estimator, fitted: Fitted) -> Estimator:
+    """Return an estimator that holds a model which was saved, having checked its parameters."""
+    model._check_parameters()
+    return holding(model, fitted)
+
+
+def fold_copy(
+    model: Classifier, cv: Any, kept: object = None, present: Sequence[Label] = ()
+) -> Classifier:
+    """Return an unfitted copy for some rows, of the classes `present`, of those that `kept` has."""
+    other: Classifier = clone(model)
+    inner, fitted = decider(other), find_fitted(kept)
+    # Folds by time would be of little use if the model tuned itself on the future.
+    if isinstance(cv, TimeFolds) and isinstance(getattr(inner, "cv", None), int):
+        inner.cv = TimeFolds(inner.cv)
+    if fitted is None or not isinstance(inner, CostClassifier):
+        return other
+    inner._lent_evidence = fitted.held_out.evidence if fitted.held_out else None
+    if len(present) < len(fitted.classes):
+        # This labels a bare array of costs.
+        inner.costs, inner.priors = fitted.policy.costs, shares_among(fitted.policy, present)
+    return other
+
+
+def shares_among(policy: Policy, present: Sequence[Label]) -> dict[Label, float] | None:
+    """Return the shares in use, less those of any class that a fold lacks."""
+    if policy.priors is None:
+        return None
+    shares = dict(zip(policy.classes, policy.priors.tolist(), strict=True))
+    total = sum(shares.get(label, 0.0) for label in present)
+    return {label: shares.get(label, 0.0) / total for label in present} if total else None

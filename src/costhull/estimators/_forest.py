@@ -1,27 +1,20 @@
 """The cost-sensitive forest."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
-from sklearn.utils import check_random_state
 
-from costhull._errors import InputError
-from costhull._threads import count_threads, map_threads
-from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull._types import ColumnLike, CostsLike, Floats, TableLike
 from costhull.costs import RowCostsLike
 from costhull.decisions import Calibration
-from costhull.estimators._bagging import STRENGTHS, Bagged, Bagging, out_of_bag, tune
-from costhull.estimators._grown import GrownClassifier, Training
+from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._parameters import check_choice, check_number
+from costhull.learners import FOREST_PENALTY, ForestPlan
 from costhull.metrics import Confusion
-from costhull.tree import Tree, add_votes, node_probabilities
-
-# Rows that go down every tree before the next do, so that they stay in cache.
-_BLOCK_ROWS = 32_768
+from costhull.model import Forest
+from costhull.tree import Tree
 
 
 class CostForestClassifier(GrownClassifier):
@@ -47,11 +40,6 @@ class CostForestClassifier(GrownClassifier):
     oob_cost_ : their cost a row, under the present costs and class shares.
     """
 
-    trees_: list[Tree]
-    smoothing_: float
-    calibration_: Calibration | None
-    _node_probas: list[Floats]
-
     def __init__(
         self,
         costs: CostsLike = None,
@@ -66,7 +54,7 @@ class CostForestClassifier(GrownClassifier):
         criterion_options: Mapping[str, Any] | None = None,
         smoothing: float | str = "auto",
         calibration: bool = True,
-        split_penalty: float = 0.3,
+        split_penalty: float = FOREST_PENALTY,
         min_samples_leaf: float = 1,
         max_depth: int | None = None,
         growth_weight: Any = None,
@@ -108,16 +96,14 @@ class CostForestClassifier(GrownClassifier):
         `row_costs`, as for `predict`, is needed only for constraints and `oob_cost_`.
         """
         self._check_parameters()
-        source, target = self._read(X, y, sample_weight, groups, row_costs)
-        training = self._bin(source, target)
-        members = self._learn(training)
-        self.trees_ = [member.grown.on_values(training.binned.bins) for member in members]
-        held_out = None
-        if self._policy is not None:
-            proba, rows = self._vote_out_of_bag(members, training)
-            if len(rows):
-                held_out = self._hold_out(proba, rows, target.weights[rows], X, target, row_costs)
-        self._end_fit(held_out)
+        source, fitting = self._read(X, y, sample_weight, groups, row_costs)
+        settings = self.n_estimators, self.max_features, self.smoothing, self.calibration
+        plan = ForestPlan(self._recipe(fitting), self.n_jobs, self.random_state, *settings)
+        woods, held_out = plan.grow(self._bin(source, fitting)), None
+        if fitting.policy is not None:
+            proba, rows = woods.out_of_bag()
+            held_out = fitting.hold_out(proba, rows) if len(rows) else None
+        self._state = self._priced(fitting.fitted(woods.on_values(), held_out))
         return self
 
     def _check_parameters(self) -> None:
@@ -126,71 +112,37 @@ class CostForestClassifier(GrownClassifier):
         check_number(self, "max_features", 1e-9, also=("auto", None))
         check_choice(self, "calibration", (True, False))
 
-    def _columns_tried(self, n_columns: int) -> int:
-        given = self.max_features
-        if isinstance(given, str):
-            return max(1, round(math.pow(n_columns, 0.6)))
-        if given is None or isinstance(given, Integral):
-            return n_columns if given is None else int(given)
-        if given > 1:
-            raise InputError(f"max_features is {given}. Give a whole number, or a share up to 1.")
-        return max(1, round(given * n_columns))
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as in scikit-learn. A new `n_jobs` also applies to prediction."""
+        super().set_params(**params)
+        if self.__sklearn_is_fitted__():
+            forest = replace(cast(Forest, self._grown), n_jobs=self.n_jobs)
+            self._state = replace(self._state, forecaster=forest)
+        return self
 
-    def _learn(self, training: Training) -> list[Bagged]:
-        """Grow the trees on bins, and set the smoothing and the calibration."""
-        bins = training.binned.bins
-        usable = sum(kind != "ignored" for kind in bins.schema.kinds.values())
-        recipe = replace(self._recipe(), max_features=self._columns_tried(max(usable, 1)))
-        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
-        members = Bagging(training, recipe).grow(seeds.tolist(), self.n_jobs)
-        strengths = STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])
-        strength, self.calibration_ = tune(members, training, strengths, self.calibration)
-        self.trees_ = [member.grown.on_bins for member in members]
-        self._smooth(strength)
-        return members
+    @property
+    def trees_(self) -> list[Tree]:
+        """The trees as grown."""
+        return self._grown.trees
 
-    def _smooth(self, strength: float) -> None:
-        self.smoothing_ = strength
-        self._node_probas = [node_probabilities(tree, strength) for tree in self.trees_]
-
-    def _trees(self) -> list[Tree]:
-        return self.trees_
-
-    def _calibrated(self, proba: Floats) -> Floats:
-        return proba if self.calibration_ is None else self.calibration_.apply(proba)
-
-    def _vote(self, block: Array) -> Floats:
-        total = np.zeros((len(block), len(self.classes_)))
-        for tree, proba in zip(self.trees_, self._node_probas, strict=True):
-            add_votes(proba, tree.apply(block), total)
-        return self._calibrated(total / len(self.trees_))
-
-    def _vote_out_of_bag(self, members: list[Bagged], training: Training) -> tuple[Floats, Ints]:
-        rows = np.flatnonzero(training.target.weights)
-        voted, proba = out_of_bag(members, training, rows, np.array([self.smoothing_]))
-        return self._calibrated(proba[:, 0]), rows[voted]
-
-    def _proba(self, X: TableLike) -> Floats:
-        used = sorted({index for tree in self.trees_ for index in tree.used_features})
-        parts = []
-        for matrix in self._matrices(X, used):
-            blocks = np.array_split(matrix, len(matrix) // _BLOCK_ROWS + 1)
-            parts += map_threads(self._vote, blocks, count_threads(self.n_jobs))
-        return np.concatenate(parts)
+    @property
+    def calibration_(self) -> Calibration | None:
+        """The calibration in use."""
+        return cast(Forest, self._grown).calibration
 
     def _out_of_bag(self) -> tuple[Floats, Floats, Floats]:
         """Return the out-of-bag groups' counts, true costs, and decisions as rows of 0 and 1."""
-        policy = self._fitted_policy
-        if self._held_out is None or self._held_out.lacks(policy.costs.columns):
+        policy, held_out = self._fitted.policy, self._fitted.held_out
+        if held_out is None or held_out.lacks(policy.costs.columns):
             raise AttributeError("This forest kept no out-of-bag rows that these costs can price.")
-        proba, counts, cells = policy.weigh(self._held_out)
+        proba, counts, cells = policy.weigh(held_out)
         return counts, cells, np.eye(cells.shape[-1])[policy.decide(proba, cells)]
 
     @property
     def oob_confusion_(self) -> Confusion:
         """The out-of-bag decisions, under the class shares in use."""
         counts, _, chosen = self._out_of_bag()
-        return Confusion(counts.T @ chosen, self._fitted_policy.classes, self.costs_.decisions)
+        return Confusion(counts.T @ chosen, self._fitted.policy.classes, self.costs_.decisions)
 
     @property
     def oob_cost_(self) -> float:

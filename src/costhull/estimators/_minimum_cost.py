@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from costhull._errors import InputError, listing, quote, warn
@@ -14,29 +13,26 @@ from costhull._inputs import count_rows, label_array, sort_labels
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, match_labels
+from costhull.data.rows import Fold, Target, read_examples
 from costhull.decisions import (
     Calibration,
+    HeldOut,
     Policy,
     calibration_pays,
     check_priors,
     fit_calibration,
     has_columns_for,
-    read_probabilities,
-    shift_priors,
     tune,
+    without_flukes,
 )
-from costhull.decisions._calibration import without_flukes
-from costhull.estimators._base import CostClassifier
-from costhull.estimators._folds import Fold, hold_out, learnable, make_folds
-from costhull.estimators._target import Target, read_examples
+from costhull.estimators._base import required
+from costhull.estimators._fitting import Fitting
 from costhull.estimators._wrapped import (
-    Training,
+    Trainer,
+    WrappingClassifier,
     check_nothing_dropped,
-    declares_counts,
-    in_order,
-    learnt_probabilities,
-    unchecked_names,
 )
+from costhull.model import Classifier, InOrder, Wrapped
 
 # Tuning takes time in proportion to the square of the number of classes.
 MAX_TUNED_CLASSES = 100
@@ -44,7 +40,7 @@ MAX_TUNED_CLASSES = 100
 _TILTS = ("class_weight", "class_weights", "scale_pos_weight", "is_unbalance", "priors")
 
 
-class MinimumCostClassifier(CostClassifier):
+class MinimumCostClassifier(WrappingClassifier):
     """Turns any classifier's probabilities into the decisions of least expected cost.
 
     Parameters
@@ -77,11 +73,6 @@ class MinimumCostClassifier(CostClassifier):
     constraints_, constraint_gap_ : each constraint's share and price, and the gap to the bound.
     classes_, decisions_, costs_ : the labels, and the costs in those labels.
     """
-
-    estimator_: Any
-    calibration_: Calibration | None
-    training_priors_: Floats | None
-    _names: list[Any] | None = None
 
     def __init__(
         self,
@@ -129,57 +120,64 @@ class MinimumCostClassifier(CostClassifier):
         Rows of one of `groups` stay in one fold. `row_costs`, a `RowCosts`, replaces the costs.
         `fit_params` go to the estimator's `fit`.
         """
-        self._check_settings(fit_params)
-        check_nothing_dropped(self, self.estimator)
-        if not hasattr(X, "shape") and not hasattr(X, "__len__"):
-            X = np.asarray(X)
-        by_column = self.estimator is None and isinstance(X, Mapping) and len(X) > 0
-        n_rows = count_rows(next(iter(X.values())) if by_column else X)
-        counts = self.counts if self._is_given() else declares_counts(self)
-        # Rows with the same probabilities need not be the same rows.
-        seen = None if self.estimator is None else X
-        target = read_examples(
-            seen, y, sample_weight, groups, counts=counts, cv=self.cv, n_rows=n_rows
-        )
-        if self._is_given():
-            target = _with_classes(target, self._given_classes(X, target.classes.tolist()))
-        self._begin_fit(X, target, row_costs)
-        self._names = unchecked_names(X)
-        classes = self.classes_.tolist()
-        self.calibration_, self.training_priors_ = None, None
-        if self.training_priors is not None:
-            given = self._by_code(self.training_priors)
-            self.training_priors_ = check_priors(given, classes, "training_priors")
-
-        if self._is_given():
-            self.estimator_ = None if self.estimator is None else self.estimator.estimator
-            rows: Ints = np.arange(len(target.codes))
-            proba, weights = self._raw_proba(X), target.weights
-            if self.calibration or self.tune or self._needs_held_out():
-                _warn_if_seen(proba, target.codes)
-        else:
-            weighted = sample_weight is not None
-            training = Training.of(self.estimator, X, target, weighted, groups, fit_params)
-            rows, proba, weights = self._cross_fit(training, target)
-
-        held_out = None
-        if len(rows):
-            proba = self._calibrate(self._rebalance(proba), target.codes[rows], weights)
-            if self._policy is not None:
-                trained = self._leaves(X, target, proba, rows)
-                held_out = self._hold_out(proba, rows, weights, X, target, row_costs, trained)
-        self._end_fit(held_out)
-        return self
-
-    def _check_settings(self, fit_params: dict[str, Any]) -> None:
-        for name in ("calibration", "tune"):
-            value = getattr(self, name)
-            if not isinstance(value, bool | np.bool_) and value != "auto":
-                raise InputError(f"{name} is {quote(value)}. Use 'auto', True or False.")
+        self._check_parameters()
         if fit_params and self._is_given():
             raise InputError(
                 f"No estimator is fitted here, so nothing takes {listing(fit_params)}."
             )
+        check_nothing_dropped(self, self.estimator)
+        if self.estimator is None:
+            # Rows with the same probabilities need not be the same rows.
+            n_rows = count_rows(next(iter(X.values())) if isinstance(X, Mapping) and X else X)
+            target = read_examples(
+                None, y, sample_weight, groups, counts=self.counts, n_rows=n_rows
+            )
+        else:
+            X, target = self._read(X, y, sample_weight, groups)
+        if self._is_given():
+            target = _with_classes(target, self._given_classes(X, target.classes.tolist()))
+        fitting, classes = self._begin(X, target, row_costs), target.classes.tolist()
+        learnt_on = None
+        if self.training_priors is not None:
+            given = fitting.by_code(self.training_priors)
+            learnt_on = check_priors(given, classes, "training_priors")
+        estimator = (
+            self.estimator.estimator if isinstance(self.estimator, FrozenEstimator) else None
+        )
+        wrapped = rebalanced(estimator, classes, learnt_on, target.class_counts)
+        wanted = self.calibration or self.tune or fitting.constrained
+        if self._is_given():
+            rows: Ints = np.arange(len(target.codes))
+            proba, weights = wrapped.raw(X), target.weights
+            if wanted:
+                _warn_if_seen(proba, target.codes)
+        else:
+            forced = any(x and x != "auto" for x in (self.calibration, self.tune))
+            needed = forced or fitting.constrained
+            folds = self._folds(X, target, groups, needed) if wanted or not self.refit else []
+            trainer = Trainer.of(
+                self.estimator, X, target, sample_weight is not None, groups, fit_params
+            )
+            estimator, rows, proba, weights = self._cross_fit(trainer, folds, classes)
+            wrapped = replace(wrapped, estimator=estimator)
+
+        held_out = None
+        if len(rows):
+            calibration = self._calibrate(wrapped.corrected(proba), target.codes[rows], weights)
+            wrapped = replace(wrapped, calibration=calibration)
+            if fitting.policy is not None:
+                proba = wrapped.corrected(proba)
+                trained = self._leaves(wrapped, fitting, proba, rows)
+                held_out = fitting.hold_out(proba, rows, weights, trained)
+        steps = () if self.estimator is None else InOrder.of(X)
+        self._state = self._priced(replace(fitting.fitted(wrapped, held_out), steps=steps))
+        return self
+
+    def _check_parameters(self) -> None:
+        for name in ("calibration", "tune"):
+            value = getattr(self, name)
+            if not isinstance(value, bool | np.bool_) and value != "auto":
+                raise InputError(f"{name} is {quote(value)}. Use 'auto', True or False.")
         if self.estimator is None:
             return
         inner = self.estimator.estimator if self._is_given() else self.estimator
@@ -214,129 +212,89 @@ class MinimumCostClassifier(CostClassifier):
         named = list(CostMatrix(self.costs).match(present).classes)
         return named if has_columns_for(X, named) else present
 
-    def _cross_fit(self, training: Training, target: Target) -> tuple[Ints, Floats, Floats]:
-        """Fit `estimator_`; return the held-out rows, their probabilities and their weights."""
-        if self.refit:
-            self.estimator_ = training.fit()
-        wanted = self.calibration or self.tune or self._needs_held_out() or not self.refit
-        folds = self._folds(training, target) if wanted else []
+    def _cross_fit(
+        self, trainer: Trainer, folds: list[Fold], classes: list[Label]
+    ) -> tuple[Classifier, Ints, Floats, Floats]:
+        """Return the fitted estimator, the held-out rows, their probabilities and their weights."""
+        final = trainer.fit() if self.refit else None
         if not folds:
-            return np.empty(0, dtype=int), np.empty((0, len(target.classes))), np.empty(0)
+            return cast(Classifier, final), np.empty(0, dtype=int), np.empty(0), np.empty(0)
         jobs = Parallel(self.n_jobs, return_as="generator")(
-            delayed(training.test)(fold, target.classes.tolist(), not self.refit) for fold in folds
+            delayed(trainer.test)(fold, classes, not self.refit) for fold in folds
         )
         models, proba = zip(*track(jobs, "Fitting the folds", len(folds)), strict=True)
-        if not self.refit:
-            (self.estimator_,) = models
         return (
+            models[0] if final is None else final,
             np.concatenate([fold.test for fold in folds]),
             np.concatenate(proba),
             np.concatenate([fold.test_weights for fold in folds]),
         )
 
-    def _folds(self, training: Training, target: Target) -> list[Fold]:
-        cv, seed = self.cv, self.random_state
-        cv = hold_out(cv, target, seed) if isinstance(cv, float) else cv
-        folds = learnable(make_folds(cv, training.X, target, training.groups, seed), target.codes)
-        if not folds and (self._is_forced() or not self.refit):
-            raise InputError(
-                "There are too few rows or groups to hold any out. Add some, or do without "
-                "calibration, tuning and constraints."
-            )
-        if not self.refit and len(folds) > 1:
-            raise InputError(
-                f"refit=False keeps the model of one split, but cv gives {len(folds)}. Set cv to "
-                "the share of rows to hold out, such as 0.25."
-            )
-        return folds
-
-    def _leaves(self, X: TableLike, target: Target, held: Floats, rows: Ints) -> Floats | None:
+    def _leaves(
+        self, wrapped: Wrapped, fitting: Fitting, held: Floats, rows: Ints
+    ) -> Floats | None:
         """Return a refitted, coarse model's probabilities for its own rows, if they are fair.
 
         They are not if it fits those rows much better than new ones, as a forest does.
         """
         if self._is_given() or not self.refit or len(np.unique(held[:, 0])) > len(held) / 2:
             return None
-        own, truth = self._proba(X), np.eye(held.shape[1])[target.codes[rows]]
+        own, truth = wrapped.proba(fitting.X), np.eye(held.shape[1])[fitting.target.codes[rows]]
         errors = [((proba - truth) ** 2).sum() for proba in (own[rows], held)]
         return own if errors[0] >= 0.8 * errors[1] else None
 
-    def _is_forced(self) -> bool:
-        asked = any(value and value != "auto" for value in (self.calibration, self.tune))
-        return asked or self._needs_held_out()
-
-    def _calibrate(self, proba: Floats, codes: Ints, weights: Floats) -> Floats:
+    def _calibrate(self, proba: Floats, codes: Ints, weights: Floats) -> Calibration | None:
         if not self.calibration:
-            return proba
+            return None
         weights = without_flukes(proba, codes, weights)
         found = fit_calibration(proba, codes, weights)
-        if self.calibration == "auto" and not calibration_pays(found, proba, codes, weights):
-            return proba
-        self.calibration_ = found
-        return found.apply(proba)
+        kept = self.calibration != "auto" or calibration_pays(found, proba, codes, weights)
+        return found if kept else None
 
-    def _tuned(self, policy: Policy) -> Policy:
+    def _tuned(self, policy: Policy, held_out: HeldOut | None) -> Policy:
         if not self.tune:
             return policy
         small = len(policy.classes) <= MAX_TUNED_CLASSES
         if self.tune == "auto":
-            kept = self._held_out
-            if kept is None or not small or kept.lacks(policy.costs.columns):
+            if held_out is None or not small or held_out.lacks(policy.costs.columns):
                 return policy
-            return tune(policy, kept, guarded=True)
+            return tune(policy, held_out, guarded=True)
         if not small:
             raise InputError(
                 f"Tuning is limited to {MAX_TUNED_CLASSES} classes, and there are "
                 f"{len(policy.classes):,}. Set tune='auto' or False."
             )
-        return tune(policy, self._held_out_for("A tuned rule is"), guarded=False)
+        return tune(policy, required(held_out, "A tuned rule is"), guarded=False)
 
-    def _raw_proba(self, X: TableLike) -> Floats:
-        if self.estimator_ is None:
-            return read_probabilities(X, self.classes_.tolist())
-        return learnt_probabilities(
-            self.estimator_, in_order(X, self._names), self.classes_.tolist()
-        )
+    def _wrapped(self) -> list[Any]:
+        return [self.estimator]
 
-    def _rebalance(self, proba: Floats) -> Floats:
-        """Move probabilities from the estimator's class shares to those of y."""
-        if self.training_priors_ is None:
-            return proba
-        counts = self.class_counts_
-        # A class that y happens to lack is rare, not impossible.
-        counts = np.where(counts > 0, counts, min(0.5, counts[counts > 0].min() / 2))
-        return shift_priors(proba, self.training_priors_, counts / counts.sum())
+    @property
+    def estimator_(self) -> Any:
+        """The fitted estimator, or None."""
+        return self._in_use()
 
-    def _proba(self, X: TableLike) -> Floats:
-        proba = self._rebalance(self._raw_proba(X))
-        return proba if self.calibration_ is None else self.calibration_.apply(proba)
+    @property
+    def calibration_(self) -> Calibration | None:
+        """The calibration in use, if any."""
+        return cast(Wrapped, self._fitted.forecaster).calibration
 
     @property
     def tuned_weights_(self) -> dict[Label, float] | None:
         """The weight that tuning put on each class's costs, or None if it changed nothing."""
-        policy = self._fitted_policy
+        policy = self._fitted.policy
         if policy.scale is None:
             return None
         return dict(zip(policy.classes, policy.scale.tolist(), strict=True))
 
-    @property
-    def n_features_in_(self) -> int:
-        """The number of columns that the estimator was fitted on."""
-        return int(self.estimator_.n_features_in_)
 
-    @property
-    def feature_names_in_(self) -> Any:
-        """The names of the columns that the estimator was fitted on."""
-        return self.estimator_.feature_names_in_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        if hasattr(self.estimator, "__sklearn_tags__") and not isinstance(self.estimator, type):
-            inner = get_tags(self.estimator)
-            tags.input_tags = replace(inner.input_tags)
-            if inner.classifier_tags is not None:
-                tags.classifier_tags = replace(inner.classifier_tags, multi_label=False)
-        return tags
+def rebalanced(
+    estimator: Classifier | None, classes: list[Label], learnt_on: Floats | None, counts: Floats
+) -> Wrapped:
+    """Wrap probabilities that were `learnt_on` some class shares, for rows with these counts."""
+    # A class that y happens to lack is rare, not impossible.
+    counts = np.where(counts > 0, counts, min(0.5, counts[counts > 0].min() / 2))
+    return Wrapped(estimator, classes, learnt_on, counts / counts.sum())
 
 
 def _with_classes(target: Target, known: list[Label]) -> Target:

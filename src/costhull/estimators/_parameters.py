@@ -8,7 +8,7 @@ from costhull._errors import InputError, listing
 
 
 def check_number(
-    model: Any, name: str, least: float, *, whole: bool = False, also: tuple[Any, ...] = ()
+    model: object, name: str, least: float, *, whole: bool = False, also: tuple[Any, ...] = ()
 ) -> None:
     """Refuse a parameter unless it is a finite number from `least` up, or one of `also`."""
     value = getattr(model, name)
@@ -21,7 +21,7 @@ def check_number(
         raise InputError(f"{name} is {value!r}. Give {kind} from {least:g} up{others}.")
 
 
-def check_choice(model: Any, name: str, choices: tuple[Any, ...]) -> None:
+def check_choice(model: object, name: str, choices: tuple[Any, ...]) -> None:
     """Refuse a parameter unless it is one of `choices`."""
     value = getattr(model, name)
     if not isinstance(value, str | bool | None) or value not in choices:

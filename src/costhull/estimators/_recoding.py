@@ -1,6 +1,6 @@
 """Classes that arrive as 0, 1, and so on, in place of their labels."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING
 
 from costhull._errors import InputError, listing
 from costhull._inputs import sort_labels
@@ -8,29 +8,19 @@ from costhull._types import Array, Label
 from costhull.costs import CostMatrix, match_labels
 from costhull.estimators._callers import classes_are_binarised, classes_are_codes
 
+if TYPE_CHECKING:
+    from costhull.estimators._base import CostClassifier
+
 _BY_CLASS = ("priors", "training_priors", "growth_weight")
 
 
-class RecodedError(InputError, AttributeError):
-    """No decisions can be made. It is an AttributeError so that `hasattr` on a model works."""
-
-    @classmethod
-    def of(cls, classes: Array) -> Self:
-        """Return the error for a model that was fitted on these codes."""
-        return cls(
-            f"This model was fitted on the classes {classes.tolist()}, which the costs do not "
-            "name, so it gives probabilities but no decisions. If an ensemble recoded y, wrap the "
-            "ensemble in MinimumCostClassifier; otherwise give the costs the same labels as y."
-        )
-
-
-def recoded_labels(model: Any, classes: Array) -> list[Label] | None:
+def recoded_labels(model: "CostClassifier", classes: Array) -> list[Label] | None:
     """Return the labels that y's classes are positions among, or None if they are their own.
 
     The list is empty if nothing tells which labels they are, and no probability depends on it.
     """
     costs = None if model.costs is None else CostMatrix(model.costs)
-    decides = costs is not None or getattr(model, "constraints", None)
+    decides = costs is not None or model.constraints
     if decides and classes_are_binarised():
         raise InputError(
             "One-against-the-rest and one-against-one classifiers decide by probability, and would "
@@ -49,7 +39,7 @@ def recoded_labels(model: Any, classes: Array) -> list[Label] | None:
     if classes_are_codes():
         known = [x for x in (priced, *by_label) if len(x) == codes[-1] + 1]
         if not known and not by_label:
-            return [] if priced or getattr(model, "constraints", None) else None
+            return [] if priced or model.constraints else None
     elif codes[-1] < len(priced) and None in match_labels(codes, priced):
         known = [priced] if len(priced) == codes[-1] + 1 else []
     else:

@@ -1,56 +1,33 @@
 """The cost-sensitive tree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
-from sklearn.utils import check_random_state
 
-from costhull._errors import InputError, listing, warn
-from costhull._threads import count_threads, map_threads
-from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, TableLike
-from costhull.costs import CostMatrix, RowCostsLike, read_amounts
-from costhull.decisions import HeldOut, Policy
+from costhull._errors import InputError, listing, quote, warn
+from costhull._types import ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull.costs import CostMatrix, RowCostsLike
+from costhull.data.rows import is_lazy, make_folds
+from costhull.decisions import HeldOut, Policy, as_constraints
 from costhull.estimators._few_rules import Simplified, choose_rules
-from costhull.estimators._folds import Fold, make_folds
-from costhull.estimators._grown import GrownClassifier, Training
-from costhull.estimators._lazy import cluster, is_lazy
+from costhull.estimators._fitting import Fitting
+from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._parameters import check_choice, check_number
-from costhull.estimators._target import Target
-from costhull.estimators._teacher import Teacher, reweighted
-from costhull.estimators._tree_folds import LEAST_ROWS, FoldTree, enough_folds, grow_on_folds
+from costhull.learners import LEARNERS, Course, FoldTree, Greedy, Learner, reads_costs
+from costhull.model import Fitted, Limits, OneTree, RuleModel
 from costhull.tree import (
-    Labelling,
-    Profile,
-    Pruning,
-    Recipe,
     Rules,
     Tree,
     amount_profiles,
-    expected_rows,
-    grow,
-    in_use,
-    list_rules,
     make_pruning,
     node_probabilities,
-    node_regrets,
     pool,
-    simplify,
 )
 
-# The value of `smoothing_` when the probabilities are a forest's.
-FROM_FOREST = "forest"
-_SET_BY_EFFORT = (
-    "criterion",
-    "criterion_options",
-    "smoothing",
-    "split_penalty",
-    "growth_weight",
-    "multiway",
-    "pruning",
-)
+if TYPE_CHECKING:
+    from costhull.cluster import Part
 
 
 class CostTreeClassifier(GrownClassifier):
@@ -99,12 +76,6 @@ class CostTreeClassifier(GrownClassifier):
     >>> [(rule.when, rule.decision) for rule in model.rules()]
     [('x0 <= 3.5', 'good'), ('x0 > 3.5', 'bad')]
     """
-
-    tree_: Tree
-    smoothing_: float | str
-    node_proba_: Floats
-    _profiles: dict[str, Profile]
-    _labelling: Labelling | None
 
     def __init__(
         self,
@@ -184,261 +155,174 @@ class CostTreeClassifier(GrownClassifier):
         """
         self._check_parameters()
         if is_lazy(X):
-            parts = cluster().as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
-            cluster().fit_tree(self, parts)
+            from costhull.cluster import as_parts
+
+            parts = as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
+            self._state = self._fit_on_cluster(parts)
             return self
-        source, target = self._read(X, y, sample_weight, groups, row_costs)
-        recipe = replace(self._recipe(), multiway=self.multiway)
-        pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs())
-        training = self._bin(source, target)
-        costs = None if self._policy is None else self._policy.costs
-        self._profiles = amount_profiles(training.binned.bins, costs, X, target.weights)
-        folds = self._folds(X, training, groups)
-        if self.effort == "high":
-            fold_trees = self._learn_from_forest(X, training, recipe, folds, row_costs)
-        else:
-            fold_trees = self._learn(training, recipe, pruning, folds)
+        source, fitting = self._read(X, y, sample_weight, groups, row_costs)
+        learner, target, policy = self._learner(fitting), fitting.target, fitting.policy
+        training, folds = self._bin(source, fitting), []
+        bins = training.binned.bins
+        profiles = amount_profiles(bins, policy.costs if policy else None, X, target.weights)
+        if fitting.constrained or learner.wants_folds(target.weights.sum()):
+            folds = make_folds(self.cv, X, target, groups, self.random_state)
+
+        def constrain(proba: Floats, rows: Ints) -> Policy:
+            return self._constrained(cast(Policy, policy), fitting.hold_out(proba, rows))
+
+        aim = constrain if fitting.constrained else None
+        learnt = learner.learn(
+            Course(training, policy, row_costs is not None, profiles, folds, aim)
+        )
+        grown = OneTree(bins.schema, [learnt.tree], [learnt.node_proba], learnt.smoothing, profiles)
         people = target.weights / target.units.case_weights.clip(1e-300)
-        if not np.array_equal(people, target.weights):
-            rows = np.bincount(self.apply(X), people, self.tree_.n_nodes)
-            self.tree_ = replace(self.tree_, leaf_rows=rows[self.tree_.leaves].astype(np.float64))
-        self._settle(fold_trees, X, target, row_costs)
+        uneven = not np.array_equal(people, target.weights)
+        leaves = grown.apply(X) if uneven or fitting.constrained else np.empty(0, dtype=np.intp)
+        if uneven:
+            rows = np.bincount(leaves, people, learnt.tree.n_nodes)[learnt.tree.leaves]
+            grown = replace(grown, trees=[replace(learnt.tree, leaf_rows=rows.astype(np.float64))])
+        self._state = self._settle(fitting, grown, learnt.folds, leaves)
         return self
+
+    def _fit_on_cluster(self, parts: "Sequence[Part]") -> Fitted:
+        """Fit as on the same rows in memory. Only the folds are drawn otherwise."""
+        from costhull.cluster import SpreadTable, check_cv
+
+        costs = None if self.costs is None else CostMatrix(self.costs)
+        for name, plain in (("effort", "normal"), ("multiway", False)):
+            if getattr(self, name) != plain:
+                raise InputError(
+                    f"{name}={getattr(self, name)!r} needs all rows in memory, so it cannot be "
+                    f"used on a cluster. Use {name}={plain!r}, or fit on a sample."
+                )
+        if self.constraints and costs is not None and costs.columns:
+            raise InputError(
+                f"Constraints with costs that depend on {quote(costs.columns[0])} are set row by "
+                "row, so they cannot be used on a cluster. Drop the constraints or the formulas, "
+                "or fit on a sample."
+            )
+        if self.constraints or self.smoothing == "auto":
+            check_cv(self.cv)
+        table = SpreadTable.survey(parts, self.categorical_features, costs, self.counts)
+        fitting = self._begin(table.amounts, table.census.target, None)
+        learner = cast(Greedy, self._learner(fitting))
+        grown, folds, merged, leaves = table.learn(learner, self.cv, fitting.constrained)
+        return self._settle(replace(fitting, X=None, target=merged), grown, folds, leaves)
 
     def _check_parameters(self) -> None:
         check_number(self, "smoothing", 0, also=("auto", "laplace", "none"))
         check_number(self, "min_saving", 0)
         check_number(self, "max_rules", 1, whole=True, also=(None,))
         check_choice(self, "multiway", (False, True))
-        check_choice(self, "effort", ("normal", "high"))
-        if self.effort == "high":
-            default = CostTreeClassifier()
-            changed = [x for x in _SET_BY_EFFORT if getattr(self, x) != getattr(default, x)]
-            if changed:
-                raise InputError(
-                    f"effort='high' grows and smooths the tree in its own way, so it does not take "
-                    f"{listing(changed)}. Leave that out, or use effort='normal'."
-                )
+        check_choice(self, "effort", tuple(LEARNERS))
+        default = CostTreeClassifier()
+        refused = LEARNERS[self.effort].refuses
+        if changed := [x for x in refused if getattr(self, x) != getattr(default, x)]:
+            raise InputError(
+                f"effort={self.effort!r} grows and smooths the tree in its own way, so it does not "
+                f"take {listing(changed)}. Leave that out, or use effort='normal'."
+            )
 
-    def _folds(self, X: TableLike, training: Training, groups: ColumnLike | None) -> list[Fold]:
-        target = training.target
-        if not self._wants_folds(target.weights.sum()):
-            return []
-        folds = make_folds(self.cv, X, target, groups, self.random_state)
-        self._check_folds(len(folds))
-        return folds if self._needs_held_out() else enough_folds(folds, len(target.codes))
+    def _learner(self, fitting: Fitting) -> Learner:
+        recipe = replace(self._recipe(fitting), multiway=self.multiway)
+        pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs(fitting))
+        return LEARNERS[self.effort](
+            recipe, pruning, self.smoothing, self.n_jobs, self.random_state
+        )
 
-    def _wants_folds(self, weight: float) -> bool:
-        tunes = self.smoothing == "auto" and self.effort == "normal"
-        return self._needs_held_out() or (tunes and weight >= LEAST_ROWS)
-
-    def _check_folds(self, n_folds: int) -> None:
-        if self._needs_held_out() and not n_folds:
+    def _settle(
+        self, fitting: Fitting, grown: OneTree, folds: list[FoldTree], leaves: Ints
+    ) -> Fitted:
+        """Set any constraints on the folds, given each training row's leaf, and label the tree."""
+        if fitting.policy is None or not fitting.constrained:
+            return self._priced(fitting.fitted(grown))
+        if not folds:
             raise InputError(
                 "Constraints are set on folds, but these rows make none. Give more rows, or more "
                 "than one group or time."
             )
-
-    def _learn(
-        self, training: Training, recipe: Recipe, pruning: Pruning | None, folds: list[Fold]
-    ) -> list[FoldTree]:
-        """Set the tree and its probabilities, and return the like for each fold."""
-        bins, n_threads = training.binned.bins, count_threads(self.n_jobs)
-
-        grow_one = partial(grow, recipe, bins, pruning=pruning)
-        keep = self._needs_held_out()
-        grown, strength, fold_trees = grow_on_folds(training, folds, grow_one, n_threads, keep=keep)
-        self.tree_ = grown.on_values(bins)
-        self._smooth(strength)
-        return fold_trees
-
-    def _smooth(self, chosen: float) -> None:
-        self.smoothing_ = chosen if self.smoothing == "auto" else self.smoothing
-        self.node_proba_ = node_probabilities(self.tree_, self.smoothing_)
-
-    def _learn_from_forest(
-        self,
-        X: TableLike,
-        training: Training,
-        recipe: Recipe,
-        folds: list[Fold],
-        row_costs: RowCostsLike,
-    ) -> list[FoldTree]:
-        """Do as `_learn` does, with a tree that imitates a forest's decisions."""
-        if row_costs is not None:
-            raise InputError(
-                "effort='high' shapes the tree to a cost matrix, so it does not take row_costs. "
-                "Write the costs as formulas in X's columns, or use effort='normal'."
-            )
-        seed, target = (
-            int(check_random_state(self.random_state).randint(2**31 - 1)),
-            training.target,
-        )
-        teacher = Teacher.fit(training, seed, self.n_jobs)
-        if self._needs_held_out():
-            # The tree aims at the decisions that the forest would make under the constraints.
-            proba, rows = teacher.out_of_bag()
-            self._held_out = self._hold_out(proba, rows, target.weights[rows], X, target, None)
-            super()._apply_costs()
-        costs = CostMatrix.zero_one(self.classes_.tolist())
-        if (policy := self._policy) is not None:
-            costs = policy.deciding_costs.adjust(in_use(np.ones(len(self.classes_)), policy))
-
-        def on_fold(fold: Fold) -> FoldTree:
-            part = reweighted(training, training.weights_in(fold))
-            other = Teacher.fit(part, seed, self.n_jobs)
-            return FoldTree.of(training, fold, *other.teach(recipe, costs, self._profiles))
-
-        grown, self.node_proba_ = teacher.teach(recipe, costs, self._profiles)
-        self.tree_, self.smoothing_ = grown.on_values(training.binned.bins), FROM_FOREST
-        return map_threads(on_fold, folds, 1, "Growing a tree on each fold" if folds else None)
-
-    # Applying the costs
-
-    @property
-    def _simplifies(self) -> bool:
-        return self.min_saving > 0 or self.max_rules is not None
-
-    def _stops(self, tree: Tree, proba: Floats, policy: Policy) -> Ints:
-        if not self._simplifies:
-            return np.empty(0, dtype=np.intp)
-        mass = in_use(expected_rows(tree, proba), policy)
-        regret = node_regrets(mass, policy.deciding_costs, self._profiles)
-        return simplify(tree, regret, self.min_saving, self.max_rules)
-
-    def _label(self, stops: Ints) -> None:
-        self._labelling = Labelling.of(
-            self.tree_, self._schema, self.node_proba_, self._fitted_policy, self._profiles, stops
-        )
-
-    def _apply_costs(self) -> None:
-        if self._simplifies and not self._needs_held_out():
-            self._held_out = None
-        super()._apply_costs()
-        if self._policy is None:
-            self._labelling = None
-        elif self._simplifies and self._held_out is not None and self._labelling is not None:
-            # The constraints hold only for rules like those of the folds, so the rules stay.
-            self._label(self._labelling.stops)
-        else:
-            self._label(self._stops(self.tree_, self.node_proba_, self._policy))
-
-    def _settle(
-        self,
-        folds: list[FoldTree],
-        X: TableLike,
-        target: Target,
-        row_costs: RowCostsLike,
-        reached: Ints | None = None,
-    ) -> None:
-        """End the fit by setting any constraints on the folds, and labelling the tree.
-
-        `reached` is each row's leaf, if X cannot tell.
-        """
-        if not self._needs_held_out():
-            self._end_fit(None)
-            return
-
-        def hold_out(probas: list[Floats], final: Floats) -> HeldOut:
-            proba = np.concatenate([p[fold.leaves] for p, fold in zip(probas, folds, strict=True)])
-            rows = np.concatenate([fold.rows for fold in folds])
-            weights = np.concatenate([fold.weights for fold in folds])
-            return self._hold_out(proba, rows, weights, X, target, row_costs, final[leaves])
-
-        leaves = self.apply(X) if reached is None else reached
+        limits = Limits(self.min_saving, self.max_rules)
+        rows = np.concatenate([fold.rows for fold in folds])
+        weights = np.concatenate([fold.weights for fold in folds])
+        trees = [*(fold.tree for fold in folds), grown.tree]
         probas = [
-            node_probabilities(fold.tree, self.smoothing_) if fold.proba is None else fold.proba
+            node_probabilities(fold.tree, grown.smoothing) if fold.proba is None else fold.proba
             for fold in folds
-        ]
+        ] + [grown.node_proba]
+
+        def hold_out(probas: list[Floats]) -> HeldOut:
+            proba = np.concatenate([p[fold.leaves] for p, fold in zip(probas, folds, strict=False)])
+            return fitting.hold_out(proba, rows, weights, probas[-1][leaves])
 
         def simplified(policy: Policy) -> Simplified:
-            pairs = zip((fold.tree for fold in folds), probas, strict=True)
-            pooled = [pool(tree, p, self._stops(tree, p, policy))[0] for tree, p in pairs]
-            stops = self._stops(self.tree_, self.node_proba_, policy)
-            return hold_out(pooled, pool(self.tree_, self.node_proba_, stops)[0]), stops
+            stops = [
+                limits.stops(*x, policy, grown.profiles) for x in zip(trees, probas, strict=True)
+            ]
+            return hold_out([pool(*x)[0] for x in zip(trees, probas, stops, strict=True)]), stops[
+                -1
+            ]
 
-        self._held_out = hold_out(probas, self.node_proba_)
-        stops: Ints = np.empty(0, dtype=np.intp)
-        super()._apply_costs()
-        if self._simplifies:
-            # The constraints' prices choose the rules, and are then set again on rules like them.
-            self._held_out, stops = choose_rules(self._fitted_policy, self._held_out, simplified)
-            super()._apply_costs()
-        self._label(stops)
-        if len(stops) and self.get_n_leaves() == 1:
+        held_out = hold_out(probas)
+        if not limits:
+            return self._priced(fitting.fitted(grown, held_out))
+        # The constraints' prices choose the rules, and are then set again on rules like them.
+        aimed = self._constrained(fitting.policy, held_out)
+        held_out, stops = choose_rules(aimed, held_out, simplified)
+        rules = RuleModel.of(grown, aimed, limits, True, stops)
+        fitted = self._priced(replace(fitting.fitted(grown, held_out), rules=rules))
+        if len(stops) and fitted.rules is not None and fitted.rules.n_rules == 1:
             warn(
                 "With so few rules, the only tree found that keeps the constraints has one rule "
                 "for every row. Allow more rules, or loosen the constraints."
             )
+        return fitted
+
+    def _priced(self, fitted: Fitted) -> Fitted:
+        limits, stops = Limits(self.min_saving, self.max_rules), None
+        if limits and not as_constraints(self.constraints):
+            fitted = replace(fitted, held_out=None)
+        fitted = super()._priced(fitted)
+        if fitted.terms is None:
+            return replace(fitted, rules=None)
+        if limits and fitted.held_out is not None and fitted.rules is not None:
+            # The constraints hold only for rules like those of the folds, so the rules stay.
+            stops = fitted.rules.labelling.stops
+        grown, shaped = cast(OneTree, fitted.forecaster), reads_costs(vars(self))
+        return replace(fitted, rules=RuleModel.of(grown, fitted.terms, limits, shaped, stops))
 
     @property
-    def _fitted_labelling(self) -> Labelling:
-        """Each node's decision and rule under the present costs."""
-        self._fitted_policy  # noqa: B018 - raises if the model is unfitted, or cannot decide
-        assert self._labelling is not None
-        return self._labelling
+    def _rules(self) -> RuleModel:
+        self._fitted.policy  # noqa: B018 - raises if the model is unfitted, or cannot decide
+        return cast(RuleModel, self._fitted.rules)
 
-    # Using the tree
+    @property
+    def tree_(self) -> Tree:
+        """The tree as grown."""
+        return self._grown.trees[0]
 
-    def _trees(self) -> list[Tree]:
-        return [self.tree_]
+    @property
+    def node_proba_(self) -> Floats:
+        """Each node's smoothed probabilities, under the training rows' class shares."""
+        return self._grown.node_probas[0]
 
     def apply(self, X: TableLike) -> Ints:
         """Return the node of `tree_` at which each row ends."""
-        used = self.tree_.used_features if hasattr(self, "tree_") else []
-        return np.concatenate([self.tree_.apply(block) for block in self._matrices(X, used)])
-
-    def _proba(self, X: TableLike) -> Floats:
-        return self.node_proba_.take(self.apply(X), axis=0)
-
-    def _choose(self, X: TableLike, proba: Floats, cells: Floats, replaced: bool) -> Ints:
-        labelling = self._fitted_labelling
-        if replaced and len(labelling.stops):
-            proba = labelling.proba[self.apply(X)]
-        elif not replaced and (len(labelling.stops) or labelling.by_amount):
-            return self._follow_rules(X)
-        return self._fitted_policy.decide(proba, cells)
-
-    def _cost_blind_classes(self, X: TableLike) -> Ints:
-        """Return each row's class by the tree that the same limit on rules gives without costs."""
-        policy = self._fitted_policy
-        costs = CostMatrix.zero_one(policy.classes)
-        blind = Policy(costs, policy.classes, policy.class_counts, policy.priors)
-        stops = self._stops(self.tree_, self.node_proba_, blind)
-        proba = blind.shift(pool(self.tree_, self.node_proba_, stops)[0])
-        return np.asarray(proba.argmax(axis=1)[self.apply(X)])
-
-    def _follow_rules(self, X: TableLike) -> Ints:
-        labelling, leaves = self._fitted_labelling, self.apply(X)
-        if labelling.by_amount is None:
-            return labelling.decision.take(leaves)
-        return labelling.by_amount.decide(leaves, read_amounts(self.costs_, X))
-
-    def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
-        """Return the decision of each row's rule.
-
-        `row_costs`, a `RowCosts`, replaces the costs for these rows.
-        """
-        if row_costs is not None or is_lazy(X) or getattr(self, "_expects_row_costs", False):
-            return super().predict(X, row_costs=row_costs)
-        return self.decisions_.take(self._follow_rules(X))
+        return cast(OneTree, self._grown).apply(X)
 
     def rules(self) -> Rules:
         """Return the rules under the present costs. Print them, or read each one's fields."""
-        labelling = self._fitted_labelling
-        return list_rules(
-            self.tree_, self._schema, self.node_proba_, labelling, self._fitted_policy
-        )
+        return self._rules.rules
 
     def rule_numbers(self, X: TableLike) -> Ints:
         """Return the number, from 1, of the rule that each row meets."""
-        return self._fitted_labelling.rule_of[self.apply(X)] + 1
+        return self._rules.rule_indices(X) + 1
 
     def get_depth(self) -> int:
         """Return the most splits on the path to any rule."""
-        rules = np.isin(np.arange(self.tree_.n_nodes), self._fitted_labelling.rule_nodes)
+        rules = np.isin(np.arange(self.tree_.n_nodes), self._rules.labelling.rule_nodes)
         return self.tree_.cut_at(rules).depth
 
     def get_n_leaves(self) -> int:
         """Return the number of rules; `tree_.n_leaves` is the number of leaves as grown."""
-        return len(self._fitted_labelling.rule_nodes)
+        return self._rules.n_rules

@@ -2,88 +2,36 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import get_tags
+from sklearn.utils import Tags, get_tags
 
-from costhull._errors import InputError, listing, quote, warn
-from costhull._inputs import as_frame, count_rows, encode_labels, label_array, take_rows
+from costhull._errors import InputError, quote, warn
+from costhull._inputs import count_rows, encode_labels, label_array, take_rows
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
-from costhull.costs import match_labels
-from costhull.decisions import as_constraints, decider, read_probabilities, shift_priors
+from costhull.data.rows import Fold, Target, check_counts, hold_out, make_folds, read_examples
+from costhull.decisions import as_constraints, decider
 from costhull.estimators._base import CostClassifier
-from costhull.estimators._folds import Fold
-from costhull.estimators._target import Target, check_counts
+from costhull.model import Classifier, Wrapped
 
 
-def probabilities_of(model: Any, X: TableLike, classes: Sequence[Label]) -> Floats:
-    """Return a fitted model's probabilities for `classes`, 0 for any that it has not seen."""
-    own = np.asarray(model.classes_).tolist()
-    return _spread(read_probabilities(np.asarray(model.predict_proba(X)), own), own, classes)
-
-
-def learnt_probabilities(model: Any, X: TableLike, classes: Sequence[Label]) -> Floats:
-    """Do as `probabilities_of`, but without the `priors` of a costhull model that is inside."""
-    inner = _forecaster(model)
-    if inner is None or (priors := inner._priors_in_use()) is None:
-        return probabilities_of(model, X, classes)
-    own = inner.classes_.tolist()
-    if inner is model:
-        return _spread(inner._proba(X), own, classes)
-    shares = inner.class_counts_ / inner.class_counts_.sum()
-    return _spread(shift_priors(probabilities_of(model, X, own), priors, shares), own, classes)
-
-
-def unchecked_names(X: TableLike) -> list[Any] | None:
-    """Return a frame's column names if they are not all text, as scikit-learn then ignores them."""
-    frame = as_frame(X)
-    return (
-        None if frame is None or all(isinstance(x, str) for x in frame.columns) else frame.columns
-    )
-
-
-def in_order(X: TableLike, names: list[Any] | None) -> TableLike:
-    """Return X with its columns in the order of the `unchecked_names` of training."""
-    if names is None or (frame := as_frame(X)) is None or frame.columns == names:
-        return X
-    if set(frame.columns) != set(names):
-        raise InputError(
-            f"The model was trained on the columns {listing(names)}, but these are "
-            f"{listing(frame.columns)}. Rename them, or pass an array in the training order."
-        )
-    return X[names]
-
-
-def learnt_counts(model: Any, classes: Sequence[Label]) -> Floats | None:
-    """Return the rows of each class that a model learnt from, if it is costhull's and so knows."""
-    if (inner := _forecaster(model)) is None:
-        return None
-    return np.asarray(_spread(inner.class_counts_[None], inner.classes_.tolist(), classes)[0])
-
-
-def _forecaster(model: Any) -> CostClassifier | None:
-    """Return the costhull model that gives a fitted model's probabilities, if one does."""
-    inner = decider(model)
-    if hasattr(inner, "_pricing"):
-        return _forecaster(inner._pricing or inner.best_estimator_)
-    return inner if isinstance(inner, CostClassifier) else None
-
-
-def check_nothing_dropped(outer: Any, estimator: Any, subject: str = "The estimator") -> None:
+def check_nothing_dropped(
+    outer: CostClassifier, estimator: Any, subject: str = "The estimator"
+) -> None:
     """Refuse settings of `estimator` that `outer`, which takes only probabilities, would lose."""
     inner = decider(estimator)
-    while not hasattr(inner, "with_costs"):
+    while not isinstance(inner, CostClassifier):
         if getattr(inner, "estimator", None) is None:
             return
         inner = decider(inner.estimator)
     given = [name for name in ("costs", "priors") if getattr(inner, name) is not None]
     lost = [name for name in given if getattr(outer, name) is None]
     kept = {str(x) for x in as_constraints(outer.constraints)}
-    if any(str(x) not in kept for x in as_constraints(getattr(inner, "constraints", None))):
+    if any(str(x) not in kept for x in as_constraints(inner.constraints)):
         lost.append("constraints")
     wrapper = type(outer).__name__
     if lost:
@@ -99,22 +47,8 @@ def check_nothing_dropped(outer: Any, estimator: Any, subject: str = "The estima
             )
 
 
-def _spread(given: Floats, own: list[Label], classes: Sequence[Label]) -> Floats:
-    found = match_labels(own, classes)
-    if None in found:
-        raise InputError(
-            f"The estimator's classes are {listing(own)}, but y's are {listing(classes)}. "
-            "Use the same labels for both."
-        )
-    if found == list(range(len(classes))):
-        return given
-    proba = np.zeros((len(given), len(classes)))
-    proba[:, np.array(found, dtype=int)] = given
-    return proba
-
-
 @dataclass(frozen=True, eq=False)
-class Training:
+class Trainer:
     """An unfitted estimator, with all that its `fit` takes."""
 
     estimator: Any
@@ -160,7 +94,7 @@ class Training:
             rows = fold.train[fold.train_weights > 0]
             params = {k: take_rows(v, rows) if self._by_row(v) else v for k, v in params.items()}
             X, y, class_weights = (
-                self._features(rows, rows),
+                self.features(rows, rows),
                 y[rows],
                 take_rows(class_weights, rows),
             )
@@ -173,14 +107,15 @@ class Training:
 
     def test(self, fold: Fold, classes: Sequence[Label], keep: bool) -> tuple[Any, Floats]:
         """Return the fold's model, if it is to be kept, and its probabilities for the test rows."""
-        model, X = self.fit(fold), self._features(fold.test, fold.train[fold.train_weights > 0])
-        return model if keep else None, learnt_probabilities(model, X, classes)
+        model, X = self.fit(fold), self.features(fold.test, fold.train[fold.train_weights > 0])
+        return model if keep else None, Wrapped(model, list(classes)).raw(X)
 
     def _by_row(self, value: Any) -> bool:
         sized = isinstance(value, list) or len(getattr(value, "shape", ())) > 0
         return sized and count_rows(value) == len(self.y)
 
-    def _features(self, rows: Ints, train: Ints) -> TableLike:
+    def features(self, rows: Ints, train: Ints) -> TableLike:
+        """Return some rows of X; of a kernel matrix, only the columns of the `train` rows."""
         if get_tags(self.estimator).input_tags.pairwise:
             kernel = self.X.tocsr() if hasattr(self.X, "tocsr") else np.asarray(self.X)
             return kernel[rows][:, train]
@@ -212,12 +147,14 @@ def with_counts(estimator: Any, counts: bool = True) -> Any:
     return clone(estimator).set_params(**changed) if changed else estimator
 
 
-def fit_classifier(model: Any, X: TableLike, y: ColumnLike, params: dict[str, Any]) -> Any:
+def fit_classifier(
+    model: Classifier, X: TableLike, y: ColumnLike, params: dict[str, Any]
+) -> Classifier:
     """Fit a model; XGBoost's, which takes only the classes 0, 1, ..., through their positions."""
     parts = [model, *model.get_params().values()]
     if any(type(part).__module__.startswith("xgboost") for part in parts):
         classes = encode_labels(y)[0]
-        if classes != list(range(len(classes))) and not hasattr(decider(model), "with_costs"):
+        if classes != list(range(len(classes))) and not isinstance(decider(model), CostClassifier):
             model = ByPosition(model)
     model.fit(X, y, **params)
     return model
@@ -278,3 +215,72 @@ def _weight_parameter(estimator: Any) -> str:
         f"{type(decider(estimator)).__name__} takes no sample_weight. Leave the weights out, or "
         "fit it yourself and wrap it in FrozenEstimator, so that they weigh only the decisions."
     )
+
+
+class WrappingClassifier(CostClassifier):
+    """An estimator around other classifiers, which takes the input that they all take."""
+
+    cv: Any
+    random_state: Any
+
+    def _wrapped(self) -> list[Any]:
+        """List the classifiers as they were given."""
+        raise NotImplementedError
+
+    def _in_use(self) -> Any:
+        """Return the fitted classifier that reads the rows."""
+        return cast(Wrapped, self._fitted.forecaster).estimator
+
+    def _read(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None,
+        groups: ColumnLike | None,
+    ) -> tuple[TableLike, Target]:
+        X = X if hasattr(X, "shape") or hasattr(X, "__len__") else np.asarray(X)
+        unfitted = [x for x in self._wrapped() if not hasattr(x, "classes_")]
+        check_counts(self.counts)
+        counts = self.counts or any(map(declares_counts, unfitted))
+        return X, read_examples(X, y, sample_weight, groups, counts=counts, cv=self.cv)
+
+    def _folds(
+        self, X: TableLike, target: Target, groups: ColumnLike | None, needed: bool = True
+    ) -> list[Fold]:
+        """Cut the rows as `cv` says, leaving out any fold that would learn from one class."""
+        seed, refit = self.random_state, getattr(self, "refit", True)
+        cv = hold_out(self.cv, target, seed) if isinstance(self.cv, float) else self.cv
+        folds = [
+            fold
+            for fold in make_folds(cv, X, target, groups, seed)
+            if len(np.unique(target.codes[fold.train[fold.train_weights > 0]])) > 1
+        ]
+        if not folds and (needed or not refit):
+            raise InputError("There are too few rows or groups to hold any out. Add some.")
+        if not refit and len(folds) > 1:
+            raise InputError(
+                f"refit=False keeps what was fitted on one split, but cv gives {len(folds)}. Set "
+                "cv to the share of rows to hold out, such as 0.25."
+            )
+        return folds
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns that the classifier in use was fitted on."""
+        return int(self._in_use().n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """The names of those columns."""
+        return self._in_use().feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inner = [get_tags(x) for x in self._wrapped() if isinstance(x, BaseEstimator)]
+        if len(inner) == 1:
+            tags.input_tags = replace(inner[0].input_tags)
+            if inner[0].classifier_tags is not None:
+                tags.classifier_tags = replace(inner[0].classifier_tags, multi_label=False)
+        for kind in ("allow_nan", "sparse", "string", "categorical") if len(inner) > 1 else ():
+            setattr(tags.input_tags, kind, all(getattr(x.input_tags, kind) for x in inner))
+        return tags

@@ -13,18 +13,24 @@ from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._progress import listening, track
 from costhull._types import ColumnLike, CostsLike, Ints, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
-from costhull.estimators._folds import Fold, make_folds
-from costhull.estimators._lazy import cluster, is_lazy
-from costhull.estimators._target import Target, check_counts, read_examples, scale_weights
-from costhull.estimators._time_folds import TimeFolds
-from costhull.estimators._wrapped import declares_counts, with_counts
+from costhull.data.rows import (
+    Batch,
+    Fold,
+    Target,
+    TimeFolds,
+    check_counts,
+    is_lazy,
+    make_folds,
+    read_examples,
+    scale_weights,
+)
+from costhull.estimators import declares_counts, with_counts
 from costhull.evaluation._leaks import Suspects
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
 from costhull.evaluation._refits import Refits, compared_sums, may_drift
-from costhull.evaluation._rows import Batch
-from costhull.evaluation._shuffling import reads_probabilities
 from costhull.evaluation._summary import Summary
+from costhull.model import Classifier, reads_probabilities
 
 NO_FOLDS = (
     "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
@@ -33,7 +39,7 @@ NO_FOLDS = (
 
 
 def evaluate(
-    model: Any,
+    model: Classifier,
     X: TableLike,
     y: ColumnLike,
     *,
@@ -76,12 +82,12 @@ def evaluate(
     counts = declares_counts(model) if counts is None else counts
     check_counts(counts)
     if is_lazy(X):
+        from costhull.cluster import as_parts
+        from costhull.evaluation._on_cluster import evaluate_parts
+
         columns = {"sample_weight": sample_weight, "groups": groups, "baseline": baseline}
-        parts = cluster().as_parts(X, y, row_costs, **columns)
-        summary: Summary = cluster().evaluate_parts(
-            model, parts, cv, costs, priors, counts, random_state
-        )
-        return summary
+        parts = as_parts(X, y, row_costs, **columns)
+        return evaluate_parts(model, parts, cv, costs, priors, counts, random_state)
     rows = Batch(X, y, sample_weight, groups, baseline, row_costs)
     if not count_rows(X):
         raise InputError("There are no rows to measure.")
@@ -96,7 +102,7 @@ def evaluate(
 
     template, labels = with_counts(model, counts), encode_labels(y)[0]
 
-    def measure(final: Any, rows: Batch, seeks_leaks: bool) -> Summary:
+    def measure(final: Classifier, rows: Batch, seeks_leaks: bool) -> Summary:
         measurement = Measurement(
             final, counted=counted, costs=costs, priors=priors, classes=labels, leaves=True
         )
@@ -119,7 +125,7 @@ def evaluate(
 
 def _cross_validate(
     measurement: Measurement,
-    model: Any,
+    model: Classifier,
     rows: Batch,
     actual: Ints,
     target: Target,
@@ -159,7 +165,13 @@ def _cross_validate(
 
 
 def _run_fold(
-    model: Any, final: Any, rows: Batch, actual: Ints, fold: Fold, costs: CostMatrix, cv: Any
+    model: Classifier,
+    final: Classifier,
+    rows: Batch,
+    actual: Ints,
+    fold: Fold,
+    costs: CostMatrix,
+    cv: Any,
 ) -> tuple[Any, Batch, Answer]:
     test = rows.take(fold.test, fold.test_weights)
     weighty = fold.train_weights > 0

@@ -18,7 +18,7 @@ from scipy import optimize, special
 
 from costhull._types import Array, Bools, Floats, Ints
 from costhull.evaluation._refits import Refits
-from costhull.evaluation._tally import Cells
+from costhull.evaluation._tally import Tallied
 
 LEVEL = 0.95
 _UPPER = (1 + LEVEL) / 2
@@ -55,7 +55,7 @@ class Measure:
         )
 
 
-class Sample:
+class Population:
     """Cells as a sample of a population, whose class `shares` may be known.
 
     `mistaken` marks the cells that the model decided dearly. `refits` is given in
@@ -64,7 +64,7 @@ class Sample:
 
     def __init__(
         self,
-        cells: Cells,
+        cells: Tallied,
         grouped: bool,
         shares: Floats | None,
         mistaken: Bools,
@@ -235,7 +235,7 @@ def _quantile(influence: Floats, units: Floats) -> float:
     return scale * spread * float(point - shape) * skew / 2
 
 
-def _weight_in_group(cells: Cells, mistaken: Bools) -> Floats:
+def _weight_in_group(cells: Tallied, mistaken: Bools) -> Floats:
     """Return how much of a group's rows of one class an unseen mistake might take at once.
 
     It is all of them if no mistake was seen, and less for each group that shows how they cluster.

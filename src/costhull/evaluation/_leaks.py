@@ -9,11 +9,11 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import count_rows, take_rows
 from costhull._types import Array, Floats, Ints, TableLike
-from costhull.costs import CostMatrix, costs_for_rows
-from costhull.estimators._training_costs_plan import typical_costs
-from costhull.evaluation._rows import Batch
+from costhull.costs import CostMatrix, costs_for_rows, typical_costs
+from costhull.data.rows import Batch
 from costhull.evaluation._shuffling import learnt_columns, swap_column, used_columns
 from costhull.metrics import predict_with
+from costhull.model import Classifier
 from costhull.tree import Source, group_rows
 
 # A column is suspect if it alone leaves at most this share of the mistakes of guessing,
@@ -47,7 +47,7 @@ class Suspects:
         return X
 
 
-def find_suspects(model: Any, rows: Batch, costs: CostMatrix) -> Suspects | None:
+def find_suspects(model: Classifier, rows: Batch, costs: CostMatrix) -> Suspects | None:
     """Find the columns that alone all but settle the class, if a fitted model reads any of them."""
     X, used = used_columns(model, rows.X)
     rng, actual = np.random.default_rng(0), rows.actual(costs)
@@ -118,7 +118,9 @@ def _usual(values: Array) -> Array:
     return np.asarray(values == distinct[sizes.argmax()])
 
 
-def _reads(model: Any, rows: Batch, index: int, actual: Ints, rng: np.random.Generator) -> bool:
+def _reads(
+    model: Classifier, rows: Batch, index: int, actual: Ints, rng: np.random.Generator
+) -> bool:
     by_class = group_rows(actual, range(actual.max() + 1))
     chosen = np.concatenate([members[:_TRIED_ROWS] for members in by_class])
     some = rows.take(chosen, np.empty(0))

@@ -12,16 +12,16 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError, listing
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs, costs_for_rows, read_amounts
-from costhull.decisions import check_amounts_arrive, check_priors
-from costhull.estimators._units import Units
+from costhull.data.rows import Batch, Units
+from costhull.decisions import check_amounts_arrive
 from costhull.evaluation._leaks import Suspects, find_suspects
-from costhull.evaluation._models import Answer, ask, decider, find_leaves, holds_frozen, is_fitted
+from costhull.evaluation._models import Answer, ask, holds_frozen, is_fitted
 from costhull.evaluation._refits import Refits
-from costhull.evaluation._rows import Batch
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import FoldResult, Leak, Summary
 from costhull.evaluation._tally import Tally
+from costhull.model import Classifier, find_fitted
 
 _SAME_ROWS = (
     "These rows have exactly the class counts of those that the model learnt from. If they are the "
@@ -50,7 +50,7 @@ class Measurement:
 
     def __init__(
         self,
-        model: Any,
+        model: Classifier,
         *,
         counted: bool,
         costs: CostsLike = None,
@@ -63,24 +63,26 @@ class Measurement:
         if not hasattr(model, "classes_"):
             raise InputError(f"model must be a classifier, but {type(model).__name__} is not.")
         classes = np.asarray(model.classes_).tolist() if classes is None else classes
-        inner = decider(model)
-        own = getattr(inner, "costs", None)
+        fitted = find_fitted(model)
+        own = fitted.policy.costs if fitted and fitted.has_costs else None
         self.costs = as_costs(own if costs is None else costs, classes)
         # What the summary should warn of, beyond what its own figures show.
         self.doubts: list[str] = []
-        if hasattr(inner, "with_costs"):
+        if fitted is not None:
             if as_costs(own, classes) != self.costs:
                 self.doubts.append(_OTHER_TERMS.format("costs"))
-            if priors is not None and _decides_by_other_priors(inner, priors):
+            if priors is not None and not fitted.policy.assumes(priors):
                 self.doubts.append(_OTHER_TERMS.format("priors"))
         self.counted, self._seeks_leaks = counted, True
         self.suspects: Suspects | None = None
         self._leak: Leak | None = None
         # The same batches, with the suspects blank.
         self._without: Measurement | None = None
-        self.model, self.priors, self._leaves = model, priors, leaves
+        self.model: Any = model
+        self.priors, self._leaves = priors, leaves
         self._tally = Tally()
-        self._n_rows, self._class_sizes = 0, np.zeros(len(self.costs.classes))
+        # By class, the table's rows and then those that were measured.
+        self._n_rows, self._class_sizes = 0, np.zeros((2, len(self.costs.classes)))
 
     def blank(self) -> Self:
         """Return a measurement with these costs, but no rows and no model, for another process."""
@@ -143,12 +145,12 @@ class Measurement:
             self._seeks_leaks = False
         weights = rows.weights() if self.counted else None
         self._n_rows += len(actual)
-        self._class_sizes += np.bincount(actual, weights, len(self._class_sizes))
+        self._class_sizes[0] += np.bincount(actual, weights, len(self.costs.classes))
         return actual
 
     def record(
         self,
-        model: Any,
+        model: Classifier | None,
         rows: Batch,
         answer: Answer,
         positions: Ints,
@@ -165,10 +167,13 @@ class Measurement:
         # A policy that is absent gets the position past the last decision.
         absent = np.full(len(actual), len(costs.decisions))
         decided = [absent if x is None else x for x in (answer.decided, answer.likeliest, current)]
-        weights = weights if repeats is None else weights / repeats
+        repeats = np.ones(len(actual)) if repeats is None else repeats
+        measured = (weights if self.counted else np.sign(weights)) / repeats
+        self._class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
+        weights = weights / repeats
         units = weights / np.where(weights > 0, case_weights, 1)
         self._tally.add(actual, decided, weights, units, cells, rows.groups)
-        amounts = {}
+        amounts, fitted = {}, find_fitted(model) if self._leaves else None
         if costs.columns and rows.row_costs is None:
             amounts = dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
         return FoldResult(
@@ -184,7 +189,7 @@ class Measurement:
             row_costs=None if rows.row_costs is None else cells,
             sizes=units,
             likeliest=answer.likeliest,
-            leaves=find_leaves(model, rows.X) if self._leaves else None,
+            leaves=fitted.leaves(rows.X) if fitted else None,
         )
 
     def summary(
@@ -194,7 +199,7 @@ class Measurement:
         refits: Refits | None = None,
     ) -> Summary:
         """Summarise all that has been measured."""
-        sizes = zip(self.costs.classes, self._class_sizes, strict=True)
+        sizes = zip(self.costs.classes, self._class_sizes[0], strict=True)
         doubts = self.doubts + [_SAME_ROWS] * (
             method == "test" and self._looks_like_training_rows()
         )
@@ -205,6 +210,7 @@ class Measurement:
             doubts.append(_LEAK.format(listing(self._leak.columns)))
         return summarise(
             self._tally,
+            self._class_sizes[1],
             self.costs,
             self.model,
             self.priors,
@@ -219,16 +225,6 @@ class Measurement:
         )
 
     def _looks_like_training_rows(self) -> bool:
-        learnt = getattr(decider(self.model), "class_counts_", None)
-        sizes = self._class_sizes[self._class_sizes > 0]
-        return learnt is not None and len(sizes) > 1 and np.array_equal(learnt, sizes)
-
-
-def _decides_by_other_priors(model: Any, priors: Any) -> bool:
-    if model.priors is None:
-        return True
-    classes = np.asarray(model.classes_).tolist()
-    try:
-        return not np.allclose(check_priors(priors, classes), check_priors(model.priors, classes))
-    except InputError:
-        return True
+        fitted = find_fitted(self.model)
+        sizes = self._class_sizes[0, self._class_sizes[0] > 0]
+        return fitted is not None and len(sizes) > 1 and np.array_equal(fitted.class_counts, sizes)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from costhull._types import Array, Floats, Ints
 from costhull.costs import CostMatrix, costs_for_rows
-from costhull.evaluation._models import ask, decider
-from costhull.evaluation._rows import Batch
+from costhull.data.rows import Batch
+from costhull.evaluation._models import ask
+from costhull.model import Classifier, find_fitted
 
 _COMPARED_ROWS = 40_000
 
@@ -37,17 +38,17 @@ class Refits:
         return cls(rates, _means(kept) - rates.mean(axis=0))
 
 
-def may_drift(model: Any) -> bool:
+def may_drift(model: Classifier) -> bool:
     """Tell whether the kept model must be compared too.
 
     Models that differ near the cheapest cut-off cost much the same. A constraint moves the
     cut-off to where each row counts, and every fit sets it anew.
     """
-    return bool(getattr(decider(model), "constraints_", ()))
+    return bool((fitted := find_fitted(model)) and fitted.policy.constraints)
 
 
 def compared_sums(
-    model: Any, rows: Batch, actual: Ints, costs: CostMatrix, sizes: Array, seed: int = 0
+    model: Classifier, rows: Batch, actual: Ints, costs: CostMatrix, sizes: Array, seed: int = 0
 ) -> Floats:
     """Sum a model's decisions and costs on a sample, given the whole table's rows in each class."""
     (c, d), weights = costs.values.shape, rows.weights()

@@ -1,16 +1,13 @@
 """Finding the columns that a model may lean on, and replacing one of them."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 
 from costhull._errors import CostHullWarning
 from costhull._inputs import as_frame
 from costhull._types import TableLike
-from costhull.estimators._grown import GrownClassifier
-from costhull.estimators._minimum_cost import MinimumCostClassifier
-from costhull.evaluation._given import GivenProbabilities
+from costhull.model import find_grown, reads_probabilities
 from costhull.tree import Source
 
 _MOST_COLUMNS = 30
@@ -18,18 +15,18 @@ _MOST_COLUMNS = 30
 _MOST_UNSEEN = 100
 
 
-def used_columns(model: Any, X: TableLike) -> tuple[TableLike, dict[int, str]]:
+def used_columns(model: object, X: TableLike) -> tuple[TableLike, dict[int, str]]:
     """Return X as `swap_column` takes it, and the positions and names of the columns to try.
 
     Of trees these are the columns that split the most rows, in that order.
     """
     X = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else X
     columns = learnt_columns(model, X)
-    if not isinstance(model, GrownClassifier):
+    if (grown := find_grown(model)) is None:
         return X, columns if len(columns) <= _MOST_UNSEEN else {}
-    features = model._schema.features
+    features = grown.schema.features
     use = np.zeros(len(features))
-    for tree in model._trees():
+    for tree in grown.trees:
         use += np.bincount(tree.feature[tree.splits], tree.counts[tree.splits].sum(1), len(use))
     learnt = [at for at, feature in enumerate(features) if feature.kind != "ignored"]
     uses = dict(zip(columns, use[learnt], strict=False))
@@ -37,7 +34,7 @@ def used_columns(model: Any, X: TableLike) -> tuple[TableLike, dict[int, str]]:
     return X, {at: columns[at] for at in ranked if uses[at] > 0}
 
 
-def learnt_columns(model: Any, X: TableLike) -> dict[int, str]:
+def learnt_columns(model: object, X: TableLike) -> dict[int, str]:
     """Return the positions and names of all X's columns that a model may have learnt from."""
     frame = as_frame(X)
     if reads_probabilities(model) or (
@@ -45,18 +42,12 @@ def learnt_columns(model: Any, X: TableLike) -> dict[int, str]:
     ):
         return {}
     names = [f"x{at}" for at in range(X.shape[1])] if frame is None else [*map(str, frame.columns)]
-    if not isinstance(model, GrownClassifier):
+    if (grown := find_grown(model)) is None:
         return dict(enumerate(names))
     with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-        where = model._schema.locate(Source(X), type(model).__name__)
-    pairs = zip(where, model._schema.features, strict=True)
+        where = grown.schema.locate(Source(X), grown.owner)
+    pairs = zip(where, grown.schema.features, strict=True)
     return {at: names[at] for at, feature in pairs if feature.kind != "ignored"}
-
-
-def reads_probabilities(model: Any) -> bool:
-    """Tell whether a model's X holds another's probabilities, and not what it learnt from."""
-    given = isinstance(model, MinimumCostClassifier) and model.estimator is None
-    return given or isinstance(model, GivenProbabilities)
 
 
 def swap_column(rows: TableLike, donors: TableLike, column: int) -> TableLike:
@@ -73,7 +64,7 @@ def swap_column(rows: TableLike, donors: TableLike, column: int) -> TableLike:
     return swapped
 
 
-def learnt_part(model: Any, X: TableLike) -> TableLike:
+def learnt_part(model: object, X: TableLike) -> TableLike:
     """Return the columns in which copies are alike; None if the model's X cannot show them."""
     if reads_probabilities(model):
         return None

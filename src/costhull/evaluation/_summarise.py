@@ -10,14 +10,14 @@ from costhull._errors import InputError, listing, quote, warn
 from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix
 from costhull.decisions import Constraint, ConstraintResult, single_decisions_within
-from costhull.evaluation._intervals import Measure, Sample
-from costhull.evaluation._models import decider
+from costhull.evaluation._intervals import Measure, Population
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._summary import Baseline, ClassResult, ConstraintCheck, Summary
-from costhull.evaluation._tally import Cells, Tally
+from costhull.evaluation._tally import Tallied, Tally
 from costhull.metrics import Confusion, saved_share, weights_for_priors
+from costhull.model import Classifier, find_fitted
 
-# The columns of `Cells.decided`.
+# The columns of `Tallied.decided`.
 MODEL, LIKELIEST, CURRENT = range(3)
 
 # A class is dear if one of its rows can lose this many times what an average row can, or if its
@@ -32,7 +32,7 @@ SURE = 0.9
 class Priced:
     """The cells' costs, and their regrets: costs less that of each row's cheapest decision."""
 
-    def __init__(self, cells: Cells, costs: CostMatrix) -> None:
+    def __init__(self, cells: Tallied, costs: CostMatrix) -> None:
         self.cells = cells
         self.row: Ints
         # With one matrix, a class's cells share a row of costs.
@@ -65,23 +65,24 @@ class Priced:
 
 def summarise(
     tally: Tally,
+    rows: Floats,
     costs: CostMatrix,
-    model: Any,
+    model: Classifier,
     priors: Any,
     refits: Refits | None,
     doubts: list[str],
     **about: Any,
 ) -> Summary:
-    """Estimate all that a Summary holds, but the fields `about`, and warn of any doubts."""
+    """Estimate all that a Summary holds, but the fields `about`, given each class's `rows`."""
     if not tally:
         raise InputError("There are no rows to measure: none has both a class and a weight.")
-    cells, inner = tally.cells(), decider(model)
-    shares = _assumed_shares(cells, costs, inner, priors)
+    cells, own = tally.cells(), find_fitted(model)
+    shares = _assumed_shares(cells, costs, own and own.shares if priors is None else priors)
     priced = Priced(cells, costs)
     regret = priced.regret(MODEL)
-    sample = Sample(cells, tally.grouped, shares, regret.value > 0, refits)
+    sample = Population(cells, tally.grouped, shares, regret.value > 0, refits)
     regret = replace(regret, drift=sample.drift())
-    fitted: tuple[ConstraintResult, ...] = getattr(inner, "constraints_", ())
+    fitted = own.policy.constraints if own else ()
     constraints = [result.constraint for result in fitted]
 
     def against(kind: Any, policy: int) -> Baseline:
@@ -96,13 +97,12 @@ def summarise(
     if present[LIKELIEST]:
         baselines.append(against("likeliest", LIKELIEST))
 
-    class_results = _class_results(regret, priced, sample, costs)
-    setter = decider(getattr(inner, "best_estimator_", inner))
-    checks = [_check(result, setter.confidence, sample, costs) for result in fitted]
+    class_results = _class_results(regret, priced, sample, costs, rows)
+    checks = [_check(x, own.policy.confidence, sample, costs) for x in fitted] if own else []
     warnings = doubts + _warnings(class_results, checks, baselines, costs, sample)
     for message in warnings:
         warn(message)
-    observed = cells.weight * (cells.units.sum() / cells.weight.sum())
+    observed = cells.weight * (rows.sum() / cells.weight.sum())
     made = _counts(cells, MODEL, sample.weights, costs).sum(axis=0)
     return Summary(
         mean_cost=sample.mean(priced.cost(regret).value),
@@ -113,7 +113,7 @@ def summarise(
         decision_shares=dict(zip(costs.decisions, made.tolist(), strict=True)),
         priors=None if shares is None else {x.label: round(x.share, 12) for x in class_results},
         constraints=tuple(checks),
-        constraint_gap=float(getattr(inner, "constraint_gap_", 0.0)),
+        constraint_gap=own.policy.gap if own else 0.0,
         costs=costs,
         model=model,
         warnings=tuple(warnings),
@@ -121,18 +121,14 @@ def summarise(
     )
 
 
-def _assumed_shares(cells: Cells, costs: CostMatrix, model: Any, priors: Any) -> Floats | None:
-    if priors is None and (priors := getattr(model, "priors", None)) is not None:
-        # The model knows which class takes the share that its priors leave out.
-        policy = getattr(model, "_fitted_policy", None)
-        priors = priors if policy is None else dict(zip(policy.classes, policy.priors, strict=True))
+def _assumed_shares(cells: Tallied, costs: CostMatrix, priors: Any) -> Floats | None:
     if priors is None:
         return None
     totals = np.bincount(cells.actual, cells.weight, len(costs.classes)).astype(np.float64)
     return np.asarray(weights_for_priors(priors, costs.classes, totals) * totals / totals.sum())
 
 
-def _counts(cells: Cells, policy: int, weights: Floats, costs: CostMatrix) -> Floats:
+def _counts(cells: Tallied, policy: int, weights: Floats, costs: CostMatrix) -> Floats:
     c, d = costs.values.shape
     counts = np.bincount(cells.actual * d + cells.decided[:, policy], weights, c * d)
     return counts.reshape(c, d).astype(np.float64)
@@ -144,7 +140,7 @@ def _baseline(
     theirs: Measure,
     ours: Measure,
     priced: Priced,
-    sample: Sample,
+    sample: Population,
     ok: bool,
 ) -> Baseline:
     saved = theirs.minus(ours)
@@ -162,7 +158,11 @@ def _baseline(
 
 
 def _best_constant(
-    ours: Measure, priced: Priced, sample: Sample, costs: CostMatrix, constraints: list[Constraint]
+    ours: Measure,
+    priced: Priced,
+    sample: Population,
+    costs: CostMatrix,
+    constraints: list[Constraint],
 ) -> Baseline:
     allowed = single_decisions_within(constraints, costs)
     regrets = np.bincount(priced.row, sample.weights, len(priced.regrets)) @ priced.regrets
@@ -172,14 +172,13 @@ def _best_constant(
 
 
 def _class_results(
-    regret: Measure, priced: Priced, sample: Sample, costs: CostMatrix
+    regret: Measure, priced: Priced, sample: Population, costs: CostMatrix, rows: Floats
 ) -> tuple[ClassResult, ...]:
     cells, weights = sample.cells, sample.weights
     shares = np.bincount(cells.actual, weights)
     lost = np.bincount(cells.actual, weights * regret.value)
     in_play = priced.regrets[:, np.union1d(cells.decided[:, MODEL], priced.sensible)]
     at_stake = np.bincount(cells.actual, weights * in_play.max(axis=1)[priced.row])
-    rows = np.bincount(cells.actual, cells.units)
     results = []
     for at in np.flatnonzero(rows):
         label, among = costs.classes[at], cells.actual == at
@@ -199,7 +198,7 @@ def _class_results(
 
 
 def _check(
-    result: ConstraintResult, confidence: float, sample: Sample, costs: CostMatrix
+    result: ConstraintResult, confidence: float, sample: Population, costs: CostMatrix
 ) -> ConstraintCheck:
     classes, column = result.constraint.cells(costs.classes, costs.decisions)
     actual = None if result.constraint.actual is None else int(classes.argmax())
@@ -216,13 +215,17 @@ def _warnings(
     checks: Sequence[ConstraintCheck],
     baselines: Sequence[Baseline],
     costs: CostMatrix,
-    sample: Sample,
+    sample: Population,
 ) -> list[str]:
     found = []
     few = [result for result in class_results if result.too_few]
     if len(few) == 1:
         rows = f"{few[0].rows:,.0f} row{'' if few[0].rows == 1 else 's'}"
-        alike = "" if few[0].rows < FEW_ROWS else ", in few groups or of uneven weight"
+        alike = (
+            ""
+            if few[0].rows < FEW_ROWS
+            else ", which are copies, in few groups or of uneven weight"
+        )
         found.append(
             f"The class {quote(few[0].label)} is dear to get wrong, but was measured on only "
             f"{rows}{alike}. One mistake more or less moves the cost a lot: go by the intervals."

@@ -10,8 +10,9 @@ from costhull._types import Floats, Ints, Label
 from costhull.costs import CostMatrix
 from costhull.decisions import Constraint, HeldOut
 from costhull.evaluation._intervals import Interval
-from costhull.evaluation._models import decider
 from costhull.metrics import Confusion
+from costhull.model import Classifier, find_rules
+from costhull.tree import Rules
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ class FoldResult:
     leaves : the node at which each row ended, if the model is a tree.
     """
 
-    model: Any
+    model: Classifier | None
     rows: Ints
     weights: Floats
     actual: Ints
@@ -194,7 +195,7 @@ class Summary:
     classes: dict[Label, int]
     method: Literal["folds", "groups", "time", "test"]
     costs: CostMatrix
-    model: Any
+    model: Classifier
     folds: tuple[FoldResult, ...] = field(default=())
     n_folds: int | None = None
     leak: Leak | None = None
@@ -215,17 +216,15 @@ class Summary:
         """The paired interval of `savings`."""
         return self.baselines[0].savings_interval
 
-    @cached_property
-    def rules(self) -> Any:
+    @property
+    def rules(self) -> Rules | None:
         """The model's rules, or None if it has none."""
-        tree = decider(self.model)
-        return tree.rules() if hasattr(tree, "rules") else None
+        return None if (found := find_rules(self.model)) is None else found.rules
 
     @property
     def n_rules(self) -> int | None:
         """The number of rules, or None if the model has none."""
-        tree = decider(self.model)
-        return int(tree.get_n_leaves()) if hasattr(tree, "rules") else None
+        return None if (found := find_rules(self.model)) is None else found.n_rules
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""

@@ -15,7 +15,7 @@ _BITS = (None, 6, 3)
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class Tallied:
     """Sets of alike rows.
 
     Attributes
@@ -45,7 +45,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.grouped = False
-        self._parts: list[Cells] = []
+        self._parts: list[Tallied] = []
         self._groups: dict[Any, int] = {}
 
     def add(
@@ -73,7 +73,7 @@ class Tally:
         if not len(rows):
             return
         choices = np.column_stack(decided)[rows]
-        self._append(Cells(actual[rows], choices, group, units[rows], weights[rows], row_costs))
+        self._append(Tallied(actual[rows], choices, group, units[rows], weights[rows], row_costs))
 
     def absorb(self, other: "Tally") -> None:
         """Add all that another tally holds, and leave that one as it is."""
@@ -85,7 +85,7 @@ class Tally:
         self.grouped = True
         return np.array([self._groups.setdefault(x, len(self._groups)) for x in groups], np.intp)
 
-    def _append(self, cells: Cells) -> None:
+    def _append(self, cells: Tallied) -> None:
         self._parts.append(cells)
         if sum(map(len, self._parts[1:])) > max(MAX_CELLS, len(self._parts[0])):
             self.cells()
@@ -93,10 +93,12 @@ class Tally:
     def __bool__(self) -> bool:
         return bool(self._parts)
 
-    def cells(self) -> Cells:
+    def cells(self) -> Tallied:
         """Return all that has been added."""
-        names = [field.name for field in fields(Cells)]
-        cells = Cells(*(np.concatenate([getattr(p, name) for p in self._parts]) for name in names))
+        names = [field.name for field in fields(Tallied)]
+        cells = Tallied(
+            *(np.concatenate([getattr(p, name) for p in self._parts]) for name in names)
+        )
         for bits in _BITS:
             cells = _merge(cells, bits)
             if len(cells) <= MAX_CELLS:
@@ -105,7 +107,7 @@ class Tally:
         return cells
 
 
-def _merge(cells: Cells, bits: int | None) -> Cells:
+def _merge(cells: Tallied, bits: int | None) -> Tallied:
     keys = [cells.actual, *cells.decided.T, cells.group]
     for values in (cells.weight / cells.units, *cells.row_costs.T):
         if values.min() < values.max():
@@ -123,7 +125,7 @@ def _merge(cells: Cells, bits: int | None) -> Cells:
         # As a correction, so that equal costs stay exactly equal.
         merged += np.bincount(cell, cells.weight * (values - merged[cell])) / weight
     units = np.bincount(cell, cells.units).astype(np.float64)
-    return Cells(
+    return Tallied(
         cells.actual[first], cells.decided[first], cells.group[first], units, weight, row_costs
     )
 

@@ -14,7 +14,7 @@ from costhull.decisions import check_priors, prior_weights
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class Paired:
     """For each row, its row and column in `costs` and its weight."""
 
     costs: CostMatrix
@@ -25,7 +25,7 @@ class Outcomes:
 
 def read_outcomes(
     y: ColumnLike, decisions: ColumnLike, costs: CostsLike, sample_weight: ColumnLike | None
-) -> Outcomes:
+) -> Paired:
     """Check the rows, and find each in the costs."""
     classes, codes = encode_labels(y)
     chosen, chosen_codes = encode_labels(decisions, "The decision")
@@ -49,7 +49,7 @@ def read_outcomes(
     rows = np.array([matrix.classes.index(label) for label in classes])
     columns = find_decisions(chosen, matrix.decisions)
     weights = check_weights(sample_weight, len(codes))
-    return Outcomes(matrix, rows[codes], columns[chosen_codes], weights)
+    return Paired(matrix, rows[codes], columns[chosen_codes], weights)
 
 
 def find_classes(labels: Sequence[Label], classes: Sequence[Label]) -> Ints:

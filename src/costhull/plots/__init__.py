@@ -1,6 +1,6 @@
 """One Display per figure. Matplotlib is imported only when one is drawn."""
 
-from costhull.plots._branches import Branch, branch_conditions, outline
+from costhull.plots._branches import branch_conditions, outline
 from costhull.plots._cobweb import CobwebDisplay
 from costhull.plots._cost_curve import CostCurveDisplay
 from costhull.plots._diagnostics import ReliabilityDisplay, SizeCurveDisplay
@@ -9,22 +9,30 @@ from costhull.plots._lattice import LatticeDisplay
 from costhull.plots._matrix import MatrixDisplay
 from costhull.plots._regions import DecisionRegionDisplay
 from costhull.plots._roc import ROCHullDisplay
-from costhull.plots._style import colours
+from costhull.plots._style import GREY, INK, colours, frame, legend, name, series
+from costhull.plots._training_costs import ECRCurveDisplay, TrainingCostTableDisplay
 from costhull.plots._tree import TreeDisplay
 
 __all__ = [
-    "Branch",
+    "GREY",
+    "INK",
     "CobwebDisplay",
     "CostCurveDisplay",
     "DecisionRegionDisplay",
     "Display",
+    "ECRCurveDisplay",
     "LatticeDisplay",
     "MatrixDisplay",
     "ROCHullDisplay",
     "ReliabilityDisplay",
     "SizeCurveDisplay",
+    "TrainingCostTableDisplay",
     "TreeDisplay",
     "branch_conditions",
     "colours",
+    "frame",
+    "legend",
+    "name",
     "outline",
+    "series",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from costhull._types import Bools, Floats
 from costhull.decisions import are_few
-from costhull.estimators._tree import CostTreeClassifier
+from costhull.model import RuleModel
 from costhull.tree import Condition, Rule, Schema, Tree
 
 
@@ -67,17 +67,17 @@ def branch_conditions(
     return texts
 
 
-def outline(model: CostTreeClassifier, most_ends: int, most_depth: int = 40) -> list[Branch]:
+def outline(model: RuleModel, most_ends: int, most_depth: int = 40) -> list[Branch]:
     """List the tree from the top, opening the splits with the most rows first."""
-    tree, rules = model.tree_, {rule.node: rule for rule in model.rules()}
+    tree, rules = model.tree, {rule.node: rule for rule in model.rules}
     rows, few = tree.counts.sum(axis=1), are_few(tree.rows)
     below = np.isin(np.arange(tree.n_nodes), list(rules)).astype(np.intp)
     for parents, left, right in tree.levels(upward=True):
         below[parents] += below[left] + below[right]
 
     # The last column takes the leaves whose decision depends on an amount.
-    choices = np.eye(len(model.costs_.decisions) + 1)[
-        model._fitted_labelling.decision[tree.leaves], :-1
+    choices = np.eye(len(model.policy.costs.decisions) + 1)[
+        model.labelling.decision[tree.leaves], :-1
     ]
     decided = tree.sum_up(choices * rows[tree.leaves, None])
 
@@ -89,7 +89,7 @@ def outline(model: CostTreeClassifier, most_ends: int, most_depth: int = 40) -> 
             for child in (int(tree.left[node]), int(tree.left[node]) + 1):
                 heapq.heappush(queue, (-float(rows[child]), child, depth + 1))
 
-    texts = branch_conditions(tree, model._schema, opened) | {0: "All rows"}
+    texts = branch_conditions(tree, model.schema, opened) | {0: "All rows"}
     lines, pending = [], [(0, 0)]
     while pending:
         node, depth = pending.pop()

@@ -8,9 +8,10 @@ import numpy as np
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, Label, TableLike
 from costhull.costs import as_costs
+from costhull.model import find_fitted
 from costhull.plots._display import Display
 from costhull.plots._style import MOST_SERIES
-from costhull.roc import ROCHull, by_name, dear_class, read_rows, rule_probabilities, scored_class
+from costhull.roc import ROCHull, by_name, dear_class, read_rows, scored_class
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,8 +69,8 @@ class HullDisplay(Display):
         for name, model in named.items():
             if not cls._scores:
                 predictions[name] = model.predict(X)
-            elif (proba := rule_probabilities(model, X)) is not None:
-                predictions[name] = proba
+            elif (fitted := find_fitted(model)) is not None and fitted.rules is not None:
+                predictions[name] = fitted.deciding_proba(X)
             elif hasattr(model, "predict_proba"):
                 predictions[name] = model.predict_proba(X)
             elif hasattr(model, "decision_function"):

@@ -9,6 +9,7 @@ from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, format_number
 from costhull.metrics import Confusion
+from costhull.model import Classifier
 from costhull.plots._display import Display
 from costhull.plots._style import GREY, INK, literal, name, short
 
@@ -81,7 +82,7 @@ class MatrixDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: Classifier,
         X: TableLike,
         y: ColumnLike,
         *,

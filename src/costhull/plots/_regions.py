@@ -9,9 +9,9 @@ from costhull._errors import InputError, listing
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, fixed_values
+from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
 from costhull.plots._style import INK, colours, legend, literal, name, short
-from costhull.roc import rule_probabilities
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,22 +70,20 @@ class DecisionRegionDisplay(Display):
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: Classifier,
         X: TableLike = None,
         *,
         sample_weight: ColumnLike | None = None,
         ax: "Axes | None" = None,
     ) -> Self:
         """Draw the regions by which a fitted costhull model decides, and where X's rows fall."""
-        if not hasattr(type(model), "_fitted_policy"):
+        if (fitted := find_fitted(model)) is None:
             raise InputError(
-                f"A {type(model).__name__} has no costs. Use "
+                f"A {type(model).__name__} has no costs, or is not fitted. Use "
                 "DecisionRegionDisplay(costs, model.predict_proba(X)).plot()."
             )
-        proba = None if X is None else rule_probabilities(model, X)
-        if X is not None and proba is None:
-            proba = model.predict_proba(X)
-        return cls(model._fitted_policy.deciding_costs, proba, sample_weight=sample_weight).plot(ax)
+        proba = None if X is None else fitted.deciding_proba(X)
+        return cls(fitted.policy.deciding_costs, proba, sample_weight=sample_weight).plot(ax)
 
     def _size(self) -> tuple[float, float]:
         return 5.4, 5.2 + 0.2 * (len(self.regions) // 2)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
-from costhull.files import printable
+from costhull.output import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,8 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._types import Floats
 from costhull.costs import CostMatrix
-from costhull.estimators._training_costs_table import TrainingCostTable, like, log_distance, regrets
+from costhull.estimators.search import TrainingCostTable, like, log_distance, regrets
+from costhull.model import require_fitted
 from costhull.plots._display import Display
 from costhull.plots._style import GREY, INK, frame, legend, name, series
 
@@ -65,7 +66,7 @@ class ECRCurveDisplay(Display):
         if evaluation is not None:
             return cls._of_table(table, evaluation)
         title, default = "the true costs", search.default_index_
-        by_row = search.costs_.columns or search._held_out.row_costs is not None
+        by_row = search.costs_.columns or require_fitted(search, "This figure").on_row_costs
         marked = [default] if by_row or default in _having(table, search.costs_) else []
         display = cls(table, {title: search.cv_results_["mean_cost"]}, {title: marked})
         display._ringed = "the default, with the true costs"

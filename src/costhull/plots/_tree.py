@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from costhull._errors import InputError
 from costhull._types import Label
 from costhull.decisions import FEWEST_ROWS
-from costhull.estimators._tree import CostTreeClassifier
+from costhull.model import Classifier, require_rules
 from costhull.plots._branches import Branch, outline
 from costhull.plots._display import Display
 from costhull.plots._style import FAINT, GREY, INK, colours, literal, name, short
@@ -36,14 +35,13 @@ class TreeDisplay(Display):
         self.branches, self.decisions = branches, decisions
 
     @classmethod
-    def from_estimator(cls, model: Any, *, max_rules: int = 20, ax: "Axes | None" = None) -> Self:
-        """Draw a fitted `CostTreeClassifier`, folding its smallest branches past `max_rules`."""
-        if not isinstance(model, CostTreeClassifier):
-            raise InputError(
-                f"TreeDisplay draws a fitted CostTreeClassifier, not a {type(model).__name__}."
-            )
-        decisions = model.costs_.decisions
-        return cls(outline(model, check_count(max_rules, "max_rules", 1, 1000)), decisions).plot(ax)
+    def from_estimator(
+        cls, model: Classifier, *, max_rules: int = 20, ax: "Axes | None" = None
+    ) -> Self:
+        """Draw a fitted model's tree, folding its smallest branches past `max_rules`."""
+        rules = require_rules(model, "TreeDisplay")
+        decisions = rules.policy.costs.decisions
+        return cls(outline(rules, check_count(max_rules, "max_rules", 1, 1000)), decisions).plot(ax)
 
     def _columns(self) -> tuple[float, float, float]:
         """Return where the counts of rows end, where the decisions start, and the width."""

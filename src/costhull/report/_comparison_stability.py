@@ -6,7 +6,7 @@ import numpy as np
 
 from costhull.costs import format_number
 from costhull.evaluation.comparison import RuleStability, Stability
-from costhull.report._layout import grid, label_text, paragraph, percent
+from costhull.output import grid, label_text, paragraph, percent
 
 # The shares of the rows that may change their decision.
 SHARES = (0.0, 0.01, 0.05)

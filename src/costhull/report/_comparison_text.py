@@ -8,8 +8,8 @@ from costhull._errors import listing, quote
 from costhull._types import Label
 from costhull.costs import format_number
 from costhull.evaluation.comparison import BASELINE, CLEAR, Comparison, Contest
+from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural, span
 from costhull.report._costs_text import costs_text
-from costhull.report._layout import amounts_like, grid, label_text, paragraph, percent, plural, span
 from costhull.roc import ROCHull
 
 _MOST_ROWS = 25

@@ -12,8 +12,7 @@ from costhull._errors import listing, quote
 from costhull._types import Floats
 from costhull.costs import CostMatrix, format_number
 from costhull.decisions import least_cost
-from costhull.files import printable
-from costhull.report._layout import WIDTH, grid, label_text, paragraph
+from costhull.output import WIDTH, grid, label_text, paragraph, printable
 
 _MOST_SENTENCES = 12
 _LONG_NUMBER = re.compile(r"(?<![\w`.])[0-9]+\.[0-9]{11,}(e[-+][0-9]+)?")

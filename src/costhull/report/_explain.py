@@ -7,8 +7,8 @@ import polars as pl
 
 from costhull._types import Bools, Floats, Ints, TableLike
 from costhull.costs import format_number, match_labels, read_amounts
-from costhull.decisions import Decisions, Policy, expected_costs
-from costhull.files.exports import Ruleset, find_ruleset
+from costhull.decisions import Decisions, expected_costs
+from costhull.model import Classifier, require_fitted
 from costhull.report._explain_rules import figures, rule_reasons, texts
 from costhull.tree import plain
 
@@ -20,10 +20,9 @@ _TIE = 1e-9
 class Explainer:
     """Explains a fitted model's decisions, one batch of rows after another."""
 
-    def __init__(self, model: Any) -> None:
-        self.model = model
-        self.policy: Policy = model._fitted_policy
-        self.ruleset: Ruleset | None = find_ruleset(model)
+    def __init__(self, model: Classifier) -> None:
+        self.fitted = require_fitted(model, "An explanation")
+        self.policy, self.ruleset = self.fitted.policy, self.fitted.rules
         self.names = texts([plain(label) for label in self.policy.costs.decisions])
 
     def __call__(self, X: TableLike, decisions: Decisions, capacity: Any = None) -> pl.DataFrame:
@@ -32,7 +31,8 @@ class Explainer:
         The runner-up is the cheapest of the other decisions, and its cost is the expected one.
         """
         chosen, rows = decisions.index, np.arange(len(decisions.index))
-        free = chosen if capacity is None else self.model.decide(X).index
+        free = chosen if capacity is None else self.fitted.decide(X).index
+        X = self.fitted.prepare(X)
         others = decisions.expected_costs.copy()
         others[rows, chosen] = np.inf
         runner_up = others.argmin(axis=1)
@@ -97,8 +97,7 @@ class Explainer:
             return f"{start} the decisions were tuned on held-out rows."
         if cause == 1:
             return f"{start} {self._prices(cheapest, chosen)}."
-        grown = self.ruleset.grown if self.ruleset else None
-        limits = [name for name in ("min_saving", "max_rules") if getattr(grown, name, None)]
+        limits = [k for k, v in vars(self.ruleset.limits).items() if v] if self.ruleset else []
         return f"{start} {' or '.join(limits)} merged this row into a simpler rule."
 
     def _prices(self, cheapest: int, chosen: int) -> str:

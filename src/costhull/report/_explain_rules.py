@@ -14,8 +14,8 @@ import polars as pl
 from costhull._errors import quote
 from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import format_number, read_amounts
-from costhull.files import printable
-from costhull.files.exports import Ruleset
+from costhull.model import RuleModel
+from costhull.output import printable
 from costhull.tree import OTHER, Choice, Condition, Rule, Source, plain
 
 # A cell's state is 0 if its condition's own words fit it, 1 if it is missing, and else 2 more
@@ -40,7 +40,7 @@ def figures(values: Floats, digits: int | None = None) -> pl.Series:
     return numbers.cast(pl.String).str.strip_suffix(".0")
 
 
-def rule_reasons(ruleset: Ruleset, X: TableLike) -> pl.Series:
+def rule_reasons(ruleset: RuleModel, X: TableLike) -> pl.Series:
     """Return, for each row, its rule's conditions and any amount that chose among decisions."""
     indices, cells = ruleset.rule_indices(X), _Cells(ruleset, X)
     costs = ruleset.policy.costs
@@ -78,7 +78,7 @@ class _Phrases:
 class _Cells:
     """The state of each cell in the columns that the rules test."""
 
-    def __init__(self, ruleset: Ruleset, X: TableLike) -> None:
+    def __init__(self, ruleset: RuleModel, X: TableLike) -> None:
         source, schema = Source(X), ruleset.schema
         where = dict(zip(schema.kinds, schema.locate(source, "the model"), strict=True))
         self.states: dict[str, Ints] = {}

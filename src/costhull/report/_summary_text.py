@@ -7,9 +7,7 @@ from typing import Any
 from costhull._errors import listing, quote
 from costhull.costs import format_number
 from costhull.evaluation import Baseline, Summary
-from costhull.files import printable
-from costhull.report._costs_text import costs_text
-from costhull.report._layout import (
+from costhull.output import (
     WIDTH,
     amounts_like,
     grid,
@@ -17,9 +15,11 @@ from costhull.report._layout import (
     paragraph,
     percent,
     plural,
+    printable,
     share_cells,
     span,
 )
+from costhull.report._costs_text import costs_text
 
 MOST_RULES = 20
 _MOST_CLASSES = 30
@@ -71,9 +71,8 @@ def _subject(summary: Summary) -> str:
 
 
 def _rules(summary: Summary, most: int) -> str:
-    if summary.n_rules is None or most == 0:
+    if most == 0 or (rules := summary.rules) is None:
         return ""
-    rules = summary.rules
     shown = sorted(sorted(rules, key=lambda rule: -rule.rows)[:most], key=lambda rule: rule.number)
     heading = plural(len(rules), "rule")
     if len(shown) < len(rules):

@@ -6,20 +6,16 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import quote
-from costhull.estimators._training_costs import TrainingCostSearchCV
+from costhull.estimators.search import TrainingCostSearchCV, taught_weights
+from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural
 from costhull.report._costs_text import costs_text
-from costhull.report._layout import amounts_like, grid, label_text, paragraph, percent, plural
 
 MOST_CANDIDATES = 20
 
 
 def search_dict(search: TrainingCostSearchCV) -> dict[str, Any]:
     """Return what `tune-costs --json` prints."""
-    results, table, classes = search.cv_results_, search.table_.to_dict(), search._policy().classes
-    taught = {
-        x.name: None if x.weights is None else dict(zip(classes, x.weights.tolist(), strict=True))
-        for x in search._lessons
-    }
+    results, table, taught = search.cv_results_, search.table_.to_dict(), taught_weights(search)
     candidates = [
         {key: np.asarray(column)[at].item() for key, column in results.items()}
         for at in range(len(results["mean_cost"]))

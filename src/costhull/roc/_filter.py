@@ -12,7 +12,7 @@ import numpy as np
 from costhull._progress import track
 from costhull._types import Floats
 from costhull.roc._screens import find_mixtures, find_winners
-from costhull.roc._solver import INF, Programme
+from costhull.roc._solver import INF, LinearProgramme
 from costhull.roc._space import TOLERANCE
 
 Mixture = dict[int, float]
@@ -39,7 +39,7 @@ class Frontier:
         d = points.shape[1]
         self.points = points[:0]
         self._floor = np.full(d, -INF)
-        self._programme = Programme([*self._floor, 1], np.ones(d + 1))
+        self._programme = LinearProgramme([*self._floor, 1], np.ones(d + 1))
         self._programme.add_columns(np.append(-np.ones(d), 0)[:, None], cost=1, lower=-INF)
         self.add(points)
 

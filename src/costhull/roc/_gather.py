@@ -7,8 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Floats, Label, TableLike
-from costhull.decisions import named_class
-from costhull.decisions._probabilities import are_probabilities
+from costhull.decisions import are_probabilities, named_class
 from costhull.metrics import Confusion
 from costhull.roc._curves import ROCCurve
 from costhull.roc._reading import (
@@ -19,7 +18,7 @@ from costhull.roc._reading import (
     read_scores,
     warn_absent,
 )
-from costhull.roc._sources import Fixed, Leaves, Probabilities, Ranking, Source, sample_weights
+from costhull.roc._sources import Contender, Fixed, Leaves, Probabilities, Ranking, sample_weights
 from costhull.roc._space import Space, check_count, first_unsorted, make_rng
 from costhull.roc._tree_hull import TreeHull
 
@@ -33,7 +32,7 @@ class Gathered:
 
     space: Space
     class_counts: Floats
-    sources: dict[Label, Source]
+    sources: dict[Label, Contender]
 
 
 def gather_confusions(confusions: Mapping[Label, Confusion], positive: Label | None) -> Gathered:
@@ -64,7 +63,7 @@ def gather_scores(
     warn_absent(absent)
     space = Space(labels, space.decisions, absent, first_unsorted(x for *_, x in read.values()))
     weights = _sample(space, class_counts, len(scores), n_costs, random_state)
-    sources: dict[Label, Source] = {}
+    sources: dict[Label, Contender] = {}
     for name, (values, lacking, _) in read.items():
         if values.ndim == 1 and named_class(scores[name], labels) == 0:
             values = 1 - values if are_probabilities(values) else -values
@@ -109,7 +108,7 @@ def gather_trees(
     space = Space(labels, labels, absent, first_unsorted([first.classes]))
     class_counts = np.mean([tree.counts.sum(axis=0)[columns] for tree in trees.values()], axis=0)
     weights = _sample(space, class_counts, len(trees), n_costs, random_state)
-    sources: dict[Label, Source] = {}
+    sources: dict[Label, Contender] = {}
     for name, tree in trees.items():
         proba = tree.proba[:, columns]
         proba = as_probabilities(name, proba) if absent else proba

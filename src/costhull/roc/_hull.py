@@ -15,7 +15,7 @@ from costhull.roc._filter import filter_points
 from costhull.roc._gather import Gathered, gather_confusions, gather_scores, gather_trees
 from costhull.roc._order import Cobweb, Lattice, build_lattice, no_worse
 from costhull.roc._plane import filter_plane
-from costhull.roc._points import Certificate, Choice, OperatingPoint
+from costhull.roc._points import Certificate, Cheapest, OperatingPoint
 from costhull.roc._reading import by_name, count_decisions, read_confusion, read_rows, scored_class
 from costhull.roc._sources import Leaves, Probabilities, Ranking
 from costhull.roc._space import TOLERANCE, Space, check_count, make_rng, mean_costs
@@ -225,7 +225,7 @@ class ROCHull:
             )
         return own
 
-    def best(self, costs: CostsLike, priors: Any = None) -> Choice:
+    def best(self, costs: CostsLike, priors: Any = None) -> Cheapest:
         """Return the cheapest operating point, and its cost per row at the class shares `priors`.
 
         Scores offer every threshold, or beyond two classes their decisions under these costs and
@@ -242,7 +242,7 @@ class ROCHull:
         at = min(
             tied, key=lambda at: (id(offers[at]) not in kept, offers[at].name not in self.kept)
         )
-        return Choice(**vars(offers[at]), cost=float(prices[at]))
+        return Cheapest(**vars(offers[at]), cost=float(prices[at]))
 
     def volume(self, n_draws: int = 20_000, *, random_state: int | None = 0) -> Volume:
         """Return the volume under the ROC surface: the share of all classifiers that it beats.

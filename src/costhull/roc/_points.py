@@ -45,7 +45,7 @@ class OperatingPoint:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Choice(OperatingPoint):
+class Cheapest(OperatingPoint):
     """The operating point to use under some costs, and its `cost` per row."""
 
     cost: float

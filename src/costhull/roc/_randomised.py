@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 
 from costhull._errors import InputError
 from costhull._types import Bools, Floats
-from costhull.roc._solver import INF, Programme
+from costhull.roc._solver import INF, LinearProgramme
 
 MAX_SIZE = 5_000_000
 # A tree with no more leaves than this has every move from the start.
@@ -59,7 +59,7 @@ class _Labels:
         self.allowed: Bools = np.eye(c, dtype=bool)[self.start]
         given = (self.mass.T @ self.allowed).ravel()
         floor = np.full(len(question.upper), -INF)
-        self.programme = Programme([*given, *floor], [*given, *question.upper])
+        self.programme = LinearProgramme([*given, *floor], [*given, *question.upper])
         # The primal simplex, since new moves and new objectives leave the basis feasible.
         self.programme.highs.setOptionValue("simplex_strategy", 4)
         self.programme.add_columns(np.vstack([n * np.eye(c * c), question.on_rates]), lower=-INF)

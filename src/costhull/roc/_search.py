@@ -39,7 +39,7 @@ class Ray:
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class ErrorProfile:
     """The share of a class's mistakes that would have to move, averaged over the classes."""
 
     wanted: Floats

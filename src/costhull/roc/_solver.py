@@ -22,7 +22,7 @@ _OPTIONS: dict[str, bool | int | float | str] = {
 }
 
 
-class Programme:
+class LinearProgramme:
     """Minimise `cost @ x` subject to `lower <= matrix @ x <= upper` and bounds on x."""
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:

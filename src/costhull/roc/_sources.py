@@ -15,7 +15,7 @@ from costhull.roc._points import OperatingPoint
 from costhull.roc._space import Space, tally
 
 
-class Source(Protocol):
+class Contender(Protocol):
     """One classifier."""
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 
 from costhull._types import Floats
 from costhull.roc._plane import lower_hull
-from costhull.roc._solver import INF, Programme
+from costhull.roc._solver import INF, LinearProgramme
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def regret_bounds(probes: Floats, costs: Floats, targets: Floats, reached: Float
     each of `targets`, then any sum of targets that fits under a probe bounds its cost from below.
     """
     floor = np.full(probes.shape[1], -INF)
-    programme = Programme(floor, probes[0])
+    programme = LinearProgramme(floor, probes[0])
     programme.add_columns(targets.T, cost=-reached)
     lowest = []
     for probe in probes:

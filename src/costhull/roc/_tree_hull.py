@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +13,11 @@ from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, T
 from costhull.costs import match_labels, square_values
 from costhull.decisions import least_cost, shift_priors
 from costhull.metrics import Confusion
+from costhull.model import Classifier, OneTree, require_fitted
 from costhull.roc import _randomised, _search
 from costhull.roc._curves import ROCCurve
 from costhull.roc._labelling import Labelling, Reach
 from costhull.roc._reading import positive_last
-from costhull.roc._ruled import pooled_nodes
 from costhull.roc._space import (
     TOLERANCE,
     Space,
@@ -29,17 +29,7 @@ from costhull.roc._space import (
     rates_of,
 )
 from costhull.roc._vertices import MAX_VERTICES, list_vertices
-
-
-class FittedTree(Protocol):
-    """What is needed of a model: `tree_` has `leaves` (node ids) and `counts` (nodes, classes)."""
-
-    classes_: Array
-    tree_: Any
-    node_proba_: Floats
-
-    def apply(self, X: TableLike) -> Ints:
-        """Return each row's leaf, as a node id."""
+from costhull.tree import pool
 
 
 class TreeHull:
@@ -49,7 +39,7 @@ class TreeHull:
 
     Parameters
     ----------
-    model : a fitted `CostTreeClassifier`. Its costs, priors and constraints play no part, except
+    model : a fitted model that has rules. Its costs, priors and constraints play no part, except
         that the splits which `max_rules` or `min_saving` gave up under them stay given up.
     X, y, sample_weight : the rows that give the results. Without them the training rows do, and
         flatter the tree.
@@ -68,27 +58,30 @@ class TreeHull:
 
     def __init__(
         self,
-        model: FittedTree,
+        model: Classifier,
         X: TableLike = None,
         y: ColumnLike | None = None,
         *,
         sample_weight: ColumnLike | None = None,
         raw: bool = False,
     ) -> None:
-        if not hasattr(model, "node_proba_"):
+        fitted = require_fitted(model, "A tree's hull")
+        grown = fitted.forecaster if fitted.rules is None else fitted.rules.grown
+        if not isinstance(grown, OneTree):
             raise InputError(
                 f"A tree's hull needs a fitted CostTreeClassifier, which this "
-                f"{type(model).__name__} is not. Fit it, or pass another model's probabilities "
-                "to ROCHull.from_scores."
+                f"{type(model).__name__} is not. Pass another model's probabilities to "
+                "ROCHull.from_scores."
             )
         if (X is None) != (y is None) or (sample_weight is not None and y is None):
             raise InputError("Give both X and y to measure on new rows, or neither.")
-        proba, owner = pooled_nodes(model)
-        leaves = np.array(list(dict.fromkeys(owner[model.tree_.leaves].tolist())))
-        training = np.asarray(model.tree_.counts, dtype=np.float64)[leaves]
+        stops = np.empty(0, np.intp) if fitted.rules is None else fitted.rules.labelling.stops
+        proba, owner = pool(grown.tree, grown.node_proba, stops)
+        leaves = np.array(list(dict.fromkeys(owner[grown.tree.leaves].tolist())))
+        training = np.asarray(grown.tree.counts, dtype=np.float64)[leaves]
         self._fill(model.classes_.tolist(), leaves, training, None if raw else proba[leaves])
         if y is not None:
-            self.counts = self._count(owner[model.apply(X)], y, sample_weight)
+            self.counts = self._count(owner[grown.apply(fitted.prepare(X))], y, sample_weight)
 
     @classmethod
     def from_counts(cls, counts: ArrayLike, classes: Sequence[Label] | None = None) -> Self:
@@ -269,7 +262,7 @@ class TreeHull:
         c = len(self.classes)
         same_class = np.kron(np.eye(c), np.ones((c - 1, c - 1))).astype(np.float64)
         parts = wanted[self._space.errors]
-        return self._steer(_search.Profile(wanted), parts, same_class, cells, randomised)
+        return self._steer(_search.ErrorProfile(wanted), parts, same_class, cells, randomised)
 
     def _steer(
         self, aim: _search.Aim, parts: Floats, wholes: Floats, cells: Floats, randomised: bool

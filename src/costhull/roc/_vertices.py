@@ -9,7 +9,7 @@ import numpy as np
 
 from costhull._errors import InputError
 from costhull._types import Floats, Ints
-from costhull.roc._solver import INF, Programme
+from costhull.roc._solver import INF, LinearProgramme
 from costhull.roc._space import TOLERANCE
 
 MAX_VERTICES = 100_000
@@ -72,7 +72,7 @@ class _Search:
     def __init__(self, proba: Floats, any_costs: bool, limit: int) -> None:
         self.proba, self.limit = proba, limit
         self.c = c = proba.shape[1]
-        self.programme = Programme([], [])
+        self.programme = LinearProgramme([], [])
         off = 1 - np.eye(c).ravel()
         self.programme.add_columns(np.zeros((0, c * c)), lower=-off * any_costs, upper=off)
         self.programme.add_columns(np.zeros((0, 1)), cost=-1, lower=-INF, upper=1)

@@ -7,7 +7,7 @@ from costhull.studies._data import (
     load_datasets,
     one_against_the_rest,
 )
-from costhull.studies._matrices import SCHEMES, random_costs
+from costhull.studies._matrices import random_costs
 from costhull.studies._methods import run_methods
 from costhull.studies._methods_report import report_methods
 from costhull.studies._results import Results
@@ -16,7 +16,6 @@ from costhull.studies._training_report import report_training_costs
 
 __all__ = [
     "METHODS_TABLES",
-    "SCHEMES",
     "TRAINING_TABLES",
     "Dataset",
     "Results",

@@ -14,8 +14,9 @@ from costhull._inputs import encode_labels
 from costhull._progress import track
 from costhull._types import Bools, Floats, Ints
 from costhull.costs import match_labels
-from costhull.estimators._tree import CostTreeClassifier
-from costhull.files import read_table
+from costhull.data.formats import read_table
+from costhull.estimators import CostTreeClassifier
+from costhull.model import require_rules
 
 _ENDINGS = (".csv.gz", ".csv", ".parquet", ".arff")
 
@@ -45,7 +46,9 @@ class Dataset:
         kinds = {}
         if X.width:
             # A tree that does not grow still tells the columns' kinds, and spots identifiers.
-            kinds = CostTreeClassifier(smoothing="none", max_depth=0).fit(X, codes)._schema.kinds
+            kinds = require_rules(
+                CostTreeClassifier(smoothing="none", max_depth=0).fit(X, codes), "A study"
+            ).schema.kinds
         X = X[[column for column, kind in kinds.items() if kind != "ignored"]]
         if not X.width:
             raise InputError(f"{name} has no column to learn from, besides the classes.")
@@ -69,7 +72,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """Where a table is found, and how its columns and classes are meant.
 
     Attributes
@@ -87,21 +90,21 @@ class Source:
 
 
 METHODS_TABLES = {
-    "monks2": Source(("monks2_train", "monks2_test"), ("monks-problems-2", 1, 601), numbers=()),
-    "tae": Source(("tae",), ("tae", 1, 151), numbers=("Class_size",)),
-    "car": Source(("car",), ("car", 3, 1728), numbers=()),
-    "drug200": Source(("drug200",), None),
+    "monks2": Origin(("monks2_train", "monks2_test"), ("monks-problems-2", 1, 601), numbers=()),
+    "tae": Origin(("tae",), ("tae", 1, 151), numbers=("Class_size",)),
+    "car": Origin(("car",), ("car", 3, 1728), numbers=()),
+    "drug200": Origin(("drug200",), None),
 }
 TRAINING_TABLES = {
-    "Cover-Type": Source(("covertype",), ("covertype", 4, 581_012), None, ("Lodgepole Pine", "2")),
-    "Adult": Source(("adult",), ("adult", 2, 48_842), positive=(">50K",)),
-    "Letter-Vowel": Source(("letter",), ("letter", 1, 20_000), positive=tuple("AEIOU")),
-    "Mushroom": Source(("mushroom",), ("mushroom", 1, 8124), positive=("p",)),
-    "Splice-Junction": Source(("splice",), ("splice", 1, 3190), positive=("EI",)),
+    "Cover-Type": Origin(("covertype",), ("covertype", 4, 581_012), None, ("Lodgepole Pine", "2")),
+    "Adult": Origin(("adult",), ("adult", 2, 48_842), positive=(">50K",)),
+    "Letter-Vowel": Origin(("letter",), ("letter", 1, 20_000), positive=tuple("AEIOU")),
+    "Mushroom": Origin(("mushroom",), ("mushroom", 1, 8124), positive=("p",)),
+    "Splice-Junction": Origin(("splice",), ("splice", 1, 3190), positive=("EI",)),
 }
 
 
-def load_datasets(sources: dict[str, Source], folder: str | None) -> list[Dataset]:
+def load_datasets(sources: dict[str, Origin], folder: str | None) -> list[Dataset]:
     """Read the tables from `folder`, or download them if that is None."""
     if folder is not None and not Path(folder).is_dir():
         raise InputError(f"--data is {quote(folder)}, which is not a folder.")
@@ -155,7 +158,7 @@ def _read(folder: Path, stem: str) -> pl.DataFrame:
     )
 
 
-def _download(name: str, source: Source) -> list[pl.DataFrame]:
+def _download(name: str, source: Origin) -> list[pl.DataFrame]:
     from sklearn import datasets
 
     assert source.openml is not None

@@ -11,7 +11,7 @@ from costhull._errors import InputError
 from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix
 from costhull.decisions import least_cost
-from costhull.estimators._tree import CostTreeClassifier
+from costhull.estimators import CostTreeClassifier
 from costhull.studies._data import Dataset
 from costhull.studies._matrices import SCHEMES, random_costs
 from costhull.studies._results import run_jobs

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from costhull.plots._style import INK, frame, legend, name, series
-from costhull.report._layout import grid, label_text, paragraph
+from costhull.output import grid, label_text, paragraph
+from costhull.plots import INK, frame, legend, name, series
 from costhull.studies._methods import METHODS
 from costhull.studies._results import Results, change_percent, panels, plus_minus, with_intervals
 

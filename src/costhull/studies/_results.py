@@ -13,7 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from costhull._errors import CostHullWarning
 from costhull._progress import listening, track
-from costhull.files import atomic_write, write_table
+from costhull.output import atomic_write, write_table
 
 
 @dataclass(frozen=True, eq=False)

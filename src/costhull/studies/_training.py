@@ -12,8 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from costhull._errors import InputError, quote
 from costhull._types import Array, Bools, Floats, Ints
-from costhull.estimators._training_costs_table import ratio_costs, ratio_grid
-from costhull.estimators._tree import CostTreeClassifier
+from costhull.estimators import CostTreeClassifier
+from costhull.estimators.search import ratio_costs, ratio_grid
+from costhull.model import require_rules
 from costhull.studies._data import Dataset
 from costhull.studies._methods import count_at_nodes
 from costhull.studies._results import run_jobs
@@ -80,7 +81,7 @@ def _run(
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Tested:
     """A tree's labels, and the rows (2 parts, nodes, 2 classes) that end at each node.
 
     `sizes` are the nodes' training rows, if its leaves are to be counted.
@@ -124,7 +125,7 @@ class _Split:
     def parts(self) -> list[tuple[Floats, Ints]]:
         return [(self.dataset.X[rows], self.dataset.codes[rows]) for rows in self.rows]
 
-    def outcomes(self, ratios: list[str]) -> Iterator[tuple[str, str, Outcome]]:
+    def outcomes(self, ratios: list[str]) -> Iterator[tuple[str, str, Tested]]:
         """Yield each learner's outcome at each of its training ratios."""
         X, y = self.parts[0]
         kinds = {"categorical_features": self.dataset.categorical}
@@ -143,14 +144,20 @@ class _Split:
             model = clone(tree).set_params(random_state=seed, **kinds).fit(X, y)
             outcome = self._outcome(model)
             for ratio in ratios:
-                labels = model.with_costs(ratio_costs(ratio))._fitted_labelling.decision
+                labels = require_rules(
+                    model.with_costs(ratio_costs(ratio)), "A study"
+                ).labelling.decision
                 yield learner, ratio, replace(outcome, labels=labels)
 
-    def _outcome(self, model: CostTreeClassifier) -> Outcome:
+    def _outcome(self, model: CostTreeClassifier) -> Tested:
         counts = np.array([count_at_nodes(model, X, y) for X, y in self.parts[1:]])
-        return Outcome(model._fitted_labelling.decision, counts, model.tree_.counts.sum(axis=1))
+        return Tested(
+            require_rules(model, "A study").labelling.decision,
+            counts,
+            model.tree_.counts.sum(axis=1),
+        )
 
-    def _scikit_learn(self) -> Iterator[tuple[str, str, Outcome]]:
+    def _scikit_learn(self) -> Iterator[tuple[str, str, Tested]]:
         (X, y), *others = self.parts
         kept = np.sort(self.rng.permutation(len(y))[:MOST_SKLEARN_ROWS])
         tables = (X[kept], *(part for part, _ in others))
@@ -164,7 +171,7 @@ class _Split:
                 np.bincount(2 * tree.predict(part) + codes, minlength=4).reshape(2, 2)
                 for part, (_, codes) in zip(unseen, others, strict=True)
             ]
-            yield "scikit-learn", ratio, Outcome(np.arange(2), np.array(counts, dtype=np.float64))
+            yield "scikit-learn", ratio, Tested(np.arange(2), np.array(counts, dtype=np.float64))
 
 
 def resample(codes: Ints, ratio: str, grow: bool, rng: np.random.Generator) -> Ints:

@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from costhull.estimators._training_costs_table import TrainingCostTable
-from costhull.plots._style import GREY, INK, frame, legend, name, series
-from costhull.plots._training_costs import ECRCurveDisplay, TrainingCostTableDisplay
+from costhull.estimators.search import TrainingCostTable
+from costhull.plots import (
+    GREY,
+    INK,
+    ECRCurveDisplay,
+    TrainingCostTableDisplay,
+    frame,
+    legend,
+    name,
+    series,
+)
 from costhull.studies._results import panels
 
 _SHOWN_RATIOS = ["1:5", "1:1", "5:1"]

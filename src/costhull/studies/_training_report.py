@@ -5,9 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from costhull.estimators._training_costs_table import TrainingCostTable, ratio_costs
-from costhull.evaluation._training_costs import Savings, Strategies, savings_percent
-from costhull.report._layout import grid, label_text, paragraph
+from costhull.estimators.search import (
+    Savings,
+    Strategies,
+    TrainingCostTable,
+    ratio_costs,
+    savings_percent,
+)
+from costhull.output import grid, label_text, paragraph
 from costhull.studies._results import Results, change_percent, plus_minus, with_intervals
 from costhull.studies._training import CELLS, FEW_RATIOS, MOST_SKLEARN_ROWS
 from costhull.studies._training_figures import (

@@ -1,6 +1,6 @@
 """Trees of class counts: binning, growth, smoothing, pruning and rules."""
 
-from costhull.tree._amounts import AmountRules, Profile, amount_profiles
+from costhull.tree._amounts import Profile, amount_profiles
 from costhull.tree._binning import Binned, Bins, bin_table, check_size, settle
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._criteria import COST_BLIND, CRITERIA, Criterion, make_criterion
@@ -22,7 +22,7 @@ from costhull.tree._growth_kernel import NODE, Grower
 from costhull.tree._imitation import Lesson, imitate
 from costhull.tree._inference import (
     IDENTIFIER_SHARE,
-    Tally,
+    CategoryTally,
     check_rounding,
     choose_categories,
     count_categories,
@@ -33,10 +33,10 @@ from costhull.tree._inference import (
     judge_numbers,
     may_hold_identifiers,
 )
-from costhull.tree._labelling import Labelling, expected_rows, in_use, pool
+from costhull.tree._labelling import Labels, expected_rows, in_use, pool
 from costhull.tree._node_kernel import add_votes
-from costhull.tree._pruning import PRUNINGS, Pruning, make_pruning
-from costhull.tree._rules import Choice, Rule, Rules, list_rules, paths
+from costhull.tree._pruning import Pruning, make_pruning
+from costhull.tree._rules import Choice, Rule, Rules, list_rules
 from costhull.tree._schema import KINDS, MISSING, OTHER, Feature, Schema
 from costhull.tree._simplifying import node_regrets, simplify
 from costhull.tree._smoothing import (
@@ -60,11 +60,10 @@ __all__ = [
     "NODE",
     "OTHER",
     "PROFILE_POINTS",
-    "PRUNINGS",
     "STRENGTHS",
-    "AmountRules",
     "Binned",
     "Bins",
+    "CategoryTally",
     "Choice",
     "Condition",
     "Criterion",
@@ -72,7 +71,7 @@ __all__ = [
     "Feature",
     "Grower",
     "Grown",
-    "Labelling",
+    "Labels",
     "Lesson",
     "Piece",
     "Plan",
@@ -84,7 +83,6 @@ __all__ = [
     "Sample",
     "Schema",
     "Source",
-    "Tally",
     "Tree",
     "add_votes",
     "amount_profiles",
@@ -114,7 +112,6 @@ __all__ = [
     "node_masses",
     "node_probabilities",
     "node_regrets",
-    "paths",
     "plain",
     "pool",
     "settle",

@@ -31,7 +31,7 @@ _IDENTIFIER_NAME = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class CategoryTally:
     """The values of a column's rows of positive weight.
 
     Attributes
@@ -134,7 +134,7 @@ def judge_numbers(name: str, identifies: bool, counting: bool) -> Feature:
     return Feature(name, "number")
 
 
-def check_rounding(name: str, tally: Tally) -> None:
+def check_rounding(name: str, tally: CategoryTally) -> None:
     """Refuse integers that become one float, if they have rows enough for bins to part them."""
     first: dict[float, Any] = {}
     rows: dict[float, float] = defaultdict(float)
@@ -162,7 +162,7 @@ def _identifier(name: str, reason: str) -> Feature:
 
 def count_categories(
     name: str, column: Column, weights: Floats, declared: bool, counts: bool
-) -> Tally:
+) -> CategoryTally:
     """Count a column's values. If the weights are `counts`, a row stands for that many."""
     if column.kind == "mixed" and not declared:
         raise _mixed(name, column)
@@ -174,10 +174,10 @@ def count_categories(
     rows = sizes if counts else np.bincount(codes + 1, weights > 0, len(labels) + 1)[1:]
     used = np.flatnonzero(sizes)
     size_of, rows_of = ({labels[code]: float(x[code]) for code in used} for x in (sizes, rows))
-    return Tally(size_of, rows_of, len(used), float(rows.sum()), column.levels)
+    return CategoryTally(size_of, rows_of, len(used), float(rows.sum()), column.levels)
 
 
-def choose_categories(name: str, tally: Tally, declared: bool) -> Feature:
+def choose_categories(name: str, tally: CategoryTally, declared: bool) -> Feature:
     """Describe a column of categories, pooling those that are too rare or too many to keep."""
     found, rows, levels = tally.found, tally.rows, tally.levels
     if found == 0:

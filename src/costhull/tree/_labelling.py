@@ -41,7 +41,7 @@ def pool(tree: Tree, proba: Floats, stops: Ints) -> tuple[Floats, Ints]:
 
 
 @dataclass(frozen=True, eq=False)
-class Labelling:
+class Labels:
     """A tree's rules under some costs.
 
     Attributes

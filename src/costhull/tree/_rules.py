@@ -11,7 +11,7 @@ from costhull.costs import format_number
 from costhull.decisions import FEWEST_ROWS, Policy, are_few
 from costhull.tree._amounts import AmountRules
 from costhull.tree._conditions import Condition, plain
-from costhull.tree._labelling import Labelling, expected_rows, in_use
+from costhull.tree._labelling import Labels, expected_rows, in_use
 from costhull.tree._schema import Schema
 from costhull.tree._structure import Tree
 
@@ -191,7 +191,7 @@ def paths(
 
 
 def list_rules(
-    tree: Tree, schema: Schema, proba: Floats, labelling: Labelling, policy: Policy
+    tree: Tree, schema: Schema, proba: Floats, labelling: Labels, policy: Policy
 ) -> Rules:
     """Describe a labelling. `proba` is each node's, under the training rows' class shares."""
     mass, costs = in_use(expected_rows(tree, proba), policy), policy.true_costs

@@ -162,12 +162,12 @@ def test_c28_sqlite_misreads_a_cell_and_its_threshold_alike(run):
 
 def test_c28_percentages_need_their_sign_or_to_be_shares(run):
     model = trained([0.05], [0.09])
-    model._schema = model._schema.with_units({"it": "%"})
+    model._state = model._state.with_units({"it": "%"})
     assert_all(run(model, ["7%", "7.1%"]), "gb")
     assert_all(run(model, ["0.07", "0.071"]), "gb")
     assert_stopped(run(model, ["6.5"]))
     model = trained([0.002], [0.008])
-    model._schema = model._schema.with_units({"it": "%"})
+    model._state = model._state.with_units({"it": "%"})
     assert_stopped(run(model, ["0.3"]))
 
 

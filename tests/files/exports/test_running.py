@@ -20,7 +20,7 @@ from sklearn.model_selection import GridSearchCV
 
 import costhull
 from costhull import CostTreeClassifier, InputError, export
-from costhull.files.exports._dialects import DIALECTS, chain
+from costhull.exports._dialects import DIALECTS, chain
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 POSTGRESQL = os.environ.get("COSTHULL_TEST_POSTGRESQL")
@@ -220,7 +220,7 @@ def test_pooled_categories():
     codes = np.concatenate([np.repeat(np.arange(254), 5), np.arange(254, 400)])
     X = pl.DataFrame({"shop": [f"s{code}" for code in codes], "x": rng.random(len(codes))})
     model = bushy(split_penalty=0).fit(X, np.where((codes % 2) | (codes >= 254), "a", "b"))
-    assert model._schema.features[0].pooled
+    assert model._grown.schema.features[0].pooled
     check(model, awkward(model, X))
 
 

@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 import costhull
 from costhull import CostForestClassifier, CostTreeClassifier
-from costhull.files.models import FORMAT_VERSION
+from costhull.persist import FORMAT_VERSION
 
 KEPT = Path(__file__).parent / "kept"
 COSTS = {"no": {"yes": 1, "review": 0.6}, "yes": {"no": 5, "review": 0.6}}

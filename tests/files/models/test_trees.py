@@ -10,7 +10,7 @@ from sklearn.model_selection import KFold
 
 import costhull
 from costhull import CostTreeClassifier, InputError
-from costhull.files.models import FORMAT_VERSION
+from costhull.persist import FORMAT_VERSION
 
 
 def reloaded(model, folder):
@@ -45,8 +45,8 @@ def test_files_of_every_format_version_decide_as_they_did(version, name):
 
 def test_version_1_keeps_its_constraints_as_they_were_set():
     model = costhull.load(KEPT / "1-cover.json")
-    assert model.confidence == model.estimator.confidence == model._policy.confidence == 0.5
-    assert costhull.load(KEPT / "2-cover.json")._policy.confidence == 0.9
+    assert model.confidence == model.estimator.confidence == model._state.policy.confidence == 0.5
+    assert costhull.load(KEPT / "2-cover.json")._state.policy.confidence == 0.9
 
 
 @pytest.mark.parametrize("y", [[True, False], np.int8([3, 1]), [1.0, 2.0], ["007", "NA"]])

@@ -139,7 +139,9 @@ def test_ties_go_to_the_likeliest_class_and_then_to_the_most_frequent(visit):
 def test_a_tree_with_tuned_cut_offs_is_repriced(visit, rows):
     X, y = rows(200)
     model = CostTreeClassifier(matrix(TWO), smoothing=10).fit(X, y)
-    model._policy = replace(model._fitted_policy, scale=np.array([2.0, 1.0]))
+    model._state = model._state.with_policy(
+        replace(model._state.policy, scale=np.array([2.0, 1.0]))
+    )
     page = visit(evaluate(model, X, y, cv="prefit"))
     assert "its cut-offs were tuned" in page.inner_text("#meaning")
     assert page.locator("#size").count() == 0

@@ -53,8 +53,8 @@ def template(
     import polars as pl
 
     from costhull.cli._loading import load_rows
-    from costhull.estimators._target import read_target
-    from costhull.files import check_ending, refuse_overwrite, write_table
+    from costhull.data.rows import read_target
+    from costhull.output import check_ending, refuse_overwrite, write_table
 
     refuse_overwrite([out], [table])
     check_ending(out, "a template", (".csv", ".tsv"))
@@ -130,7 +130,8 @@ def convert(
     target: TargetOption = None,
 ) -> None:
     """Write a cost matrix in another form, such as Weka's or C5.0's."""
-    from costhull.files import format_costs, refuse_overwrite, write_costs
+    from costhull.data.cost_files import format_costs, write_costs
+    from costhull.output import refuse_overwrite
 
     refuse_overwrite([out], [file, costs.costs, table])
     matrix, rows = _read(file, costs, table, target, reading)

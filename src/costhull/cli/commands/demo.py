@@ -35,7 +35,8 @@ def demo(
     import polars as pl
     from sklearn.datasets import load_breast_cancer
 
-    from costhull.files import write_costs, write_table
+    from costhull.data.cost_files import write_costs
+    from costhull.output import write_table
 
     Path(folder).mkdir(parents=True, exist_ok=True)
     table, costs, model, report = (

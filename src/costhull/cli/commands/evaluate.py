@@ -53,7 +53,8 @@ def evaluate(
     from costhull.cli import _spread
     from costhull.cli._loading import join_rows, stream_rows
     from costhull.cli._models import features, naming, open_job
-    from costhull.evaluation import Batch, Measurement
+    from costhull.data.rows import Batch
+    from costhull.evaluation import Measurement
 
     page = Report(report, by)
     page.check([], [model, table, costs.costs, shares.priors_from])

@@ -34,8 +34,8 @@ def export(
     does, or stop at a cell that is in doubt. Other costs need no new fit.
     """
     from costhull.cli._loading import load_costs, parse_priors
-    from costhull.files import atomic_write, refuse_overwrite
-    from costhull.files.exports import check_format, format_of
+    from costhull.exports import check_format, format_of
+    from costhull.output import atomic_write, refuse_overwrite
 
     if to is None and (to := format_of(out or "")) is None:
         raise InputError("Say what to write: --to sql, python, dot, csv or markdown.")

@@ -1,7 +1,7 @@
 """`costhull fit`: learn the cheapest decisions, and say what they save."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import costhull
 from costhull._errors import InputError, listing, warn
@@ -62,6 +62,7 @@ def fit(
 
     from costhull.cli import _drift, _loading, _models, _sheets, _spread
     from costhull.evaluation import evaluate
+    from costhull.model import Trees, find_grown
     from costhull.report import summary_text, table_text
 
     if out == "-":
@@ -99,15 +100,16 @@ def fit(
         def fitted(estimator: Any) -> Any:
             with _models.naming(rows.table):
                 estimator.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
-            _drift.remember_units(estimator, rows.table)
-            return estimator
+            return _drift.with_units(estimator, rows.table)
 
         if priors_from is not None:
             plain = fitted(clone(model).set_params(constraints=None))
             shares = _models.priors_from(plain, priors_from, _models.model_types(plain), for_shares)
             model.set_params(priors=shares)
-        types = _models.model_types(fitted(model))
-        if set(model._schema.kinds.values()) == {"ignored"}:
+        model = fitted(model)
+        types = _models.model_types(model)
+        kinds = cast(Trees, find_grown(model)).schema.kinds
+        if set(kinds.values()) == {"ignored"}:
             warn(f"{rows.table.name}: no column is left to learn from, so no rule tests any.")
 
         tested = rows
@@ -136,7 +138,7 @@ def fit(
     if as_json:
         say_json(summary.to_dict())
     else:
-        kinds = model._schema.kinds | dict.fromkeys(rows.table.ignored, "ignored")
+        kinds = kinds | dict.fromkeys(rows.table.ignored, "ignored")
         kinds = {name: kind for name, kind in kinds.items() if name != columns.group}
         say(table_text(rows.table.name, rows.y.name, summary, kinds) + "\n")
         say(summary_text(summary, most_rules=show_rules))

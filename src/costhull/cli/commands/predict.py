@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from costhull.cli._models import Job
-    from costhull.files import Table
+    from costhull.data.formats import Table
 
 
 def register(app: App) -> None:
@@ -64,7 +64,7 @@ def predict(
     from costhull.cli import _spread
     from costhull.cli._echo import Blanks, empty_headers
     from costhull.cli._models import naming, open_job
-    from costhull.files import keeps_types, refuse_overwrite, table_writer
+    from costhull.output import keeps_types, refuse_overwrite, table_writer
     from costhull.report import Explainer
 
     refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
@@ -118,7 +118,7 @@ def _decided(
 
     from costhull.cli._echo import with_types
     from costhull.cli._models import features
-    from costhull.evaluation import reads_probabilities
+    from costhull.model import find_rules, reads_probabilities
 
     model, X = job.model, features(job.model, table.frame)
     decisions = model.decide(X, capacity=caps)
@@ -127,8 +127,8 @@ def _decided(
         "decision": labels.gather(decisions.index),
         "expected_cost": decisions.expected_costs[np.arange(len(table.frame)), decisions.index],
     }
-    if hasattr(model, "rule_numbers"):
-        added["rule"] = model.rule_numbers(X)
+    if (rules := find_rules(model)) is not None:
+        added["rule"] = rules.rule_indices(X) + 1
     in_table = reads_probabilities(model) and job.beside is None
     if not in_table or model.priors is not None:
         added |= {f"p_{x}": p for x, p in zip(model.classes_, decisions.proba.T, strict=True)}

@@ -125,7 +125,7 @@ def _own_table(path: Text, data: Text, columns: Columns, reading: Reading) -> "D
 
 
 def _finish(results: "Results", out: str, table: Text, quick: bool) -> None:
-    from costhull.files import refuse_overwrite
+    from costhull.output import refuse_overwrite
 
     say(results.text)
     paths = results.paths(Path(out))

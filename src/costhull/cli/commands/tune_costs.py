@@ -78,10 +78,10 @@ def tune_costs(
 ) -> None:
     """Train with other costs than the true ones, and keep those that prove cheapest."""
     from costhull.cli import _drift, _loading, _models
-    from costhull.estimators._training_costs import TrainingCostSearchCV
-    from costhull.files import table_ending, write_table
-    from costhull.files.models import save
-    from costhull.report._training_costs import search_dict, search_frame, search_text
+    from costhull.estimators.search import TrainingCostSearchCV
+    from costhull.output import table_ending, write_table
+    from costhull.persist import save
+    from costhull.report import search_dict, search_frame, search_text
 
     if "-" in (out, table_out):
         raise InputError("--out and --table-out need a file's name. The summary is printed.")
@@ -114,8 +114,7 @@ def tune_costs(
     if table_out is not None:
         write_table(search_frame(search), table_out)
     if out is not None:
-        _drift.remember_units(search.best_estimator_, rows.table)
-        save(search.best_estimator_, out)
+        save(_drift.with_units(search.best_estimator_, rows.table), out)
     if as_json:
         say_json({"n_rows": len(rows.y), "classes": rows.class_sizes(), **search_dict(search)})
     else:

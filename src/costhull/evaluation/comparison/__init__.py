@@ -1,10 +1,9 @@
 """Decisions under uncertain costs: which model to use, and how far one model's costs can move."""
 
 from costhull.evaluation.comparison._compare import compare
-from costhull.evaluation.comparison._result import CLEAR, Comparison, Contest, Result, Standing
+from costhull.evaluation.comparison._result import CLEAR, Comparison, Contest, Result
 from costhull.evaluation.comparison._stability import RuleStability, Stability, cost_stability
 from costhull.evaluation.comparison._terms import BASELINE
-from costhull.evaluation.comparison._uncertainty import read_range
 
 __all__ = [
     "BASELINE",
@@ -14,8 +13,6 @@ __all__ = [
     "Result",
     "RuleStability",
     "Stability",
-    "Standing",
     "compare",
     "cost_stability",
-    "read_range",
 ]

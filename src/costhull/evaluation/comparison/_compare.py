@@ -6,7 +6,7 @@ from typing import Any
 from costhull._errors import InputError, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
-from costhull.estimators._target import check_counts, scale_weights
+from costhull.data.rows import check_counts, scale_weights
 from costhull.evaluation.comparison._entries import is_model
 from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.isotonic import IsotonicRegression
@@ -13,8 +13,10 @@ from costhull._errors import CostHullWarning, InputError, listing, quote
 from costhull._inputs import as_frame, as_vector, encode_labels, factorize, sort_labels
 from costhull._types import Bools, Floats, Label, TableLike
 from costhull.costs import as_costs, match_labels
+from costhull.data.rows import make_folds, read_target
 from costhull.decisions import (
     Policy,
+    are_probabilities,
     check_amounts_arrive,
     check_priors,
     check_reachable,
@@ -24,15 +26,13 @@ from costhull.decisions import (
     read_probabilities,
     shift_priors,
 )
-from costhull.decisions._probabilities import are_probabilities
-from costhull.estimators._base import CostClassifier
-from costhull.estimators._folds import make_folds
-from costhull.estimators._target import read_target
-from costhull.estimators._wrapped import probabilities_of
+from costhull.estimators import CostClassifier
+from costhull.estimators.search import TrainingCostSearchCV
 from costhull.evaluation.comparison._simulate import Entry
 from costhull.evaluation.comparison._terms import Terms
 from costhull.metrics import find_decisions
-from costhull.roc import Rows, positive_last, read_scores, rule_probabilities, scored_class
+from costhull.model import Classifier, find_fitted, probabilities_of, require_fitted, spread_over
+from costhull.roc import Rows, positive_last, read_scores, scored_class
 
 
 @dataclass(eq=False)
@@ -82,49 +82,41 @@ class Reader:
                 f"{subject} {count:,} rows, but y has {len(self.rows.codes):,}. They must be equal."
             )
 
-    def _model(self, name: Label, model: Any) -> Entry:
+    def _model(self, name: Label, model: Classifier) -> Entry:
         if self.X is None:
             raise InputError("A model needs rows to decide on. Pass X.")
         if not hasattr(model, "classes_"):
             raise InputError("It is not fitted. Fit it, on other rows than these.")
-        if not hasattr(decider(model), "with_costs"):
+        if (fitted := find_fitted(model)) is None:
             return self._foreign(model)
         outer, (model, X) = model, reach(model, self.X)
-        if np.array_equal(getattr(model, "class_counts_", ()), self.rows.class_counts):
+        if np.array_equal(fitted.class_counts, self.rows.class_counts):
             self.terms.warn(
                 f"{quote(name)} was fitted on as many rows of each class as these. If they are the "
                 "same rows, it looks better than it is: compare on rows that no model has seen."
             )
         if model is not outer:
             check_amounts_arrive(outer, self.X, self.policy.costs)
-        model = self._under_todays_costs(model)
-        decided = self._decisions(model.predict(X)).decided
-        constraints = tuple(x.constraint for x in getattr(model, "constraints_", ()))
-        if not isinstance(model, CostClassifier):
-            return Entry(decided, constraints=constraints)
-        scores = self._scores(name, model, X)
-        n_rules = model.get_n_leaves() if hasattr(model, "rules") else None
+        fitted = require_fitted(self._under_todays_costs(cast(CostClassifier, model)), "compare")
+        policy, decided = fitted.policy, self._decisions(fitted.predict(X)).decided
+        constraints = tuple(x.constraint for x in policy.constraints)
+        n_rules = None if fitted.rules is None else fitted.rules.n_rules
+        if isinstance(model, TrainingCostSearchCV):
+            return Entry(decided, n_rules=n_rules, constraints=constraints)
+        if fitted.rules is not None and len(fitted.rules.labelling.stops):
+            self.terms.notes.append(
+                f"The rules of {quote(name)} are held fixed: it is judged by their probabilities, "
+                "and is not cut back again for other costs."
+            )
+        scores = spread_over(fitted.deciding_proba(X), policy.classes, self.policy.classes)
         if constraints:
             return Entry(decided, None, scores, n_rules, constraints)
         tuned = np.ones(len(self.policy.classes))
-        if model._fitted_policy.scale is not None:
-            tuned[np.array(match_labels(model._fitted_policy.classes, self.policy.classes))] = (
-                model._fitted_policy.scale
-            )
+        if policy.scale is not None:
+            tuned[np.array(match_labels(policy.classes, self.policy.classes))] = policy.scale
         return Entry(decided, scores * tuned, scores, n_rules)
 
-    def _scores(self, name: Label, model: Any, X: TableLike) -> Floats:
-        pooled = rule_probabilities(model, X)
-        if pooled is None:
-            return probabilities_of(model, X, self.policy.classes)
-        self.terms.notes.append(
-            f"The rules of {quote(name)} are held fixed: it is judged by their probabilities, "
-            "and is not cut back again for other costs."
-        )
-        found = match_labels(model.classes_.tolist(), self.policy.classes)
-        return self._spread(pooled, tuple(self.policy.classes[at or 0] for at in found))
-
-    def _foreign(self, model: Any) -> Entry:
+    def _foreign(self, model: Classifier) -> Entry:
         if not hasattr(model, "predict_proba"):
             return self._decisions(model.predict(self.X))
         scores = probabilities_of(model, self.X, self.policy.classes)
@@ -132,12 +124,12 @@ class Reader:
             return replace(self._decisions(model.predict(self.X)), scores=scores)
         return self._probabilities(scores, self.terms.training_priors)
 
-    def _under_todays_costs(self, model: Any) -> Any:
+    def _under_todays_costs(self, model: CostClassifier) -> CostClassifier:
         """Change only what differs, since a change makes a model set its decisions afresh."""
         own, changes = np.asarray(model.classes_).tolist(), dict[str, Any]()
         # Doubts about the costs are raised once, and not again for each model.
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-            if as_costs(self.policy.costs, own) != getattr(model, "costs_", None):
+            if as_costs(self.policy.costs, own) != model.costs_:
                 changes["costs"] = self.policy.costs
             if self.policy.priors is not None:
                 found = match_labels(own, self.policy.classes)
@@ -154,7 +146,7 @@ class Reader:
             width = len(given) if isinstance(given, Mapping) else np.shape(given)[1]
             # The costs may name classes of which neither the rows nor the model know.
             own = classes if width >= len(classes) else self.rows.classes
-            proba = self._spread(read_probabilities(given, own), own)
+            proba = spread_over(read_probabilities(given, own), own, classes)
             return self._probabilities(proba, self.terms.training_priors)
         column = as_vector(given, "It")
         self._check_length(len(column))
@@ -174,11 +166,16 @@ class Reader:
                 f"The scores of {quote(name)} are not probabilities. They were calibrated on these "
                 f"rows, out of fold, taking high ones to mean {quote(labels[1])}."
             )
-        proba = self._spread(np.column_stack([1 - chance, chance]).clip(0, 1), labels)
+        proba = spread_over(
+            np.column_stack([1 - chance, chance]).clip(0, 1), labels, self.policy.classes
+        )
         entry = self._probabilities(proba, learnt_on)
         if chance is scores:
             return entry
-        return replace(entry, scores=self._spread(np.column_stack([-scores, scores]), labels))
+        return replace(
+            entry,
+            scores=spread_over(np.column_stack([-scores, scores]), labels, self.policy.classes),
+        )
 
     def _are_decisions(self, numbers: Any) -> bool:
         decisions = self.policy.costs.decisions
@@ -188,11 +185,6 @@ class Reader:
         if len(self.rows.classes) > 2:
             return True
         return len(distinct) <= len(decisions) and None not in match_labels(distinct, decisions)
-
-    def _spread(self, values: Floats, labels: tuple[Label, ...]) -> Floats:
-        spread = np.zeros((len(values), len(self.policy.classes)))
-        spread[:, [self.policy.classes.index(label) for label in labels]] = values
-        return spread
 
     def _calibrated(self, scores: Floats, positive: Any) -> Floats:
         weights = np.ones(len(scores)) if self.rows.weights is None else self.rows.weights

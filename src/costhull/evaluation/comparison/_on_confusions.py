@@ -9,8 +9,9 @@ import numpy as np
 from costhull._errors import quote
 from costhull._types import Floats, Label
 from costhull.costs import fixed_values
+from costhull.data.rows import MAX_CLASSES
 from costhull.evaluation.comparison._result import Comparison
-from costhull.evaluation.comparison._simulate import Entry, Outcomes, Sample, simulate
+from costhull.evaluation.comparison._simulate import Draws, Entry, Resampled, simulate
 from costhull.evaluation.comparison._terms import (
     BASELINE,
     Findings,
@@ -19,13 +20,7 @@ from costhull.evaluation.comparison._terms import (
     without_unused,
 )
 from costhull.metrics import Confusion, find_decisions
-from costhull.roc import (
-    MAX_CLASSES,
-    ROCHull,
-    align,
-    dear_class,
-    read_confusion,
-)
+from costhull.roc import ROCHull, align, dear_class, read_confusion
 
 
 def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
@@ -63,7 +58,10 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
         cases = weights if counted and name != BASELINE else None
         parts.append(
             simulate(
-                Sample(classes[rows], weights, cases, cells), [Entry(decided)], scenarios, terms.rng
+                Resampled(classes[rows], weights, cases, cells),
+                [Entry(decided)],
+                scenarios,
+                terms.rng,
             )
         )
     hull = None
@@ -76,7 +74,7 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
     alike = counted and not np.ptp(sizes, axis=0).any()
     found = Findings(
         confusions,
-        Outcomes.join(parts),
+        Draws.join(parts),
         float(scenarios.shares @ cells.min(axis=1)),
         round(counts.sum()) if alike else None,
         counts if alike else None,

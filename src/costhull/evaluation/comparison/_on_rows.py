@@ -10,15 +10,14 @@ import numpy as np
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import count_rows
 from costhull._types import ColumnLike, Floats, Label, TableLike
-from costhull.costs import costs_for_rows
+from costhull.costs import costs_for_rows, typical_costs
+from costhull.data.rows import MAX_CLASSES, Units
 from costhull.decisions import Policy, prior_weights, single_decisions_within
-from costhull.estimators._training_costs_plan import typical_costs
-from costhull.estimators._units import Units
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
 from costhull.evaluation.comparison._own_terms import with_own_terms
 from costhull.evaluation.comparison._result import Comparison
-from costhull.evaluation.comparison._simulate import Entry, Sample, simulate
+from costhull.evaluation.comparison._simulate import Entry, Resampled, simulate
 from costhull.evaluation.comparison._terms import (
     BASELINE,
     Findings,
@@ -27,13 +26,7 @@ from costhull.evaluation.comparison._terms import (
     without_unused,
 )
 from costhull.metrics import Confusion, HandTill, hand_till
-from costhull.roc import (
-    MAX_CLASSES,
-    ROCHull,
-    Rows,
-    dear_class,
-    gather_scores,
-)
+from costhull.roc import ROCHull, Rows, dear_class, gather_scores
 
 # The hull's sampled operating points, over all the models.
 _HULL_POINTS = 400
@@ -68,7 +61,7 @@ def compare_on_rows(
     seen = None if fitted is None else learnt_part(fitted, X)
     units = Units.of(seen, actual, weights, counted, groups)
     cases, cluster = weights / units.case_weights.clip(1e-300), units.group
-    sample = Sample(actual, weights, cases, reader.cells, cluster)
+    sample = Resampled(actual, weights, cases, reader.cells, cluster)
     constraints = [x for entry in entries.values() for x in entry.constraints]
     allowed = single_decisions_within(constraints, costs)
     everyone = entries | {BASELINE: reader.constant(allowed | ~allowed.any())}

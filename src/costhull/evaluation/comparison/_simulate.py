@@ -42,7 +42,7 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Resampled:
     """Rows: each one's class, weight, and the number of independent cases that it stands for.
 
     `cases` is None if the rows cannot be resampled. Rows of one `cluster` are resampled together.
@@ -57,7 +57,7 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class Draws:
     """Costs per row. `frozen` and `remade` are (2, draws, entries): rows as they are, resampled."""
 
     today: Floats
@@ -66,19 +66,19 @@ class Outcomes:
     remade: Floats
 
     @classmethod
-    def join(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+    def join(cls, parts: Sequence["Draws"]) -> "Draws":
         """Put side by side the outcomes of contestants that were measured on different rows."""
         fields = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*(np.concatenate(values, axis=-1) for values in fields))
 
-    def take(self, entries: Sequence[int]) -> "Outcomes":
+    def take(self, entries: Sequence[int]) -> "Draws":
         """Return the outcomes of the entries at these positions."""
-        return Outcomes(*(values[..., entries] for values in vars(self).values()))
+        return Draws(*(values[..., entries] for values in vars(self).values()))
 
 
 def simulate(
-    sample: Sample, entries: Sequence[Entry], scenarios: Scenarios, rng: np.random.Generator
-) -> Outcomes:
+    sample: Resampled, entries: Sequence[Entry], scenarios: Scenarios, rng: np.random.Generator
+) -> Draws:
     n_draws, c, n_decisions = scenarios.scale.shape
     ratios = scenarios.ratios
     movable = np.array([_may_change(entry, sample.cells, scenarios) for entry in entries])
@@ -141,7 +141,7 @@ def simulate(
         extra = unseen(luck, typical * scale + shift, shares)
         frozen[1, draw] += extra
         remade[1, draw] += extra
-    return Outcomes(paid_today @ weigh(mass, scenarios.shares), today, frozen, remade)
+    return Draws(paid_today @ weigh(mass, scenarios.shares), today, frozen, remade)
 
 
 def _possible(entry: Entry, n_decisions: int) -> Bools:
@@ -169,7 +169,7 @@ def _may_change(entry: Entry, cells: Floats, scenarios: Scenarios) -> Bools:
     return movable
 
 
-def _merge(sample: Sample, entries: Sequence[Entry], movable: Bools) -> tuple[Ints, Ints]:
+def _merge(sample: Resampled, entries: Sequence[Entry], movable: Bools) -> tuple[Ints, Ints]:
     """Return a first row for each group of rows that behave alike, and each row's group."""
     if sample.cells.ndim == 3:
         return np.arange(len(movable)), np.arange(len(movable))

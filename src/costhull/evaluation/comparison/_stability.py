@@ -4,17 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError, quote
-from costhull._inputs import check_weights, encode_labels
+from costhull._inputs import check_weights
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, fixed_values
-from costhull.decisions import Policy, decider, prior_weights, reach
-from costhull.estimators._base import CostClassifier
-from costhull.estimators._training_costs import TrainingCostSearchCV
+from costhull.decisions import Policy, prior_weights
 from costhull.evaluation.comparison._result import rendering
-from costhull.metrics import find_decisions
+from costhull.model import Classifier, find_fitted, require_fitted
+from costhull.tree import Rule
 
 _MAX_CELLS = 200_000_000
 _HELD = "{} held fixed. with_costs chooses again, so it may change decisions within these ranges."
@@ -110,7 +108,7 @@ class _Margins:
 
 
 def cost_stability(
-    model: Any, X: TableLike = None, *, sample_weight: ColumnLike | None = None
+    model: Classifier, X: TableLike = None, *, sample_weight: ColumnLike | None = None
 ) -> Stability:
     """Find how far each cost can move, the others fixed, before a fitted model decides otherwise.
 
@@ -119,71 +117,43 @@ def cost_stability(
     choice, and the rules that `min_saving` or `max_rules` left are held fixed, and the result's
     `notes` say so. `with_costs` chooses them again, and so may change decisions sooner.
     """
-    model, X = (decider(model), None) if X is None else reach(model, X)
-    notes, made = [], None
-    if isinstance(model, TrainingCostSearchCV):
-        notes.append(_HELD.format("The search's choice of training costs is"))
-        model, X, made = _chosen_by(model, X)
-    if not isinstance(model, CostClassifier):
-        raise InputError(
-            f"cost_stability needs a fitted costhull model, not a {type(model).__name__}. Wrap "
-            "another's in MinimumCostClassifier."
-        )
-    policy = model._fitted_policy
-    tree: Any = model
+    fitted = require_fitted(model, "cost_stability")
+    policy, tree, made = fitted.policy, fitted.rules, None
+    notes = [_HELD.format(f"The {fitted.chosen} is")] if fitted.chosen else []
+    if fitted.proxy is not None:
+        if find_fitted(fitted.proxy) or not hasattr(model, "predict_proba"):
+            raise InputError(_NOT_LEAST_COST)
+        made = None if X is None else fitted.decide(X).index
     fixed_values(policy.costs, "Finding how far the costs can move")
     if policy.constraints:
         raise InputError(
             "This model has constraints, whose prices move with the costs. Ask about "
             "model.with_costs(constraints=None), or try other costs with with_costs."
         )
-    is_tree = hasattr(model, "_fitted_labelling")
     if X is not None:
-        proba = tree._fitted_labelling.proba[tree.apply(X)] if is_tree else model.predict_proba(X)
+        proba = fitted.deciding_proba(X)
         weights = check_weights(sample_weight, len(proba))
-    elif is_tree:
-        proba, counts = (
-            tree._fitted_labelling.proba[tree.tree_.leaves],
-            tree.tree_.counts[tree.tree_.leaves],
-        )
+    elif tree is not None:
+        proba, counts = tree.labelling.proba[tree.tree.leaves], tree.tree.leaf_counts
         shift = 1 if policy.priors is None else prior_weights(policy.class_counts, policy.priors)
         weights = (counts * shift).sum(axis=1)
     else:
         raise InputError("This model has no rules, so pass the rows to decide as X.")
     if not len(proba):
         raise InputError("X has no rows. Give some.")
-    rules = _by_rule(model, policy) if is_tree else ()
+    rules = () if tree is None else _by_rule(list(tree.rules), policy)
     margins = _Margins(policy, proba, made)
     if made is not None and not margins.cheapest:
         raise InputError(_NOT_LEAST_COST)
-    if is_tree and tree._simplifies:
+    if tree is not None and tree.limits:
         notes.append(_HELD.format("The present rules are"))
     elif policy.scale is not None and not notes:
         notes.append(_HELD.format("The tuned weights are"))
-    elif hasattr(model, "best_name_"):
-        notes.append(_HELD.format("The choice of member is"))
     return Stability(policy.true_costs, rules, tuple(notes), margins, weights)
 
 
-def _chosen_by(search: TrainingCostSearchCV, X: TableLike) -> tuple[Any, TableLike, Ints | None]:
-    """Return the model that prices the search's probabilities, and X as that receives it.
-
-    Where another makes the search's decisions, those come too.
-    """
-    check_is_fitted(search, "best_estimator_")
-    pricing, made = search._pricing or search.best_estimator_, None
-    if getattr(decider(pricing), "costs_", None) != search.costs_:
-        raise InputError(_NOT_LEAST_COST)
-    if X is None:
-        return decider(pricing), None, None
-    if pricing is not search.best_estimator_:
-        labels, codes = encode_labels(search.predict(X), "The decision")
-        made = find_decisions(labels, search.costs_.decisions)[codes]
-    return *reach(pricing, X), made
-
-
-def _by_rule(model: Any, policy: Policy) -> tuple[RuleStability, ...]:
-    rules, cells = list(model.rules()), policy.true_costs.values
+def _by_rule(rules: list[Rule], policy: Policy) -> tuple[RuleStability, ...]:
+    cells = policy.true_costs.values
     if len(rules) * cells.size > _MAX_CELLS:
         raise InputError(
             f"{len(rules):,} rules and {cells.size:,} costs are too many to list. Set max_rules."

@@ -8,14 +8,12 @@ import numpy as np
 
 from costhull._errors import InputError, warn
 from costhull._types import CostsLike, Floats, Label
+from costhull.data.rows import MAX_CLASSES
 from costhull.evaluation.comparison._result import Comparison, Contest, Result, interval_of
-from costhull.evaluation.comparison._simulate import Outcomes
+from costhull.evaluation.comparison._simulate import Draws
 from costhull.evaluation.comparison._uncertainty import Scenarios, cost_ends, draw_scenarios
 from costhull.metrics import Confusion, HandTill, saved_share
-from costhull.roc import (
-    MAX_CLASSES,
-    ROCHull,
-)
+from costhull.roc import ROCHull
 
 BASELINE = "best single decision"
 # Every draw's cost matrix is held at once.
@@ -80,7 +78,7 @@ class Findings:
     """
 
     confusions: dict[Label, Confusion]
-    outcomes: Outcomes
+    outcomes: Draws
     floor: float
     n_rows: int | None
     sizes: Floats | None

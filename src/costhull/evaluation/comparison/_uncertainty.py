@@ -13,28 +13,11 @@ import numpy as np
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame
 from costhull._types import Floats, Label
-from costhull.costs import CostMatrix, as_costs, match_labels
+from costhull.costs import CostMatrix, as_costs, match_labels, read_range
 from costhull.metrics import weights_for_priors
 
-_END = r"\s*([-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)\s*(%?)\s*"
-_RANGE = re.compile(rf"{_END}\.\.(?!\.){_END}")
 _NAMED = re.compile(r"(-?)`([^`]*)`")
 MAX_FACTOR = 1000
-
-
-def read_range(value: Any) -> tuple[float, float] | None:
-    """Return the ends of text such as `2..8` or `1%..5%`, or None if it is no range."""
-    if not isinstance(value, str) or ".." not in value:
-        return None
-    found = _RANGE.fullmatch(value)
-    if found is None:
-        return None
-    # In 1..5%, both ends are percentages.
-    low = float(found[1]) / (100 if found[2] or found[4] else 1)
-    high = float(found[3]) / (100 if found[4] else 1)
-    if low > high:
-        raise InputError(f"The range {quote(value)} runs downwards. Put the lower end first.")
-    return low, high
 
 
 def between(low: Floats, high: Floats, place: Any) -> Floats:

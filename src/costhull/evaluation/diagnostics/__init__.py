@@ -1,13 +1,12 @@
 """Closer looks at a summary's held-out rows, through its fold models. Nothing is refitted."""
 
 from costhull.evaluation.diagnostics._columns import ColumnWorth, column_worth
-from costhull.evaluation.diagnostics._groups import GroupOutcome, group_outcomes, read_groups
+from costhull.evaluation.diagnostics._groups import group_outcomes, read_groups
 from costhull.evaluation.diagnostics._outcomes import (
     Outcomes,
     assumed_shares,
     check_table,
     dearer_class,
-    tree_of,
 )
 from costhull.evaluation.diagnostics._reliability import Reliability, reliability
 from costhull.evaluation.diagnostics._size import SizeCurve, size_curve
@@ -15,7 +14,6 @@ from costhull.evaluation.diagnostics._widening import interval_widening
 
 __all__ = [
     "ColumnWorth",
-    "GroupOutcome",
     "Outcomes",
     "Reliability",
     "SizeCurve",
@@ -28,5 +26,4 @@ __all__ = [
     "read_groups",
     "reliability",
     "size_curve",
-    "tree_of",
 ]

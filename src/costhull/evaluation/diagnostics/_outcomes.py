@@ -10,10 +10,10 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import count_rows, take_rows
 from costhull._types import Floats, Ints, TableLike
-from costhull.estimators._tree import CostTreeClassifier
-from costhull.evaluation._models import ask, decider
-from costhull.evaluation._rows import Batch
+from costhull.data.rows import Batch
+from costhull.evaluation._models import ask
 from costhull.evaluation._summary import FoldResult, Summary
+from costhull.model import find_fitted, find_rules
 
 _CHECKED_ROWS = 2000
 
@@ -85,14 +85,14 @@ class Outcomes:
         for fold in self.summary.folds:
             if fold.proba is None:
                 return None
-            policy = getattr(decider(fold.model), "_fitted_policy", None)
-            if policy is None or fold.class_counts is None:
+            if (fitted := find_fitted(fold.model)) is None or fold.class_counts is None:
                 parts.append(fold.proba)
                 continue
+            policy = fitted.policy
             columns = [self.summary.costs.classes.index(x) for x in policy.classes]
             proba = np.zeros_like(fold.proba)
-            if of_rules and fold.leaves is not None and (tree := tree_of(fold.model)):
-                proba[:, columns] = tree._fitted_labelling.proba[fold.leaves]
+            if of_rules and fold.leaves is not None and (tree := find_rules(fold.model)):
+                proba[:, columns] = tree.labelling.proba[fold.leaves]
             else:
                 proba[:, columns] = policy.shift(fold.proba[:, columns])
             parts.append(proba)
@@ -122,14 +122,9 @@ def _options(fold: FoldResult, summary: Summary) -> Floats:
     return np.asarray(options)
 
 
-def tree_of(model: Any) -> CostTreeClassifier | None:
-    """Return the tree that makes a model's decisions, if one does."""
-    inner = decider(model)
-    return inner if isinstance(inner, CostTreeClassifier) else None
-
-
 def decide_again(summary: Summary, fold: FoldResult, X: TableLike, chosen: Ints) -> Ints:
     """Return a fold's decisions for X, which stands in for its `chosen` rows."""
+    assert fold.model is not None
     row_costs = None if fold.row_costs is None else fold.row_costs[chosen]
     with warnings.catch_warnings(action="ignore", category=CostHullWarning):
         rows = Batch(X, fold.actual[chosen], row_costs=row_costs)

@@ -1,16 +1,15 @@
 """What fewer rules would cost."""
 
-import copy
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from costhull._errors import CostHullWarning
 from costhull._types import Ints
-from costhull.estimators._tree import CostTreeClassifier
+from costhull.decisions import decider
+from costhull.estimators.choice import Chooser
 from costhull.evaluation._summary import FoldResult
-from costhull.evaluation.diagnostics._outcomes import Outcomes, tree_of
+from costhull.evaluation.diagnostics._outcomes import Outcomes
+from costhull.model import Limits, find_rules
 
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 20, 30, 50, 100)
 # Each size takes a pass over all the rules, so a tree with more than _MANY gets fewer.
@@ -39,15 +38,15 @@ def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     of rows' costs, since those are simplified only by fitting again.
     """
     summary = outcomes.summary
-    tree = tree_of(summary.model)
+    tree = find_rules(summary.model)
     folds = [fold for fold in summary.folds if fold.model is not None]
-    if tree is None or tree.constraints_ or tree.costs_ != summary.costs:
+    if tree is None or tree.policy.constraints or tree.policy.costs != summary.costs:
         return None
-    if tree._fitted_policy.scale is not None:
+    if tree.policy.scale is not None or isinstance(decider(summary.model), Chooser):
         return None
     if any(fold.leaves is None or fold.row_costs is not None for fold in folds):
         return None
-    whole = _limited(tree, None).get_n_leaves()
+    whole = tree.within(Limits()).n_rules
     if whole == 1:
         return None
     sizes = [size for size in (_FEW_SIZES if whole > _MANY else _SIZES) if size < whole]
@@ -58,18 +57,7 @@ def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     return SizeCurve((*sizes, whole), tuple(costs))
 
 
-def _limited(tree: CostTreeClassifier, max_rules: int | None) -> CostTreeClassifier:
-    other = copy.copy(tree)
-    other.max_rules, other.min_saving = max_rules, 0.0
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-        return other.with_costs()
-
-
 def _decide(fold: FoldResult, max_rules: int | None) -> Ints:
-    if fold.leaves is None or (tree := tree_of(fold.model)) is None:
+    if fold.leaves is None or (tree := find_rules(fold.model)) is None:
         return fold.decided
-    labelling = _limited(tree, max_rules)._fitted_labelling
-    if labelling.by_amount is None:
-        return np.asarray(labelling.decision[fold.leaves])
-    amounts = np.column_stack([fold.amounts[name] for name in tree.costs_.columns])
-    return labelling.by_amount.decide(fold.leaves, amounts)
+    return tree.within(Limits(max_rules=max_rules)).decide_at(fold.leaves, fold.amounts)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from costhull.evaluation._intervals import Sample
+from costhull.evaluation._intervals import Population
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._summarise import MODEL, Priced
 from costhull.evaluation._tally import Tally
@@ -21,7 +21,7 @@ def interval_widening(outcomes: Outcomes) -> float | None:
     regret = priced.regret(MODEL)
     shares = None if summary.priors is None else assumed_shares(summary)
     refits = None if summary.method == "test" else Refits.of([], None, summary.costs)
-    sample = Sample(priced.cells, False, shares, regret.value > 0, refits)
+    sample = Population(priced.cells, False, shares, regret.value > 0, refits)
     low, high = summary.mean_cost_interval
     same = np.allclose(sample.interval(priced.cost(regret)), (low, high), 0, 1e-6 * (high - low))
     return sample.refit if same and summary.method != "groups" else None

@@ -7,12 +7,12 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._types import Label
 from costhull.evaluation.comparison import BASELINE, Comparison
+from costhull.output import percent
 from costhull.plots import CobwebDisplay, CostCurveDisplay, LatticeDisplay, ROCHullDisplay
 from costhull.report._comparison_text import cost_writer, hull_priors, share_beaten, subjects
 from costhull.report._html._editor import ranking_editor
 from costhull.report._html._render import Figure, Page, quoted
 from costhull.report._html._views import View
-from costhull.report._layout import percent
 from costhull.roc import ROCHull
 
 _MOST_ROWS = 25

@@ -6,12 +6,11 @@ import numpy as np
 
 from costhull._types import Bools, Floats, Ints
 from costhull.decisions import FEWEST_ROWS, are_few, group_means, neighbours, positions
-from costhull.estimators._tree import CostTreeClassifier
 from costhull.evaluation import FoldResult, Summary
-from costhull.evaluation.diagnostics import Outcomes, assumed_shares, interval_widening, tree_of
+from costhull.evaluation.diagnostics import Outcomes, assumed_shares, interval_widening
+from costhull.model import RuleModel, find_fitted, find_rules
 from costhull.report._html._editor import Editor, why_off
 from costhull.report._html._page_tree import PageTree, shortened
-from costhull.tree import COST_BLIND
 
 # Past this many leaves × classes × decisions in the model's tree, an edit would take seconds.
 _MOST_CELLS = 20_000_000
@@ -54,7 +53,7 @@ def summary_editor(outcomes: Outcomes) -> Editor:
         data["fixed"] = _counted(outcomes, np.flatnonzero(fixed), outcomes.decided)
         return Editor(costs, shares, _REPRICED.format(reason), data, _SCRIPTS)
 
-    model = tree_of(summary.model)
+    model = find_rules(summary.model)
     assert model is not None
     shown = PageTree.of(model)
     data["tree"] = _classes(model, summary) | shown.figures() | shown.words()
@@ -69,33 +68,35 @@ def summary_editor(outcomes: Outcomes) -> Editor:
         fixed[span] = ~kept & (outcomes.sizes[span] > 0)
     data["fixed"] = _counted(outcomes, np.flatnonzero(fixed), outcomes.decided[fixed])
     data["pooled"] |= bool(fixed.any())
-    blind = model.criterion in COST_BLIND and model.effort == "normal"
-    blind &= not hasattr(summary.model, "best_estimator_")
-    blind &= model.growth_weight != "costs" and model.pruning != "expected_cost"
+    blind = not model.shaped and not hasattr(summary.model, "best_estimator_")
     return Editor(costs, shares, _RELABELLED + _NOT_REGROWN * (not blind), data, _SCRIPTS)
 
 
 def _why_fixed(summary: Summary) -> str | None:
-    tree = tree_of(summary.model)
+    tree = find_rules(summary.model)
     if summary.constraints:
         return "under constraints they take a search that this page cannot run"
     if tree is None:
         return "this model gives each row chances of its own, and the page holds no rows"
-    if tree._fitted_policy.scale is not None:
+    if (fitted := find_fitted(summary.model)) and fitted.chosen:
+        return f"the {fitted.chosen} was made for the fitted costs"
+    if tree.policy.scale is not None:
         return "its cut-offs were tuned for the fitted costs"
     if any(fold.leaves is None and fold.model is not None for fold in summary.folds):
         return "the measured rows were not counted leaf by leaf"
-    if tree.costs_ != summary.costs or (tree.priors is None) != (summary.priors is None):
+    if tree.policy.costs != summary.costs or (tree.policy.priors is None) != (
+        summary.priors is None
+    ):
         return "the tree decides by other costs or shares than those that price it here"
-    if tree._fitted_policy.priors is not None:
-        own = dict(zip(tree._fitted_policy.classes, tree._fitted_policy.priors, strict=True))
+    if tree.policy.priors is not None:
+        own = dict(zip(tree.policy.classes, tree.policy.priors, strict=True))
         if not np.allclose([own.get(x, 0) for x in summary.costs.classes], assumed_shares(summary)):
             return "the tree decides by other shares than those that price it here"
-    if any(x.costs_ != summary.costs for f in summary.folds if (x := tree_of(f.model))):
+    if any(x.policy.costs != summary.costs for f in summary.folds if (x := find_rules(f.model))):
         return "each fold's tree decides by costs of its own"
     if summary.confusion.total < 2 * FEWEST_ROWS * len(summary.folds):
         return "too few rows were measured at a time to be counted leaf by leaf"
-    n_leaves = tree.tree_.n_leaves
+    n_leaves = tree.tree.n_leaves
     if n_leaves > _MOST_LEAVES or n_leaves * summary.costs.values.size > _MOST_CELLS:
         return f"a tree of {n_leaves:,} leaves is too large to relabel in a page"
     return None
@@ -133,29 +134,29 @@ def _placed(
 
     Leaves with a few of the rows are pooled with others that have the same decision.
     """
-    model = tree_of(fold.model)
+    model = find_rules(fold.model)
     if model is None or fold.leaves is None:
         return _sure(fold, summary), np.zeros(len(sizes), dtype=np.intp), True
-    shown = PageTree.of(model) if model._simplifies else None
+    shown = PageTree.of(model) if model.limits else None
     reached = fold.leaves[kept] if shown is None else shown.leaf_of[fold.leaves[kept]]
     leaves, first, leaf = np.unique(reached, return_index=True, return_inverse=True)
     rows, decided = np.bincount(leaf, sizes).astype(np.float64), fold.decided[kept][first]
     exact = not are_few(rows).any()
     if shown is None:
         # Each leaf decides alone, so the splits are not needed.
-        proba = model.node_proba_[leaves]
+        proba = model.grown.node_proba[leaves]
         group = neighbours(positions([proba], [], rows), rows, decided, proba.argmax(axis=1))
         tree = _loose(shortened(group_means(proba, group, rows), model))
         return _classes(model, summary) | tree, group[leaf], exact
     # Leaves that are near in the tree are cut back together, so the fullest stands for them.
-    place = model.tree_.left_to_right[shown.tops[leaves]]
+    place = model.tree.left_to_right[shown.tops[leaves]]
     group = neighbours(place[:, None].astype(np.float64), rows, decided)
     fullest = leaves[np.lexsort((rows, group))][np.bincount(group).cumsum() - 1]
     return _classes(model, summary) | shown.figures(), fullest[group[leaf]], exact and shown.exact
 
 
-def _classes(model: CostTreeClassifier, summary: Summary) -> dict[str, Any]:
-    policy = model._fitted_policy
+def _classes(model: RuleModel, summary: Summary) -> dict[str, Any]:
+    policy = model.policy
     return {
         "classes": [summary.costs.classes.index(label) for label in policy.classes],
         "classOf": policy.class_of.tolist(),

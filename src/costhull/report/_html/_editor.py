@@ -10,9 +10,8 @@ import polars as pl
 from costhull._errors import listing
 from costhull._types import Floats
 from costhull.costs import CostMatrix
-from costhull.files import printable
-from costhull.files._write import csv_rows
 from costhull.metrics import Confusion
+from costhull.output import csv_rows, printable
 
 MOST_LABELS = 40
 _SCRIPTS = ("words", "editor")

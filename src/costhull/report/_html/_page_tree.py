@@ -7,8 +7,8 @@ import numpy as np
 
 from costhull._types import Floats, Ints
 from costhull.decisions import are_few
-from costhull.estimators._tree import CostTreeClassifier
-from costhull.files import printable
+from costhull.model import RuleModel
+from costhull.output import printable
 from costhull.plots import branch_conditions
 from costhull.tree import LEAF, expected_rows
 
@@ -32,7 +32,7 @@ class PageTree:
     joined : whether any rows lost a leaf of their own for being few.
     """
 
-    model: CostTreeClassifier
+    model: RuleModel
     tops: Ints
     splits: Ints
     depths: Ints
@@ -41,15 +41,15 @@ class PageTree:
     joined: bool
 
     @classmethod
-    def of(cls, model: CostTreeClassifier) -> Self:
+    def of(cls, model: RuleModel) -> Self:
         """Cut a tree down, also to the depth that `max_rules` lets any rule have."""
-        tree = model.tree_
-        mass, rows = expected_rows(tree, model.node_proba_), tree.rows.tolist()
+        tree = model.tree
+        mass, rows = expected_rows(tree, model.grown.node_proba), tree.rows.tolist()
         few, left = are_few(tree.rows).tolist(), tree.left.tolist()
         is_split = (tree.feature != LEAF).tolist()
-        above_rules = (model._fitted_labelling.rule_of < 0).tolist()
+        above_rules = (model.labelling.rule_of < 0).tolist()
         # `min_saving` is a share of what the deepest leaves lose, so it needs them.
-        deepest = np.inf if model.min_saving else _deepest(model)
+        deepest = np.inf if model.limits.min_saving else _deepest(model)
         leaf_of, joined = np.full(tree.n_nodes, -1), False
         splits, masses = [], []
         # Each node is its top, its depth, and the branches that were left out above it.
@@ -79,7 +79,7 @@ class PageTree:
     @property
     def exact(self) -> bool:
         """Whether it decides as the model's tree does, under any costs."""
-        return not self.joined and not are_few(self.model.tree_.rows[self.tops]).any()
+        return not self.joined and not are_few(self.model.tree.rows[self.tops]).any()
 
     def figures(self) -> dict[str, Any]:
         """Describe the shape and the leaves' rows by class. It names no column and no value.
@@ -88,8 +88,8 @@ class PageTree:
         if they have enough rows together.
         """
         model, is_leaf = self.model, self.splits < 0
-        rows, mass = model.tree_.rows[self.tops[is_leaf]], self.mass[is_leaf]
-        few, decision = are_few(rows), model._fitted_labelling.decision[self.tops[is_leaf]]
+        rows, mass = model.tree.rows[self.tops[is_leaf]], self.mass[is_leaf]
+        few, decision = are_few(rows), model.labelling.decision[self.tops[is_leaf]]
         pools = {k: few & (decision == k) for k in np.unique(decision[few]).tolist()}
         return {
             "splits": "".join(np.where(is_leaf, "0", "1")),
@@ -102,18 +102,18 @@ class PageTree:
                 for k, among in pools.items()
                 if not are_few(rows[among].sum())
             },
-            "minSaving": float(model.min_saving),
-            "maxRules": None if model.max_rules is None else int(model.max_rules),
+            "minSaving": float(model.limits.min_saving),
+            "maxRules": None if model.limits.max_rules is None else int(model.limits.max_rules),
         }
 
     def words(self) -> dict[str, Any]:
         """Give the conditions that a rule could come to have, and the nodes' sizes as fitted."""
-        model, tree = self.model, self.model.tree_
+        model, tree = self.model, self.model.tree
         named = self.depths <= _deepest(model)
         opened = self.splits[(self.splits >= 0) & (self.depths < _deepest(model))]
         lowest = dict(zip(self.tops.tolist(), self.splits.tolist(), strict=True))
         known = branch_conditions(
-            tree, model._schema, np.isin(np.arange(tree.n_nodes), opened), lowest
+            tree, model.schema, np.isin(np.arange(tree.n_nodes), opened), lowest
         )
         texts = ["All rows", *(known[top] for top in self.tops[named][1:].tolist())]
         numbers = {text: at for at, text in enumerate(dict.fromkeys(texts))}
@@ -123,16 +123,16 @@ class PageTree:
             "textOf": [numbers[text] for text in texts],
             "columns": tree.feature[opened].tolist(),
             "sizes": np.where(few, -1, sizes)[named].tolist(),
-            "fitted": model._fitted_labelling.decision[self.tops].tolist(),
+            "fitted": model.labelling.decision[self.tops].tolist(),
         }
 
 
-def _deepest(model: CostTreeClassifier) -> float:
-    return np.inf if model.max_rules is None else model.max_rules - 1
+def _deepest(model: RuleModel) -> float:
+    return np.inf if model.limits.max_rules is None else model.limits.max_rules - 1
 
 
-def shortened(values: Floats, model: CostTreeClassifier) -> list[list[float]]:
+def shortened(values: Floats, model: RuleModel) -> list[list[float]]:
     """Return a table of a tree's numbers as lists, in few digits if that breaks no tie."""
-    digits = 15 if model.smoothing_ in ("none", "laplace", 0) else _DIGITS
+    digits = 15 if model.grown.smoothing in ("none", "laplace", 0) else _DIGITS
     rounded = ([float(f"{x:.{digits}g}") for x in row] for row in values.tolist())
     return [[int(x) if x.is_integer() else x for x in row] for row in rounded]

@@ -13,9 +13,8 @@ from markupsafe import Markup
 
 from costhull import __version__
 from costhull.costs import format_number
-from costhull.files import printable
+from costhull.output import percent, plural, printable, span
 from costhull.plots import Display, colours
-from costhull.report._layout import percent, plural, span
 
 _PIXELS_AN_INCH = 100
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from costhull.estimators._training_costs import TrainingCostSearchCV
+from costhull.estimators.search import TrainingCostSearchCV
 from costhull.metrics import Confusion
-from costhull.plots._training_costs import ECRCurveDisplay, TrainingCostTableDisplay
+from costhull.plots import ECRCurveDisplay, TrainingCostTableDisplay
 from costhull.report._html._editor import ranking_editor
 from costhull.report._html._render import Figure, Page, quoted
 from costhull.report._html._views import View

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from costhull.costs import format_number
 from costhull.evaluation import Baseline, Summary
 from costhull.evaluation.diagnostics import ColumnWorth, SizeCurve
+from costhull.output import amounts_like, percent, plural
 from costhull.report._html._render import quoted
-from costhull.report._layout import amounts_like, percent, plural
 from costhull.report._summary_text import leak_sentence
 
 _KEPT_SAVING = 0.95

@@ -8,13 +8,14 @@ from costhull._errors import InputError
 from costhull._types import ColumnLike, Label, TableLike
 from costhull.decisions import FEWEST_ROWS, are_few
 from costhull.evaluation import Summary, diagnostics
-from costhull.evaluation.diagnostics import Outcomes, tree_of
+from costhull.evaluation.diagnostics import Outcomes
+from costhull.model import find_rules
+from costhull.output import amounts_like, percent
 from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
 from costhull.report._html import _sentences
 from costhull.report._html._counts import summary_editor
 from costhull.report._html._render import Figure, Page
 from costhull.report._html._views import SHARES, leeway, roc_views
-from costhull.report._layout import amounts_like, percent
 from costhull.tree import Rule, Rules
 
 # The script keeps to these too, when it redraws.
@@ -92,14 +93,14 @@ def _largest_first(summary: Summary) -> list[Rule]:
 
 
 def _rules(summary: Summary) -> dict[str, Any]:
-    tree = tree_of(summary.model)
+    tree = find_rules(summary.model)
     if tree is None:
         return {"rules": [], "small": 0}
     rules = _largest_first(summary)
     return {
         "rules": rules[: LIMITS["rules"]],
-        "trained": float(tree.tree_.leaf_counts.sum()),
-        "weighted": tree.tree_.leaf_rows is not None,
+        "trained": float(tree.tree.leaf_counts.sum()),
+        "weighted": tree.tree.leaf_rows is not None,
         "branches": outline(tree, _MOST_ENDS),
         "footnote": Rules.FOOTNOTE,
         "small": sum(rule.few for rule in rules),

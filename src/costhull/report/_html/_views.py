@@ -11,13 +11,13 @@ from costhull._types import Floats, TableLike
 from costhull.costs import format_number
 from costhull.decisions import HeldOut
 from costhull.evaluation import Summary
-from costhull.evaluation._models import decider
 from costhull.evaluation.comparison import cost_stability
-from costhull.evaluation.diagnostics import Outcomes, assumed_shares, dearer_class, tree_of
+from costhull.evaluation.diagnostics import Outcomes, assumed_shares, dearer_class
 from costhull.metrics import Confusion
+from costhull.model import find_fitted, find_rules
+from costhull.output import percent
 from costhull.plots import CobwebDisplay, DecisionRegionDisplay, MatrixDisplay, ROCHullDisplay
 from costhull.report._html._render import Figure, quoted
-from costhull.report._layout import percent
 from costhull.roc import ROCHull
 
 _MOST_WEB_CLASSES = 6
@@ -53,7 +53,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
         display = MatrixDisplay._of(confusion, "rates")
         return [View(text, Figure.of(display, "The share of each class that got each decision"))]
     views = []
-    policy = getattr(decider(summary.model), "_fitted_policy", None)
+    policy = fitted.policy if (fitted := find_fitted(summary.model)) else None
     by_row = summary.costs.columns or summary.folds[0].row_costs is not None
     if len(whole.classes) == 3 and proba is not None and policy is not None and not by_row:
         costs = policy.deciding_costs
@@ -139,12 +139,12 @@ class Leeway:
 
 def leeway(summary: Summary, X: TableLike) -> list[Leeway]:
     """Return the ranges of the costs of the commonest mistakes, if the model has such ranges."""
-    tree = tree_of(summary.model)
+    tree = find_rules(summary.model)
     if summary.folds[0].row_costs is not None:
         return []
     try:
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-            stability = cost_stability(summary.model, X) if tree is None else cost_stability(tree)
+            stability = cost_stability(summary.model, X if tree is None else None)
     except InputError:
         return []
     costs, made = stability.costs, summary.confusion.to_dict()

@@ -6,11 +6,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError
 from costhull._types import ColumnLike, TableLike
-from costhull.estimators._training_costs import TrainingCostSearchCV
+from costhull.estimators.search import TrainingCostSearchCV
 from costhull.evaluation import Summary
 from costhull.evaluation.comparison import Comparison
-from costhull.files import atomic_write
-from costhull.files._output import PathLike
+from costhull.output import PathLike, atomic_write
 from costhull.report._html._comparison import comparison_brief, comparison_page
 from costhull.report._html._render import render, render_page
 from costhull.report._html._search import search_page

@@ -1,0 +1,34 @@
+"""Turning a column of text into numbers, dates, booleans or categories."""
+
+from costhull.data.typing._column import Habits, TextColumn, blank_out
+from costhull.data.typing._dates import Moments
+from costhull.data.typing._java_dates import DatePattern, date_pattern, java_moments
+from costhull.data.typing._numbers import (
+    MISSING_MARKS,
+    NO_VALUE,
+    Amounts,
+    decimal_mark,
+    is_missing_mark,
+)
+from costhull.data.typing._plain import plain_columns
+from costhull.data.typing._typing import Kind, Typist
+from costhull.data.typing._units import same_unit
+
+__all__ = [
+    "MISSING_MARKS",
+    "NO_VALUE",
+    "Amounts",
+    "DatePattern",
+    "Habits",
+    "Kind",
+    "Moments",
+    "TextColumn",
+    "Typist",
+    "blank_out",
+    "date_pattern",
+    "decimal_mark",
+    "is_missing_mark",
+    "java_moments",
+    "plain_columns",
+    "same_unit",
+]

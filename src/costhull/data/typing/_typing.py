@@ -1,0 +1,306 @@
+"""Giving each column its type: the one asked for, the one declared, or the one it seems to have."""
+
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from costhull._errors import InputError, listing, quote
+from costhull._types import Bools
+from costhull.data.cells import Cells, InputFile, Options, as_written, first_true
+from costhull.data.typing._categories import Known, to_categories
+from costhull.data.typing._column import (
+    Habits,
+    TextColumn,
+    UndecidedError,
+    blank_out,
+    contains,
+    pool_cells,
+)
+from costhull.data.typing._dates import COMPACT, MAYBE_DATE, Moments, iso_moments, to_dates
+from costhull.data.typing._numbers import Amounts, infinite, present, to_numbers
+from costhull.data.typing._plain import CODE, is_code, plain_columns, plain_numbers
+
+# One of KINDS, or known categories, or None to infer.
+Kind = str | Sequence[str] | None
+
+_WIDE = 100
+# A wide table's columns are parsed together, this many cells at a time, unless they are long.
+_POOL_CELLS, _LONG = 50_000, 1000
+_SAMPLE = 10_000
+# The most values that a scale, such as 1, 2, 3 and "more", is taken to have.
+_SCALE = 10
+_TRUE, _FALSE = r"(?i)^(true|yes|t|y|1|1\.0)$", r"(?i)^(false|no|f|n|0|0\.0)$"
+
+
+class Typist:
+    """Types the batches of one file, and remembers its habits from one to the next."""
+
+    def __init__(self, source: InputFile, options: Options) -> None:
+        self.source, self.options, self.habits = source, options, Habits()
+        self._known: dict[str, Known] = {}
+
+    def type_all(self, cells: Cells, kinds: dict[str, Kind]) -> pl.DataFrame:
+        """Return the typed frame. Columns that can be read in two ways wait for the others."""
+        self.habits.units = {}
+        typed = self._plain(cells, kinds) if cells.frame.width >= _WIDE else {}
+        if ignored := [name for name, kind in kinds.items() if kind == "ignored"]:
+            frame = cells.frame[ignored]
+            typed |= (as_written(frame) if cells.has_absent else frame).to_dict()
+        waiting = [x for x in cells.frame if x.name not in typed]
+        for self.habits.complete in (False, True):
+            columns, waiting = self._columns(waiting, cells), []
+            for column in columns:
+                name = column.written.name
+                try:
+                    typed[name] = self._type(column, kinds[name]).alias(name)
+                except UndecidedError:
+                    if self.habits.complete:
+                        raise
+                    waiting.append(column.written)
+        if cells.delimiter == "," and "," in self.habits.decimals:
+            name = next(name for name, mark in self.habits.settled.items() if mark == ",")
+            message = f"read the commas within column {quote(name)} as decimal marks."
+            self.source.note(f"{message} If they are not, give --type {quote(name)} category.")
+        return pl.DataFrame([typed[name] for name in cells.frame.columns])
+
+    def _columns(self, written: list[pl.Series], cells: Cells) -> Iterator[TextColumn]:
+        rows = len(cells.frame)
+        step = _POOL_CELLS // rows if cells.frame.width >= _WIDE and 0 < rows <= _LONG else 1
+        for start in range(0, len(written), step):
+            columns = [
+                TextColumn(x, cells, self.source, self.options, self.habits)
+                for x in written[start : start + step]
+            ]
+            texts = [x for x in columns if x.written.dtype == pl.String]
+            if len(texts) > 1 and not cells.typed:
+                pool_cells(texts)
+            yield from columns
+
+    def _plain(self, cells: Cells, kinds: dict[str, Kind]) -> dict[str, pl.Series]:
+        """Parse a wide table's plain numbers together, which is far quicker than one by one."""
+        usual = not self.options.missing and "," not in (
+            self.options.decimal,
+            *self.habits.decimals,
+        )
+        names = [
+            x.name
+            for x in cells.frame
+            if x.dtype == pl.String and kinds[x.name] in (None, "number")
+        ]
+        if not usual or not names or cells.typed or cells.has_types:
+            return {}
+        plain = plain_columns(cells.frame[names])
+        if any(column.dtype == pl.Float64 for column in plain.values()):
+            self.habits.decimals.add(".")
+        return plain
+
+    def _type(self, column: TextColumn, kind: Kind) -> pl.Series:
+        name = column.written.name
+        values = column.cells.typed.get(name, column.written)
+        known = None
+        if kind is not None and not isinstance(kind, str):
+            if name not in self._known:
+                self._known[name] = Known(kind)
+            known, kind = self._known[name], "category"
+        declared = name in column.cells.typed or values.dtype != pl.String
+        if values.dtype == pl.Enum and kind in (None, "category") and known is None:
+            # These categories have an order, which text would lose.
+            return blank_out(values, values.cast(pl.String).is_in(list(self.options.missing)))
+        if declared:
+            own = _kind_of(values)
+            kind = kind or own
+            if own != "category" and (own == kind or {own, kind} == {"date", "datetime"}):
+                return _checked(column, values)
+            column = replace(column, written=_labels_or_text(column, values))
+        if kind is None:
+            return _infer(column)
+        if kind == "category":
+            return to_categories(column, known, merge=not declared)
+        if kind == "number":
+            return _numbers(column)
+        return _booleans(column) if kind == "boolean" else _dates(column, kind)
+
+
+def _labels_or_text(column: TextColumn, values: pl.Series) -> pl.Series:
+    """Return a typed column as text: as the file spells it if it does, with 1.0 as "1" if not."""
+    if values.dtype in (pl.String, pl.Enum):
+        return values.cast(pl.String).alias(column.written.name)
+    if column.written.dtype == pl.String:
+        return blank_out(column.written, values.is_null())
+    return _as_text(values)
+
+
+def _as_text(values: pl.Series) -> pl.Series:
+    if values.dtype.is_float():
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    _kind_of(values)
+    return values.cast(pl.String)
+
+
+def _kind_of(values: pl.Series) -> str:
+    dtype = values.dtype
+    if dtype.is_numeric() or dtype in (pl.Null, pl.Duration, pl.Time):
+        return "number"
+    kinds: dict[Any, str] = {pl.Boolean: "boolean", pl.Date: "date", pl.Datetime: "datetime"}
+    kinds |= dict.fromkeys((pl.String, pl.Categorical, pl.Enum), "category")
+    if dtype.base_type() not in kinds:
+        raise InputError(
+            f"column {quote(values.name)} holds {dtype.base_type()} values, and not one plain "
+            f"value a row. Split it into columns, or give --ignore {quote(values.name)}."
+        )
+    return kinds[dtype.base_type()]
+
+
+def _checked(column: TextColumn, values: pl.Series) -> pl.Series:
+    """Bring a typed column to the types that models take. Spans and times of day are seconds."""
+    if values.dtype == pl.Duration:
+        values = values.dt.total_microseconds() / 1e6
+    elif values.dtype == pl.Time:
+        values = values.cast(pl.Int64) / 1e9
+    elif values.dtype == pl.Decimal and (whole := _as_integers(values)) is not None:
+        values = whole
+    elif values.dtype in (pl.Decimal, pl.Null):
+        values = values.cast(pl.Float64)
+    if values.dtype.is_numeric() and column.options.missing:
+        marks = pl.Series(column.options.missing)
+        if values.dtype.is_integer():
+            marks = marks.str.replace(r"\.0*$", "").cast(values.dtype, strict=False)
+        else:
+            marks = marks.cast(pl.Float64, strict=False)
+        values = blank_out(values, values.cast(marks.dtype).is_in(marks.drop_nulls().implode()))
+    if values.dtype.is_float() and not math.isfinite(values.sum()):
+        if (endless := values.is_infinite()).any():
+            raise infinite(column.cite_row(first_true(endless)))
+        values = values.fill_nan(None)
+    return values
+
+
+def _as_integers(decimals: pl.Series) -> pl.Series | None:
+    for dtype in (pl.Int64, pl.Int128):
+        whole = decimals.cast(pl.String).cast(dtype, strict=False)
+        if whole.null_count() == decimals.null_count():
+            return whole
+    return None
+
+
+def _quickly(column: TextColumn) -> bool:
+    """Tell whether the quick ways are worth a try. In a pool they are the slower ones."""
+    return not column.spellings.shared and not column.options.missing
+
+
+def _numbers(column: TextColumn) -> pl.Series:
+    numbers = plain_numbers(column) if _quickly(column) else None
+    if numbers is None:
+        numbers = to_numbers(column, column.ask(Amounts))
+    return _checked(column, numbers)
+
+
+def _booleans(column: TextColumn) -> pl.Series:
+    true, false = column.matches(_TRUE), column.matches(_FALSE)
+    if (strays := ~(true | false) & column.ask(present)).any():
+        raise InputError(f"{column.cite(strays)}, which is neither true nor false. Correct it.")
+    return column.spread(true, ~(true | false))
+
+
+def _dates(column: TextColumn, kind: str) -> pl.Series:
+    if (values := iso_moments(column.written) if _quickly(column) else None) is None:
+        return to_dates(column, column.ask(Moments, COMPACT), days=kind == "date")
+    return values if kind == "datetime" else _days_if_whole(values)
+
+
+def _days_if_whole(moments: pl.Series) -> pl.Series:
+    days = moments.cast(pl.Date)
+    return days if (days.cast(moments.dtype) == moments).all() else moments
+
+
+def _is_free_text(column: TextColumn) -> bool:
+    """Tell from a sample that a long column holds keys or prose, and needs no closer look."""
+    if len(column.written) < 10 * _SAMPLE:
+        return False
+    if column.written.head(100).n_unique() < min(50, _SAMPLE / 2):
+        return False
+    sample = column.written.sample(_SAMPLE, seed=0).drop_nulls().str.strip_chars()
+    if sample.n_unique() < 0.9 * _SAMPLE:
+        return False
+    return bool((Amounts(sample).valid | contains(sample, MAYBE_DATE)).sum() < _SAMPLE / 4)
+
+
+def _infer_quickly(column: TextColumn) -> pl.Series | None:
+    if (numbers := plain_numbers(column)) is not None and numbers.is_not_null().any():
+        whole = numbers.dtype == pl.Int64
+        # A file with types of its own says by text that digits are a code.
+        if whole and (column.cells.has_types or is_code(column.written)):
+            return to_categories(column)
+        return _checked(column, numbers)
+    if (dates := iso_moments(column.written)) is not None:
+        return _days_if_whole(dates)
+    return column.tidy(column.written) if _is_free_text(column) else None
+
+
+def _infer(column: TextColumn) -> pl.Series:
+    if _quickly(column) and (values := _infer_quickly(column)) is not None:
+        return values
+    if not (filled := column.ask(present)).any():
+        return to_categories(column) if len({*column.labels} - {None}) > 1 else _numbers(column)
+    if column.matches("(?i)^(true|false)$")[filled].all():
+        return _booleans(column)
+    if not column.matches(r"\d").any():
+        return to_categories(column)
+    if _may_be(column, column.matches(MAYBE_DATE), filled):
+        moments = column.ask(Moments)
+        if _is_mostly(column, moments.possible(), filled, "date"):
+            return to_dates(column, moments, days=True)
+    coded = column.matches(CODE).any() and not column.matches(r"[0-9][.,][0-9]").any()
+    coded |= column.cells.has_types and column.matches(r"^[-+]?[0-9]+$")[filled].all()
+    if not coded and _may_be(column, column.matches(r"(?i)\d|inf|∞"), filled):
+        amounts = column.ask(Amounts)
+        if _is_mostly(column, amounts.valid | amounts.infinite, filled, "number"):
+            return _checked(column, to_numbers(column, amounts))
+    return to_categories(column)
+
+
+def _may_be(column: TextColumn, likely: Bools, filled: Bools) -> bool:
+    """Tell from a quick test of the cells whether `_is_mostly` is worth asking."""
+    if (filled & ~likely).sum() <= _SCALE < likely.sum():
+        return True
+    return column.rows_with(likely) >= column.rows_with(filled) / 2
+
+
+def _is_mostly(column: TextColumn, fits: Bools, filled: Bools, kind: str) -> bool:
+    """Tell a column of this kind, with perhaps some stray words, from one of categories."""
+    words = filled & ~fits
+    n_fitting, n_words = column.rows_with(fits), column.rows_with(words)
+    if n_words == 0:
+        return True
+    share = n_words / (n_words + n_fitting)
+    if fits.sum() <= _SCALE:
+        # A few values and a word that recurs are a scale, such as 1, 2, 3 and "more".
+        return n_words == 1 < n_fitting or (n_words < 5 and share <= 0.1) or share < 0.01
+    if share <= 0.1:
+        return True
+    if words.sum() > _SCALE and (share > 0.5 or _are_codes(column, fits, words)):
+        return False
+    raise _values_or_categories(column, fits, words, kind)
+
+
+def _are_codes(column: TextColumn, fits: Bools, words: Bools) -> bool:
+    """Tell codes such as 21171 and PC 17599, of which only some have letters."""
+    digits = column.matches(r"^[0-9]+$")
+    return bool(digits[fits].all() and column.matches("[0-9]")[words].mean() > 0.5)
+
+
+def _values_or_categories(column: TextColumn, fits: Bools, words: Bools, kind: str) -> InputError:
+    """Return the error for many numbers or dates beside words that are common."""
+    counted = sorted(zip(-column.counts[words], column.labels[words], strict=True))
+    commonest = [word for _, word in counted]
+    flags = " ".join(f"--missing {shlex.quote(word[:60])}" for word in commonest[:_SCALE])
+    return InputError(
+        f"{column.cite(words)}, which is not a {kind}. It has {fits.sum():,} different {kind}s, "
+        f"but {listing(commonest, 3)} in {column.rows_with(words):,} rows. If that stands for a "
+        f"missing value, give {flags}; if the column holds categories, give --type "
+        f"{quote(column.written.name)} category."
+    )

@@ -1,0 +1,26 @@
+"""Training with other costs than the true ones (Ciraco, Rogalewski and Weiss 2005)."""
+
+from costhull.estimators.search._search import TrainingCostSearchCV, taught_weights
+from costhull.estimators.search._strategies import Savings, Strategies, savings_percent
+from costhull.estimators.search._table import (
+    TrainingCostTable,
+    like,
+    log_distance,
+    ratio_costs,
+    ratio_grid,
+    regrets,
+)
+
+__all__ = [
+    "Savings",
+    "Strategies",
+    "TrainingCostSearchCV",
+    "TrainingCostTable",
+    "like",
+    "log_distance",
+    "ratio_costs",
+    "ratio_grid",
+    "regrets",
+    "savings_percent",
+    "taught_weights",
+]

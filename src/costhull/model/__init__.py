@@ -1,0 +1,43 @@
+"""The fitted model, which every estimator holds and every consumer reads."""
+
+from costhull.model._classifier import Classifier, InOrder, probabilities_of, spread_over
+from costhull.model._estimate_priors import estimate_priors
+from costhull.model._fitted import (
+    Fitted,
+    Forecaster,
+    HoldsFitted,
+    Wrapped,
+    find_fitted,
+    find_grown,
+    find_rules,
+    holding,
+    reads_probabilities,
+    require_fitted,
+    require_rules,
+)
+from costhull.model._rules import Limits, RuleModel
+from costhull.model._trees import Forest, OneTree, Trees
+
+__all__ = [
+    "Classifier",
+    "Fitted",
+    "Forecaster",
+    "Forest",
+    "HoldsFitted",
+    "InOrder",
+    "Limits",
+    "OneTree",
+    "RuleModel",
+    "Trees",
+    "Wrapped",
+    "estimate_priors",
+    "find_fitted",
+    "find_grown",
+    "find_rules",
+    "holding",
+    "probabilities_of",
+    "reads_probabilities",
+    "require_fitted",
+    "require_rules",
+    "spread_over",
+]

@@ -1,0 +1,39 @@
+"""Writing: files that appear whole, tables in which text stays text, and numbers in words."""
+
+from costhull.output._endings import check_ending
+from costhull.output._files import UNPRINTABLE, PathLike, atomic_write, printable, refuse_overwrite
+from costhull.output._layout import (
+    WIDTH,
+    amounts_like,
+    grid,
+    label_text,
+    paragraph,
+    percent,
+    plural,
+    share_cells,
+    span,
+)
+from costhull.output._tables import csv_rows, keeps_types, table_ending, table_writer, write_table
+
+__all__ = [
+    "UNPRINTABLE",
+    "WIDTH",
+    "PathLike",
+    "amounts_like",
+    "atomic_write",
+    "check_ending",
+    "csv_rows",
+    "grid",
+    "keeps_types",
+    "label_text",
+    "paragraph",
+    "percent",
+    "plural",
+    "printable",
+    "refuse_overwrite",
+    "share_cells",
+    "span",
+    "table_ending",
+    "table_writer",
+    "write_table",
+]

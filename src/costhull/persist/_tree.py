@@ -1,0 +1,72 @@
+"""The codec of CostTreeClassifier."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from costhull.estimators import CostClassifier, CostTreeClassifier, restored
+from costhull.learners import reads_costs
+from costhull.model import Fitted, Limits, OneTree, RuleModel, holding
+from costhull.persist._field import Field, compact
+from costhull.persist._nodes import decode_schema, decode_tree, encode_schema, encode_tree
+from costhull.persist._parameters import decode_parameters, encode_parameters
+from costhull.persist._policy import decode_fitted, encode_fitted
+from costhull.tree import LEAF, PROFILE_POINTS, Profile, node_probabilities
+
+# With any other name, a learner made the probabilities, and they are written out.
+_SMOOTHINGS = ("laplace", "none")
+
+
+def encode(model: CostTreeClassifier, fitted: Fitted) -> dict[str, Any]:
+    """Write the tree as grown, and all that `with_costs` needs."""
+    rules = cast(RuleModel, fitted.rules)
+    grown, smoothing, rows = rules.grown, rules.grown.smoothing, rules.tree.leaf_rows
+    smoothed = not isinstance(smoothing, str) or smoothing in _SMOOTHINGS
+    return {
+        "parameters": encode_parameters(model),
+        **encode_fitted(fitted),
+        "schema": encode_schema(grown.schema),
+        "profiles": {
+            name: {"typical": compact(profile.rounded().typical), "signed": profile.signed}
+            for name, profile in grown.profiles.items()
+        },
+        "smoothing": smoothing if isinstance(smoothing, str) else float(smoothing),
+        "proba": None if smoothed else grown.node_proba.tolist(),
+        "stops": rules.labelling.stops.tolist(),
+        "tree": encode_tree(grown.tree),
+        "leaf_rows": None if rows is None else compact(rows),
+    }
+
+
+def decode(field: Field) -> CostClassifier:
+    """Read what `encode` wrote."""
+    fitted, schema = decode_fitted(field), decode_schema(field["schema"])
+    model = restored(decode_parameters(field["parameters"], CostTreeClassifier), fitted)
+    tree = decode_tree(field["tree"], schema, len(fitted.classes))
+    if field["leaf_rows"]:
+        tree = replace(tree, leaf_rows=field["leaf_rows"].floats(tree.n_leaves, least=0))
+    if not np.allclose(tree.counts[0], fitted.class_counts, rtol=1e-6, atol=0):
+        raise field["tree"]["leaf_counts"].wrong("counts that add up to class_counts")
+    given = field["smoothing"]
+    smoothing = given.text() if isinstance(given.value, str) else given.number(0)
+    if not isinstance(smoothing, str) or smoothing in _SMOOTHINGS:
+        proba = node_probabilities(tree, smoothing)
+    elif not np.allclose(
+        (proba := field["proba"].floats(*tree.counts.shape, least=0, most=1)).sum(axis=1), 1
+    ):
+        raise field["proba"].wrong("rows that sum to 1")
+    profiles = {
+        name: Profile(
+            item["typical"].floats(PROFILE_POINTS, least=-np.inf, most=np.inf),
+            item["signed"].flag(),
+        )
+        for name, item in field["profiles"].items()
+    }
+    stops = field["stops"].ints(None, 0, tree.n_nodes - 1)
+    if (tree.feature[stops] == LEAF).any():
+        raise field["stops"].wrong("nodes that split")
+    grown = OneTree(schema, [tree], [proba], smoothing, profiles)
+    limits = Limits(model.min_saving, model.max_rules)
+    rules = RuleModel.of(grown, fitted.policy, limits, reads_costs(vars(model)), stops)
+    return holding(model, replace(fitted, forecaster=grown, rules=rules))
