@@ -1,10 +1,13 @@
 """The papers' worked examples and the public tables, for tests that skip without them."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from costhull.model import holding
 
 SHARED = Path(__file__).parents[2] / "shared"
 MISS_COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
@@ -70,3 +73,10 @@ class Example:
             assert result == expected, where
         else:
             np.testing.assert_allclose(result, expected, 0, self.tolerance, err_msg=where)
+
+
+def with_tree(model, tree):
+    """Return a fitted tree with a hand-made structure. Call `with_costs` to label it."""
+    proba = tree.counts / tree.counts.sum(axis=1, keepdims=True)
+    grown = replace(model._state.forecaster, trees=[tree], node_probas=[proba])
+    return holding(model, replace(model._state, forecaster=grown))

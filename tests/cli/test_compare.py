@@ -160,7 +160,8 @@ def test_saved_models_show_what_the_tree_costs(run):
     assert (document["baseline"], results["today"]["kind"]) == ("today", "current")
     assert results["tree"]["savings"] == pytest.approx(evaluated["savings"])
     assert (document["n_rows"], document["classes"]) == (800, evaluated["classes"])
-    assert "The tree 'tree', of" in run(line).stdout
+    assert "The tree 'cover', of" in run(line).stdout
+    assert "The tree 'tree', of" in run(line.replace(" cover.json", "")).stdout
     assert "Warning" not in run("predict cover.json new.csv").stderr
     costhull.save(models["tree"].with_costs(None), "plain.json")
     assert "different costs" in run.error("compare tree.json plain.json new.csv --target y")

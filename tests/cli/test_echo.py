@@ -8,7 +8,7 @@ import xlsxwriter
 
 import costhull
 from costhull.data.cells import _source
-from costhull.output import table_writer
+from costhull.output import table_writer, write_table
 
 
 @pytest.mark.parametrize("blank", ["", ",,"])
@@ -59,7 +59,7 @@ def test_the_model_s_columns_get_their_types_where_the_format_has_any(run):
 def test_a_typed_input_keeps_its_types(run, model, ending):
     columns = {"debt": [1.0], "region": ["007"], "amount": [3], "n": [4], "s": ["4"], "b": [True]}
     frame = pl.DataFrame(columns)
-    costhull.files.write_table(frame, f"t.{ending}")
+    write_table(frame, f"t.{ending}")
     run(f"predict model.json t.{ending} --out o.parquet")
     out = pl.read_parquet("o.parquet")[frame.columns]
     assert (out.schema, out.rows()) == (frame.schema, frame.rows())

@@ -50,7 +50,9 @@ def test_each_workbook_gets_its_sheet(run, model, loans):
     ):
         found = run.json(f"fit {tables} {FIT}")
         assert (found["n_rows"], found["n_measured"]) == sizes
-    assert len(run.table("predict model.json new.csv --priors-from b.xlsx --sheet test")) == 200
+    # The sheet is found, but its 100 rows are too few to go by.
+    line = "predict model.json new.csv --priors-from b.xlsx --sheet test"
+    assert "b.xlsx: The share of 'bad' cannot be estimated" in run.error(line)
     for flags, message in (
         ("--test new.csv --sheet test", "no workbook"),
         ("--test new.csv --test-sheet test", "needs a workbook"),
@@ -78,11 +80,11 @@ def test_another_format_s_ending_is_refused_before_any_work(run, loans, line):
 
 
 @pytest.mark.parametrize("value", ["{}", "2025-01-{:02}"])
-def test_values_among_many_words_get_a_warning(run, loans, value):
-    cells = ["unknown" if n % 5 < 3 else value.format(n % 28 + 1) for n in range(300)]
+def test_values_among_many_words_are_refused(run, loans, value):
+    cells = ["pending" if n % 5 < 3 else value.format(n % 28 + 1) for n in range(300)]
     loans.with_columns(age=pl.Series(cells)).write_csv("t.csv")
-    assert "give --missing unknown" in run(f"fit t.csv {FIT}").stderr
-    for flags in ("--missing unknown", "--type age category"):
+    assert "give --missing pending" in run.error(f"fit t.csv {FIT}")
+    for flags in ("--missing pending", "--type age category"):
         assert "--missing" not in run(f"fit t.csv {FIT} {flags}").stderr
 
 

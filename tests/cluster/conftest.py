@@ -119,7 +119,9 @@ def folds_of():
 def assert_same_tree():
     def check(ours, theirs):
         assert ours._grown.schema == theirs._grown.schema
-        for name in ours.tree_.__dataclass_fields__:
+        # With copies, a cluster estimates a leaf's different rows, and errs on the low side.
+        assert 0.8 < ours.tree_.rows[0] / theirs.tree_.rows[0] <= 1
+        for name in ours.tree_.__dataclass_fields__.keys() - {ours.counts and "leaf_rows"}:
             np.testing.assert_array_equal(
                 getattr(ours.tree_, name), getattr(theirs.tree_, name), err_msg=name
             )

@@ -331,7 +331,9 @@ def test_a_frozen_models_own_training_rows_get_a_warning():
 
 @pytest.mark.filterwarnings("error")
 def test_forgotten_row_costs_are_refused():
-    model = wrap().fit(X, y, row_costs=np.tile([[0, 3], [1, 0]], (3000, 1, 1)))
+    own = np.tile([[0, 3], [1, 0]], (3000, 1, 1))
+    assert excess(wrap().fit(X, y, row_costs=own).predict(NEW)) < 1.02
+    model = wrap(costs=None).fit(X, y, row_costs=own)
     with pytest.raises(InputError, match="fitted with row_costs"):
         model.predict(NEW)
     assert excess(model.with_costs(COSTS).predict(NEW)) < 1.02

@@ -292,7 +292,7 @@ def test_the_result_does_not_depend_on_the_jobs():
         (Search.paper(TREE, COSTS | {"bad": {"good": "amount"}}), "needs one cost matrix"),
         (Search(TREE, COSTS, margin=-1), "margin is -1"),
         (Search(TREE, COSTS, cv=1.5), "share below 1"),
-        (Search(TREE, COSTS, refit=False), "models of one split"),
+        (Search(TREE, COSTS, refit=False), "fitted on one split"),
     ],
 )
 def test_misuse_is_explained(search, message):

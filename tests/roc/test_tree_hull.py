@@ -226,7 +226,7 @@ def test_new_rows_may_lack_a_class():
         (lambda: random_tree(0).labelling([0, 1]), "each of the 5 leaves"),
         (lambda: TreeHull.from_counts([[1, 0], [2, 0]]).steer([1, 1]), "No row is of the class 1"),
         (lambda: TreeHull.from_counts([[1, -1]]), "not negative"),
-        (lambda: TreeHull(object()), "fitted CostTreeClassifier"),
+        (lambda: TreeHull(object()), "fitted costhull model"),
     ],
 )
 def test_bad_input(make, message):

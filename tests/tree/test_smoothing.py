@@ -47,7 +47,7 @@ def test_auto_picks_the_strength_with_the_least_cross_validated_brier_score(seed
 def test_a_large_table_uses_fewer_folds_unless_it_has_constraints(
     constraints, n_trees, monkeypatch
 ):
-    monkeypatch.setattr("costhull.estimators._tree_folds.ENOUGH_ROWS", 100)
+    monkeypatch.setattr("costhull.learners._greedy.ENOUGH_ROWS", 100)
     totals = set()
     with listening(lambda description, done, total: totals.add(total)):
         CostTreeClassifier(constraints=constraints).fit(*twin.random_table(0, 300, 3))

@@ -13,7 +13,7 @@ from costhull.costs import match_labels
 from costhull.data.formats import Table
 from costhull.data.typing import same_unit
 from costhull.estimators import CostClassifier
-from costhull.model import Trees, find_grown, holding, require_fitted
+from costhull.model import OneTree, Trees, find_grown, holding, require_fitted
 from costhull.tree import Feature
 
 # A few new or missing values are usual. More than this share of the rows gets a warning.
@@ -99,7 +99,9 @@ class _Scale:
 
     def _are_shares(self, sizes: Floats, *, bare: bool) -> bool:
         """Tell whether the numbers fit training's if the bare side is shares, and only then."""
-        profile = getattr(self.model, "_profiles", {}).get(self.feature.name)
+        profile = (
+            self.model.profiles.get(self.feature.name) if isinstance(self.model, OneTree) else None
+        )
         if bare and (profile is None or len(sizes) < _FEW_ROWS):
             return False
         cuts = (tree.threshold[tree.feature == self.index] for tree in self.model.trees)

@@ -44,6 +44,10 @@ class Forecaster(Protocol):
         """Return probabilities (rows, classes) under the training rows' class shares."""
 
 
+class UnfittedError(InputError, NotFittedError):  # type: ignore[misc]
+    """A model is used before it is fitted."""
+
+
 class RecodedError(InputError, AttributeError):
     """No decisions can be made. It is an AttributeError so that `hasattr` on a model works."""
 
@@ -258,7 +262,7 @@ class HoldsFitted:
     @property
     def _fitted(self) -> Fitted:
         if not hasattr(self, "_state"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
+            raise UnfittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
         return self._state
 
 
@@ -303,7 +307,7 @@ def require_fitted(model: object, purpose: str) -> Fitted:
         return fitted
     name = type(inner := unwrap(model)[0]).__name__
     if isinstance(inner, HoldsFitted):
-        raise InputError(f"This {name} is not fitted. Call fit first.")
+        raise UnfittedError(f"This {name} is not fitted. Call fit first.")
     raise InputError(
         f"{purpose} needs a fitted costhull model, not a {name}. Wrap another library's in "
         "MinimumCostClassifier, or read a model file with costhull.load."

@@ -76,7 +76,7 @@ def test_each_rule_as_a_whole():
 
 
 def test_bad_input():
-    with pytest.raises(InputError, match="Wrap another's"):
+    with pytest.raises(InputError, match="Wrap another library's"):
         cost_stability(LogisticRegression().fit(X, y))
     with pytest.raises(InputError, match="pass the rows"):
         cost_stability(MinimumCostClassifier(LogisticRegression(), COSTS, cv=2).fit(X, y))

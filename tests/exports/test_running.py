@@ -17,6 +17,7 @@ import polars as pl
 import pytest
 import support
 from sklearn.model_selection import GridSearchCV
+from support import with_tree
 
 import costhull
 from costhull import CostTreeClassifier, InputError, export
@@ -248,8 +249,7 @@ def test_a_path_through_1100_columns():
     zeros = np.zeros(2 * n + 1, dtype=bool)
     tree = replace(model.tree_, feature=feature, threshold=zeros + 0.5, leaf_counts=counts)
     tree = replace(tree, missing_left=zeros, chained=zeros, category_set=zeros - np.int32(1))
-    model.tree_, model.node_proba_ = tree, tree.counts / tree.counts.sum(axis=1, keepdims=True)
-    model = model.with_costs(None)
+    model = with_tree(model, tree).with_costs(None)
     assert tree.depth == n
     check(model, X[-2:], [in_python])
     tests = [f"`c{at}` <= 0.5" for at in range(n)]

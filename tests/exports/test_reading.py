@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from costhull import CostForestClassifier, CostTreeClassifier, InputError, export
 
@@ -61,7 +62,12 @@ def test_refusals(model):
     X, y = [[1], [2]] * 9, ["a", "b"] * 9
     for subject, to, dialect, message in [
         (CostForestClassifier().fit(X, y), "sql", None, "has no rules"),
-        (make_pipeline(CostTreeClassifier()).fit(X, y), "sql", None, "earlier steps"),
+        (
+            make_pipeline(StandardScaler(), CostTreeClassifier()).fit(X, y),
+            "sql",
+            None,
+            "earlier steps",
+        ),
         (CostTreeClassifier(), "sql", None, "not fitted"),
         ("model.json", "sql", None, "costhull.load"),
         (model, "java", None, "Choose one of 'sql'"),

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from files.models.keep import KEPT, answers, table
+from persist.keep import KEPT, answers, table
 from sklearn.model_selection import RepeatedKFold
 
 import costhull

@@ -14,12 +14,13 @@ from pathlib import Path
 import duckdb
 import polars as pl
 import pytest
+from support import with_tree
 
 import costhull
 from costhull.cli._models import model_types
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
-LOADERS = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "exports.py"))
+LOADERS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "exports.py"))
 POSTGRESQL = os.environ.get("COSTHULL_TEST_POSTGRESQL")
 COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
 DUCKDB = duckdb.connect(config={"threads": 1})
@@ -156,7 +157,9 @@ def test_c28_sqlite_misreads_a_cell_and_its_threshold_alike(run):
     high = [x for x in texts if db.execute("SELECT CAST(? AS REAL)", [x]).fetchone()[0] > float(x)]
     if not high:
         pytest.skip("this SQLite reads them all exactly")
-    model.tree_ = replace(model.tree_, threshold=model.tree_.threshold * 0 + float(high[0]))
+    model = with_tree(
+        model, replace(model.tree_, threshold=model.tree_.threshold * 0 + float(high[0]))
+    )
     assert_all(run(model.with_costs(COSTS), [high[0], high[0] + "1"]), "gb")
 
 

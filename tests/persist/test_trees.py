@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from files.models.keep import KEPT, MODELS, OTHER, answers, table
+from persist.keep import KEPT, MODELS, OTHER, answers, table
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
