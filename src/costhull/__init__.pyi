@@ -38,7 +38,7 @@ from .plots import MatrixDisplay as MatrixDisplay
 from .plots import ROCHullDisplay as ROCHullDisplay
 from .plots import TrainingCostTableDisplay as TrainingCostTableDisplay
 from .plots import TreeDisplay as TreeDisplay
-from .report._html import write_report as write_report
+from .report import write_report as write_report
 from .roc import ROCHull as ROCHull
 from .roc import TreeHull as TreeHull
 

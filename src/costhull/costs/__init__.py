@@ -13,7 +13,7 @@ from costhull.costs._row_costs import (
     typical_costs,
 )
 from costhull.costs._values import fixed_values, square_values
-from costhull.costs._words import format_grid, format_number
+from costhull.costs._words import format_matrix, format_number
 
 __all__ = [
     "CostMatrix",
@@ -25,7 +25,7 @@ __all__ = [
     "costs_at",
     "costs_for_rows",
     "fixed_values",
-    "format_grid",
+    "format_matrix",
     "format_number",
     "header_classes",
     "is_heading",

@@ -14,7 +14,7 @@ from costhull.costs._formula import format_formula, parse_formula
 from costhull.costs._irregularity import Irregularity, measure_irregularity
 from costhull.costs._labels import check_sorted, match_labels, typed_like
 from costhull.costs._values import fixed_values, square_values
-from costhull.costs._words import format_grid, format_number
+from costhull.costs._words import format_matrix, format_number
 
 
 class CostMatrix:
@@ -308,11 +308,8 @@ class CostMatrix:
         )
 
     def __str__(self) -> str:
-        rows = [["actual\\predicted", *map(str, self.decisions)]]
-        rows += [
-            [str(x), *map(_show, row)] for x, row in zip(self.classes, self.cells(), strict=True)
-        ]
-        return f"{format_grid(rows)}\nDearest: {self.dearest()}."
+        table = format_matrix(self.classes, self.decisions, (map(_show, x) for x in self.cells()))
+        return f"{table}\nDearest: {self.dearest()}."
 
     def __repr__(self) -> str:
         return f"CostMatrix({self.to_dict() if self.labelled else self.cells()!r})"

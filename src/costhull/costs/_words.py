@@ -1,5 +1,7 @@
 """Costs as people read them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 
@@ -12,10 +14,13 @@ def format_number(value: float, digits: int = 4) -> str:
     return np.format_float_positional(value + 0.0, precision=digits, fractional=False, trim="-")
 
 
-def format_grid(rows: list[list[str]]) -> str:
-    """Lay out text cells in columns: the first to the left, the others to the right."""
-    rows = [[cell if cell.isprintable() else repr(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )
+def format_matrix(
+    classes: Iterable[object], decisions: Iterable[object], cells: Iterable[Iterable[str]]
+) -> str:
+    """Lay out a matrix of text cells, with its labels."""
+    # `output` loads polars, which a matrix needs for nothing else.
+    from costhull.output import grid
+
+    rows = [["actual\\predicted", *map(str, decisions)]]
+    rows += [[str(label), *row] for label, row in zip(classes, cells, strict=True)]
+    return grid([[x if x.isprintable() else repr(x) for x in row] for row in rows], indent="")

@@ -4,6 +4,12 @@ from costhull.evaluation._evaluate import evaluate
 from costhull.evaluation._given import given_probabilities
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._summary import Baseline, ClassResult, FoldResult, Summary
+from costhull.evaluation._summary_text import (
+    largest_rules,
+    summary_opening,
+    summary_text,
+    table_text,
+)
 
 __all__ = [
     "Baseline",
@@ -13,4 +19,8 @@ __all__ = [
     "Summary",
     "evaluate",
     "given_probabilities",
+    "largest_rules",
+    "summary_opening",
+    "summary_text",
+    "table_text",
 ]

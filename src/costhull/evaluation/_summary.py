@@ -1,15 +1,16 @@
-"""The results of an evaluation. `report` renders them; nothing there needs the rows again."""
+"""The results of an evaluation. Nothing that shows them needs the rows again."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import Any, Literal
 
 from costhull._types import Floats, Ints, Label
 from costhull.costs import CostMatrix
 from costhull.decisions import Constraint, HeldOut
 from costhull.evaluation._intervals import Interval
+from costhull.evaluation._showing import without_nan
+from costhull.evaluation._summary_text import summary_html, summary_text
 from costhull.metrics import Confusion
 from costhull.model import Classifier, find_rules
 from costhull.tree import Rules
@@ -227,17 +228,48 @@ class Summary:
         return None if (found := find_rules(self.model)) is None else found.n_rules
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what `--json` prints."""
-        document: dict[str, Any] = _report().summary_dict(self)
-        return document
+        """Return what `--json` prints. The keys are public: add to them, and never change one."""
+        rules = self.rules
+        document = {
+            "n_rows": self.n_rows,
+            "n_rules": self.n_rules,
+            "classes": self.classes,
+            "mean_cost": self.mean_cost,
+            "mean_cost_interval": self.mean_cost_interval,
+            "baseline_cost": self.baseline_cost,
+            "savings": self.savings,
+            "savings_interval": self.savings_interval,
+            "method": self.method,
+            "n_folds": self.n_folds,
+            "n_measured": round(self.confusion.total),
+            "priors": self.priors,
+            "baselines": [asdict(baseline) for baseline in self.baselines],
+            "class_results": [
+                {"class": x.pop("label"), **x} for x in map(asdict, self.class_results)
+            ],
+            "decision_shares": self.decision_shares,
+            "confusion": self.confusion.to_dict(),
+            "constraints": [
+                {
+                    "constraint": str(check.constraint),
+                    "share": check.share,
+                    "share_interval": check.share_interval,
+                    "held": check.held,
+                    "price": check.price,
+                }
+                for check in self.constraints
+            ],
+            "constraint_gap": self.constraint_gap if self.constraints else None,
+            "costs": self.costs.to_dict(),
+            "dearest": self.costs.dearest(),
+            "rules": None if rules is None else rules.to_dicts(),
+            "leak": self.leak and asdict(self.leak),
+            "warnings": self.warnings,
+        }
+        return dict(without_nan(document))
 
     def __repr__(self) -> str:
-        return str(_report().summary_text(self))
+        return summary_text(self)
 
     def _repr_html_(self) -> str:
-        return str(_report("._html").notebook_html(self))
-
-
-def _report(part: str = "") -> Any:
-    # `report` is built on this package, so it can be imported only once a summary is shown.
-    return import_module(f"costhull.report{part}")
+        return summary_html(self)

@@ -14,7 +14,7 @@ from costhull.costs import (
     as_costs,
     check_sorted,
     fixed_values,
-    format_grid,
+    format_matrix,
     format_number,
     match_labels,
 )
@@ -192,10 +192,8 @@ class Confusion:
         return hash((frozenset(self.classes), frozenset(self.decisions)))
 
     def __str__(self) -> str:
-        rows = [["actual\\predicted", *map(str, self.decisions)]]
-        for label, counts in zip(self.classes, self.counts, strict=True):
-            rows.append([str(label), *map(format_number, counts)])
-        return format_grid(rows)
+        cells = (map(format_number, row) for row in self.counts)
+        return format_matrix(self.classes, self.decisions, cells)
 
     def __repr__(self) -> str:
         return f"Confusion({self.counts.tolist()}, {[*self.classes]}, {[*self.decisions]})"

@@ -10,6 +10,7 @@ from costhull.output._layout import (
     paragraph,
     percent,
     plural,
+    quoted,
     share_cells,
     span,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "percent",
     "plural",
     "printable",
+    "quoted",
     "refuse_overwrite",
     "share_cells",
     "span",

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from rich.cells import cell_len
 
 from costhull.output._files import printable
 
 WIDTH = 100
+_UNBOUNDED = 10**9
 _LONGEST_LABEL = 40
 
 
@@ -20,18 +20,24 @@ def label_text(label: object) -> str:
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
 
 
-def grid(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:
-    """Lay out cells in indented columns, to the right but for those numbered in `left`."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        cells = [
-            cell + gap if at in left else gap + cell
-            for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
-        ]
-        lines.append(("  " + "  ".join(cells)).rstrip())
-    return "\n".join(lines)
+def quoted(label: object) -> str:
+    """Show a user's label in a sentence of a page."""
+    return f"“{label}”"
+
+
+def grid(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,), indent: str = "  ") -> str:
+    """Lay out cells in columns, to the right but for those numbered in `left`."""
+    # These take longer to import than a small tree takes to fit.
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    # Rich is several times faster with a whole column in each cell.
+    texts = enumerate(map("\n".join, zip(*rows, strict=True)))
+    table.add_row(*(Text(x, justify="left" if at in left else "right") for at, x in texts))
+    lines = Console(width=_UNBOUNDED).render_lines(table, pad=False)
+    return "\n".join((indent + "".join(part.text for part in line)).rstrip() for line in lines)
 
 
 def paragraph(text: str, indent: str = "") -> str:

@@ -83,7 +83,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Say in words what a cost matrix means, and when each decision is the cheapest."""
-    from costhull.report import explain_costs
+    from costhull.explanations import explain_costs
 
     matrix, rows = _read(file, costs, table, target, reading)
     if as_json:
@@ -101,7 +101,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check that a cost matrix is complete and sensible, and fits a table."""
-    from costhull.report import costs_text
+    from costhull.explanations import costs_text
 
     matrix, rows = _read(file, costs, table, target, reading)
     if as_json:
@@ -143,7 +143,7 @@ def convert(
 
 
 def _show_json(matrix: "CostMatrix", rows: "Rows | None") -> None:
-    from costhull.report import costs_dict
+    from costhull.explanations import costs_dict
 
     say_json({"classes": None if rows is None else rows.class_sizes(), **costs_dict(matrix)})
 

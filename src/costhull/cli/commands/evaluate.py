@@ -87,7 +87,7 @@ def evaluate(
 
 
 def _show(rows: "Rows", summary: "Summary", as_json: bool) -> None:
-    from costhull.report import summary_text, table_text
+    from costhull.evaluation import summary_text, table_text
 
     if as_json:
         say_json(summary.to_dict())

@@ -61,9 +61,8 @@ def fit(
     from sklearn.base import clone
 
     from costhull.cli import _drift, _loading, _models, _sheets, _spread
-    from costhull.evaluation import evaluate
+    from costhull.evaluation import evaluate, summary_text, table_text
     from costhull.model import Trees, find_grown
-    from costhull.report import summary_text, table_text
 
     if out == "-":
         raise InputError("--out needs a file's name; the summary goes to standard output.")

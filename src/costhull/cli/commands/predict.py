@@ -64,8 +64,8 @@ def predict(
     from costhull.cli import _spread
     from costhull.cli._echo import Blanks, empty_headers
     from costhull.cli._models import naming, open_job
+    from costhull.explanations import Explainer
     from costhull.output import keeps_types, refuse_overwrite, table_writer
-    from costhull.report import Explainer
 
     refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
     caps, typed = _capacities(capacity), keeps_types(out)

@@ -78,10 +78,14 @@ def tune_costs(
 ) -> None:
     """Train with other costs than the true ones, and keep those that prove cheapest."""
     from costhull.cli import _drift, _loading, _models
-    from costhull.estimators.search import TrainingCostSearchCV
+    from costhull.estimators.search import (
+        TrainingCostSearchCV,
+        search_dict,
+        search_frame,
+        search_text,
+    )
     from costhull.output import table_ending, write_table
     from costhull.persist import save
-    from costhull.report import search_dict, search_frame, search_text
 
     if "-" in (out, table_out):
         raise InputError("--out and --table-out need a file's name. The summary is printed.")

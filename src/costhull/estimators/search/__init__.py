@@ -10,17 +10,31 @@ from costhull.estimators.search._table import (
     ratio_grid,
     regrets,
 )
+from costhull.estimators.search._words import (
+    candidate_marks,
+    cost_writer,
+    search_dict,
+    search_frame,
+    search_text,
+    search_verdict,
+)
 
 __all__ = [
     "Savings",
     "Strategies",
     "TrainingCostSearchCV",
     "TrainingCostTable",
+    "candidate_marks",
+    "cost_writer",
     "like",
     "log_distance",
     "ratio_costs",
     "ratio_grid",
     "regrets",
     "savings_percent",
+    "search_dict",
+    "search_frame",
+    "search_text",
+    "search_verdict",
     "taught_weights",
 ]

@@ -7,19 +7,13 @@ from costhull._errors import InputError, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
 from costhull.data.rows import check_counts, scale_weights
+from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._entries import is_model
 from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows
 from costhull.evaluation.comparison._result import Comparison
-from costhull.evaluation.comparison._terms import (
-    BASELINE,
-    Terms,
-)
-from costhull.roc import (
-    check_count,
-    make_rng,
-    read_rows,
-)
+from costhull.evaluation.comparison._terms import Terms
+from costhull.roc import check_count, make_rng, read_rows
 
 MAX_MODELS = 1000
 

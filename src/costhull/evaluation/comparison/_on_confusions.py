@@ -10,15 +10,10 @@ from costhull._errors import quote
 from costhull._types import Floats, Label
 from costhull.costs import fixed_values
 from costhull.data.rows import MAX_CLASSES
+from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Draws, Entry, Resampled, simulate
-from costhull.evaluation.comparison._terms import (
-    BASELINE,
-    Findings,
-    Terms,
-    assemble,
-    without_unused,
-)
+from costhull.evaluation.comparison._terms import Findings, Terms, assemble, without_unused
 from costhull.metrics import Confusion, find_decisions
 from costhull.roc import ROCHull, align, dear_class, read_confusion
 

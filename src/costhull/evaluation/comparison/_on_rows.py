@@ -14,17 +14,12 @@ from costhull.costs import costs_for_rows, typical_costs
 from costhull.data.rows import MAX_CLASSES, Units
 from costhull.decisions import Policy, prior_weights, single_decisions_within
 from costhull.evaluation._shuffling import learnt_part
+from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
 from costhull.evaluation.comparison._own_terms import with_own_terms
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Entry, Resampled, simulate
-from costhull.evaluation.comparison._terms import (
-    BASELINE,
-    Findings,
-    Terms,
-    assemble,
-    without_unused,
-)
+from costhull.evaluation.comparison._terms import Findings, Terms, assemble, without_unused
 from costhull.metrics import Confusion, HandTill, hand_till
 from costhull.roc import ROCHull, Rows, dear_class, gather_scores
 

@@ -1,26 +1,15 @@
-"""The results of a comparison. `report` renders them."""
+"""The results of a comparison."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from importlib import import_module
-from typing import Any, Literal, Self
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
-import numpy as np
-
-from costhull._types import Bools, Floats, Label
+from costhull._types import Label
 from costhull.costs import CostMatrix
+from costhull.evaluation._showing import without_nan
+from costhull.evaluation.comparison._contest import Contest
+from costhull.evaluation.comparison._text import comparison_html, comparison_text, hull_priors
 from costhull.metrics import Confusion, HandTill
-from costhull.roc import ROCHull
-
-# A leader is clear if it is cheaper than each rival in this share of the draws, which is when the
-# two-sided 95% interval of their difference lies above 0.
-CLEAR = 0.975
-
-
-def interval_of(draws: Floats) -> tuple[float, float]:
-    """Return the 95% interval that leaves out, at each end, the draws that `CLEAR` forgives."""
-    ordered, beyond = np.sort(draws), int((1 - CLEAR + 1e-12) * len(draws))
-    return float(ordered[beyond]), float(ordered[-1 - beyond])
+from costhull.roc import Certificate, OperatingPoint, ROCHull
 
 
 @dataclass(frozen=True)
@@ -51,89 +40,6 @@ class Result:
     hand_till: HandTill | None
     n_rules: int | None
     same_as: Label | None
-
-
-@dataclass(frozen=True)
-class Standing:
-    """One contestant over all the draws. Its regret is its cost a row above the draw's cheapest.
-
-    Attributes
-    ----------
-    wins : the share of the draws in which it is the cheapest; a tie is shared.
-    mean_cost, mean_regret, high_regret : the means, and the regret's 95th percentile.
-    beats_leader : the share of the draws in which it is cheaper than the leader; a tie is half.
-    """
-
-    name: Label
-    wins: float
-    mean_cost: float
-    mean_regret: float
-    high_regret: float
-    beats_leader: float
-
-
-@dataclass(frozen=True, eq=False)
-class Contest:
-    """Who wins over the draws.
-
-    Attributes
-    ----------
-    standings : by name, from the lowest mean cost up. The first is the leader.
-    rivals : those that the leader does not clearly beat. If there are any, it is too close to call.
-    doubt : the larger part of the doubt, and so what may settle it: more "rows", or surer "costs".
-    draws : (draws, contestants), the costs a row, in the order of `standings`.
-    """
-
-    standings: dict[Label, Standing]
-    rivals: tuple[Label, ...]
-    doubt: Literal["rows", "costs"] | None
-    draws: Floats = field(repr=False)
-
-    @classmethod
-    def of(
-        cls,
-        names: Sequence[Label],
-        fixed: Floats,
-        resampled: Floats,
-        *,
-        barred: Bools,
-        same_as: Mapping[Label, Label],
-    ) -> Self:
-        """Judge costs (draws, contestants) on the rows as they are, and on resampled rows.
-
-        Those that are `barred` are listed last, and never win. A copy of the leader is no rival.
-        """
-        tie = 1e-12 * np.abs(resampled).max()
-        means = fixed.mean(axis=0)
-        order = np.lexsort((np.round(means / (np.abs(means).max() or 1), 12), barred))
-        fixed, resampled, competes = fixed[:, order], resampled[:, order], ~barred[order]
-        regret = resampled - resampled[:, competes].min(axis=1, keepdims=True)
-        cheapest = (regret <= tie) & competes
-        wins = (cheapest / cheapest.sum(axis=1, keepdims=True)).mean(axis=0)
-        behind = resampled - resampled[:, :1]
-        beats = ((behind < -tie) + (np.abs(behind) <= tie) / 2).mean(axis=0)
-        originals = [same_as.get(names[at], names[at]) for at in order]
-        beats[[name == originals[0] for name in originals]] = 0
-        figures = wins, means[order], regret.mean(axis=0), np.quantile(regret, 0.95, axis=0), beats
-        standings = {
-            names[at]: Standing(names[at], *values)
-            for at, values in zip(order, np.transpose(figures).tolist(), strict=True)
-        }
-        close = competes & (beats > 1 - CLEAR + 1e-12)
-        by_draw = (fixed - fixed[:, :1])[:, close]
-        by_costs = by_draw.var(axis=0) > (behind[:, close] - by_draw).var(axis=0) + tie**2
-        doubt: Any = None if not close.any() else "costs" if by_costs.any() else "rows"
-        return cls(standings, tuple(names[at] for at in order[close]), doubt, resampled)
-
-    @property
-    def leader(self) -> Label:
-        """The contestant with the lowest mean cost."""
-        return next(iter(self.standings))
-
-    @property
-    def winner(self) -> Label | None:
-        """The leader, or None if it is too close to call."""
-        return None if self.rivals else self.leader
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -187,16 +93,95 @@ class Comparison:
         return self.frozen.winner
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what `costhull compare --json` prints."""
-        return dict(rendering().comparison_dict(self))
+        """Return what `costhull compare --json` prints. Add to its keys, and never change one."""
+        ranges = self.cost_ranges.items()
+        document = {
+            "best": self.best,
+            "winner": self.winner,
+            "baseline": self.baseline,
+            "n_rows": self.n_rows,
+            "classes": self.classes,
+            "costs": self.costs.to_dict(),
+            "dearest": self.costs.dearest(),
+            "priors": self.priors,
+            "uncertainty": {
+                "cost_ranges": [
+                    {"actual": a, "decision": d, "range": ends} for (a, d), ends in ranges
+                ],
+                "prior_ranges": self.prior_ranges,
+                "cost_factor": self.cost_factor,
+                "prior_factor": self.prior_factor,
+                "n_draws": len(self.frozen.draws),
+                "resampling": self.resampling,
+            },
+            "models": [_result(result) for result in self.results.values()],
+            "frozen": _contest(self.frozen),
+            "remade": self.remade and _contest(self.remade),
+            "hull": self.hull and _hull(self.hull, self),
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }
+        return dict(without_nan(document))
 
     def __repr__(self) -> str:
-        return str(rendering().comparison_text(self))
+        return comparison_text(self)
 
     def _repr_html_(self) -> str:
-        return str(import_module("costhull.report._html").notebook_html(self))
+        return comparison_html(self)
 
 
-def rendering() -> Any:
-    # `report` is built on this package, so it can be imported only once a result is shown.
-    return import_module("costhull.report._comparison")
+def _result(result: Result) -> dict[str, Any]:
+    ranking = result.hand_till
+    return vars(result) | {
+        "confusion": result.confusion.to_dict(),
+        "hand_till": None if ranking is None else ranking.value,
+        "hand_till_pairs": None
+        if ranking is None
+        else [{"class": i, "against": j, "auc": auc} for (i, j), auc in ranking.pairs.items()],
+    }
+
+
+def _contest(contest: Contest) -> dict[str, Any]:
+    return {
+        "leader": contest.leader,
+        "winner": contest.winner,
+        "rivals": contest.rivals,
+        "doubt": contest.doubt,
+        "standings": [asdict(standing) for standing in contest.standings.values()],
+    }
+
+
+def _hull(hull: ROCHull, comparison: Comparison) -> dict[str, Any]:
+    vertices = None
+    if len(hull.decisions) == 2:
+        vertices = [
+            _point(point) | {"cost_ratios": (low, high)}
+            for point, low, high in hull.cost_ratios(hull_priors(hull, comparison))
+        ]
+    return {
+        "kept": hull.kept,
+        "discarded": hull.discarded,
+        "same": [{"name": name, "same_as": kept} for name, kept in hull.same.items()],
+        "approximate": hull.approximate,
+        "priors": dict(zip(hull.classes, hull.priors.tolist(), strict=True)),
+        "positive": hull.classes[1] if vertices else None,
+        "auc": hull.auc if vertices else None,
+        "vertices": vertices,
+        "certificates": [_certificate(hull.certificate(name)) for name in hull.names],
+    }
+
+
+def _point(point: OperatingPoint) -> dict[str, Any]:
+    return {
+        "name": point.name,
+        "threshold": point.threshold,
+        "confusion": point.confusion.to_dict(),
+    }
+
+
+def _certificate(proof: Certificate) -> dict[str, Any]:
+    return _point(proof.point) | {
+        "kept": proof.kept,
+        "costs": None if proof.costs is None else proof.costs.to_dict(),
+        "mixture": [_point(point) | {"share": share} for point, share in proof.mixture],
+    }

@@ -1,5 +1,6 @@
 """How far each cost can move, the others staying as they are, before decisions change."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +9,16 @@ import numpy as np
 from costhull._errors import InputError, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix, fixed_values
+from costhull.costs import CostMatrix, fixed_values, format_number
 from costhull.decisions import Policy, prior_weights
-from costhull.evaluation.comparison._result import rendering
+from costhull.evaluation._showing import without_nan
 from costhull.model import Classifier, find_fitted, require_fitted
+from costhull.output import grid, label_text, paragraph, percent
 from costhull.tree import Rule
 
+# The shares of the rows that may change their decision.
+SHARES = (0.0, 0.01, 0.05)
+_CELLS_SHOWN, _RULES_SHOWN = 30, 12
 _MAX_CELLS = 200_000_000
 _HELD = "{} held fixed. with_costs chooses again, so it may change decisions within these ranges."
 _NOT_LEAST_COST = (
@@ -77,10 +82,39 @@ class Stability:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the ranges as JSON holds them, with None for an end that is infinite."""
-        return dict(rendering().stability_dict(self))
+        costs = self.costs
+        cells = [
+            {
+                "actual": actual,
+                "decision": decision,
+                "cost": costs[actual, decision],
+                "ranges": [{"share": x, "range": self.range(actual, decision, x)} for x in SHARES],
+            }
+            for actual in costs.classes
+            for decision in costs.decisions
+        ]
+        rules = [vars(x) | {"low": x.low.tolist(), "high": x.high.tolist()} for x in self.rules]
+        hidden = dict.fromkeys(("rows", "low", "high"))
+        rules = [rule | hidden if rule["few"] else rule for rule in rules]
+        labels = {"classes": costs.classes, "decisions": costs.decisions}
+        return dict(without_nan(labels | {"costs": cells, "rules": rules, "notes": self.notes}))
 
     def __repr__(self) -> str:
-        return str(rendering().stability_text(self))
+        costs = self.costs
+        cells = [(a, d) for a in costs.classes for d in costs.decisions if a != d or costs[a, d]]
+        dearest = sorted(cells, key=lambda cell: -abs(float(costs[cell])))[:_CELLS_SHOWN]
+        rows = [
+            ["actual", "decision", "cost", "no row", *(f"at most {percent(x)}" for x in SHARES[1:])]
+        ]
+        for cell in dearest:
+            ranges = (range_text(*self.range(*cell, share)) for share in SHARES)
+            rows.append([*map(label_text, cell), format_number(float(costs[cell])), *ranges])
+        text = "Where each cost may lie, the others fixed, by how many rows would change decision\n"
+        text += grid(rows, (0, 1))
+        if len(cells) > len(dearest):
+            text += f"\n  {len(cells) - len(dearest):,} cheaper cells are not shown."
+        notes = "\n".join(paragraph(f"Note: {note}") for note in self.notes)
+        return "\n\n".join(filter(None, [text, _rules_text(self), notes]))
 
 
 class _Margins:
@@ -169,3 +203,42 @@ def _by_rule(rules: list[Rule], policy: Policy) -> tuple[RuleStability, ...]:
         )
         for at, rule in enumerate(rules)
     )
+
+
+def _rules_text(stability: Stability) -> str:
+    largest = sorted((x for x in stability.rules if not x.few), key=lambda x: -x.rows)[
+        :_RULES_SHOWN
+    ]
+    if not largest:
+        return ""
+    rows = [["rule", "rows", "decision", "when it is", "deciding", "costs", "changes it"]]
+    rows += [
+        [str(x.number), format_number(x.rows), label_text(x.decision), *_nearest(stability, x)]
+        for x in largest
+    ]
+    which = "each rule" if len(largest) == len(stability.rules) else "each of the largest rules"
+    return f"The smallest move that changes {which} as a whole\n{grid(rows, (2, 3, 4, 6))}"
+
+
+def range_text(low: float, high: float) -> str:
+    """Write a cost's range, either end of which may be infinite."""
+    if math.isinf(high):
+        return "anything" if math.isinf(low) else f"{format_number(low, 3)} or more"
+    start = "up" if math.isinf(low) else format_number(low, 3)
+    return f"{start} to {format_number(high, 3)}"
+
+
+def _nearest(stability: Stability, rule: RuleStability) -> list[str]:
+    """Describe the least move as a factor, among the costs that are not 0."""
+    costs, ends = stability.costs, np.array([rule.low, rule.high])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        factors = np.nan_to_num(np.abs(np.log(ends / costs.values)), nan=np.inf, posinf=np.inf)
+    if not np.isfinite(factors).any():
+        return ["", "", "", "no factor does"]
+    side, row, column = np.unravel_index(factors.argmin(), factors.shape)
+    return [
+        label_text(costs.classes[row]),
+        label_text(costs.decisions[column]),
+        format_number(costs.values[row, column]),
+        f"{'above' if side else 'below'} {format_number(ends[side, row, column], 3)}",
+    ]

@@ -9,13 +9,13 @@ import numpy as np
 from costhull._errors import InputError, warn
 from costhull._types import CostsLike, Floats, Label
 from costhull.data.rows import MAX_CLASSES
-from costhull.evaluation.comparison._result import Comparison, Contest, Result, interval_of
+from costhull.evaluation.comparison._contest import BASELINE, Contest, interval_of
+from costhull.evaluation.comparison._result import Comparison, Result
 from costhull.evaluation.comparison._simulate import Draws
 from costhull.evaluation.comparison._uncertainty import Scenarios, cost_ends, draw_scenarios
 from costhull.metrics import Confusion, HandTill, saved_share
 from costhull.roc import ROCHull
 
-BASELINE = "best single decision"
 # Every draw's cost matrix is held at once.
 _MAX_DRAWN_CELLS = 30_000_000
 

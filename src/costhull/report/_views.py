@@ -1,6 +1,5 @@
 """The ROC view that suits a summary's classes, and how far its costs can move."""
 
-import math
 import warnings
 from dataclasses import dataclass
 
@@ -8,16 +7,15 @@ import numpy as np
 
 from costhull._errors import CostHullWarning, InputError
 from costhull._types import Floats, TableLike
-from costhull.costs import format_number
 from costhull.decisions import HeldOut
 from costhull.evaluation import Summary
-from costhull.evaluation.comparison import cost_stability
+from costhull.evaluation.comparison import cost_stability, range_text
 from costhull.evaluation.diagnostics import Outcomes, assumed_shares, dearer_class
 from costhull.metrics import Confusion
 from costhull.model import find_fitted, find_rules
-from costhull.output import percent
+from costhull.output import percent, quoted
 from costhull.plots import CobwebDisplay, DecisionRegionDisplay, MatrixDisplay, ROCHullDisplay
-from costhull.report._html._render import Figure, quoted
+from costhull.report._render import Figure
 from costhull.roc import ROCHull
 
 _MOST_WEB_CLASSES = 6
@@ -153,13 +151,6 @@ def leeway(summary: Summary, X: TableLike) -> list[Leeway]:
     cells = [(a, d) for a in costs.classes for d in costs.decisions if a != d or costs[a, d]]
     cells.sort(key=lambda cell: -abs(float(costs[cell])) * (made[cell[0]][cell[1]] + 0.5))
     return [
-        Leeway(*cell, float(costs[cell]), [_range(*stability.range(*cell, x)) for x in SHARES])
+        Leeway(*cell, float(costs[cell]), [range_text(*stability.range(*cell, x)) for x in SHARES])
         for cell in cells[:_MOST_CELLS]
     ]
-
-
-def _range(low: float, high: float) -> str:
-    if math.isinf(high):
-        return "anything" if math.isinf(low) else f"{format_number(low, 3)} or more"
-    start = "up" if math.isinf(low) else format_number(low, 3)
-    return f"{start} to {format_number(high, 3)}"

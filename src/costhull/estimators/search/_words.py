@@ -1,14 +1,15 @@
 """A fitted search over training costs, as text, as JSON and as a table."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from costhull._errors import quote
-from costhull.estimators.search import TrainingCostSearchCV, taught_weights
+from costhull.estimators.search._search import TrainingCostSearchCV, taught_weights
+from costhull.explanations import costs_text
 from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural
-from costhull.report._costs_text import costs_text
 
 MOST_CANDIDATES = 20
 
@@ -73,7 +74,14 @@ def search_verdict(search: TrainingCostSearchCV) -> str:
     )
 
 
-def cost_writer(search: TrainingCostSearchCV) -> Any:
+def candidate_marks(search: TrainingCostSearchCV) -> dict[int, str]:
+    """Return what is written beside the default candidate and the chosen one."""
+    default, best = search.default_index_, search.best_index_
+    return {default: "true costs", best: "true costs, chosen" if best == default else "chosen"}
+
+
+def cost_writer(search: TrainingCostSearchCV) -> Callable[[float], str]:
+    """Return a way to write costs that suits the least standard error."""
     errors = search.cv_results_["standard_error"]
     error = errors[errors > 0].min() if errors.any() else 0.0
     return amounts_like((-error, error))
@@ -81,8 +89,7 @@ def cost_writer(search: TrainingCostSearchCV) -> Any:
 
 def _candidates(search: TrainingCostSearchCV, most: int) -> str:
     results, table, write = search.cv_results_, search.table_, cost_writer(search)
-    marks = {search.default_index_: "true costs"}
-    marks[search.best_index_] = ", ".join(filter(None, [marks.get(search.best_index_), "chosen"]))
+    marks = candidate_marks(search)
     cheapest = np.argsort(results["mean_cost"], kind="stable").tolist()
     shown = sorted([*marks, *(at for at in cheapest if at not in marks)][: max(most, len(marks))])
     weighted = len(set(table.weights)) > 1

@@ -7,39 +7,20 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._types import ColumnLike, Label, TableLike
 from costhull.decisions import FEWEST_ROWS, are_few
-from costhull.evaluation import Summary, diagnostics
+from costhull.evaluation import Summary, diagnostics, largest_rules, summary_opening
 from costhull.evaluation.diagnostics import Outcomes
 from costhull.model import find_rules
-from costhull.output import amounts_like, percent
+from costhull.output import amounts_like
 from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
-from costhull.report._html import _sentences
-from costhull.report._html._counts import summary_editor
-from costhull.report._html._render import Figure, Page
-from costhull.report._html._views import SHARES, leeway, roc_views
-from costhull.tree import Rule, Rules
+from costhull.report import _sentences
+from costhull.report._counts import summary_editor
+from costhull.report._render import Figure, Page
+from costhull.report._views import SHARES, leeway, roc_views
+from costhull.tree import Rules
 
 # The script keeps to these too, when it redraws.
 LIMITS = {"firstRules": 10, "rules": 200, "sources": 8, "mix": 3, "few": FEWEST_ROWS}
 _MOST_ENDS = 200
-_NOTEBOOK_RULES = 5
-
-
-def summary_brief(summary: Summary) -> dict[str, Any]:
-    """Return the opening sentences and the largest rules."""
-    rules = _largest_first(summary)
-    total = sum(rule.rows for rule in rules)
-    rows = [
-        [x.when, x.decision, x.size if x.few else percent(x.rows / total, 1)]
-        for x in rules[:_NOTEBOOK_RULES]
-    ]
-    return {
-        "opening": _sentences.opening(summary),
-        "warnings": summary.warnings,
-        "head": ["When", "Decide", "Rows"],
-        "rows": rows,
-        "more": len(rules) - len(rows),
-        "dearest": summary.costs.dearest(),
-    }
 
 
 def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
@@ -58,8 +39,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
     context = {
         "summary": summary,
         "write": amounts_like(summary.mean_cost_interval),
-        "opening": _sentences.opening(summary),
-        "rival": _sentences.rival,
+        "opening": summary_opening(summary),
         "method": _sentences.method(summary),
         "warnings": summary.warnings,
         "editor": editor,
@@ -88,15 +68,11 @@ def _mix(shares: dict[Label, float]) -> list[tuple[Label, float]]:
     return [(label, share) for label, share in largest if share >= 0.005]
 
 
-def _largest_first(summary: Summary) -> list[Rule]:
-    return sorted(summary.rules or (), key=lambda rule: 1 if rule.few else -rule.rows)
-
-
 def _rules(summary: Summary) -> dict[str, Any]:
     tree = find_rules(summary.model)
     if tree is None:
         return {"rules": [], "small": 0}
-    rules = _largest_first(summary)
+    rules = largest_rules(summary)
     return {
         "rules": rules[: LIMITS["rules"]],
         "trained": float(tree.tree.leaf_counts.sum()),

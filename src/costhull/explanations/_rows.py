@@ -8,8 +8,8 @@ import polars as pl
 from costhull._types import Bools, Floats, Ints, TableLike
 from costhull.costs import format_number, match_labels, read_amounts
 from costhull.decisions import Decisions, expected_costs
+from costhull.explanations._rules import figures, rule_reasons, texts
 from costhull.model import Classifier, require_fitted
-from costhull.report._explain_rules import figures, rule_reasons, texts
 from costhull.tree import plain
 
 # Of many classes or decisions, a model without rules names the likeliest and the cheapest few.

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from costhull import __version__
 from costhull.costs import format_number
-from costhull.output import percent, plural, printable, span
+from costhull.output import percent, plural, printable, quoted, span
 from costhull.plots import Display, colours
 
 _PIXELS_AN_INCH = 100
@@ -46,11 +46,6 @@ class Figure:
         return cls(source, width, height, description)
 
 
-def quoted(label: object) -> str:
-    """Show a user's label in a sentence."""
-    return f"“{label}”"
-
-
 def _visible(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
@@ -80,17 +75,13 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render(template: str, context: Mapping[str, Any]) -> str:
-    """Fill a template. Everything in `context` is escaped."""
-    return _environment().get_template(template).render(context)
-
-
 def render_page(page: Page, title: str | None) -> str:
     """Return a whole page. Its policy lets nothing load, and only its own script run."""
     script = "\n".join(_asset(f"{name}.js") for name in page.scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     inlined = {"style": Markup(_asset("page.css")), "script": Markup(script), "digest": digest}
-    return render(page.template, {**page.context, **inlined, "title": title or page.title})
+    template = _environment().get_template(page.template)
+    return template.render(page.context, **inlined, title=title or page.title)
 
 
 def _asset(name: str) -> str:

@@ -2,13 +2,18 @@
 
 import numpy as np
 
-from costhull.estimators.search import TrainingCostSearchCV
+from costhull.estimators.search import (
+    TrainingCostSearchCV,
+    candidate_marks,
+    cost_writer,
+    search_verdict,
+)
 from costhull.metrics import Confusion
+from costhull.output import quoted
 from costhull.plots import ECRCurveDisplay, TrainingCostTableDisplay
-from costhull.report._html._editor import ranking_editor
-from costhull.report._html._render import Figure, Page, quoted
-from costhull.report._html._views import View
-from costhull.report._training_costs import cost_writer, search_verdict
+from costhull.report._editor import ranking_editor
+from costhull.report._render import Figure, Page
+from costhull.report._views import View
 
 _MOST_ROWS = 12
 _MEANING = (
@@ -43,8 +48,7 @@ def search_page(search: TrainingCostSearchCV) -> Page:
         opening[-1] += " A class “× 2” has the costs of its rows doubled."
     if len(set(table.weights)) > 1:
         opening[-1] += " Weights make a class count for more while the model learns."
-    marks = {search.default_index_: "true costs"}
-    marks[search.best_index_] = ", ".join(filter(None, [marks.get(search.best_index_), "chosen"]))
+    marks = candidate_marks(search)
     shown = [at for rank, at in enumerate(order) if rank < _MOST_ROWS or at in marks]
     context = {
         "search": search,

@@ -1,10 +1,13 @@
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 from costhull import CostTreeClassifier, MinimumCostClassifier
-from costhull.report._explain import Explainer
+from costhull.explanations import Explainer
 
 COSTS = {"ok": {"bad": 1, "review": 0.4}, "bad": {"ok": 4, "review": 0.5}}
 
@@ -76,3 +79,9 @@ def test_a_model_without_rules_gives_its_figures(rows):
         f"Probabilities: ok {ok:.4g}, bad {bad:.4g}. Expected costs: ok {4 * bad:.4g}, "
         f"review {0.4 * ok + 0.5 * bad:.4g}, bad {ok:.4g}."
     )
+
+
+def test_words_need_no_figures_and_no_templates():
+    script = "import sys, costhull.explanations, costhull.evaluation; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"matplotlib", "jinja2", "costhull.report"}.isdisjoint(loaded)

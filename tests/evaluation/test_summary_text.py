@@ -3,9 +3,8 @@ import polars as pl
 import pytest
 
 from costhull import CostMatrix, CostTreeClassifier, evaluate
-from costhull.evaluation import given_probabilities
+from costhull.evaluation import given_probabilities, summary_text
 from costhull.output._layout import amounts_like, percent
-from costhull.report import summary_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 

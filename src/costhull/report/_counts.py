@@ -9,8 +9,8 @@ from costhull.decisions import FEWEST_ROWS, are_few, group_means, neighbours, po
 from costhull.evaluation import FoldResult, Summary
 from costhull.evaluation.diagnostics import Outcomes, assumed_shares, interval_widening
 from costhull.model import RuleModel, find_fitted, find_rules
-from costhull.report._html._editor import Editor, why_off
-from costhull.report._html._page_tree import PageTree, shortened
+from costhull.report._editor import Editor, why_off
+from costhull.report._page_tree import PageTree, shortened
 
 # Past this many leaves × classes × decisions in the model's tree, an edit would take seconds.
 _MOST_CELLS = 20_000_000

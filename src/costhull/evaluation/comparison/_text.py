@@ -1,23 +1,31 @@
-"""A comparison as plain text, which ends with its verdict, as that is what stays on the screen."""
+"""A comparison in words: as plain text, and as the opening of its page."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from costhull._errors import listing, quote
 from costhull._types import Label
 from costhull.costs import format_number
-from costhull.evaluation.comparison import BASELINE, CLEAR, Comparison, Contest
-from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural, span
-from costhull.report._costs_text import costs_text
+from costhull.evaluation._showing import notebook_html
+from costhull.evaluation.comparison._contest import BASELINE, CLEAR, Contest
+from costhull.explanations import costs_text
+from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural, quoted, span
 from costhull.roc import ROCHull
 
+if TYPE_CHECKING:
+    from costhull.evaluation.comparison._result import Comparison
+
 _MOST_ROWS = 25
+_MOST_RIVALS = 3
 _MOST_LISTED = 8
 
 
 def comparison_text(comparison: Comparison) -> str:
-    """Render a comparison."""
+    """Show a comparison, and end with the verdict, as that is what stays on the screen."""
     sections = [
         _introduction(comparison),
         costs_text(comparison.costs)
@@ -56,7 +64,7 @@ def cost_writer(comparison: Comparison) -> Callable[[float], str]:
     return format_number if gap is None else amounts_like(gap)
 
 
-def share_beaten(contest: Contest) -> str | None:
+def _share_beaten(contest: Contest) -> str | None:
     """Return the least share of the draws in which the leader beats another, or None if all."""
     least = 1 - max(x.beats_leader for x in contest.standings.values())
     return None if least == 1 else f"at least {math.floor(1000 * least + 1e-6) / 10:g}%"
@@ -159,11 +167,11 @@ def _ratios(hull: ROCHull, comparison: Comparison) -> str:
         rows = [row[:3] for row in rows]
     positive = quote(hull.classes[1])
     text = f"Its area is {hull.auc:.4f}. By how many false alarms one missed {positive} is worth:"
-    table = "\n".join(f"  {line}" for line in grid(rows, (2, 3)).split("\n"))
-    return f"{paragraph(text, '  ')}\n{table}{_more(len(runs))}"
+    return f"{paragraph(text, '  ')}\n{grid(rows, (2, 3), '    ')}{_more(len(runs))}"
 
 
-def _draws(comparison: Comparison) -> str:
+def doubts(comparison: Comparison) -> list[str]:
+    """Say what differs from one draw to the next, if anything does."""
     drawn = [
         f"deciding {quote(decision)} when it is {quote(actual)} costs "
         f"{format_number(low)} to {format_number(high)}"
@@ -185,7 +193,11 @@ def _draws(comparison: Comparison) -> str:
             "the rows are resampled"
             + " for each matrix apart" * (comparison.resampling == "unpaired")
         )
-    if not drawn:
+    return drawn
+
+
+def _draws(comparison: Comparison) -> str:
+    if not (drawn := doubts(comparison)):
         return ""
     text = paragraph(
         f"In {len(comparison.frozen.draws):,} draws, {'; '.join(drawn)}. Regret is the cost a "
@@ -247,7 +259,7 @@ def _verdict(comparison: Comparison) -> str:
 def _call(contest: Contest, comparison: Comparison) -> str:
     leader = contest.standings[contest.leader]
     if not contest.rivals:
-        least = share_beaten(contest)
+        least = _share_beaten(contest)
         share = "every draw" if least is None else f"{least} of the draws"
         copies = [x.name for x in comparison.results.values() if x.same_as == leader.name]
         also = f" (the same as {listing(copies)})" if copies else ""
@@ -258,3 +270,53 @@ def _call(contest: Contest, comparison: Comparison) -> str:
         f"{listing(contest.rivals)} in under {percent(CLEAR, 1)} of the draws. Choosing it risks "
         f"{format_number(leader.high_regret, 2)} a row, 1 time in 20. {remedy} may settle it."
     )
+
+
+def comparison_opening(comparison: Comparison) -> list[str]:
+    """Say which model to use, how sure that is, and what knowing the costs would be worth."""
+    frozen, remade, write = comparison.frozen, comparison.remade, cost_writer(comparison)
+    best, leader = comparison.results[comparison.best], frozen.standings[frozen.leader]
+    name = page_name(best.name)
+    cost = f"It costs {write(best.mean_cost)} a row"
+    if best.name != comparison.baseline:
+        cost += f", and saves {percent(best.savings)} against {page_name(comparison.baseline)}"
+    if not frozen.rivals:
+        doubt = (
+            "That holds when chance and any doubt about the costs are allowed for: it beat each "
+            f"of the others in {_share_beaten(frozen) or '100%'} of the trials."
+        )
+        sentences = [f"Use {name}. {cost}.", *[doubt] * bool(doubts(comparison))]
+    else:
+        rivals = [*map(page_name, frozen.rivals[:_MOST_RIVALS])]
+        rivals += ["another"] * (len(frozen.rivals) > _MOST_RIVALS)
+        remedy = "Surer costs and class shares" if frozen.doubt == "costs" else "More rows"
+        sentences = [
+            f"It is too close to call, but {name} is the cheapest on average. {cost}.",
+            f"The cheapest could yet be {' or '.join(rivals)}. If you choose {name}, then 1 time "
+            f"in 20 you would lose {write(leader.high_regret)} a row or more. {remedy} may "
+            "settle it.",
+        ]
+    if remade is not None:
+        gain = leader.mean_cost - remade.standings[remade.leader].mean_cost
+        sentences.append(
+            "If you can decide again once the costs and shares are known, that would save "
+            + (f"{write(gain)} a row, with {page_name(remade.leader)}." if gain > 0 else "nothing.")
+        )
+    return sentences
+
+
+def page_name(name: Label) -> str:
+    """Name a contestant in a sentence of a page."""
+    return f"the {BASELINE}" if name == BASELINE else quoted(name)
+
+
+def comparison_html(comparison: Comparison) -> str:
+    """Show the opening and the cheapest models, for a notebook."""
+    write, standings = cost_writer(comparison), comparison.frozen.standings
+    rows = [
+        [x.name, write(x.mean_cost), percent(x.savings, 1), percent(standings[x.name].wins)]
+        for x in list(comparison.results.values())[:_MOST_LISTED]
+    ]
+    table, more = [["Model", "Cost per row", "Saving", "Wins"], *rows], len(standings) - len(rows)
+    warnings = comparison.warnings + comparison.notes
+    return notebook_html(comparison_opening(comparison), warnings, table, more, comparison.costs)

@@ -14,19 +14,19 @@ from costhull.costs import CostMatrix, format_number
 from costhull.decisions import least_cost
 from costhull.output import WIDTH, grid, label_text, paragraph, printable
 
-_MOST_SENTENCES = 12
+_MOST_ROWS, _MOST_SENTENCES = 15, 12
 _LONG_NUMBER = re.compile(r"(?<![\w`.])[0-9]+\.[0-9]{11,}(e[-+][0-9]+)?")
 
 
 def costs_text(costs: CostMatrix) -> str:
     """Show the matrix, if it fits the page, and its dearest cell."""
     dearest = paragraph(f"Dearest: {costs.dearest()}.", "  ")
-    if len(costs.decisions) <= WIDTH // 3:
+    if len(costs.decisions) <= WIDTH // 3 and len(costs.classes) <= _MOST_ROWS:
         rows = [["actual \\ decision", *map(label_text, costs.decisions)]]
         for label, cells in zip(costs.classes, costs.cells(), strict=True):
             rows.append([label_text(label), *map(_cell, cells)])
         table = grid(rows)
-        if len(rows) <= 16 and max(map(len, table.split("\n"))) <= 1.2 * WIDTH:
+        if max(map(len, table.split("\n"))) <= 1.2 * WIDTH:
             return f"Costs\n{table}\n{dearest}"
     return (
         f"Costs of {len(costs.decisions):,} decisions for {len(costs.classes):,} classes\n{dearest}"

@@ -1,7 +1,5 @@
 """Choosing the page that suits a result."""
 
-from typing import Any
-
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError
@@ -10,14 +8,14 @@ from costhull.estimators.search import TrainingCostSearchCV
 from costhull.evaluation import Summary
 from costhull.evaluation.comparison import Comparison
 from costhull.output import PathLike, atomic_write
-from costhull.report._html._comparison import comparison_brief, comparison_page
-from costhull.report._html._render import render, render_page
-from costhull.report._html._search import search_page
-from costhull.report._html._summary import summary_brief, summary_page
+from costhull.report._comparison import comparison_page
+from costhull.report._render import render_page
+from costhull.report._search import search_page
+from costhull.report._summary import summary_page
 
 
 def write_report(
-    result: Any,
+    result: Summary | Comparison | TrainingCostSearchCV,
     path: PathLike,
     *,
     X: TableLike = None,
@@ -52,9 +50,3 @@ def write_report(
     text = render_page(page, title)
     with atomic_write(path) as file:
         file.write(text.encode())
-
-
-def notebook_html(result: Summary | Comparison) -> str:
-    """Return the opening of a result's report, without scripts or figures."""
-    brief = summary_brief(result) if isinstance(result, Summary) else comparison_brief(result)
-    return render("notebook.html", brief)

@@ -1,12 +1,16 @@
-"""A summary as plain text, which ends with its verdict, as that is what stays on the screen."""
+"""A summary in words: as plain text, and as the opening of its page."""
 
+from __future__ import annotations
+
+import math
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from costhull._errors import listing, quote
 from costhull.costs import format_number
-from costhull.evaluation import Baseline, Summary
+from costhull.evaluation._showing import notebook_html
+from costhull.explanations import costs_text
 from costhull.output import (
     WIDTH,
     amounts_like,
@@ -16,12 +20,16 @@ from costhull.output import (
     percent,
     plural,
     printable,
+    quoted,
     share_cells,
     span,
 )
-from costhull.report._costs_text import costs_text
+from costhull.tree import Rule
 
-MOST_RULES = 20
+if TYPE_CHECKING:
+    from costhull.evaluation._summary import Baseline, Summary
+
+MOST_RULES, _NOTEBOOK_RULES = 20, 5
 _MOST_CLASSES = 30
 _MOST_NAMED = 6
 _KINDS = {
@@ -34,7 +42,7 @@ _KINDS = {
 
 
 def summary_text(summary: Summary, *, most_rules: int = MOST_RULES) -> str:
-    """Render a summary, with at most this many rules."""
+    """Show at most this many rules, and end with the verdict, as that stays on the screen."""
     sections = [
         costs_text(summary.costs),
         _rules(summary, most_rules),
@@ -42,7 +50,7 @@ def summary_text(summary: Summary, *, most_rules: int = MOST_RULES) -> str:
         _constraints(summary),
         _cost_table(summary),
         _verdict(summary),
-        paragraph(leak_sentence(summary)),
+        paragraph(_leak(summary)),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -87,7 +95,7 @@ def _rules(summary: Summary, most: int) -> str:
     return "\n".join(lines)
 
 
-def _wrapped(rule: Any) -> str:
+def _wrapped(rule: Rule) -> str:
     """Write a rule's conditions on as few lines as fit, breaking only between them."""
     indent = " " * (len(str(rule.number)) + 2)
     lines: list[str] = []
@@ -153,10 +161,22 @@ def _constraints(summary: Summary) -> str:
     return f"Constraints\n{grid(rows, (0, 2, 3))}\n{paragraph(note, '  ')}"
 
 
-def _name(baseline: Baseline) -> str:
+def _rival(baseline: Baseline, cite: Callable[[object], str] = quote) -> str:
     if baseline.kind == "constant":
-        return f"always {quote(baseline.decision)}"
+        return f"always deciding {cite(baseline.decision)}"
     return "the current policy" if baseline.kind == "current" else "ignoring the costs"
+
+
+def _costing(cost: float, summary: Summary) -> str:
+    write = amounts_like(summary.mean_cost_interval)
+    return f"earns {write(-cost)}" if cost < 0 else f"costs {write(cost)}"
+
+
+def _margin(summary: Summary) -> str:
+    """Say by how much the model is better or worse than its first baseline."""
+    write, first = amounts_like(summary.mean_cost_interval), summary.baselines[0]
+    share = "" if math.isnan(first.savings) else f" ({percent(abs(first.savings))})"
+    return f"{write(abs(first.saved))}{share} {'better' if first.saved > 0 else 'worse'}"
 
 
 def _cost_table(summary: Summary) -> str:
@@ -167,7 +187,7 @@ def _cost_table(summary: Summary) -> str:
     ]
     rows[1] += [""] * 4
     for baseline in summary.baselines:
-        name = _name(baseline)
+        name = _rival(baseline).replace("always deciding", "always", 1)
         name = name[0].upper() + name[1:] + ("" if baseline.obeys_constraints else " *")
         row = [name, write(baseline.mean_cost), ""]
         row += [write(baseline.saved), span(baseline.saved_interval, write)]
@@ -186,20 +206,16 @@ def _cost_table(summary: Summary) -> str:
 
 
 def _verdict(summary: Summary) -> str:
-    write, baseline = amounts_like(summary.mean_cost_interval), summary.baselines[0]
-    rival = _name(baseline).replace("always", "always deciding", 1)
-    gain = f"earns {write(-summary.mean_cost)}" if summary.mean_cost < 0 else ""
-    text = f"The {_subject(summary)} {gain or f'costs {write(summary.mean_cost)}'} a row"
-    low, high = baseline.saved_interval
-    if baseline.saved == 0:
-        return paragraph(f"{text}, the same as {rival}.")
-    share = "" if baseline.savings != baseline.savings else f" ({percent(abs(baseline.savings))})"
-    side = "better" if baseline.saved > 0 else "worse"
-    text += f": {write(abs(baseline.saved))}{share} {side} than {rival}."
-    return paragraph(text + (" That difference could be chance." if low <= 0 <= high else ""))
+    first = summary.baselines[0]
+    text = f"The {_subject(summary)} {_costing(summary.mean_cost, summary)} a row"
+    if first.saved == 0:
+        return paragraph(f"{text}, the same as {_rival(first)}.")
+    low, high = first.saved_interval
+    doubt = " That difference could be chance." * (low <= 0 <= high)
+    return paragraph(f"{text}: {_margin(summary)} than {_rival(first)}.{doubt}")
 
 
-def leak_sentence(summary: Summary) -> str:
+def _leak(summary: Summary) -> str:
     """Name any columns that give the class away, with the saving without them."""
     if (leak := summary.leak) is None:
         return ""
@@ -207,10 +223,57 @@ def leak_sentence(summary: Summary) -> str:
     text = f"But {listing(leak.columns)} {'alone' if one else 'each'} all but gives the class away."
     them = "it" if one else "them"
     if leak.savings == leak.savings:
-        write, share = amounts_like(summary.mean_cost_interval), percent(abs(leak.savings))
-        amount = f"{'earns' if leak.mean_cost < 0 else 'costs'} {write(abs(leak.mean_cost))}"
+        amount, share = _costing(leak.mean_cost, summary), percent(abs(leak.savings))
         side = "better" if leak.savings >= 0 else "worse"
         text += f" Without {them}, the {_subject(summary)} {amount} a row: {share} {side}."
     return (
         f"{text} Leave {them} out unless {'it is' if one else 'they are'} known before the outcome."
     )
+
+
+def summary_opening(summary: Summary) -> list[str]:
+    """Say what the decisions cost, what they save, and how sure that is, for a lay reader."""
+    write, (first, *others) = amounts_like(summary.mean_cost_interval), summary.baselines
+    subject = "this model" if summary.n_rules is None else f"these {summary.n_rules:,} rules"
+    subject, rival = "this one rule" if summary.n_rules == 1 else subject, _rival(first, quoted)
+    verdict = f"Deciding by {subject} {_costing(summary.mean_cost, summary)} a row"
+    if first.saved == 0:
+        verdict += f", the same as {rival}."
+    else:
+        theirs = _costing(first.mean_cost, summary)
+        verdict += f". That is {_margin(summary)} than {rival}, which {theirs}."
+    for other in others:
+        name = _rival(other, quoted)
+        name += ", and taking the likeliest class," * (other.kind == "likeliest")
+        verdict += f" {name[0].upper()}{name[1:]} {_costing(other.mean_cost, summary)}"
+        verdict += "." if other.obeys_constraints else ", but breaks a constraint."
+
+    (low, high), rows = summary.mean_cost_interval, plural(round(summary.confusion.total), "row")
+    expected = f"a cost of {write(low)} to {write(high)}"
+    expected = f"earnings of {write(-high)} to {write(-low)}" if high < 0 else expected
+    doubt = (
+        f"This was measured on {rows} that the model had not seen. On more like them, expect "
+        f"{expected} a row"
+    )
+    low, high = first.saved_interval
+    if low > 0:
+        doubt += f", and a saving of at least {write(low)}."
+    elif high < 0:
+        doubt += f". It is clearly worse than {rival}."
+    else:
+        doubt += "." + f" The difference from {rival} could be chance." * (first.saved != 0)
+    return [text for text in (verdict, _leak(summary), doubt) if text]
+
+
+def largest_rules(summary: Summary) -> list[Rule]:
+    """List the rules from the largest. Those of a few rows come last, in their own order."""
+    return sorted(summary.rules or (), key=lambda rule: 1 if rule.few else -rule.rows)
+
+
+def summary_html(summary: Summary) -> str:
+    """Show the opening and the largest rules, for a notebook."""
+    rules = largest_rules(summary)
+    shown, total = rules[:_NOTEBOOK_RULES], sum(rule.rows for rule in rules)
+    rows = [[x.when, x.decision, x.size if x.few else percent(x.rows / total, 1)] for x in shown]
+    table, more = [["When", "Decide", "Rows"], *rows], len(rules) - len(shown)
+    return notebook_html(summary_opening(summary), summary.warnings, table, more, summary.costs)
