@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import TypeVar
 
-from costhull._errors import InputError
+from costhull._errors import InputError, Keyword
 from costhull._progress import track
 
 T = TypeVar("T")
@@ -21,7 +21,9 @@ def count_threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         return 1
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for every core.")
+        raise InputError(
+            Keyword("n_jobs"), f" is {n_jobs!r}. Give a number of threads, or -1 for every core."
+        )
     from joblib import cpu_count
 
     return int(n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs))

@@ -86,7 +86,7 @@ def test_unlisted_mistakes_cost_one_in_the_other_tools(save):
             "actual\\predicted,good,bad\ngood,0\nbad,5,0\n",
             "'bad' when it is 'good' is missing",
         ),
-        ("a.csv", "actual;good;bad\ngood;0;1\nbad;5,000;0\n", "line 3.*--costs-decimal"),
+        ("a.csv", "actual;good;bad\ngood;0;1\nbad;5,000;0\n", "line 3.*decimal="),
         ("a.csv", "actual,good,bad\ngood,0,$1\nbad,€5,0\n", "several currencies"),
         ("a.csv", "actual,good,bad\ngood,0,1\ngood,5,0\n", "given twice"),
         ("a.csv", "actual,good,bad\ngood,0,1,5\nbad,5,0\n", "lacking"),
@@ -109,7 +109,7 @@ def test_bad_costs_are_refused(save, name, text, message):
 
 
 def test_wekas_order_is_never_guessed():
-    with pytest.raises(InputError, match="--classes"):
+    with pytest.raises(InputError, match="classes="):
         read_costs("[0 1; 5 0]")
     assert read_costs("[0 1; 5 0]", classes=["bad", "good"])["good", "bad"] == 5
 

@@ -182,7 +182,7 @@ def test_a_names_file_of_prose_is_passed_over(save, notes):
 REFUSED = {
     "SimpleTimeSeries.arff": "relational",
     "c50-hypothyroid.data": "formula",
-    "uci-hypothyroid.data": "'y' in line 1, which is not one of its declared values.*--format csv",
+    "uci-hypothyroid.data": "'y' in line 1, which is not one of its declared values.*format='csv'",
 }
 
 

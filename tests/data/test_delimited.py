@@ -155,7 +155,7 @@ def test_names_that_look_like_data_are_still_a_header(save, header):
 
 def test_a_doubtful_header_asks(save):
     path = save("10,50,kind\n" + "5,6,x\n7,8,z\n" * 3)
-    with pytest.raises(InputError, match="--header 1 if it is the header, or --header 0"):
+    with pytest.raises(InputError, match="header=1 if it is the header, or header=0"):
         read_table(path)
     assert len(read_table(path, target="kind").frame) == 6
     assert len(read_table(path, header=0, types={"column_3": "category"}).frame) == 7
@@ -213,7 +213,7 @@ def test_stray_quotes_stay_in_their_cells(save):
         ('a,y\n1,"p\n2,q\n', "quote that opens in line 2"),
         ('a,y\n1,"p\n2,q\n3,"p\n4,q\n', "quote that opens in line 2"),
         ('a,"y\n1,p\n2,q\n', "quote that opens in line 1"),
-        ("a,y\n1,é\n".encode() + b"2,\xe9\n", "not all utf-8.*--encoding"),
+        ("a,y\n1,é\n".encode() + b"2,\xe9\n", "not all utf-8.*encoding="),
         (b"a,y\n1,p\n2,q\0\n", "NUL"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip file is damaged"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "'a.csv', 'b.csv', and not one table"),
@@ -230,14 +230,14 @@ def test_damage_is_refused_with_its_place(save, content, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"target": "z"}, "no column 'z' for --target.*'size', 'town', 'y'"),
+        ({"target": "z"}, "no column 'z' for target=.*'size', 'town', 'y'"),
         ({"types": {"z": "ignored"}}, "no column 'z'"),
         ({"types": {"y": "text"}}, "type of 'y' is 'text'"),
-        ({"encoding": "hex"}, "--encoding"),
-        ({"delimiter": "ab"}, "--delimiter"),
-        ({"header": 9}, "--header is 9"),
+        ({"encoding": "hex"}, "^encoding is"),
+        ({"delimiter": "ab"}, "^delimiter is"),
+        ({"header": 9}, ": header is 9"),
         ({"sheet": "a"}, "no workbook"),
-        ({"format": "xml"}, "--format"),
+        ({"format": "xml"}, "^format is"),
     ],
 )
 def test_wrong_options_are_named(save, options, message):

@@ -85,9 +85,9 @@ def test_the_sheet_is_chosen_or_asked_for(tmp_path, notes):
         data=[["x", "y"], [1, "p"]],
         prices=[["actual\\predicted", "p", "q"], ["p", 0, 1.125], ["q", 5, 0]],
     )
-    with pytest.raises(InputError, match=r"'data', 'prices'\. Choose one with --sheet"):
+    with pytest.raises(InputError, match=r"'data', 'prices'\. Choose one with sheet="):
         read_table(path)
-    with pytest.raises(InputError, match="--costs-sheet is 'x'"):
+    with pytest.raises(InputError, match=": sheet is 'x'"):
         read_costs(path, sheet="x")
     for options in ({"sheet": "Data"}, {"sheet": 2}, {"sheet": "2"}, {"target": "y"}):
         assert read_table(path, **options).frame.rows() == [(1, "p")]
@@ -124,7 +124,7 @@ def test_parquet_keeps_its_types(tmp_path):
         "tags": [[1], [2]],
     }
     pl.DataFrame(columns).write_parquet(path := tmp_path / "a[1].parquet")
-    with pytest.raises(InputError, match="--ignore 'tags'"):
+    with pytest.raises(InputError, match=r"types=.'tags': 'ignored'"):
         read_table(path)
     table = read_table(path, target="y", types={"tags": "ignored"})
     assert table.features.row(0) == ("12345", 1.5, 60.0, datetime(2024, 3, 4, 5, 6), None)

@@ -48,12 +48,12 @@ def test_numbers_in_their_usual_spellings(column, cells, numbers):
 
 
 def test_a_doubtful_mark_asks_unless_the_file_or_a_flag_tells(column, save):
-    with pytest.raises(InputError, match=r"'1,234' in line 3.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,234' in line 3.*decimal="):
         column(["5", "1,234"])
     assert column(["1,234"], decimal="comma") == [1.234]
     assert column(["1,234"], decimal="point") == [1234]
     assert column(["1.234"], decimal="comma") == [1234]
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal="):
         read_table(save("a;b\n1.234;1\n"))
     assert read_table(save("a;b\n1.234;0,5\n")).frame.row(0) == (1234, 0.5)
     assert read_table(save("a;b\n1,234;0.5\n")).frame.row(0) == (1234, 0.5)
@@ -63,7 +63,7 @@ def test_a_doubtful_mark_asks_unless_the_file_or_a_flag_tells(column, save):
     ("cells", "message"),
     [
         (["1", "2", "oops", "4"], "'oops' in line 4, which is not a number"),
-        ([*range(30), *["oops"] * 3], "'oops' in line 32.*2 more.*--missing"),
+        ([*range(30), *["oops"] * 3], "'oops' in line 32.*2 more.*missing="),
         (["1.5", "2.5", "3,5"], "'3,5' in line 4"),
         (["1.5", "inf"], "line 3, which is infinite"),
         (["1.5", "1e999"], "line 3, which is infinite"),
@@ -113,7 +113,9 @@ def test_c22_numbers_beside_unknown_in_most_cells_are_numbers(column):
 @pytest.mark.parametrize("values", [range(45), [f"2024-01-{day:02}" for day in range(1, 31)]])
 @pytest.mark.parametrize("words", [["refused"] * 55, ["<5"] * 500, [*"abcdefgh"]])
 def test_c22_many_values_beside_other_common_words_ask(column, values, words):
-    with pytest.raises(InputError, match=f"{words[0]!r} in line .*--missing .*--type 'x' category"):
+    with pytest.raises(
+        InputError, match=f"{words[0]!r} in line .*missing=.*types=.'x': 'category'"
+    ):
         column([*values, *words])
     assert column([*values, *words], missing=words)[len(values) :] == [None] * len(words)
 
@@ -141,7 +143,7 @@ def test_c17_a_short_year_is_placed_by_the_other_dates(column, short, years):
 @pytest.mark.parametrize("short", [[45, 50, 55], range(100)])
 def test_c17_years_that_the_column_leaves_open_are_asked_about(column, short):
     cells = [f"25-Mar-{year:02} 13:05" for year in short]
-    with pytest.raises(InputError, match=r"could be 19.. or 20...*--type 'x' date:"):
+    with pytest.raises(InputError, match=r"could be 19.. or 20...*types=.'x': 'date:"):
         column(cells)
     for first in (1910, 1990):
         read = column(cells, f"date:{first}-{first + 99}")
@@ -158,7 +160,7 @@ def test_c17_years_near_a_given_span_are_placed_and_far_ones_refused(column):
 @pytest.mark.parametrize("mark", "/.")
 def test_c17_a_short_year_that_may_come_first_is_asked_about(column, mark):
     cells = [f"24{mark}03{mark}{day:02}" for day in range(1, 29)]
-    with pytest.raises(InputError, match="--date-order dmy or --date-order ymd"):
+    with pytest.raises(InputError, match="date_order='dmy' or date_order='ymd'"):
         column(cells)
     assert column(cells, date_order="ymd") == [date(2024, 3, day) for day in range(1, 29)]
 
@@ -208,7 +210,7 @@ def test_c27_a_wide_table_is_typed_as_a_narrow_one(save, monkeypatch, notes):
 def test_readings_that_could_surprise_are_noted(save, notes):
     frame = read_table(save('a,b,c\n"1,5",5%,24/03/14\n')).frame
     assert frame.rows() == [(1.5, 0.05, date(2014, 3, 24))]
-    assert all(words in notes() for words in ("decimal marks", "5% is 0.05", "--date-order ymd"))
+    assert all(words in notes() for words in ("decimal marks", "5% is 0.05", "date_order='ymd'"))
 
 
 def test_booleans(column):
@@ -247,7 +249,7 @@ def test_times_are_kept_and_zones_become_utc(column, cell):
 
 
 def test_a_doubtful_date_asks_unless_the_file_or_a_flag_tells(column, save):
-    with pytest.raises(InputError, match=r"'03/04/2025' in line 3.*--date-order dmy or .* mdy\."):
+    with pytest.raises(InputError, match=r"'03/04/2025' in line 3.*date_order='dmy' or .*'mdy'\."):
         column(["01/01/2025", "03/04/2025"])
     assert column(["03/04/2025"], date_order="dmy") == [date(2025, 4, 3)]
     assert column(["03/04/2025"], date_order="mdy") == [date(2025, 3, 4)]

@@ -222,7 +222,7 @@ def test_being_offline_is_explained(monkeypatch):
         raise URLError("no route")
 
     monkeypatch.setattr("sklearn.datasets.fetch_openml", offline)
-    with pytest.raises(InputError, match=r"Cannot download monks2 from OpenML.*--data DIR"):
+    with pytest.raises(InputError, match=r"Cannot download monks2 from OpenML.*data='DIR'"):
         studies.load_datasets(studies.METHODS_TABLES, None)
 
 

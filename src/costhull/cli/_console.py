@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from costhull._errors import CostHullWarning, InputError
 from costhull._progress import listening
+from costhull.cli._flags import remedies, worded
 
 BAD_INPUT = 2
 # What a shell reports for a command that SIGINT or SIGPIPE ended.
@@ -36,11 +37,6 @@ def say_json(document: dict[str, Any]) -> None:
     _run.document = document
 
 
-def reword(old: str, new: str) -> None:
-    """Change a library's advice, in this command's warnings, to one that suits its flags."""
-    _run.wordings[old] = new
-
-
 def note(text: object) -> None:
     """Print a remark that is no part of the result."""
     print(_plain(text), file=sys.stderr)
@@ -63,7 +59,7 @@ def session() -> Iterator[None]:
                 _bars.close()
             _run.finish()
     except InputError as error:
-        _stop(f"Error: {error}", BAD_INPUT)
+        _stop(f"Error: {worded(error.notice)}", BAD_INPUT)
     except BrokenPipeError:
         _discard_output()
         sys.exit(PIPE_CLOSED)
@@ -113,25 +109,21 @@ class _Run:
 
     def start(self) -> None:
         self.shown: dict[str, None] = {}
-        self.wordings: dict[str, str] = {}
+        remedies.clear()
         self.document: dict[str, Any] | None = None
 
     def show(self, message: Warning | str, *_: Any, **__: Any) -> None:
-        if (text := self._worded(str(message))) not in self.shown:
+        said = message.notice if isinstance(message, CostHullWarning) else str(message)
+        if (text := worded(said)) not in self.shown:
             self.shown[text] = None
             note(f"Warning: {text}")
 
     def finish(self) -> None:
         if self.document is not None:
-            own = map(self._worded, self.document.get("warnings", ()))
+            own = map(worded, self.document.get("warnings", ()))
             document = self.document | {"warnings": [*self.shown | dict.fromkeys(own)]}
             print(json.dumps(_finite(document), indent=2, allow_nan=False))
         sys.stdout.flush()
-
-    def _worded(self, text: str) -> str:
-        for old, new in self.wordings.items():
-            text = text.replace(old, new)
-        return text
 
 
 class _Bars:

@@ -11,6 +11,7 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError, listing, quote
 from costhull._types import Floats, Label
 from costhull.cli._drift import check_drift
+from costhull.cli._flags import cost_file_flags
 from costhull.cli._loading import (
     declaring_table,
     load_costs,
@@ -128,7 +129,8 @@ def _ranged_costs(
             options.costs_decimal,
             options.costs_encoding,
         )
-        ranged = read_cost_ranges(options.costs, Options(options.costs_format, *how), classes)
+        with cost_file_flags():
+            ranged = read_cost_ranges(options.costs, Options(options.costs_format, *how), classes)
         if ranged is not None:
             base, options = (
                 ranged.adjust(-1 if options.benefits else 1),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import listing, quote, warn
 from costhull._types import Floats
 from costhull.costs import match_labels
 from costhull.data.formats import Table
@@ -55,14 +55,14 @@ def watched(model: CostClassifier, batches: Iterable[Table]) -> Iterator[Table]:
             if tally.feature.name in present:
                 tally.add(table.frame[tally.feature.name])
                 if fault := tally.fault():
-                    raise InputError(
-                        f"{name}: the model tests column {quote(tally.feature.name)}, but {fault}. "
+                    raise table.error(
+                        f"the model tests column {quote(tally.feature.name)}, but {fault}. "
                         "Write the column as in training, or fit again without it."
                     )
         yield table
     for tally in tallies:
         if doubt := tally.doubt():
-            warn(f"{name}: the model tests column {quote(tally.feature.name)}, but {doubt}")
+            warn(f"the model tests column {quote(tally.feature.name)}, but {doubt}", source=name)
 
 
 class _Scale:
@@ -76,8 +76,8 @@ class _Scale:
         name, trained = self.feature.name, self.feature.unit
         unit = table._units.get(name)
         if unit and trained and not same_unit(unit, trained):
-            raise InputError(
-                f"{table.name}: column {quote(name)} is in {quote(unit)}, but the model was "
+            raise table.error(
+                f"column {quote(name)} is in {quote(unit)}, but the model was "
                 f"trained on {quote(trained)}. Convert it, or fit again on numbers in this unit."
             )
         if (unit == "%") == (trained == "%") or self.settled:
@@ -87,13 +87,13 @@ class _Scale:
             return
         self.settled = self._are_shares(sizes, bare=unit is None)
         if not self.settled and unit is None:
-            raise InputError(
-                f"{table.name}: column {quote(name)} held percentages in training, but now has no "
+            raise table.error(
+                f"column {quote(name)} held percentages in training, but now has no "
                 "% sign, so 5 could be 5% or 500%. Write the numbers with the sign, as 5%."
             )
         if not self.settled:
-            raise InputError(
-                f"{table.name}: column {quote(name)} holds percentages, but had no % sign in "
+            raise table.error(
+                f"column {quote(name)} holds percentages, but had no % sign in "
                 "training, so 5% could stand for 5 or for 0.05. Write it as in training."
             )
 

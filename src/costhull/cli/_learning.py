@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from costhull._errors import InputError
+from costhull._errors import InputError, Keyword
 from costhull.cli._options import Text, Texts, option
 
 _MODEL = "The model"
@@ -100,9 +100,7 @@ class Learning:
         if self.smoothing is not None and self.smoothing.replace(".", "", 1).isdecimal():
             given["smoothing"] = float(self.smoothing)
         for name in given.keys() - known.keys():
-            flag = _FLAGS.get(name, name.replace("_", "-"))
-            raise InputError(f"--{flag} does not apply to --model {self.model}. Leave it out.")
+            raise InputError(
+                Keyword(name), f" does not apply to --model {self.model}. Leave it out."
+            )
         return model.set_params(**given, **{k: v for k, v in common.items() if k in known})
-
-
-_FLAGS = {"n_estimators": "trees", "min_samples_leaf": "min-leaf"}

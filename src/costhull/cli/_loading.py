@@ -13,7 +13,7 @@ import polars as pl
 from costhull._errors import CostHullWarning, InputError, listing, quote, warn
 from costhull._inputs import encode_labels
 from costhull._types import Floats, Label
-from costhull.cli._console import reword
+from costhull.cli._flags import cost_file_flags, remedies
 from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
 from costhull.costs import CostMatrix
 from costhull.data.cost_files import inline_costs, read_costs
@@ -162,26 +162,26 @@ def load_costs(
         if options.benefits:
             raise InputError("--benefits says how to read --costs or --cost. Give one of them.")
         return None
-    reword(
-        "If the cells are benefits, give them a minus sign.",
+    remedies["benefits"] = (
         "--benefits took the cells for gains. If they are costs, leave it out."
         if options.benefits
-        else "If the cells are gains, give --benefits.",
+        else "If the cells are gains, give --benefits."
     )
     if options.costs is not None:
         # C5.0's files need only the names; Weka's need an order, which must never be guessed.
         c50 = options.costs_format == "c50" or options.costs.lower().endswith(".costs")
-        base = read_costs(
-            options.costs,
-            classes=ordered or (classes if c50 else None),
-            columns=None if table is None else table.frame.columns,
-            benefits=options.benefits,
-            format=options.costs_format,
-            sheet=options.costs_sheet,
-            delimiter=options.costs_delimiter,
-            decimal=options.costs_decimal,
-            encoding=options.costs_encoding,
-        )
+        with cost_file_flags():
+            base = read_costs(
+                options.costs,
+                classes=ordered or (classes if c50 else None),
+                columns=None if table is None else table.frame.columns,
+                benefits=options.benefits,
+                format=options.costs_format,
+                sheet=options.costs_sheet,
+                delimiter=options.costs_delimiter,
+                decimal=options.costs_decimal,
+                encoding=options.costs_encoding,
+            )
     if not options.cost:
         return base
     cells = in_tuples(options.cost, 3)
@@ -283,14 +283,18 @@ def to_rows(
         and not (time.dtype.is_numeric() or time.dtype.is_temporal())
     ):
         raise InputError(
-            f"{table.name}: --time needs numbers or dates, but {quote(time.name)} holds text such "
-            f"as {quote(time[0])}. Name another column, or say --type {time.name} date."
+            f"--time needs numbers or dates, but {quote(time.name)} holds text such "
+            f"as {quote(time[0])}. Name another column, or say --type {time.name} date.",
+            source=table.name,
         )
     weights, counted = table.weights, False
     given = filled.get("weight", filled.get("count"))
     if given is not None:
         if weights is not None:
-            warn(f"{table.name}: its own weights are replaced by the column {quote(given.name)}.")
+            warn(
+                f"its own weights are replaced by the column {quote(given.name)}.",
+                source=table.name,
+            )
         counted = "count" in filled
         weights = _weights(table, given, counted)
     if whole and weights is not None and not weights.any():
@@ -321,9 +325,10 @@ def _filled(table: Table, name: str, role: str) -> pl.Series:
     column = table.frame[name]
     empty = (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
     if empty.any():
-        raise InputError(
-            f"{table.name}, {table.where(int(empty.arg_true()[0]))}: {quote(name)} is missing, "
-            f"but --{role} needs it in every row. Fill it in, or drop those rows."
+        raise table.error(
+            f"{quote(name)} is missing, but --{role} needs it in every row. Fill it in, or drop "
+            "those rows.",
+            row=int(empty.arg_true()[0]),
         )
     return column
 
@@ -336,7 +341,5 @@ def _weights(table: Table, column: pl.Series, counted: bool) -> Floats:
         remedy = "--count needs whole numbers; use --weight for others."
     if bad.any():
         row = int(bad.argmax())
-        raise InputError(
-            f"{table.name}, {table.where(row)}: {quote(column.name)} is {weights[row]:g}. {remedy}"
-        )
+        raise table.error(f"{quote(column.name)} is {weights[row]:g}. {remedy}", row=row)
     return weights

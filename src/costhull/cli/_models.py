@@ -1,14 +1,14 @@
 """A saved model, or a table of probabilities in its place. Import it inside a command."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, about, listing, quote
 from costhull.cli._console import note
 from costhull.cli._drift import check_drift, watched
 from costhull.cli._loading import declaring_table, load_costs, parse_priors
@@ -180,16 +180,10 @@ def is_model_file(path: str) -> bool:
         return file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
 
 
-@contextmanager
-def naming(table: Table, first: bool = True) -> Iterator[None]:
+def naming(table: Table, first: bool = True) -> AbstractContextManager[None]:
     """Say in any error which file, and which part of it unless it is the `first`, is meant."""
-    try:
-        yield
-    except InputError as error:
-        if str(error).startswith(table.name):
-            raise
-        part = "" if first or not len(table.frame) else f", in the rows from {table.where(0)} on"
-        raise InputError(f"{table.name}{part}: {error}") from None
+    part = "" if first or not len(table.frame) else f", in the rows from {table.where(0)} on"
+    return about(table.name, part)
 
 
 def _saved_model(

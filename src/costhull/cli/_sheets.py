@@ -1,7 +1,5 @@
 """Sharing `--sheet` among the tables of one command. Import it inside a command."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from costhull._errors import InputError
@@ -31,12 +29,3 @@ def fit_readings(
     if test is None or is_workbook(test) is False:
         raise InputError("--test-sheet needs a workbook after --test. It may be the same as TABLE.")
     return [*readings(reading, table, priors_from), replace(reading, sheet=test_sheet)]
-
-
-@contextmanager
-def as_test_sheet() -> Iterator[None]:
-    """Make an error about the test table name the flag that is its own."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error).replace(" --sheet", " --test-sheet")) from None

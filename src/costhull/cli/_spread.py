@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from costhull._errors import CostHullWarning, InputError, quote, warn
+from costhull._errors import CostHullWarning, InputError, Notice, quote, warn
 from costhull._progress import track
 from costhull._threads import count_threads
 from costhull._types import Label
@@ -272,7 +272,7 @@ def _read(
         table = piece.read(target, types, model is None, **reading.keywords())
         if model is not None:
             check_drift(model, table)
-    return table, [str(x.message) for x in caught if x.category is CostHullWarning]
+    return table, [x.message.notice for x in caught if isinstance(x.message, CostHullWarning)]
 
 
 def _keep(table: Table, rows: pl.Series) -> Table:
@@ -289,7 +289,7 @@ def _repeat_notes(notes: list[str]) -> None:
     """Warn of what the workers' readings noted, once for all the files that it is true of."""
     first: dict[str, str] = {}
     for note in notes:
-        first.setdefault(note.partition(": ")[2], note)
+        first.setdefault(Notice(*Notice(note).parts), note)
     for note in first.values():
         warn(note)
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
 from typing import Any
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, Keyword, quote
 
 LOCAL = "local"
 _WAIT_SECONDS = 10
@@ -105,7 +105,7 @@ def _watching_workers(client: Any) -> Iterator[threading.Event]:
 
 def _client(address: str) -> Any:
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
-        raise InputError(f"--scheduler is {quote(address)}. {_FORMS}")
+        raise InputError(Keyword("scheduler"), f" is {quote(address)}. {_FORMS}")
     try:
         return _distributed().Client(address, timeout=_WAIT_SECONDS)
     except (OSError, ValueError, RuntimeError):

@@ -8,7 +8,7 @@ import numpy as np
 from pandas.util import hash_array
 from sklearn.utils import check_random_state
 
-from costhull._errors import InputError
+from costhull._errors import InputError, Keyword
 from costhull._inputs import encode_labels, label_array
 from costhull._types import Array, Bools, ColumnLike, Floats, Ints, Label
 from costhull.cluster._census import Census, Labelled, Place
@@ -26,7 +26,7 @@ def check_cv(cv: Any) -> None:
             "with groups= for rows that must stay together, or TimeFolds."
         )
     if isinstance(cv, Integral) and int(cv) < 2:
-        raise InputError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
+        raise InputError(Keyword("cv"), f" is {cv}. Cross-validation needs at least 2 folds.")
 
 
 @dataclass(frozen=True, eq=False)

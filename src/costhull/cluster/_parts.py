@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
-from costhull._errors import InputError
+from costhull._errors import InputError, about
 from costhull._types import ColumnLike, TableLike
 from costhull.cluster._tasks import Task, combine, fetch, task
 from costhull.data.rows import Batch, differing_columns
@@ -143,9 +143,5 @@ def _changed(load: Callable[..., Batch], change: Callable[[Batch], Batch], *inpu
 
 
 def _on_rows(part: Part, n_inputs: int, function: Callable[..., Any], *inputs: Any) -> Any:
-    try:
+    with about(part.name, part.within):
         return function(part.load(*inputs[:n_inputs]), *inputs[n_inputs:])
-    except InputError as error:
-        if str(error).startswith(part.name):
-            raise
-        raise InputError(f"{part.name}{part.within}: {error}") from None

@@ -49,7 +49,7 @@ def _answer(method: str, like: Any, X: Any, model: Fitted, partition_info: Any =
     except InputError as error:
         if partition_info is None:
             raise
-        raise InputError(f"Partition {partition_info['number']}: {error}") from None
+        raise InputError(error.notice, source=f"Partition {partition_info['number']}") from None
     if like.ndim == 1:
         return pd.Series(values, index=X.index, dtype=like.dtype, name=like.name)
     return pd.DataFrame(values, index=X.index, columns=like.columns)

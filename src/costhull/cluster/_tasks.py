@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import dask
 from dask.base import get_scheduler
 
-from costhull._errors import InputError
+from costhull._errors import InputError, Notice
 from costhull._threads import map_threads
 
 # A dask.Delayed.
@@ -26,7 +26,7 @@ _dask: Any = dask
 class _Refusal:
     """Bad input travels as a value, because a worker logs a traceback for whatever is raised."""
 
-    message: str
+    notice: Notice
 
 
 def _run(function: Callable[..., Any], *inputs: Any) -> Any:
@@ -36,7 +36,7 @@ def _run(function: Callable[..., Any], *inputs: Any) -> Any:
     try:
         return function(*inputs)
     except InputError as error:
-        return _Refusal(str(error))
+        return _Refusal(error.notice)
 
 
 def task(name: str, function: Callable[..., Any], *inputs: Task) -> Task:
@@ -97,7 +97,7 @@ def _scheduler() -> Any:
 
 def _accepted(result: Any) -> Any:
     if isinstance(result, _Refusal):
-        raise InputError(result.message)
+        raise InputError(result.notice)
     return result
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, advice, listing, quote, warn
 from costhull._inputs import sort_labels
 from costhull._types import Label
 
@@ -90,7 +90,8 @@ def positive_of(labels: Sequence[Label], positive: Label | None, what: str) -> L
             if sorted(forms) == [no, yes]:
                 return labels[forms.index(yes)]
         raise InputError(
-            f"{what} is for one class, but which of {listing(labels)}? Name it with positive=."
+            f"{what} is for one class, but which of {listing(labels)}? ",
+            advice("Name it with {positive=}."),
         )
     (at,) = match_labels([positive], labels)
     if at is None or len(labels) != 2:

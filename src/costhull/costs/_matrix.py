@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Notice, listing, quote
 from costhull._inputs import sort_labels
 from costhull._types import CostsLike, Floats, Label
 from costhull.costs._forms import check_labels, parse_cells, to_grid
@@ -234,11 +234,12 @@ class CostMatrix:
                     f"{quote(decision)} can never be the cheaper choice: deciding "
                     f"{quote(self.decisions[no_dearer.argmax()])} costs no more for any class."
                 )
-        found += [
-            f"When it is {quote(actual)}, deciding {quote(wrong)} costs less than being right. "
-            "If the cells are benefits, give them a minus sign."
-            for actual, wrong in self._unreasonable(strict=False)[:3]
-        ]
+        for actual, wrong in self._unreasonable(strict=False)[:3]:
+            fault = (
+                f"When it is {quote(actual)}, deciding {quote(wrong)} costs less than being right. "
+            )
+            remedy = "If the cells are benefits, give them a minus sign."
+            found.append(Notice(fault, remedy, code="benefits", fault=fault))
         return found
 
     def irregularity(self) -> Irregularity:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import optimize, special
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull._types import Bools, Floats
 from costhull.decisions._constraint import Constraint
 from costhull.decisions._held_out import HeldOut
@@ -73,8 +73,8 @@ class Margins:
             )
         return InputError(
             f"To hold with {100 * self.policy.confidence:g}% confidence, {quote(str(constraint))} "
-            f"needs at least {needed:,} held-out rows{of}, but {found}. Add rows, loosen it, or "
-            "lower the confidence; at 0.5 it holds just on average."
+            f"needs at least {needed:,} held-out rows{of}, but {found}. Add rows, loosen it, or ",
+            advice("lower {confidence}; at 0.5 it holds just on average."),
         )
 
     def _needed(self, constraint: Constraint) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError
+from costhull._errors import InputError, advice
 from costhull._inputs import label_array
 from costhull._types import Array, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
@@ -89,8 +89,8 @@ def decide_probabilities(
     values = read_probabilities(proba, labels)
     if (priors is None) != (training_priors is None):
         raise InputError(
-            "priors and training_priors go together: the class shares in use, and those of the "
-            "rows from which the probabilities were learnt. Give both, or neither."
+            advice("{priors} and {training_priors} go together: the class shares in use, and "),
+            "those of the rows from which the probabilities were learnt. Give both, or neither.",
         )
     policy = Policy(matrix, labels, np.ones(len(labels)))
     if priors is not None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, Keyword, listing
 from costhull._types import Floats, Label
 from costhull.costs import match_labels
 from costhull.decisions._constraint import read_share
@@ -32,18 +32,21 @@ def check_priors(priors: Any, classes: Sequence[Label], name: str = "priors") ->
         if None in found:
             unknown = [label for label, at in zip(priors, found, strict=True) if at is None]
             raise InputError(
-                f"{name} names {listing(unknown)}, but the classes are {listing(classes)}."
+                Keyword(name), f" names {listing(unknown)}, but the classes are {listing(classes)}."
             )
         if len(found) < len(classes) - 1:
-            raise InputError(f"{name} must give a share for each class: {listing(classes)}.")
+            raise InputError(
+                Keyword(name), f" must give a share for each class: {listing(classes)}."
+            )
         shares = np.full(len(classes), max(0.0, 1 - given.sum()))
         shares[np.array(found, dtype=int)] = given
     if shares.shape != (len(classes),):
-        raise InputError(f"{name} must give a share for each class: {listing(classes)}.")
+        raise InputError(Keyword(name), f" must give a share for each class: {listing(classes)}.")
     if not (shares >= 0).all() or not abs(shares.sum() - 1) <= 1e-6:
         raise InputError(
-            f"{name} must be shares from 0 to 1 that sum to 1, but {listing(given)} sum to "
-            f"{given.sum():g}. Write 5% as 0.05 or '5%'."
+            Keyword(name),
+            f" must be shares from 0 to 1 that sum to 1, but {listing(given)} sum to "
+            f"{given.sum():g}. Write 5% as 0.05 or '5%'.",
         )
     return np.asarray(shares / shares.sum(), dtype=np.float64)
 
@@ -53,8 +56,9 @@ def check_reachable(class_counts: Floats, priors: Floats, classes: Sequence[Labe
     lacking = (priors > 0) & (class_counts == 0)
     if lacking.any():
         raise InputError(
-            f"priors gives a share to {listing(compress(classes, lacking))}, which had none in "
-            "training. Add rows of it, or give it the share 0."
+            Keyword("priors"),
+            f" gives a share to {listing(compress(classes, lacking))}, which had none in "
+            "training. Add rows of it, or give it the share 0.",
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
-from costhull._errors import InputError, quote, warn
+from costhull._errors import InputError, Keyword, quote, warn
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.data.rows import Target, TimeFolds, is_lazy, refuse_lazy
@@ -80,8 +80,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
         """Return the policy before any adjustment, and the class shares in use."""
         if not isinstance(self.confidence, Real) or not 0.5 <= float(self.confidence) < 1:
             raise InputError(
-                f"confidence is {quote(self.confidence)}. Give a share from 0.5 to below 1, such "
-                "as 0.9."
+                Keyword("confidence"),
+                f" is {quote(self.confidence)}. Give a share from 0.5 to below 1, such as 0.9.",
             )
         own, priors = tuple(classes.tolist()), None
         costs = as_costs(self.costs, own) if recoded is None else None

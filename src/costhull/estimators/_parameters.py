@@ -4,7 +4,7 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, Keyword, listing
 
 
 def check_number(
@@ -18,11 +18,11 @@ def check_number(
     if not number or not least <= value < math.inf:
         others = f", or {listing(also)}" if also else ""
         kind = "a whole number" if whole else "a number"
-        raise InputError(f"{name} is {value!r}. Give {kind} from {least:g} up{others}.")
+        raise InputError(Keyword(name), f" is {value!r}. Give {kind} from {least:g} up{others}.")
 
 
 def check_choice(model: object, name: str, choices: tuple[Any, ...]) -> None:
     """Refuse a parameter unless it is one of `choices`."""
     value = getattr(model, name)
     if not isinstance(value, str | bool | None) or value not in choices:
-        raise InputError(f"{name} is {value!r}. Use one of {listing(choices)}.")
+        raise InputError(Keyword(name), f" is {value!r}. Use one of {listing(choices)}.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, Keyword, advice, quote, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, RowCostsLike
 from costhull.data.rows import is_lazy, make_folds
@@ -220,8 +220,10 @@ class CostTreeClassifier(GrownClassifier):
         refused = LEARNERS[self.effort].refuses
         if changed := [x for x in refused if getattr(self, x) != getattr(default, x)]:
             raise InputError(
-                f"effort={self.effort!r} grows and smooths the tree in its own way, so it does not "
-                f"take {listing(changed)}. Leave that out, or use effort='normal'."
+                Keyword("effort", self.effort),
+                " grows and smooths the tree in its own way, so it does not take ",
+                Keyword(changed[0]),
+                advice(". Leave that out, or use {effort=normal}."),
             )
 
     def _learner(self, fitting: Fitting) -> Learner:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import CostHullWarning, InputError, about
 from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._progress import listening, track
 from costhull._types import ColumnLike, CostsLike, Ints, TableLike
@@ -181,8 +181,6 @@ def _run_fold(
         return None, test, answer_for_one_class(int(learnt[0]), len(fold.test), cells, costs)
     train = rows.take(fold.train[weighty], fold.train_weights[weighty])
     with listening(None):
-        try:
+        with about(f"On one fold's {weighty.sum():,} training rows"):
             fitted = fitted_clone(model, train, cv, final)
-        except InputError as error:
-            raise InputError(f"On one fold's {weighty.sum():,} training rows: {error}") from None
         return fitted, test, ask(fitted, test, costs)

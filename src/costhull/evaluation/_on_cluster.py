@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import CostHullWarning, InputError, about
 from costhull._progress import listening, track
 from costhull._types import Array, CostsLike, Floats
 from costhull.cluster import (
@@ -151,11 +151,9 @@ def _cross_validate(
 
 def _fit_quietly(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
     # A fold would only repeat what the fit on all rows has warned of.
-    with listening(None), warnings.catch_warnings(action="ignore", category=CostHullWarning):
-        try:
-            model.fit(Parts(parts, ()), None)
-        except InputError as error:
-            raise InputError(f"On one fold's training rows: {error}") from None
+    quietly = warnings.catch_warnings(action="ignore", category=CostHullWarning)
+    with listening(None), quietly, about("On one fold's training rows"):
+        model.fit(Parts(parts, ()), None)
 
 
 def _joined(tasks: list[Task]) -> Measurement:

@@ -39,13 +39,14 @@ _KINDS = {
     "date": ("date", "dates"),
     "datetime": ("time", "times"),
 }
+_MORE = "Its `rules` has them all; min_saving=0.003 or max_rules keeps fewer."
 
 
-def summary_text(summary: Summary, *, most_rules: int = MOST_RULES) -> str:
+def summary_text(summary: Summary, *, most_rules: int = MOST_RULES, more: str = _MORE) -> str:
     """Show at most this many rules, and end with the verdict, as that stays on the screen."""
     sections = [
         costs_text(summary.costs),
-        _rules(summary, most_rules),
+        _rules(summary, most_rules, more),
         _classes(summary),
         _constraints(summary),
         _cost_table(summary),
@@ -78,7 +79,7 @@ def _subject(summary: Summary) -> str:
     return "model" if summary.n_rules is None else "tree"
 
 
-def _rules(summary: Summary, most: int) -> str:
+def _rules(summary: Summary, most: int, more: str) -> str:
     if most == 0 or (rules := summary.rules) is None:
         return ""
     shown = sorted(sorted(rules, key=lambda rule: -rule.rows)[:most], key=lambda rule: rule.number)
@@ -91,7 +92,7 @@ def _rules(summary: Summary, most: int) -> str:
         text = str(rule).replace(f"if {rule.when}", f"if {_wrapped(rule)}", 1)
         lines += [f"  {printable(line)}" for line in text.split("\n")]
     if len(shown) < len(rules):
-        lines.append("  --show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer.")
+        lines.append(f"  {more}")
     return "\n".join(lines)
 
 

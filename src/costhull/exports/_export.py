@@ -67,7 +67,7 @@ def check_format(to: str, dialect: str | None, path: str | None = None) -> None:
         raise InputError(
             f"There is no SQL dialect {quote(dialect)}. Choose one of {listing(DIALECTS)}."
         )
-    check_ending(path, f"--to {to}", [end for end, name in _SUFFIXES.items() if name == to])
+    check_ending(path, f"the {to} export", [end for end, name in _SUFFIXES.items() if name == to])
 
 
 def format_of(path: str) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, Keyword, listing
 from costhull._inputs import check_weights, encode_labels, sort_labels
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label
 from costhull.costs import CostMatrix, as_costs, match_labels
@@ -94,7 +94,8 @@ def weights_for_priors(priors: Any, classes: Sequence[Label], class_counts: Floa
     shares[among] = check_priors(priors, [classes[at] for at in among.tolist()])
     if empty := [x for x, s, n in zip(classes, shares, class_counts, strict=True) if s and not n]:
         raise InputError(
-            f"priors gives a share to {listing(empty)}, but no row here is "
-            "of that class, so its cost cannot be measured. Measure on rows that include it."
+            Keyword("priors"),
+            f" gives a share to {listing(empty)}, but no row here is "
+            "of that class, so its cost cannot be measured. Measure on rows that include it.",
         )
     return prior_weights(class_counts, shares)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull._inputs import check_weights, sort_labels
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.decisions import check_priors, read_probabilities
@@ -98,7 +98,9 @@ def _read_other(
         )
     if training_priors is None:
         raise InputError(
-            "Give training_priors, {class: share} of the rows that the model learnt from."
+            advice(
+                "Give {training_priors}, each class's share of the rows that the model learnt from."
+            )
         )
     if model is not None:
         classes, X = np.asarray(model.classes_).tolist(), np.asarray(model.predict_proba(X))

@@ -24,7 +24,7 @@ Append = Callable[[pl.DataFrame], None]
 
 
 def write_table(frame: pl.DataFrame, path: PathLike | None = None) -> None:
-    """Write a table to `path` (`--out`), or as CSV to standard output if that is None or "-".
+    """Write a table to `path`, or as CSV to standard output if that is None or "-".
 
     The name's ending chooses Parquet, JSON Lines, TSV or else CSV; `.gz` compresses text. In CSV
     and TSV, text that a spreadsheet would run as a formula gets an apostrophe before it.

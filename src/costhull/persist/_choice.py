@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, cast
 
-from costhull._errors import InputError, quote
+from costhull._errors import about, quote
 from costhull.costs import match_labels
 from costhull.estimators import CostClassifier, GrownClassifier, restored
 from costhull.estimators.choice import (
@@ -26,10 +26,8 @@ def encode(model: Chooser, fitted: Fitted) -> dict[str, Any]:
     """Write each member with its held-out summary, so that other costs can choose again."""
     chosen, members = cast(Chosen, fitted.forecaster), {}
     for name, member in chosen.members.items():
-        try:
+        with about(f"The member {quote(name)}"):
             saved = _document.encode_model(member.model)
-        except InputError as error:
-            raise InputError(f"The member {quote(name)}: {error}") from None
         members[name] = {
             "model": saved,
             "held_out": encode_held_out(member.held_out, fitted.policy),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from costhull import __version__
-from costhull._errors import CostHullWarning, InputError, listing, quote
+from costhull._errors import CostHullWarning, InputError, advice, listing, quote
 from costhull.decisions import unwrap
 from costhull.estimators import (
     CostClassifier,
@@ -75,7 +75,8 @@ def save(model: Classifier, path: str | os.PathLike[str]) -> None:
     if len(text) > MAX_BYTES:
         raise InputError(
             f"The model needs {len(text) >> 20:,} MB, and a model file may have "
-            f"{MAX_BYTES >> 20:,}. Fit it with a larger min_samples_leaf, or fewer trees."
+            f"{MAX_BYTES >> 20:,}. ",
+            advice("Fit it with a larger {min_samples_leaf}, or fewer trees."),
         )
     with atomic_write(path) as file:
         file.write(text.encode("ascii"))
@@ -86,7 +87,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     name = printable(path)
     document = _read_json(Path(path), name)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f"{name} is not a costhull model. Make one with `costhull fit --out`.")
+        raise InputError(f"{name} is not a costhull model. Fit one, and save it.")
     version = document.get("format_version")
     if type(version) is int and version > FORMAT_VERSION:
         raise InputError(

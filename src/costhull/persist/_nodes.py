@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError
+from costhull._errors import InputError, advice
 from costhull.persist._field import Field, compact
 from costhull.tree import KINDS, LEAF, MISSING, OTHER, Feature, Schema, Tree
 
@@ -50,8 +50,8 @@ def encode_tree(tree: Tree) -> dict[str, Any]:
     """Write a tree. Each list follows the order of the nodes that it is about."""
     if tree.depth > MAX_DEPTH:
         raise InputError(
-            f"The tree is {tree.depth:,} deep, and a model file may hold {MAX_DEPTH:,}. "
-            "Fit it with max_depth."
+            f"The tree is {tree.depth:,} deep, and a model file may hold {MAX_DEPTH:,}. ",
+            advice("Fit it with {max_depth}."),
         )
     by_category = tree.category_set[tree.splits] >= 0
     cuts = tree.threshold[tree.splits[~by_category]]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, about, listing, quote, warn
 from costhull._inputs import as_frame, check_weights, encode_labels, sort_labels
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, match_labels, positive_of
@@ -189,7 +189,7 @@ def read_confusion(
     """Take a Confusion, `{actual: {decision: count}}`, a labelled pandas frame or an array."""
     if isinstance(matrix, Confusion):
         return matrix
-    try:
+    with about(quote(name)):
         if isinstance(matrix, Mapping) and all(isinstance(row, Mapping) for row in matrix.values()):
             columns = list(dict.fromkeys(label for row in matrix.values() for label in row))
             counts = [[row.get(label, 0) for label in columns] for row in matrix.values()]
@@ -197,8 +197,6 @@ def read_confusion(
         if hasattr(matrix, "iloc") and classes is None:
             return Confusion(matrix.to_numpy(), list(matrix.index), list(matrix.columns))
         return Confusion(matrix, classes, decisions)
-    except InputError as error:
-        raise InputError(f"{quote(name)}: {error}") from None
 
 
 def align(

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, Keyword, advice, listing, quote, warn
 from costhull._inputs import encode_labels
 from costhull._progress import track
 from costhull._types import Bools, Floats, Ints
@@ -107,11 +107,14 @@ TRAINING_TABLES = {
 def load_datasets(sources: dict[str, Origin], folder: str | None) -> list[Dataset]:
     """Read the tables from `folder`, or download them if that is None."""
     if folder is not None and not Path(folder).is_dir():
-        raise InputError(f"--data is {quote(folder)}, which is not a folder.")
+        raise InputError(Keyword("data"), f" is {quote(folder)}, which is not a folder.")
     datasets = []
     for name, source in track(sources.items(), "Reading the tables", len(sources)):
         if folder is None and source.openml is None:
-            warn(f"{name} is left out, as it is not downloaded. Give a folder with it as --data.")
+            warn(
+                f"{name} is left out, as it is not downloaded. ",
+                advice("Give a folder with it as {data}."),
+            )
             continue
         if folder is None:
             frames = _download(name, source)
@@ -153,8 +156,8 @@ def _read(folder: Path, stem: str) -> pl.DataFrame:
             table = read_table(path, target="class").labelled()
             return table.features.with_columns(table.frame["class"].cast(pl.String))
     raise InputError(
-        f"{folder} has no {stem}.csv, nor {stem}.csv.gz, .parquet or .arff. Add it, with the "
-        "classes in the column 'class', or leave out --data to download the tables."
+        f"{folder} has no {stem}.csv, nor {stem}.csv.gz, .parquet or .arff. Add it, with the ",
+        advice("classes in the column 'class', or leave out {data} to download the tables."),
     )
 
 
@@ -171,8 +174,8 @@ def _download(name: str, source: Origin) -> list[pl.DataFrame]:
             )
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(
-            f"Cannot download {name} from OpenML ({error}). Connect to the internet, or give "
-            "--data DIR with the tables in it, or name a table of your own."
+            f"Cannot download {name} from OpenML ({error}). Connect to the internet, or give ",
+            advice("{data=DIR} with the tables in it, or name a table of your own."),
         ) from None
     columns = []
     for title, values in zip(found.feature_names, found.data.T, strict=True):

@@ -10,7 +10,7 @@ import polars as pl
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull._types import Array, Bools, Floats, Ints
 from costhull.estimators import CostTreeClassifier
 from costhull.estimators.search import ratio_costs, ratio_grid
@@ -53,7 +53,8 @@ def run_training_costs(
         if sizes.min() < _LEAST_ROWS:
             raise InputError(
                 f"{dataset.name} has {sizes.min()} rows of {quote(dataset.classes[sizes.argmin()])}"
-                f", and three parts need {_LEAST_ROWS}. Name another class with --positive."
+                f", and three parts need {_LEAST_ROWS}. ",
+                advice("Name another class with {positive=}."),
             )
         rng = np.random.default_rng([seed, number])
         if quick:

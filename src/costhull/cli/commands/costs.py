@@ -9,6 +9,7 @@ import typer
 from costhull._errors import InputError, listing, quote, warn
 from costhull.cli._app import App
 from costhull.cli._console import note, say, say_json
+from costhull.cli._flags import flags
 from costhull.cli._options import (
     AsJson,
     Columns,
@@ -136,10 +137,11 @@ def convert(
     refuse_overwrite([out], [file, costs.costs, table])
     matrix, rows = _read(file, costs, table, target, reading)
     order = comma_list(costs.classes) or (None if rows is None else rows.table.classes)
-    if out is None or out == "-":
-        say(format_costs(matrix, to or "csv", classes=order).removesuffix("\n"), exact=True)
-    else:
-        write_costs(matrix, out, format=to, classes=order)
+    with flags(format="--to"):
+        if out is None or out == "-":
+            say(format_costs(matrix, to or "csv", classes=order).removesuffix("\n"), exact=True)
+        else:
+            write_costs(matrix, out, format=to, classes=order)
 
 
 def _show_json(matrix: "CostMatrix", rows: "Rows | None") -> None:

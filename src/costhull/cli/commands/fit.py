@@ -7,6 +7,7 @@ import costhull
 from costhull._errors import InputError, listing, warn
 from costhull.cli._app import App
 from costhull.cli._console import note, say, say_json
+from costhull.cli._flags import flags
 from costhull.cli._learning import Learning
 from costhull.cli._options import (
     AsJson,
@@ -114,7 +115,7 @@ def fit(
         tested = rows
         if test is not None:
             measuring = replace(columns, target=rows.table.target, ignore=None, time=None)
-            with _sheets.as_test_sheet():
+            with flags(sheet="--test-sheet"):
                 known: Any = {"types": types} | ({} if scheduler is None else {"model": model})
                 tested = load(test, measuring, for_test, baseline=baseline, **known)
             if scheduler is None:
@@ -140,7 +141,8 @@ def fit(
         kinds = kinds | dict.fromkeys(rows.table.ignored, "ignored")
         kinds = {name: kind for name, kind in kinds.items() if name != columns.group}
         say(table_text(rows.table.name, rows.y.name, summary, kinds) + "\n")
-        say(summary_text(summary, most_rules=show_rules))
+        more = "--show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer."
+        say(summary_text(summary, most_rules=show_rules, more=more))
     if out is not None:
         note(f"Saved the model as {out}.")
     page.write(summary, X=tested.X, by=split, title=f"Decisions on {rows.y.name}")

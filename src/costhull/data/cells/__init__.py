@@ -38,7 +38,7 @@ from costhull.data.cells._quoting import (
     split_with_quotes,
     unquoted,
 )
-from costhull.data.cells._source import CHUNK_BYTES, InputFile, with_prefix
+from costhull.data.cells._source import CHUNK_BYTES, InputFile
 from costhull.data.cells._text import preview, read_text, text_blocks
 
 __all__ = [
@@ -79,5 +79,4 @@ __all__ = [
     "text_blocks",
     "text_frame",
     "unquoted",
-    "with_prefix",
 ]

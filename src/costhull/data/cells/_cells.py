@@ -10,7 +10,7 @@ from typing import TypedDict
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, listing, quote
 from costhull._types import Floats, Ints
 from costhull.costs import loose_form
 from costhull.data.cells._quoting import unquoted
@@ -74,15 +74,17 @@ class Options:
             self.delimiter = _DELIMITERS.get(self.delimiter, self.delimiter)
             if len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n':
                 raise InputError(
-                    f"--delimiter is {quote(self.delimiter)}. Give one ASCII character, or one of "
-                    "comma, semicolon, tab, bar and space."
+                    Keyword("delimiter"),
+                    f" is {quote(self.delimiter)}. Give one ASCII character, or one of "
+                    "comma, semicolon, tab, bar and space.",
                 )
         self.decimal = _DECIMALS.get(self.decimal or "", self.decimal)
-        check_choice("--decimal", self.decimal, (".", ",", *_DECIMALS))
-        check_choice("--date-order", self.date_order, ("dmy", "mdy", "ymd"))
+        check_choice(Keyword("decimal"), self.decimal, (".", ",", *_DECIMALS))
+        check_choice(Keyword("date_order"), self.date_order, ("dmy", "mdy", "ymd"))
         if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
             raise InputError(
-                f"--header is {quote(self.header)}. Give the header's line, or 0 if there is none."
+                Keyword("header"),
+                f" is {quote(self.header)}. Give the header's line, or 0 if there is none.",
             )
         if self.encoding is not None:
             try:
@@ -90,15 +92,15 @@ class Options:
                 self.encoding = codecs.lookup(self.encoding).name
             except (LookupError, ValueError):
                 raise InputError(
-                    f"--encoding is {quote(self.encoding)}, which is unknown. Try utf-8, utf-16 "
-                    "or windows-1252."
+                    Keyword("encoding"),
+                    f" is {quote(self.encoding)}, which is unknown. Try utf-8 or windows-1252.",
                 ) from None
 
 
-def check_choice(flag: str, value: object, choices: Sequence[str]) -> None:
+def check_choice(what: str | Keyword, value: object, choices: Sequence[str]) -> None:
     """Refuse a value that is neither None nor one of `choices`."""
     if value is not None and value not in choices:
-        raise InputError(f"{flag} is {quote(value)}. Use one of {listing(choices)}.")
+        raise InputError(what, f" is {quote(value)}. Use one of {listing(choices)}.")
 
 
 @dataclass(frozen=True, eq=False)

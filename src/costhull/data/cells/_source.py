@@ -4,7 +4,6 @@ import bz2
 import gzip
 import lzma
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -12,11 +11,11 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from costhull._errors import InputError, listing, warn
+from costhull._errors import InputError, Keyword, Notice, about, listing, warn
 from costhull.data.cells import _limits
 from costhull.output import PathLike, printable
 
@@ -38,8 +37,7 @@ class InputFile:
     Readers raise errors that start in lower case, and `naming` puts the file's name before them.
     """
 
-    def __init__(self, source: PathLike, flag_prefix: str = "") -> None:
-        self._flag_prefix = flag_prefix
+    def __init__(self, source: PathLike) -> None:
         if not isinstance(source, str | os.PathLike):
             raise InputError(f'Give a file\'s path, or "-", not a {type(source).__name__}.')
         self.name = "standard input" if source == "-" else printable(os.fspath(source))
@@ -64,22 +62,16 @@ class InputFile:
         inner = PurePath((self._member or self.given.name).lower())
         self.suffix = (PurePath(inner.stem) if inner.suffix in _PACKED_SUFFIXES else inner).suffix
 
-    @contextmanager
-    def naming(self) -> Iterator[None]:
+    def naming(self) -> AbstractContextManager[None]:
         """Put the file's name before the message of any InputError in the block."""
-        try:
-            yield
-        except InputError as error:
-            raise InputError(self._about(str(error))) from None
+        return about(self.name)
 
-    def note(self, message: str, key: str | None = None) -> None:
-        """Warn, once for each `key`, however many batches or readings give cause."""
-        if (key or message) not in self._notes:
-            self._notes.add(key or message)
-            warn(self._about(message))
-
-    def _about(self, message: str) -> str:
-        return f"{self.name}: {with_prefix(message, self._flag_prefix)}"
+    def note(self, *parts: str | Keyword, once: str | None = None) -> None:
+        """Warn, but only `once` for each topic, however many batches or readings give cause."""
+        notice = Notice(*parts, source=self.name)
+        if (once or notice) not in self._notes:
+            self._notes.add(once or notice)
+            warn(notice)
 
     @property
     def size(self) -> int:
@@ -185,11 +177,6 @@ class InputFile:
                 # An endless device would otherwise fill the disk.
                 line = 0 if b"\n" in chunk or b"\r" in chunk else line + len(chunk)
                 _limits.check_line(line)
-
-
-def with_prefix(message: str, prefix: str) -> str:
-    """Turn the flags that say how a table was saved into those for another file."""
-    return re.sub(r"--(?=(format|sheet|delimiter|decimal|encoding)\b)", f"--{prefix}", message)
 
 
 @contextmanager

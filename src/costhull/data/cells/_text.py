@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from costhull._errors import InputError
+from costhull._errors import InputError, advice
 from costhull.data.cells._limits import check_line
 from costhull.data.cells._source import InputFile
 
@@ -21,8 +21,8 @@ def text_blocks(
     for block in _whole_lines(_as_utf8(source.chunks(step), encoding, source)):
         if b"\0" in block:
             raise InputError(
-                "it holds NUL bytes, so it is no text, or it is damaged. Save it as CSV, Excel or "
-                "Parquet; or, if it is UTF-16, say so with --encoding."
+                "it holds NUL bytes, so it is no text, or it is damaged. Save it as CSV, Excel or ",
+                advice("Parquet; or, if it is UTF-16, say so with {encoding=}."),
             )
         if not block.isascii():
             # Files that were joined end to end have a mark at the start of each.
@@ -77,7 +77,9 @@ def _as_utf8(chunks: Iterator[bytes], encoding: str | None, source: InputFile) -
         ahead = [chunk, next(chunks, b"")]
         encoding, chunks = _detect(chunk + ahead[1][:4096]), chain(ahead, chunks)
         if encoding == "cp1252":
-            source.note("it is not UTF-8, so it was read as Windows-1252. If not, give --encoding.")
+            source.note(
+                advice("it is not UTF-8, so it was read as Windows-1252. If not, give {encoding=}.")
+            )
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         for chunk in chunks:
@@ -90,8 +92,8 @@ def _as_utf8(chunks: Iterator[bytes], encoding: str | None, source: InputFile) -
             around = error.object[max(0, error.start - 20) : error.start + 20]
             near = f", near {around.decode(error.encoding, 'replace')!r}"
         raise InputError(
-            f"it is not all {encoding.removesuffix('-sig')}{near}. Name its encoding with "
-            "--encoding, or save it again as UTF-8."
+            f"it is not all {encoding.removesuffix('-sig')}{near}. ",
+            advice("Name its encoding with {encoding=}, or save it again as UTF-8."),
         ) from None
 
 

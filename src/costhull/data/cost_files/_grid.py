@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Floats, Label
 from costhull.costs import CostMatrix, header_classes, is_heading, loose_form
 from costhull.data.cells import Cells, InputFile, Options, bare, check_cost_size
@@ -255,8 +255,8 @@ def _unlabelled(
 ) -> Found:
     if classes is None or not len(classes) == len(rows) == len(columns):
         raise InputError(
-            f"its {len(rows)} rows of {len(columns)} numbers have no labels. {_SHAPES} Or give "
-            "--classes, with a class for each row, in order."
+            f"its {len(rows)} rows of {len(columns)} numbers have no labels. {_SHAPES} ",
+            advice("Or give {classes=}, with a class for each row, in order."),
         )
     return [
         (line, actual, decision, column[at])

@@ -24,7 +24,7 @@ def read_cost_ranges(path: str, options: Options, classes: Sequence[Label]) -> C
     # A pipe can be read only once, and that is left to read_costs.
     if len(path) > 4096 or not Path(path).is_file():
         return None
-    source = InputFile(path, flag_prefix="costs-")
+    source = InputFile(path)
     with source.naming():
         kind = options.format or binary_format(source)
         if kind == "excel":

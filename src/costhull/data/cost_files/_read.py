@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, about, listing, quote
 from costhull._types import Label
 from costhull.costs import CostMatrix, match_labels
 from costhull.data.cells import (
@@ -17,7 +17,6 @@ from costhull.data.cells import (
     check_choice,
     check_cost_size,
     read_text,
-    with_prefix,
 )
 from costhull.data.cost_files._cells import Cell
 from costhull.data.cost_files._grid import from_rows, from_triples, is_cost_sheet, matrix, text_rows
@@ -45,33 +44,27 @@ def read_costs(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> CostMatrix:
-    """Read a cost matrix (`--costs FILE`), however it was saved.
+    """Read a cost matrix, however it was saved.
 
     Parameters
     ----------
     source : a path, "-" for standard input, or Weka's one-liner, such as "[0 1; 5 0]".
-    classes : `--classes`, for files that do not name them all. Weka's name none, and need the
+    classes : for files that do not name them all. Weka's name none, and need the
         order that the ARFF file declares, which is `Table.classes`. C5.0's take them in any
         order, or from the .names file beside them.
     columns : the table's columns, for a Weka cell that names one by number, such as `a3`.
-    benefits : `--benefits`. The cells are gains, so their signs are changed.
-    format : `--costs-format`. "csv", "excel", "json", "weka", "weka-old" or "c50".
-    sheet : `--costs-sheet`. A workbook's sheet, by name or by number from 1.
-    delimiter, decimal, encoding : `--costs-delimiter`, `--costs-decimal` and `--costs-encoding`,
-        as for `read_table`.
+    benefits : the cells are gains, so their signs are changed.
+    format : "csv", "excel", "json", "weka", "weka-old" or "c50".
+    sheet : a workbook's sheet, by name or by number from 1.
+    delimiter, decimal, encoding : as for `read_table`.
     """
-    check_choice("--costs-format", format, COST_FORMATS)
-    try:
-        options = Options(format, sheet, delimiter, decimal, encoding)
-    except InputError as error:
-        raise InputError(with_prefix(str(error), "costs-")) from None
+    check_choice(Keyword("format"), format, COST_FORMATS)
+    options = Options(format, sheet, delimiter, decimal, encoding)
     if isinstance(source, str) and source.lstrip()[:1] == "[" and not os.path.lexists(source):
-        try:
+        with about(quote(source)):
             costs = parse_weka(source, classes, columns)
-        except InputError as error:
-            raise InputError(f"{quote(source)}: {error}") from None
     else:
-        file = InputFile(source, flag_prefix="costs-")
+        file = InputFile(source)
         with file.naming():
             costs = _read(file, options, classes, columns)
     return costs.adjust(-1) if benefits else costs
@@ -125,7 +118,7 @@ def inline_costs(
     base: CostMatrix | None = None,
     benefits: bool = False,
 ) -> CostMatrix:
-    """Build a matrix from `--cost ACTUAL DECISION VALUE`, or change those cells of `base`.
+    """Build a matrix from `(actual, decision, cost)`, or change those cells of `base`.
 
     A right decision that is left out costs 0. A mistake that is left out is an error.
     """
@@ -135,9 +128,10 @@ def inline_costs(
         (row,), (column,) = match_labels([actual], known), match_labels([decision], known)
         if known and (row is None or (base is not None and known[row] not in base.classes)):
             raise InputError(
-                f"--cost names the class {quote(actual)}, but the classes are "
+                Keyword("cost"),
+                f" names the class {quote(actual)}, but the classes are "
                 f"{listing(known if base is None else base.classes)}. The order is ACTUAL "
-                "DECISION VALUE."
+                "DECISION VALUE.",
             )
         names = (
             actual if row is None else known[row],
@@ -162,6 +156,7 @@ def _refuse_misspelt(costs: dict[Label, dict[Label, Cell]], known: list[Label]) 
         others = [str(x) for x in uses if x != decision]
         if close := difflib.get_close_matches(str(decision), others, 1, cutoff=0.7):
             raise InputError(
-                f"--cost names the decision {quote(decision)}. Did you mean {quote(close[0])}? If "
-                "it is a new decision, give its cost for every class."
+                Keyword("cost"),
+                f" names the decision {quote(decision)}. Did you mean {quote(close[0])}? If "
+                "it is a new decision, give its cost for every class.",
             )

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, advice, listing, quote, warn
 from costhull._types import Label
 from costhull.costs import CostMatrix, match_labels
 from costhull.data.cells import InputFile, check_cost_size
@@ -52,8 +52,8 @@ def _weka_classes(text: str, classes: Sequence[Label] | None) -> list[Label]:
             return own
     if classes is None:
         raise InputError(
-            "Weka's costs name no classes, and follow the order in which an ARFF file declares "
-            "them. Use them with that file, or give --classes in that order."
+            "Weka's costs name no classes, and follow the order in which an ARFF file declares ",
+            advice("them. Use them with that file, or give {classes=} in that order."),
         )
     return list(classes)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, listing, quote
 from costhull._types import CostsLike, Floats, Label
 from costhull.costs import CostMatrix, match_labels, square_values
 from costhull.data.cells import check_choice
@@ -32,12 +32,12 @@ def write_costs(
 
     Parameters
     ----------
-    format : `--to`. "csv" (a grid), "long" (actual, predicted, cost), "json", "weka", "weka-old",
+    format : "csv" (a grid), "long" (actual, predicted, cost), "json", "weka", "weka-old",
         "weka-line" or "c50". By default the name's ending tells: .json, .cost (Weka), .costs
         (C5.0), or else CSV.
-    classes : `--classes`. The order of the classes in the ARFF file, for Weka's forms.
+    classes : the order of the classes in the ARFF file, for Weka's forms.
     """
-    check_choice("--to", format, _FORMS)
+    check_choice(Keyword("format"), format, _FORMS)
     endings = (".csv", *_BY_SUFFIX) if format is None else (_ENDINGS[format],)
     suffix = check_ending(path, f"{format or 'the'} costs", endings)
     text = format_costs(costs, format or _BY_SUFFIX.get(suffix, "csv"), classes=classes)
@@ -49,7 +49,7 @@ def format_costs(
     costs: CostsLike, format: str = "csv", *, classes: Sequence[Label] | None = None
 ) -> str:
     """Return the text that `write_costs` would write."""
-    check_choice("--to", format, _FORMS)
+    check_choice(Keyword("format"), format, _FORMS)
     matrix = costs if isinstance(costs, CostMatrix) else CostMatrix(costs)
     if not matrix.labelled:
         if classes is None:
@@ -63,8 +63,9 @@ def format_costs(
     order = [at for at in found if at is not None]
     if not len(order) == len(found) == len(set(order)) == len(values):
         raise InputError(
-            f"--classes is {listing(classes or ())}, but the costs have {listing(matrix.classes)}. "
-            "List each once."
+            Keyword("classes"),
+            f" is {listing(classes or ())}, but the costs have {listing(matrix.classes)}. "
+            "List each once.",
         )
     labels, values = [str(matrix.classes[at]) for at in order], values[np.ix_(order, order)]
     return _c50(labels, values) if format == "c50" else _weka(labels, values, format)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull.data.cells import Cells, InputFile, Options, check_columns, read_text
 from costhull.data.formats._arff_rows import read_rows, tokens, unquote
 from costhull.data.formats._declared import Attribute, check_attributes, convert, declared_values
@@ -17,7 +17,9 @@ _DEFAULT_DATE = "yyyy-MM-dd'T'HH:mm:ss"
 def split_at_data(text: bytes) -> tuple[list[str], bytes]:
     """Return the lines before `@data`, and all that follows it."""
     if (found := _DATA.search(text)) is None:
-        raise InputError("it has no @data line. Add one after the attributes, or give --format.")
+        raise InputError(
+            advice("it has no @data line. Add one after the attributes, or give {format=}.")
+        )
     return text[: found.start()].decode().split("\n")[:-1], text[found.end() :]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Floats
 from costhull.data.cells import MAX_LINE_BYTES, Cells, InputFile, Options, read_text
 from costhull.data.formats._c50_names import Names, parse_names
@@ -53,7 +53,9 @@ def read_c50(source: InputFile, options: Options) -> Iterator[Cells]:
     try:
         typed = {x.name: _convert(cells.frame[x.name], x, cells, source) for x in attributes}
     except InputError as error:
-        raise InputError(f"{error} Or give --format csv, to do without the .names file.") from None
+        raise InputError(
+            error.notice, advice(" Or give {format=csv}, to do without the .names file.")
+        ) from None
     categories = declared_values(attributes)
     if names.thresholds:
         categories[names.target] = labels = names.classes or []
@@ -116,7 +118,9 @@ def _convert(text: pl.Series, attribute: Attribute, cells: Cells, source: InputF
         unusual = values is not None and (text == "N/A").any()
         return convert(text, replace(attribute, values=values) if unusual else attribute, cells)
     if (inapplicable := text == "N/A").any() and attribute != _WEIGHT:
-        source.note(f"N/A in a column such as {quote(attribute.name)} counts as missing.", "N/A")
+        source.note(
+            f"N/A in a column such as {quote(attribute.name)} counts as missing.", once="N/A"
+        )
     text = blank_out(text, inapplicable)
     if attribute.pattern is None:
         return convert(text, attribute, cells)

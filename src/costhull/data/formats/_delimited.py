@@ -9,7 +9,7 @@ from itertools import chain, islice, pairwise
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull._types import Ints
 from costhull.data.cells import (
     ABSENT,
@@ -174,7 +174,9 @@ class _Splitter:
         text = self.delimiter.join(cells).replace(ABSENT, "")
         if is_comment(cells) or (self.after_gap and len(cells) == 1):
             self.passed[line] = text
-            self.source.note(f"passed over remarks, such as line {line}: {quote(text)}.", "remark")
+            self.source.note(
+                f"passed over remarks, such as line {line}: {quote(text)}.", once="remark"
+            )
             return False
         remedy = (
             f"Put quotes round cells that hold {quote(self.delimiter)}"
@@ -183,6 +185,6 @@ class _Splitter:
         )
         raise InputError(
             f"line {line} has {len(cells):,} {'cell' if len(cells) == 1 else 'cells'}, but the "
-            f"table has {width:,} columns: {quote(text)}. {remedy}, or give --delimiter or "
-            "--header if the table was taken wrongly."
+            f"table has {width:,} columns: {quote(text)}. {remedy}, ",
+            advice("or give {delimiter=} or {header=} if the table was taken wrongly."),
         )

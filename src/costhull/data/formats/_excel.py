@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, advice, listing, quote
 from costhull.data.cells import (
     CHUNK_BYTES,
     Cells,
@@ -80,7 +80,7 @@ def read_sheet(source: InputFile, options: Options, wanted: Wanted) -> pl.DataFr
             spans = load("duration")
             text = text.with_columns(with_clocks(x, spans[x.name], styled=zipped) for x in early)
     if text.is_empty():
-        raise InputError(f"sheet {quote(name)} is empty. Choose another with --sheet.")
+        raise InputError(f"sheet {quote(name)} is empty. ", advice("Choose another with {sheet=}."))
     return pl.DataFrame([_in_full(*pair) for pair in zip(text, numbers, strict=True)])
 
 
@@ -133,7 +133,9 @@ def _choose_sheet(
         by_name = {name.strip().casefold(): name for name in names}
         choices = by_name | by_number if isinstance(sheet, int) else by_number | by_name
         if (name := choices.get(str(sheet).strip().casefold())) is None:
-            raise InputError(f"--sheet is {quote(sheet)}, but its sheets are {listing(names, 30)}.")
+            raise InputError(
+                Keyword("sheet"), f" is {quote(sheet)}, but its sheets are {listing(names, 30)}."
+            )
         return name
     if len(names) == 1:
         return names[0]
@@ -147,6 +149,11 @@ def _choose_sheet(
         return next(iter(cells), names[0])
     fitting = [name for name in cells if wanted(name, cells[name])]
     if len(fitting) != 1:
-        raise InputError(f"it has the sheets {listing(cells, 30)}. Choose one with --sheet.")
-    source.note(f"read sheet {quote(fitting[0])}, of {listing(cells)}. --sheet chooses another.")
+        raise InputError(
+            f"it has the sheets {listing(cells, 30)}. ", advice("Choose one with {sheet=}.")
+        )
+    source.note(
+        f"read sheet {quote(fitting[0])}, of {listing(cells)}. ",
+        advice("{sheet=} chooses another."),
+    )
     return fitting[0]

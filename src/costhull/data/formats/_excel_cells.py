@@ -8,9 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
-from costhull._errors import InputError, quote
+from costhull._errors import quote
 from costhull.data.cells import Cells, Options, first_true
-from costhull.data.typing import is_missing_mark
+from costhull.data.typing import is_missing_mark, stray
 
 _DAY = 86_400
 _CLOCK = r"^(-?)([0-9]{1,9}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
@@ -120,8 +120,5 @@ def clock_seconds(text: pl.Series, cells: Cells, options: Options) -> pl.Series 
     if options.every_row or text.name in options.expected or strays.sum() >= hours.count():
         return None
     row = first_true(strays)
-    raise InputError(
-        f"column {quote(text.name)} has {quote(text[row])} in {cells.where(row)}, which is not a "
-        "time. Correct it; or give --missing with that text if it stands for a missing value; or, "
-        f"if the column holds categories, give --type {quote(text.name)} category."
-    )
+    cell = f"column {quote(text.name)} has {quote(text[row])} in {cells.where(row)}"
+    raise stray(cell, "a time", text.name)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from costhull._errors import InputError
+from costhull._errors import InputError, Keyword, advice
 from costhull.data.cells import FORMATS, Cells, InputFile, Options, check_choice, preview
 from costhull.data.formats._arff import read_arff
 from costhull.data.formats._c50 import read_c50, read_names, sibling
@@ -36,7 +36,7 @@ _KEEL = re.compile(r"(?im)^[ \t]*+@(inputs?|outputs?)\b")
 
 def open_table(path: PathLike, options: Options) -> InputFile:
     """Open a table, and settle `options.format`."""
-    check_choice("--format", options.format, FORMATS)
+    check_choice(Keyword("format"), options.format, FORMATS)
     source = InputFile(path)
     with source.naming():
         if source.suffix == ".names" and options.format in (None, "c50"):
@@ -46,7 +46,7 @@ def open_table(path: PathLike, options: Options) -> InputFile:
             return InputFile(data)
         options.format = options.format or _detect(source, options)
         if options.sheet is not None and options.format != "excel":
-            raise InputError("--sheet is given, but this is no workbook. Leave it out.")
+            raise InputError(advice("{sheet} is given, but this is no workbook. Leave it out."))
     return source
 
 
@@ -85,7 +85,7 @@ def _detect(source: InputFile, options: Options) -> str:
         try:
             read_names(names, options.encoding)
         except InputError as error:
-            source.note(f"read as CSV, since its .names file is not C5.0's. {error}")
+            source.note("read as CSV, since its .names file is not C5.0's. ", error.notice)
         else:
             return "c50"
     return "csv"

@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, advice, listing, quote
 from costhull.data.cells import Cells, InputFile, Options, bare, check_columns, check_names
 from costhull.data.formats._records import Record
 from costhull.data.typing import NO_VALUE
@@ -41,7 +41,9 @@ def find_header(
     if options.header:
         at = next((at for at, (line, _) in enumerate(records) if line == options.header), None)
         if at is None or not any(rows[at]):
-            raise InputError(f"--header is {options.header}, but no row starts in that {unit}.")
+            raise InputError(
+                Keyword("header"), f" is {options.header}, but no row starts in that {unit}."
+            )
         return _named(rows[at], at + 1, source)
     at = _first_full_row(rows, options.expected)
     where = f"{unit} {records[at][0]}"
@@ -57,16 +59,16 @@ def find_header(
     start = at if named or not options.every_row else [*map(any, rows)].index(True)
     if titles := [" ".join(filter(None, row)) for row in rows[:start] if any(row)]:
         source.note(
-            f"the table starts in {where}. Passed over {listing(titles, 2)} above it; if that is "
-            "wrong, give --header."
+            f"the table starts in {where}. Passed over {listing(titles, 2)} above it; ",
+            advice("if that is wrong, give {header=}."),
         )
     if named:
         return _named(rows[at], at + 1, source)
     names = [f"column_{number}" for number in range(1, len(rows[at]) + 1)]
     if options.header is None:
         source.note(
-            f"{where} looks like data, so the columns are named column_1 to {names[-1]}. If it is "
-            f"the header, give --header {records[at][0]}."
+            f"{where} looks like data, so the columns are named column_1 to {names[-1]}. ",
+            advice("If it is the header, give {header=}.", header=records[at][0]),
         )
     return Header(names, None, names, start)
 
@@ -153,8 +155,9 @@ def _is_header(row: list[str], body: list[list[str]], expected: Sequence[str], w
         return True
     if new > repeated:
         raise InputError(
-            f"{where} ({listing(row, 4)}) could be the header or a row of data. Give --header "
-            f"{where.split()[-1]} if it is the header, or --header 0 if there is none."
+            f"{where} ({listing(row, 4)}) could be the header or a row of data. ",
+            advice("Give {header=} if it is the header, ", header=int(where.split()[-1])),
+            advice("or {header=} if there is none.", header=0),
         )
     return False
 
@@ -184,7 +187,7 @@ def _named(cells: list[str], body: int, source: InputFile) -> Header:
                 seen[stem] += 1
             if cell:
                 message = f"column {number} repeats the name {quote(cell)}, so it is {quote(name)}."
-                source.note(message, f"repeat {cell}")
+                source.note(message, once=f"repeat {cell}")
         taken.add(name)
         names.append(name)
         if not cell:

@@ -6,15 +6,15 @@ from typing import Any
 
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, advice, listing, quote
 from costhull.costs import loose_form, match_labels
 from costhull.data.formats._table import Table
 
 # What may stand between a model's name and a class, as in forest:bad or forest_p_bad.
 _JOINT = re.compile(r"(?i)(.*?)[\s:._/]+(?:(?:p|prob|proba|probability|pred)[\s_])?")
-_LAYOUT = (
+_LAYOUT = advice(
     "Give each model one column of decisions, or a column for each class, named as forest:bad; "
-    "of two classes, one is enough. Leave other columns out with --ignore."
+    "of two classes, one is enough. Leave other columns out with {ignore}."
 )
 
 
@@ -28,17 +28,16 @@ def read_predictions(
         column = table.frame[name]
         empty = (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
         if empty.any():
-            raise InputError(
-                f"{table.name}, {table.where(int(empty.arg_true()[0]))}: {quote(name)} is missing. "
-                "Fill it in, drop the row, or leave the column out with --ignore."
+            raise table.error(
+                f"{quote(name)} is missing. ",
+                advice("Fill it in, drop the row, or leave the column out with {ignore}."),
+                row=int(empty.arg_true()[0]),
             )
         model, label = _split(name, classes) if column.dtype.is_numeric() else (name, None)
         if model in found and (
             label is None or not isinstance(found[model], dict) or label in found[model]
         ):
-            raise InputError(
-                f"{table.name}: {quote(name)} repeats a column of {quote(model)}. Rename one."
-            )
+            raise table.error(f"{quote(name)} repeats a column of {quote(model)}. Rename one.")
         if label is not None:
             found.setdefault(model, {})[label] = column.cast(pl.Float64).to_numpy()
             continue
@@ -56,13 +55,14 @@ def read_predictions(
         elif column.dtype.is_numeric() and len(classes) == 2:
             found[name] = column.cast(pl.Float64).to_numpy()
         else:
-            where = table.where(int((text == strange[0]).arg_true()[0]))
-            raise InputError(
-                f"{table.name}, {where}: {quote(name)} is {quote(strange[0])}, which is none of "
-                f"the decisions {listing(decisions)}. {_LAYOUT}"
+            raise table.error(
+                f"{quote(name)} is {quote(strange[0])}, which is none of the decisions "
+                f"{listing(decisions)}. ",
+                _LAYOUT,
+                row=int((text == strange[0]).arg_true()[0]),
             )
     if not found:
-        raise InputError(f"{table.name} has no column beside the target. {_LAYOUT}")
+        raise InputError(f"{table.name} has no column beside the target. ", _LAYOUT)
     return found
 
 

@@ -7,7 +7,7 @@ from typing import Unpack
 
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, advice, listing, quote
 from costhull.costs import loose_form
 from costhull.data.cells import (
     KINDS,
@@ -51,23 +51,22 @@ def read_table(
     Parameters
     ----------
     source : a path, or "-" for standard input. It may be compressed (gzip, zip, bzip2, xz).
-    target : `--target COLUMN`. The column of classes, which is read as text.
-    types : `--type COLUMN KIND`, and `--ignore COLUMN` for the kind "ignored". For each column
-        "number", "category", "boolean", "date", "datetime" or "ignored" (left as written); or a
-        list of known categories, to which other spellings are matched. "date:1930-2029" also
-        says where years of two digits lie. Columns that the file lacks are an error, unless
-        `infer` is False.
+    target : the column of classes, which is read as text.
+    types : for each column "number", "category", "boolean", "date", "datetime" or "ignored" (left
+        as written); or a list of known categories, to which other spellings are matched.
+        "date:1930-2029" also says where years of two digits lie. Columns that the file lacks are
+        an error, unless `infer` is False.
     infer : False leaves the columns outside `types` as written, as prediction needs.
-    format : `--format`. "csv" (any delimiter), "excel", "parquet", "jsonl", "arff", "keel" or
+    format : "csv" (any delimiter), "excel", "parquet", "jsonl", "arff", "keel" or
         "c50". By default the content and the name tell.
-    sheet : `--sheet`. A workbook's sheet, by name or by number from 1.
-    delimiter : `--delimiter`. One character, or "comma", "semicolon", "tab", "bar" or "space".
-    decimal : `--decimal`. "point" or "comma", or the mark itself.
-    encoding : `--encoding`, such as "utf-8" or "windows-1250".
-    header : `--header LINE`. The header's line, from 1, or 0 if there is none.
-    date_order : `--date-order`. "dmy", "mdy" or "ymd", for dates such as 03/04/25.
-    missing : `--missing TEXT`, repeatable. More spellings of a missing value, in any column.
-    exact_labels : `--exact-labels`. Keep apart labels that differ in case, spacing or Unicode form.
+    sheet : a workbook's sheet, by name or by number from 1.
+    delimiter : one character, or "comma", "semicolon", "tab", "bar" or "space".
+    decimal : "point" or "comma", or the mark itself.
+    encoding : such as "utf-8" or "windows-1250".
+    header : the header's line, from 1, or 0 if there is none.
+    date_order : "dmy", "mdy" or "ymd", for dates such as 03/04/25.
+    missing : more spellings of a missing value, in any column.
+    exact_labels : keep apart labels that differ in case, spacing or Unicode form.
     """
     options = Options(
         format, sheet, delimiter, decimal, encoding, header, date_order, missing, exact_labels
@@ -207,11 +206,14 @@ class TableReading:
                 names[found[0]] = name
                 self.source.note(f"took the column {quote(found[0])} for {quote(name)}.")
             elif name == self.target or self.infer:
-                role = " for --target" if name == self.target else ""
-                hint = "Check the name" if len(own) > 1 else "Check --delimiter"
+                role = advice(" for {target=}") if name == self.target else ""
+                hint = "Check the name" if len(own) > 1 else advice("Check {delimiter=}")
                 raise InputError(
-                    f"there is no column {quote(name)}{role}. The columns are {listing(own, 30)}. "
-                    f"{hint}, or give --header if the header was taken wrongly."
+                    f"there is no column {quote(name)}",
+                    role,
+                    f". The columns are {listing(own, 30)}. ",
+                    hint,
+                    advice(", or give {header=} if the header was taken wrongly."),
                 )
         return names
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, about, listing, quote, warn
 from costhull.data.cells import Options, ReadOptions, Types
 from costhull.data.formats._parquet import ParquetFile, is_index, open_parquet
 from costhull.data.formats._read import TableReading
@@ -67,14 +67,10 @@ def list_slices(folder: str) -> list[Slice]:
     root, slices = Path(folder), []
     for path in _files(root):
         name = printable(path)
-        try:
+        with about(name):
             cut_short = path.is_file() and _starts_like_parquet(path)
-            remedy = (
-                "Get a whole copy." if cut_short else "With --scheduler, tables must be Parquet."
-            )
+            remedy = "Get a whole copy." if cut_short else "On a cluster, tables must be Parquet."
             file = open_parquet(path, remedy)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
         columns = list(file.dtypes)
         pairs = (part.partition("=") for part in path.relative_to(root).parent.parts)
         given = {unquote(key): unquote(value) for key, sign, value in pairs if sign}

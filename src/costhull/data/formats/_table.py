@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, Keyword, advice, listing, quote, warn
 from costhull._types import Floats, Ints
 
 
@@ -57,20 +57,25 @@ class Table:
         """Say where a row of `frame` is in the file, such as "line 12"."""
         return f"{self._unit} {self.lines[row]}"
 
+    def error(self, *parts: str | Keyword, row: int | None = None) -> InputError:
+        """Return an error that names the file, and a row of `frame` if one is given."""
+        within = "" if row is None else f", {self.where(row)}"
+        return InputError(*parts, source=self.name, within=within)
+
     def labelled(self) -> "Table":
         """Return the rows that have a target, with a warning that counts the others."""
         if self.target is None:
-            raise InputError(
-                f"{self.name} does not say which column holds the classes. Name it with --target. "
-                f"The columns are {listing(self.frame.columns, 30)}."
+            raise self.error(
+                advice("it does not say which column holds the classes. Name it with {target=}. "),
+                f"The columns are {listing(self.frame.columns, 30)}.",
             )
         keep = self.frame[self.target].is_not_null()
         if keep.all():
             return self
         if not keep.any():
-            raise InputError(
-                f"{self.name}: the target {quote(self.target)} is empty in every row. Fill it in, "
-                "or name another column with --target."
+            raise self.error(
+                f"the target {quote(self.target)} is empty in every row. ",
+                advice("Fill it in, or name another column with {target=}."),
             )
         mask = keep.to_numpy()
         warn(

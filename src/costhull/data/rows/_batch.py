@@ -71,7 +71,7 @@ class Batch:
         try:
             return find_decisions(labels, costs.decisions)[codes]
         except InputError as error:
-            raise InputError(f"The baseline cannot be priced. {error}") from None
+            raise InputError("The baseline cannot be priced. ", error.notice) from None
 
 
 def _take_costs(row_costs: RowCostsLike, rows: Ints) -> RowCostsLike:

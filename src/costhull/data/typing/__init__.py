@@ -9,6 +9,7 @@ from costhull.data.typing._numbers import (
     Amounts,
     decimal_mark,
     is_missing_mark,
+    stray,
 )
 from costhull.data.typing._plain import plain_columns
 from costhull.data.typing._typing import Kind, Typist
@@ -31,4 +32,5 @@ __all__ = [
     "java_moments",
     "plain_columns",
     "same_unit",
+    "stray",
 ]

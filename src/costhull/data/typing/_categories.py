@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from costhull._errors import quote
+from costhull._errors import advice, quote
 from costhull.costs import loose_form
 from costhull.data.cells import unquoted
 from costhull.data.typing._column import TextColumn
@@ -49,9 +49,9 @@ def to_categories(
         pairs = [f"{quote(old)} as {quote(new)}" for old, new in changes.items()]
         more = f" and {len(pairs) - 3:,} more" if len(pairs) > 3 else ""
         column.note(
-            f"in column {name}, read {', '.join(pairs[:3])}{more}: they differ only in case, "
-            "spacing or Unicode form. --exact-labels keeps them apart.",
-            "merged",
+            f"in column {name}, read {', '.join(pairs[:3])}{more}: they differ only in case, ",
+            advice("spacing or Unicode form. {exact_labels=} keeps them apart.", exact_labels=True),
+            topic="merged",
         )
         labels = labels.replace(changes)
     return labels
@@ -78,7 +78,7 @@ def _merges(column: TextColumn) -> dict[str, str]:
                 f"column {quote(column.written.name)} has both {quote(one)} and {quote(other)}. "
                 "They may be different codes, so they are kept apart. If they are one, spell "
                 "them alike.",
-                "apart",
+                topic="apart",
             )
         for part in parts:
             changes |= dict.fromkeys(

@@ -139,9 +139,9 @@ class TextColumn:
         """Count the rows that hold one of the `distinct` values marked in `among`."""
         return int(self.counts[among].sum()) if among.any() else 0
 
-    def note(self, message: str, topic: str) -> None:
+    def note(self, *parts: str, topic: str) -> None:
         """Warn about this column, once for each topic."""
-        self.source.note(message, f"{topic} {self.written.name}")
+        self.source.note(*parts, once=f"{topic} {self.written.name}")
 
 
 def pool_cells(columns: Sequence[TextColumn]) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, quote
+from costhull._errors import Keyword, advice
 from costhull._types import Array, Bools
 from costhull.data.typing._column import TextColumn, UndecidedError, blank_out, contains
-from costhull.data.typing._numbers import present
+from costhull.data.typing._numbers import present, stray
 from costhull.data.typing._spellings import Parsed
 from costhull.data.typing._years import place_years
 
@@ -155,11 +155,7 @@ def to_dates(column: TextColumn, moments: Moments, *, days: bool) -> pl.Series:
     values = moments.moments[order]
     if (strays := np.isnat(values) & column.ask(present)).any():
         doubt = f" in the order {order}" if (strays & moments.unclear).any() else ""
-        raise InputError(
-            f"{column.cite(strays)}, which is not a date{doubt}. Correct it; or give --missing "
-            "with that text if it stands for a missing value; or, if the column holds categories, "
-            f"fit with --type {quote(column.written.name)} category."
-        )
+        raise stray(column.cite(strays), f"a date{doubt}", column.written.name)
     values = _in_their_centuries(column, values, moments.short[order])
     dates = values.astype("M8[D]")
     return column.spread(dates if days and np.array_equal(dates, values, True) else values)
@@ -210,9 +206,9 @@ def _date_order(column: TextColumn, moments: Moments) -> str:
     if len(fitting) == 1:
         if failed["ymd"] == 0 and fitting != ["ymd"]:
             column.note(
-                f"{column.cite(moments.unclear)}, which was read in the order {fitting[0]}. If the "
-                "year comes first, give --date-order ymd.",
-                "order",
+                f"{column.cite(moments.unclear)}, which was read in the order {fitting[0]}. ",
+                advice("If the year comes first, give {date_order=ymd}."),
+                topic="order",
             )
         habits.date_orders.add(fitting[0])
         habits.settled[name] = fitting[0]
@@ -223,8 +219,10 @@ def _date_order(column: TextColumn, moments: Moments) -> str:
         return fitting[0]
     if habits.complete and len(habits.date_orders) == 1 and habits.date_orders <= set(fitting):
         return habits.settled.setdefault(name, next(iter(habits.date_orders)))
-    flags = " or ".join(f"--date-order {order}" for order in fitting)
+    ways = [part for order in fitting for part in (" or ", Keyword("date_order", order))]
     raise UndecidedError(
         f"{column.cite(differ)}, in which the order of day, month and year is open, and no other "
-        f"cell tells. Give {flags}."
+        "cell tells. Give ",
+        *ways[1:],
+        ".",
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Bools, Floats
 from costhull.data.cells import ABSENT
 from costhull.data.typing._column import TextColumn, UndecidedError, contains
@@ -121,7 +121,9 @@ def to_numbers(column: TextColumn, amounts: Amounts) -> pl.Series:
     if any(units):
         column.habits.units[column.written.name] = units[-1]
     if "%" in units:
-        column.note(f"read the percentages in column {name} as shares: 5% is 0.05.", "percent")
+        column.note(
+            f"read the percentages in column {name} as shares: 5% is 0.05.", topic="percent"
+        )
     if amounts.whole[mark][valid].all():
         return column.spread(amounts.integers[mark], ~valid)
     return column.spread(amounts.floats[mark])
@@ -137,11 +139,17 @@ def _refuse_strays(column: TextColumn, strays: Bools) -> None:
         return
     others = column.rows_with(strays) - 1
     more = f" (nor are {others:,} more of its cells)" if others else ""
-    raise InputError(
-        f"{column.cite(strays)}, which is not a number{more}. Correct it; or give --missing with "
-        f"that text if it stands for a missing value; or, if the column holds categories, fit "
-        f"with --type {quote(column.written.name)} category."
+    raise stray(column.cite(strays), f"a number{more}", column.written.name)
+
+
+def stray(cell: str, kind: str, name: str) -> InputError:
+    """Return the error for a cell that is not of its column's kind."""
+    remedy = advice(
+        "Correct it; or give {missing=} with that text if it stands for a missing value; or, if "
+        "the column holds categories, fit with {types=}.",
+        types={name: "category"},
     )
+    return InputError(f"{cell}, which is not {kind}. ", remedy)
 
 
 def decimal_mark(column: TextColumn, amounts: Amounts) -> str:
@@ -149,8 +157,8 @@ def decimal_mark(column: TextColumn, amounts: Amounts) -> str:
     mark = _likely_mark(column, amounts)
     if (misfits := amounts.proves(_OTHER[mark])).any():
         raise InputError(
-            f"{column.cite(misfits)}, but the decimal mark is taken to be {quote(mark)}. Correct "
-            "the cell, or give --decimal."
+            f"{column.cite(misfits)}, but the decimal mark is taken to be {quote(mark)}. ",
+            advice("Correct the cell, or give {decimal=}."),
         )
     return mark
 
@@ -177,6 +185,6 @@ def _likely_mark(column: TextColumn, amounts: Amounts) -> str:
     if habits.complete and not doubtful:
         return habits.settled.setdefault(name, ".")
     raise UndecidedError(
-        f"{column.cite(amounts.two_ways)}, in which the mark could be a decimal one or separate "
-        "thousands, and no other cell tells. Give --decimal point or --decimal comma."
+        f"{column.cite(amounts.two_ways)}, in which the mark could be a decimal one or separate ",
+        advice("thousands, and no other cell tells. Give {decimal=point} or {decimal=comma}."),
     )

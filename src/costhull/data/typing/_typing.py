@@ -1,14 +1,13 @@
 """Giving each column its type: the one asked for, the one declared, or the one it seems to have."""
 
 import math
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Bools
 from costhull.data.cells import Cells, InputFile, Options, as_written, first_true
 from costhull.data.typing._categories import Known, to_categories
@@ -63,8 +62,10 @@ class Typist:
                     waiting.append(column.written)
         if cells.delimiter == "," and "," in self.habits.decimals:
             name = next(name for name, mark in self.habits.settled.items() if mark == ",")
-            message = f"read the commas within column {quote(name)} as decimal marks."
-            self.source.note(f"{message} If they are not, give --type {quote(name)} category.")
+            self.source.note(
+                f"read the commas within column {quote(name)} as decimal marks. ",
+                advice("If they are not, give {types=}.", types={name: "category"}),
+            )
         return pl.DataFrame([typed[name] for name in cells.frame.columns])
 
     def _columns(self, written: list[pl.Series], cells: Cells) -> Iterator[TextColumn]:
@@ -150,7 +151,8 @@ def _kind_of(values: pl.Series) -> str:
     if dtype.base_type() not in kinds:
         raise InputError(
             f"column {quote(values.name)} holds {dtype.base_type()} values, and not one plain "
-            f"value a row. Split it into columns, or give --ignore {quote(values.name)}."
+            "value a row. ",
+            advice("Split it into columns, or give {types=}.", types={values.name: "ignored"}),
         )
     return kinds[dtype.base_type()]
 
@@ -297,10 +299,14 @@ def _values_or_categories(column: TextColumn, fits: Bools, words: Bools, kind: s
     """Return the error for many numbers or dates beside words that are common."""
     counted = sorted(zip(-column.counts[words], column.labels[words], strict=True))
     commonest = [word for _, word in counted]
-    flags = " ".join(f"--missing {shlex.quote(word[:60])}" for word in commonest[:_SCALE])
+    remedy = advice(
+        "If that stands for a missing value, give {missing=}; if the column holds categories, "
+        "give {types=}.",
+        missing=[word[:60] for word in commonest[:_SCALE]],
+        types={column.written.name: "category"},
+    )
     return InputError(
         f"{column.cite(words)}, which is not a {kind}. It has {fits.sum():,} different {kind}s, "
-        f"but {listing(commonest, 3)} in {column.rows_with(words):,} rows. If that stands for a "
-        f"missing value, give {flags}; if the column holds categories, give --type "
-        f"{quote(column.written.name)} category."
+        f"but {listing(commonest, 3)} in {column.rows_with(words):,} rows. ",
+        remedy,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull.data.cells import Span
 
 # How many years ahead a column's dates are taken to run without question, and at the very most.
@@ -22,11 +22,11 @@ def place_years(short: Iterable[int], name: str, known: Span | None) -> dict[int
     ways = _on_their_own(years) if known is None else _beside(years, *known)
     for year in years:
         if len(found := sorted({way[year] for way in ways})) > 1:
-            today = date.today().year
+            span = f"date:{date.today().year - 99}-{date.today().year}"
             raise InputError(
                 f"column {quote(name)} has the year {year:02}, which could be {found[0]} or "
-                f"{found[1]}, and its other dates do not tell. Write years in full, or say which "
-                f"the column spans, such as --type {quote(name)} date:{today - 99}-{today}."
+                f"{found[1]}, and its other dates do not tell. Write years in full, or say which ",
+                advice("the column spans, such as {types=}.", types={name: span}),
             )
     return ways[0]
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
 from costhull.data.rows import check_counts, scale_weights
@@ -86,7 +86,9 @@ def compare(
     ):
         raise InputError("y is needed: pass the rows' actual classes as y=.")
     if training_priors is not None:
-        raise InputError("Confusion matrices hold no probabilities. Leave out training_priors.")
+        raise InputError(
+            advice("Confusion matrices hold no probabilities. Leave out {training_priors}.")
+        )
     return compare_confusions(models, terms)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.isotonic import IsotonicRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
-from costhull._errors import CostHullWarning, InputError, listing, quote
+from costhull._errors import CostHullWarning, InputError, about, listing, quote
 from costhull._inputs import as_frame, as_vector, encode_labels, factorize, sort_labels
 from costhull._types import Bools, Floats, Label, TableLike
 from costhull.costs import as_costs, match_labels
@@ -47,13 +47,11 @@ class Reader:
     positive: Label | None
 
     def read(self, name: Label, given: Any) -> Entry:
-        try:
+        with about(quote(name)):
             if name == self.terms.current:
                 entry = self._decisions(given)
             else:
                 entry = self._model(name, given) if is_model(given) else self._columns(name, given)
-        except InputError as error:
-            raise InputError(f"{quote(name)}: {error}") from None
         self._check_length(len(entry.decided), f"{quote(name)} has")
         return entry
 

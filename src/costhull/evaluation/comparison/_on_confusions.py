@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import quote
+from costhull._errors import advice, quote
 from costhull._types import Floats, Label
 from costhull.costs import fixed_values
 from costhull.data.rows import MAX_CLASSES
@@ -86,5 +86,6 @@ def _check_shares(sizes: Floats, classes: tuple[Label, ...], terms: Terms) -> No
         terms.warn(
             f"The matrices' class shares differ: {quote(classes[at])} is from {low:.1%} to "
             f"{high:.1%} of the rows. All are priced at the pooled "
-            f"{sizes[:, at].sum() / sizes.sum():.1%}. Give the shares in use as priors."
+            f"{sizes[:, at].sum() / sizes.sum():.1%}. ",
+            advice("Give the shares in use as {priors}."),
         )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, advice, listing
 from costhull._types import Label
 from costhull.costs import CostMatrix
 from costhull.evaluation.comparison._terms import Terms
@@ -34,7 +34,8 @@ def _own_priors(models: Mapping[Label, Fitted], notes: list[str]) -> dict[Label,
     first = next(iter(own.values())).shares
     if not all(x.policy.assumes(first) for x in own.values()):
         raise InputError(
-            f"{listing(own)} decide for different class shares. Give the shares in use as priors."
+            f"{listing(own)} decide for different class shares. ",
+            advice("Give the shares in use as {priors}."),
         )
     notes.append(f"The class shares are those that {listing(own)} had been given as priors.")
     return first

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from costhull._errors import InputError, warn
+from costhull._errors import InputError, Notice, warn
 from costhull._types import CostsLike, Floats, Label
 from costhull.data.rows import MAX_CLASSES
 from costhull.evaluation.comparison._contest import BASELINE, Contest, interval_of
@@ -38,9 +38,9 @@ class Terms:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def warn(self, message: str) -> None:
-        self.warnings.append(message)
-        warn(message)
+    def warn(self, *parts: str) -> None:
+        self.warnings.append(Notice(*parts))
+        warn(*parts)
 
     def scenarios(
         self, classes: list[Label], counts: dict[Label, float]

@@ -10,7 +10,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, listing, quote
 from costhull._inputs import as_frame
 from costhull._types import Floats, Label
 from costhull.costs import CostMatrix, as_costs, match_labels, read_range
@@ -139,19 +139,24 @@ def _draw_shares(
         return checked(priors), np.tile(checked(priors), (n_draws, 1)), {}
     found = match_labels(list(priors), classes)
     if None in found:
-        raise InputError(f"priors names {listing(priors)}, but the classes are {listing(classes)}.")
+        raise InputError(
+            Keyword("priors"), f" names {listing(priors)}, but the classes are {listing(classes)}."
+        )
     named, ends = np.array(found, dtype=int), [read_range(x) or (x, x) for x in priors.values()]
     if not all(isinstance(x, Real) and 0 <= float(x) <= 1 for pair in ends for x in pair):
         raise InputError(
-            f"priors must be shares from 0 to 1, or ranges of them such as '0.01..0.05' or "
-            f"'1%..5%', not {listing(priors.values())}."
+            Keyword("priors"),
+            " must be shares from 0 to 1, or ranges of them such as '0.01..0.05' or "
+            f"'1%..5%', not {listing(priors.values())}.",
         )
     low, high = np.zeros(len(classes)), (counts > 0).astype(float)
     low[named], high[named] = np.transpose(ends)
     ranges = {classes[at]: (float(low[at]), float(high[at])) for at in named if low[at] < high[at]}
     unnamed = np.setdiff1d(np.flatnonzero(counts), named)
     if len(unnamed) > 1:
-        raise InputError(f"priors must give a share for each class but one: {listing(classes)}.")
+        raise InputError(
+            Keyword("priors"), f" must give a share for each class but one: {listing(classes)}."
+        )
     # One class takes what the others leave, and draws that put it out of its range are dropped.
     rest = unnamed[0] if len(unnamed) else (high - low).argmax()
     places = np.vstack([np.full(len(low), 0.5), rng.random((50 * n_draws, len(low)))])

@@ -1,0 +1,64 @@
+"""Wording the library's notices for the command line, where options are flags."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from costhull._errors import InputError, Keyword, Notice, quote
+
+# The flags that are not their keywords with dashes.
+_flags = {
+    "counts": "--count",
+    "cv": "--folds",
+    "groups": "--group",
+    "min_samples_leaf": "--min-leaf",
+    "n_estimators": "--trees",
+    "n_jobs": "--jobs",
+    "random_state": "--seed",
+    "sample_weight": "--weight",
+    "training_costs": "--ratios",
+    "types": "--type",
+}
+# For a notice's code, what this command advises after its `fault`, in place of the library.
+remedies: dict[str, str] = {}
+
+
+def flag(option: Keyword) -> str:
+    """Write an option as it would be typed."""
+    name, value = option
+    own = _flags.get(name, f"--{name.replace('_', '-')}")
+    if value is None or value is ... or value is True:
+        return own
+    if name == "types":
+        ((column, kind),) = value.items()
+        return f"--ignore {quote(column)}" if kind == "ignored" else f"{own} {quote(column)} {kind}"
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{own} {shlex.quote(str(item))}" for item in values)
+
+
+def worded(message: str) -> Notice:
+    """Return a message as the command says it."""
+    notice = Notice(message)
+    if notice.code in remedies:
+        return Notice(notice.fields["fault"], remedies[notice.code])
+    return notice.worded(flag)
+
+
+@contextmanager
+def flags(**own: str) -> Iterator[None]:
+    """Give keywords other flags in what the block raises or warns of: `sheet="--test-sheet"`."""
+    usual = dict(_flags)
+    _flags.update(own)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(worded(error.notice)) from None
+    finally:
+        _flags.clear()
+        _flags.update(usual)
+
+
+def cost_file_flags() -> AbstractContextManager[None]:
+    """Name the flags that say how the cost file was saved, and not the table's."""
+    keywords = ("format", "sheet", "delimiter", "decimal", "encoding")
+    return flags(**{name: f"--costs-{name}" for name in keywords})
