@@ -78,6 +78,7 @@ def test_a_loaded_model_decides_by_its_stored_surcharges(tmp_path):
         (lambda model: model["calibration"].update(bias=[0]), "calibration.bias"),
         (lambda model: model.update(training_priors=[1, 1]), "training_priors"),
         (lambda model: model["parameters"].update(tune="often"), "tune is 'often'"),
+        (lambda model: model.update(parameters=[]), "parameters must be an object"),
         (lambda model: model["held_out"].update(trained=[]), "held_out.trained"),
         (lambda model: model["policy"]["constraints"][0].update(constraint="x"), "constraint"),
     ],

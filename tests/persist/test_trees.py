@@ -43,6 +43,14 @@ def test_files_of_every_format_version_decide_as_they_did(version, name):
     assert given == recorded
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_the_format_does_not_change_unnoticed(name, tmp_path):
+    kept = KEPT / f"{FORMAT_VERSION}-{name}.json"
+    costhull.save(costhull.load(kept), tmp_path / "model.json")
+    written = json.loads((tmp_path / "model.json").read_text())
+    assert written["model"] == json.loads(kept.read_text())["model"]
+
+
 def test_version_1_keeps_its_constraints_as_they_were_set():
     model = costhull.load(KEPT / "1-cover.json")
     assert model.confidence == model.estimator.confidence == model._state.policy.confidence == 0.5

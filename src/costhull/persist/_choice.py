@@ -1,63 +1,51 @@
 """The codecs of BestOfClassifier and CoverClassifier."""
 
 import math
-from dataclasses import replace
 from typing import Any, cast
 
 from costhull._errors import about, quote
 from costhull.costs import match_labels
 from costhull.estimators import CostClassifier, GrownClassifier, restored
-from costhull.estimators.choice import (
-    BestOfClassifier,
-    Chooser,
-    Chosen,
-    CoverClassifier,
-    Member,
-    choosing,
-)
+from costhull.estimators.choice import BestOfClassifier, Chosen, CoverClassifier, Member, choosing
 from costhull.model import Fitted
-from costhull.persist import _document
 from costhull.persist._field import Field
+from costhull.persist._model import (
+    Codec,
+    decode_held_out,
+    decode_model,
+    encode_model,
+)
 from costhull.persist._parameters import decode_parameters, encode_parameters
-from costhull.persist._policy import decode_fitted, decode_held_out, encode_fitted, encode_held_out
 
 
-def encode(model: Chooser, fitted: Fitted) -> dict[str, Any]:
+def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
     """Write each member with its held-out summary, so that other costs can choose again."""
     chosen, members = cast(Chosen, fitted.forecaster), {}
     for name, member in chosen.members.items():
         with about(f"The member {quote(name)}"):
-            saved = _document.encode_model(member.model)
+            saved = encode_model(member.model)
         members[name] = {
             "model": saved,
-            "held_out": encode_held_out(member.held_out, fitted.policy),
+            "held_out": member.held_out.pooled(fitted.policy),
             "cost": member.cost if math.isfinite(member.cost) else None,
         }
-    head: dict[str, Any] = {
-        "parameters": encode_parameters(model, skip=["estimators", "estimator"])
-    }
-    if isinstance(model, CoverClassifier):
-        head["estimator"] = None if model.estimator is None else encode_parameters(model.estimator)
     # The model's own summary is that of the member in use.
-    return (
-        head
-        | encode_fitted(replace(fitted, held_out=None))
-        | {"best": chosen.best, "members": members}
-    )
+    own: dict[str, Any] = {"held_out": None, "best": chosen.best, "members": members}
+    if isinstance(model, CoverClassifier):
+        own["estimator"] = None if model.estimator is None else encode_parameters(model.estimator)
+    return own
 
 
-def decode_best_of(field: Field) -> CostClassifier:
-    """Read what `encode` wrote of a BestOfClassifier."""
+def _decode_best_of(field: Field, fitted: Fitted) -> CostClassifier:
     model = decode_parameters(field["parameters"], BestOfClassifier, estimators=None)
-    model = restored(model, _decode_members(field))
+    model = restored(model, _decode_members(field, fitted))
     model.estimators = model.estimators_
     return model
 
 
-def decode_cover(field: Field) -> CostClassifier:
-    """Read what `encode` wrote of a CoverClassifier."""
+def _decode_cover(field: Field, fitted: Fitted) -> CostClassifier:
     model = decode_parameters(field["parameters"], CoverClassifier, estimator=None)
-    model = restored(model, _decode_members(field))
+    model = restored(model, _decode_members(field, fitted))
     member = model.estimators_[model.best_name_]
     if not isinstance(member, GrownClassifier):
         raise field["members"].wrong("trees or forests")
@@ -66,10 +54,10 @@ def decode_cover(field: Field) -> CostClassifier:
     return model
 
 
-def _decode_members(field: Field) -> Fitted:
-    fitted, members = decode_fitted(field), {}
+def _decode_members(field: Field, fitted: Fitted) -> Fitted:
+    members = {}
     for name, item in field["members"].items():
-        model = _document.decode_model(item["model"])
+        model = decode_model(item["model"])
         if None in match_labels(model.classes_.tolist(), fitted.classes.tolist()):
             raise item["model"].wrong("a model of the same classes")
         cost = item["cost"].number() if item["cost"] else math.inf
@@ -77,3 +65,7 @@ def _decode_members(field: Field) -> Fitted:
     if not members:
         raise field["members"].wrong("one model or more")
     return choosing(fitted, members, field["best"].text(list(members)))
+
+
+BEST_OF = Codec(BestOfClassifier, _encode, _decode_best_of)
+COVER = Codec(CoverClassifier, _encode, _decode_cover)

@@ -3,64 +3,36 @@
 import json
 import os
 import warnings
-from collections.abc import Callable
+from dataclasses import fields
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from costhull import __version__
-from costhull._errors import CostHullWarning, InputError, advice, listing, quote
-from costhull.decisions import unwrap
-from costhull.estimators import (
-    CostClassifier,
-    CostForestClassifier,
-    CostTreeClassifier,
-    MinimumCostClassifier,
-)
-from costhull.estimators.choice import BestOfClassifier, CoverClassifier
-from costhull.estimators.search import TrainingCostSearchCV
-from costhull.model import Classifier, require_fitted
+from costhull._errors import CostHullWarning, InputError, advice, quote
+from costhull._inputs import EXACT_BELOW, all_whole
+from costhull.costs import CostMatrix
+from costhull.decisions import Constraint
+from costhull.model import Classifier
 from costhull.output import atomic_write, printable
 from costhull.persist import _choice, _forest, _minimum_cost, _tree
 from costhull.persist._field import Field
 from costhull.persist._migration import migrate
+from costhull.persist._model import CODECS, decode_model, encode_model
+from costhull.tree import Schema
 
 FORMAT = "costhull-model"
 FORMAT_VERSION = 2
 MAX_BYTES = 1 << 30
 _REMEDY = "Restore it from a copy, or fit the model again."
 
-
-# Each kind of model: its class, and how it is written and read.
-_CODECS: dict[
-    str, tuple[type, Callable[..., dict[str, Any]], Callable[[Field], CostClassifier]]
-] = {
-    "best_of": (BestOfClassifier, _choice.encode, _choice.decode_best_of),
-    "cover": (CoverClassifier, _choice.encode, _choice.decode_cover),
-    "forest": (CostForestClassifier, _forest.encode, _forest.decode),
-    "minimum_cost": (MinimumCostClassifier, _minimum_cost.encode, _minimum_cost.decode),
-    "tree": (CostTreeClassifier, _tree.encode, _tree.decode),
-}
-
-
-def encode_model(model: Classifier) -> dict[str, Any]:
-    """Return any model that can be saved, in JSON's types."""
-    inner, steps = unwrap(model)
-    if isinstance(inner, TrainingCostSearchCV) and not steps:
-        require_fitted(inner, "Saving")
-        return encode_model(inner.best_estimator_)
-    for kind, (base, encode, _) in _CODECS.items():
-        if type(inner) is base and not steps:
-            return {"kind": kind, **encode(inner, require_fitted(inner, "Saving"))}
-    names = sorted(base.__name__ for base, *_ in _CODECS.values())
-    raise InputError(
-        f"A {type(model).__name__} cannot be saved without its code. A model file holds one of "
-        f"{listing(names)}; keep other models with pickle or skops."
-    )
-
-
-def decode_model(field: Field) -> CostClassifier:
-    """Return the model that `encode_model` wrote."""
-    return _CODECS[field["kind"].text(list(_CODECS))][2](field)
+CODECS["best_of"] = _choice.BEST_OF
+CODECS["cover"] = _choice.COVER
+CODECS["forest"] = _forest.FOREST
+CODECS["minimum_cost"] = _minimum_cost.MINIMUM_COST
+CODECS["tree"] = _tree.TREE
 
 
 def save(model: Classifier, path: str | os.PathLike[str]) -> None:
@@ -71,7 +43,7 @@ def save(model: Classifier, path: str | os.PathLike[str]) -> None:
         "written_by": f"costhull {__version__}",
         "model": encode_model(model),
     }
-    text = json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n"
+    text = json.dumps(document, allow_nan=False, separators=(",", ":"), default=_as_json) + "\n"
     if len(text) > MAX_BYTES:
         raise InputError(
             f"The model needs {len(text) >> 20:,} MB, and a model file may have "
@@ -80,6 +52,23 @@ def save(model: Classifier, path: str | os.PathLike[str]) -> None:
         )
     with atomic_write(path) as file:
         file.write(text.encode("ascii"))
+
+
+def _as_json(value: Any) -> Any:
+    """Turn a part of a model into lists or an object, for the encoder to go on with."""
+    if isinstance(value, np.ndarray):
+        whole = all_whole(value) and (np.abs(value) < EXACT_BELOW).all()
+        return (value.astype(np.int64) if whole else value).tolist()
+    if isinstance(value, Constraint):
+        return str(value)
+    if isinstance(value, CostMatrix):
+        classes, decisions = (value.classes, value.decisions) if value.labelled else (None, None)
+        return {"classes": classes, "decisions": decisions, "cells": value.cells()}
+    if isinstance(value, Schema):
+        return {"named": value.named, "numbered": value.numbered, "columns": value.features}
+    # Any other is a dataclass. A policy's classes are the model's, and are written once.
+    names = (x.name for x in fields(value) if x.name not in ("classes", "class_counts"))
+    return {name: vars(value)[name] for name in names}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -114,7 +103,8 @@ def _read_json(path: Path, name: str) -> Any:
             # A table given by mistake is refused at once, however long it is.
             head = b"" if too_large else file.read(4096)
             is_json = head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
-            data = head + b"".join(_blocks(file)) if is_json else head
+            blocks = islice(iter(lambda: file.read(1 << 24), b""), (MAX_BYTES >> 24) + 1)
+            data = b"".join([head, *blocks]) if is_json else head
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
     if too_large or len(data) > MAX_BYTES:
@@ -128,13 +118,6 @@ def _read_json(path: Path, name: str) -> Any:
         raise InputError(
             f"{name} is damaged or cut short: it is not valid JSON ({reason}). {_REMEDY}"
         ) from None
-
-
-def _blocks(file: Any) -> Any:
-    for _ in range((MAX_BYTES >> 24) + 1):
-        if not (block := file.read(1 << 24)):
-            return
-        yield block
 
 
 def _refuse(constant: str) -> None:

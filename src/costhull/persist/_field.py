@@ -1,8 +1,8 @@
 """Reading JSON that may be damaged: every value is checked as it is taken."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -70,9 +70,7 @@ class Field:
     def label(self) -> Label:
         """Return a class, a decision or a category."""
         value = self.value
-        if not isinstance(value, str) and not (
-            isinstance(value, int | float) and abs(value) < 1e308 and math.isfinite(value)
-        ):
+        if not (isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e308)):
             raise self.wrong("text, a number or a boolean")
         return value
 
@@ -113,14 +111,9 @@ class Field:
 
 def _numeric(value: Any, depth: int) -> bool:
     """Tell whether lists nested this deep hold only numbers, before NumPy sizes an array."""
-    if not isinstance(value, list):
-        return False
-    if depth == 1:
-        return set(map(type, value)) <= {int, float}
-    return all(_numeric(item, depth - 1) for item in value)
-
-
-def compact(array: Floats) -> Any:
-    """Return an array as lists, with whole numbers if all are whole."""
-    whole = (array == np.floor(array)).all() and (np.abs(array) < 2**53).all()
-    return (array.astype(np.int64) if whole else array).tolist()
+    items = [value]
+    for _ in range(depth):
+        if set(map(type, items)) - {list}:
+            return False
+        items = list(chain.from_iterable(items))
+    return set(map(type, items)) <= {int, float}

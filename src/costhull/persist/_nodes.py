@@ -6,21 +6,15 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, advice
-from costhull.persist._field import Field, compact
+from costhull.persist._field import Field
 from costhull.tree import KINDS, LEAF, MISSING, OTHER, Feature, Schema, Tree
 
 MAX_DEPTH = 10_000
 _LARGEST_FLOAT = sys.float_info.max
 
 
-def encode_schema(schema: Schema) -> dict[str, Any]:
-    """Write the columns."""
-    columns = [vars(feature) for feature in schema.features]
-    return {"named": schema.named, "numbered": schema.numbered, "columns": columns}
-
-
 def decode_schema(field: Field) -> Schema:
-    """Read what `encode_schema` wrote."""
+    """Read the columns."""
     features = tuple(
         Feature(
             item["name"].text(),
@@ -28,9 +22,9 @@ def decode_schema(field: Field) -> Schema:
             item["categories"].labels(int(item["kind"].value == "category"), OTHER),
             item["pooled"].flag(),
             item["had_missing"].flag(),
-            None if item["unit"].value is None else item["unit"].text(),
+            item["unit"].text() if item["unit"] else None,
             item["ordered"].flag(),
-            _years(item["years"]) if item["years"].value is not None else None,
+            _years(item["years"]) if item["years"] else None,
         )
         for item in field["columns"].each(1, 100_000_000)
     )
@@ -65,7 +59,7 @@ def encode_tree(tree: Tree) -> dict[str, Any]:
         ],
         "missing_left": "".join(np.where(tree.missing_left[tree.splits], "1", "0")),
         "chained": np.flatnonzero(tree.chained).tolist(),
-        "leaf_counts": compact(tree.leaf_counts),
+        "leaf_counts": tree.leaf_counts,
     }
 
 

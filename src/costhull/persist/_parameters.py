@@ -1,6 +1,6 @@
 """An estimator's parameters in a model file, so that a loaded model can be cloned and refitted."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,17 +16,8 @@ from costhull.persist._field import LARGEST, Field
 MAX_LABELS = 2_000
 
 
-def encode_costs(costs: CostMatrix) -> dict[str, Any]:
-    """Write a matrix; one without labels has null for them."""
-    return {
-        "classes": list(costs.classes) if costs.labelled else None,
-        "decisions": list(costs.decisions) if costs.labelled else None,
-        "cells": costs.cells(),
-    }
-
-
 def decode_costs(field: Field) -> CostMatrix:
-    """Read what `encode_costs` wrote."""
+    """Read a matrix; one without labels has null for them."""
     rows = field["cells"].each(1, MAX_LABELS)
     width = len(rows[0].each(2, MAX_LABELS))
     cells = [[cell.label() for cell in row.each(width, width)] for row in rows]
@@ -37,9 +28,10 @@ def decode_costs(field: Field) -> CostMatrix:
     return costs
 
 
-def encode_parameters(model: Classifier, skip: Collection[str] = ()) -> dict[str, Any]:
-    """Write the parameters, less those in `skip`, which the caller writes itself."""
-    given = {key: value for key, value in model.get_params(deep=False).items() if key not in skip}
+def encode_parameters(model: Classifier) -> dict[str, Any]:
+    """Write the parameters, less any other estimators, which a wrapper's codec writes itself."""
+    given = model.get_params(deep=False)
+    given = {key: value for key, value in given.items() if key not in ("estimator", "estimators")}
     if given.get("costs") is not None:
         given["costs"] = CostMatrix(given["costs"])
     if given.get("constraints") is not None:
@@ -58,7 +50,7 @@ def _encode(value: Any) -> Any:
     if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, CostMatrix):
-        return {"costs": encode_costs(value)}
+        return {"costs": value}
     if isinstance(value, TimeFolds):
         return {"time_folds": _encode(value.n_splits)}
     if isinstance(value, Mapping) or hasattr(value, "iloc"):

@@ -8,40 +8,34 @@ import numpy as np
 from costhull.estimators import CostClassifier, CostTreeClassifier, restored
 from costhull.learners import reads_costs
 from costhull.model import Fitted, Limits, OneTree, RuleModel, holding
-from costhull.persist._field import Field, compact
-from costhull.persist._nodes import decode_schema, decode_tree, encode_schema, encode_tree
-from costhull.persist._parameters import decode_parameters, encode_parameters
-from costhull.persist._policy import decode_fitted, encode_fitted
+from costhull.persist._field import Field
+from costhull.persist._model import Codec
+from costhull.persist._nodes import decode_schema, decode_tree, encode_tree
+from costhull.persist._parameters import decode_parameters
 from costhull.tree import LEAF, PROFILE_POINTS, Profile, node_probabilities
 
 # With any other name, a learner made the probabilities, and they are written out.
 _SMOOTHINGS = ("laplace", "none")
 
 
-def encode(model: CostTreeClassifier, fitted: Fitted) -> dict[str, Any]:
+def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
     """Write the tree as grown, and all that `with_costs` needs."""
     rules = cast(RuleModel, fitted.rules)
-    grown, smoothing, rows = rules.grown, rules.grown.smoothing, rules.tree.leaf_rows
+    grown, smoothing = rules.grown, rules.grown.smoothing
     smoothed = not isinstance(smoothing, str) or smoothing in _SMOOTHINGS
     return {
-        "parameters": encode_parameters(model),
-        **encode_fitted(fitted),
-        "schema": encode_schema(grown.schema),
-        "profiles": {
-            name: {"typical": compact(profile.rounded().typical), "signed": profile.signed}
-            for name, profile in grown.profiles.items()
-        },
+        "schema": grown.schema,
+        "profiles": {name: profile.rounded() for name, profile in grown.profiles.items()},
         "smoothing": smoothing if isinstance(smoothing, str) else float(smoothing),
-        "proba": None if smoothed else grown.node_proba.tolist(),
-        "stops": rules.labelling.stops.tolist(),
+        "proba": None if smoothed else grown.node_proba,
+        "stops": rules.labelling.stops,
         "tree": encode_tree(grown.tree),
-        "leaf_rows": None if rows is None else compact(rows),
+        "leaf_rows": grown.tree.leaf_rows,
     }
 
 
-def decode(field: Field) -> CostClassifier:
-    """Read what `encode` wrote."""
-    fitted, schema = decode_fitted(field), decode_schema(field["schema"])
+def _decode(field: Field, fitted: Fitted) -> CostClassifier:
+    schema = decode_schema(field["schema"])
     model = restored(decode_parameters(field["parameters"], CostTreeClassifier), fitted)
     tree = decode_tree(field["tree"], schema, len(fitted.classes))
     if field["leaf_rows"]:
@@ -70,3 +64,6 @@ def decode(field: Field) -> CostClassifier:
     limits = Limits(model.min_saving, model.max_rules)
     rules = RuleModel.of(grown, fitted.policy, limits, reads_costs(vars(model)), stops)
     return holding(model, replace(fitted, forecaster=grown, rules=rules))
+
+
+TREE = Codec(CostTreeClassifier, _encode, _decode)

@@ -1,10 +1,12 @@
-"""What every estimator keeps in a model file: its classes, and how it decides."""
+"""What every model keeps in a file, its classes and how it decides, and the way to its codec."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from costhull._errors import InputError, listing
 from costhull._inputs import label_array, sort_labels
 from costhull._types import Array, Floats
 from costhull.data.rows import MAX_CLASSES
@@ -15,58 +17,76 @@ from costhull.decisions import (
     HeldOut,
     Policy,
     charged_cells,
+    unwrap,
 )
-from costhull.model import Fitted, Wrapped
-from costhull.persist._field import Field, compact
-from costhull.persist._parameters import decode_costs, encode_costs
+from costhull.estimators import CostClassifier
+from costhull.estimators.search import TrainingCostSearchCV
+from costhull.model import Classifier, Fitted, Wrapped, require_fitted
+from costhull.persist._field import Field
+from costhull.persist._parameters import decode_costs, encode_parameters
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _NUMBER_TYPES = ("bool", "float16", "float32", "float64", *_INTEGERS)
 
 
-def encode_fitted(model: Fitted) -> dict[str, Any]:
-    """Write the classes, the policy and any out-of-fold summary."""
-    policy, held_out, dtype = model.policy, model.held_out, model.classes.dtype
+class Codec(NamedTuple):
+    """How one class of model writes its own fields, and reads them beside the shared ones."""
+
+    model_class: type[CostClassifier]
+    encode: Callable[[CostClassifier, Fitted], dict[str, Any]]
+    decode: Callable[[Field, Fitted], CostClassifier]
+
+
+# By kind. `_document` fills it in, since the codecs of wrappers import this module.
+CODECS: dict[str, Codec] = {}
+
+
+def encode_model(model: Classifier) -> dict[str, Any]:
+    """Return a model's fields: JSON's types, arrays, costs and plain dataclasses."""
+    inner, steps = unwrap(model)
+    if isinstance(inner, TrainingCostSearchCV) and not steps:
+        require_fitted(inner, "Saving")
+        return encode_model(inner.best_estimator_)
+    kinds = {codec.model_class: kind for kind, codec in CODECS.items()}
+    if steps or type(inner) not in kinds:
+        raise InputError(
+            f"A {type(model).__name__} cannot be saved without its code. A model file holds one of "
+            f"{listing(sorted(x.__name__ for x in kinds))}; keep other models with pickle or skops."
+        )
+    kind, fitted = kinds[type(inner)], require_fitted(inner, "Saving")
+    dtype = fitted.classes.dtype
     return {
-        "classes": model.classes.tolist(),
+        "kind": kind,
+        "parameters": encode_parameters(inner),
+        "classes": fitted.classes.tolist(),
         "class_type": {"O": "object", "U": "text"}.get(dtype.kind, dtype.name),
-        "class_counts": compact(model.class_counts),
-        "policy": {
-            "costs": encode_costs(policy.costs),
-            **{
-                key: None if getattr(policy, key) is None else getattr(policy, key).tolist()
-                for key in ("priors", "scale", "surcharge")
-            },
-            "constraints": [
-                vars(result) | {"constraint": str(result.constraint)}
-                for result in policy.constraints
-            ],
-            "gap": policy.gap,
-            "confidence": policy.confidence,
-            "wide_ties": policy.wide_ties,
-        },
-        "held_out": held_out and encode_held_out(held_out, policy),
-        "expects_row_costs": model.on_row_costs,
-    }
+        "class_counts": fitted.class_counts,
+        "policy": fitted.policy,
+        # One that came from a file of version 1 has yet to be pooled.
+        "held_out": fitted.held_out and fitted.held_out.pooled(fitted.policy),
+        "expects_row_costs": fitted.on_row_costs,
+    } | CODECS[kind].encode(inner, fitted)
 
 
-def decode_fitted(field: Field) -> Fitted:
-    """Read what `encode_fitted` wrote, for the caller to give a forecaster. Nothing is solved."""
+def decode_model(field: Field) -> CostClassifier:
+    """Return the model that `encode_model` wrote. Nothing is solved."""
+    codec = CODECS[field["kind"].text(list(CODECS))]
     classes = _decode_classes(field)
     counts = field["class_counts"].floats(len(classes), least=0)
     if np.count_nonzero(counts) < 2:
         raise field["class_counts"].wrong("above 0 for two classes or more")
     policy = _decode_policy(field["policy"], tuple(classes.tolist()), counts)
-    return Fitted(
+    fitted = Fitted(
         classes,
         counts,
         Wrapped(None, classes.tolist()),
         policy,
         policy.priors,
-        has_costs=field["parameters"].value.get("costs") is not None,
+        has_costs=bool(dict(field["parameters"].items()).get("costs")),
         held_out=decode_held_out(field["held_out"], policy) if field["held_out"] else None,
         on_row_costs=field["expects_row_costs"].flag(),
     )
+    return codec.decode(field, fitted)
 
 
 def decode_calibration(field: Field, n_classes: int) -> Calibration | None:
@@ -120,22 +140,8 @@ def _decode_policy(field: Field, classes: tuple[Any, ...], counts: Floats) -> Po
     return replace(policy, constraints=results, gap=field["gap"].number())
 
 
-def encode_held_out(held_out: HeldOut, policy: Policy) -> dict[str, Any]:
-    """Write a summary. One that came from a file of version 1 has yet to be pooled."""
-    held_out = held_out.pooled(policy)
-    return {
-        "proba": held_out.proba.tolist(),
-        "counts": compact(held_out.counts),
-        "amounts": {name: compact(values) for name, values in held_out.amounts.items()},
-        "row_costs": None if held_out.row_costs is None else compact(held_out.row_costs),
-        "trained": held_out.trained and encode_held_out(held_out.trained, policy),
-        "evidence": None if held_out.evidence is None else held_out.evidence.tolist(),
-        "rows": None if held_out.rows is None else compact(held_out.rows),
-    }
-
-
 def decode_held_out(field: Field, policy: Policy) -> HeldOut:
-    """Read what `encode_held_out` wrote."""
+    """Read the groups of out-of-fold rows."""
     c, k = policy.true_costs.values.shape
     proba = field["proba"].floats(None, c, least=0, most=1 + 1e-9)
     n = len(proba)
