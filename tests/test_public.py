@@ -1,6 +1,7 @@
 """The public names, arguments and flags are those of public.txt, so none changes by accident.
 
-`python tests/test_public.py > tests/public.txt` writes it again. Its lines may only gain words.
+`python tests/test_public.py > tests/public.txt` writes it again. A word that a release's manual
+shows may leave it only with an upgrade step in CHANGELOG.md.
 """
 
 import inspect
@@ -21,7 +22,8 @@ def arguments(function):
 def members(kind):
     """Yield a class's methods and properties, but for those that scikit-learn gives it."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("costhull")]
-    for name in sorted({name for base in ours for name in vars(base)}):
+    settings = {*getattr(kind, "__dataclass_fields__", ()), "confidence", "constraints"}
+    for name in sorted({name for base in ours for name in vars(base)} - settings):
         if not name.startswith("_") and not name.endswith("_request"):
             member = getattr(kind, name)
             yield name + (arguments(member) if callable(member) else "")

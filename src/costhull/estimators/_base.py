@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -48,6 +48,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
     constraints: Any = None
     confidence: float = 0.5
     counts: bool
+    # Whether it tunes its own decisions, and so does that again under new settings.
+    _tunes: ClassVar[bool] = False
     # A fold's model stands for the one that is kept, so its constraints get that one's margins.
     _lent_evidence: Floats | None = None
 
@@ -61,10 +63,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
 
     def _begin(self, X: TableLike, target: Target, row_costs: RowCostsLike) -> Fitting:
         """Check the costs against the data, before any long work."""
-        recoded, constraints = (
-            recoded_labels(self, target.classes),
-            as_constraints(self.constraints),
-        )
+        recoded = recoded_labels(self, target.classes)
+        constraints = as_constraints(self.constraints)
         policy, _ = self._terms(target.classes, target.class_counts, recoded)
         if policy is not None:
             check_rows(policy.cells(X, row_costs), len(target.codes))
@@ -170,11 +170,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             held_out = None if stale else fitted.held_out
             fitted = replace(fitted, on_row_costs=False, held_out=held_out, recoded=recoded)
         model._state = model._priced(fitted)
-        if (
-            fitted.terms is not None
-            and fitted.terms.scale is not None
-            and not hasattr(self, "tune")
-        ):
+        if fitted.terms is not None and fitted.terms.scale is not None and not self._tunes:
             warn(
                 "This model's decisions were tuned by a search over training costs, and new "
                 "settings discard that. To keep it, call with_costs on the search, or search again."

@@ -1,7 +1,7 @@
 """The cost-sensitive forest."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -17,6 +17,7 @@ from costhull.model import Forest
 from costhull.tree import Tree
 
 
+@dataclass(eq=False, repr=False)
 class CostForestClassifier(GrownClassifier):
     """A random forest with calibrated probabilities, which decides by least expected cost.
 
@@ -40,46 +41,25 @@ class CostForestClassifier(GrownClassifier):
     oob_cost_ : their cost a row, under the present costs and class shares.
     """
 
-    def __init__(
-        self,
-        costs: CostsLike = None,
-        *,
-        priors: Any = None,
-        constraints: Any = None,
-        confidence: float = 0.9,
-        counts: bool = False,
-        n_estimators: int = 100,
-        max_features: float | str | None = "auto",
-        criterion: str = "entropy",
-        criterion_options: Mapping[str, Any] | None = None,
-        smoothing: float | str = "auto",
-        calibration: bool = True,
-        split_penalty: float = FOREST_PENALTY,
-        min_samples_leaf: float = 1,
-        max_depth: int | None = None,
-        growth_weight: Any = None,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.costs = costs
-        self.priors = priors
-        self.constraints = constraints
-        self.confidence = confidence
-        self.counts = counts
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.criterion = criterion
-        self.criterion_options = criterion_options
-        self.smoothing = smoothing
-        self.calibration = calibration
-        self.split_penalty = split_penalty
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.growth_weight = growth_weight
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    costs: CostsLike = None
+    _: KW_ONLY
+    priors: Any = None
+    constraints: Any = None
+    confidence: float = 0.9
+    counts: bool = False
+    n_estimators: int = 100
+    max_features: float | str | None = "auto"
+    criterion: str = "entropy"
+    criterion_options: Mapping[str, Any] | None = None
+    smoothing: float | str = "auto"
+    calibration: bool = True
+    split_penalty: float = FOREST_PENALTY
+    min_samples_leaf: float = 1
+    max_depth: int | None = None
+    growth_weight: Any = None
+    categorical_features: Any = None
+    n_jobs: int | None = None
+    random_state: Any = None
 
     def fit(
         self,

@@ -16,12 +16,7 @@ from costhull.estimators._fitting import Fitting
 from costhull.estimators._parameters import check_number
 from costhull.learners import Training
 from costhull.model import Trees
-from costhull.tree import (
-    Recipe,
-    Source,
-    check_size,
-    make_criterion,
-)
+from costhull.tree import Recipe, Source, check_size, make_criterion
 
 
 class GrownClassifier(CostClassifier):

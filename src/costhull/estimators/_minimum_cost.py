@@ -1,7 +1,7 @@
 """The cheapest decisions from any classifier's probabilities."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, Self, cast
 
 import numpy as np
@@ -27,11 +27,7 @@ from costhull.decisions import (
 )
 from costhull.estimators._base import required
 from costhull.estimators._fitting import Fitting
-from costhull.estimators._wrapped import (
-    Trainer,
-    WrappingClassifier,
-    check_nothing_dropped,
-)
+from costhull.estimators._wrapped import Trainer, WrappingClassifier, check_nothing_dropped
 from costhull.model import Classifier, InOrder, Wrapped
 
 # Tuning takes time in proportion to the square of the number of classes.
@@ -40,6 +36,7 @@ MAX_TUNED_CLASSES = 100
 _TILTS = ("class_weight", "class_weights", "scale_pos_weight", "is_unbalance", "priors")
 
 
+@dataclass(eq=False, repr=False)
 class MinimumCostClassifier(WrappingClassifier):
     """Turns any classifier's probabilities into the decisions of least expected cost.
 
@@ -74,36 +71,22 @@ class MinimumCostClassifier(WrappingClassifier):
     classes_, decisions_, costs_ : the labels, and the costs in those labels.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        costs: CostsLike = None,
-        *,
-        priors: Any = None,
-        training_priors: Any = None,
-        constraints: Any = None,
-        confidence: float = 0.9,
-        counts: bool = False,
-        calibration: Literal["auto"] | bool = "auto",
-        tune: Literal["auto"] | bool = "auto",
-        cv: Any = 5,
-        refit: bool = True,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.costs = costs
-        self.priors = priors
-        self.training_priors = training_priors
-        self.constraints = constraints
-        self.confidence = confidence
-        self.counts = counts
-        self.calibration = calibration
-        self.tune = tune
-        self.cv = cv
-        self.refit = refit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Classifier | None
+    costs: CostsLike = None
+    _: KW_ONLY
+    priors: Any = None
+    training_priors: Any = None
+    constraints: Any = None
+    confidence: float = 0.9
+    counts: bool = False
+    calibration: Literal["auto"] | bool = "auto"
+    tune: Literal["auto"] | bool = "auto"
+    cv: Any = 5
+    refit: bool = True
+    n_jobs: int | None = None
+    random_state: Any = None
+
+    _tunes = True
 
     def fit(
         self,
@@ -139,8 +122,9 @@ class MinimumCostClassifier(WrappingClassifier):
         fitting, classes = self._begin(X, target, row_costs), target.classes.tolist()
         learnt_on = None
         if self.training_priors is not None:
-            given = fitting.by_code(self.training_priors)
-            learnt_on = check_priors(given, classes, "training_priors")
+            learnt_on = check_priors(
+                fitting.by_code(self.training_priors), classes, "training_priors"
+            )
         estimator = (
             self.estimator.estimator if isinstance(self.estimator, FrozenEstimator) else None
         )
@@ -155,9 +139,8 @@ class MinimumCostClassifier(WrappingClassifier):
             forced = any(x and x != "auto" for x in (self.calibration, self.tune))
             needed = forced or fitting.constrained
             folds = self._folds(X, target, groups, needed) if wanted or not self.refit else []
-            trainer = Trainer.of(
-                self.estimator, X, target, sample_weight is not None, groups, fit_params
-            )
+            given = cast(Classifier, self.estimator)
+            trainer = Trainer.of(given, X, target, sample_weight is not None, groups, fit_params)
             estimator, rows, proba, weights = self._cross_fit(trainer, folds, classes)
             wrapped = replace(wrapped, estimator=estimator)
 
@@ -180,7 +163,8 @@ class MinimumCostClassifier(WrappingClassifier):
                 raise InputError(f"{name} is {quote(value)}. Use 'auto', True or False.")
         if self.estimator is None:
             return
-        inner = self.estimator.estimator if self._is_given() else self.estimator
+        frozen = isinstance(self.estimator, FrozenEstimator)
+        inner = cast(FrozenEstimator, self.estimator).estimator if frozen else self.estimator
         if isinstance(inner, type) or not hasattr(inner, "fit"):
             raise InputError(
                 f"estimator is {quote(inner)}. Pass a classifier, such as LogisticRegression(), "
@@ -191,7 +175,7 @@ class MinimumCostClassifier(WrappingClassifier):
                 f"{type(inner).__name__} has no predict_proba, and costs need probabilities. "
                 "Wrap it in sklearn.calibration.CalibratedClassifierCV, or use another classifier."
             )
-        if self._is_given() and not hasattr(inner, "classes_"):
+        if frozen and not hasattr(inner, "classes_"):
             raise InputError(
                 f"The frozen {type(inner).__name__} is not fitted. Fit it first, or pass it "
                 "without FrozenEstimator."

@@ -1,7 +1,7 @@
 """The cost-sensitive tree."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from costhull.cluster import Part
 
 
+@dataclass(eq=False, repr=False)
 class CostTreeClassifier(GrownClassifier):
     """A decision tree that learns probabilities, and decides by least expected cost.
 
@@ -77,54 +78,29 @@ class CostTreeClassifier(GrownClassifier):
     [('x0 <= 3.5', 'good'), ('x0 > 3.5', 'bad')]
     """
 
-    def __init__(
-        self,
-        costs: CostsLike = None,
-        *,
-        priors: Any = None,
-        constraints: Any = None,
-        confidence: float = 0.9,
-        counts: bool = False,
-        criterion: str = "entropy",
-        criterion_options: Mapping[str, Any] | None = None,
-        smoothing: float | str = "auto",
-        split_penalty: float = 1.0,
-        min_samples_leaf: float = 1,
-        max_depth: int | None = None,
-        min_saving: float = 0.0,
-        max_rules: int | None = None,
-        growth_weight: Any = None,
-        multiway: bool = False,
-        pruning: str | None = None,
-        pruning_options: Mapping[str, Any] | None = None,
-        effort: str = "normal",
-        cv: Any = 5,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.costs = costs
-        self.priors = priors
-        self.constraints = constraints
-        self.confidence = confidence
-        self.counts = counts
-        self.criterion = criterion
-        self.criterion_options = criterion_options
-        self.smoothing = smoothing
-        self.split_penalty = split_penalty
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.min_saving = min_saving
-        self.max_rules = max_rules
-        self.growth_weight = growth_weight
-        self.multiway = multiway
-        self.pruning = pruning
-        self.pruning_options = pruning_options
-        self.effort = effort
-        self.cv = cv
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    costs: CostsLike = None
+    _: KW_ONLY
+    priors: Any = None
+    constraints: Any = None
+    confidence: float = 0.9
+    counts: bool = False
+    criterion: str = "entropy"
+    criterion_options: Mapping[str, Any] | None = None
+    smoothing: float | str = "auto"
+    split_penalty: float = 1.0
+    min_samples_leaf: float = 1
+    max_depth: int | None = None
+    min_saving: float = 0.0
+    max_rules: int | None = None
+    growth_weight: Any = None
+    multiway: bool = False
+    pruning: str | None = None
+    pruning_options: Mapping[str, Any] | None = None
+    effort: str = "normal"
+    cv: Any = 5
+    categorical_features: Any = None
+    n_jobs: int | None = None
+    random_state: Any = None
 
     @classmethod
     def c45(cls, costs: CostsLike = None, **params: Any) -> Self:
@@ -261,9 +237,8 @@ class CostTreeClassifier(GrownClassifier):
             stops = [
                 limits.stops(*x, policy, grown.profiles) for x in zip(trees, probas, strict=True)
             ]
-            return hold_out([pool(*x)[0] for x in zip(trees, probas, stops, strict=True)]), stops[
-                -1
-            ]
+            pooled = [pool(*x)[0] for x in zip(trees, probas, stops, strict=True)]
+            return hold_out(pooled), stops[-1]
 
         held_out = hold_out(probas)
         if not limits:

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from costhull._errors import InputError, quote, warn
 from costhull._inputs import count_rows, encode_labels, label_array, take_rows
@@ -20,7 +21,7 @@ from costhull.model import Classifier, Wrapped
 
 
 def check_nothing_dropped(
-    outer: CostClassifier, estimator: Any, subject: str = "The estimator"
+    outer: CostClassifier, estimator: Classifier | None, subject: str = "The estimator"
 ) -> None:
     """Refuse settings of `estimator` that `outer`, which takes only probabilities, would lose."""
     inner = decider(estimator)
@@ -51,7 +52,7 @@ def check_nothing_dropped(
 class Trainer:
     """An unfitted estimator, with all that its `fit` takes."""
 
-    estimator: Any
+    estimator: Classifier
     X: TableLike
     y: Array
     weights: Floats | None
@@ -62,7 +63,7 @@ class Trainer:
     @classmethod
     def of(
         cls,
-        estimator: Any,
+        estimator: Classifier,
         X: TableLike,
         target: Target,
         weighted: bool,
@@ -71,16 +72,8 @@ class Trainer:
     ) -> Self:
         """Hand on the classes and, if they were given, the weights with their meaning."""
         estimator = with_counts(estimator) if target.units.counted else estimator
-        weights = target.weights if weighted else None
-        return cls(
-            estimator,
-            X,
-            target.classes[target.codes],
-            weights,
-            target.units.counted,
-            groups,
-            params,
-        )
+        y, weights = target.classes[target.codes], target.weights if weighted else None
+        return cls(estimator, X, y, weights, target.units.counted, groups, params)
 
     def fit(self, fold: Fold | None = None, class_weights: Floats | None = None) -> Any:
         """Return a clone fitted on a fold's training rows, or on all.
@@ -93,11 +86,8 @@ class Trainer:
         if fold is not None:
             rows = fold.train[fold.train_weights > 0]
             params = {k: take_rows(v, rows) if self._by_row(v) else v for k, v in params.items()}
-            X, y, class_weights = (
-                self.features(rows, rows),
-                y[rows],
-                take_rows(class_weights, rows),
-            )
+            X, y = self.features(rows, rows), y[rows]
+            class_weights = take_rows(class_weights, rows)
             weights = None if weights is None else fold.train_weights[fold.train_weights > 0]
         if class_weights is not None:
             weights = class_weights if weights is None else class_weights * weights
@@ -122,7 +112,7 @@ class Trainer:
         return take_rows(self.X, rows)
 
 
-def _count_settings(estimator: Any) -> dict[str, Any]:
+def _count_settings(estimator: Classifier) -> dict[str, Any]:
     params = estimator.get_params() if isinstance(estimator, BaseEstimator) else {}
     owners = {"": estimator} | {f"{key}__": value for key, value in params.items()}
     # costhull's estimators are known by having both.
@@ -133,7 +123,7 @@ def _count_settings(estimator: Any) -> dict[str, Any]:
     }
 
 
-def declares_counts(estimator: Any) -> bool:
+def declares_counts(estimator: Classifier) -> bool:
     """Tell whether a costhull model, or one inside this, takes its weights for counts."""
     settings = _count_settings(estimator).values()
     for value in settings:
@@ -141,7 +131,7 @@ def declares_counts(estimator: Any) -> bool:
     return any(settings)
 
 
-def with_counts(estimator: Any, counts: bool = True) -> Any:
+def with_counts(estimator: Classifier, counts: bool = True) -> Any:
     """Return a copy in which costhull's models take their weights so, or itself if they do."""
     changed = {key: counts for key, value in _count_settings(estimator).items() if value != counts}
     return clone(estimator).set_params(**changed) if changed else estimator
@@ -163,7 +153,7 @@ def fit_classifier(
 class ByPosition(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier that sees each class's position among the sorted classes, and not its label."""
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Classifier) -> None:
         self.estimator = estimator
 
     def fit(self, X: TableLike, y: ColumnLike, **params: Any) -> Self:
@@ -187,7 +177,7 @@ class ByPosition(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         raise AttributeError(name)
 
 
-def fit_keyword(estimator: Any, name: str) -> str | None:
+def fit_keyword(estimator: Classifier, name: str) -> str | None:
     """Return the keyword under which `estimator.fit` takes `name`, or None if it does not."""
     if hasattr(estimator, "steps"):
         step, last = estimator.steps[-1]
@@ -201,14 +191,14 @@ def fit_keyword(estimator: Any, name: str) -> str | None:
     # A search keeps the groups for its own folds, and hands the rest to its estimator.
     if name == "groups" and hasattr(estimator, "scoring"):
         routed = get_config()["enable_metadata_routing"]
-        wanted = not routed or estimator.get_metadata_routing().consumes("fit", [name])
+        wanted = not routed or get_routing_for_object(estimator).consumes("fit", [name])
         return name if wanted else None
     if (inner := getattr(estimator, "estimator", None)) is not None:
         return fit_keyword(inner, name)
     return name if name == "sample_weight" else None
 
 
-def _weight_parameter(estimator: Any) -> str:
+def _weight_parameter(estimator: Classifier) -> str:
     if key := fit_keyword(estimator, "sample_weight"):
         return key
     raise InputError(

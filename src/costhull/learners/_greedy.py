@@ -30,11 +30,8 @@ class Greedy(Learner):
         return self.smoothing == "auto" and weight >= LEAST_ROWS
 
     def learn(self, course: Course) -> Learnt:
-        training, keep, n_threads = (
-            course.training,
-            bool(course.constrain),
-            count_threads(self.n_jobs),
-        )
+        training, keep = course.training, bool(course.constrain)
+        n_threads = count_threads(self.n_jobs)
         folds = course.folds if keep else enough_folds(course.folds, len(training.target.codes))
         grow_one = partial(grow, self.recipe, training.binned.bins, pruning=self.pruning)
 

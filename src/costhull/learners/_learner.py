@@ -36,15 +36,10 @@ class Training:
     def of(cls, source: Source, target: Target, categorical: Any, n_threads: int) -> Self:
         """Bin a table, in which the `categorical` columns are categories whatever they hold."""
         by_class, weights = group_rows(target.codes, range(len(target.classes))), target.weights
-        sample, counts = (
-            EdgeSample.draw(by_class, weights, target.class_counts),
-            target.units.counted,
-        )
-        return cls(
-            bin_table(source, sample, weights, categorical, n_threads, counts=counts),
-            target,
-            by_class,
-        )
+        sample = EdgeSample.draw(by_class, weights, target.class_counts)
+        counted = target.units.counted
+        binned = bin_table(source, sample, weights, categorical, n_threads, counts=counted)
+        return cls(binned, target, by_class)
 
     def sample(self, weights: Floats | None = None) -> Sample:
         """Return the rows to grow on, with other weights or by default their own."""

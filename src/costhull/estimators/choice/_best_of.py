@@ -1,6 +1,7 @@
 """The best of the user's own models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +14,10 @@ from costhull.costs import RowCostsLike
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._wrapped import Trainer, check_nothing_dropped
 from costhull.estimators.choice._chooser import Chooser, Member
-from costhull.model import find_fitted
+from costhull.model import Classifier, find_fitted
 
 
+@dataclass(eq=False, repr=False)
 class BestOfClassifier(Chooser):
     """Several models in one. Given costs, it decides with the member that is cheapest under them.
 
@@ -43,26 +45,15 @@ class BestOfClassifier(Chooser):
         constraints. The least is optimistic, since it was chosen for being least.
     """
 
-    def __init__(
-        self,
-        estimators: Any,
-        costs: CostsLike = None,
-        *,
-        priors: Any = None,
-        constraints: Any = None,
-        confidence: float = 0.9,
-        counts: bool = False,
-        cv: Any = 5,
-        random_state: Any = None,
-    ) -> None:
-        self.estimators = estimators
-        self.costs = costs
-        self.priors = priors
-        self.constraints = constraints
-        self.confidence = confidence
-        self.counts = counts
-        self.cv = cv
-        self.random_state = random_state
+    estimators: Mapping[str, Classifier] | Sequence[tuple[str, Classifier]]
+    costs: CostsLike = None
+    _: KW_ONLY
+    priors: Any = None
+    constraints: Any = None
+    confidence: float = 0.9
+    counts: bool = False
+    cv: Any = 5
+    random_state: Any = None
 
     def fit(
         self,
@@ -94,7 +85,7 @@ class BestOfClassifier(Chooser):
                 judged[name] = self._train(trainer, fitting, folds)
         return self._end(fitting, judged)
 
-    def _adopt(self, name: str, member: Any, fitting: Fitting) -> Member:
+    def _adopt(self, name: str, member: Classifier, fitting: Fitting) -> Member:
         model = member.estimator if isinstance(member, FrozenEstimator) else member
         target, own = fitting.target, find_fitted(model)
         if len(model.classes_) > len(target.classes):

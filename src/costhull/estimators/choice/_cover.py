@@ -1,7 +1,7 @@
 """Covering ROC space with trees that are each grown for other costs."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -28,6 +28,7 @@ _N_PROBES = 200
 _MAX_TREES = 200
 
 
+@dataclass(eq=False, repr=False)
 class CoverClassifier(Chooser):
     """Trees grown for different costs, of which the cheapest under the costs in force decides.
 
@@ -56,30 +57,17 @@ class CoverClassifier(Chooser):
     training_costs_ : by name, the costs that each tree was grown for.
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        costs: CostsLike = None,
-        *,
-        priors: Any = None,
-        constraints: Any = None,
-        confidence: float = 0.9,
-        counts: bool = False,
-        n_estimators: int = 8,
-        strategy: Strategy = "regret",
-        cv: Any = 5,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.costs = costs
-        self.priors = priors
-        self.constraints = constraints
-        self.confidence = confidence
-        self.counts = counts
-        self.n_estimators = n_estimators
-        self.strategy = strategy
-        self.cv = cv
-        self.random_state = random_state
+    estimator: GrownClassifier | None = None
+    costs: CostsLike = None
+    _: KW_ONLY
+    priors: Any = None
+    constraints: Any = None
+    confidence: float = 0.9
+    counts: bool = False
+    n_estimators: int = 8
+    strategy: Strategy = "regret"
+    cv: Any = 5
+    random_state: Any = None
 
     def fit(
         self,

@@ -69,14 +69,14 @@ class Trainee:
     has_proba : its probabilities can be priced under any costs.
     """
 
-    estimator: Any
+    estimator: Classifier
     channel: str | None
     takes_costs: bool = False
     relabels: bool = False
     has_proba: bool = False
 
     @classmethod
-    def of(cls, estimator: Any, use_proba: bool) -> Self:
+    def of(cls, estimator: Classifier, use_proba: bool) -> Self:
         """Find how an estimator takes costs, or say that it does not."""
         if isinstance(estimator, FrozenEstimator):
             raise InputError(
@@ -179,7 +179,7 @@ class Trainee:
         return wrapper.fit(X, training.y[fold.train], fold.train_weights)
 
 
-def parameter_named(estimator: Any, name: str) -> str | None:
+def parameter_named(estimator: Classifier, name: str) -> str | None:
     """Return the outermost parameter with this name, in the estimator or one inside it."""
     found = [key for key in estimator.get_params() if key.rpartition("__")[2] == name]
     return min(found, key=lambda key: key.count("__"), default=None)
@@ -193,7 +193,7 @@ def _relabels(model: object) -> bool:
     return not (reads_costs(params) or model.constraints or limits)
 
 
-def _takes_sample_weight(estimator: Any) -> bool:
+def _takes_sample_weight(estimator: Classifier) -> bool:
     if isinstance(estimator, Pipeline):
         return _takes_sample_weight(estimator.steps[-1][1])
     if has_fit_parameter(estimator, "sample_weight"):

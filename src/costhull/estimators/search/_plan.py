@@ -159,7 +159,10 @@ class Agenda:
 
     def _weight_lessons(self) -> list[Briefing]:
         true, lessons = self._sample_weights(self.typical), list[Briefing]()
-        if self.learner.relabels and self.learner.estimator.growth_weight is not None:
+        if (
+            self.learner.relabels
+            and self.learner.estimator.get_params()["growth_weight"] is not None
+        ):
             return [Briefing("")]
         for power in _GROWTH_POWERS if self.learner.relabels else _WEIGHT_POWERS:
             weights = self._mean_one(true**power)

@@ -1,7 +1,7 @@
 """Training with other costs than the true ones (Ciraco, Rogalewski and Weiss 2005)."""
 
 import operator
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self, cast
 
 from sklearn.utils.metaestimators import available_if
@@ -10,15 +10,8 @@ from costhull._errors import InputError, listing
 from costhull._inputs import label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import RowCostsLike, typical_costs
-from costhull.decisions import (
-    Policy,
-    check_rows,
-    decider,
-)
-from costhull.estimators._base import (
-    KEEP,
-    CostClassifier,
-)
+from costhull.decisions import Policy, check_rows, decider
+from costhull.estimators._base import KEEP, CostClassifier
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._recoding import recoded_labels
 from costhull.estimators._wrapped import Trainer, WrappingClassifier
@@ -26,10 +19,10 @@ from costhull.estimators.search._choice import Outcome, Tried, choose
 from costhull.estimators.search._learner import Trainee, parameter_named
 from costhull.estimators.search._plan import Agenda
 from costhull.estimators.search._splits import Splits
-from costhull.model import Fitted, InOrder, Wrapped, find_fitted, holding
+from costhull.model import Classifier, Fitted, InOrder, Wrapped, find_fitted, holding
 
 
-def _has_proba(search: Any) -> bool:
+def _has_proba(search: "TrainingCostSearchCV") -> bool:
     return bool(hasattr(search.estimator, "predict_proba") and search.use_proba)
 
 
@@ -37,6 +30,7 @@ def _result(name: str) -> Any:
     return property(operator.attrgetter(f"_outcome.{name}"))
 
 
+@dataclass(eq=False, repr=False)
 class TrainingCostSearchCV(WrappingClassifier):
     """Trains with several costs, and keeps those that prove cheapest under the true ones.
 
@@ -71,42 +65,29 @@ class TrainingCostSearchCV(WrappingClassifier):
     constraints_, constraint_gap_ : those of `best_estimator_`, if it has any.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        costs: CostsLike = None,
-        *,
-        priors: Any = None,
-        counts: bool = False,
-        training_costs: Any = "auto",
-        margin: float = 1.0,
-        use_proba: bool = True,
-        cv: Any = 5,
-        refit: bool = True,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.costs = costs
-        self.priors = priors
-        self.counts = counts
-        self.training_costs = training_costs
-        self.margin = margin
-        self.use_proba = use_proba
-        self.cv = cv
-        self.refit = refit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Classifier
+    costs: CostsLike = None
+    _: KW_ONLY
+    priors: Any = None
+    counts: bool = False
+    training_costs: Any = "auto"
+    margin: float = 1.0
+    use_proba: bool = True
+    cv: Any = 5
+    refit: bool = True
+    n_jobs: int | None = None
+    random_state: Any = None
 
     @classmethod
-    def paper(cls, estimator: Any, costs: CostsLike = None, **params: Any) -> Self:
+    def paper(cls, estimator: Classifier, costs: CostsLike = None, **params: Any) -> Self:
         """Return the search of Ciraco, Rogalewski and Weiss; `params` override the preset.
 
         It tries 19 ratios on four sevenths of the rows, and keeps the model that is cheapest on
         the other three, however small its saving.
         """
         preset: dict[str, Any] = {"training_costs": "ratios", "cv": 3 / 7, "margin": 0.0}
-        return cls(estimator, costs, **preset | {"refit": False} | params)
+        preset["refit"] = False
+        return cls(estimator, costs, **preset | params)
 
     def fit(
         self,
