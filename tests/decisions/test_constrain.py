@@ -16,8 +16,8 @@ from costhull.decisions import (
     cheapest_decisions,
     constrain,
     tune,
-    with_results,
 )
+from costhull.decisions._constrain import with_results
 
 
 def leaves(seed, n=300, c=3, distortion=1.0):

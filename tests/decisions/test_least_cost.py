@@ -12,7 +12,7 @@ from costhull import (
     elkan_weight,
     total_cost,
 )
-from costhull.decisions import decide_probabilities, expected_costs, least_cost
+from costhull.decisions import expected_costs, least_cost
 
 FRAUD = {"ok": {"fraud": 1, "review": 0.4}, "fraud": {"ok": 10, "review": 0.4}}
 
@@ -69,17 +69,19 @@ def test_known_traps(proba, cost, expected):
 
 def test_the_cost_incurred_is_not_the_cost_expected():
     cost = [[0, 5, 10], [5, 0, 1], [20, 30, 0]]
-    _, made = decide_probabilities([[0.3, 0.3, 0.4]], cost)
-    assert made.labels.tolist() == [2]
-    assert made.expected_costs[0, 2] == pytest.approx(3.3)
-    assert total_cost([0], made.labels, CostMatrix(cost, [0, 1, 2])) == 10
+    made = cheapest_decisions(proba := np.array([[0.3, 0.3, 0.4]]), cost)
+    assert made.tolist() == [2]
+    assert expected_costs(proba, np.array(cost))[0, 2] == pytest.approx(3.3)
+    assert total_cost([0], made, CostMatrix(cost, [0, 1, 2])) == 10
 
 
 def test_priors_move_probabilities_before_costs_apply():
     shares = {"priors": {1: 0.1}, "training_priors": [0.5, 0.5]}
-    _, made = decide_probabilities(two([0.5, 0.9]), [[0, 1], [5, 0]], **shares)
-    np.testing.assert_allclose(made.proba[:, 1], [0.1, 0.5])
-    assert made.labels.tolist() == [0, 1]
+    # 0.5 and 0.9 become 0.1 and 0.5, so the decisions turn at those thresholds.
+    for threshold, made in [(0.1 - 1e-9, 2), (0.1 + 1e-9, 1), (0.5 - 1e-9, 1), (0.5 + 1e-9, 0)]:
+        costs = [[0, threshold], [1 - threshold, 0]]
+        assert cheapest_decisions(two([0.5, 0.9]), costs, **shares).sum() == made
+    assert cheapest_decisions(two([0.5, 0.9]), [[0, 1], [5, 0]], **shares).tolist() == [0, 1]
 
 
 P = np.array([0.01, 0.2, 0.9])

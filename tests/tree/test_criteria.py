@@ -4,7 +4,8 @@ from support import Example
 from tree import twin
 
 from costhull import CostMatrix, CostTreeClassifier, InputError
-from costhull.tree import COST_BLIND, CRITERIA, make_criterion, node_masses
+from costhull.tree._criteria import COST_BLIND, CRITERIA, make_criterion
+from costhull.tree._growth import node_masses
 
 COSTS = np.array([[-1.0, 3, 2], [10, 0, 4], [2, 5, -2]])
 VARIANTS = [(name, {}) for name in CRITERIA if name != "combined"] + [

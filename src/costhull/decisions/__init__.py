@@ -7,7 +7,7 @@ from costhull.decisions._calibration import (
     log_loss,
     without_flukes,
 )
-from costhull.decisions._constrain import charged_cells, constrain, with_results
+from costhull.decisions._constrain import charged_cells, constrain
 from costhull.decisions._constraint import (
     Constraint,
     ConstraintResult,
@@ -15,13 +15,7 @@ from costhull.decisions._constraint import (
     read_share,
     single_decisions_within,
 )
-from costhull.decisions._decide import (
-    Decisions,
-    cheapest_decisions,
-    check_rows,
-    decide_probabilities,
-    within_capacity,
-)
+from costhull.decisions._decide import Decisions, cheapest_decisions, check_rows, within_capacity
 from costhull.decisions._elkan import elkan_threshold, elkan_weight
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs, least_cost
@@ -57,7 +51,6 @@ __all__ = [
     "check_reachable",
     "check_rows",
     "constrain",
-    "decide_probabilities",
     "decider",
     "elkan_threshold",
     "elkan_weight",
@@ -79,7 +72,6 @@ __all__ = [
     "single_decisions_within",
     "tune",
     "unwrap",
-    "with_results",
     "within_capacity",
     "without_flukes",
 ]

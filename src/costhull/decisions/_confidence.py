@@ -7,18 +7,15 @@ measured, so its own leaves must meet the bound too, with their classes as the f
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import optimize, special
 
 from costhull._errors import InputError, advice, quote
-from costhull._types import Bools, Floats
+from costhull._types import Bools
 from costhull.decisions._constraint import Constraint
 from costhull.decisions._held_out import HeldOut
-
-if TYPE_CHECKING:
-    from costhull.decisions._policy import Policy
+from costhull.decisions._policy import Policy
 
 # The confidence at which a constraint holds just on average, and so gets no margin.
 ON_AVERAGE = 0.5
@@ -29,15 +26,10 @@ def leeway(constraint: Constraint) -> float:
     return constraint.bound if constraint.is_cap else 1 - constraint.bound
 
 
-def independent_cases(held_out: HeldOut) -> Floats:
-    """Return how many independent, equal cases each class's rows are worth."""
-    return held_out.counts.sum(axis=0) if held_out.evidence is None else held_out.evidence
-
-
 class Margins:
     """How far within its bound each constraint must be on the rows of `held_out`."""
 
-    def __init__(self, policy: "Policy", held_out: HeldOut) -> None:
+    def __init__(self, policy: Policy, held_out: HeldOut) -> None:
         self.policy, self.held_out = policy, held_out
         self.weights = policy.weigh(held_out)[1].sum(axis=0)
 
@@ -89,7 +81,7 @@ class Margins:
         """Return the equal cases that its rows are worth, if the heaviest are the exceptions."""
         among, allowed = self._counted(constraint), leeway(constraint)
         shares = self.weights[among] / self.weights[among].sum()
-        each = shares / independent_cases(self.held_out)[among].clip(1e-300)
+        each = shares / self.held_out.cases[among].clip(1e-300)
         order = np.argsort(-each)
         shares, each = shares[order], each[order]
         taken = np.clip(allowed - (shares.cumsum() - shares), 0, shares)
@@ -102,14 +94,12 @@ def as_folds_predict(trained: HeldOut, held_out: HeldOut) -> HeldOut:
     sizes = held_out.counts.sum(axis=1)
     used = sizes > 0
     # A trace of their own classes keeps every class, and every group, in the sample.
-    counts = 1e-12 * trained.counts
+    counts, own = 1e-12 * trained.counts, trained.counts.sum(axis=1)
     for at in range(counts.shape[1]):
         levels, level = np.unique(held_out.proba[used, at], return_inverse=True)
         weights = np.bincount(level, sizes[used])
         seen = np.bincount(level, held_out.counts[used, at]) / weights
         rising = optimize.isotonic_regression(seen, weights=weights).x
-        counts[:, at] += np.interp(trained.proba[:, at], levels, rising) * trained.counts.sum(
-            axis=1
-        )
-    scale = trained.counts.sum(axis=1) / counts.sum(axis=1).clip(1e-300)
+        counts[:, at] += np.interp(trained.proba[:, at], levels, rising) * own
+    scale = own / counts.sum(axis=1).clip(1e-300)
     return replace(trained, counts=counts * scale[:, None])

@@ -68,44 +68,6 @@ def within_capacity(
     return fill_places(expected_costs(proba, policy.adjusted(cells)), choice, places)
 
 
-def decide_probabilities(
-    proba: TableLike,
-    costs: CostsLike,
-    *,
-    classes: Sequence[Label] | None = None,
-    priors: Any = None,
-    training_priors: Any = None,
-    X: TableLike = None,
-    row_costs: RowCostsLike = None,
-    capacity: Any = None,
-) -> tuple[Policy, Decisions]:
-    """Do the work of `cheapest_decisions`, and return all that lies behind the decisions."""
-    matrix = CostMatrix(costs)
-    if classes is None:
-        classes = matrix.match(matrix.classes).classes
-        check_column_order(proba, classes)
-    labels = tuple(label_array(classes).tolist())
-    matrix = as_costs(matrix, labels)
-    values = read_probabilities(proba, labels)
-    if (priors is None) != (training_priors is None):
-        raise InputError(
-            advice("{priors} and {training_priors} go together: the class shares in use, and "),
-            "those of the rows from which the probabilities were learnt. Give both, or neither.",
-        )
-    policy = Policy(matrix, labels, np.ones(len(labels)))
-    if priors is not None:
-        learnt = check_priors(training_priors, labels, "training_priors")
-        policy = Policy(matrix, labels, learnt, check_priors(priors, labels))
-        check_reachable(learnt, check_priors(priors, labels), labels)
-    values = policy.shift(values)
-    cells = check_rows(policy.cells(proba if X is None else X, row_costs), len(values))
-    index = policy.decide(values, cells)
-    if capacity is not None:
-        index = within_capacity(policy, values, cells, index, capacity)
-    labelled = label_array(matrix.decisions)[index]
-    return policy, Decisions(labelled, index, values, expected_costs(values, cells))
-
-
 def cheapest_decisions(
     proba: TableLike,
     costs: CostsLike,
@@ -132,14 +94,26 @@ def cheapest_decisions(
     row_costs : a `RowCosts`, which replaces the costs' values.
     capacity : `{decision: cap}`, a share (a float) or a number of rows (an int), kept exactly.
     """
-    _, decisions = decide_probabilities(
-        proba,
-        costs,
-        classes=classes,
-        priors=priors,
-        training_priors=training_priors,
-        X=X,
-        row_costs=row_costs,
-        capacity=capacity,
-    )
-    return decisions.labels
+    matrix = CostMatrix(costs)
+    if classes is None:
+        classes = matrix.match(matrix.classes).classes
+        check_column_order(proba, classes)
+    labels = tuple(label_array(classes).tolist())
+    matrix = as_costs(matrix, labels)
+    values = read_probabilities(proba, labels)
+    if (priors is None) != (training_priors is None):
+        raise InputError(
+            advice("{priors} and {training_priors} go together: the class shares in use, and "),
+            "those of the rows from which the probabilities were learnt. Give both, or neither.",
+        )
+    policy = Policy(matrix, labels, np.ones(len(labels)))
+    if priors is not None:
+        learnt = check_priors(training_priors, labels, "training_priors")
+        check_reachable(learnt, shares := check_priors(priors, labels), labels)
+        policy = Policy(matrix, labels, learnt, shares)
+    values = policy.shift(values)
+    cells = check_rows(policy.cells(proba if X is None else X, row_costs), len(values))
+    index = policy.decide(values, cells)
+    if capacity is not None:
+        index = within_capacity(policy, values, cells, index, capacity)
+    return label_array(matrix.decisions)[index]

@@ -39,6 +39,11 @@ class HeldOut:
     evidence: Floats | None = None
     rows: Floats | None = None
 
+    @property
+    def cases(self) -> Floats:
+        """How many independent, equal cases each class's rows are worth."""
+        return self.counts.sum(axis=0) if self.evidence is None else self.evidence
+
     def lacks(self, columns: Iterable[str]) -> list[str]:
         """List those of the costs' `columns` without which these rows cannot be priced."""
         return [x for x in columns if x not in self.amounts and self.row_costs is None]

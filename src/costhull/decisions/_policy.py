@@ -10,7 +10,6 @@ import numpy as np
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
-from costhull.decisions._confidence import independent_cases
 from costhull.decisions._constraint import ConstraintResult
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import least_cost
@@ -125,5 +124,5 @@ class Policy:
         means = (counts * paid).sum(axis=0) / counts.sum(axis=0).clip(1e-300)
         # Rivals have the same rows of each class, so only the spread within a class counts.
         spreads = (counts * (paid - means) ** 2).sum(axis=0) / total
-        variance = spreads @ (shares / independent_cases(held_out).clip(1e-300))
+        variance = spreads @ (shares / held_out.cases.clip(1e-300))
         return float(shares @ means), float(np.sqrt(variance))

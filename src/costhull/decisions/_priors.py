@@ -34,12 +34,9 @@ def check_priors(priors: Any, classes: Sequence[Label], name: str = "priors") ->
             raise InputError(
                 Keyword(name), f" names {listing(unknown)}, but the classes are {listing(classes)}."
             )
-        if len(found) < len(classes) - 1:
-            raise InputError(
-                Keyword(name), f" must give a share for each class: {listing(classes)}."
-            )
-        shares = np.full(len(classes), max(0.0, 1 - given.sum()))
-        shares[np.array(found, dtype=int)] = given
+        if len(found) >= len(classes) - 1:
+            shares = np.full(len(classes), max(0.0, 1 - given.sum()))
+            shares[np.array(found, dtype=int)] = given
     if shares.shape != (len(classes),):
         raise InputError(Keyword(name), f" must give a share for each class: {listing(classes)}.")
     if not (shares >= 0).all() or not abs(shares.sum() - 1) <= 1e-6:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from costhull._types import Floats, Ints
-from costhull.decisions._confidence import independent_cases
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs
 from costhull.decisions._policy import Policy
@@ -76,7 +75,7 @@ class _Noise:
         self.held_out, self.cells, self.z = held_out, cells, z
         totals = held_out.counts.sum(axis=0)
         # Rows that are worth fewer independent cases than their weight are that much noisier.
-        cases = independent_cases(held_out)
+        cases = held_out.cases
         self.weights = np.sqrt(np.divide(totals, cases, out=np.ones(len(cases)), where=cases > 0))
         if policy.priors is not None:
             self.weights *= prior_weights(totals, policy.priors)

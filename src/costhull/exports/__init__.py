@@ -1,5 +1,8 @@
-"""A tree's rules in forms that run, or can be read, without costhull."""
+"""A tree's rules in forms that run, or can be read, without costhull.
 
-from costhull.exports._export import check_format, export, format_of
+The names in `__init__.pyi` load on first use, so that help can list the formats without NumPy.
+"""
 
-__all__ = ["check_format", "export", "format_of"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

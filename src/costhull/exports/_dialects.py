@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from costhull._errors import InputError, quote
 from costhull._types import Label
+from costhull.exports._exact import digits
 from costhull.output import UNPRINTABLE
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -85,7 +86,7 @@ class Dialect:
 
     def number(self, value: float) -> str:
         """Write a float so that the engine reads back the very same one."""
-        return repr(value).removesuffix(".0")
+        return digits(value)
 
     def label(self, label: Label) -> str:
         """Write a decision in its own type."""
@@ -289,9 +290,9 @@ class SQLite(Dialect):
         # off, whereas one division of two exact numbers cannot.
         text = super().number(value)
         places = -int(Decimal(text).as_tuple().exponent)
-        digits = int(Decimal(text).scaleb(places))
-        if abs(digits) < 2**53 and 0 <= places <= 18:
-            return text if places <= 4 else f"({digits} / 1e{places})"
+        whole = int(Decimal(text).scaleb(places))
+        if abs(whole) < 2**53 and 0 <= places <= 18:
+            return text if places <= 4 else f"({whole} / 1e{places})"
         fraction, power = math.frexp(value)
         sign, shift = " * " if power > 53 else " / ", abs(power - 53)
         factors = [2**62] * (shift // 62) + [2 ** (shift % 62)]

@@ -1,11 +1,10 @@
 """The tree, down to its rules, for Graphviz."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Iterator
 
 from costhull.costs import format_number
-from costhull.exports._words import decision_parts
+from costhull.exports._exact import decision_parts
 from costhull.model import RuleModel
 from costhull.output import printable
 from costhull.tree import Choice, Condition, Rule, plain
@@ -59,19 +58,16 @@ def _branches(
 
 
 def _values(passing: Condition) -> list[str]:
-    kind, low, high = passing.feature.kind, passing.low, passing.high
-    extras = ["missing"] * passing.missing
+    kind, extras = passing.feature.kind, ["missing"] * passing.missing
     if kind == "category":
         extras += ["any other" if passing.feature.pooled else "new"] * passing.other
         present = ", ".join(map(plain, passing.categories))
     elif kind == "boolean":
-        present = ", ".join(str(x).lower() for x in (False, True) if low < x <= high)
-    elif low >= high:
+        present = ", ".join(str(x).lower() for x in passing.flags)
+    elif passing.low >= passing.high:
         present = ""
     else:
-        bounds = [
-            f"{s} {passing.spell(x)}" for s, x in ((">", low), ("≤", high)) if math.isfinite(x)
-        ]
+        bounds = [f"{sign.replace('<=', '≤')} {passing.spell(x)}" for sign, x in passing.bounds]
         present = " and ".join(bounds) or "any value"
     others = f"({'or ' * bool(present)}{' or '.join(extras)})" if extras else ""
     return [line for line in (present, others) if line]

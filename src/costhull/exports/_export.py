@@ -1,20 +1,10 @@
-"""Choosing the format of an export."""
-
-from pathlib import Path
+"""Checking that a model can be exported, and handing its rules to a format's writer."""
 
 from costhull._errors import InputError, listing, quote, warn
 from costhull.exports._dialects import DIALECTS
-from costhull.exports._dot import to_dot
-from costhull.exports._python import to_python
-from costhull.exports._sql import to_sql
-from costhull.exports._tables import to_csv, to_markdown
+from costhull.exports._formats import FORMATS
 from costhull.model import Classifier, require_fitted, require_rules
 from costhull.output import check_ending
-
-_WRITERS = {"python": to_python, "dot": to_dot, "csv": to_csv, "markdown": to_markdown}
-_FORMATS = ("sql", *_WRITERS)
-_SUFFIXES = {".sql": "sql", ".py": "python", ".dot": "dot", ".gv": "dot", ".csv": "csv"}
-_SUFFIXES |= {".md": "markdown"}
 
 
 def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
@@ -45,7 +35,7 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
             "transformed columns."
         )
     if fitted.on_row_costs:
-        if fitted.needs_row_costs and to in ("sql", "python"):
+        if fitted.needs_row_costs and FORMATS[to].runs:
             raise InputError(
                 "This model decides only with row_costs, which an export cannot take. Write the "
                 "costs as formulas of columns, or choose a cost matrix with with_costs."
@@ -54,22 +44,18 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
             "This model was fitted with row_costs, which an export cannot take, so it follows the "
             "cost matrix. To export costs that differ by row, write them as formulas of columns."
         )
-    return to_sql(ruleset, DIALECTS[dialect or "sqlite"]) if to == "sql" else _WRITERS[to](ruleset)
+    write = FORMATS[to].writer()
+    return write(ruleset) if dialect is None else write(ruleset, DIALECTS[dialect])
 
 
 def check_format(to: str, dialect: str | None, path: str | None = None) -> None:
     """Refuse a format or a dialect that there is not, and a `path` named for another format."""
-    if to not in _FORMATS:
-        raise InputError(f"Cannot export to {quote(to)}. Choose one of {listing(_FORMATS)}.")
+    if to not in FORMATS:
+        raise InputError(f"Cannot export to {quote(to)}. Choose one of {listing(FORMATS)}.")
     if dialect is not None and to != "sql":
         raise InputError(f"A dialect is for SQL, not for {quote(to)}. Leave it out.")
     if dialect not in (None, *DIALECTS):
         raise InputError(
             f"There is no SQL dialect {quote(dialect)}. Choose one of {listing(DIALECTS)}."
         )
-    check_ending(path, f"the {to} export", [end for end, name in _SUFFIXES.items() if name == to])
-
-
-def format_of(path: str) -> str | None:
-    """Return the format that a file's name implies, if any."""
-    return _SUFFIXES.get(Path(path).suffix.lower())
+    check_ending(path, f"the {to} export", FORMATS[to].endings)

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from costhull._types import Label
 from costhull.data.typing import MISSING_MARKS
-from costhull.exports._moments import last_moment
+from costhull.exports._exact import last_moment, native, terms
 from costhull.exports._spellings import FALSE, TRUE, doubtful_cells, largest_share, stored_forms
-from costhull.exports._terms import native, terms
 from costhull.model import RuleModel
 from costhull.tree import Choice, Condition, Feature
 
@@ -205,8 +204,7 @@ def _test(side: Condition) -> str:
         return f"{value} {'not ' * side.other}in {tuple(map(native, listed))!r}"
     sign, bound = (">", side.low) if side.low > -math.inf else ("<=", side.high)
     if feature.kind == "boolean":
-        passing = [flag for flag in (False, True) if side.low < flag <= side.high]
-        return f"{value} in {(*passing, *[None] * side.missing)!r}"
+        return f"{value} in {(*side.flags, *[None] * side.missing)!r}"
     if bound == math.inf and sign == ">":
         return f"{value} is None" if side.missing else "False"
     if bound == math.inf:

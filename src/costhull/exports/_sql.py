@@ -7,11 +7,10 @@ from functools import cache
 from costhull._errors import InputError, quote
 from costhull._types import Label
 from costhull.costs import spelling
-from costhull.exports._dialects import Dialect, case, chain, finished
-from costhull.exports._moments import last_moment
+from costhull.exports._dialects import DIALECTS, Dialect, case, chain, finished
+from costhull.exports._exact import last_moment, native, terms
 from costhull.exports._sql_categories import read_category
 from costhull.exports._sql_values import read_boolean, read_moment, read_number
-from costhull.exports._terms import native, terms
 from costhull.model import RuleModel
 from costhull.tree import Choice, Condition, Feature, Rule
 
@@ -23,7 +22,7 @@ _FLAT = 100
 _DEEPEST = 6
 
 
-def to_sql(ruleset: RuleModel, dialect: Dialect) -> str:
+def to_sql(ruleset: RuleModel, dialect: Dialect = DIALECTS["sqlite"]) -> str:
     """Return the expression. However deep the tree is, it stays within the engines' limits."""
     _check_names(ruleset, dialect)
     writer = _Writer(ruleset, dialect)
@@ -109,18 +108,11 @@ class _Writer:
         return f"({test} OR {value} IS NULL)" if condition.missing else test
 
     def _range(self, condition: Condition, value: str) -> str:
-        feature, low, high = condition.feature, condition.low, condition.high
-        if feature.kind == "boolean":
-            passing = [flag for flag in (0, 1) if low < flag <= high]
-            return (
-                f"{value} = {passing[0]}" if len(passing) == 1 else _ALWAYS if passing else _NEVER
-            )
-        tests = [
-            f"{value} {sign} {self._bound(feature, x)}"
-            for sign, x in ((">", low), ("<=", high))
-            if math.isfinite(x)
-        ]
-        return _NEVER if low >= high else " AND ".join(tests) or _ALWAYS
+        if condition.feature.kind == "boolean":
+            flags = condition.flags
+            return f"{value} = {flags[0]:d}" if len(flags) == 1 else _ALWAYS if flags else _NEVER
+        tests = [f"{value} {s} {self._bound(condition.feature, x)}" for s, x in condition.bounds]
+        return _NEVER if condition.low >= condition.high else " AND ".join(tests) or _ALWAYS
 
     def _bound(self, feature: Feature, bound: float) -> str:
         if feature.kind == "number":

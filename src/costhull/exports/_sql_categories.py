@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from costhull._types import Label
 from costhull.costs import loose_form, spelling
 from costhull.exports._dialects import Dialect, case
+from costhull.exports._exact import native
 from costhull.exports._spellings import (
     case_sets,
     decomposed,
@@ -19,7 +20,6 @@ from costhull.exports._spellings import (
     stored_forms,
 )
 from costhull.exports._sql_values import listed, refusal
-from costhull.exports._terms import native
 from costhull.tree import Condition, Feature
 
 # SQLite's parser takes few calls within calls.

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from costhull.costs import format_number
-from costhull.exports._words import decision_parts
+from costhull.exports._exact import decision_parts, digits
 from costhull.model import RuleModel
 from costhull.output import csv_rows, printable
 from costhull.tree import Choice, Rule, plain
@@ -30,7 +30,7 @@ def to_csv(ruleset: RuleModel) -> str:
         chosen = isinstance(rule.decision, Choice)
         decision = ", ".join(decision_parts(rule)) if chosen else rule.decision
         figures = [rule.rows, rule.expected_cost, *rule.proba.values(), *rule.counts.values()]
-        numbers = [None if x is None or rule.few else repr(x).removesuffix(".0") for x in figures]
+        numbers = [None if x is None or rule.few else digits(x) for x in figures]
         rows.append([rule.number, rule.when, *(x or None for x in _allowed(rule)), decision])
         rows[-1] += numbers
     cells = [[None if cell is None else _encodable(cell) for cell in row] for row in rows]

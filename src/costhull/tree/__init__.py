@@ -3,7 +3,7 @@
 from costhull.tree._amounts import Profile, amount_profiles
 from costhull.tree._binning import Binned, Bins, bin_table, check_size, settle
 from costhull.tree._conditions import Condition, plain
-from costhull.tree._criteria import COST_BLIND, CRITERIA, Criterion, make_criterion
+from costhull.tree._criteria import COST_BLIND, Criterion, make_criterion
 from costhull.tree._edges import PROFILE_POINTS, EdgeSample, sorted_profile
 from costhull.tree._grouping import group_rows, weigh_classes
 from costhull.tree._growth import (
@@ -16,7 +16,6 @@ from costhull.tree._growth import (
     assemble,
     choose_unit,
     grow,
-    node_masses,
 )
 from costhull.tree._growth_kernel import NODE, Grower
 from costhull.tree._imitation import Lesson, imitate
@@ -51,7 +50,6 @@ from costhull.tree._synthetic import make_up_rows
 
 __all__ = [
     "COST_BLIND",
-    "CRITERIA",
     "ELSEWHERE",
     "IDENTIFIER_SHARE",
     "KINDS",
@@ -109,7 +107,6 @@ __all__ = [
     "make_pruning",
     "make_up_rows",
     "may_hold_identifiers",
-    "node_masses",
     "node_probabilities",
     "node_regrets",
     "plain",

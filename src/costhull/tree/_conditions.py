@@ -56,6 +56,16 @@ class Condition:
         passing = set(self.categories)
         return tuple(label for label in self.feature.categories if label not in passing)
 
+    @property
+    def flags(self) -> list[bool]:
+        """Which of false and true pass."""
+        return [flag for flag in (False, True) if self.low < flag <= self.high]
+
+    @property
+    def bounds(self) -> list[tuple[str, float]]:
+        """The finite bounds, each after its sign."""
+        return [(sign, x) for sign, x in ((">", self.low), ("<=", self.high)) if math.isfinite(x)]
+
     def narrowed(self, tree: Tree, node: int, left: bool) -> Self:
         """Add the requirement of one side of a split."""
         missing = self.missing and bool(tree.missing_left[node]) == left

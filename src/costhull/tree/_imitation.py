@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from costhull._types import Floats, Ints
+from costhull._types import Floats
 from costhull.costs import CostMatrix
 from costhull.tree._amounts import Profile
 from costhull.tree._binning import Bins
@@ -28,12 +28,9 @@ class Lesson:
 
     def node_mass(self, tree: Tree) -> Floats:
         """Sum `mass` in every node."""
-        return tree.sum_up(_leaf_sums(tree, tree.apply(self.codes), self.mass))
-
-
-def _leaf_sums(tree: Tree, leaves: Ints, values: Floats) -> Floats:
-    sums = [np.bincount(leaves, column, tree.n_nodes)[tree.leaves] for column in values.T]
-    return np.column_stack(sums).astype(np.float64)
+        leaves = tree.apply(self.codes)
+        sums = [np.bincount(leaves, column, tree.n_nodes)[tree.leaves] for column in self.mass.T]
+        return tree.sum_up(np.column_stack(sums))
 
 
 def imitate(

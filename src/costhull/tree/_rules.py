@@ -99,7 +99,9 @@ class Rule:
             return f"under {FEWEST_ROWS} rows"
         return f"{format_number(self.rows)} row{'s' * (self.rows != 1)}"
 
-    def _figures(self) -> str:
+    @property
+    def figures(self) -> str:
+        """The training rows and the expected cost in words."""
         if self.expected_cost is None or self.few:
             return self.size
         return f"{self.size}, expected cost {format_number(self.expected_cost, 3)}"
@@ -107,7 +109,7 @@ class Rule:
     def __str__(self) -> str:
         when = f"if {self.when}" if self.conditions else self.when
         indent = " " * len(str(self.number))
-        return f"{self.number}. {when}\n{indent}  -> {self.then}  ({self._figures()})"
+        return f"{self.number}. {when}\n{indent}  -> {self.then}  ({self.figures})"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the rule in JSON's types. `decision` is None where `choice` is not."""
@@ -128,16 +130,16 @@ class Rule:
         }
 
 
+@dataclass(frozen=True, repr=False)
 class Rules(Sequence[Rule]):
     """A tree's rules, from left to right. Every row meets exactly one. Print it to read them."""
+
+    _rules: list[Rule]
 
     FOOTNOTE = (
         "A category or a missing value that training did not show at a split goes the way that "
         "most training rows went."
     )
-
-    def __init__(self, rules: list[Rule]) -> None:
-        self._rules = rules
 
     @overload
     def __getitem__(self, index: int) -> Rule: ...
@@ -148,9 +150,6 @@ class Rules(Sequence[Rule]):
 
     def __len__(self) -> int:
         return len(self._rules)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rules) and self._rules == other._rules
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """Return the rules in JSON's types."""
@@ -167,13 +166,13 @@ class Rules(Sequence[Rule]):
             return "<tr>" + "".join(f"<{tag}{style}>{html.escape(str(c))}</{tag}>" for c in cells)
 
         lines = [line("th", "Rule", "When", "Decision", "Training rows")]
-        lines += [line("td", r.number, r.when, r.then, r._figures()) for r in self[:_MAX_SHOWN]]
+        lines += [line("td", r.number, r.when, r.then, r.figures) for r in self[:_MAX_SHOWN]]
         if len(self) > _MAX_SHOWN:
             lines.append(line("td", "", f"and {len(self) - _MAX_SHOWN:,} more; print them all"))
         return f"<table>{'</tr>'.join(lines)}</tr></table>"
 
 
-def paths(
+def _paths(
     tree: Tree, schema: Schema, ends: set[int]
 ) -> Iterator[tuple[int, tuple[Condition, ...]]]:
     """Yield each node of `ends`, from left to right, with its path's merged conditions."""
@@ -197,7 +196,7 @@ def list_rules(
     mass, costs = in_use(expected_rows(tree, proba), policy), policy.true_costs
     few = are_few(tree.rows)
     rules: list[Rule] = []
-    for node, conditions in paths(tree, schema, set(labelling.rule_nodes.tolist())):
+    for node, conditions in _paths(tree, schema, set(labelling.rule_nodes.tolist())):
         total, index = mass[node].sum(), labelling.decision[node]
         shares = mass[node] / total if total > 0 else labelling.proba[node]
         by_amount = labelling.by_amount

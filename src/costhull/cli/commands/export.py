@@ -9,6 +9,7 @@ from costhull._errors import InputError
 from costhull.cli._app import App
 from costhull.cli._console import note, say
 from costhull.cli._options import Costs, PriorsOption, Text, option
+from costhull.exports import FORMAT_NAMES
 
 
 def register(app: App) -> None:
@@ -20,7 +21,7 @@ def export(
     costs: Costs,
     to: Annotated[
         Text,
-        option("--to", "FORMAT", "sql, python, dot, csv or markdown, unless --out's ending says."),
+        option("--to", "FORMAT", f"{FORMAT_NAMES}, unless --out's ending says."),
     ] = None,
     dialect: Annotated[
         Text, option("--dialect", "NAME", "For SQL: sqlite (the default), postgresql or duckdb.")
@@ -38,7 +39,7 @@ def export(
     from costhull.output import atomic_write, refuse_overwrite
 
     if to is None and (to := format_of(out or "")) is None:
-        raise InputError("Say what to write: --to sql, python, dot, csv or markdown.")
+        raise InputError(f"Say what to write: --to {FORMAT_NAMES}.")
     check_format(to, dialect, out)
     refuse_overwrite([out], [model, costs.costs])
     fitted = costhull.load(model)

@@ -1,0 +1,9 @@
+from ._dot import to_dot as to_dot
+from ._export import check_format as check_format
+from ._export import export as export
+from ._formats import FORMAT_NAMES as FORMAT_NAMES
+from ._formats import format_of as format_of
+from ._python import to_python as to_python
+from ._sql import to_sql as to_sql
+from ._tables import to_csv as to_csv
+from ._tables import to_markdown as to_markdown

@@ -1,0 +1,31 @@
+"""The formats of export. The command's choices, endings and help all follow from these."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from costhull import exports
+
+
+class Format(NamedTuple):
+    """`writer` fetches the function from a `RuleModel` to text, and `runs` if that text decides."""
+
+    writer: Callable[[], Callable[..., str]]
+    endings: tuple[str, ...]
+    runs: bool = False
+
+
+FORMATS = {
+    "sql": Format(lambda: exports.to_sql, (".sql",), runs=True),
+    "python": Format(lambda: exports.to_python, (".py",), runs=True),
+    "dot": Format(lambda: exports.to_dot, (".dot", ".gv")),
+    "csv": Format(lambda: exports.to_csv, (".csv",)),
+    "markdown": Format(lambda: exports.to_markdown, (".md",)),
+}
+FORMAT_NAMES = " or ".join(", ".join(FORMATS).rsplit(", ", 1))
+
+
+def format_of(path: str) -> str | None:
+    """Return the format that a file's name implies, if any."""
+    ending = Path(path).suffix.lower()
+    return next((name for name, known in FORMATS.items() if ending in known.endings), None)
