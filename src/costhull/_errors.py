@@ -1,8 +1,8 @@
 """What costhull says of its input: notices, and the one error and one warning that carry them."""
 
+import inspect
 import os
 import re
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -99,8 +99,8 @@ class CostHullWarning(_Noticed, UserWarning):
 
 def warn(*parts: str | Keyword, **more: Any) -> None:
     """Issue a Notice as a CostHullWarning that points at the first caller outside costhull."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(CostHullWarning(*parts, **more), stacklevel=level)
 

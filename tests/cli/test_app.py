@@ -54,7 +54,7 @@ def test_an_option_with_too_few_values_says_how_many_it_takes(run):
     ],
 )
 def test_errors_become_a_line_and_a_status(run, error, status, message):
-    @run.app.command()
+    @run.app.add
     def fail():
         raise error
 
@@ -62,7 +62,7 @@ def test_errors_become_a_line_and_a_status(run, error, status, message):
 
 
 def test_each_warning_goes_once_to_standard_error(run):
-    @run.app.command()
+    @run.app.add
     def doubt():
         for _ in track(range(3), "Working", 3):
             warn("[bold]odd[/bold]")
@@ -77,7 +77,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_it():
     script = (
         "import time, costhull.cli as c, costhull._progress as p\n"
         "app = c.build_app()\n"
-        "@app.command()\n"
+        "@app.add\n"
         "def slow():\n"
         "    for _ in p.track(range(600), 'Waiting [b]', 600): time.sleep(0.1)\n"
         "app(['slow'])"
@@ -117,7 +117,7 @@ def test_a_closed_pipe_ends_quietly(run):
 def test_c32_windows_expands_wildcards_only_in_lists_of_files(run, monkeypatch):
     seen = {}
 
-    @run.app.command()
+    @run.app.add
     def show(files: list[str], missing: str = "", out: str = ""):
         seen.update(files=list(files), missing=missing, out=out)
 

@@ -1,12 +1,15 @@
 """Excel, Parquet and JSON Lines."""
 
+import gzip
 import json
 import re
 import zipfile
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -17,7 +20,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from costhull import InputError, read_costs, read_table
-from costhull.data.formats import read_batches
+from costhull.data.cells import Cells, read_text, text_frame
+from costhull.data.formats import _formats, read_batches
 from costhull.data.formats._excel_cells import with_clocks
 from costhull.data.formats._pairing import check_pairing
 from costhull.data.formats._slices import list_slices
@@ -324,3 +328,23 @@ def test_a_type_of_pandas_own_passes_through_to_parquet_only(tmp_path):
         write_table(table.written(), tmp_path / "b.csv")
     write_table(table.written(), tmp_path / "b.parquet")
     assert pd.read_parquet(tmp_path / "b.parquet").equals(months)
+
+
+def test_a_format_is_one_module_and_one_line(tmp_path, monkeypatch):
+    def read(source, options):
+        rows = [x.split(":") for x in read_text(source, options.encoding).decode().split()[1:]]
+        yield Cells(text_frame(rows, ["n", "y"]), np.arange(len(rows)) + 2)
+
+    colons = SimpleNamespace(read=read, fits=lambda source, _: source.head.startswith(b"COLONS"))
+    monkeypatch.setattr(_formats, "FORMATS", {"colons": colons} | _formats.FORMATS)
+    (path := tmp_path / "a.gz").write_bytes(gzip.compress(b"COLONS\n$1,200:p\nn/a:q\n"))
+    for format in (None, "colons"):
+        assert read_table(path, format=format).frame.rows() == [(1200, "p"), (None, "q")]
+    assert next(read_batches(path, types={"n": "number"})).units == {"n": "$"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_web_page_is_refused_whatever_its_name(tmp_path, encoding):
+    (path := tmp_path / "a.arff").write_text("\n <!DOCTYPE html>\n<p>Not found</p>", encoding)
+    with pytest.raises(InputError, match="web page"):
+        read_table(path)

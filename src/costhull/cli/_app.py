@@ -1,26 +1,32 @@
-"""The application: finding the commands, and sharing groups of options between them."""
+"""The application: listing the commands, and sharing groups of options between them."""
 
 import dataclasses
 import functools
 import glob
 import inspect
 import os
-import pkgutil
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 import costhull
-from costhull.cli import commands
 from costhull.cli._console import session
-
-F = TypeVar("F", bound=Callable[..., Any])
+from costhull.cli.commands import (
+    compare,
+    costs,
+    demo,
+    evaluate,
+    export,
+    fit,
+    predict,
+    study,
+    tune_costs,
+)
 
 # The order of the commands in the help. Any others follow, by name.
 _FIRST = ("demo", "fit", "predict", "evaluate", "costs")
@@ -44,23 +50,24 @@ class App(typer.Typer):
             **settings,
         )
 
-    def command(self, name: str | None = None, **settings: Any) -> Callable[[F], F]:
-        add = super().command(name, cls=_Command, **settings)
-
-        def decorate(function: F) -> F:
-            add(_with_groups(function))
-            return function
-
-        return decorate
+    def add(self, *commands: Callable[..., None]) -> None:
+        """Add commands, each by its function's name with dashes."""
+        for function in commands:
+            self.command(cls=_Command)(_with_groups(function))
 
 
 def build_app() -> App:
-    """Return the application with every command in `commands/`."""
+    """Return the application, with every command."""
     app = App(help="The cheapest decisions from a table and a cost matrix.")
     app.callback()(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        if not module.name.startswith("_"):
-            import_module(f"{commands.__name__}.{module.name}").register(app)
+    app.add(demo.demo, fit.fit, predict.predict, evaluate.evaluate, compare.compare)
+    app.add(export.export, tune_costs.tune_costs)
+    group = App(help="Start a cost file, or explain, check or convert one.")
+    group.add(costs.template, costs.explain, costs.check, costs.convert)
+    app.add_typer(group, name="costs")
+    group = App(help="Rerun a paper's experiments, on its tables or on your own.")
+    group.add(study.methods, study.training_costs)
+    app.add_typer(group, name="study")
     return app
 
 

@@ -2,16 +2,15 @@
 
 import re
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from costhull._errors import CostHullWarning, InputError, listing, quote
-from costhull._types import Floats, Label
+from costhull._types import Floats
 from costhull.cli._drift import check_drift
-from costhull.cli._flags import cost_file_flags
 from costhull.cli._loading import (
     declaring_table,
     load_costs,
@@ -22,10 +21,7 @@ from costhull.cli._loading import (
 from costhull.cli._models import features, is_model_file, model_types
 from costhull.cli._options import Columns, Costs, Reading, Texts
 from costhull.costs import CostMatrix, positive_of, read_range
-from costhull.data.cells import Options
-from costhull.data.cost_files import as_column, read_cost_ranges
 from costhull.data.formats import (
-    Table,
     confusion_columns,
     confusion_types,
     read_confusions,
@@ -97,7 +93,9 @@ def load_contestants(
             table = read_table(tables[0], types=types, **reading.keywords())
             matrices = read_confusions(table, roles)
             classes = list(next(iter(matrices.values())).classes)
-            return Contestants(matrices, require_costs(_ranged_costs(costs, classes)))
+            return Contestants(
+                matrices, require_costs(load_costs(costs, classes=classes, ranges=True))
+            )
     return _predictions(tables[0], columns, costs, reading, baseline, positive)
 
 
@@ -117,30 +115,6 @@ def ranged_priors(values: Texts) -> dict[str, Any] | None:
     return shares | ranges or None
 
 
-def _ranged_costs(
-    options: Costs, classes: list[Label], base: CostMatrix | None = None, table: Table | None = None
-) -> CostMatrix | None:
-    cells = [as_column(word) if at % 3 == 2 else word for at, word in enumerate(options.cost or ())]
-    options = replace(options, cost=cells)
-    if options.costs is not None:
-        how = (
-            options.costs_sheet,
-            options.costs_delimiter,
-            options.costs_decimal,
-            options.costs_encoding,
-        )
-        with cost_file_flags():
-            ranged = read_cost_ranges(options.costs, Options(options.costs_format, *how), classes)
-        if ranged is not None:
-            base, options = (
-                ranged.adjust(-1 if options.benefits else 1),
-                replace(options, costs=None),
-            )
-            if not cells:
-                return base
-    return load_costs(options, table=table, classes=classes, base=base)
-
-
 def _saved_models(
     paths: list[str],
     table: str,
@@ -158,7 +132,8 @@ def _saved_models(
     agreed = all(model.costs_ == first.costs_ for model in models.values())
     declaring = declaring_table(table, columns.target, costs, reading)
     base = first.costs_ if agreed else None
-    matrix = _ranged_costs(costs, first.classes_.tolist(), base, declaring)
+    classes = first.classes_.tolist()
+    matrix = load_costs(costs, table=declaring, classes=classes, base=base, ranges=True)
     if matrix is None and not agreed:
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
     types = _amounts(matrix) | _shared_types(models)
@@ -204,7 +179,7 @@ def _predictions(
 ) -> Contestants:
     rows = load_rows(path, columns, reading, baseline=baseline)
     classes = rows.classes
-    matrix = require_costs(_ranged_costs(costs, classes)).match(classes)
+    matrix = require_costs(load_costs(costs, classes=classes, ranges=True)).match(classes)
     names = [name for name in rows.X.columns if name not in _amounts(matrix)]
     names += [] if baseline is None else [baseline]
     models = read_predictions(rows.table, names, matrix.classes, matrix.decisions)

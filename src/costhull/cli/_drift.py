@@ -25,7 +25,7 @@ _MOST_EXAMPLES = 1000
 
 def with_units(model: CostClassifier, table: Table) -> CostClassifier:
     """Return a fitted model that keeps the units that its training table was written with."""
-    return holding(model, require_fitted(model, "This").with_units(table._units))
+    return holding(model, require_fitted(model, "This").with_units(table.units))
 
 
 def check_drift(model: CostClassifier, table: Table) -> None:
@@ -74,7 +74,7 @@ class _Scale:
 
     def check(self, table: Table) -> None:
         name, trained = self.feature.name, self.feature.unit
-        unit = table._units.get(name)
+        unit = table.units.get(name)
         if unit and trained and not same_unit(unit, trained):
             raise table.error(
                 f"column {quote(name)} is in {quote(unit)}, but the model was "

@@ -12,7 +12,7 @@ def with_types(table: Table) -> pl.DataFrame:
     """Return the written columns, in the file's own types or else those that they were read as."""
     columns = []
     for written, read in zip(table.written(), table.frame, strict=False):
-        own = table._own_types.get(written.name)
+        own = table.own_types.get(written.name)
         if own is None:
             column = written if read.dtype == pl.String else read
         elif own == written.dtype:
@@ -39,7 +39,7 @@ def _with_every_digit(numbers: pl.Series, written: pl.Series) -> pl.Series:
 
 def empty_headers(table: Table, typed: bool) -> list[str]:
     """Return the columns that the table's header, if it has one, left without a name."""
-    names = [name for name in table._unnamed if name in table.frame.columns]
+    names = [name for name in table.unnamed if name in table.frame.columns]
     if len(names) == table.frame.width:
         return []
     if names and typed:
@@ -62,16 +62,16 @@ class Blanks:
 
         A remark stands in the first column, if that holds text.
         """
-        lines = np.concatenate([self.waiting, table._blank_lines])
-        within = lines <= max([0, *table.lines[-1:], *table._remarks])
+        lines = np.concatenate([self.waiting, table.blank_lines])
+        within = lines <= max([0, *table.lines[-1:], *table.remarks])
         lines, self.waiting = lines[within], lines[~within]
         if not len(lines):
             return frame
         self.count += len(lines)
-        self.name, self.first = table.name, self.first or f"{table._unit} {lines.min()}"
+        self.name, self.first = table.name, self.first or f"{table.line_unit} {lines.min()}"
         blanks = frame.clear(len(lines))
-        if table._remarks and frame.dtypes[0] == pl.String:
-            remarks = [table._remarks.get(line) for line in lines]
+        if table.remarks and frame.dtypes[0] == pl.String:
+            remarks = [table.remarks.get(line) for line in lines]
             blanks = blanks.with_columns(pl.Series(frame.columns[0], remarks, pl.String))
         return pl.concat([frame, blanks])[np.concatenate([table.lines, lines]).argsort()]
 

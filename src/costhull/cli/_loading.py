@@ -16,7 +16,8 @@ from costhull._types import Floats, Label
 from costhull.cli._flags import cost_file_flags, remedies
 from costhull.cli._options import Columns, Costs, Reading, Texts, comma_list, in_tuples
 from costhull.costs import CostMatrix
-from costhull.data.cost_files import inline_costs, read_costs
+from costhull.data.cells import Options
+from costhull.data.cost_files import inline_costs, read_cost_file
 from costhull.data.formats import Table, read_table
 from costhull.data.rows import TimeFolds
 from costhull.decisions import read_share
@@ -149,6 +150,7 @@ def load_costs(
     table: Table | None = None,
     classes: Sequence[Label] | None = None,
     base: CostMatrix | None = None,
+    ranges: bool = False,
 ) -> CostMatrix | None:
     """Return the costs that the options give, or None if they give none.
 
@@ -171,21 +173,24 @@ def load_costs(
         # C5.0's files need only the names; Weka's need an order, which must never be guessed.
         c50 = options.costs_format == "c50" or options.costs.lower().endswith(".costs")
         with cost_file_flags():
-            base = read_costs(
-                options.costs,
-                classes=ordered or (classes if c50 else None),
-                columns=None if table is None else table.frame.columns,
-                benefits=options.benefits,
-                format=options.costs_format,
-                sheet=options.costs_sheet,
-                delimiter=options.costs_delimiter,
-                decimal=options.costs_decimal,
-                encoding=options.costs_encoding,
+            saved = Options(
+                options.costs_format,
+                options.costs_sheet,
+                options.costs_delimiter,
+                options.costs_decimal,
+                options.costs_encoding,
+                ranges=ranges,
             )
+            named = ordered or (classes if c50 else None)
+            columns = None if table is None else table.frame.columns
+            base = read_cost_file(options.costs, saved, named, columns)
+        base = base.adjust(-1 if options.benefits else 1)
     if not options.cost:
         return base
     cells = in_tuples(options.cost, 3)
-    return inline_costs(cells, classes=ordered or classes, base=base, benefits=options.benefits)
+    return inline_costs(
+        cells, classes=ordered or classes, base=base, benefits=options.benefits, ranges=ranges
+    )
 
 
 def declaring_table(path: str, target: str | None, costs: Costs, reading: Reading) -> Table | None:

@@ -1,18 +1,12 @@
 """Cost matrices. Everywhere in costhull, rows are actual classes and columns are decisions."""
 
-from costhull.costs._amounts import costs_at, read_amounts
+from costhull.costs._amounts import costs_at, costs_for_rows, read_amounts, typical_costs
+from costhull.costs._forms import from_triples
 from costhull.costs._header_only import header_classes, is_heading
 from costhull.costs._labels import check_sorted, loose_form, match_labels, positive_of, spelling
-from costhull.costs._matrix import CostMatrix, as_costs
+from costhull.costs._matrix import CostMatrix, as_costs, fixed_values, square_values
 from costhull.costs._ranges import read_range
-from costhull.costs._row_costs import (
-    RowCosts,
-    RowCostsLike,
-    check_form,
-    costs_for_rows,
-    typical_costs,
-)
-from costhull.costs._values import fixed_values, square_values
+from costhull.costs._row_costs import RowCosts, RowCostsLike, check_form
 from costhull.costs._words import format_matrix, format_number
 
 __all__ = [
@@ -27,6 +21,7 @@ __all__ = [
     "fixed_values",
     "format_matrix",
     "format_number",
+    "from_triples",
     "header_classes",
     "is_heading",
     "loose_form",

@@ -1,4 +1,4 @@
-"""Reading the columns that a matrix's formulas name."""
+"""Each row's costs: from the columns that a matrix's formulas name, or as they are given."""
 
 from collections.abc import Mapping
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame, numeric_column
-from costhull._types import Floats, TableLike
-from costhull.costs._forms import name_cell
+from costhull._types import Floats, Ints, TableLike
+from costhull.costs._labels import name_cell
 from costhull.costs._matrix import CostMatrix
+from costhull.costs._row_costs import RowCosts, RowCostsLike, check_form
 
 
 def read_amounts(costs: CostMatrix, table: TableLike) -> Floats:
@@ -49,3 +50,38 @@ def costs_at(costs: CostMatrix, amounts: Floats) -> Floats:
     for amount, slope in zip(amounts.T, costs.slopes.values(), strict=True):
         cells += amount[:, None, None] * slope
     return cells
+
+
+def costs_for_rows(
+    costs: CostMatrix, X: TableLike = None, row_costs: RowCostsLike = None
+) -> Floats:
+    """Return the costs of X's rows: (classes, decisions), or with a first axis if they differ.
+
+    `row_costs` replaces them. An array (rows, classes, decisions) is in the order of `costs`.
+    """
+    if row_costs is None:
+        return costs_at(costs, read_amounts(costs, X)) if costs.slopes else costs.values
+    if isinstance(row_costs, RowCosts):
+        return row_costs._in_order(costs.classes, costs.decisions)
+    check_form(row_costs)
+    cells = np.asarray(row_costs, dtype=np.float64)
+    if cells.shape[1:] != costs.values.shape:
+        raise InputError(
+            f"row_costs has shape {cells.shape}. It must be (rows, {len(costs.classes)}, "
+            f"{len(costs.decisions)}): classes {listing(costs.classes)} by decisions "
+            f"{listing(costs.decisions)}. Or give the cells by label, with RowCosts."
+        )
+    if not np.isfinite(cells).all():
+        position = np.argwhere(~np.isfinite(cells))[0, 0]
+        raise InputError(f"row_costs is missing or infinite at position {position}. Fill it in.")
+    return cells
+
+
+def typical_costs(cells: Floats, codes: Ints, weights: Floats) -> Floats:
+    """Return the costs of each class's average row."""
+    if cells.ndim == 2:
+        return cells
+    typical = np.average(cells, axis=0, weights=weights)
+    for at in np.unique(codes[weights > 0]):
+        typical[at] = np.average(cells[codes == at, at], axis=0, weights=weights[codes == at])
+    return np.asarray(typical)

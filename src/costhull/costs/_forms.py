@@ -1,7 +1,7 @@
 """Turning the forms that `CostMatrix` accepts into labelled cells."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -13,7 +13,8 @@ from costhull._inputs import as_frame, is_missing
 from costhull._types import Floats, Label
 from costhull.costs._formula import Terms, parse_formula
 from costhull.costs._header_only import header_classes
-from costhull.costs._labels import loose_form, match_labels
+from costhull.costs._labels import loose_form, match_labels, name_cell
+from costhull.costs._row_costs import RowCosts
 
 Grid = tuple[Sequence[Sequence[Any]], Sequence[Label] | None, Sequence[Label] | None]
 
@@ -27,7 +28,7 @@ def to_grid(costs: Any) -> Grid:
         return _from_mapping(costs)
     if isinstance(costs, str) or hasattr(costs, "__fspath__"):
         raise InputError(f"costs is the text {quote(str(costs))}. Read a file with read_costs().")
-    if type(costs).__name__ == "RowCosts":
+    if isinstance(costs, RowCosts):
         raise InputError("A RowCosts goes to row_costs=. Give costs a matrix, or None.")
     if (frame := as_frame(costs)) is not None:
         return _from_frame(frame.columns, frame.rows(), getattr(costs, "index", None))
@@ -53,7 +54,7 @@ def _from_frame(columns: list[Any], rows: list[tuple[Any, ...]], index: Any) -> 
     for decided in _DECIDED:
         if sorted(names) == sorted(["actual", decided, "cost"]):
             order = [names.index(name) for name in ("actual", decided, "cost")]
-            return _from_triples([tuple(row[at] for at in order) for row in rows])
+            return _from_mapping(from_triples([row[at] for at in order] for row in rows))
     # pandas numbers the rows itself when the labels are in the first column.
     numbered = index is None or list(index) == list(range(len(rows)))
     corner = names[0] if names else ""
@@ -76,13 +77,14 @@ def _number(cell: Any) -> float:
     return float(cell or 0) if isinstance(cell, Real | Decimal | None) else math.nan
 
 
-def _from_triples(triples: list[tuple[Any, ...]]) -> Grid:
+def from_triples(triples: Iterable[Sequence[Any]]) -> dict[Label, dict[Label, Any]]:
+    """Gather each `(actual, decision, cost)` as `{actual: {decision: cost}}`."""
     costs: dict[Label, dict[Label, Any]] = {}
     for actual, decision, cost in triples:
         if decision in costs.setdefault(actual, {}):
             raise InputError(f"{name_cell(actual, decision)} is given twice. Keep one.")
         costs[actual][decision] = cost
-    return _from_mapping(costs)
+    return costs
 
 
 def check_labels(labels: Sequence[Label], count: int, kind: str) -> tuple[Label, ...]:
@@ -96,11 +98,6 @@ def check_labels(labels: Sequence[Label], count: int, kind: str) -> tuple[Label,
         twice = next(label for label in plain if plain.count(label) > 1)
         raise InputError(f"The costs list {quote(twice)} twice among their {kind}. Keep one.")
     return plain
-
-
-def name_cell(actual: Label, decision: Label) -> str:
-    """Start a sentence about one cell."""
-    return f"The cost of deciding {quote(decision)} when it is {quote(actual)}"
 
 
 def parse_cells(

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from costhull._errors import InputError, advice, listing, quote, warn
+from costhull._errors import InputError, Keyword, advice, listing, quote, warn
 from costhull._inputs import sort_labels
 from costhull._types import Label
 
@@ -96,8 +96,9 @@ def positive_of(labels: Sequence[Label], positive: Label | None, what: str) -> L
     (at,) = match_labels([positive], labels)
     if at is None or len(labels) != 2:
         raise InputError(
-            f"positive is {quote(positive)}, but it must be one of two classes, and the classes "
-            f"are {listing(labels)}."
+            Keyword("positive"),
+            f" is {quote(positive)}, but it must be one of two classes, and the classes are "
+            f"{listing(labels)}.",
         )
     return labels[at]
 
@@ -109,3 +110,8 @@ def check_sorted(labels: Sequence[Label]) -> None:
             f"The costs are a bare array, whose order may be that of {listing(labels)} or the "
             "sorted one. Label them: CostMatrix(costs, classes=[...])."
         )
+
+
+def name_cell(actual: Label, decision: Label) -> str:
+    """Start a sentence about one cell."""
+    return f"The cost of deciding {quote(decision)} when it is {quote(actual)}"

@@ -13,7 +13,6 @@ from costhull.costs._forms import check_labels, parse_cells, to_grid
 from costhull.costs._formula import format_formula, parse_formula
 from costhull.costs._irregularity import Irregularity, measure_irregularity
 from costhull.costs._labels import check_sorted, match_labels, typed_like
-from costhull.costs._values import fixed_values, square_values
 from costhull.costs._words import format_matrix, format_number
 
 
@@ -76,20 +75,7 @@ class CostMatrix:
         names = tuple(
             n if at is None else row_labels[at] for n, at in zip(names, hits, strict=True)
         )
-        self._fill(row_labels, names, *parse_cells(cells, row_labels, names), classes is not None)
-
-    def _fill(
-        self,
-        classes: Sequence[Label],
-        decisions: Sequence[Label],
-        values: Floats,
-        slopes: Mapping[str, Floats],
-        labelled: bool,
-    ) -> Self:
-        slopes = {name: _frozen(slopes[name]) for name in sorted(slopes)}
-        self.__dict__.update(classes=tuple(classes), decisions=tuple(decisions), slopes=slopes)
-        self.__dict__.update(values=_frozen(values), labelled=labelled)
-        return self
+        _fill(self, row_labels, names, *parse_cells(cells, row_labels, names), classes is not None)
 
     def _map(
         self,
@@ -98,7 +84,8 @@ class CostMatrix:
         decisions: Sequence[Label] | None = None,
     ) -> "CostMatrix":
         """Apply a linear change to the constants and to every column's coefficients."""
-        return object.__new__(CostMatrix)._fill(
+        return _fill(
+            object.__new__(CostMatrix),
             self.classes if classes is None else classes,
             self.decisions if decisions is None else decisions,
             change(self.values),
@@ -260,11 +247,10 @@ class CostMatrix:
 
     def standardise(self) -> "CostMatrix":
         """Positivate, then scale the cells to sum 1."""
-        positive = self.positivate()
-        total = positive.values.sum()
-        if total == 0:
+        positive = self.positivate().values
+        if not positive.any():
             raise InputError("These costs cannot be standardised: every cell is the same.")
-        return positive._map(lambda values: values / total)
+        return self._map(lambda _: positive / positive.sum())
 
     def to_weights(self) -> dict[Label, float]:
         """Reduce to class weights that sum to 1: each class's mean extra cost of a mistake."""
@@ -279,7 +265,7 @@ class CostMatrix:
         factor = np.asarray(scale, dtype=np.float64).reshape(-1, 1)
         scaled = self._map(lambda values: values * factor)
         values = scaled.values + np.asarray(shift, dtype=np.float64)
-        return scaled._fill(self.classes, self.decisions, values, scaled.slopes, self.labelled)
+        return _fill(scaled, self.classes, self.decisions, values, scaled.slopes, self.labelled)
 
     # Showing it
 
@@ -317,10 +303,8 @@ class CostMatrix:
 
     def __getitem__(self, cell: tuple[Label, Label]) -> float | str:
         """Return `costs[actual, decision]`."""
-        (row,), (column,) = (
-            match_labels(cell[:1], self.classes),
-            match_labels(cell[1:], self.decisions),
-        )
+        (row,) = match_labels(cell[:1], self.classes)
+        (column,) = match_labels(cell[1:], self.decisions)
         if row is None or column is None:
             raise KeyError(cell)
         return self._cell(row, column)
@@ -340,6 +324,40 @@ def as_costs(costs: CostsLike, classes: Sequence[Label]) -> CostMatrix:
     if costs is None:
         return CostMatrix.zero_one(classes).match(classes)
     return (costs if isinstance(costs, CostMatrix) else CostMatrix(costs)).match(classes)
+
+
+def fixed_values(costs: CostMatrix, purpose: str) -> Floats:
+    """Return `values`, for a `purpose` that needs the same costs in every row."""
+    if costs.slopes:
+        raise InputError(
+            f"{purpose} needs one cost matrix, but these costs depend on "
+            f"{listing(costs.columns)}. Write the costs of a typical row as numbers."
+        )
+    return costs.values
+
+
+def square_values(costs: CostMatrix, purpose: str) -> Floats:
+    """Return the costs with columns in the rows' order, for a `purpose` that needs that."""
+    if set(costs.decisions) != set(costs.classes):
+        raise InputError(
+            f"{purpose} needs a square cost matrix, with one decision for each class. The "
+            f"classes are {listing(costs.classes)} and the decisions {listing(costs.decisions)}."
+        )
+    return fixed_values(costs, purpose)[:, [costs.decisions.index(x) for x in costs.classes]]
+
+
+def _fill(
+    costs: CostMatrix,
+    classes: Sequence[Label],
+    decisions: Sequence[Label],
+    values: Floats,
+    slopes: Mapping[str, Floats],
+    labelled: bool,
+) -> CostMatrix:
+    slopes = {name: _frozen(slopes[name]) for name in sorted(slopes)}
+    vars(costs).update(classes=tuple(classes), decisions=tuple(decisions), slopes=slopes)
+    vars(costs).update(values=_frozen(values), labelled=labelled)
+    return costs
 
 
 def _frozen(values: Floats) -> Floats:

@@ -1,17 +1,14 @@
 """Costs that are given row by row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, listing, quote
-from costhull._types import Floats, Ints, Label, TableLike
-from costhull.costs._amounts import costs_at, read_amounts
-from costhull.costs._forms import name_cell
-from costhull.costs._labels import match_labels
-from costhull.costs._matrix import CostMatrix
+from costhull._types import Floats, Label
+from costhull.costs._labels import match_labels, name_cell
 
 _FORM = "RowCosts({actual: {decision: a number, or one for each row}})"
 
@@ -37,9 +34,8 @@ class RowCosts:
     """
 
     def __init__(self, costs: Mapping[Label, Mapping[Label, ArrayLike]]) -> None:
-        if not isinstance(costs, Mapping) or not all(
-            isinstance(x, Mapping) for x in costs.values()
-        ):
+        rows = costs.values() if isinstance(costs, Mapping) else [None]
+        if not all(isinstance(row, Mapping) for row in rows):
             raise InputError(f"RowCosts takes a dict of dicts: {_FORM}.")
         self._cells = {
             actual: {decision: _column(actual, decision, x) for decision, x in row.items()}
@@ -76,10 +72,10 @@ class RowCosts:
     def __repr__(self) -> str:
         return f"<RowCosts of {self._n_rows:,} rows, for the classes {listing(self._cells)}>"
 
-    def _in_order_of(self, costs: CostMatrix) -> Floats:
-        cells, named = np.zeros((self._n_rows, *costs.values.shape)), list(self._cells)
-        for a, at in enumerate(match_labels(costs.classes, named)):
-            actual = costs.classes[a]
+    def _in_order(self, classes: Sequence[Label], decisions: Sequence[Label]) -> Floats:
+        cells, named = np.zeros((self._n_rows, len(classes), len(decisions))), list(self._cells)
+        for a, at in enumerate(match_labels(classes, named)):
+            actual = classes[a]
             if at is None:
                 raise InputError(
                     f"row_costs has nothing for the class {quote(actual)}; its classes are "
@@ -88,18 +84,18 @@ class RowCosts:
             row = self._cells[named[at]]
             given, columns = list(row), list(row.values())
             # A fold may lack a class, and so its decision.
-            if None in (known := match_labels(given, [*dict.fromkeys([*costs.decisions, *named])])):
+            if None in (known := match_labels(given, [*dict.fromkeys([*decisions, *named])])):
                 raise InputError(
                     f"row_costs names the decision {quote(given[known.index(None)])}, but the "
-                    f"decisions are {listing(costs.decisions)}. Correct the spelling, or add it "
+                    f"decisions are {listing(decisions)}. Correct the spelling, or add it "
                     "to costs=."
                 )
-            for d, found in enumerate(match_labels(costs.decisions, given)):
+            for d, found in enumerate(match_labels(decisions, given)):
                 if found is not None:
                     cells[:, a, d] = columns[found]
-                elif costs.decisions[d] != actual:
+                elif decisions[d] != actual:
                     raise InputError(
-                        f"{name_cell(actual, costs.decisions[d])} is missing from row_costs. Only "
+                        f"{name_cell(actual, decisions[d])} is missing from row_costs. Only "
                         "a right decision may be left out, and costs 0."
                     )
         return cells
@@ -127,38 +123,3 @@ def check_form(row_costs: RowCostsLike) -> None:
     """Refuse a plain dict, which cross-validation could not split."""
     if isinstance(row_costs, Mapping):
         raise InputError(f"row_costs is a dict. Wrap it: costhull.{_FORM}.")
-
-
-def costs_for_rows(
-    costs: CostMatrix, X: TableLike = None, row_costs: RowCostsLike = None
-) -> Floats:
-    """Return the costs of X's rows: (classes, decisions), or with a first axis if they differ.
-
-    `row_costs` replaces them. An array (rows, classes, decisions) is in the order of `costs`.
-    """
-    if row_costs is None:
-        return costs_at(costs, read_amounts(costs, X)) if costs.slopes else costs.values
-    if isinstance(row_costs, RowCosts):
-        return row_costs._in_order_of(costs)
-    check_form(row_costs)
-    cells = np.asarray(row_costs, dtype=np.float64)
-    if cells.shape[1:] != costs.values.shape:
-        raise InputError(
-            f"row_costs has shape {cells.shape}. It must be (rows, {len(costs.classes)}, "
-            f"{len(costs.decisions)}): classes {listing(costs.classes)} by decisions "
-            f"{listing(costs.decisions)}. Or give the cells by label, with RowCosts."
-        )
-    if not np.isfinite(cells).all():
-        position = np.argwhere(~np.isfinite(cells))[0, 0]
-        raise InputError(f"row_costs is missing or infinite at position {position}. Fill it in.")
-    return cells
-
-
-def typical_costs(cells: Floats, codes: Ints, weights: Floats) -> Floats:
-    """Return the costs of each class's average row."""
-    if cells.ndim == 2:
-        return cells
-    typical = np.average(cells, axis=0, weights=weights)
-    for at in np.unique(codes[weights > 0]):
-        typical[at] = np.average(cells[codes == at, at], axis=0, weights=weights[codes == at])
-    return np.asarray(typical)

@@ -1,1 +1,1 @@
-"""One module for each command, with a `register(app)`."""
+"""One module for each command."""

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from costhull.cli._app import App
 from costhull.cli._console import say, say_json
 from costhull.cli._options import (
     AsJson,
@@ -42,10 +41,6 @@ class Doubt:
     draws: Annotated[
         int, option("--draws", "N", "How many to draw.", _DOUBT, min=100, max=100_000)
     ] = 1000
-
-
-def register(app: App) -> None:
-    app.command()(compare)
 
 
 def compare(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull.cli._app import App
 from costhull.cli._console import note, say, say_json
 from costhull.cli._flags import flags
 from costhull.cli._options import (
@@ -32,13 +31,6 @@ _File = Annotated[
 ]
 _Out = Annotated[Text, option("--out", "FILE", "Write here, and not to standard output.")]
 _Table = Annotated[Text, option("--table", "TABLE", "The rows that the costs are meant for.")]
-
-
-def register(app: App) -> None:
-    group = App(help="Start a cost file, or explain, check or convert one.")
-    for command in (template, explain, check, convert):
-        group.command()(command)
-    app.add_typer(group, name="costs")
 
 
 def template(

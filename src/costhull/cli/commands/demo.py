@@ -4,7 +4,6 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from costhull.cli._app import App
 from costhull.cli._console import say
 from costhull.cli._learning import Learning
 from costhull.cli._options import Columns, Costs, Reading, option
@@ -20,10 +19,6 @@ Each row describes a sample of breast tissue (Wolberg, Street and Mangasarian, W
 Diagnostic Breast Cancer, CC BY 4.0). The costs are made up: a missed cancer costs 50, a false
 alarm 10, and a review by a specialist 2.
 """
-
-
-def register(app: App) -> None:
-    app.command()(demo)
 
 
 def demo(

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from costhull._errors import InputError
 from costhull._progress import track
-from costhull.cli._app import App
 from costhull.cli._console import say, say_json
 from costhull.cli._options import (
     AsJson,
@@ -27,10 +26,6 @@ from costhull.cli._reporting import ByOption, Report, ReportOption
 if TYPE_CHECKING:
     from costhull.cli._loading import Rows
     from costhull.evaluation import Summary
-
-
-def register(app: App) -> None:
-    app.command()(evaluate)
 
 
 def evaluate(

@@ -6,14 +6,9 @@ import typer
 
 import costhull
 from costhull._errors import InputError
-from costhull.cli._app import App
 from costhull.cli._console import note, say
 from costhull.cli._options import Costs, PriorsOption, Text, option
 from costhull.exports import FORMAT_NAMES
-
-
-def register(app: App) -> None:
-    app.command()(export)
 
 
 def export(

@@ -5,7 +5,6 @@ from typing import Annotated, Any, cast
 
 import costhull
 from costhull._errors import InputError, listing, warn
-from costhull.cli._app import App
 from costhull.cli._console import note, say, say_json
 from costhull.cli._flags import flags
 from costhull.cli._learning import Learning
@@ -25,10 +24,6 @@ from costhull.cli._options import (
     option,
 )
 from costhull.cli._reporting import ByOption, Report, ReportOption
-
-
-def register(app: App) -> None:
-    app.command()(fit)
 
 
 def fit(

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from costhull._errors import InputError, listing, quote
 from costhull._progress import track
-from costhull.cli._app import App
 from costhull.cli._options import (
     Costs,
     ModelArgument,
@@ -24,10 +23,6 @@ if TYPE_CHECKING:
 
     from costhull.cli._models import Job
     from costhull.data.formats import Table
-
-
-def register(app: App) -> None:
-    app.command()(predict)
 
 
 def predict(

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from costhull._errors import InputError, quote
-from costhull.cli._app import App
 from costhull.cli._console import note, say
 from costhull.cli._options import Columns, Reading, Seed, TargetOption, Text, Texts, option
 
@@ -31,13 +30,6 @@ _Jobs = Annotated[
         "--jobs", "N", "The processes to use; by default one a core, or 1 with --quick.", min=-1
     ),
 ]
-
-
-def register(app: App) -> None:
-    group = App(help="Rerun a paper's experiments, on its tables or on your own.")
-    group.command()(methods)
-    group.command("training-costs")(training_costs)
-    app.add_typer(group, name="study")
 
 
 def methods(

@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 from costhull._errors import InputError
-from costhull.cli._app import App
 from costhull.cli._console import note, say, say_json
 from costhull.cli._learning import Learning
 from costhull.cli._options import (
@@ -23,10 +22,6 @@ from costhull.cli._options import (
 from costhull.cli._reporting import Report, ReportOption
 
 _SEARCH = "The search"
-
-
-def register(app: App) -> None:
-    app.command("tune-costs")(tune_costs)
 
 
 def tune_costs(

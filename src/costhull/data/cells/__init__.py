@@ -1,12 +1,10 @@
 """A file's bytes and text, and the cells that a format's reader makes of them."""
 
 from costhull.data.cells._cells import (
-    FORMATS,
     GUARDED,
     KINDS,
     Cells,
     Options,
-    ReadOptions,
     Span,
     Types,
     bare,
@@ -44,7 +42,6 @@ from costhull.data.cells._text import preview, read_text, text_blocks
 __all__ = [
     "ABSENT",
     "CHUNK_BYTES",
-    "FORMATS",
     "GUARDED",
     "KINDS",
     "MAX_CATEGORIES",
@@ -54,7 +51,6 @@ __all__ = [
     "Cells",
     "InputFile",
     "Options",
-    "ReadOptions",
     "Span",
     "Types",
     "all_unquoted",

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TypedDict
 
 import numpy as np
 import polars as pl
@@ -15,7 +14,6 @@ from costhull._types import Floats, Ints
 from costhull.costs import loose_form
 from costhull.data.cells._quoting import unquoted
 
-FORMATS = ("csv", "excel", "parquet", "jsonl", "arff", "keel", "c50")
 KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
 
 GUARDED = r"""^'([-+=@])|^="([^"]*)"$"""
@@ -29,26 +27,13 @@ Types = Mapping[str, str | Sequence[str]]
 Span = tuple[int, int]
 
 
-class ReadOptions(TypedDict, total=False):
-    """The options of `read_table` that say how a file was saved."""
-
-    format: str | None
-    sheet: str | int | None
-    delimiter: str | None
-    decimal: str | None
-    encoding: str | None
-    header: int | None
-    date_order: str | None
-    missing: Sequence[str]
-    exact_labels: bool
-
-
 @dataclass
 class Options:
-    """`ReadOptions`, checked, and what else the caller says.
+    """The options of `read_table` that say how a file was saved, and what else the caller says.
 
     That is the columns that are `expected`, the `years` that columns of dates span (by the
-    `loose_form` of their names), and whether `every_row` must be accounted for, as in prediction.
+    `loose_form` of their names), whether `every_row` must be accounted for, as in prediction,
+    whether `batches` will do, and whether costs may be `ranges`.
     """
 
     format: str | None = None
@@ -63,6 +48,8 @@ class Options:
     expected: Sequence[str] = ()
     years: dict[str, Span] = field(default_factory=dict)
     every_row: bool = False
+    batches: bool = False
+    ranges: bool = False
 
     def years_of(self, column: str) -> Span | None:
         """Return the years that a column is said to span."""

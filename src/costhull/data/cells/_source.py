@@ -12,6 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -78,10 +79,11 @@ class InputFile:
         """The number of bytes on disk."""
         return self._stamp[0]
 
-    def head(self, size: int = 1 << 16) -> bytes:
-        """Return the first bytes."""
+    @cached_property
+    def head(self) -> bytes:
+        """The first 64 KB."""
         with self._open() as (file, _):
-            return file.read(size)
+            return file.read(1 << 16)
 
     def chunks(self, step: int | None = None) -> Iterator[bytes]:
         """Yield all the bytes, `step` at a time."""

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 
 from costhull._errors import InputError, advice
@@ -46,7 +47,11 @@ def read_text(source: InputFile, encoding: str | None, limit: int | None = None)
 
 def preview(source: InputFile, encoding: str | None) -> str:
     """Return the start of a file, decoded just well enough to tell its format."""
-    head = source.head()
+    return _roughly(source.head, encoding)
+
+
+@lru_cache(1)
+def _roughly(head: bytes, encoding: str | None) -> str:
     try:
         text = head.decode(encoding or _detect(head), errors="replace")
     except UnicodeError:

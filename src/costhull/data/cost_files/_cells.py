@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing
+from costhull.costs import read_range
 from costhull.data.cells import Cells, InputFile, Options
 from costhull.data.typing import MISSING_MARKS, Amounts, Habits, TextColumn, decimal_mark
 
@@ -17,11 +18,17 @@ Cell = float | str | None
 _IN_FORMULA = re.compile(r"`[^`]*+`|[^\W\d][\w.]*+|([$€£]?\.?\d[\d.,]*+(?:[eE][-+]?\d++)?%?)")
 
 
+def as_column(cell: str) -> str:
+    """Write a range as a column's name, in which form a CostMatrix carries it to `compare`."""
+    return cell if read_range(cell) is None else f"`{cell.strip()}`"
+
+
 def clean_cells(
     texts: Sequence[str], places: Cells, source: InputFile, options: Options
 ) -> list[Cell]:
     """Read all the cells of one file with one decimal mark. `places` says where each is."""
     texts = [text.strip().removeprefix("'").removeprefix("=") for text in texts]
+    texts = [*map(as_column, texts)] if options.ranges else texts
     distinct = pl.Series(list(dict.fromkeys(texts)), dtype=pl.String)
     formulas = set(distinct.filter(~Amounts(distinct).valid))
     pieces, rows = [], []

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Floats, Label
-from costhull.costs import CostMatrix, header_classes, is_heading, loose_form
+from costhull.costs import CostMatrix, from_triples, header_classes, is_heading, loose_form
 from costhull.data.cells import Cells, InputFile, Options, bare, check_cost_size
 from costhull.data.cost_files._cells import Cell, clean_cells
 from costhull.data.formats import Record, choose_delimiter, split_records
@@ -42,19 +42,6 @@ def matrix(costs: dict[Label, dict[Label, Cell]]) -> CostMatrix:
     """Make a matrix, if it is within the limit."""
     check_cost_size(1, max(len(costs), len({label for row in costs.values() for label in row})))
     return CostMatrix(costs)
-
-
-def from_triples(triples: Iterable[tuple[Label, Label, Cell]]) -> dict[Label, dict[Label, Cell]]:
-    """Gather cells as `{actual: {decision: cost}}`."""
-    costs: dict[Label, dict[Label, Cell]] = {}
-    for actual, decision, cost in triples:
-        if decision in costs.setdefault(actual, {}):
-            raise InputError(
-                f"The cost of deciding {quote(decision)} when it is {quote(actual)} is given "
-                "twice. Keep one."
-            )
-        costs[actual][decision] = cost
-    return costs
 
 
 def from_rows(

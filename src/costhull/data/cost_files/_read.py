@@ -9,7 +9,7 @@ from typing import Any
 
 from costhull._errors import InputError, Keyword, about, listing, quote
 from costhull._types import Label
-from costhull.costs import CostMatrix, match_labels
+from costhull.costs import CostMatrix, from_triples, match_labels
 from costhull.data.cells import (
     MAX_COST_BYTES,
     InputFile,
@@ -18,11 +18,11 @@ from costhull.data.cells import (
     check_cost_size,
     read_text,
 )
-from costhull.data.cost_files._cells import Cell
-from costhull.data.cost_files._grid import from_rows, from_triples, is_cost_sheet, matrix, text_rows
+from costhull.data.cost_files._cells import Cell, as_column
+from costhull.data.cost_files._grid import from_rows, is_cost_sheet, matrix, text_rows
 from costhull.data.cost_files._json import from_json
 from costhull.data.cost_files._tools import parse_c50, parse_weka
-from costhull.data.formats import binary_format, read_names, read_sheet, sibling
+from costhull.data.formats import find_format, read_names, read_sheet, sibling
 from costhull.output import PathLike
 
 COST_FORMATS = ("csv", "excel", "json", "weka", "weka-old", "c50")
@@ -58,16 +58,24 @@ def read_costs(
     sheet : a workbook's sheet, by name or by number from 1.
     delimiter, decimal, encoding : as for `read_table`.
     """
-    check_choice(Keyword("format"), format, COST_FORMATS)
     options = Options(format, sheet, delimiter, decimal, encoding)
+    return read_cost_file(source, options, classes, columns).adjust(-1 if benefits else 1)
+
+
+def read_cost_file(
+    source: PathLike,
+    options: Options,
+    classes: Sequence[Label] | None,
+    columns: Sequence[str] | None,
+) -> CostMatrix:
+    """Do as `read_costs`. With `options.ranges`, a cell may be a range, such as 2..8."""
+    check_choice(Keyword("format"), options.format, COST_FORMATS)
     if isinstance(source, str) and source.lstrip()[:1] == "[" and not os.path.lexists(source):
         with about(quote(source)):
-            costs = parse_weka(source, classes, columns)
-    else:
-        file = InputFile(source)
-        with file.naming():
-            costs = _read(file, options, classes, columns)
-    return costs.adjust(-1) if benefits else costs
+            return parse_weka(source, classes, columns)
+    file = InputFile(source)
+    with file.naming():
+        return _read(file, options, classes, columns)
 
 
 def _read(
@@ -76,7 +84,7 @@ def _read(
     classes: Sequence[Label] | None,
     columns: Sequence[str] | None,
 ) -> CostMatrix:
-    kind = options.format or binary_format(source)
+    kind = options.format or find_format(source, options, "parquet", "excel")
     if kind == "parquet":
         raise InputError("it is a Parquet file. Write costs as CSV, Excel or JSON.")
     if kind == "excel":
@@ -117,6 +125,7 @@ def inline_costs(
     classes: Sequence[Label] | None = None,
     base: CostMatrix | None = None,
     benefits: bool = False,
+    ranges: bool = False,
 ) -> CostMatrix:
     """Build a matrix from `(actual, decision, cost)`, or change those cells of `base`.
 
@@ -137,6 +146,7 @@ def inline_costs(
             actual if row is None else known[row],
             decision if column is None else known[column],
         )
+        value = as_column(value) if ranges else value
         cells.append((*names, f"-({value})" if benefits else value))
     given = from_triples(cells)
     rows: dict[Label, Any] = (

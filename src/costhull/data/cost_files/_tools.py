@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from costhull._errors import InputError, advice, listing, quote, warn
 from costhull._types import Label
-from costhull.costs import CostMatrix, match_labels
+from costhull.costs import CostMatrix, from_triples, match_labels
 from costhull.data.cells import InputFile, check_cost_size
 from costhull.data.cost_files._cells import Cell
-from costhull.data.cost_files._grid import from_triples, matrix
+from costhull.data.cost_files._grid import matrix
 from costhull.data.formats import entries, parse_json
 
 # Weka passes over this comment, in which our own files say whose rows they hold.

@@ -5,7 +5,7 @@ from costhull.data.formats._c50_names import entries
 from costhull.data.formats._confusions import confusion_columns, confusion_types, read_confusions
 from costhull.data.formats._delimited import choose_delimiter
 from costhull.data.formats._excel import read_sheet
-from costhull.data.formats._formats import binary_format, is_workbook
+from costhull.data.formats._formats import find_format, is_workbook
 from costhull.data.formats._json import parse_json
 from costhull.data.formats._pairing import check_pairing
 from costhull.data.formats._predictions import read_predictions
@@ -18,13 +18,13 @@ __all__ = [
     "Record",
     "Slice",
     "Table",
-    "binary_format",
     "check_pairing",
     "check_same_types",
     "choose_delimiter",
     "confusion_columns",
     "confusion_types",
     "entries",
+    "find_format",
     "is_workbook",
     "list_slices",
     "parse_json",

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from costhull._errors import InputError, advice, quote
-from costhull.data.cells import Cells, InputFile, Options, check_columns, read_text
+from costhull.data.cells import Cells, InputFile, Options, check_columns, preview, read_text
 from costhull.data.formats._arff_rows import read_rows, tokens, unquote
 from costhull.data.formats._declared import Attribute, check_attributes, convert, declared_values
 from costhull.data.typing import date_pattern
 
+_DECLARATION = re.compile(r"(?i)(?:\s*+%[^\n]*+)*+\s*+@(relation|attribute)\b")
 _DATA = re.compile(rb"(?im)^[ \t]*@data\b")
 _DEFAULT_DATE = "yyyy-MM-dd'T'HH:mm:ss"
 
@@ -23,7 +24,12 @@ def split_at_data(text: bytes) -> tuple[list[str], bytes]:
     return text[: found.start()].decode().split("\n")[:-1], text[found.end() :]
 
 
-def read_arff(source: InputFile, options: Options) -> Iterator[Cells]:
+def fits(source: InputFile, options: Options) -> bool:
+    """Tell a file that starts by declaring attributes."""
+    return source.suffix == ".arff" or bool(_DECLARATION.match(preview(source, options.encoding)))
+
+
+def read(source: InputFile, options: Options) -> Iterator[Cells]:
     """Yield the rows, with the last attribute as the target if it can hold classes."""
     head, data = split_at_data(read_text(source, options.encoding))
     attributes = _attributes(head)

@@ -34,7 +34,19 @@ def read_names(path: Path, encoding: str | None) -> Names:
         return parse_names(read_text(source, encoding, limit=MAX_LINE_BYTES).decode())
 
 
-def read_c50(source: InputFile, options: Options) -> Iterator[Cells]:
+def fits(source: InputFile, options: Options) -> bool:
+    """Tell data that has a .names file. That of many public tables is only prose."""
+    if source.suffix not in (".data", ".test", ".cases") or not (path := sibling(source, ".names")):
+        return False
+    try:
+        read_names(path, options.encoding)
+    except InputError as error:
+        source.note("read as CSV, since its .names file is not C5.0's. ", error.notice)
+        return False
+    return True
+
+
+def read(source: InputFile, options: Options) -> Iterator[Cells]:
     """Yield the cases, with the declared target, weights and unused attributes."""
     if (path := sibling(source, ".names")) is None:
         raise InputError("C5.0 data needs a .names file with the same stem. Put it beside this.")

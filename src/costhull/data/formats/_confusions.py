@@ -6,6 +6,7 @@ import polars as pl
 
 from costhull._errors import InputError, listing, quote, warn
 from costhull.costs import loose_form
+from costhull.data.cells import first_true
 from costhull.data.formats._table import Table
 from costhull.metrics import Confusion
 
@@ -53,22 +54,15 @@ def read_confusions(table: Table, roles: dict[str, str]) -> dict[str, Confusion]
     keys = [name for role, name in roles.items() if role != "count"]
     for name in keys + counts:
         column = frame[name]
-        bad = (
-            column.is_null()
-            if name in keys
-            else ~(column.is_finite() & (column >= 0)).fill_null(False)
-        )
-        if bad.any():
+        good = column.is_not_null() if name in keys else column.is_finite() & (column >= 0)
+        if (bad := ~good.fill_null(False)).any():
             need = "a label" if name in keys else "a count of 0 or more"
-            where = table.where(int(bad.arg_true()[0]))
-            raise InputError(f"{table.name}, {where}: {quote(name)} needs {need}. Fill it in.")
+            raise table.error(f"{quote(name)} needs {need}. Fill it in.", row=first_true(bad))
     again = ~frame.select(pl.struct(keys).is_first_distinct()).to_series()
     if again.any():
-        row = int(again.arg_true()[0])
-        raise InputError(
-            f"{table.name}, {table.where(row)}: {listing(frame[keys].row(row))} is given twice. "
-            "Keep one line, or give each matrix its own name."
-        )
+        row = first_true(again)
+        twice = f"{listing(frame[keys].row(row))} is given twice. "
+        raise table.error(twice, "Keep one line, or give each matrix its own name.", row=row)
     cells: dict[str, dict[tuple[str, str], float]] = {}
     for line in frame.iter_rows(named=True):
         made = {line[roles["predicted"]]: line[counts[0]]} if long else {x: line[x] for x in counts}

@@ -43,7 +43,12 @@ class Delimiting:
     marks: Mapping[str, str]
 
 
-def read_delimited(source: InputFile, options: Options) -> Iterator[Cells]:
+def fits(source: InputFile, options: Options) -> bool:
+    """Take any file, as the last resort."""
+    return True
+
+
+def read(source: InputFile, options: Options) -> Iterator[Cells]:
     """Yield the cells as text; always at least one batch."""
     blocks = text_blocks(source, options.encoding)
     layout = find_layout(next(blocks, b""), source, options)

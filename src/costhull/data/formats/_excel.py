@@ -39,7 +39,12 @@ _EARLY = r"^(1899|1900|1904)-[0-9-]{5} [0-9:.]+$"
 Wanted = Callable[[str, set[str]], bool]
 
 
-def read_excel(source: InputFile, options: Options) -> Iterator[Cells]:
+def fits(source: InputFile, options: Options) -> bool:
+    """Tell a workbook, zipped or of the older kind."""
+    return source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read(source: InputFile, options: Options) -> Iterator[Cells]:
     """Yield one sheet's cells as text."""
     expected = {name.casefold() for name in options.expected}
     grid = read_sheet(source, options, lambda _, cells: bool(expected) and expected <= cells)

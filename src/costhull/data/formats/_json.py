@@ -1,6 +1,7 @@
 """JSON Lines, and a JSON list of objects."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +10,15 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, quote
-from costhull.data.cells import Cells, InputFile, Options, check_cells, check_names, read_text
+from costhull.data.cells import (
+    Cells,
+    InputFile,
+    Options,
+    check_cells,
+    check_names,
+    preview,
+    read_text,
+)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -56,7 +65,13 @@ def parse_json(text: str, first_line: int = 1, number: type[str] = str) -> Any:
     raise InputError(f"line {first_line} is not valid JSON ({reason}). Correct it.")
 
 
-def read_jsonl(source: InputFile, options: Options) -> Iterator[Cells]:
+def fits(source: InputFile, options: Options) -> bool:
+    """Tell a file that starts with an object, or with a list of them."""
+    start = re.match(r'\s*+(\[\s*+)?\{\s*+("|\})', preview(source, options.encoding))
+    return bool(start) or source.suffix in (".jsonl", ".ndjson")
+
+
+def read(source: InputFile, options: Options) -> Iterator[Cells]:
     """Yield the objects' values as text. An object within one gives columns such as `a.b`."""
     text = read_text(source, options.encoding).decode()
     rows: Iterator[tuple[int, Any]]
@@ -64,10 +79,8 @@ def read_jsonl(source: InputFile, options: Options) -> Iterator[Cells]:
         unit, rows = "item", enumerate(parse_json(text, 1, _Number), start=1)
     else:
         numbered = enumerate(text.split("\n"), start=1)
-        unit, rows = (
-            "line",
-            ((at, parse_json(line, at, _Number)) for at, line in numbered if line.strip()),
-        )
+        unit = "line"
+        rows = ((at, parse_json(line, at, _Number)) for at, line in numbered if line.strip())
     columns: dict[str, list[str | bool | None]] = {}
     lines: list[int] = []
     for line, row in rows:

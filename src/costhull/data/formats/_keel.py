@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from costhull._errors import InputError, listing, quote
-from costhull.data.cells import Cells, InputFile, Options, first_true, read_text
-from costhull.data.formats._arff import split_at_data
+from costhull.data.cells import Cells, InputFile, Options, first_true, preview, read_text
+from costhull.data.formats import _arff
 from costhull.data.formats._declared import (
     Attribute,
     check_attributes,
@@ -23,9 +23,15 @@ _ATTRIBUTE = re.compile(
 )
 
 
-def read_keel(source: InputFile, options: Options) -> Iterator[Cells]:
+def fits(source: InputFile, options: Options) -> bool:
+    """Tell KEEL's files from ARFF, on which they are modelled."""
+    has_roles = re.search(r"(?im)^[ \t]*+@(inputs?|outputs?)\b", preview(source, options.encoding))
+    return bool(has_roles or source.suffix == ".dat") and _arff.fits(source, options)
+
+
+def read(source: InputFile, options: Options) -> Iterator[Cells]:
     """Yield the rows, with the output as the target, and unlisted attributes ignored."""
-    head, data = split_at_data(read_text(source, options.encoding))
+    head, data = _arff.split_at_data(read_text(source, options.encoding))
     attributes, ranges, roles = _declarations(head)
     names = [attribute.name for attribute in attributes]
     inputs, outputs = _roles(names, roles)

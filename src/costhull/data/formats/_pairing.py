@@ -32,7 +32,7 @@ def check_pairing(table: Table, beside: Table, start: int) -> None:
 def _named(frame: pl.DataFrame, table: Table) -> list[pl.Series]:
     unspelt = (pl.Binary, pl.Duration, pl.Extension)
     plain = (x for x in frame if not x.dtype.is_nested() and not isinstance(x.dtype, unspelt))
-    return [x for x in plain if x.name not in table._unnamed and not is_index(x.name)]
+    return [x for x in plain if x.name not in table.unnamed and not is_index(x.name)]
 
 
 def _text(column: pl.Series) -> pl.Series:

@@ -16,6 +16,7 @@ from costhull._errors import InputError, quote, warn
 from costhull.data.cells import (
     Cells,
     InputFile,
+    Options,
     check_columns,
     check_names,
     check_packed_cells,
@@ -103,12 +104,18 @@ def open_parquet(path: Path, remedy: str = _REMEDY) -> ParquetFile:
         )
 
 
-def read_parquet(source: InputFile, *, batches: bool) -> Iterator[Cells]:
-    """Yield the columns in their own types, whole or in `batches`; always at least once."""
+def fits(source: InputFile, options: Options) -> bool:
+    """Tell Parquet from a header that starts with PAR1."""
+    start, after = source.head[:4], source.head[4:5]
+    return start == b"PAR1" and not after.isalnum() and after not in b",;\t|_ "
+
+
+def read(source: InputFile, options: Options) -> Iterator[Cells]:
+    """Yield the columns in their own types, whole or in batches; always at least once."""
     file = open_parquet(source.unpacked())
-    if not batches:
+    if not options.batches:
         check_packed_cells(file.n_rows * len(file.dtypes), file.path.stat().st_size)
-    step = max(1, BATCH_CELLS // max(1, len(file.dtypes)) if batches else file.n_rows)
+    step = max(1, BATCH_CELLS // max(1, len(file.dtypes)) if options.batches else file.n_rows)
     for start in range(0, max(1, file.n_rows), step):
         yield file.cells(start, step)
 

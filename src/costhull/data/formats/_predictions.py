@@ -8,6 +8,7 @@ import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull.costs import loose_form, match_labels
+from costhull.data.cells import first_true
 from costhull.data.formats._table import Table
 
 # What may stand between a model's name and a class, as in forest:bad or forest_p_bad.
@@ -31,7 +32,7 @@ def read_predictions(
             raise table.error(
                 f"{quote(name)} is missing. ",
                 advice("Fill it in, drop the row, or leave the column out with {ignore}."),
-                row=int(empty.arg_true()[0]),
+                row=first_true(empty),
             )
         model, label = _split(name, classes) if column.dtype.is_numeric() else (name, None)
         if model in found and (
@@ -41,11 +42,8 @@ def read_predictions(
         if label is not None:
             found.setdefault(model, {})[label] = column.cast(pl.Float64).to_numpy()
             continue
-        text = (
-            (written[name] if column.dtype != pl.String else column)
-            .cast(pl.String)
-            .str.strip_chars()
-        )
+        text = column if column.dtype == pl.String else written[name]
+        text = text.cast(pl.String).str.strip_chars()
         made = text.unique(maintain_order=True).head(1000).to_list()
         strange = [
             x for x, at in zip(made, match_labels(made, decisions), strict=True) if at is None
@@ -59,7 +57,7 @@ def read_predictions(
                 f"{quote(name)} is {quote(strange[0])}, which is none of the decisions "
                 f"{listing(decisions)}. ",
                 _LAYOUT,
-                row=int((text == strange[0]).arg_true()[0]),
+                row=first_true(text == strange[0]),
             )
     if not found:
         raise InputError(f"{table.name} has no column beside the target. ", _LAYOUT)

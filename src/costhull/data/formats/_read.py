@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any
 
 import polars as pl
 
@@ -13,7 +13,6 @@ from costhull.data.cells import (
     KINDS,
     Cells,
     Options,
-    ReadOptions,
     Types,
     as_written,
     check_choice,
@@ -77,15 +76,15 @@ def read_table(
 
 
 def read_batches(
-    source: PathLike, *, types: Types, target: str | None = None, **options: Unpack[ReadOptions]
+    source: PathLike, *, types: Types, target: str | None = None, **options: Any
 ) -> Iterator[Table]:
     """Read a table in batches, as `read_table(..., infer=False)` would read it whole.
 
     CSV and Parquet files of any length take constant memory; other formats come as one batch.
     """
-    reading = TableReading(source, Options(**options), target, types, infer=False)
+    reading = TableReading(source, Options(**options, batches=True), target, types, infer=False)
     with reading.source.naming():
-        for cells in read_cells(reading.source, reading.options, batches=True):
+        for cells in read_cells(reading.source, reading.options):
             yield reading.table(cells)
 
 
@@ -150,12 +149,12 @@ class TableReading:
             tuple(names[name] for name in own if kinds[name] == "ignored"),
             cells.lines,
             cells.unit,
-            lambda: self._written(text, own),
-            _own_types(cells),
             {names[name]: unit for name, unit in self.typist.habits.units.items()},
+            _own_types(cells),
             tuple(cells.unnamed),
             cells.blank_lines,
             cells.remarks,
+            lambda: self._written(text, own),
         )
 
     def _written(self, text: pl.DataFrame | Callable[[], Cells], own: list[str]) -> pl.DataFrame:
@@ -167,11 +166,7 @@ class TableReading:
 
     def _without_empty_columns(self, cells: Cells) -> Cells:
         """Leave out the columns that have neither a name nor a cell."""
-        empty = [
-            name
-            for name in cells.unnamed
-            if name not in self.asked and _is_empty(cells.frame[name])
-        ]
+        empty = [x for x in cells.unnamed if x not in self.asked and _is_empty(cells.frame[x])]
         if self.empty is None:
             self.empty = empty if len(empty) < cells.frame.width else []
         if late := [name for name in self.empty if name not in empty]:

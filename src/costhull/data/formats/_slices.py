@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
 
 from costhull._errors import InputError, about, listing, quote, warn
-from costhull.data.cells import Options, ReadOptions, Types
+from costhull.data.cells import Options, Types
 from costhull.data.formats._parquet import ParquetFile, is_index, open_parquet
 from costhull.data.formats._read import TableReading
 from costhull.data.formats._table import Table
@@ -34,9 +34,7 @@ class Slice:
     columns: tuple[str, ...]
     keys: tuple[tuple[str, Any, Any], ...]
 
-    def read(
-        self, target: str | None, types: Types, infer: bool, **options: Unpack[ReadOptions]
-    ) -> Table:
+    def read(self, target: str | None, types: Types, infer: bool, **options: Any) -> Table:
         """Read as `read_table` does, but for text, which no slice can judge for the others.
 
         Unless `types` says otherwise, text is categories, spelt exactly.

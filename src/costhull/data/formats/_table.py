@@ -7,6 +7,7 @@ import polars as pl
 
 from costhull._errors import InputError, Keyword, advice, listing, quote, warn
 from costhull._types import Floats, Ints
+from costhull.data.cells import first_true
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,11 @@ class Table:
         files need it: `read_costs(path, classes=table.classes)`.
     weights : a weight for each row if the file gives them, or None.
     ignored : the columns that are no features, by the file's word or by `types`.
-    lines : where each row is in the file, counting from 1.
+    lines : where each row is in the file, counting from 1. `line_unit` is their name, such as row.
+    units : the currency or % of each column that has one.
+    own_types : the types that the file itself gives, by the names of `written`.
+    unnamed : the columns that have no name in the header.
+    blank_lines : the lines within the table that are no rows. `remarks` has the text of some.
     """
 
     frame: pl.DataFrame
@@ -32,16 +37,13 @@ class Table:
     weights: Floats | None = field(repr=False)
     ignored: tuple[str, ...]
     lines: Ints = field(repr=False)
-    _unit: str = field(repr=False)
+    line_unit: str = field(repr=False)
+    units: Mapping[str, str] = field(repr=False)
+    own_types: Mapping[str, pl.DataType] = field(repr=False)
+    unnamed: tuple[str, ...] = field(repr=False)
+    blank_lines: Ints = field(repr=False)
+    remarks: Mapping[int, str] = field(repr=False)
     _written: Callable[[], pl.DataFrame] = field(repr=False)
-    # The types that the file itself gives, by the names of `written`.
-    _own_types: Mapping[str, pl.DataType] = field(repr=False)
-    # The currency or % of the columns that have one.
-    _units: Mapping[str, str] = field(repr=False)
-    _unnamed: tuple[str, ...] = field(repr=False)
-    # The lines within the table that are no rows, and the text of those that hold a remark.
-    _blank_lines: Ints = field(repr=False)
-    _remarks: Mapping[int, str] = field(repr=False)
 
     @property
     def features(self) -> pl.DataFrame:
@@ -55,12 +57,25 @@ class Table:
 
     def where(self, row: int) -> str:
         """Say where a row of `frame` is in the file, such as "line 12"."""
-        return f"{self._unit} {self.lines[row]}"
+        return f"{self.line_unit} {self.lines[row]}"
 
     def error(self, *parts: str | Keyword, row: int | None = None) -> InputError:
         """Return an error that names the file, and a row of `frame` if one is given."""
         within = "" if row is None else f", {self.where(row)}"
         return InputError(*parts, source=self.name, within=within)
+
+    def filter(self, keep: pl.Series) -> "Table":
+        """Return the rows in which `keep` is true."""
+        if keep.all():
+            return self
+        mask = keep.to_numpy()
+        return replace(
+            self,
+            frame=self.frame.filter(keep),
+            weights=None if self.weights is None else self.weights[mask],
+            lines=self.lines[mask],
+            _written=lambda: self.written().filter(keep),
+        )
 
     def labelled(self) -> "Table":
         """Return the rows that have a target, with a warning that counts the others."""
@@ -77,15 +92,9 @@ class Table:
                 f"the target {quote(self.target)} is empty in every row. ",
                 advice("Fill it in, or name another column with {target=}."),
             )
-        mask = keep.to_numpy()
         warn(
-            f"{self.name}: left out {(~mask).sum():,} of {len(mask):,} rows, in which "
-            f"{quote(self.target)} is missing. The first is {self.where(int(mask.argmin()))}."
+            f"left out {(~keep).sum():,} of {len(keep):,} rows, in which {quote(self.target)} is "
+            f"missing. The first is {self.where(first_true(~keep))}.",
+            source=self.name,
         )
-        return replace(
-            self,
-            frame=self.frame.filter(keep),
-            weights=None if self.weights is None else self.weights[mask],
-            lines=self.lines[mask],
-            _written=lambda: self._written().filter(keep),
-        )
+        return self.filter(keep)

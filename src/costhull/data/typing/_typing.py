@@ -83,16 +83,10 @@ class Typist:
 
     def _plain(self, cells: Cells, kinds: dict[str, Kind]) -> dict[str, pl.Series]:
         """Parse a wide table's plain numbers together, which is far quicker than one by one."""
-        usual = not self.options.missing and "," not in (
-            self.options.decimal,
-            *self.habits.decimals,
-        )
-        names = [
-            x.name
-            for x in cells.frame
-            if x.dtype == pl.String and kinds[x.name] in (None, "number")
-        ]
-        if not usual or not names or cells.typed or cells.has_types:
+        commas = "," in (self.options.decimal, *self.habits.decimals)
+        texts = [x.name for x in cells.frame if x.dtype == pl.String]
+        names = [name for name in texts if kinds[name] in (None, "number")]
+        if self.options.missing or commas or not names or cells.typed or cells.has_types:
             return {}
         plain = plain_columns(cells.frame[names])
         if any(column.dtype == pl.Float64 for column in plain.values()):
