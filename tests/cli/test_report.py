@@ -12,7 +12,7 @@ FIT = "fit loans.csv --target class --costs costs.csv --smoothing 10 --folds 2"
 
 @pytest.fixture(autouse=True)
 def _blank_figures(monkeypatch):
-    monkeypatch.setattr("costhull.plots.Display._svg", lambda self: b"<svg/>")
+    monkeypatch.setattr("costhull.plots.Display.svg", lambda self: b"<svg/>")
 
 
 def page():

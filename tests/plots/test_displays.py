@@ -41,7 +41,7 @@ def ax():
 
 def drawn(display):
     """Draw at the display's own size, and return the Axes and its visible texts' boxes."""
-    figure = Figure(display._size(), layout="constrained")
+    figure = Figure(display.size, layout="constrained")
     canvas = FigureCanvasAgg(figure)
     ax = display.plot(figure.add_subplot()).ax_
     canvas.draw()
@@ -171,7 +171,7 @@ def test_each_region_holds_the_rows_that_get_its_decision(ax, seed):
 @pytest.mark.parametrize("kind", [ROCHullDisplay, CostCurveDisplay, CobwebDisplay, LatticeDisplay])
 def test_labels_are_drawn_as_written(kind):
     matrices = dict(zip(ODD, MATRICES.values(), strict=True))
-    svg = kind(ROCHull.from_confusions(matrices, classes=ODD[:2]))._svg().decode()
+    svg = kind(ROCHull.from_confusions(matrices, classes=ODD[:2])).svg().decode()
     assert ">$\\frac{$ &lt;b&gt;<" in svg
     assert ">_under<" in svg
 

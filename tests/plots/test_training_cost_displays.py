@@ -43,7 +43,7 @@ def test_a_search_over_many_classes_with_odd_labels(kind):
     with pytest.raises(InputError, match="Fit the search first"):
         kind.from_estimator(search)
     search.fit(rng.normal(codes)[:, None], np.array(classes)[codes])
-    assert "$a^$ × 2" in kind.from_estimator(search, ax=axes())._svg().decode()
+    assert "$a^$ × 2" in kind.from_estimator(search, ax=axes()).svg().decode()
     with pytest.raises(InputError, match="A ratio needs two classes"):
         kind.from_estimator(search, "1:2", ax=axes())
 

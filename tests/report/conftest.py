@@ -44,7 +44,7 @@ def _random_costs_are_often_odd():
 def no_figures(monkeypatch):
     """Leave the figures blank, as they take most of a small report's time."""
     blank = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
-    monkeypatch.setattr("costhull.plots.Display._svg", lambda self: blank)
+    monkeypatch.setattr("costhull.plots.Display.svg", lambda self: blank)
 
 
 @pytest.fixture(scope="package")

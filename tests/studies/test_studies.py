@@ -11,11 +11,11 @@ from support import shared
 import costhull
 from costhull import CostHullWarning, CostMatrix, CostTreeClassifier, InputError, studies
 from costhull.estimators.search._table import ratio_costs
-from costhull.studies import Dataset, random_costs
-from costhull.studies._methods import measure
+from costhull.studies import Dataset
+from costhull.studies._figures import leaves_figure
+from costhull.studies._methods import measure, random_costs
 from costhull.studies._results import change_percent, with_intervals
 from costhull.studies._training import Tested, one_hot, resample
-from costhull.studies._training_figures import leaves_figure
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*can never be the cheaper")
 
@@ -49,9 +49,6 @@ def test_irregular_matrices_have_one_odd_cell_anywhere():
     costs = np.concatenate([random_costs("20IRR", 3, rng) for _ in range(5)])
     assert (np.count_nonzero(costs, axis=(1, 2)) == 1).all()
     assert np.count_nonzero(costs.sum(axis=0)) == 6
-    assert set(random_costs("20IRR", 3, rng, background=0.2).ravel().round(9)) == {0, 0.1, 0.5}
-    with pytest.raises(InputError, match="'40EX', '50E&S', '20IRR'"):
-        random_costs("40", 3, rng)
 
 
 @pytest.mark.parametrize("pruned", [False, True])

@@ -1,17 +1,15 @@
 """The figure of two-class cost curves (Drummond and Holte 2006)."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from costhull._errors import InputError
 from costhull._types import CostsLike, Label
 from costhull.plots._hull import HullDisplay
-from costhull.plots._style import FAINT, GREY, INK, frame, legend, series, short
+from costhull.plots._style import FAINT, GREY, INK, frame, legend, short
 from costhull.roc import ROCHull
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class CostCurveDisplay(HullDisplay):
@@ -36,37 +34,24 @@ class CostCurveDisplay(HullDisplay):
             if slope < 0:
                 raise InputError("Cost curves need costs in which no mistake beats being right.")
             self.today = 1 / (1 + slope)
+        self.size = 5.6, 4.4 + 0.2 * ((len(self._named) + 5) // 2)
 
-    def _size(self) -> tuple[float, float]:
-        return 5.6, 4.4 + 0.2 * ((len(self._named()[0]) + 5) // 2)
-
-    def _classifier(self, ax: "Axes", name: Label, style: dict[str, Any]) -> Any:
-        own = [at for at, point in enumerate(self.hull.points) if point.name == name]
+    def _classifier(self, ax: Axes, name: Label, own: list[int], style: dict[str, Any]) -> Any:
         if self.hull.points[own[0]].threshold is None:
             return ax.plot([0, 1], self.hull.coordinates[own[0]], **style)[0]
         curve = self.hull.cost_curve(name)
         return ax.plot(curve.probability_cost, curve.cost, **style)[0]
 
-    def _draw(self, ax: "Axes") -> None:
-        named, others = self._named()
+    def _draw(self, ax: Axes) -> None:
         (single,) = ax.plot([0, 0.5, 1], [0, 0.5, 0], color=GREY, linewidth=0.7, linestyle=":")
-        rest = [self._classifier(ax, x, {"color": "#b4bbc4", "linewidth": 0.5}) for x in others]
         (least,) = ax.plot(self.curve.probability_cost, self.curve.cost, color=FAINT, linewidth=5)
-        entries = [
-            (self._classifier(ax, name, series(at) | {"marker": ""}), short(name))
-            for at, name in enumerate(named)
-        ]
-        entries += [(rest[0], f"{len(rest):,} more")] if rest else []
+        entries = self._classifiers(ax, {"marker": ""})
         entries += [(least, "Least cost"), (single, "Best single decision")]
         if self.today is not None:
             entries.append((ax.axvline(self.today, color=INK, linewidth=1), "These costs"))
-        highest = max(self.hull.cost_curve(name).cost.max() for name in named)
+        highest = max(self.hull.cost_curve(name).cost.max() for name in self._named)
         positive = short(self.hull.classes[1], 22)
-        frame(
-            ax,
-            f"Share of what is at stake that lies in missing “{positive}”",
-            "Cost, as a share of always being wrong",
-            "xy",
-        )
+        xlabel = f"Share of what is at stake that lies in missing “{positive}”"
+        frame(ax, xlabel, "Cost, as a share of always being wrong", "xy")
         ax.set(xlim=(0, 1), ylim=(0, float(np.clip(1.5 * highest, 0.02, 0.52))))
         legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)

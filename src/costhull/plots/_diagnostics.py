@@ -1,14 +1,13 @@
 """The figures that only the report draws."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from costhull.evaluation.diagnostics import Reliability, SizeCurve
 from costhull.plots._display import Display
 from costhull.plots._style import GREY, INK, frame, legend, series, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class SizeCurveDisplay(Display):
@@ -16,13 +15,9 @@ class SizeCurveDisplay(Display):
 
     def __init__(self, curve: SizeCurve, n_rules: int, mean_cost: float) -> None:
         self.curve, self.n_rules, self.mean_cost = curve, n_rules, mean_cost
+        self.size = 5.2, 3.3
 
-    def _size(self) -> tuple[float, float]:
-        return 5.2, 3.3
-
-    def _draw(self, ax: "Axes") -> None:
-        from matplotlib.ticker import LogLocator
-
+    def _draw(self, ax: Axes) -> None:
         (line,) = ax.plot(self.curve.sizes, self.curve.costs, markersize=4, **series(0))
         (own,) = ax.plot(self.n_rules, self.mean_cost, "o", color=INK, markersize=11)
         own.set_markerfacecolor("none")
@@ -43,11 +38,9 @@ class ReliabilityDisplay(Display):
 
     def __init__(self, curves: Sequence[Reliability]) -> None:
         self.curves = curves
+        self.size = 5.2, 3.9
 
-    def _size(self) -> tuple[float, float]:
-        return 5.2, 3.9
-
-    def _draw(self, ax: "Axes") -> None:
+    def _draw(self, ax: Axes) -> None:
         entries = []
         for at, curve in enumerate(self.curves):
             style = series(at)

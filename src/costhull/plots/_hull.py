@@ -1,20 +1,18 @@
 """What the figures of a ROC hull share."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, Label, TableLike
 from costhull.costs import as_costs
-from costhull.model import find_fitted
+from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
-from costhull.plots._style import MOST_SERIES
-from costhull.roc import ROCHull, by_name, dear_class, read_rows, scored_class
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from costhull.plots._style import MOST_SERIES, PALE, series, short
+from costhull.roc import ROCHull, by_name, dear_class, read_truth, scored_class
 
 
 class HullDisplay(Display):
@@ -29,10 +27,17 @@ class HullDisplay(Display):
                 f"{type(self).__name__} draws a ROCHull, not a {type(hull).__name__}. Make one "
                 "with ROCHull.from_confusions, or use from_predictions."
             )
-        self.hull = hull
+        self.hull, names = hull, hull.names
+        if len(names) > MOST_SERIES:
+            totals = zip(hull.points, hull.coordinates.sum(axis=1), strict=True)
+            least = {point.name: total for point, total in sorted(totals, key=lambda x: -x[1])}
+            kept = set(hull.kept)
+            names = sorted(names, key=lambda name: (name not in kept, least[name]))
+        # Only the first few classifiers get a style of their own.
+        self._named, self._others = names[:MOST_SERIES], names[MOST_SERIES:]
 
     @classmethod
-    def from_hull(cls, hull: ROCHull, *, ax: "Axes | None" = None, **options: Any) -> Self:
+    def from_hull(cls, hull: ROCHull, *, ax: Axes | None = None, **options: Any) -> Self:
         """Draw a `ROCHull`."""
         return cls(hull, **options).plot(ax)
 
@@ -44,7 +49,7 @@ class HullDisplay(Display):
         *,
         sample_weight: ColumnLike | None = None,
         positive: Label | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **options: Any,
     ) -> Self:
         """Draw `{name: predictions}`, or one model's: scores for curves, and else decisions.
@@ -52,7 +57,7 @@ class HullDisplay(Display):
         With `costs`, the positive class is by default the dearer to miss.
         """
         if cls._scores and positive is None and options.get("costs") is not None:
-            rows = read_rows(y, None)
+            rows = read_truth(y, None)
             positive = scored_class(by_name(predictions, "model", "scores"), rows, None)
             if positive is None:
                 costs = as_costs(options["costs"], rows.classes)
@@ -62,7 +67,13 @@ class HullDisplay(Display):
         return cls.from_hull(hull, ax=ax, **options)
 
     @classmethod
-    def from_estimator(cls, models: Any, X: TableLike, y: ColumnLike, **options: Any) -> Self:
+    def from_estimator(
+        cls,
+        models: Classifier | Mapping[Label, Classifier],
+        X: TableLike,
+        y: ColumnLike,
+        **options: Any,
+    ) -> Self:
         """Draw a fitted model, or `{name: model}`, on some rows, as `from_predictions` does."""
         named = models if isinstance(models, Mapping) else {type(models).__name__: models}
         predictions = {}
@@ -84,12 +95,20 @@ class HullDisplay(Display):
                 )
         return cls.from_predictions(y, predictions, **options)
 
-    def _named(self) -> tuple[list[Label], list[Label]]:
-        """Return the classifiers that get a style of their own, those kept first, and the rest."""
-        names, kept = self.hull.names, set(self.hull.kept)
-        if len(names) <= MOST_SERIES:
-            return names, []
-        totals = zip(self.hull.points, self.hull.coordinates.sum(axis=1), strict=True)
-        least = {point.name: total for point, total in sorted(totals, key=lambda x: -x[1])}
-        names = sorted(names, key=lambda name: (name not in kept, least[name]))
-        return names[:MOST_SERIES], names[MOST_SERIES:]
+    def _classifier(self, ax: Axes, name: Label, own: list[int], style: dict[str, Any]) -> Any:
+        """Draw one classifier, whose points in the hull are `own`, and return its line."""
+        raise NotImplementedError
+
+    def _label(self, name: Label) -> str:
+        return short(name)
+
+    def _classifiers(self, ax: Axes, named: dict[str, Any], **rest: Any) -> list[tuple[Any, str]]:
+        """Draw all, with these additions to the styles, and return the legend's entries."""
+
+        def draw(name: Label, style: dict[str, Any]) -> Any:
+            own = [at for at, point in enumerate(self.hull.points) if point.name == name]
+            return self._classifier(ax, name, own, style)
+
+        pale = [draw(name, {"color": PALE, "linewidth": 0.5} | rest) for name in self._others]
+        lines = [(draw(x, series(at) | named), self._label(x)) for at, x in enumerate(self._named)]
+        return lines + [(line, f"{len(pale):,} more") for line in pale[:1]]

@@ -1,16 +1,13 @@
 """The lattice figure (Ferri, Flach and Hernández-Orallo 2002)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from costhull._types import Floats
 from costhull.plots._hull import HullDisplay
-from costhull.plots._style import GREY, INK, colours, legend, literal, short
+from costhull.plots._style import GREY, INK, PALE, colours, legend, literal, short
 from costhull.roc import ROCHull
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # A level with more nodes than the first is drawn as a column; past the second it is unlabelled.
 _MOST_ABREAST, _MOST_LABELLED = 4, 60
@@ -34,23 +31,17 @@ class LatticeDisplay(HullDisplay):
         super().__init__(hull)
         self.lattice = hull.lattice()
         self._widths = np.bincount(self.lattice.levels)
-
-    def _labels(self) -> list[str]:
-        texts = [
-            short(node[0], 26) + (f" and {len(node) - 1} more" if len(node) > 1 else "")
-            if node
-            else ""
+        self._labels = texts = [
+            short(node[0], 26) + f" and {len(node) - 1} more" * (len(node) > 1) if node else ""
             for node in self.lattice.nodes
         ]
         texts[0], texts[-1] = texts[0] or "no mistakes", texts[-1] or "every mistake"
-        return texts
-
-    def _size(self) -> tuple[float, float]:
         widest, n_levels = int(self._widths.max()), len(self._widths)
-        label = 0.075 * max(map(len, self._labels())) + 0.4
+        label = 0.075 * max(map(len, texts)) + 0.4
         if widest <= _MOST_ABREAST:
-            return max(4.5, widest * label), min(0.65 * n_levels + 0.6, 30)
-        return min(n_levels * label, 30), 0.24 * min(widest, _MOST_LABELLED) + 1
+            self.size = max(4.5, widest * label), min(0.65 * n_levels + 0.6, 30)
+        else:
+            self.size = min(n_levels * label, 30), 0.24 * min(widest, _MOST_LABELLED) + 1
 
     def _across(self) -> Floats:
         """Spread each level from 0 to 1, with every node near the better ones that it joins."""
@@ -59,19 +50,16 @@ class LatticeDisplay(HullDisplay):
         for level in range(1, len(self._widths)):
             nodes = np.flatnonzero(levels == level)
             pull = [across[edges[edges[:, 1] == node, 0]].mean() for node in nodes]
-            across[nodes[np.argsort(pull, kind="stable")]] = (np.arange(len(nodes)) + 0.5) / len(
-                nodes
-            )
+            ranked = nodes[np.argsort(pull, kind="stable")]
+            across[ranked] = (np.arange(len(nodes)) + 0.5) / len(nodes)
         return across
 
-    def _draw(self, ax: "Axes") -> None:
-        from matplotlib.collections import LineCollection
-
+    def _draw(self, ax: Axes) -> None:
         lattice, upright = self.lattice, self._widths.max() <= _MOST_ABREAST
         places = np.column_stack([self._across(), lattice.levels])[:, :: 1 if upright else -1]
         width = 0.8 if len(lattice.edges) < 100 else 0.3
         lines = list(places[np.array(lattice.edges)])
-        ax.add_collection(LineCollection(lines, colors="#b4bbc4", linewidths=width, zorder=1))
+        ax.add_collection(LineCollection(lines, colors=PALE, linewidths=width, zorder=1))
         beaten = {id(point) for point in lattice.discarded}
         given = np.array([bool(node) for node in lattice.nodes])
         kept = np.array([bool(node) and id(node[0]) not in beaten for node in lattice.nodes])
@@ -79,7 +67,7 @@ class LatticeDisplay(HullDisplay):
         (best,) = ax.plot(*places[kept].T, "o", color=colours(1)[0])
         (rest,) = ax.plot(*places[given & ~kept].T, "o", color=GREY, markerfacecolor="white")
         for place, level, text, strong in zip(
-            places, lattice.levels, self._labels(), kept, strict=True
+            places, lattice.levels, self._labels, kept, strict=True
         ):
             if self._widths[level] <= _MOST_LABELLED:
                 ax.annotate(

@@ -1,20 +1,18 @@
 """The figure of a confusion matrix or a cost matrix."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, format_number
 from costhull.metrics import Confusion
-from costhull.model import Classifier
+from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
-from costhull.plots._style import GREY, INK, literal, name, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from costhull.plots._style import GREY, INK, heat_map, literal, name, short
 
 Show = Literal["counts", "rates", "costs"]
 # Past these many rows or columns, the cells lose their numbers, and then the labels are thinned.
@@ -41,9 +39,16 @@ class MatrixDisplay(Display):
     ) -> None:
         self.values, self.texts, self.title = values, texts, title
         self.classes, self.decisions = classes, decisions
+        width, height = self._cell()
+        left, below = (max(len(short(x)) for x in labels) for labels in (classes, decisions))
+        self._slanted = below * 0.075 > width
+        self.size = (
+            max(width * len(decisions) + 0.075 * left + 0.7, 4),
+            height * len(classes) + 1.15 + 0.05 * below * self._slanted + 0.2 * (len(title) // 45),
+        )
 
     @classmethod
-    def from_costs(cls, costs: CostsLike, *, ax: "Axes | None" = None) -> Self:
+    def from_costs(cls, costs: CostsLike, *, ax: Axes | None = None) -> Self:
         """Draw a cost matrix. A formula is written out, and not shaded."""
         matrix = CostMatrix(costs)
         cells = matrix.cells()
@@ -59,10 +64,10 @@ class MatrixDisplay(Display):
         *,
         show: Show = "counts",
         costs: CostsLike = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Draw a `Confusion`: its "counts", its "rates" in each class, or its cells' "costs"."""
-        return cls._of(confusion, show, costs).plot(ax)
+        return cls.of(confusion, show, costs).plot(ax)
 
     @classmethod
     def from_predictions(
@@ -73,7 +78,7 @@ class MatrixDisplay(Display):
         show: Show = "counts",
         costs: CostsLike = None,
         sample_weight: ColumnLike | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Count the actual classes against the decisions, and draw as `from_confusion` does."""
         confusion = Confusion.from_decisions(y, decisions, costs, sample_weight=sample_weight)
@@ -89,18 +94,20 @@ class MatrixDisplay(Display):
         show: Show = "counts",
         costs: CostsLike = None,
         sample_weight: ColumnLike | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Draw a fitted model's decisions on some rows. `costs` default to the model's."""
         decisions = model.predict(X)
-        if costs is None and (own := getattr(model, "costs_", None)) is not None:
+        if costs is None and (fitted := find_fitted(model)) is not None:
+            own = fitted.policy.costs
             costs = own if show == "costs" or not own.columns else None
         return cls.from_predictions(
             y, decisions, show=show, costs=costs, sample_weight=sample_weight, ax=ax
         )
 
     @classmethod
-    def _of(cls, confusion: Any, show: Show, costs: CostsLike = None) -> Self:
+    def of(cls, confusion: Any, show: Show, costs: CostsLike = None) -> Self:
+        """Do as `from_confusion` does, but draw nothing yet."""
         confusion = confusion if isinstance(confusion, Confusion) else Confusion(confusion)
         if show == "counts":
             values, title = confusion.counts, "Rows"
@@ -132,62 +139,18 @@ class MatrixDisplay(Display):
             return 9 / side, 9 / side
         longest = min(max(len(text) for row in self.texts for text in row), 16)
         height = float(np.clip(4.5 / side, 0.26, 0.7))
-        return max(
-            height * (1.3 if side < 9 else 1), 0.1 + longest * (0.085 if side < 9 else 0.06)
-        ), height
+        width = 0.1 + longest * (0.085 if side < 9 else 0.06)
+        return max(height * (1.3 if side < 9 else 1), width), height
 
-    def _slanted(self) -> bool:
-        return max(len(short(x)) for x in self.decisions) * 0.075 > self._cell()[0]
-
-    def _size(self) -> tuple[float, float]:
-        (width, height), (n_rows, n_columns) = self._cell(), self.values.shape
-        left, below = (max(len(short(x)) for x in xs) for xs in (self.classes, self.decisions))
-        return (
-            max(width * n_columns + 0.075 * left + 0.7, 4),
-            height * n_rows + 1.15 + 0.05 * below * self._slanted() + 0.2 * (len(self.title) // 45),
-        )
-
-    def _draw(self, ax: "Axes") -> None:
-        from matplotlib import colormaps
-
-        values, side = self.values, max(self.values.shape)
-        # The square root keeps small cells visible beside a large diagonal.
-        sizes = np.nan_to_num(values)
-        depth = np.sign(sizes) * np.sqrt(np.abs(sizes) / (np.abs(sizes).max() or 1))
-        shades = np.where(
-            depth[..., None] < 0,
-            colormaps["Oranges"](-0.9 * depth),
-            colormaps["Blues"](0.9 * depth),
-        )
-        if side > _MOST_WRITTEN:
-            ax.imshow(shades, aspect="auto", interpolation="nearest")
-        else:
-            edges = (np.arange(count + 1) - 0.5 for count in values.shape[::-1])
-            ax.pcolormesh(*edges, shades, edgecolors="white", linewidth=0.8)
-            for (row, column), strength in np.ndenumerate(np.abs(depth)):
-                if text := self.texts[row][column]:
-                    ax.text(
-                        column,
-                        row,
-                        literal(short(text, 48), 16),
-                        ha="center",
-                        va="center",
-                        color="white" if strength > 0.72 else INK,
-                        fontsize=10 if side < 9 else 7.5,
-                        in_layout=False,
-                    )
+    def _draw(self, ax: Axes) -> None:
+        values, side = np.nan_to_num(self.values), max(self.values.shape)
+        texts = None if side > _MOST_WRITTEN else self.texts
+        heat_map(ax, values / (np.abs(values).max() or 1), texts, 10 if side < 9 else 7.5)
         step = -(-side // _MOST_LABELLED)
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         ax.set_yticks(range(0, len(self.classes), step), map(name, self.classes[::step]))
-        ax.set_xticks(
-            range(0, len(self.decisions), step),
-            map(name, self.decisions[::step]),
-            **slant if self._slanted() else {},
-        )
-        ax.set_ylim(len(self.classes) - 0.5, -0.5)
-        ax.tick_params(length=0, labelsize=9, colors=INK)
-        ax.spines[:].set_visible(False)
-        ax.grid(False)
+        names = map(name, self.decisions[::step])
+        ax.set_xticks(range(0, len(self.decisions), step), names, **slant if self._slanted else {})
         ax.set_xlabel("Decision", color=GREY)
         ax.set_ylabel("Actual class", color=GREY)
         room = max(30, int(self._cell()[0] * values.shape[1] / 0.08))

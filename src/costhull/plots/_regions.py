@@ -1,8 +1,9 @@
 """The figure of three classes' decision regions."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, listing
@@ -12,9 +13,6 @@ from costhull.costs import CostMatrix, fixed_values
 from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
 from costhull.plots._style import INK, colours, legend, literal, name, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
 # Rows are pooled on a grid of this many steps, so a dot is a count and never a row.
@@ -49,6 +47,7 @@ class DecisionRegionDisplay(Display):
                 f"{listing(self.costs.classes)}. Use ROCHullDisplay for two, or CobwebDisplay."
             )
         self.regions = _regions(self.costs)
+        self.size = 5.4, 5.2 + 0.2 * (len(self.regions) // 2)
         rows = np.empty((0, 3)) if proba is None else np.asarray(proba, dtype=np.float64)
         if rows.shape[1:] != (3,) or not (
             (rows >= 0).all() and np.allclose(rows.sum(1), 1, 0, 1e-3)
@@ -63,7 +62,7 @@ class DecisionRegionDisplay(Display):
         self.points = sums / self.weights[:, None]
 
     @classmethod
-    def from_costs(cls, costs: CostsLike, *, ax: "Axes | None" = None) -> Self:
+    def from_costs(cls, costs: CostsLike, *, ax: Axes | None = None) -> Self:
         """Draw the regions of a cost matrix."""
         return cls(costs).plot(ax)
 
@@ -74,7 +73,7 @@ class DecisionRegionDisplay(Display):
         X: TableLike = None,
         *,
         sample_weight: ColumnLike | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Draw the regions by which a fitted costhull model decides, and where X's rows fall."""
         if (fitted := find_fitted(model)) is None:
@@ -85,10 +84,7 @@ class DecisionRegionDisplay(Display):
         proba = None if X is None else fitted.deciding_proba(X)
         return cls(fitted.policy.deciding_costs, proba, sample_weight=sample_weight).plot(ax)
 
-    def _size(self) -> tuple[float, float]:
-        return 5.4, 5.2 + 0.2 * (len(self.regions) // 2)
-
-    def _draw(self, ax: "Axes") -> None:
+    def _draw(self, ax: Axes) -> None:
         decisions = self.costs.decisions
         colour_of = dict(zip(decisions, colours(len(decisions)), strict=True))
         entries: list[tuple[Any, str]] = []

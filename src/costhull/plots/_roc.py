@@ -1,18 +1,16 @@
 """The figure of a two-class ROC hull."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from costhull._errors import InputError, quote
 from costhull._types import CostsLike, Floats, Label
 from costhull.plots._hull import HullDisplay
 from costhull.plots._style import FAINT, GREY, INK, frame, legend, series, short
 from costhull.roc import ROCHull
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class ROCHullDisplay(HullDisplay):
@@ -44,38 +42,27 @@ class ROCHullDisplay(HullDisplay):
             raise InputError(f"space is {quote(space)}. Use 'classic' or 'inverse'.")
         self.space, self.marks, self.curve = space, dict(marks or {}), hull.curve()
         self.iso_line = None if costs is None and priors is None else hull.iso_line(costs, priors)
-
-    def _size(self) -> tuple[float, float]:
-        return 5.2, 5.0
+        self.size = 5.2, 5.0
 
     def _height(self, tpr: Any) -> Floats:
         return np.asarray(tpr) if self.space == "classic" else 1 - np.asarray(tpr)
 
-    def _classifier(self, ax: "Axes", name: Label, style: dict[str, Any]) -> Any:
-        curve = self.hull.curve(name)
-        own = [at for at, point in enumerate(self.hull.points) if point.name == name]
+    def _label(self, name: Label) -> str:
+        return short(name, 24) + " (never cheapest)" * (name in self.hull.discarded)
+
+    def _classifier(self, ax: Axes, name: Label, own: list[int], style: dict[str, Any]) -> Any:
         if self.hull.points[own[0]].threshold is not None:
-            style = style | {"marker": ""}
+            curve, style = self.hull.curve(name), style | {"marker": ""}
             return ax.plot(curve.fpr, self._height(curve.tpr), **style)[0]
         fpr, fnr = self.hull.coordinates[own].T
         hollow = {} if name in self.hull.kept else {"markerfacecolor": "white"}
         style = style | hollow | {"linestyle": "", "clip_on": False, "zorder": 4}
         return ax.plot(fpr, self._height(1 - fnr), **style)[0]
 
-    def _draw(self, ax: "Axes") -> None:
-        named, others = self._named()
+    def _draw(self, ax: Axes) -> None:
         ax.plot([0, 1], self._height([0, 1]), color=GREY, linewidth=0.7, linestyle=":")
-        faint = {"color": "#b4bbc4", "marker": "o", "markersize": 3, "linewidth": 0.6}
-        rest = [self._classifier(ax, name, faint) for name in others]
         (edge,) = ax.plot(self.curve.fpr, self._height(self.curve.tpr), color=FAINT, linewidth=5)
-        entries = [
-            (
-                self._classifier(ax, name, series(at)),
-                short(name, 24) + " (never cheapest)" * (name in self.hull.discarded),
-            )
-            for at, name in enumerate(named)
-        ]
-        entries += [(rest[0], f"{len(rest):,} more")] if rest else []
+        entries = self._classifiers(ax, {}, marker="o", markersize=3, linewidth=0.6)
         entries.append((edge, f"Hull, area {self.curve.auc:.3f}"))
         if (line := self.iso_line) is not None:
             # A direction of bounded length serves a vertical line too.
@@ -86,16 +73,12 @@ class ROCHullDisplay(HullDisplay):
             (best,) = ax.plot(line.fpr, self._height(line.tpr), "o", color=INK, markersize=11)
             best.set(markerfacecolor="none", clip_on=False, zorder=5)
             entries += [(drawn, "Equal cost"), (best, "Cheapest on these rows")]
-        for at, (text, (fpr, tpr)) in enumerate(self.marks.items(), len(named)):
+        for at, (text, (fpr, tpr)) in enumerate(self.marks.items(), len(self._named)):
             style: dict[str, Any] = series(at) | {"linestyle": "", "clip_on": False, "zorder": 6}
             entries.append((ax.plot(fpr, self._height(tpr), **style)[0], short(text, 44)))
         negative, positive = (short(label, 22) for label in self.hull.classes)
         outcome = "caught" if self.space == "classic" else "missed"
-        frame(
-            ax,
-            f"False alarms: share of “{negative}” flagged",
-            f"Share of “{positive}” {outcome}",
-            "xy",
-        )
+        xlabel = f"False alarms: share of “{negative}” flagged"
+        frame(ax, xlabel, f"Share of “{positive}” {outcome}", "xy")
         ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), aspect="equal")
         legend(ax, entries, loc="lower right" if self.space == "classic" else "upper right")

@@ -1,16 +1,18 @@
 """Colours, labels and frames. Colour never carries a meaning alone."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+from matplotlib import colormaps, rcParams
+from matplotlib.axes import Axes
+
+from costhull._types import Floats
 from costhull.output import printable
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-INK, GREY, FAINT = "#1c2530", "#66707c", "#dde1e6"
+INK, GREY, PALE, FAINT = "#1c2530", "#66707c", "#b4bbc4", "#dde1e6"
 # Okabe and Ito's colours for colour-blind readers, with Tol's wine for their pale yellow.
 _PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#444444")
 _MARKERS = "os^DvPX<>"
@@ -43,8 +45,6 @@ def short(label: object, limit: int = 28) -> str:
 
 def literal(text: str, width: int | None = None) -> str:
     """Keep matplotlib from reading text as mathematics, and wrap it to `width` characters."""
-    from matplotlib import rcParams
-
     text = text if width is None else textwrap.fill(text, width)
     return text.replace("$", r"\$") if rcParams["text.parse_math"] else text
 
@@ -54,7 +54,7 @@ def name(label: object, limit: int = 28) -> str:
     return literal(short(label, limit))
 
 
-def frame(ax: "Axes", xlabel: str, ylabel: str, percent: str = "") -> None:
+def frame(ax: Axes, xlabel: str, ylabel: str, percent: str = "") -> None:
     """Give a plot light axes. `percent` lists those, of "x" and "y", that hold shares."""
     ax.set_xlabel(literal(xlabel, 60), fontsize=10, color=INK)
     ax.set_ylabel(literal(ylabel, 48), fontsize=10, color=INK)
@@ -67,16 +67,37 @@ def frame(ax: "Axes", xlabel: str, ylabel: str, percent: str = "") -> None:
         getattr(ax, f"{letter}axis").set_major_formatter(lambda x, _: f"{100 * x:.4g}%")
 
 
-def legend(ax: "Axes", entries: Iterable[tuple[Any, str]], **where: Any) -> None:
+def heat_map(ax: Axes, values: Floats, texts: Sequence[Sequence[str]] | None, font: float) -> None:
+    """Shade cells by values from -1 to 1, and write in them unless they are too many for that."""
+    # The square root keeps small cells visible beside large ones.
+    depth = np.sqrt(np.abs(values))
+    losses, gains = (colormaps[hue](0.9 * depth) for hue in ("Blues", "Oranges"))
+    shades = np.where(values[..., None] < 0, gains, losses)
+    if texts is None:
+        ax.imshow(shades, aspect="auto", interpolation="nearest")
+    else:
+        edges = (np.arange(count + 1) - 0.5 for count in values.shape[::-1])
+        ax.pcolormesh(*edges, shades, edgecolors="white", linewidth=0.8)
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": font, "in_layout": False}
+        for (row, column), strength in np.ndenumerate(depth):
+            if text := texts[row][column]:
+                colour = "white" if strength > 0.72 else INK
+                ax.text(column, row, literal(short(text, 48), 16), color=colour, **style)
+    ax.set_ylim(len(values) - 0.5, -0.5)
+    ax.tick_params(length=0, labelsize=9, colors=INK)
+    ax.spines[:].set_visible(False)
+    ax.grid(False)
+
+
+def legend(ax: Axes, entries: Sequence[tuple[Any, str]], **where: Any) -> None:
     """Add a legend in which a label may start with an underscore."""
-    pairs: Sequence[tuple[Any, str]] = list(entries)
     made = ax.legend(
-        [handle for handle, _ in pairs],
-        ["x" * len(text) for _, text in pairs],
+        [handle for handle, _ in entries],
+        ["x" * len(text) for _, text in entries],
         fontsize=9,
         edgecolor="none",
         framealpha=0.85,
         **where,
     )
-    for drawn, (_, text) in zip(made.get_texts(), pairs, strict=True):
+    for drawn, (_, text) in zip(made.get_texts(), entries, strict=True):
         drawn.set_text(literal(text))

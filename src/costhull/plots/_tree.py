@@ -1,9 +1,10 @@
 """The figure of a tree."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from costhull._types import Label
 from costhull.decisions import FEWEST_ROWS
@@ -13,9 +14,6 @@ from costhull.plots._display import Display
 from costhull.plots._style import FAINT, GREY, INK, colours, literal, name, short
 from costhull.roc import check_count
 from costhull.tree import Choice
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Positions across the figure are in characters.
 _INDENT, _LONGEST, _BAR, _DECISION = 2.5, 64, 10, 44
@@ -33,38 +31,30 @@ class TreeDisplay(Display):
 
     def __init__(self, branches: Sequence[Branch], decisions: Sequence[Label]) -> None:
         self.branches, self.decisions = branches, decisions
+        # Where the counts of rows end, where the decisions start, and the width.
+        texts = max(x.depth * _INDENT + len(short(x.text, _LONGEST)) for x in branches)
+        rows = texts + len(f"{branches[0].rows:,.0f}") + 4
+        decision = rows + _BAR + 4
+        width = decision + max(10, *(len(self._outcome(x)) + 3 for x in branches))
+        self._columns = rows, decision, width
+        self.size = width * _INCHES_A_CHARACTER + 0.2, (len(branches) + 1.5) * _INCHES_A_LINE + 0.1
 
     @classmethod
     def from_estimator(
-        cls, model: Classifier, *, max_rules: int = 20, ax: "Axes | None" = None
+        cls, model: Classifier, *, max_rules: int = 20, ax: Axes | None = None
     ) -> Self:
         """Draw a fitted model's tree, folding its smallest branches past `max_rules`."""
         rules = require_rules(model, "TreeDisplay")
         decisions = rules.policy.costs.decisions
         return cls(outline(rules, check_count(max_rules, "max_rules", 1, 1000)), decisions).plot(ax)
 
-    def _columns(self) -> tuple[float, float, float]:
-        """Return where the counts of rows end, where the decisions start, and the width."""
-        texts = max(x.depth * _INDENT + len(short(x.text, _LONGEST)) for x in self.branches)
-        rows = texts + len(f"{self.branches[0].rows:,.0f}") + 4
-        decision = rows + _BAR + 4
-        return (
-            rows,
-            decision,
-            decision + max(10, *(len(self._outcome(x)) + 3 for x in self.branches)),
-        )
-
-    def _size(self) -> tuple[float, float]:
-        width = self._columns()[2] * _INCHES_A_CHARACTER
-        return width + 0.2, (len(self.branches) + 1.5) * _INCHES_A_LINE + 0.1
-
-    def _draw(self, ax: "Axes") -> None:
-        rows_at, decision_at, width = self._columns()
+    def _draw(self, ax: Axes) -> None:
+        rows_at, decision_at, width = self._columns
         colour_of = dict(zip(self.decisions, colours(len(self.decisions)), strict=True))
         # On a smaller Axes than the outline needs, the text shrinks with it.
         fills = ax.figure.get_constrained_layout() and len(ax.figure.axes) == 1
         pixels = (ax.figure if fills else ax).bbox.size
-        room = np.divide(pixels, self._size()) / ax.figure.dpi
+        room = np.divide(pixels, self.size) / ax.figure.dpi
         font: dict[str, Any] = {"fontsize": 9 * min(1.0, *room), "va": "center"}
         line_at_depth, total = {}, self.branches[0].rows
         for line, branch in enumerate(self.branches):

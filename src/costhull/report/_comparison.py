@@ -18,8 +18,7 @@ from costhull.evaluation.comparison import (
 from costhull.output import quoted
 from costhull.plots import CobwebDisplay, CostCurveDisplay, LatticeDisplay, ROCHullDisplay
 from costhull.report._editor import ranking_editor
-from costhull.report._render import Figure, Page
-from costhull.report._views import View
+from costhull.report._render import View
 from costhull.roc import ROCHull
 
 _MOST_ROWS = 25
@@ -29,7 +28,7 @@ _MEANING = (
 )
 
 
-def comparison_page(comparison: Comparison) -> Page:
+def comparison_page(comparison: Comparison) -> dict[str, Any]:
     """Gather what a comparison's page shows."""
     costs, hull = comparison.costs, comparison.hull
     # The page may choose the single decision afresh, unless constraints rule some out.
@@ -39,8 +38,8 @@ def comparison_page(comparison: Comparison) -> Page:
         for name, x in comparison.results.items()
     }
     shares = np.array([comparison.priors[label] for label in costs.classes])
-    editor = ranking_editor(costs, shares, entries, _MEANING, cost_writer(comparison))
-    context = {
+    return {
+        "title": "Which model to use",
         "comparison": comparison,
         "write": cost_writer(comparison),
         "opening": comparison_opening(comparison),
@@ -48,15 +47,11 @@ def comparison_page(comparison: Comparison) -> Page:
         "warnings": comparison.warnings + comparison.notes,
         "subjects": subjects(comparison),
         "baseline": page_name(comparison.baseline),
-        "editor": editor,
-        "ranking": [(name, cost) for name, (_, cost) in entries.items()],
+        "editor": ranking_editor(costs, shares, entries, _MEANING, cost_writer(comparison)),
         "most": _MOST_ROWS,
         "views": [] if hull is None else _views(hull, comparison),
-        "dropped": []
-        if hull is None
-        else [hull.certificate(x) for x in hull.discarded[:_MOST_ROWS]],
+        "dropped": hull and [hull.certificate(name) for name in hull.discarded[:_MOST_ROWS]],
     }
-    return Page("comparison.html", "Which model to use", context, editor.scripts)
 
 
 def _views(hull: ROCHull, comparison: Comparison) -> list[View]:
@@ -78,8 +73,8 @@ def _views(hull: ROCHull, comparison: Comparison) -> list[View]:
         "commoner. Wherever you are, the lowest line is the model to use."
     )
     return [
-        View(trade, Figure.of(curves, "Each model's ROC curve, and their hull")),
-        View(range_, Figure.of(costs, "Each model's cost in every condition")),
+        View(curves, "Each model's ROC curve, and their hull", trade),
+        View(costs, "Each model's cost in every condition", range_),
     ]
 
 
@@ -88,11 +83,11 @@ def _many_decisions(comparison: Comparison) -> list[View]:
     results = [x for x in comparison.results.values() if x.name != BASELINE][:_MOST_ROWS]
     hull = ROCHull.from_confusions({x.name: x.confusion for x in results})
     web = "Each spoke is one kind of mistake today. The further out, the more often it is made."
-    views = [View(web, Figure.of(CobwebDisplay(hull), "How often each model makes each mistake"))]
+    views = [View(CobwebDisplay(hull), "How often each model makes each mistake", web)]
     if hull.dominance():
         order = (
             "A model is dominated if another makes no kind of mistake more often, with today's "
             "decisions. Each line leads away from “no mistakes”, from a better model to a worse."
         )
-        views.append(View(order, Figure.of(LatticeDisplay(hull), "Which models dominate which")))
+        views.append(View(LatticeDisplay(hull), "Which models dominate which", order))
     return views

@@ -5,9 +5,16 @@ from typing import Any
 import numpy as np
 
 from costhull._types import Bools, Floats, Ints
-from costhull.decisions import FEWEST_ROWS, are_few, group_means, neighbours, positions
+from costhull.decisions import (
+    FEWEST_ROWS,
+    are_few,
+    group_means,
+    neighbours,
+    positions,
+    single_decisions_within,
+)
 from costhull.evaluation import FoldResult, Summary
-from costhull.evaluation.diagnostics import Outcomes, assumed_shares, interval_widening
+from costhull.evaluation.diagnostics import Outcomes, interval_widening
 from costhull.model import RuleModel, find_fitted, find_rules
 from costhull.report._editor import Editor, why_off
 from costhull.report._page_tree import PageTree, shortened
@@ -34,14 +41,14 @@ _REPRICED = (
 def summary_editor(outcomes: Outcomes) -> Editor:
     """Relabel the trees if the page can do that, or else reprice their decisions."""
     summary = outcomes.summary
-    costs, shares = summary.costs, assumed_shares(summary)
+    costs, shares = summary.costs, outcomes.class_shares
     if reason := why_off(costs, any(fold.row_costs is not None for fold in summary.folds)):
         return Editor(costs, shares, reason)
-    current = summary.baselines[0].kind == "current"
+    allowed = single_decisions_within([x.constraint for x in summary.constraints], costs)
     data: dict[str, Any] = {
         "assumed": summary.priors is not None,
-        "current": current,
-        "allowed": _allowed_constants(summary),
+        "current": outcomes.current is not None,
+        "allowed": np.flatnonzero(allowed | ~allowed.any()).tolist(),
         "widening": interval_widening(outcomes),
         "tree": None,
         "folds": [],
@@ -49,7 +56,7 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     }
     # The rows whose decisions stay as they are, counted as one confusion matrix.
     fixed = np.ones(len(outcomes.rows), dtype=bool)
-    if reason := _why_fixed(summary):
+    if reason := _why_fixed(summary, shares):
         data["fixed"] = _counted(outcomes, np.flatnonzero(fixed), outcomes.decided)
         return Editor(costs, shares, _REPRICED.format(reason), data, _SCRIPTS)
 
@@ -72,7 +79,7 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     return Editor(costs, shares, _RELABELLED + _NOT_REGROWN * (not blind), data, _SCRIPTS)
 
 
-def _why_fixed(summary: Summary) -> str | None:
+def _why_fixed(summary: Summary, shares: Floats) -> str | None:
     tree = find_rules(summary.model)
     if summary.constraints:
         return "under constraints they take a search that this page cannot run"
@@ -84,13 +91,12 @@ def _why_fixed(summary: Summary) -> str | None:
         return "its cut-offs were tuned for the fitted costs"
     if any(fold.leaves is None and fold.model is not None for fold in summary.folds):
         return "the measured rows were not counted leaf by leaf"
-    if tree.policy.costs != summary.costs or (tree.policy.priors is None) != (
-        summary.priors is None
-    ):
+    policy = tree.policy
+    if policy.costs != summary.costs or (policy.priors is None) != (summary.priors is None):
         return "the tree decides by other costs or shares than those that price it here"
-    if tree.policy.priors is not None:
-        own = dict(zip(tree.policy.classes, tree.policy.priors, strict=True))
-        if not np.allclose([own.get(x, 0) for x in summary.costs.classes], assumed_shares(summary)):
+    if policy.priors is not None:
+        own = dict(zip(policy.classes, policy.priors, strict=True))
+        if not np.allclose([own.get(x, 0) for x in summary.costs.classes], shares):
             return "the tree decides by other shares than those that price it here"
     if any(x.policy.costs != summary.costs for f in summary.folds if (x := find_rules(f.model))):
         return "each fold's tree decides by costs of its own"
@@ -102,25 +108,12 @@ def _why_fixed(summary: Summary) -> str | None:
     return None
 
 
-def _allowed_constants(summary: Summary) -> list[int]:
-    """List the single decisions that obey the constraints, or all if none does."""
-    costs = summary.costs
-    rules = [
-        (x.constraint, x.constraint.cells(costs.classes, costs.decisions)[1])
-        for x in summary.constraints
-    ]
-    every = list(range(len(costs.decisions)))
-    allowed = [at for at in every if all(x.holds(float(at == column)) for x, column in rules)]
-    return allowed or every
-
-
 def _counted(outcomes: Outcomes, among: Ints, places: Ints) -> list[float]:
     """Count rows by place, class and decision in use, as pairs: a step to the cell, its sum."""
-    summary = outcomes.summary
-    c, d = summary.costs.values.shape
+    c, d = outcomes.summary.costs.values.shape
     cells = places.astype(np.intp) * c + outcomes.actual[among]
-    if summary.baselines[0].kind == "current":
-        cells = cells * d + np.concatenate([np.asarray(x.current) for x in summary.folds])[among]
+    if outcomes.current is not None:
+        cells = cells * d + outcomes.current[among]
     used, position = np.unique(cells, return_inverse=True)
     sums = np.bincount(position, outcomes.cases[among])
     pairs = zip(np.diff(used, prepend=0).tolist(), sums.tolist(), strict=True)

@@ -1,6 +1,6 @@
 """The cost matrix on a page, and what its editing needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,7 +85,7 @@ def why_off(costs: CostMatrix, by_row: bool) -> str | None:
 def ranking_editor(
     costs: CostMatrix,
     shares: Floats,
-    entries: dict[str, tuple[Confusion | None, float]],
+    entries: Mapping[str, tuple[Confusion | None, float]],
     meaning: str,
     write: Callable[[float], str],
 ) -> Editor:

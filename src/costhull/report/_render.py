@@ -2,8 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -19,31 +18,17 @@ from costhull.plots import Display, colours
 _PIXELS_AN_INCH = 100
 
 
-@dataclass(frozen=True)
-class Page:
-    """A template with its default title, its `context`, and the scripts that make it live."""
+class View:
+    """A drawn Display, and the `text` that explains it.
 
-    template: str
-    title: str
-    context: Mapping[str, Any]
-    scripts: Sequence[str]
+    As an image it cannot clash with the page's ids or styles. The `description` stands in for it
+    where it cannot be seen.
+    """
 
-
-@dataclass(frozen=True)
-class Figure:
-    """A drawn Display. As an image it cannot clash with the page's ids or styles."""
-
-    source: str
-    width: int
-    height: int
-    description: str
-
-    @classmethod
-    def of(cls, display: Display, description: str) -> "Figure":
-        """Draw a display; the `description` stands in for it where it cannot be seen."""
-        source = f"data:image/svg+xml;base64,{base64.b64encode(display._svg()).decode()}"
-        width, height = (round(inches * _PIXELS_AN_INCH) for inches in display._size())
-        return cls(source, width, height, description)
+    def __init__(self, display: Display, description: str, text: str = "") -> None:
+        self.source = f"data:image/svg+xml;base64,{base64.b64encode(display.svg()).decode()}"
+        self.width, self.height = (round(inches * _PIXELS_AN_INCH) for inches in display.size)
+        self.description, self.text = description, text
 
 
 def _visible(value: Any) -> Any:
@@ -75,13 +60,12 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render_page(page: Page, title: str | None) -> str:
-    """Return a whole page. Its policy lets nothing load, and only its own script run."""
-    script = "\n".join(_asset(f"{name}.js") for name in page.scripts)
+def render_page(template: str, context: Mapping[str, Any]) -> str:
+    """Return a whole page. Its policy lets nothing load, and only its editor's script run."""
+    script = "\n".join(_asset(f"{name}.js") for name in context["editor"].scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     inlined = {"style": Markup(_asset("page.css")), "script": Markup(script), "digest": digest}
-    template = _environment().get_template(page.template)
-    return template.render(page.context, **inlined, title=title or page.title)
+    return _environment().get_template(template).render(context, **inlined)
 
 
 def _asset(name: str) -> str:

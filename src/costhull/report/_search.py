@@ -1,19 +1,21 @@
 """The page of a search over training costs."""
 
+from typing import Any
+
 import numpy as np
 
 from costhull.estimators.search import (
     TrainingCostSearchCV,
     candidate_marks,
     cost_writer,
+    naming_notes,
     search_verdict,
 )
 from costhull.metrics import Confusion
 from costhull.output import quoted
 from costhull.plots import ECRCurveDisplay, TrainingCostTableDisplay
 from costhull.report._editor import ranking_editor
-from costhull.report._render import Figure, Page
-from costhull.report._views import View
+from costhull.report._render import View
 
 _MOST_ROWS = 12
 _MEANING = (
@@ -22,7 +24,7 @@ _MEANING = (
 )
 
 
-def search_page(search: TrainingCostSearchCV) -> Page:
+def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
     """Gather what a search's page shows."""
     table, results, write = search.table_, search.cv_results_, cost_writer(search)
     like, labels, costs = table.costs[0], table.labels, search.costs_
@@ -31,41 +33,28 @@ def search_page(search: TrainingCostSearchCV) -> Page:
     shares = np.array([sizes.get(label, 0.0) for label in costs.classes]) / confusions[0].total
     order = np.argsort(results["mean_cost"], kind="stable").tolist()
     entries = {labels[at]: (confusions[at], float(results["mean_cost"][at])) for at in order}
-    editor = ranking_editor(costs, shares, {**entries}, _MEANING, write)
-
-    opening = [search_verdict(search)]
-    opening.append(
+    method = [
         "A model is usually trained with the true costs, but others sometimes give cheaper "
         f"decisions. Here {len(labels):,} were tried, and each was priced by the true costs on "
-        f"{confusions[0].total:,.0f} rows that it had not seen."
-    )
-    if table.pair is not None:
-        negative, positive = map(quoted, table.pair)
-        opening[-1] += (
-            f" In x:y, deciding {positive} when it is {negative} costs x, and the reverse y."
-        )
-    elif any("×" in name for name in table.names):
-        opening[-1] += " A class “× 2” has the costs of its rows doubled."
+        f"{confusions[0].total:,.0f} rows that it had not seen.",
+        *naming_notes(table, table.names, quoted),
+    ]
     if len(set(table.weights)) > 1:
-        opening[-1] += " Weights make a class count for more while the model learns."
+        method.append("Weights make a class count for more while the model learns.")
     marks = candidate_marks(search)
     shown = [at for rank, at in enumerate(order) if rank < _MOST_ROWS or at in marks]
-    context = {
+    return {
+        "title": "Which costs to train with",
         "search": search,
         "write": write,
-        "opening": opening,
+        "opening": [search_verdict(search), " ".join(method)],
         "warnings": [],
-        "editor": editor,
-        "ranking": [(name, cost) for name, (_, cost) in entries.items()],
-        "candidates": [
-            {"name": labels[at], "mark": marks.get(at), "default": at == search.default_index_}
-            | {key: results[key][at] for key in ("mean_cost", "saved", "standard_error")}
-            for at in shown
-        ],
+        "editor": ranking_editor(costs, shares, entries, _MEANING, write),
+        "shown": shown,
+        "marks": marks,
         "more": len(labels) - len(shown),
         "views": _views(search),
     }
-    return Page("search.html", "Which costs to train with", context, editor.scripts)
 
 
 def _views(search: TrainingCostSearchCV) -> list[View]:
@@ -78,6 +67,6 @@ def _views(search: TrainingCostSearchCV) -> list[View]:
         "how much dearer each way of training would be than the best. Paler is better."
     )
     return [
-        View(curve, Figure.of(ECRCurveDisplay._of(search), "Cost against training costs")),
-        View(table, Figure.of(TrainingCostTableDisplay._of(search), "Training against true costs")),
+        View(ECRCurveDisplay(search), "Cost against training costs", curve),
+        View(TrainingCostTableDisplay(search), "Training against true costs", table),
     ]

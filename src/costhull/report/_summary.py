@@ -1,46 +1,52 @@
 """The page of an evaluation."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from costhull._errors import InputError
 from costhull._types import ColumnLike, Label, TableLike
+from costhull.costs import format_number
 from costhull.decisions import FEWEST_ROWS, are_few
 from costhull.evaluation import Summary, diagnostics, largest_rules, summary_opening
-from costhull.evaluation.diagnostics import Outcomes
+from costhull.evaluation.diagnostics import ColumnWorth, Outcomes, SizeCurve
 from costhull.model import find_rules
-from costhull.output import amounts_like
+from costhull.output import amounts_like, plural, quoted
 from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
-from costhull.report import _sentences
 from costhull.report._counts import summary_editor
-from costhull.report._render import Figure, Page
+from costhull.report._render import View
 from costhull.report._views import SHARES, leeway, roc_views
 from costhull.tree import Rules
 
 # The script keeps to these too, when it redraws.
 LIMITS = {"firstRules": 10, "rules": 200, "sources": 8, "mix": 3, "few": FEWEST_ROWS}
 _MOST_ENDS = 200
+_KEPT_SAVING = 0.95
 
 
-def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
+def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[str, Any]:
     """Run the analyses that a summary's page shows."""
     if not summary.folds:
         raise InputError("This summary kept no held-out rows to report on. Use evaluate.")
-    if X is not None:
-        diagnostics.check_table(summary, X)
     outcomes = Outcomes.of(summary)
+    if X is not None:
+        outcomes.check_table(X)
     by_name, values = (None, None) if by is None else diagnostics.read_groups(by, X)
     groups = [] if values is None else diagnostics.group_outcomes(outcomes, values)
     columns = [] if X is None else diagnostics.column_worth(outcomes, X)
+    calibration = diagnostics.reliability(outcomes)
+    description = "How often each class came true, against the chance that it was given"
     editor = summary_editor(outcomes)
     if editor.data is not None:
         editor.data["limits"] = LIMITS
-    context = {
+    return {
+        "title": "What these decisions cost",
         "summary": summary,
         "write": amounts_like(summary.mean_cost_interval),
         "opening": summary_opening(summary),
-        "method": _sentences.method(summary),
+        "method": _method(summary),
         "warnings": summary.warnings,
         "editor": editor,
         "limits": LIMITS,
@@ -49,17 +55,18 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> Page:
         **_sources(outcomes),
         "by": by_name,
         "groups": groups,
-        "dearer": diagnostics.dearer_class(outcomes),
+        "dearer": outcomes.dearer,
         "columns": columns,
-        "worth": columns and _sentences.worth_verdict(columns),
+        "worth": columns and _worth_verdict(columns),
         "has_table": X is not None,
         "views": roc_views(outcomes),
         "leeway": leeway(summary, X),
         "leeway_shares": SHARES,
         **_rules(summary),
-        **_curves(outcomes),
+        "size": _size_view(outcomes),
+        "calibration": calibration,
+        "calibration_figure": calibration and View(ReliabilityDisplay(calibration), description),
     }
-    return Page("summary.html", "What these decisions cost", context, editor.scripts)
 
 
 def _mix(shares: dict[Label, float]) -> list[tuple[Label, float]]:
@@ -103,7 +110,7 @@ def _outcomes(summary: Summary) -> list[dict[str, Any]]:
 def _sources(outcomes: Outcomes) -> dict[str, Any]:
     costs, lost = outcomes.summary.costs, outcomes.avoidable()
     total, hidden = lost.sum(), np.zeros(lost.shape, dtype=bool)
-    if costs.columns or outcomes.summary.folds[0].row_costs is not None:
+    if outcomes.by_row:
         # What a few rows cost would then be their own amounts.
         cells = outcomes.actual * lost.shape[1] + outcomes.decided
         rows = np.bincount(cells, outcomes.sizes, lost.size).reshape(lost.shape)
@@ -124,15 +131,55 @@ def _sources(outcomes: Outcomes) -> dict[str, Any]:
     return {"sources": sources, "hidden_sources": int(hidden.sum())}
 
 
-def _curves(outcomes: Outcomes) -> dict[str, Any]:
+def _size_view(outcomes: Outcomes) -> View | None:
     summary = outcomes.summary
-    size, calibration = diagnostics.size_curve(outcomes), diagnostics.reliability(outcomes)
-    context: dict[str, Any] = {"size": None, "calibration": calibration}
-    if size is not None:
-        display = SizeCurveDisplay(size, summary.n_rules or 1, summary.mean_cost)
-        context["size"] = _sentences.size_verdict(size, summary)
-        context["size_figure"] = Figure.of(display, "Cost per row against the number of rules")
-    if calibration:
-        description = "How often each class came true, against the chance that it was given"
-        context["calibration_figure"] = Figure.of(ReliabilityDisplay(calibration), description)
-    return context
+    if (curve := diagnostics.size_curve(outcomes)) is None:
+        return None
+    display = SizeCurveDisplay(curve, summary.n_rules or 1, summary.mean_cost)
+    return View(display, "Cost per row against the number of rules", _size_verdict(curve, summary))
+
+
+def _method(summary: Summary) -> str:
+    """Say how the costs were measured."""
+    if summary.method == "test":
+        return "The model was fitted first, and then measured on separate test rows."
+    parts = plural(len(summary.folds), "part")
+    if summary.method == "time":
+        return (
+            f"The later rows were cut into {parts} by time, and each was decided by a model that "
+            "had learnt only from earlier rows. The final model learnt from them all."
+        )
+    whole = ", keeping each group whole" * (summary.method == "groups")
+    return (
+        f"The rows were cut into {parts}{whole}, and each was decided by a model that had learnt "
+        "from the others (cross-validation). The final model learnt from them all."
+    )
+
+
+def _size_verdict(curve: SizeCurve, summary: Summary) -> str:
+    """Say how few rules would do."""
+    write = amounts_like(summary.mean_cost_interval)
+    single = next(x.mean_cost for x in summary.baselines if x.kind == "constant")
+    if (at := curve.fewest(_KEPT_SAVING, single)) is None:
+        return "No number of rules does better than one single decision for every row."
+    size, cost = curve.sizes[at], write(curve.costs[at])
+    if at == len(curve.sizes) - 1 and size == summary.n_rules:
+        return "The rules earn their place: with fewer, a good part of the saving is lost."
+    if size >= (summary.n_rules or 0):
+        return f"With up to {size:,} rules, the cost would be {cost} a row."
+    text = (
+        f"Just {plural(size, 'rule')} would cost {cost} a row, against "
+        f"{write(summary.mean_cost)} for {summary.n_rules:,}, and keep nearly all of the saving."
+    )
+    return Markup("{} To have that, fit again with <code>--max-rules {}</code>.").format(text, size)
+
+
+def _worth_verdict(columns: Sequence[ColumnWorth]) -> str:
+    """Name the column that is worth most."""
+    top = columns[0]
+    if top.worth <= top.margin:
+        return "No single column clearly matters by itself."
+    return (
+        f"The decisions lean most on {quoted(top.name)}. With its values shuffled among the "
+        f"rows, they would cost {format_number(top.worth, 2)} a row more."
+    )

@@ -1,34 +1,26 @@
 """The ROC view that suits a summary's classes, and how far its costs can move."""
 
 import warnings
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from costhull._errors import CostHullWarning, InputError
-from costhull._types import Floats, TableLike
+from costhull._types import Floats, Label, TableLike
 from costhull.decisions import HeldOut
 from costhull.evaluation import Summary
 from costhull.evaluation.comparison import cost_stability, range_text
-from costhull.evaluation.diagnostics import Outcomes, assumed_shares, dearer_class
+from costhull.evaluation.diagnostics import Outcomes
 from costhull.metrics import Confusion
 from costhull.model import find_fitted, find_rules
 from costhull.output import percent, quoted
 from costhull.plots import CobwebDisplay, DecisionRegionDisplay, MatrixDisplay, ROCHullDisplay
-from costhull.report._render import Figure
+from costhull.report._render import View
 from costhull.roc import ROCHull
 
 _MOST_WEB_CLASSES = 6
 _MOST_CELLS = 10
 SHARES = (0.01, 0.05)
-
-
-@dataclass(frozen=True)
-class View:
-    """A figure, and the words that explain it."""
-
-    text: str
-    figure: Figure
 
 
 def roc_views(outcomes: Outcomes) -> list[View]:
@@ -48,13 +40,12 @@ def roc_views(outcomes: Outcomes) -> list[View]:
             "Each row of the grid is an actual class, and shows where its rows went. A dark cell "
             "off the diagonal is a mistake that is often made."
         )
-        display = MatrixDisplay._of(confusion, "rates")
-        return [View(text, Figure.of(display, "The share of each class that got each decision"))]
+        display = MatrixDisplay.of(confusion, "rates")
+        return [View(display, "The share of each class that got each decision", text)]
     views = []
-    policy = fitted.policy if (fitted := find_fitted(summary.model)) else None
-    by_row = summary.costs.columns or summary.folds[0].row_costs is not None
-    if len(whole.classes) == 3 and proba is not None and policy is not None and not by_row:
-        costs = policy.deciding_costs
+    fitted = find_fitted(summary.model)
+    if len(whole.classes) == 3 and proba is not None and fitted and not outcomes.by_row:
+        costs = fitted.policy.deciding_costs
         if costs.classes == whole.classes:
             text = (
                 "Each point of the triangle is a set of chances for the three classes, and the "
@@ -64,7 +55,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
             regions = DecisionRegionDisplay(
                 costs, dots.proba, sample_weight=dots.counts.sum(axis=1)
             )
-            views.append(View(text, Figure.of(regions, "The decision for each mix of chances")))
+            views.append(View(regions, "The decision for each mix of chances", text))
     contestants = {"These decisions": confusion}
     parts = [fold.likeliest for fold in summary.folds if fold.likeliest is not None]
     if len(parts) == len(summary.folds):
@@ -79,7 +70,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
         "Deciding by cost accepts more of the cheap mistakes, to make fewer of the dear ones."
     )
     web = CobwebDisplay(ROCHull.from_confusions(contestants))
-    return [*views, View(text, Figure.of(web, "How often each kind of mistake is made"))]
+    return [*views, View(web, "How often each kind of mistake is made", text)]
 
 
 def _pooled(outcomes: Outcomes, proba: Floats, weights: Floats) -> HeldOut:
@@ -88,7 +79,7 @@ def _pooled(outcomes: Outcomes, proba: Floats, weights: Floats) -> HeldOut:
 
 
 def _curve(outcomes: Outcomes, proba: Floats) -> View:
-    summary, positive = outcomes.summary, dearer_class(outcomes)
+    summary, positive = outcomes.summary, outcomes.dearer
     costs, rates = summary.costs, summary.confusion.rates
     (negative,) = set(np.flatnonzero(summary.confusion.class_counts).tolist()) - {positive}
     label, other = costs.classes[positive], costs.classes[negative]
@@ -116,41 +107,28 @@ def _curve(outcomes: Outcomes, proba: Floats) -> View:
             text += (
                 f" Counting {extra}, they catch {percent(wider[1])} and flag {percent(wider[0])}."
             )
-    display = ROCHullDisplay(hull, marks=marks)
-    shares = assumed_shares(summary)
-    fixed = not costs.columns and summary.folds[0].row_costs is None
-    if fixed and costs.values.shape == (2, 2) and marks and costs.is_reasonable() and shares.all():
-        display = ROCHullDisplay(hull, costs=costs, priors=shares, marks=marks)
+    shares, today = outcomes.class_shares, dict[str, Any]()
+    one_line = costs.values.shape == (2, 2) and not outcomes.by_row
+    if one_line and marks and costs.is_reasonable() and shares.all():
+        today = {"costs": costs, "priors": shares}
         text += " Every point on the dashed line would cost the same."
-    return View(text, Figure.of(display, f"The ROC curve for {label}"))
+    return View(ROCHullDisplay(hull, marks=marks, **today), f"The ROC curve for {label}", text)
 
 
-@dataclass(frozen=True)
-class Leeway:
-    """One cost, and in words the ranges within which at most SHARES of the rows change."""
-
-    actual: object
-    decision: object
-    cost: float
-    ranges: list[str]
-
-
-def leeway(summary: Summary, X: TableLike) -> list[Leeway]:
-    """Return the ranges of the costs of the commonest mistakes, if the model has such ranges."""
+def leeway(summary: Summary, X: TableLike) -> dict[tuple[Label, Label], list[str]]:
+    """Word the ranges in which the commonest mistakes' costs change at most SHARES of the rows."""
     tree = find_rules(summary.model)
     if summary.folds[0].row_costs is not None:
-        return []
+        return {}
     try:
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
             stability = cost_stability(summary.model, X if tree is None else None)
     except InputError:
-        return []
+        return {}
     costs, made = stability.costs, summary.confusion.to_dict()
     if costs != summary.costs.select(costs.classes):
-        return []
+        return {}
     cells = [(a, d) for a in costs.classes for d in costs.decisions if a != d or costs[a, d]]
     cells.sort(key=lambda cell: -abs(float(costs[cell])) * (made[cell[0]][cell[1]] + 0.5))
-    return [
-        Leeway(*cell, float(costs[cell]), [range_text(*stability.range(*cell, x)) for x in SHARES])
-        for cell in cells[:_MOST_CELLS]
-    ]
+    shown = cells[:_MOST_CELLS]
+    return {cell: [range_text(*stability.range(*cell, x)) for x in SHARES] for cell in shown}

@@ -34,7 +34,7 @@ def write_report(
     title : the page's heading.
     """
     if isinstance(result, Summary):
-        page = summary_page(result, X, by)
+        template, page = "summary.html", summary_page(result, X, by)
     elif not isinstance(result, Comparison | TrainingCostSearchCV):
         raise InputError(
             f"A report cannot be made of a {type(result).__name__}. Pass what evaluate(model, X, "
@@ -43,10 +43,10 @@ def write_report(
     elif X is not None or by is not None:
         raise InputError("X and by apply only to what evaluate returns. Leave them out.")
     elif isinstance(result, Comparison):
-        page = comparison_page(result)
+        template, page = "comparison.html", comparison_page(result)
     else:
         check_is_fitted(result)
-        page = search_page(result)
-    text = render_page(page, title)
+        template, page = "search.html", search_page(result)
+    text = render_page(template, page | {"title": title or page["title"]})
     with atomic_write(path) as file:
         file.write(text.encode())

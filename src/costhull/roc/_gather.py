@@ -11,7 +11,7 @@ from costhull.decisions import are_probabilities, named_class
 from costhull.metrics import Confusion
 from costhull.roc._curves import ROCCurve
 from costhull.roc._reading import (
-    Rows,
+    Truth,
     align,
     as_probabilities,
     positive_last,
@@ -22,7 +22,7 @@ from costhull.roc._sources import Contender, Fixed, Leaves, Probabilities, Ranki
 from costhull.roc._space import Space, check_count, first_unsorted, make_rng
 from costhull.roc._tree_hull import TreeHull
 
-MAX_CLASSES = 50
+HULL_CLASSES = 50
 MAX_POINTS = 10_000
 
 
@@ -46,7 +46,7 @@ def gather_confusions(confusions: Mapping[Label, Confusion], positive: Label | N
 
 
 def gather_scores(
-    rows: Rows,
+    rows: Truth,
     scores: Mapping[Label, TableLike],
     classes: Sequence[Label] | None,
     positive: Label | None,
@@ -127,9 +127,9 @@ def _sample(
 
 
 def _check_size(space: Space, n_points: int) -> None:
-    if len(space.classes) > MAX_CLASSES:
+    if len(space.classes) > HULL_CLASSES:
         raise InputError(
-            f"There are {len(space.classes):,} classes, and a hull takes at most {MAX_CLASSES}. "
+            f"There are {len(space.classes):,} classes, and a hull takes at most {HULL_CLASSES}. "
             "Merge classes, or compare the classifiers under given costs."
         )
     if n_points > MAX_POINTS and not space.is_binary:

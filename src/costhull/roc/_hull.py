@@ -16,7 +16,7 @@ from costhull.roc._gather import Gathered, gather_confusions, gather_scores, gat
 from costhull.roc._order import Cobweb, Lattice, build_lattice, no_worse
 from costhull.roc._plane import filter_plane
 from costhull.roc._points import Certificate, Cheapest, OperatingPoint
-from costhull.roc._reading import by_name, count_decisions, read_confusion, read_rows, scored_class
+from costhull.roc._reading import by_name, count_decisions, read_confusion, read_truth, scored_class
 from costhull.roc._sources import Leaves, Probabilities, Ranking
 from costhull.roc._space import TOLERANCE, Space, check_count, make_rng, mean_costs
 from costhull.roc._tree_hull import TreeHull
@@ -115,7 +115,7 @@ class ROCHull:
         positive: Label | None = None,
     ) -> Self:
         """Build from the actual classes and `{name: each row's decision}`."""
-        rows, named = read_rows(y, sample_weight), by_name(decisions, "model", "decisions")
+        rows, named = read_truth(y, sample_weight), by_name(decisions, "model", "decisions")
         counted = {name: count_decisions(name, made, rows) for name, made in named.items()}
         return cls(gather_confusions(counted, positive))
 
@@ -140,7 +140,7 @@ class ROCHull:
         A lone column that is named for a class, such as `p_bad`, is read as that class's. Any
         other needs `positive`, unless the labels are 0 and 1, -1 and 1, or booleans.
         """
-        rows, named = read_rows(y, sample_weight), by_name(scores, "model", "scores")
+        rows, named = read_truth(y, sample_weight), by_name(scores, "model", "scores")
         positive = scored_class(named, rows, positive)
         meant = {named_class(column, rows.classes) for column in named.values()}
         if positive is None and meant == {0}:
@@ -167,12 +167,11 @@ class ROCHull:
         """
         hulls = {}
         for name, tree in by_name(trees, "tree", "trees").items():
-            if isinstance(tree, TreeHull) and (X is not None or y is not None or raw):
+            if not isinstance(tree, TreeHull):
+                tree = TreeHull(tree, X, y, sample_weight=sample_weight, raw=raw)
+            elif X is not None or y is not None or raw:
                 raise InputError("A TreeHull has its rows already. Leave out X, y and raw.")
-            made = isinstance(tree, TreeHull)
-            hulls[name] = (
-                tree if made else TreeHull(tree, X, y, sample_weight=sample_weight, raw=raw)
-            )
+            hulls[name] = tree
         return cls(gather_trees(hulls, positive, n_costs, random_state))
 
     # Verdicts

@@ -16,7 +16,7 @@ from costhull.roc._space import Space, as_numbers, first_unsorted
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Truth:
     """The sorted classes that have rows, each row's index among them, and its weight if any."""
 
     classes: tuple[Label, ...]
@@ -33,14 +33,20 @@ class Rows:
         counts[np.arange(len(counts)), self.codes] = 1 if self.weights is None else self.weights
         return counts
 
+    def confusion(self, decided: Ints, decisions: Sequence[Label]) -> Confusion:
+        """Count the rows by class and by their position among `decisions`."""
+        c, d = len(self.classes), len(decisions)
+        counts = np.bincount(self.codes * d + decided, self.weights, c * d)
+        return Confusion(counts.reshape(c, d), self.classes, decisions)
 
-def read_rows(y: ColumnLike, sample_weight: ColumnLike | None) -> Rows:
+
+def read_truth(y: ColumnLike, sample_weight: ColumnLike | None) -> Truth:
     classes, codes = encode_labels(y)
     if len(classes) < 2:
         found = f"only the class {quote(classes[0])}" if classes else "no rows"
         raise InputError(f"y has {found}. ROC analysis needs rows of two or more classes.")
     weights = None if sample_weight is None else check_weights(sample_weight, len(codes))
-    rows = Rows(tuple(classes), codes, weights)
+    rows = Truth(tuple(classes), codes, weights)
     if weights is not None and not rows.class_counts.all():
         empty = classes[int(rows.class_counts.argmin())]
         raise InputError(
@@ -67,7 +73,7 @@ def positive_last(classes: tuple[Label, ...], positive: Label | None) -> list[in
 
 
 def scored_class(
-    scores: Mapping[Label, TableLike], rows: Rows, positive: Label | None
+    scores: Mapping[Label, TableLike], rows: Truth, positive: Label | None
 ) -> Label | None:
     """Return the class that lone columns of scores are for, if one has no class in its name."""
     for name, given in scores.items():
@@ -91,7 +97,7 @@ def dear_class(classes: Sequence[Label], costs: CostMatrix, cells: Floats) -> La
 
 
 def read_scores(
-    name: Label, scores: TableLike, rows: Rows, classes: Sequence[Label] | None
+    name: Label, scores: TableLike, rows: Truth, classes: Sequence[Label] | None
 ) -> tuple[Floats, tuple[Label, ...], list[Label]]:
     """Return one column, or one for each class of `rows`.
 
@@ -156,8 +162,8 @@ def warn_absent(absent: Sequence[Label]) -> None:
         )
 
 
-def read_decisions(name: Label, decisions: ColumnLike, rows: Rows) -> tuple[list[Label], Ints]:
-    """Return the classes followed by any other decisions made, and each row's index there."""
+def count_decisions(name: Label, decisions: ColumnLike, rows: Truth) -> Confusion:
+    """Return the confusion, whose columns are the classes and then any other decisions made."""
     made, codes = encode_labels(decisions, f"The decision of {quote(name)}")
     if len(codes) != len(rows.codes):
         raise InputError(
@@ -173,14 +179,7 @@ def read_decisions(name: Label, decisions: ColumnLike, rows: Rows) -> tuple[list
         )
     labels = [*rows.classes, *others]
     index = [labels.index(x) if at is None else at for x, at in zip(made, found, strict=True)]
-    return labels, np.array(index)[codes]
-
-
-def count_decisions(name: Label, decisions: ColumnLike, rows: Rows) -> Confusion:
-    labels, index = read_decisions(name, decisions, rows)
-    size = len(rows.classes) * len(labels)
-    counts = np.bincount(rows.codes * len(labels) + index, rows.weights, size)
-    return Confusion(counts.reshape(-1, len(labels)), rows.classes, labels)
+    return rows.confusion(np.array(index)[codes], labels)
 
 
 def read_confusion(

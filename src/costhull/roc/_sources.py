@@ -1,8 +1,7 @@
 """The kinds of classifier that a hull takes, and the operating points that each offers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -13,17 +12,6 @@ from costhull.metrics import Confusion
 from costhull.roc._curves import ROCCurve
 from costhull.roc._points import OperatingPoint
 from costhull.roc._space import Space, tally
-
-
-class Contender(Protocol):
-    """One classifier."""
-
-    @property
-    def points(self) -> list[OperatingPoint]:
-        """The operating points that it puts forward for the hull."""
-
-    def offers(self, cells: Floats, wide: Space, priors: Floats | None) -> list[OperatingPoint]:
-        """The operating points that it puts forward under these costs and class shares."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +44,11 @@ class Ranking:
 
     @cached_property
     def points(self) -> list[OperatingPoint]:
-        points = []
-        for fpr, tpr, threshold in zip(
-            self.hull.fpr, self.hull.tpr, self.hull.thresholds, strict=True
-        ):
+        points, hull = [], self.hull
+        for fpr, tpr, cut in zip(hull.fpr, hull.tpr, hull.thresholds.tolist(), strict=True):
             counts = np.array([[1 - fpr, fpr], [1 - tpr, tpr]]) * self.class_counts[:, None]
             confusion = Confusion(_tidy(counts), self.space.classes)
-            points.append(
-                OperatingPoint(name=self.name, confusion=confusion, threshold=float(threshold))
-            )
+            points.append(OperatingPoint(name=self.name, confusion=confusion, threshold=cut))
         # The ends are the trivial classifiers, unless the scores have nothing else.
         return points[1:-1] or points[-1:]
 
@@ -135,21 +119,18 @@ class Leaves(Probabilities):
     def points(self) -> list[OperatingPoint]:
         if not self.space.is_binary:
             return super().points
-        labels = label_array(self.space.classes)
+        labels, chance = label_array(self.space.classes), self.proba[:, 1]
         return [
-            OperatingPoint(
-                name=self.name,
-                confusion=point.confusion,
-                threshold=point.threshold,
-                labelling=labels[
-                    np.greater_equal(self.proba[:, 1], point.threshold or 0).astype(int)
-                ],
-            )
+            replace(point, labelling=labels[(chance >= (point.threshold or 0)).astype(int)])
             for point in self.ranking.points
         ]
 
     def offers(self, cells: Floats, wide: Space, priors: Floats | None) -> list[OperatingPoint]:
         return [self.decide(cells, wide, priors)]
+
+
+# Each has the `points` that it puts forward for the hull, and its `offers` under given costs.
+Contender = Fixed | Ranking | Probabilities
 
 
 def sample_weights(space: Space, shares: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -16,7 +16,7 @@ from costhull.metrics import Confusion
 from costhull.model import Classifier, OneTree, require_fitted
 from costhull.roc import _randomised, _search
 from costhull.roc._curves import ROCCurve
-from costhull.roc._labelling import Labelling, Reach
+from costhull.roc._points import Labelling, Reach
 from costhull.roc._reading import positive_last
 from costhull.roc._space import (
     TOLERANCE,

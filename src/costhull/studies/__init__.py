@@ -7,7 +7,6 @@ from costhull.studies._data import (
     load_datasets,
     one_against_the_rest,
 )
-from costhull.studies._matrices import random_costs
 from costhull.studies._methods import run_methods
 from costhull.studies._methods_report import report_methods
 from costhull.studies._results import Results
@@ -21,7 +20,6 @@ __all__ = [
     "Results",
     "load_datasets",
     "one_against_the_rest",
-    "random_costs",
     "report_methods",
     "report_training_costs",
     "run_methods",

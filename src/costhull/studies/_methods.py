@@ -1,7 +1,6 @@
 """The twelve methods of Ferri, Flach and Hernández-Orallo (2002), and two more."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +12,11 @@ from costhull.costs import CostMatrix
 from costhull.decisions import least_cost
 from costhull.estimators import CostTreeClassifier
 from costhull.studies._data import Dataset
-from costhull.studies._matrices import SCHEMES, random_costs
 from costhull.studies._results import run_jobs
 from costhull.tree import node_probabilities
 
+# Each scheme of random costs, and its number of runs.
+SCHEMES = {"40EX": 40, "50E&S": 50, "20IRR": 20}
 REPEATS = 3
 _QUICK_RUNS = 3
 _RUNS_A_JOB = 10
@@ -46,6 +46,25 @@ METHODS = {
     "EERROR WI": Method("expected error", "matrix", "laplace"),
     "costhull": Method("default", "matrix", "auto"),
 }
+
+
+def random_costs(scheme: str, n_classes: int, rng: np.random.Generator) -> Floats:
+    """Return a scheme's matrices (runs, classes, classes), each with a zero diagonal and sum 1.
+
+    In run i, from 1, "40EX" raises uniform draws to the power i, and "50E&S" does so in even
+    runs and takes their i-th root in odd ones. "20IRR" has only one mistake that costs anything.
+    """
+    runs, mistakes = np.arange(1.0, SCHEMES[scheme] + 1), ~np.eye(n_classes, dtype=bool)
+    shape = (len(runs), int(mistakes.sum()))
+    if scheme == "20IRR":
+        cells = np.zeros(shape)
+        cells[np.arange(len(runs)), rng.integers(shape[1], size=len(runs))] = 1
+    else:
+        powers = runs if scheme == "40EX" else np.where(runs % 2 == 0, runs, 1 / runs)
+        cells = rng.random(shape) ** powers[:, None]
+    costs = np.zeros((len(runs), n_classes, n_classes))
+    costs[:, mistakes] = cells / cells.sum(axis=1, keepdims=True)
+    return costs
 
 
 def make_tree(growth: str, costs: CostMatrix, pruned: bool, seed: int) -> CostTreeClassifier:
@@ -98,22 +117,6 @@ def _run(dataset: Dataset, scheme: str, runs: list[Any]) -> list[dict[str, Any]]
     return rows
 
 
-@dataclass(frozen=True, eq=False)
-class _Tested:
-    """A fitted tree, and the test rows counted at its nodes, which serve any labelling."""
-
-    model: CostTreeClassifier
-    counts: Floats
-
-    def confusion(self, costs: Floats, smoothing: str) -> Floats:
-        model = self.model
-        proba = node_probabilities(
-            model.tree_, model.smoothing_ if smoothing == "auto" else smoothing
-        )
-        labels = least_cost(proba, costs, class_counts=model.class_counts_)
-        return np.asarray(self.counts.T @ np.eye(len(costs))[labels])
-
-
 def measure(
     dataset: Dataset, train: Ints, test: Ints, matrix: Floats, seed: int
 ) -> list[dict[str, Any]]:
@@ -125,7 +128,7 @@ def measure(
         "weights": CostMatrix.from_weights(costs.to_weights()).values,
         "matrix": matrix,
     }
-    X, new, trees, rows = dataset.X[train], dataset.X[test], dict[Any, _Tested](), []
+    X, new, trees, rows = dataset.X[train], dataset.X[test], {}, []
     for pruned in (False, True):
         for name, method in METHODS.items():
             key = method.growth, pruned and method.growth != "default"
@@ -133,10 +136,15 @@ def measure(
                 model = make_tree(method.growth, costs, pruned, seed)
                 model.categorical_features = dataset.categorical
                 model.fit(X, dataset.codes[train])
-                trees[key] = _Tested(model, count_at_nodes(model, new, dataset.codes[test]))
-            shares = trees[key].confusion(labels[method.labels], method.smoothing) / len(test)
+                # The test rows, counted at the nodes, serve any labelling.
+                trees[key] = model, count_at_nodes(model, new, dataset.codes[test])
+            model, counts = trees[key]
+            smoothing = model.smoothing_ if method.smoothing == "auto" else method.smoothing
+            proba = node_probabilities(model.tree_, smoothing)
+            chosen = least_cost(proba, labels[method.labels], class_counts=model.class_counts_)
+            shares = counts.T @ np.eye(c)[chosen] / len(test)
             figures = {"accuracy": np.trace(shares), "cost": np.vdot(shares, matrix)}
-            leaves = trees[key].model.tree_.n_leaves
+            leaves = model.tree_.n_leaves
             rows.append({"pruned": pruned, "method": name, **figures, "leaves": leaves})
     return rows
 

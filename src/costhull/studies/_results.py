@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from matplotlib.figure import Figure
 from scipy.special import stdtrit
 from sklearn.utils.parallel import Parallel, delayed
 
 from costhull._errors import CostHullWarning
 from costhull._progress import listening, track
-from costhull.output import atomic_write, write_table
+from costhull.output import atomic_write, grid, label_text, write_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Results:
 
     text: str
     tables: dict[str, pl.DataFrame]
-    figures: dict[str, Any]
+    figures: dict[str, Figure]
 
     def paths(self, folder: Path) -> list[Path]:
         """List the files that `write` makes."""
@@ -88,9 +89,8 @@ def plus_minus(row: dict[str, Any], name: str, decimals: int = 1) -> str:
     return text if margin is None else f"{text} ± {margin:.{decimals}f}"
 
 
-def panels(count: int, width: float, height: float, **shared: Any) -> tuple[Any, list[Any]]:
-    """Return a figure, and its row of `count` axes, each `width` inches wide."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(max(6.0, 1.6 + width * count), height), layout="constrained")
-    return figure, list(figure.subplots(1, count, squeeze=False, **shared)[0])
+def by_table(frame: pl.DataFrame, key: str, write: Callable[[dict[str, Any]], str]) -> str:
+    """Lay out results with a row for each value of `key`, and a column for each table."""
+    rows = [["", *map(label_text, frame["table"].unique(maintain_order=True))]]
+    rows += [[part[key][0], *map(write, part.to_dicts())] for part in frame.partition_by(key)]
+    return grid(rows)

@@ -145,18 +145,12 @@ class _Split:
             model = clone(tree).set_params(random_state=seed, **kinds).fit(X, y)
             outcome = self._outcome(model)
             for ratio in ratios:
-                labels = require_rules(
-                    model.with_costs(ratio_costs(ratio)), "A study"
-                ).labelling.decision
+                labels = _labels(model.with_costs(ratio_costs(ratio)))
                 yield learner, ratio, replace(outcome, labels=labels)
 
     def _outcome(self, model: CostTreeClassifier) -> Tested:
         counts = np.array([count_at_nodes(model, X, y) for X, y in self.parts[1:]])
-        return Tested(
-            require_rules(model, "A study").labelling.decision,
-            counts,
-            model.tree_.counts.sum(axis=1),
-        )
+        return Tested(_labels(model), counts, model.tree_.counts.sum(axis=1))
 
     def _scikit_learn(self) -> Iterator[tuple[str, str, Tested]]:
         (X, y), *others = self.parts
@@ -173,6 +167,10 @@ class _Split:
                 for part, (_, codes) in zip(unseen, others, strict=True)
             ]
             yield "scikit-learn", ratio, Tested(np.arange(2), np.array(counts, dtype=np.float64))
+
+
+def _labels(model: CostTreeClassifier) -> Ints:
+    return require_rules(model, "A study").labelling.decision
 
 
 def resample(codes: Ints, ratio: str, grow: bool, rng: np.random.Generator) -> Ints:

@@ -13,14 +13,9 @@ from costhull.estimators.search import (
     savings_percent,
 )
 from costhull.output import grid, label_text, paragraph
-from costhull.studies._results import Results, change_percent, plus_minus, with_intervals
+from costhull.studies._figures import leaves_figure, ratio_figures, savings_figure
+from costhull.studies._results import Results, by_table, change_percent, plus_minus, with_intervals
 from costhull.studies._training import CELLS, FEW_RATIOS, MOST_SKLEARN_ROWS
-from costhull.studies._training_figures import (
-    ecr_figure,
-    leaves_figure,
-    savings_figure,
-    table_figure,
-)
 
 OVERALL = "Overall"
 _RUN = ["table", "learner", "split"]
@@ -50,13 +45,10 @@ def report_training_costs(confusions: pl.DataFrame, leaves: pl.DataFrame) -> Res
     }
     tested = confusions.filter(learner="C4.5", part="test")
     pooled = tested.group_by("table", "ratio", maintain_order=True).agg(pl.col(CELLS).sum())
-    curves = {
-        str(x): _table(rows) for (x,), rows in pooled.partition_by("table", as_dict=True).items()
-    }
+    curves = {rows["table"][0]: _table(rows) for rows in pooled.partition_by("table")}
     figures = {
         "savings": savings_figure(summary),
-        "ecr_curves": ecr_figure(curves),
-        "training_against_evaluation": table_figure(curves),
+        **ratio_figures(curves),
         "leaves": leaves_figure(tables["leaves_by_ratio"], tables["leaves_by_size"]),
     }
     return Results(_text(tables), tables, figures)
@@ -120,12 +112,11 @@ def _mislabelled(leaves: pl.DataFrame, by: str) -> pl.DataFrame:
 
 def _text(tables: dict[str, pl.DataFrame]) -> str:
     summary, splits = tables["summary"], tables["strategies"]["split"].n_unique()
-    identified = summary.filter(strategy="identified")
-    bound = summary.filter(strategy="omniscient", learner="C4.5").iter_rows(named=True)
+    each = summary.filter(pl.col("table") != OVERALL, strategy="identified")
+    others = tables["learners"].filter(pl.col("learner") != "C4.5")
+    found, bound = (x.to_dicts() for x in summary.filter(learner="C4.5").partition_by("strategy"))
     rows = [["", "all ratios", "without ties", "1:10 to 1:1", "win/loss/tie", "omniscient"]]
-    for row, best in zip(
-        identified.filter(learner="C4.5").iter_rows(named=True), bound, strict=True
-    ):
+    for row, best in zip(found, bound, strict=True):
         record = "/".join(f"{row[key]:.1f}" for key in _SAVINGS[3:])
         means = [plus_minus(row, key) for key in _SAVINGS[:3]]
         rows.append([label_text(row["table"]), *means, record, plus_minus(best, "mean")])
@@ -139,17 +130,9 @@ def _text(tables: dict[str, pl.DataFrame]) -> str:
             grid(rows),
             paragraph(note, "  "),
             "\nThe same saving, over all ratios, for each learner",
-            _by_learner(identified.filter(pl.col("table") != OVERALL), "mean"),
+            by_table(each, "learner", lambda row: plus_minus(row, "mean")),
             "\nTrained with the true costs: % dearer than C4.5 with weights",
-            _by_learner(tables["learners"].filter(pl.col("learner") != "C4.5"), "change_percent"),
+            by_table(others, "learner", lambda row: plus_minus(row, "change_percent")),
             f"  scikit-learn's tree learns from at most {MOST_SKLEARN_ROWS:,} rows.",
         ]
     )
-
-
-def _by_learner(frame: pl.DataFrame, column: str) -> str:
-    rows = [["", *map(label_text, frame["table"].unique(maintain_order=True))]]
-    for (learner,), part in frame.partition_by("learner", as_dict=True).items():
-        cells = [plus_minus(row, column) for row in part.iter_rows(named=True)]
-        rows.append([str(learner), *cells])
-    return grid(rows)

@@ -363,3 +363,12 @@ def test_models_with_the_same_probabilities_are_called_the_same():
     assert "Off the hull" not in str(result)
     assert "Drop" not in str(result)
     assert f"{result.results['a'].mean_cost:.2f}" in str(result).split("The ROC hull")[0]
+
+
+def test_too_many_classes_for_a_hull_are_compared_without_one():
+    y = np.arange(510) % 51
+    made = {"right": y, "off": np.where(y < 20, y + 1, y)}
+    matrices = {name: Confusion.from_decisions(y, x) for name, x in made.items()}
+    for found in (compare(made, y=y, n_draws=100), compare(matrices, n_draws=100)):
+        assert (found.winner, found.hull) == ("right", None)
+        assert "at most 50 classes" in found.notes[-1]

@@ -12,13 +12,20 @@ from costhull._errors import InputError, listing, quote
 from costhull._progress import track
 from costhull._types import ColumnLike, CostsLike, Floats, TableLike
 from costhull.costs import CostMatrix, RowCostsLike
-from costhull.data.rows import MAX_CLASSES
 from costhull.decisions import HeldOut
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.estimators._wrapped import Trainer, check_nothing_dropped
 from costhull.estimators.choice._chooser import Chooser, Member
-from costhull.roc import Space, check_count, longest_edges, regret_bounds, sweep, tally
+from costhull.roc import (
+    HULL_CLASSES,
+    Space,
+    check_count,
+    longest_edges,
+    regret_bounds,
+    sweep,
+    tally,
+)
 
 Strategy = Literal["regret", "random", "midpoint", "normal", "angles", "axis"]
 
@@ -123,9 +130,9 @@ class CoverClassifier(Chooser):
                 f"strategy is {quote(self.strategy)}. With {c} classes, use one of "
                 f"{listing(possible)}."
             )
-        if c > MAX_CLASSES:
+        if c > HULL_CLASSES:
             raise InputError(
-                f"y has {c:,} classes, and covering takes at most {MAX_CLASSES}. Merge classes, "
+                f"y has {c:,} classes, and covering takes at most {HULL_CLASSES}. Merge classes, "
                 "or relabel one tree with with_costs."
             )
         if not isinstance(self._template(), GrownClassifier):

@@ -13,6 +13,7 @@ from costhull.estimators.search._table import (
 from costhull.estimators.search._words import (
     candidate_marks,
     cost_writer,
+    naming_notes,
     search_dict,
     search_frame,
     search_text,
@@ -28,6 +29,7 @@ __all__ = [
     "cost_writer",
     "like",
     "log_distance",
+    "naming_notes",
     "ratio_costs",
     "ratio_grid",
     "regrets",

@@ -92,7 +92,7 @@ class TrainingCostTable:
 
     def total_costs(self, evaluation: CostsLike | str) -> Floats:
         """Return each row's total cost under a cost matrix or a ratio: an ECR curve."""
-        return np.asarray(np.einsum("kad,ad->k", self.confusions, self._cells(evaluation)))
+        return np.asarray(np.einsum("kad,ad->k", self.confusions, self.cells(evaluation)))
 
     def mean_costs(self, evaluation: CostsLike | str) -> Floats:
         """Return each row's cost per held-out case."""
@@ -100,7 +100,7 @@ class TrainingCostTable:
 
     def by_nearness(self, evaluation: CostsLike | str) -> Ints:
         """Return the rows, from those trained nearest to these costs; ties keep their order."""
-        wanted = regrets(self._cells(evaluation))
+        wanted = regrets(self.cells(evaluation))
         distances = [log_distance(regrets(costs.values), wanted) for costs in self.costs]
         return np.argsort(distances, kind="stable")
 
@@ -123,7 +123,8 @@ class TrainingCostTable:
             ],
         }
 
-    def _cells(self, evaluation: CostsLike | str) -> Floats:
+    def cells(self, evaluation: CostsLike | str) -> Floats:
+        """Return a cost matrix or a ratio as an array in the order of the confusions."""
         if isinstance(evaluation, str):
             if self.pair is None:
                 raise InputError("A ratio needs two classes and two decisions. Give a cost matrix.")

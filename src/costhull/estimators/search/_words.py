@@ -1,6 +1,6 @@
 """A fitted search over training costs, as text, as JSON and as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 
 from costhull._errors import quote
 from costhull.estimators.search._search import TrainingCostSearchCV, taught_weights
+from costhull.estimators.search._table import TrainingCostTable
 from costhull.explanations import costs_text
 from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural
 
@@ -80,6 +81,17 @@ def candidate_marks(search: TrainingCostSearchCV) -> dict[int, str]:
     return {default: "true costs", best: "true costs, chosen" if best == default else "chosen"}
 
 
+def naming_notes(
+    table: TrainingCostTable, names: Sequence[str], cite: Callable[[object], str]
+) -> list[str]:
+    """Say how to read these of the candidates' names, if that needs saying."""
+    if table.pair is not None:
+        negative, positive = map(cite, table.pair)
+        return [f"In x:y, deciding {positive} when it is {negative} costs x, and the reverse y."]
+    scaled = any("×" in name for name in names)
+    return [f"{cite('class × 2')} doubles the costs of that class's rows."] * scaled
+
+
 def cost_writer(search: TrainingCostSearchCV) -> Callable[[float], str]:
     """Return a way to write costs that suits the least standard error."""
     errors = search.cv_results_["standard_error"]
@@ -103,14 +115,7 @@ def _candidates(search: TrainingCostSearchCV, most: int) -> str:
     held_out = "one hold-out" if search.n_splits_ == 1 else plural(search.n_splits_, "fold")
     lines = [f"Cost per row under the true costs, on {held_out}"]
     lines.append(grid(rows, (0, int(weighted), len(rows[0]) - 1)))
-    notes = []
-    if table.pair is not None:
-        negative, positive = map(quote, table.pair)
-        notes.append(
-            f"In x:y, deciding {positive} when it is {negative} costs x, and the reverse y."
-        )
-    elif any("×" in table.names[at] for at in shown):
-        notes.append("'class × 2' doubles the costs of that class's rows.")
+    notes = naming_notes(table, [table.names[at] for at in shown], quote)
     if any("^" in label for label in table.labels):
         notes.append("'weights' are those of the true costs, here raised to a power.")
     if len(shown) < len(cheapest):

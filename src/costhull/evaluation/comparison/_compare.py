@@ -13,7 +13,7 @@ from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._terms import Terms
-from costhull.roc import check_count, make_rng, read_rows
+from costhull.roc import check_count, make_rng, read_truth
 
 MAX_MODELS = 1000
 
@@ -80,7 +80,7 @@ def compare(
         check_counts(counts)
         if sample_weight is not None:
             sample_weight = scale_weights(check_weights(sample_weight, len(y)), counts)
-        return compare_on_rows(models, X, read_rows(y, sample_weight), counts, groups, terms)
+        return compare_on_rows(models, X, read_truth(y, sample_weight), counts, groups, terms)
     if any(map(is_model, models.values())) or any(
         x is not None for x in (X, baseline, sample_weight, groups)
     ):

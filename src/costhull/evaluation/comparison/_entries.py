@@ -32,7 +32,7 @@ from costhull.evaluation.comparison._simulate import Entry
 from costhull.evaluation.comparison._terms import Terms
 from costhull.metrics import find_decisions
 from costhull.model import Classifier, find_fitted, probabilities_of, require_fitted, spread_over
-from costhull.roc import Rows, positive_last, read_scores, scored_class
+from costhull.roc import Truth, positive_last, read_scores, scored_class
 
 
 @dataclass(eq=False)
@@ -40,7 +40,7 @@ class Reader:
     """Turns contestants into entries. `policy` has today's costs and shares, and the rows' own."""
 
     policy: Policy
-    rows: Rows
+    rows: Truth
     X: TableLike
     cells: Floats
     terms: Terms
@@ -64,9 +64,8 @@ class Reader:
             return Entry(
                 decided, np.broadcast_to(proba, (len(decided), len(counts))), constant=True
             )
-        actual = np.array([self.policy.classes.index(x) for x in self.rows.classes])[
-            self.rows.codes
-        ]
+        positions = np.array([self.policy.classes.index(x) for x in self.rows.classes])
+        actual = positions[self.rows.codes]
         weights = (proba[0] / np.maximum(counts, 1e-300))[actual]
         weights = weights if self.rows.weights is None else weights * self.rows.weights
         cells = np.broadcast_to(self.cells, (len(actual), *self.cells.shape[-2:]))
@@ -164,16 +163,12 @@ class Reader:
                 f"The scores of {quote(name)} are not probabilities. They were calibrated on these "
                 f"rows, out of fold, taking high ones to mean {quote(labels[1])}."
             )
-        proba = spread_over(
-            np.column_stack([1 - chance, chance]).clip(0, 1), labels, self.policy.classes
-        )
+        proba = spread_over(np.column_stack([1 - chance, chance]).clip(0, 1), labels, classes)
         entry = self._probabilities(proba, learnt_on)
         if chance is scores:
             return entry
-        return replace(
-            entry,
-            scores=spread_over(np.column_stack([-scores, scores]), labels, self.policy.classes),
-        )
+        ranks = spread_over(np.column_stack([-scores, scores]), labels, classes)
+        return replace(entry, scores=ranks)
 
     def _are_decisions(self, numbers: Any) -> bool:
         decisions = self.policy.costs.decisions
@@ -199,10 +194,8 @@ class Reader:
         self._check_length(len(scores))
         policy, proba = self.policy, self.policy.shift(scores)
         if learnt_on is not None:
-            counts, then = (
-                policy.class_counts,
-                check_priors(learnt_on, policy.classes, "training_priors"),
-            )
+            counts = policy.class_counts
+            then = check_priors(learnt_on, policy.classes, "training_priors")
             now = counts / counts.sum() if policy.priors is None else policy.priors
             check_reachable(then, now, policy.classes)
             proba = shift_priors(scores, then, now)

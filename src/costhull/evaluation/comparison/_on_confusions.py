@@ -9,13 +9,12 @@ import numpy as np
 from costhull._errors import advice, quote
 from costhull._types import Floats, Label
 from costhull.costs import fixed_values
-from costhull.data.rows import MAX_CLASSES
 from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Draws, Entry, Resampled, simulate
 from costhull.evaluation.comparison._terms import Findings, Terms, assemble, without_unused
 from costhull.metrics import Confusion, find_decisions
-from costhull.roc import ROCHull, align, dear_class, read_confusion
+from costhull.roc import HULL_CLASSES, ROCHull, align, dear_class, read_confusion
 
 
 def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
@@ -24,8 +23,9 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
     sizes = np.array([matrix.class_counts for matrix in matrices.values()])
     present = dict(zip(space.classes, sizes.mean(axis=0).tolist(), strict=True))
     space.check_labelled(terms.priors)
-    scenarios, counts = terms.scenarios(space.for_matching(), present)
-    costs, cells = scenarios.costs, fixed_values(scenarios.costs, "Comparing confusion matrices")
+    scenarios = terms.scenarios(space.for_matching(), present)
+    costs, counts = scenarios.costs, scenarios.class_counts
+    cells = fixed_values(costs, "Comparing confusion matrices")
     if scenarios.shares is None:
         # Matrices from different rows are comparable only at the same shares.
         shares = counts / counts.sum()
@@ -51,16 +51,10 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
         decided = find_decisions([confusion.decisions[at] for at in made], costs.decisions)[codes]
         weights = confusion.counts[rows, columns]
         cases = weights if counted and name != BASELINE else None
-        parts.append(
-            simulate(
-                Resampled(classes[rows], weights, cases, cells),
-                [Entry(decided)],
-                scenarios,
-                terms.rng,
-            )
-        )
+        sample = Resampled(classes[rows], weights, cases, cells)
+        parts.append(simulate(sample, [Entry(decided)], scenarios, terms.rng))
     hull = None
-    if len(classes) <= MAX_CLASSES:
+    if len(classes) <= HULL_CLASSES:
         dear = dear_class(space.classes, costs, cells)
         hull = ROCHull.from_confusions(
             {k: without_unused(m) for k, m in given.items()},
@@ -73,8 +67,10 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
         float(scenarios.shares @ cells.min(axis=1)),
         round(counts.sum()) if alike else None,
         counts if alike else None,
+        hull,
+        "unpaired" if counted else None,
     )
-    return assemble(found, hull, scenarios, counts, terms, False, "unpaired" if counted else None)
+    return assemble(found, scenarios, terms)
 
 
 def _check_shares(sizes: Floats, classes: tuple[Label, ...], terms: Terms) -> None:

@@ -11,17 +11,16 @@ from costhull._errors import InputError, listing, quote
 from costhull._inputs import count_rows
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import costs_for_rows, typical_costs
-from costhull.data.rows import MAX_CLASSES, Units
+from costhull.data.rows import Units
 from costhull.decisions import Policy, prior_weights, single_decisions_within
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
-from costhull.evaluation.comparison._own_terms import with_own_terms
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Entry, Resampled, simulate
 from costhull.evaluation.comparison._terms import Findings, Terms, assemble, without_unused
 from costhull.metrics import Confusion, HandTill, hand_till
-from costhull.roc import ROCHull, Rows, dear_class, gather_scores
+from costhull.roc import HULL_CLASSES, ROCHull, Truth, dear_class, gather_scores
 
 # The hull's sampled operating points, over all the models.
 _HULL_POINTS = 400
@@ -30,7 +29,7 @@ _HULL_POINTS = 400
 def compare_on_rows(
     models: Mapping[Label, Any],
     X: TableLike,
-    rows: Rows,
+    rows: Truth,
     counted: bool,
     groups: ColumnLike | None,
     terms: Terms,
@@ -40,10 +39,10 @@ def compare_on_rows(
             raise InputError(
                 f"{name} has {count_rows(values):,} rows, but y has {len(rows.codes):,}."
             )
-    terms = with_own_terms(terms, models)
+    terms = terms.with_own(models)
     present = dict(zip(rows.classes, rows.class_counts.tolist(), strict=True))
-    scenarios, counts = terms.scenarios(known_classes(models, rows.classes), present)
-    costs = scenarios.costs
+    scenarios = terms.scenarios(known_classes(models, rows.classes), present)
+    costs, counts = scenarios.costs, scenarios.class_counts
     priors = None if terms.priors is None else scenarios.shares
     policy = Policy(costs, costs.classes, counts, priors)
     reader = Reader(policy, rows, X, costs_for_rows(costs, X), terms, terms.positive)
@@ -82,47 +81,43 @@ def compare_on_rows(
     if absent := [label for label in costs.classes if label not in present]:
         terms.warn(f"No row is of the class {listing(absent)}, so its costs are left out.")
 
-    width = len(costs.decisions)
-    confusions = {}
-    for name, entry in everyone.items():
-        cells = np.bincount(rows.codes * width + entry.decided, weights, len(columns) * width)
-        confusions[name] = Confusion(cells.reshape(-1, width), rows.classes, costs.decisions)
+    confusions = {name: rows.confusion(x.decided, costs.decisions) for name, x in everyone.items()}
     scores = {name: x.scores[:, columns] for name, x in entries.items() if x.scores is not None}
     fixed = {name: without_unused(confusions[name]) for name in entries if name not in scores}
     least = np.broadcast_to(reader.cells.min(axis=-1), (len(actual), len(counts)))
     reweighted = weights * (1 if priors is None else prior_weights(counts, priors)[actual])
-    found = Findings(
-        confusions,
-        outcomes,
-        float(np.average(least[np.arange(len(actual)), actual], weights=reweighted)),
-        len(actual),
-        np.bincount(actual, cases, len(counts)).astype(np.float64),
-        {name: _ranking(rows, values) for name, values in scores.items()},
-        {name: entry.n_rules for name, entry in entries.items()},
-        same_as,
-    )
+    ranks = {name: _ranking(rows, values) for name, values in scores.items()}
     if any(len(confusion.decisions) > len(columns) for confusion in fixed.values()):
         # Beside another model's further decisions, even two-class scores must be probabilities.
         for name, entry in entries.items():
             if entry.proba is not None and scores[name].min() < 0:
                 scores[name] = entry.proba[:, columns]
     dear = dear_class(rows.classes, costs, typical_costs(reader.cells, actual, weights))
-    hull = _hull(rows, scores, fixed, dear if reader.positive is None else reader.positive)
-    remakes = scenarios.vary and any(entry.proba is not None for entry in entries.values())
-    result = assemble(found, hull, scenarios, counts, terms, remakes, "paired", bool(allowed.any()))
-    return replace(result, constrained=bool(constraints))
+    found = Findings(
+        confusions,
+        outcomes,
+        float(np.average(least[np.arange(len(actual)), actual], weights=reweighted)),
+        len(actual),
+        np.bincount(actual, cases, len(counts)).astype(np.float64),
+        _hull(rows, scores, fixed, dear if reader.positive is None else reader.positive),
+        "paired",
+        ranks,
+        entries,
+        same_as,
+    )
+    return assemble(found, scenarios, terms)
 
 
-def _ranking(rows: Rows, scores: Floats) -> HandTill:
+def _ranking(rows: Truth, scores: Floats) -> HandTill:
     found = hand_till(rows.codes, scores, sample_weight=rows.weights)
     pairs = {(rows.classes[i], rows.classes[j]): auc for (i, j), auc in found.pairs.items()}
     return replace(found, pairs=pairs)
 
 
 def _hull(
-    rows: Rows, scores: dict[Label, Floats], fixed: dict[Label, Confusion], positive: Label | None
+    rows: Truth, scores: dict[Label, Floats], fixed: dict[Label, Confusion], positive: Label | None
 ) -> ROCHull | None:
-    if len(rows.classes) > MAX_CLASSES:
+    if len(rows.classes) > HULL_CLASSES:
         return None
     n_costs = max(5, min(100, _HULL_POINTS // max(len(scores), 1)))
     return ROCHull(gather_scores(rows, scores, None, positive, n_costs, 0, fixed))

@@ -80,7 +80,7 @@ class Comparison:
     resampling: Literal["paired", "unpaired"] | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    constrained: bool = False
+    constrained: bool
 
     @property
     def best(self) -> Label:

@@ -1,20 +1,23 @@
 """What comparisons on rows and of confusion matrices share: their start and their end."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from costhull._errors import InputError, Notice, warn
+from costhull._errors import InputError, Notice, advice, listing, warn
 from costhull._types import CostsLike, Floats, Label
-from costhull.data.rows import MAX_CLASSES
+from costhull.costs import CostMatrix
+from costhull.decisions import single_decisions_within
 from costhull.evaluation.comparison._contest import BASELINE, Contest, interval_of
 from costhull.evaluation.comparison._result import Comparison, Result
-from costhull.evaluation.comparison._simulate import Draws
+from costhull.evaluation.comparison._simulate import Draws, Entry
 from costhull.evaluation.comparison._uncertainty import Scenarios, cost_ends, draw_scenarios
 from costhull.metrics import Confusion, HandTill, saved_share
-from costhull.roc import ROCHull
+from costhull.model import Fitted, find_fitted
+from costhull.roc import HULL_CLASSES, ROCHull
 
 # Every draw's cost matrix is held at once.
 _MAX_DRAWN_CELLS = 30_000_000
@@ -42,10 +45,15 @@ class Terms:
         self.warnings.append(Notice(*parts))
         warn(*parts)
 
-    def scenarios(
-        self, classes: list[Label], counts: dict[Label, float]
-    ) -> tuple[Scenarios, Floats]:
-        """Return the draws, and `counts` for each class of the matched costs."""
+    def with_own(self, models: Mapping[Label, object]) -> Self:
+        """Fill in what was not given with that on which the models agree, if they have any."""
+        fitted = {name: x for name, model in models.items() if (x := find_fitted(model))}
+        costs = _own_costs(fitted) if self.costs is None else self.costs
+        priors = _own_priors(fitted, self.notes) if self.priors is None else self.priors
+        return replace(self, costs=costs, priors=priors)
+
+    def scenarios(self, classes: list[Label], counts: dict[Label, float]) -> Scenarios:
+        """Match the costs to the classes, and make the draws."""
         if self.costs is None:
             self.notes.append("No costs were given, so every mistake costs 1.")
         low, high = cost_ends(self.costs, classes)
@@ -58,7 +66,27 @@ class Terms:
         drawn = draw_scenarios((low, high), self.priors, rows, self.factors, self.n_draws, self.rng)
         for problem in drawn.costs.problems():
             self.warn(problem)
-        return drawn, rows
+        return drawn
+
+
+def _own_costs(models: Mapping[Label, Fitted]) -> CostMatrix | None:
+    own = {name: x.policy.costs for name, x in models.items() if x.has_costs}
+    if len(set(own.values())) > 1:
+        raise InputError(f"{listing(own)} have different costs. Give the costs to compare them by.")
+    return next(iter(own.values()), None)
+
+
+def _own_priors(models: Mapping[Label, Fitted], notes: list[str]) -> dict[Label, float] | None:
+    if not (own := {name: x for name, x in models.items() if x.priors is not None}):
+        return None
+    first = next(iter(own.values())).shares
+    if not all(x.policy.assumes(first) for x in own.values()):
+        raise InputError(
+            f"{listing(own)} decide for different class shares. ",
+            advice("Give the shares in use as {priors}."),
+        )
+    notes.append(f"The class shares are those that {listing(own)} had been given as priors.")
+    return first
 
 
 def without_unused(confusion: Confusion) -> Confusion:
@@ -82,35 +110,28 @@ class Findings:
     floor: float
     n_rows: int | None
     sizes: Floats | None
+    hull: ROCHull | None
+    resampling: Literal["paired", "unpaired"] | None
     ranks: dict[Label, HandTill] = field(default_factory=dict)
-    n_rules: dict[Label, int | None] = field(default_factory=dict)
+    entries: dict[Label, Entry] = field(default_factory=dict)
     same_as: dict[Label, Label] = field(default_factory=dict)
 
 
-def assemble(
-    found: Findings,
-    hull: ROCHull | None,
-    scenarios: Scenarios,
-    counts: Floats,
-    terms: Terms,
-    remakes: bool,
-    resampling: Literal["paired", "unpaired"] | None,
-    baseline_competes: bool = True,
-) -> Comparison:
-    names, today, draws = (
-        list(found.confusions),
-        found.outcomes.today,
-        found.outcomes.today_resampled,
-    )
-    barred = np.array([name == BASELINE and not baseline_competes for name in names])
+def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
+    """Rank the contestants, today and over the draws."""
+    names, entries, counts = list(found.confusions), found.entries, scenarios.class_counts
+    today, draws = found.outcomes.today, found.outcomes.today_resampled
+    constraints = [x for entry in entries.values() for x in entry.constraints]
+    competes = single_decisions_within(constraints, scenarios.costs).any()
+    barred = np.array([name == BASELINE and not competes for name in names])
     order = np.lexsort((today, barred))
     baseline = BASELINE if terms.current is None else terms.current
-    avoidable, kinds = today - found.floor, {terms.current: "current", BASELINE: "constant"}
-    single = found.confusions[BASELINE]
+    avoidable, single = today - found.floor, found.confusions[BASELINE]
+    kinds: dict[Label, Any] = {terms.current: "current", BASELINE: "constant"}
     results = {
         names[at]: Result(
             names[at],
-            cast(Any, kinds.get(names[at], "model")),
+            kinds.get(names[at], "model"),
             single.decisions[single.decision_counts.argmax()] if names[at] == BASELINE else None,
             float(today[at]),
             saved_share(float(avoidable[at]), float(avoidable[names.index(baseline)])),
@@ -118,23 +139,24 @@ def assemble(
             interval_of(draws[:, at] - draws[:, order[0]]),
             found.confusions[names[at]],
             found.ranks.get(names[at]),
-            found.n_rules.get(names[at]),
+            entries[names[at]].n_rules if names[at] in entries else None,
             found.same_as.get(names[at]),
         )
         for at in order
     }
-    if hull is None:
-        terms.notes.append(f"There is no ROC hull, which takes at most {MAX_CLASSES} classes.")
+    if found.hull is None:
+        terms.notes.append(f"There is no ROC hull, which takes at most {HULL_CLASSES} classes.")
     classes = scenarios.costs.classes
     shares = counts / counts.sum() if scenarios.shares is None else scenarios.shares
     sizes = [None] * len(classes) if found.sizes is None else [*map(round, found.sizes)]
     contest = partial(Contest.of, names, barred=barred, same_as=found.same_as)
+    remakes = scenarios.vary and any(entry.proba is not None for entry in entries.values())
     return Comparison(
         results=results,
         baseline=baseline,
         frozen=contest(*found.outcomes.frozen),
         remade=contest(*found.outcomes.remade) if remakes else None,
-        hull=hull,
+        hull=found.hull,
         costs=scenarios.costs,
         # The shares have been through weights, which leaves 5% a little off 0.05.
         priors={label: float(f"{x:.14g}") for label, x in zip(classes, shares, strict=True)},
@@ -144,7 +166,8 @@ def assemble(
         prior_factor=float(terms.factors[1]),
         n_rows=found.n_rows,
         classes=dict(zip(classes, sizes, strict=True)),
-        resampling=resampling,
+        resampling=found.resampling,
         notes=tuple(terms.notes),
         warnings=tuple(terms.warnings),
+        constrained=bool(constraints),
     )

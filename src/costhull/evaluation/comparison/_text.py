@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 25
 _MOST_RIVALS = 3
 _MOST_LISTED = 8
+_AGAIN = "If you can decide again once the costs and shares are known, that would save"
 
 
 def comparison_text(comparison: Comparison) -> str:
@@ -85,35 +86,20 @@ def _introduction(comparison: Comparison) -> str:
 
 
 def _today(comparison: Comparison) -> str:
-    results = list(comparison.results.values())
-    write = cost_writer(comparison)
-    two = sum(map(bool, comparison.classes.values())) == 2
-    rows = [
-        [
-            "",
-            "cost a row",
-            "savings",
-            "above the first",
-            "(95%)",
-            "AUC" if two else "Hand-Till M",
-            "rules",
-        ]
+    results, write = list(comparison.results.values())[:_MOST_ROWS], cost_writer(comparison)
+    ranking = "AUC" if sum(map(bool, comparison.classes.values())) == 2 else "Hand-Till M"
+    behind, resampled = results[1:], comparison.resampling
+    columns = [
+        ["", *(label_text(x.name) for x in results)],
+        ["cost a row", *(write(x.mean_cost) for x in results)],
+        ["savings", *(percent(x.savings, 1) for x in results)],
+        ["above the first", "", *(write(x.extra_cost) for x in behind)],
+        ["(95%)", "", *(span(x.extra_cost_interval, write) if resampled else "" for x in behind)],
+        [ranking, *("" if x.hand_till is None else f"{x.hand_till.value:.4f}" for x in results)],
+        ["rules", *("" if x.n_rules is None else f"{x.n_rules:,}" for x in results)],
     ]
-    for result in results[:_MOST_ROWS]:
-        behind = result is not results[0]
-        rows.append(
-            [
-                label_text(result.name),
-                write(result.mean_cost),
-                percent(result.savings, 1),
-                write(result.extra_cost) if behind else "",
-                span(result.extra_cost_interval, write) if behind and comparison.resampling else "",
-                "" if result.hand_till is None else f"{result.hand_till.value:.4f}",
-                "" if result.n_rules is None else f"{result.n_rules:,}",
-            ]
-        )
-    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    lines = ["Under these costs", grid(list(zip(*columns, strict=True))) + _more(len(results))]
+    rows = list(zip(*(column for column in columns if any(column[1:])), strict=True))
+    lines = ["Under these costs", grid(rows) + _more(len(comparison.results))]
     single = quote(comparison.results[BASELINE].decision)
     against = "it" if comparison.baseline == BASELINE else quote(comparison.baseline)
     lines.append(paragraph(f"The {BASELINE} is {single}. Savings are against {against}.", "  "))
@@ -216,13 +202,8 @@ def _standings(contest: Contest) -> str:
     write = amounts_like((0, standings[1].high_regret or standings[0].mean_cost / 10))
     rows = [["", "wins", "mean cost", "mean regret", "regret, 1 in 20"]]
     for x in standings[:_MOST_ROWS]:
-        rows.append(
-            [
-                label_text(x.name),
-                percent(x.wins),
-                *map(write, (x.mean_cost, x.mean_regret, x.high_regret)),
-            ]
-        )
+        amounts = map(write, (x.mean_cost, x.mean_regret, x.high_regret))
+        rows.append([label_text(x.name), percent(x.wins), *amounts])
     return grid(rows) + _more(len(standings))
 
 
@@ -230,30 +211,25 @@ def _verdict(comparison: Comparison) -> str:
     frozen, remade = comparison.frozen, comparison.remade
     sentences = [_call(frozen, comparison)]
     if remade is not None:
-        before, after = (x.standings[x.leader].mean_cost for x in (frozen, remade))
-        gain = (
-            f"that would save {format_number(before - after, 2)} a row"
-            if after < before
-            else "that would save nothing"
-        )
+        gain = f"{format_number(saved, 2)} a row" if (saved := _gain(frozen, remade)) else "nothing"
         same = (remade.leader, remade.rivals) == (frozen.leader, frozen.rivals)
         call = "The answer is the same." if same else _call(remade, comparison)
-        sentences.append(
-            f"If you can decide again once the costs and shares are known, {gain}. {call}"
-        )
-    best, trees = (
-        comparison.results[comparison.best],
-        [x for x in comparison.results.values() if x.n_rules is not None],
-    )
+        sentences.append(f"{_AGAIN} {gain}. {call}")
+    best = comparison.results[comparison.best]
+    trees = [x for x in comparison.results.values() if x.n_rules is not None]
     if trees and best.n_rules is None and trees[0].mean_cost > best.mean_cost:
         extra = trees[0].mean_cost - best.mean_cost
         sentences.append(
             f"The tree {quote(trees[0].name)}, of {plural(trees[0].n_rules or 0, 'rule')}, "
             f"costs {format_number(extra, 2)} a row more than {quote(best.name)} today: it saves "
-            f"{percent(trees[0].savings, 1)} "
-            f"against {percent(best.savings, 1)}."
+            f"{percent(trees[0].savings, 1)} against {percent(best.savings, 1)}."
         )
     return "\n".join(map(paragraph, sentences))
+
+
+def _gain(frozen: Contest, remade: Contest) -> float:
+    before, after = (x.standings[x.leader].mean_cost for x in (frozen, remade))
+    return max(before - after, 0.0)
 
 
 def _call(contest: Contest, comparison: Comparison) -> str:
@@ -297,11 +273,8 @@ def comparison_opening(comparison: Comparison) -> list[str]:
             "settle it.",
         ]
     if remade is not None:
-        gain = leader.mean_cost - remade.standings[remade.leader].mean_cost
-        sentences.append(
-            "If you can decide again once the costs and shares are known, that would save "
-            + (f"{write(gain)} a row, with {page_name(remade.leader)}." if gain > 0 else "nothing.")
-        )
+        gain, by = _gain(frozen, remade), page_name(remade.leader)
+        sentences.append(f"{_AGAIN} {f'{write(gain)} a row, with {by}' if gain else 'nothing'}.")
     return sentences
 
 

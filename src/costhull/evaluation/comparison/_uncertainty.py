@@ -69,12 +69,14 @@ class Scenarios:
     Attributes
     ----------
     costs : today's, with each range at its middle.
+    class_counts : the rows of each of their classes.
     scale, shift : (draws, classes, decisions). A draw's costs are `scale * costs + shift`.
     shares, drawn_shares : (classes,) and (draws, classes), or None if they are the rows' own.
     cost_ranges, share_ranges : the ranges that were given, by (actual, decision) and by class.
     """
 
     costs: CostMatrix
+    class_counts: Floats
     scale: Floats
     shift: Floats
     shares: Floats | None
@@ -119,14 +121,14 @@ def draw_scenarios(
         for a, d in np.argwhere(ranged)
     }
     if priors is None and factors[1] == 1:
-        return Scenarios(today, scale, shift, None, None, cost_ranges, {})
+        return Scenarios(today, class_counts, scale, shift, None, None, cost_ranges, {})
     shares, drawn, ranges = _draw_shares(priors, matrix.classes, class_counts, n_draws, rng)
     if ranges and factors[1] > 1:
         raise InputError("The class shares have both ranges and a factor. Keep one or the other.")
     # Half the factor each way, so that the ratio of any two shares is off by at most all of it.
     drawn = drawn * factors[1] ** rng.uniform(-0.5, 0.5, drawn.shape)
     drawn /= drawn.sum(axis=1, keepdims=True)
-    return Scenarios(today, scale, shift, shares, drawn, cost_ranges, ranges)
+    return Scenarios(today, class_counts, scale, shift, shares, drawn, cost_ranges, ranges)
 
 
 def _draw_shares(

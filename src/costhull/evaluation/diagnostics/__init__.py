@@ -2,12 +2,7 @@
 
 from costhull.evaluation.diagnostics._columns import ColumnWorth, column_worth
 from costhull.evaluation.diagnostics._groups import group_outcomes, read_groups
-from costhull.evaluation.diagnostics._outcomes import (
-    Outcomes,
-    assumed_shares,
-    check_table,
-    dearer_class,
-)
+from costhull.evaluation.diagnostics._outcomes import Outcomes
 from costhull.evaluation.diagnostics._reliability import Reliability, reliability
 from costhull.evaluation.diagnostics._size import SizeCurve, size_curve
 from costhull.evaluation.diagnostics._widening import interval_widening
@@ -17,10 +12,7 @@ __all__ = [
     "Outcomes",
     "Reliability",
     "SizeCurve",
-    "assumed_shares",
-    "check_table",
     "column_worth",
-    "dearer_class",
     "group_outcomes",
     "interval_widening",
     "read_groups",

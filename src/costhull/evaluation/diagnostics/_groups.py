@@ -10,7 +10,7 @@ from costhull._inputs import as_frame, as_vector, factorize, is_missing, sort_la
 from costhull._types import ColumnLike, Floats, Ints, TableLike
 from costhull.costs import format_number
 from costhull.decisions import are_few
-from costhull.evaluation.diagnostics._outcomes import Outcomes, check_length
+from costhull.evaluation.diagnostics._outcomes import Outcomes
 
 MOST_GROUPS = 20
 _BANDS = 5
@@ -54,13 +54,11 @@ def read_groups(by: ColumnLike, X: TableLike) -> tuple[str, ColumnLike]:
 def group_outcomes(outcomes: Outcomes, by: ColumnLike) -> list[GroupOutcome]:
     """Split the outcomes by a column. Numbers with many values are cut into bands."""
     summary = outcomes.summary
-    check_length(summary, by, "by")
+    outcomes.check_length(by, "by")
     values = np.array(by.to_list(), dtype=object) if hasattr(by, "to_list") else by
     names, codes = _groups(as_vector(values, "by")[outcomes.rows], outcomes.sizes)
-    if (first := summary.baselines[0]).kind == "current":
-        theirs = np.concatenate([np.asarray(fold.current) for fold in summary.folds])
-    else:
-        theirs = np.full(len(codes), summary.costs.decisions.index(first.decision))
+    if (theirs := outcomes.current) is None:
+        theirs = np.full(len(codes), summary.costs.decisions.index(summary.baselines[0].decision))
     ours, baseline = outcomes.price(outcomes.decided), outcomes.price(theirs)
     (c, d), results = summary.costs.values.shape, []
     for code, name in enumerate(names):

@@ -24,9 +24,10 @@ class Outcomes:
 
     Attributes
     ----------
-    rows, actual, decided, sizes : as in `FoldResult`.
+    rows, actual, decided, current, sizes : as in `FoldResult`.
     cases : each row's weight, scaled so that they sum to the rows of the summary's confusion.
     shares : each row's share of the population, under the assumed class shares. They sum to 1.
+    class_shares : those shares, by the costs' classes; 0 for one that has no measured rows.
     options : (rows, decisions), what each decision would have cost.
     """
 
@@ -34,23 +35,40 @@ class Outcomes:
     rows: Ints
     actual: Ints
     decided: Ints
+    current: Ints | None
     cases: Floats
     sizes: Floats
     shares: Floats
+    class_shares: Floats
     options: Floats
 
     @classmethod
     def of(cls, summary: Summary) -> Self:
         """Gather the folds, of which there must be some."""
-        rows, actual, decided, sizes, weights = (
-            np.concatenate([getattr(fold, name) for fold in summary.folds])
-            for name in ("rows", "actual", "decided", "sizes", "weights")
-        )
-        totals = np.bincount(actual, weights, len(summary.costs.classes))
-        shares = weights * (assumed_shares(summary) / np.where(totals > 0, totals, 1))[actual]
+        parts = ((x.rows, x.actual, x.decided, x.sizes, x.weights) for x in summary.folds)
+        rows, actual, decided, sizes, weights = map(np.concatenate, zip(*parts, strict=True))
+        measured = {result.label: result.share for result in summary.class_results}
+        assumed = np.array([measured.get(label, 0.0) for label in summary.costs.classes])
+        totals = np.bincount(actual, weights, len(assumed))
+        shares = weights * (assumed / np.where(totals > 0, totals, 1))[actual]
         cases = weights * (summary.confusion.total / weights.sum())
         options = np.concatenate([_options(fold, summary) for fold in summary.folds])
-        return cls(summary, rows, actual, decided, cases, sizes, shares, options)
+        theirs = [fold.current for fold in summary.folds if fold.current is not None]
+        current = np.concatenate(theirs) if theirs else None
+        return cls(summary, rows, actual, decided, current, cases, sizes, shares, assumed, options)
+
+    @property
+    def by_row(self) -> bool:
+        """Whether the costs differ from row to row."""
+        return bool(self.summary.costs.columns) or self.summary.folds[0].row_costs is not None
+
+    @property
+    def dearer(self) -> int:
+        """The measured class whose rows have most to lose; of equals, the rarest."""
+        stakes = self.at_stake()
+        stakes = np.asarray(np.round(stakes / (stakes.max() or 1), 9), dtype=np.float64)
+        measured = np.flatnonzero(self.summary.confusion.class_counts).tolist()
+        return int(max(measured, key=lambda at: (stakes[at], -self.class_shares[at])))
 
     def by_fold(self) -> Iterator[tuple[FoldResult, Ints]]:
         """Yield each fold with the positions of its rows here."""
@@ -98,19 +116,27 @@ class Outcomes:
             parts.append(proba)
         return np.concatenate(parts)
 
+    def check_length(self, values: Any, name: str) -> None:
+        """Refuse a table or a column that cannot be of the summary's rows."""
+        needed = max(int(fold.rows.max(initial=-1)) for fold in self.summary.folds) + 1
+        if count_rows(values) not in (needed, max(needed, self.summary.n_rows)):
+            raise InputError(
+                f"{name} has {count_rows(values):,} rows, but {needed:,} were measured. Give the "
+                "rows that were passed to evaluate, in the same order."
+            )
 
-def assumed_shares(summary: Summary) -> Floats:
-    """Return the share of each of the costs' classes; 0 for one that has no measured rows."""
-    shares = {result.label: result.share for result in summary.class_results}
-    return np.array([shares.get(label, 0.0) for label in summary.costs.classes])
-
-
-def dearer_class(outcomes: Outcomes) -> int:
-    """Return the measured class whose rows have most to lose; of equals, the rarest."""
-    shares, stakes = assumed_shares(outcomes.summary), outcomes.at_stake()
-    stakes = np.asarray(np.round(stakes / (stakes.max() or 1), 9), dtype=np.float64)
-    measured = np.flatnonzero(outcomes.summary.confusion.class_counts).tolist()
-    return int(max(measured, key=lambda at: (stakes[at], -shares[at])))
+    def check_table(self, X: TableLike) -> None:
+        """Refuse an X on which the models do not make the decisions that were measured."""
+        self.check_length(X, "X")
+        for fold in [fold for fold in self.summary.folds if fold.model is not None][:1]:
+            chosen = np.arange(min(len(fold.rows), _CHECKED_ROWS))
+            decided = decide_again(self.summary, fold, take_rows(X, fold.rows[chosen]), chosen)
+            # Rounding in another's model may settle a near tie otherwise in a smaller batch.
+            if (decided != fold.decided[chosen]).mean() > 0.002:
+                raise InputError(
+                    "The model decides the rows of X otherwise than those that were measured. "
+                    "Give the rows that were passed to evaluate, in the same order."
+                )
 
 
 def _options(fold: FoldResult, summary: Summary) -> Floats:
@@ -129,27 +155,3 @@ def decide_again(summary: Summary, fold: FoldResult, X: TableLike, chosen: Ints)
     with warnings.catch_warnings(action="ignore", category=CostHullWarning):
         rows = Batch(X, fold.actual[chosen], row_costs=row_costs)
         return ask(fold.model, rows, summary.costs).decided
-
-
-def check_length(summary: Summary, values: Any, name: str) -> None:
-    """Refuse a table or a column that cannot be of the summary's rows."""
-    needed = max(int(fold.rows.max(initial=-1)) for fold in summary.folds) + 1
-    if count_rows(values) not in (needed, max(needed, summary.n_rows)):
-        raise InputError(
-            f"{name} has {count_rows(values):,} rows, but {needed:,} were measured. Give the rows "
-            "that were passed to evaluate, in the same order."
-        )
-
-
-def check_table(summary: Summary, X: TableLike) -> None:
-    """Refuse an X on which the models do not make the decisions that were measured."""
-    check_length(summary, X, "X")
-    for fold in [fold for fold in summary.folds if fold.model is not None][:1]:
-        chosen = np.arange(min(len(fold.rows), _CHECKED_ROWS))
-        decided = decide_again(summary, fold, take_rows(X, fold.rows[chosen]), chosen)
-        # Rounding in another's model may settle a near tie otherwise in a batch of another size.
-        if (decided != fold.decided[chosen]).mean() > 0.002:
-            raise InputError(
-                "The model decides the rows of X otherwise than those that were measured. Give "
-                "the rows that were passed to evaluate, in the same order."
-            )

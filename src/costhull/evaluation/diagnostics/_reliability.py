@@ -7,7 +7,7 @@ from scipy import special
 
 from costhull._types import Floats, Label
 from costhull.decisions import are_few
-from costhull.evaluation.diagnostics._outcomes import Outcomes, dearer_class
+from costhull.evaluation.diagnostics._outcomes import Outcomes
 
 # The bands are narrow near the ends, where uneven costs put their cut-offs.
 _EDGES = (0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
@@ -48,7 +48,7 @@ def reliability(outcomes: Outcomes) -> list[Reliability]:
     shares = np.bincount(outcomes.actual, outcomes.shares, len(classes))
     present, stakes = np.flatnonzero(shares).tolist(), outcomes.at_stake()
     chosen = sorted(present, key=lambda at: -stakes[at] * shares[at])[:_MOST_CLASSES]
-    chosen = chosen if len(present) > 2 else [dearer_class(outcomes)]
+    chosen = chosen if len(present) > 2 else [outcomes.dearer]
     used = outcomes.shares > 0
     rows = outcomes.shares[used], outcomes.cases[used], outcomes.sizes[used]
     actual = outcomes.actual[used]

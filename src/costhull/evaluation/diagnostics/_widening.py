@@ -6,7 +6,7 @@ from costhull.evaluation._intervals import Population
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._summarise import MODEL, Priced
 from costhull.evaluation._tally import Tally
-from costhull.evaluation.diagnostics._outcomes import Outcomes, assumed_shares
+from costhull.evaluation.diagnostics._outcomes import Outcomes
 
 
 def interval_widening(outcomes: Outcomes) -> float | None:
@@ -19,7 +19,7 @@ def interval_widening(outcomes: Outcomes) -> float | None:
     tally.add(outcomes.actual, [outcomes.decided], cases, cases, summary.costs.values)
     priced = Priced(tally.cells(), summary.costs)
     regret = priced.regret(MODEL)
-    shares = None if summary.priors is None else assumed_shares(summary)
+    shares = None if summary.priors is None else outcomes.class_shares
     refits = None if summary.method == "test" else Refits.of([], None, summary.costs)
     sample = Population(priced.cells, False, shares, regret.value > 0, refits)
     low, high = summary.mean_cost_interval
