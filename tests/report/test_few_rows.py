@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from report.html.test_live_costs import TWO, enter, reprice
+from report.test_live_costs import TWO, enter, reprice
 
 import costhull
 from costhull import CostMatrix, CostTreeClassifier, evaluate

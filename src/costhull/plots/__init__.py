@@ -1,4 +1,4 @@
-"""One Display per figure."""
+"""One Display per figure. Matplotlib is imported only when one is drawn."""
 
 from costhull.plots._branches import branch_conditions, outline
 from costhull.plots._cobweb import CobwebDisplay

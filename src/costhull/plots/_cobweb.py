@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from costhull._types import Label
 from costhull.plots._hull import HullDisplay
-from costhull.plots._style import FAINT, GREY, INK, legend, literal, short
+from costhull.plots._style import FAINT, GREY, INK, Axes, legend, literal, short
 from costhull.roc import ROCHull, check_count
 
 _RIMS = (0.02, 0.04, 0.06, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)

@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from costhull._errors import InputError
 from costhull._types import CostsLike, Label
 from costhull.plots._hull import HullDisplay
-from costhull.plots._style import FAINT, GREY, INK, frame, legend, short
+from costhull.plots._style import FAINT, GREY, INK, Axes, frame, legend, short
 from costhull.roc import ROCHull
 
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator
-
 from costhull.evaluation.diagnostics import Reliability, SizeCurve
 from costhull.plots._display import Display
-from costhull.plots._style import GREY, INK, frame, legend, series, short
+from costhull.plots._style import GREY, INK, Axes, frame, legend, series, short
 
 
 class SizeCurveDisplay(Display):
@@ -18,6 +15,8 @@ class SizeCurveDisplay(Display):
         self.size = 5.2, 3.3
 
     def _draw(self, ax: Axes) -> None:
+        from matplotlib.ticker import LogLocator
+
         (line,) = ax.plot(self.curve.sizes, self.curve.costs, markersize=4, **series(0))
         (own,) = ax.plot(self.n_rules, self.mean_cost, "o", color=INK, markersize=11)
         own.set_markerfacecolor("none")

@@ -4,9 +4,7 @@ import io
 import warnings
 from typing import Any, Self
 
-from matplotlib import style
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from costhull.plots._style import Axes
 
 # Text stays text, so that the reader's own fonts supply any script; the salt fixes the ids.
 _SVG: dict[Any, Any] = {
@@ -44,6 +42,9 @@ class Display:
 
     def svg(self) -> bytes:
         """Return the figure as SVG, in the same bytes whatever the user's backend and style."""
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
         buffer = io.BytesIO()
         with style.context(["default", _SVG]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")

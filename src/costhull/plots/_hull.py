@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, Label, TableLike
 from costhull.costs import as_costs
 from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
-from costhull.plots._style import MOST_SERIES, PALE, series, short
+from costhull.plots._style import MOST_SERIES, PALE, Axes, series, short
 from costhull.roc import ROCHull, by_name, dear_class, read_truth, scored_class
 
 

@@ -1,12 +1,10 @@
 """The lattice figure (Ferri, Flach and Hernández-Orallo 2002)."""
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
 from costhull._types import Floats
 from costhull.plots._hull import HullDisplay
-from costhull.plots._style import GREY, INK, PALE, colours, legend, literal, short
+from costhull.plots._style import GREY, INK, PALE, Axes, colours, legend, literal, short
 from costhull.roc import ROCHull
 
 # A level with more nodes than the first is drawn as a column; past the second it is unlabelled.
@@ -55,6 +53,8 @@ class LatticeDisplay(HullDisplay):
         return across
 
     def _draw(self, ax: Axes) -> None:
+        from matplotlib.collections import LineCollection
+
         lattice, upright = self.lattice, self._widths.max() <= _MOST_ABREAST
         places = np.column_stack([self._across(), lattice.levels])[:, :: 1 if upright else -1]
         width = 0.8 if len(lattice.edges) < 100 else 0.3

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
@@ -12,7 +11,7 @@ from costhull.costs import CostMatrix, format_number
 from costhull.metrics import Confusion
 from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
-from costhull.plots._style import GREY, INK, heat_map, literal, name, short
+from costhull.plots._style import GREY, INK, Axes, heat_map, literal, name, short
 
 Show = Literal["counts", "rates", "costs"]
 # Past these many rows or columns, the cells lose their numbers, and then the labels are thinned.

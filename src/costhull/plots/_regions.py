@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, listing
@@ -12,7 +11,7 @@ from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, fixed_values
 from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
-from costhull.plots._style import INK, colours, legend, literal, name, short
+from costhull.plots._style import INK, Axes, colours, legend, literal, name, short
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
 # Rows are pooled on a grid of this many steps, so a dot is a count and never a row.

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from costhull._errors import InputError, quote
 from costhull._types import CostsLike, Floats, Label
 from costhull.plots._hull import HullDisplay
-from costhull.plots._style import FAINT, GREY, INK, frame, legend, series, short
+from costhull.plots._style import FAINT, GREY, INK, Axes, frame, legend, series, short
 from costhull.roc import ROCHull
 
 

@@ -3,14 +3,17 @@
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import colormaps, rcParams
-from matplotlib.axes import Axes
 
 from costhull._types import Floats
 from costhull.output import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = object
 
 INK, GREY, PALE, FAINT = "#1c2530", "#66707c", "#b4bbc4", "#dde1e6"
 # Okabe and Ito's colours for colour-blind readers, with Tol's wine for their pale yellow.
@@ -45,6 +48,8 @@ def short(label: object, limit: int = 28) -> str:
 
 def literal(text: str, width: int | None = None) -> str:
     """Keep matplotlib from reading text as mathematics, and wrap it to `width` characters."""
+    from matplotlib import rcParams
+
     text = text if width is None else textwrap.fill(text, width)
     return text.replace("$", r"\$") if rcParams["text.parse_math"] else text
 
@@ -69,6 +74,8 @@ def frame(ax: Axes, xlabel: str, ylabel: str, percent: str = "") -> None:
 
 def heat_map(ax: Axes, values: Floats, texts: Sequence[Sequence[str]] | None, font: float) -> None:
     """Shade cells by values from -1 to 1, and write in them unless they are too many for that."""
+    from matplotlib import colormaps
+
     # The square root keeps small cells visible beside large ones.
     depth = np.sqrt(np.abs(values))
     losses, gains = (colormaps[hue](0.9 * depth) for hue in ("Blues", "Oranges"))

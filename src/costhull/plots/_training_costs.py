@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 
 from costhull._errors import InputError
 from costhull.costs import CostMatrix
@@ -17,7 +15,7 @@ from costhull.estimators.search import (
 )
 from costhull.model import find_fitted, require_fitted
 from costhull.plots._display import Display
-from costhull.plots._style import GREY, INK, frame, heat_map, legend, name, series
+from costhull.plots._style import GREY, INK, Axes, frame, heat_map, legend, name, series, short
 
 Search = TrainingCostSearchCV | TrainingCostTable
 _SLANT: dict[str, Any] = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
@@ -93,7 +91,7 @@ class ECRCurveDisplay(TrainingDisplay):
             self.curves = {title: table.mean_costs(costs) for title, costs in named}
             self.marked = {title: self._having(costs) for title, costs in named}
             self._ringed = f"{self._verb} the costs that price it"
-        longest = max(len(name(x)) for x in table.names)
+        longest = max(len(short(x)) for x in table.names)
         self.size = max(6.4, 1.5 + 0.26 * len(set(table.names))), 4.2 + 0.05 * longest
 
     def _draw(self, ax: Axes) -> None:
@@ -140,13 +138,16 @@ class TrainingCostTableDisplay(TrainingDisplay):
         least = totals.min(axis=0)
         self.extra = np.where(totals > least, np.inf, 0.0)
         np.divide(100 * (totals - least), least, out=self.extra, where=least > 0)
-        left, below = max(len(name(x, 44)) for x in self.training), max(map(len, map(name, named)))
+        left = max(len(short(x, 44)) for x in self.training)
+        below = max(len(short(x)) for x in named)
         self.size = (
             max(5.5, 0.8 + 0.07 * left + 0.36 * len(named)),
             1.4 + 0.05 * below + 0.23 * len(self.training),
         )
 
     def _draw(self, ax: Axes) -> None:
+        from matplotlib.patches import Rectangle
+
         texts = [[*map(_extra_text, row)] for row in self.extra]
         heat_map(ax, np.minimum(self.extra / _DARKEST, 1), texts, 7.5)
         for cheapest in np.flatnonzero(self.extra == 0):

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from costhull._types import Label
 from costhull.decisions import FEWEST_ROWS
 from costhull.model import Classifier, require_rules
 from costhull.plots._branches import Branch, outline
 from costhull.plots._display import Display
-from costhull.plots._style import FAINT, GREY, INK, colours, literal, name, short
+from costhull.plots._style import FAINT, GREY, INK, Axes, colours, literal, name, short
 from costhull.roc import check_count
 from costhull.tree import Choice
 
