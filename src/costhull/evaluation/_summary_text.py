@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from costhull._errors import listing, quote
@@ -276,5 +276,6 @@ def summary_html(summary: Summary) -> str:
     rules = largest_rules(summary)
     shown, total = rules[:_NOTEBOOK_RULES], sum(rule.rows for rule in rules)
     rows = [[x.when, x.decision, x.size if x.few else percent(x.rows / total, 1)] for x in shown]
-    table, more = [["When", "Decide", "Rows"], *rows], len(rules) - len(shown)
+    table: list[Sequence[object]] = [["When", "Decide", "Rows"], *rows]
+    more = len(rules) - len(shown)
     return notebook_html(summary_opening(summary), summary.warnings, table, more, summary.costs)

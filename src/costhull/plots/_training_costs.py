@@ -102,7 +102,8 @@ class ECRCurveDisplay(TrainingDisplay):
             for growth in growths:
                 rows = np.flatnonzero(np.array(table.weights) == growth)
                 # Only ratios have an order for a line to follow.
-                style = series(len(entries)) | ({} if table.pair else {"linestyle": ""})
+                style = series(len(entries))
+                style["linestyle"] = style["linestyle"] if table.pair else ""
                 (line,) = ax.plot(places[rows], curve[rows], markersize=4.5, **style)
                 parts = [f"priced at {name(title)}"] * (len(self.curves) > 1 or len(growths) == 1)
                 entries.append((line, ", ".join(parts + [growth] * (len(growths) > 1))))
@@ -150,7 +151,7 @@ class TrainingCostTableDisplay(TrainingDisplay):
 
         texts = [[*map(_extra_text, row)] for row in self.extra]
         heat_map(ax, np.minimum(self.extra / _DARKEST, 1), texts, 7.5)
-        for cheapest in np.flatnonzero(self.extra == 0):
+        for cheapest in np.flatnonzero(self.extra == 0).tolist():
             ax.texts[cheapest - self.extra.size].set_fontsize(11)
         for column, row in ((at, row) for at, rows in enumerate(self.marked) for row in rows):
             box = Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, clip_on=False)
