@@ -11,6 +11,8 @@ from costhull.decisions import are_few
 from costhull.model import RuleModel
 from costhull.tree import Condition, Rule, Schema, Tree
 
+_DEEPEST = 40
+
 
 @dataclass(frozen=True)
 class Branch:
@@ -67,7 +69,7 @@ def branch_conditions(
     return texts
 
 
-def outline(model: RuleModel, most_ends: int, most_depth: int = 40) -> list[Branch]:
+def outline(model: RuleModel, most_ends: int) -> list[Branch]:
     """List the tree from the top, opening the splits with the most rows first."""
     tree, rules = model.tree, {rule.node: rule for rule in model.rules}
     rows, few = tree.counts.sum(axis=1), are_few(tree.rows)
@@ -84,7 +86,7 @@ def outline(model: RuleModel, most_ends: int, most_depth: int = 40) -> list[Bran
     opened, queue, ends = np.zeros(tree.n_nodes, dtype=bool), [(0.0, 0, 0)], 1
     while queue and ends < most_ends:
         _, node, depth = heapq.heappop(queue)
-        if node not in rules and depth < most_depth:
+        if node not in rules and depth < _DEEPEST:
             opened[node], ends = True, ends + 1
             for child in (int(tree.left[node]), int(tree.left[node]) + 1):
                 heapq.heappush(queue, (-float(rows[child]), child, depth + 1))

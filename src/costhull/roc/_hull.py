@@ -10,6 +10,7 @@ from costhull._errors import InputError, listing, quote
 from costhull._types import Bools, ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.decisions import named_class
 from costhull.metrics import Confusion
+from costhull.model import Classifier
 from costhull.roc._curves import CostCurve, IsoLine, ROCCurve
 from costhull.roc._filter import filter_points
 from costhull.roc._gather import Gathered, gather_confusions, gather_scores, gather_trees
@@ -150,7 +151,7 @@ class ROCHull:
     @classmethod
     def from_tree(
         cls,
-        trees: Any,
+        trees: Classifier | TreeHull | Mapping[Label, Classifier | TreeHull],
         X: TableLike = None,
         y: ColumnLike | None = None,
         *,
