@@ -18,7 +18,7 @@ def test_expected_cost_pruning_equals_the_recursion(factor):
     def prune(node):
         own = twin.expected_cost(full.counts[node], normalised, estimate=1, smooth=True)
         if full.left[node] >= 0:
-            (a, left), (b, right) = prune(full.left[node]), prune(full.right[node])
+            (a, left), (b, right) = prune(full.left[node]), prune(full.left[node] + 1)
             if own > factor * (a + b) + 1e-9:
                 return a + b, left + right
         return own, [full.counts[node].tolist()]

@@ -160,7 +160,7 @@ def test_the_simplified_tree_is_the_best_of_all_prunings(min_saving, max_rules):
     def prunings(node):
         yield expected[masks[node]].sum(axis=0).min(), 1
         if tree.left[node] >= 0:
-            for (a, m), (b, n) in product(prunings(tree.left[node]), prunings(tree.right[node])):
+            for (a, m), (b, n) in product(prunings(tree.left[node]), prunings(tree.left[node] + 1)):
                 yield a + b, m + n
 
     charge = min_saving * expected.min(axis=1).sum()

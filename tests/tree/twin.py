@@ -92,7 +92,7 @@ def rows_by_node(tree, X):
         else:
             left = column <= tree.threshold[node]
         left = np.where(np.isnan(column), tree.missing_left[node], left)
-        masks[tree.left[node]], masks[tree.right[node]] = masks[node] & left, masks[node] & ~left
+        masks[tree.left[node]], masks[tree.left[node] + 1] = masks[node] & left, masks[node] & ~left
     return masks
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Any, Literal, cast
 
+from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from costhull._errors import InputError, listing, quote
@@ -24,7 +25,7 @@ class CostScorer:
 
     def __call__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         X: TableLike,
         y: ColumnLike,
         sample_weight: ColumnLike | None = None,
@@ -92,7 +93,7 @@ def cost_scorer(
     return CostScorer(None if costs is None else CostMatrix(costs), metric, priors)
 
 
-def predict_with(estimator: Any, X: TableLike, row_costs: RowCostsLike) -> Array:
+def predict_with(estimator: BaseEstimator, X: TableLike, row_costs: RowCostsLike) -> Array:
     """Call `predict`, with `row_costs` if the estimator, or one inside it, decides by them."""
     if row_costs is None or "row_costs" not in signature(decider(estimator).predict).parameters:
         return cast(Array, estimator.predict(X))

@@ -72,15 +72,10 @@ class Tree:
 
     @cached_property
     def left(self) -> Ints:
-        """Each node's left child, or -1."""
+        """Each node's left child, or -1. The right child is the next node."""
         left = np.full(self.n_nodes, -1, dtype=np.int32)
         left[self.splits] = 2 * np.arange(len(self.splits)) + 1
         return left
-
-    @property
-    def right(self) -> Ints:
-        """Each node's right child, or -1."""
-        return self.left + (self.left > 0)
 
     @property
     def parent(self) -> Ints:
