@@ -57,6 +57,7 @@ def test_a_cost_file_s_warning(run):
     [
         ({"confidence": 0.2}, "confidence is", "--confidence 0.2", ": --confidence is"),
         ({"priors": {"x": 0.2}}, "priors names", "--priors x=0.2", ": --priors names"),
+        ({"criterion": "x"}, "criterion is", "--criterion x", ": --criterion is"),
         ({"smoothing": "x"}, "smoothing is", "--smoothing x", ": --smoothing is"),
         (
             {"effort": "high", "smoothing": "none"},

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, listing, quote
 from costhull._types import Floats, Ints, Label
 from costhull.costs import match_labels
 from costhull.decisions._constraint import read_share
@@ -30,7 +30,8 @@ def check_capacity(capacity: Any, decisions: Sequence[Label], n_rows: int) -> In
     for (label, cap), at in zip(capacity.items(), found, strict=True):
         if at is None:
             raise InputError(
-                f"capacity names {quote(label)}, but the decisions are {listing(decisions)}."
+                Keyword("capacity"),
+                f" names {quote(label)}, but the decisions are {listing(decisions)}.",
             )
         if isinstance(cap, str) and cap.strip().isdecimal() and len(cap) < 100:
             cap = int(cap)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, listing, quote
 from costhull._types import Floats
 from costhull.costs import CostMatrix, fixed_values
 
@@ -79,7 +79,8 @@ def make_criterion(
     """Look up a criterion. `costs` has one row for each of the tree's classes."""
     if not isinstance(name, str) or name not in CRITERIA:
         raise InputError(
-            f"criterion is {quote(name)}. Use one of {listing(CRITERIA, len(CRITERIA))}."
+            Keyword("criterion"),
+            f" is {quote(name)}. Use one of {listing(CRITERIA, len(CRITERIA))}.",
         )
     what, ratio = f"criterion {quote(name)}", name.endswith("gain_ratio")
     if name in COST_BLIND:

@@ -9,15 +9,7 @@ import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull.costs import loose_form
-from costhull.data.cells import (
-    KINDS,
-    Cells,
-    Options,
-    Types,
-    as_written,
-    check_choice,
-    join,
-)
+from costhull.data.cells import KINDS, Cells, Options, Types, as_written, check_choice, join
 from costhull.data.formats._clean import read_clean
 from costhull.data.formats._formats import open_table, read_cells
 from costhull.data.formats._table import Table

@@ -12,9 +12,9 @@ from costhull.data.typing._years import place_years
 
 _MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august"]
 _MONTHS += ["september", "october", "november", "december"]
-_MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS, 1) for size in (3, 9)}
-_MONTH_NUMBERS["sept"] = 9
-_MONTH = "(?P<b>" + "|".join(_MONTH_NUMBERS) + r")\.?"
+MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS, 1) for size in (3, 9)}
+MONTH_NUMBERS["sept"] = 9
+_MONTH = "(?P<b>" + "|".join(MONTH_NUMBERS) + r")\.?"
 _DAY = r"(?P<a>[0-9]{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR = "(?P<c>[0-9]{4}|[0-9]{2})"
 
@@ -122,7 +122,7 @@ def _in_order(
     )
     short = blank_out(year.cast(pl.Int32, strict=False), year.str.len_bytes() > 2)
     year = (short + 2000).cast(pl.String).zip_with(short.is_not_null(), year)
-    month = month.replace({name: str(at) for name, at in _MONTH_NUMBERS.items()})
+    month = month.replace({name: str(at) for name, at in MONTH_NUMBERS.items()})
     text = year + "-" + month + "-" + day.replace("", "1")
     dates = text.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
     moments = blank_out(dates, unclear & ~turned) + microseconds.cast(pl.Duration("us"))

@@ -8,12 +8,10 @@ import polars as pl
 from costhull._errors import InputError, quote
 from costhull.data.cells import Span
 from costhull.data.typing._column import blank_out
+from costhull.data.typing._dates import MONTH_NUMBERS
 from costhull.data.typing._years import place_years
 
 _PART = re.compile(r"'((?:[^']|'')+)'|('')|([A-Za-z])\3*|[^A-Za-z']")
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
-_MONTH += "sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 # Hours east of Greenwich. Names such as IST, which several zones have, are left out.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2}
 _ZONES |= {"eest": 3, "msk": 3, "sast": 2, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "awst": 8}
@@ -23,7 +21,7 @@ _OFFSET = r"(?P<sign>[-+])(?P<hours>[01]?[0-9])(?::?(?P<minutes>[0-5][0-9]))?"
 _ZONE = rf"(?:gmt|utc)?{_OFFSET}|{'|'.join(_ZONES)}"
 # For each letter that stands for words, what they may be, and those of 1 January 1970.
 _WORDS = {"E": ("(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", "Thu"), "a": ("am|pm", "AM")}
-_WORDS |= {"b": (_MONTH, "Jan"), "z": (_ZONE, "+0000")}
+_WORDS |= {"b": ("|".join(MONTH_NUMBERS), "Jan"), "z": (_ZONE, "+0000")}
 # For each letter that stands for a number, its limits, and its value on 1 January 1970.
 _NUMBERS = {"y": (0, 9999, 1970), "M": (1, 12, 1), "d": (1, 31, 1), "D": (1, 366, 1)}
 _NUMBERS |= {"H": (0, 23, 0), "k": (1, 24, 24), "K": (0, 11, 0), "h": (1, 12, 12)}
@@ -90,7 +88,7 @@ def java_moments(text: pl.Series, pattern: DatePattern, years: Span | None) -> p
         pl.col("all").is_not_null(), *(n[x].is_between(*_NUMBERS[x][:2]) for x in given)
     )
     if "b" in parts:
-        n["M"] = pl.col("b").str.head(3).replace_strict(_MONTHS, range(1, 13), default=None)
+        n["M"] = pl.col("b").replace_strict(MONTH_NUMBERS, default=None)
     day, shape = ([n["D"]], "%Y-%j") if "D" in given else ([n["M"], n["d"]], "%Y-%m-%d")
     year = n["y"].cast(pl.String).str.zfill(4)
     date = pl.when(valid).then(pl.concat_str(year, *day, separator="-"))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, advice, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, fixed_values, format_number
@@ -190,7 +190,8 @@ def _by_rule(rules: list[Rule], policy: Policy) -> tuple[RuleStability, ...]:
     cells = policy.true_costs.values
     if len(rules) * cells.size > _MAX_CELLS:
         raise InputError(
-            f"{len(rules):,} rules and {cells.size:,} costs are too many to list. Set max_rules."
+            f"{len(rules):,} rules and {cells.size:,} costs are too many to list. ",
+            advice("Set {max_rules}."),
         )
     proba = np.array([[rule.proba[label] for label in policy.classes] for rule in rules])
     chosen = np.array([policy.costs.decisions.index(rule.decision) for rule in rules])
