@@ -5,6 +5,8 @@ import errno
 import gzip
 import importlib
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -126,3 +128,10 @@ def test_damaged_files_are_read_or_refused(monkeypatch, tmp_path, name):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "fuzz")
     run_case = importlib.import_module("run").run_case
     assert {run_case(name, number, tmp_path) for number in range(40)} == {"read", "refused"}
+
+
+def test_reading_does_not_load_scikit_learn():
+    code = (
+        "import sys; from costhull import read_costs, read_table; print('sklearn' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

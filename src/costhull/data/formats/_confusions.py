@@ -1,6 +1,7 @@
 """A table of several classifiers' confusion matrices."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -8,7 +9,9 @@ from costhull._errors import InputError, listing, quote, warn
 from costhull.costs import loose_form
 from costhull.data.cells import first_true
 from costhull.data.formats._table import Table
-from costhull.metrics import Confusion
+
+if TYPE_CHECKING:
+    from costhull.metrics import Confusion
 
 _ROLES = {
     "model": ("model", "classifier", "name"),
@@ -40,8 +43,11 @@ def confusion_types(roles: dict[str, str]) -> dict[str, str]:
     return {name: "number" if role == "count" else "category" for role, name in roles.items()}
 
 
-def read_confusions(table: Table, roles: dict[str, str]) -> dict[str, Confusion]:
+def read_confusions(table: Table, roles: dict[str, str]) -> "dict[str, Confusion]":
     """Return each classifier's matrix. A cell that has no line of its own is 0."""
+    # `metrics` loads scikit-learn, which reading needs for nothing else.
+    from costhull.metrics import Confusion
+
     frame, long = table.features, "predicted" in roles
     others = [column for column in frame if column.name not in roles.values()]
     counts = [x.name for x in others if x.dtype.is_numeric() and x.null_count() < len(x)]

@@ -14,7 +14,6 @@ from costhull.data.cells import Options, Types
 from costhull.data.formats._parquet import ParquetFile, is_index, open_parquet
 from costhull.data.formats._read import TableReading
 from costhull.data.formats._table import Table
-from costhull.data.rows import differing_columns
 from costhull.output import printable
 
 SLICE_CELLS = 8_000_000
@@ -152,6 +151,9 @@ def _in_counting_order(name: str) -> list[Any]:
 
 def _alike(slices: list[Slice]) -> list[Slice]:
     """Check that all have the first one's columns, and give each key one type."""
+    # `rows` loads scikit-learn, which reading needs for nothing else.
+    from costhull.data.rows import differing_columns
+
     first, texts = slices[0], set()
     expected = [name for name in first.columns if not is_index(name)]
     for piece in slices:
