@@ -46,7 +46,7 @@ def test_the_training_rows_get_a_warning(run, model):
     ("text", "message"),
     [
         ("debt,region,amount,class\n", "no rows"),
-        ("debt,region,amount,class\n1,north,2,\n", "no rows with a target"),
+        ("debt,region,amount,class\n1,north,2,\n", "'class' is empty in every row"),
         ("debt,region,amount,class\n1,north,2,ugly\n", "no row for the class 'ugly'"),
         ("debt,region,class\n1,north,bad\n", "lacks the column 'amount'"),
         ("debt,region,amount\n1,north,2\n", "'class'"),

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import costhull
-from costhull.cli import _models
+from costhull.jobs import _files
 
 DEARER_REVIEW = {"good": {"bad": 2, "review": 0.6}, "bad": {"good": 8, "review": 4}}
 
@@ -62,7 +62,7 @@ def small_batches(monkeypatch):
                 _written=lambda rows=rows: whole.written()[rows],
             )
 
-    return lambda: monkeypatch.setattr(_models, "read_batches", read_batches)
+    return lambda: monkeypatch.setattr(_files, "read_batches", read_batches)
 
 
 def test_batches_change_nothing(run, model, small_batches):

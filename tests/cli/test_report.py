@@ -5,8 +5,6 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from costhull.cli import _models
-
 FIT = "fit loans.csv --target class --costs costs.csv --smoothing 10 --folds 2"
 
 
@@ -36,17 +34,17 @@ def test_fit(run, loans, more, n_rows):
     assert measured() == n_rows
 
 
-def test_evaluate_joins_its_batches(run, model, monkeypatch):
+def rounded(document):
+    return json.loads(json.dumps(document), parse_float=lambda x: round(float(x), 8))
+
+
+def test_evaluate_shows_all_its_batches(run, model, monkeypatch):
     line = "evaluate model.json new.csv --target class --weight amount --group region"
-    plain, whole = run.json(line), _models.Job.batches
-
-    def halves(self, *arguments):
-        (table,) = whole(self, *arguments)
-        for part in (slice(0, 70), slice(70, None)):
-            yield _models.replace(table, frame=table.frame[part], lines=table.lines[part])
-
-    monkeypatch.setattr(_models.Job, "batches", halves)
-    assert run.json(f"{line} --report report.html --by region") == plain
+    plain = run.json(line)
+    monkeypatch.setattr("costhull.data.cells._source.CHUNK_BYTES", 1024)
+    shown = run.json(f"{line} --report report.html --by region")
+    # Weights in memory are put on one scale, which rounds their last bits.
+    assert rounded(shown) == rounded(plain)
     assert "The tree decides afresh" in page()
     assert measured() == pytest.approx(200)
 

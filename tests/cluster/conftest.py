@@ -99,9 +99,8 @@ def folds_of():
 
     def list_folds(X, y, weights=None, groups=None, cv=5, random_state=0):
         from costhull.cluster._census import Census
-        from costhull.cluster._copies import Copies
         from costhull.cluster._folds import Folds
-        from costhull.data.rows import Batch
+        from costhull.data.rows import Batch, Copies
 
         batch = Batch(X, y, weights, groups)
         census = Census.of(batch)
@@ -119,9 +118,7 @@ def folds_of():
 def assert_same_tree():
     def check(ours, theirs):
         assert ours._grown.schema == theirs._grown.schema
-        # With copies, a cluster estimates a leaf's different rows, and errs on the low side.
-        assert 0.8 < ours.tree_.rows[0] / theirs.tree_.rows[0] <= 1
-        for name in ours.tree_.__dataclass_fields__.keys() - {ours.counts and "leaf_rows"}:
+        for name in ours.tree_.__dataclass_fields__:
             np.testing.assert_array_equal(
                 getattr(ours.tree_, name), getattr(theirs.tree_, name), err_msg=name
             )

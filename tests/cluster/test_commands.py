@@ -1,6 +1,5 @@
 """The commands on a folder of Parquet files, against the same rows in one file."""
 
-import json
 import os
 import shlex
 import signal
@@ -59,19 +58,13 @@ def test_fit_saves_the_same_model_and_says_the_same(frame, on_cluster):
     assert "part-10.parquet, row 101" in ours.stderr
 
 
-def test_predict_and_evaluate(frame, on_cluster):
+def test_predict(frame, on_cluster):
     run(f"fit all.parquet {FIT} --folds 2 --out model.json")
     expected = run("predict model.json all.parquet").stdout
     assert run(f"predict model.json parts {on_cluster}").stdout == expected
     run("predict model.json all.parquet --out one.parquet")
     run(f"predict model.json parts {on_cluster} --out decided")
     assert_frame_equal(pl.read_parquet("decided"), pl.read_parquet("one.parquet"))
-
-    options = "--target risk --weight amount --json"
-    ours = json.loads(run(f"evaluate model.json parts {options} {on_cluster}").stdout)
-    theirs = json.loads(run(f"evaluate model.json all.parquet {options}").stdout)
-    for key in ("n_rows", "classes", "mean_cost", "mean_cost_interval", "savings"):
-        assert ours[key] == pytest.approx(theirs[key])
 
     frame[:5].with_columns(size=float("inf")).write_parquet("parts/part-11.parquet")
     failed = run(f"predict model.json parts {on_cluster} --out again", status=2)

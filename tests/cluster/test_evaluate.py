@@ -24,21 +24,6 @@ def assert_alike(ours, theirs):
         assert ours == theirs
 
 
-def test_a_fitted_model_with_weights_groups_a_baseline_and_formulas(client, make_table, spread):
-    (X, y), (train, classes) = make_table(1500), make_table(500, seed=1)
-    y, classes = (x.where(x == "low", "high") for x in (y, classes))
-    costs = {"high": {"low": "2 + 0.1 * amount"}, "low": {"high": 3}}
-    model = CostTreeClassifier(costs, priors={"high": 0.2}).fit(train, classes)
-    columns = {
-        "sample_weight": X["shop"].where(X.index >= 200, 0),
-        "groups": X["amount"].round(),
-        "baseline": X["flag"].map({True: "high", False: "low"}),
-    }
-    lazy, lazy_y, *others = spread([0, 200, 900], X, y, *columns.values())
-    ours = evaluate(model, lazy, lazy_y, cv="prefit", **dict(zip(columns, others, strict=True)))
-    assert_alike(ours.to_dict(), evaluate(model, X, y, cv="prefit", **columns).to_dict())
-
-
 def test_any_fitted_classifier(make_table, spread, costs):
     X, y = make_table(500)
     X = X[["noise", "shop", "flag"]]
@@ -90,12 +75,14 @@ def test_refusals(make_table, spread):
 @pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 @pytest.mark.parametrize("sampled", [False, True])
 def test_c3_copies_in_other_partitions_do_not_flatter(spread, monkeypatch, sampled):
-    monkeypatch.setattr("costhull.cluster._copies.SAMPLE_KINDS", 600 if sampled else 10**6)
+    monkeypatch.setattr("costhull.data.rows._scattered.SAMPLE_KINDS", 600 if sampled else 10**6)
     X, y = risks(1000, -3)
     X = pd.concat([X] * 4, ignore_index=True).assign(order_id=np.arange(4000))
     y, model = pd.Series(np.tile(y, 4)), CostTreeClassifier(MISS_COSTS, cv=2, random_state=0)
     ours, theirs = evaluate(model, *spread(3, X, y), cv=2), evaluate(model, X, y, cv=2)
     assert ours.mean_cost_interval == pytest.approx(theirs.mean_cost_interval, rel=0.25)
+    rows = [x.model.tree_.rows for x in (ours, theirs)]
+    assert rows[0][0] == pytest.approx(rows[1][0], rel=0.2) if sampled else np.allclose(*rows)
     with pytest.raises(InputError, match="copies in other groups"):
         model.fit(*spread(3, X, y), groups=spread(3, X, X["order_id"])[1])
 

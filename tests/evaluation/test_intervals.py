@@ -72,7 +72,7 @@ def test_batches_give_the_same_figures_in_bounded_memory(monkeypatch, grouped):
     measurement = Measurement(model, counted=True)
     for rows in np.split(np.arange(len(X)), 30):
         measurement.add(Batch(X[rows], y[rows], groups=None if groups is None else groups[rows]))
-        assert sum(map(len, measurement._tally._parts)) < 7000
+        assert sum(map(len, measurement.tally.parts)) < 7000
     streamed = measurement.summary()
     assert streamed.mean_cost == pytest.approx(whole.mean_cost, rel=1e-12)
     assert streamed.savings == pytest.approx(whole.savings, rel=1e-12)

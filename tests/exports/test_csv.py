@@ -17,7 +17,7 @@ import pytest
 from support import with_tree
 
 import costhull
-from costhull.cli._models import model_types
+from costhull.jobs import model_types
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 LOADERS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "exports.py"))

@@ -2,33 +2,34 @@
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, listing, quote
-from costhull._types import Floats
-from costhull.cli._drift import check_drift
+from costhull._errors import CostHullWarning, InputError, about, listing, quote
+from costhull._types import Label
 from costhull.cli._loading import (
     declaring_table,
+    is_model_file,
     load_costs,
-    load_rows,
     parse_priors,
     require_costs,
+    table_file,
 )
-from costhull.cli._models import features, is_model_file, model_types
-from costhull.cli._options import Columns, Costs, Reading, Texts
+from costhull.cli._options import Costs, Reading, Texts
 from costhull.costs import CostMatrix, positive_of, read_range
 from costhull.data.formats import (
     confusion_columns,
     confusion_types,
     read_confusions,
     read_predictions,
-    read_table,
 )
+from costhull.data.rows import Batch
 from costhull.decisions import are_probabilities
+from costhull.jobs import Job, Labelled, Roles, TableFile, shared_types
+from costhull.model import find_fitted
 from costhull.persist import load
 
 _RANGED_SHARE = re.compile(r"([^,=]+)=([^,=]*\.\.[^,=]*)(?:,|$)")
@@ -40,11 +41,7 @@ class Contestants:
 
     models: dict[str, Any]
     costs: CostMatrix | None
-    X: Any = None
-    y: Any = None
-    weights: Floats | None = None
-    groups: Any = None
-    baseline: Any = None
+    rows: Batch | None = None
 
     def check_shares(self, priors: Any, training_priors: Any) -> None:
         """Refuse to move probabilities to other class shares without those that they assume."""
@@ -65,12 +62,7 @@ def _are_probabilities(given: Any) -> bool:
 
 
 def load_contestants(
-    files: list[str],
-    columns: Columns,
-    costs: Costs,
-    reading: Reading,
-    baseline: str | None,
-    positive: str | None,
+    files: list[str], roles: Roles, costs: Costs, reading: Reading, positive: str | None
 ) -> Contestants:
     """Tell the models from the one table, and the kind of table by its columns."""
     saved = [path for path in files if is_model_file(path)]
@@ -78,25 +70,23 @@ def load_contestants(
     if len(tables) != 1:
         found = f"{listing(tables)} are all tables" if tables else "there is none"
         raise InputError(f"compare takes one table, after any saved models, but {found}.")
+    file = table_file(tables[0], reading)
     if saved:
-        return _saved_models(saved, tables[0], columns, costs, reading, baseline)
-    if columns.target is None and tables[0] != "-":
+        return _saved_models(saved, file, roles, costs)
+    if roles.target is None and file.path != "-":
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-            names = read_table(tables[0], types={}, infer=False, **reading.keywords()).frame.columns
-        if roles := confusion_columns(names):
-            if baseline or columns != Columns(ignore=columns.ignore):
+            names = file.read({}).frame.columns
+        if columns := confusion_columns(names):
+            if roles != Roles(ignore=roles.ignore):
                 raise InputError(
-                    f"{tables[0]} holds confusion matrices, so of the options for columns it "
+                    f"{file.name} holds confusion matrices, so of the options for columns it "
                     "takes only --ignore."
                 )
-            types: Any = dict.fromkeys(columns.ignore or (), "ignored") | confusion_types(roles)
-            table = read_table(tables[0], types=types, **reading.keywords())
-            matrices = read_confusions(table, roles)
+            table = file.read({**roles.types(), **confusion_types(columns)}, infer=True)
+            matrices = read_confusions(table, columns)
             classes = list(next(iter(matrices.values())).classes)
-            return Contestants(
-                matrices, require_costs(load_costs(costs, classes=classes, ranges=True))
-            )
-    return _predictions(tables[0], columns, costs, reading, baseline, positive)
+            return Contestants(matrices, _ranged_costs(costs, classes))
+    return _predictions(Labelled(file, roles), costs, positive)
 
 
 def ranged_priors(values: Texts) -> dict[str, Any] | None:
@@ -115,33 +105,31 @@ def ranged_priors(values: Texts) -> dict[str, Any] | None:
     return shares | ranges or None
 
 
-def _saved_models(
-    paths: list[str],
-    table: str,
-    columns: Columns,
-    costs: Costs,
-    reading: Reading,
-    baseline: str | None,
-) -> Contestants:
+def _ranged_costs(costs: Costs, classes: list[Label]) -> CostMatrix:
+    return require_costs(load_costs(costs, classes=classes, ranges=True))
+
+
+def _saved_models(paths: list[str], file: TableFile, roles: Roles, costs: Costs) -> Contestants:
     stems = [Path(path).stem for path in paths]
     if len(set(paths)) < len(paths):
         raise InputError("A model is named twice. Name each once.")
-    names = stems if len({*stems, baseline}) > len(stems) else paths
+    names = stems if len({*stems, roles.baseline}) > len(stems) else paths
     models = {name: load(path) for name, path in zip(names, paths, strict=True)}
     first = next(iter(models.values()))
     agreed = all(model.costs_ == first.costs_ for model in models.values())
-    declaring = declaring_table(table, columns.target, costs, reading)
+    declaring = declaring_table(file, roles.target, costs)
     base = first.costs_ if agreed else None
     classes = first.classes_.tolist()
     matrix = load_costs(costs, table=declaring, classes=classes, base=base, ranges=True)
     if matrix is None and not agreed:
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
-    types = _amounts(matrix) | _shared_types(models)
-    rows = load_rows(table, columns, reading, baseline=baseline, types=types)
-    for model in models.values():
-        check_drift(model, rows.table)
-    X = features(first, rows.X)
-    return Contestants(models, matrix, X, rows.y, rows.weights, rows.groups, rows.baseline)
+    types = _amounts(matrix) | shared_types(models)
+    rows = Labelled(file, roles, types, first)
+    with about(file.name):
+        # Only here are the file's units known.
+        for model in models.values():
+            Job(model, file, types).drift(rows.table).refuse(find_fitted(model))
+    return Contestants(models, matrix, rows.batch)
 
 
 def _amounts(costs: CostMatrix | None) -> dict[str, Any]:
@@ -149,38 +137,10 @@ def _amounts(costs: CostMatrix | None) -> dict[str, Any]:
     return {name: "number" for name in names if read_range(name) is None}
 
 
-def _shared_types(models: dict[str, Any]) -> dict[str, Any]:
-    """Return types that serve every model, and every member of one."""
-    types: dict[str, Any] = {}
-    for name, model in models.items():
-        members = getattr(model, "estimators_", None)
-        own = _shared_types(members) if isinstance(members, dict) else model_types(model)
-        for column, kind in own.items():
-            known = types.setdefault(column, kind)
-            if isinstance(known, list) and isinstance(kind, list):
-                types[column] = list(dict.fromkeys(known + kind))
-            elif isinstance(kind, str) and str(known).partition(":")[0] == kind.partition(":")[0]:
-                types[column] = kind if known == kind else kind.partition(":")[0]
-            else:
-                raise InputError(
-                    f"{quote(name)} reads the column {quote(column)} as another type than an "
-                    "earlier model does. Fit them with the same --type."
-                )
-    return types
-
-
-def _predictions(
-    path: str,
-    columns: Columns,
-    costs: Costs,
-    reading: Reading,
-    baseline: str | None,
-    positive: str | None,
-) -> Contestants:
-    rows = load_rows(path, columns, reading, baseline=baseline)
-    classes = rows.classes
-    matrix = require_costs(load_costs(costs, classes=classes, ranges=True)).match(classes)
-    names = [name for name in rows.X.columns if name not in _amounts(matrix)]
+def _predictions(rows: Labelled, costs: Costs, positive: str | None) -> Contestants:
+    classes, baseline = list(rows.sizes), rows.roles.baseline
+    matrix = _ranged_costs(costs, classes).match(classes)
+    names = [name for name in rows.columns if name not in _amounts(matrix)]
     names += [] if baseline is None else [baseline]
     models = read_predictions(rows.table, names, matrix.classes, matrix.decisions)
     unnamed = [name for name, given in models.items() if isinstance(given, np.ndarray)]
@@ -194,5 +154,4 @@ def _predictions(
             ) from None
     # The baseline was read with the models only so that a wrong decision is named by its line.
     models = {name: given for name, given in models.items() if name != baseline}
-    X = rows.table.frame
-    return Contestants(models, matrix, X, rows.y, rows.weights, rows.groups, rows.baseline)
+    return Contestants(models, matrix, replace(rows.batch, X=rows.table.frame))

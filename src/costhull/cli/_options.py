@@ -3,7 +3,6 @@
 def fit(table: TableArgument, columns: Columns, costs: Costs, reading: Reading) -> None: ...
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -39,6 +38,12 @@ RowsArgument = Annotated[
         metavar="TABLE",
         help="The rows, or -. It may be left out if the table of probabilities holds them.",
     ),
+]
+ReportOption = Annotated[
+    Text, option("--report", "FILE", "Write an HTML page on which to try other costs.")
+]
+ByOption = Annotated[
+    Text, option("--by", "COLUMN", "In the report, split the outcomes by this column.")
 ]
 AsJson = Annotated[bool, option("--json", None, "Print the results as JSON.")]
 Seed = Annotated[
@@ -76,28 +81,33 @@ _COLUMNS = "Columns"
 TargetOption = Annotated[
     Text, option("--target", "COLUMN", "The actual classes, unless the file says.", _COLUMNS)
 ]
-WeightOption = Annotated[
-    Text, option("--weight", "COLUMN", "How much each row matters, on any scale.", _COLUMNS)
-]
-CountOption = Annotated[
-    Text, option("--count", "COLUMN", "How many cases each row stands for.", _COLUMNS)
-]
-GroupOption = Annotated[
-    Text, option("--group", "COLUMN", "Rows that belong together, such as a customer's.", _COLUMNS)
+IgnoreOption = Annotated[
+    Texts, option("--ignore", "COLUMN", "Leave a column out. Repeatable.", _COLUMNS)
 ]
 
 
 @dataclass(frozen=True)
-class Columns:
-    """What the table's columns are for. None of those named here is learnt from."""
+class Evidence:
+    """The columns that say what each row shows, and how much."""
 
     target: TargetOption = None
-    ignore: Annotated[
-        Texts, option("--ignore", "COLUMN", "Leave a column out. Repeatable.", _COLUMNS)
+    weight: Annotated[
+        Text, option("--weight", "COLUMN", "How much each row matters, on any scale.", _COLUMNS)
     ] = None
-    weight: WeightOption = None
-    count: CountOption = None
-    group: GroupOption = None
+    count: Annotated[
+        Text, option("--count", "COLUMN", "How many cases each row stands for.", _COLUMNS)
+    ] = None
+    group: Annotated[
+        Text,
+        option("--group", "COLUMN", "Rows that belong together, such as a customer's.", _COLUMNS),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Columns(Evidence):
+    """What the columns of a table to learn from are for. None of those named is learnt from."""
+
+    ignore: IgnoreOption = None
     time: Annotated[
         Text, option("--time", "COLUMN", "Test only on rows later than those learnt.", _COLUMNS)
     ] = None
@@ -213,21 +223,6 @@ class Reading:
             "--exact-labels", None, "Keep apart labels that differ in case or spacing.", _READING
         ),
     ] = False
-
-    def keywords(self) -> dict[str, Any]:
-        """Return the keywords for `read_table`, but for `types`."""
-        keywords = vars(self) | {"missing": self.missing or ()}
-        del keywords["type"]
-        return keywords
-
-    def types(self) -> dict[str, Any]:
-        """Return what `--type` says, as `read_table` takes it."""
-        return dict(in_tuples(self.type, 2))
-
-    def beside(self, known: Mapping[str, Any]) -> dict[str, Any]:
-        """Return `types` with those that a model knows, which give way only to a span of years."""
-        own = self.types()
-        return own | dict(known) | {name: kind for name, kind in own.items() if ":" in kind}
 
 
 def in_tuples(values: Texts, size: int) -> list[Any]:

@@ -2,24 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import costhull
 from costhull._errors import InputError, listing, quote
 from costhull.cli._console import note
-from costhull.cli._options import Text, option
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from costhull.data.formats import Table
-
-ReportOption = Annotated[
-    Text, option("--report", "FILE", "Write an HTML page on which to try other costs.")
-]
-ByOption = Annotated[
-    Text, option("--by", "COLUMN", "In the report, split the outcomes by this column.")
-]
+    from costhull.jobs import Labelled
 
 
 @dataclass(frozen=True)
@@ -29,25 +19,32 @@ class Report:
     path: str | None
     by: str | None = None
 
-    def check(self, outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-        """Refuse, before any work, a page or another output that cannot be written."""
+    def check(
+        self, inputs: Iterable[str | None], model: str | None = None, *others: str | None
+    ) -> None:
+        """Refuse, before any work, a page, a `model` or another output that cannot be written."""
         from costhull.output import check_ending, refuse_overwrite
 
         if self.path == "-":
             raise InputError("--report needs a file's name, such as report.html.")
         if self.path is None and self.by is not None:
             raise InputError("--by splits the outcomes in the report. Add --report FILE.")
-        refuse_overwrite([*outputs, self.path], inputs)
+        refuse_overwrite([model, *others, self.path], inputs)
         check_ending(self.path, "the report", (".html", ".htm"))
+        check_ending(model, "a model", (".json",))
 
-    def groups(self, table: "Table") -> "pl.Series | None":
-        """Return the column that `--by` names."""
+    def rows(self, labelled: "Labelled") -> dict[str, Any]:
+        """Return what `write` takes of the measured rows, with the column that `--by` names."""
+        if self.path is None:
+            return {}
+        table = labelled.table
         if self.by is not None and self.by not in table.frame.columns:
             raise InputError(
                 f"--by is {quote(self.by)}, but {table.name} has no such column. Its columns are "
                 f"{listing(table.frame.columns, 30)}."
             )
-        return None if self.by is None else table.frame[self.by]
+        split = None if self.by is None else table.frame[self.by]
+        return {"X": labelled.batch.X, "by": split, "title": f"Decisions on {table.target}"}
 
     def write(self, result: Any, **options: Any) -> None:
         """Write the page, with the options of `write_report`."""

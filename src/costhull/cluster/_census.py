@@ -13,15 +13,15 @@ from costhull._errors import InputError
 from costhull._inputs import (
     all_whole,
     as_vector,
-    check_weights,
     encode_labels,
     label_array,
     sort_labels,
 )
 from costhull._types import Array, Floats, Ints, Label
-from costhull.cluster._parts import Part, read_first
-from costhull.data.rows import MAX_CLASSES, NOT_COUNTS, Batch, Target, read_target, scale_weights
-from costhull.tree import group_rows
+from costhull.cluster._parts import Part, Parts, join_tasks
+from costhull.cluster._tasks import fetch
+from costhull.data.rows import MAX_CLASSES, Batch, Copies, Target, read_target, scale_weights
+from costhull.tree import Schema, group_rows
 
 # Up to this many groups or times are counted one by one. Beyond it, neighbours are merged.
 MAX_GROUPS = 4_096
@@ -63,7 +63,7 @@ class Place:
                 "its rows, or their order, changed from one reading to the next, as they can "
                 "after a shuffle or a merge. Write the frame to Parquet first, or persist it."
             )
-        weights = read_weights(batch)
+        weights = batch.weights()
         rows = np.flatnonzero(weights > 0)
         if len(rows) < len(weights):
             codes, weights = codes[rows], weights[rows]
@@ -111,7 +111,7 @@ class Census:
         if len(labels) > MAX_CLASSES:
             # It says whether there are too many classes, or y is no class at all.
             read_target(vector, None, len(vector))
-        weights, groups, every_group = read_weights(batch), None, True
+        weights, groups, every_group = batch.weights(), None, True
         if batch.groups is not None:
             names, group = encode_labels(batch.groups, "The group")
             groups, every_group = _thinned(names, np.bincount(group)), len(names) <= MAX_GROUPS
@@ -155,7 +155,8 @@ class Census:
             return parts, self
         if counts:
             if not self.whole:
-                raise InputError(f"counts=True needs whole numbers in sample_weight. {NOT_COUNTS}")
+                # This says where the weight is that counts nothing.
+                fetch(*(part.run("check", _check_counts) for part in parts))
             return parts, self
         equal, n_rows = self.heaviest == self.lightest, int(self.class_sizes.sum())
         mean = self.heaviest if equal else sum(self.totals.values()) / n_rows
@@ -196,31 +197,25 @@ class Census:
             if length
         ]
 
+    def copies(self, parts: Sequence[Part], schema: Schema, counted: bool) -> Copies:
+        """Read every partition once more, to look for copies in the columns that are learnt."""
+        ignored = frozenset(at for at, x in enumerate(schema.features) if x.kind == "ignored")
+        classify, sizes = self.places()[0].label_of, self.class_sizes.sum(axis=0)
+        return Copies.find(Parts(parts), classify, sizes, ignored, counted)
+
 
 def take_census(parts: Sequence[Part]) -> Census:
     """Read every partition once."""
-    census: Census = read_first(parts, _count, Census.join)
+    census: Census = join_tasks(parts, [x.run("census", Census.of) for x in parts], Census.join)
     return census
 
 
-def _count(_: Part, batch: Batch) -> Census:
-    return Census.of(batch)
+def _check_counts(batch: Batch) -> None:
+    scale_weights(batch.weights(), True)
 
 
 def _scaled(mean: float, batch: Batch) -> Batch:
-    return replace(batch, sample_weight=scale_weights(read_weights(batch), False, mean))
-
-
-def read_weights(batch: Batch) -> Floats:
-    """Return a partition's weights, all of which may be 0."""
-    given = batch.sample_weight
-    if (
-        given is not None
-        and (values := np.asarray(given)).dtype.kind in "fiub"
-        and not values.any()
-    ):
-        return np.zeros(len(values))
-    return check_weights(given, len(batch.y))
+    return replace(batch, sample_weight=scale_weights(batch.weights(), False, mean))
 
 
 def add_up(*tables: dict[Label, Any]) -> dict[Label, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +11,15 @@ from costhull._progress import track
 from costhull._types import Floats, Ints
 from costhull.cluster._binning import Cuts, Spread, bin_parts, place_edges
 from costhull.cluster._blocks import Block, Share
-from costhull.cluster._census import Census, take_census
-from costhull.cluster._copies import Copies
+from costhull.cluster._census import Census, Place, take_census
 from costhull.cluster._folds import Folds, usable
 from costhull.cluster._growth import grow_spread
-from costhull.cluster._parts import Part
+from costhull.cluster._parts import Part, Parts
 from costhull.cluster._subtrees import Growing
 from costhull.cluster._survey import Survey, take_survey
 from costhull.cluster._tasks import fetch, task
 from costhull.costs import CostMatrix
-from costhull.data.rows import Target, TimeFolds, Units, check_counts
+from costhull.data.rows import Batch, Copies, Target, TimeFolds, Units, check_counts
 from costhull.learners import FoldTree, Greedy, enough_folds
 from costhull.model import OneTree
 from costhull.tree import (
@@ -68,7 +67,7 @@ class SpreadTable:
         steps = track(range(3), "Reading the partitions", 3)
         next(steps)
         if constrained or learner.wants_folds(float(census.target.class_counts.sum())):
-            copies = Copies.find(self.parts, census, schema, self.counts)
+            copies = census.copies(self.parts, schema, self.counts)
             folds = Folds.of(cv, census, copies, self.counts, learner.random_state)
         next(steps)
         cuts, parts, dealt = place_edges(self.parts, census, schema, self.costs), self.parts, census
@@ -90,7 +89,12 @@ class SpreadTable:
             fold_trees += [held] if constrained else []
         grown = grow(Share(), census.target.class_counts)[0]
         tree = grown.on_values(table.bins)
-        if copies is not None and copies.separate is not None:
+        if copies is not None and copies.copied is not None:
+            alone = OneTree(table.bins.schema, [tree], [], 0, {})
+            people = partial(_people_by_leaf, alone, copies, census.places()[0], self.counts)
+            rows: Parts[Batch] = Parts(self.parts)
+            tree = replace(tree, leaf_rows=rows.reduce(people, partial(reduce, np.add)))
+        elif copies is not None and copies.separate is not None:
             tree = replace(tree, leaf_rows=tree.leaf_counts @ (1 / copies.case_weights))
         elif census.weighted and not self.counts:
             count = partial(_rows_by_leaf, grown.on_bins)
@@ -130,6 +134,15 @@ def _case_weights(census: Census, copies: Copies, cv: Any) -> Floats:
     sizes = np.array(list(census.groups.values()), dtype=np.float64)
     in_a_group = census.target.class_counts * (sizes @ sizes) / sizes.sum() ** 2
     return np.asarray(np.maximum(copies.case_weights, in_a_group))
+
+
+def _people_by_leaf(
+    grown: OneTree, copies: Copies, place: Place, counted: bool, rows: Batch
+) -> Any:
+    if not len(rows.y):
+        return 0
+    people = rows.weights() / copies.weigh(rows, place.label_of(rows), counted).clip(1e-300)
+    return np.bincount(grown.apply(rows.X), people, grown.tree.n_nodes)[grown.tree.leaves]
 
 
 def _rows_by_leaf(tree: Tree, block: Block) -> Ints:

@@ -8,12 +8,11 @@ import numpy as np
 from pandas.util import hash_array
 from sklearn.utils import check_random_state
 
-from costhull._errors import InputError, Keyword
-from costhull._inputs import encode_labels, label_array
+from costhull._errors import InputError, Keyword, advice
+from costhull._inputs import as_vector, encode_labels, label_array
 from costhull._types import Array, Bools, ColumnLike, Floats, Ints, Label
 from costhull.cluster._census import Census, Labelled, Place
-from costhull.cluster._copies import Copies, hash_groups
-from costhull.data.rows import Batch, TimeFolds
+from costhull.data.rows import Batch, Copies, TimeFolds
 from costhull.tree import weigh_classes
 
 
@@ -22,8 +21,10 @@ def check_cv(cv: Any) -> None:
     if not isinstance(cv, Integral | TimeFolds):
         shown = repr(cv) if isinstance(cv, str | float | None) else f"a {type(cv).__name__}"
         raise InputError(
-            f"cv is {shown}, which cannot be used with a Dask DataFrame. Give a number of folds, "
-            "with groups= for rows that must stay together, or TimeFolds."
+            Keyword("cv"),
+            f" is {shown}, which cannot be used with a Dask DataFrame. ",
+            advice("Give a number of folds, with {groups=} for rows that must stay together, or "),
+            "TimeFolds.",
         )
     if isinstance(cv, Integral) and int(cv) < 2:
         raise InputError(Keyword("cv"), f" is {cv}. Cross-validation needs at least 2 folds.")
@@ -63,8 +64,8 @@ class Folds:
             return cls("rows", k, seed, copies=together, counted=counts and census.heaviest > 1)
         if copies.straddle:
             raise InputError(
-                "Many rows have exact copies in other groups, and folds on a cluster cannot keep "
-                "both together. Drop the copies, or leave the groups out."
+                "Many rows have exact copies in other groups, and folds on a cluster cannot keep ",
+                advice("both together. Drop the copies, or leave {groups} out."),
             )
         if not census.every_group:
             return cls("groups", k, seed)
@@ -138,7 +139,11 @@ class Folds:
 
     def _of_groups(self, groups: ColumnLike) -> Ints:
         if not self.table:
-            return self._draw(hash_groups(groups))
+            values = as_vector(groups, "groups")
+            # One partition may hold as integers what another holds as floats.
+            return self._draw(
+                hash_array(values.astype(float) if values.dtype.kind in "iuf" else values)
+            )
         names, codes = encode_labels(groups, "The group")
         if self.kind == "groups":
             return np.array([self.table[name] for name in names])[codes]

@@ -1,19 +1,27 @@
 """A table whose partitions are read on the workers, whenever a task needs them."""
 
-from collections.abc import Callable, Sequence
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from costhull._errors import InputError, about
+from costhull._errors import CostHullWarning, InputError, Notice, about, warn
 from costhull._types import ColumnLike, TableLike
-from costhull.cluster._tasks import Task, combine, fetch, task
-from costhull.data.rows import Batch, differing_columns
+from costhull.cluster._tasks import Task, combine, count_slots, fetch, shared, task
+from costhull.data.rows import Batch, Join, RowSource, differing_columns
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Catching warnings changes the whole process, so a worker's threads take turns.
+_CATCHING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One partition, whose rows `load` makes of its `inputs`.
+    """One partition, whose rows `load` makes of its `inputs`, or reads from a file if it has none.
 
     Messages give its `name`, and then what it is `within` if that is only a part of a file.
     """
@@ -22,38 +30,64 @@ class Part:
     load: Callable[..., Any]
     inputs: tuple[Task, ...] = ()
     within: str = ""
+    changes: tuple[Callable[[Any], Any], ...] = ()
 
-    def run(self, name: str, function: Callable[..., Any], *others: Task) -> Task:
-        """Describe the call `function(rows, *others)`."""
-        work = partial(_on_rows, replace(self, inputs=()), len(self.inputs), function)
+    def run(
+        self, name: str, function: Callable[..., Any], *others: Task, noting: bool = False
+    ) -> Task:
+        """Describe the call `function(rows, *others)`. `noting` adds what the reading warned of."""
+        work = partial(_on_rows, replace(self, inputs=()), len(self.inputs), function, noting)
         return task(name, work, *self.inputs, *others)
 
-    def then(self, change: Callable[[Batch], Batch]) -> Self:
+    def then(self, change: Callable[[Any], Any]) -> Self:
         """Return the partition with its rows changed as they are loaded."""
-        return replace(self, load=partial(_changed, self.load, change))
+        return replace(self, changes=(*self.changes, change))
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
-    """The partitions of labelled rows, in order. Each loads as a Batch, whose X has `columns`."""
+class Parts(RowSource[T]):
+    """A table's partitions, in order."""
 
     parts: Sequence[Part]
-    columns: Sequence[str]
-
-    def __contains__(self, column: str) -> bool:
-        return column in self.columns
+    name: str = ""
 
     @property
     def npartitions(self) -> int:
         """As for a Dask frame; it is what marks a table as one for the cluster."""
         return len(self.parts)
 
+    def then(self, change: Callable[[T], R]) -> "Parts[R]":
+        return Parts([part.then(change) for part in self.parts], self.name)
 
-def as_parts(X: TableLike, y: ColumnLike, row_costs: Any, **columns: ColumnLike) -> Sequence[Part]:
+    def numbered(self) -> "Parts[tuple[int, T]]":
+        """Return the partitions, each after its position."""
+        return Parts([x.then(partial(_pair, at)) for at, x in enumerate(self.parts)], self.name)
+
+    def map(self, function: Callable[[T], R]) -> Iterator[R]:
+        tasks, step, notes = self._tasks(function), count_slots(), []
+        for start in range(0, len(tasks), step):
+            for result, said in fetch(*tasks[start : start + step]):
+                notes += said
+                yield result
+        _repeat(notes)
+
+    def reduce(self, function: Callable[[T], R], join: Join[R]) -> R:
+        result: R
+        result, notes = join_tasks(self.parts, self._tasks(function), partial(_join_noted, join))
+        _repeat(notes)
+        return result
+
+    def _tasks(self, function: Callable[[T], R]) -> list[Task]:
+        # The function may hold a large model, which each worker then gets once.
+        sent = shared(function)
+        return [part.run("map", _apply, sent, noting=True) for part in self.parts]
+
+
+def as_parts(X: TableLike, y: ColumnLike, row_costs: Any, **columns: ColumnLike) -> Parts[Batch]:
     """Pair a Dask frame's partitions with those of the columns that go with it."""
     refuse_row_costs(row_costs)
     if isinstance(X, Parts):
-        return X.parts
+        return X
     check_frame(X)
     if y is None:
         raise InputError("y is None. Give the classes as a Dask Series, such as frame['class'].")
@@ -73,17 +107,12 @@ def as_parts(X: TableLike, y: ColumnLike, row_costs: Any, **columns: ColumnLike)
     # Dask's optimiser would merge the partitions of a narrow column, but not those of X.
     pieces = [values.to_delayed(optimize_graph=False) for values in (X, *given.values())]
     load = partial(_from_pandas, list(X.columns), list(given))
-    return [
-        Part(f"Partition {number}", load, inputs)
-        for number, inputs in enumerate(zip(*pieces, strict=True))
-    ]
+    numbered = enumerate(zip(*pieces, strict=True))
+    return Parts([Part(f"Partition {number}", load, inputs) for number, inputs in numbered])
 
 
-def read_first(
-    parts: Sequence[Part], summarise: Callable[[Part, Batch], Any], join: Callable[..., Any]
-) -> Any:
-    """Summarise all partitions. If Dask itself cannot make one of them, say which."""
-    each = [part.run("survey", partial(summarise, replace(part, inputs=()))) for part in parts]
+def join_tasks(parts: Sequence[Part], each: Sequence[Task], join: Callable[..., Any]) -> Any:
+    """Join a result of each partition. If Dask itself cannot make one of them, say which."""
     try:
         return fetch(combine("join", join, each))[0]
     except InputError:
@@ -138,10 +167,39 @@ def _from_pandas(columns: list[Any], names: list[str], X: Any, *series: Any) -> 
     return Batch(X, **dict(zip(names, series, strict=True)))
 
 
-def _changed(load: Callable[..., Batch], change: Callable[[Batch], Batch], *inputs: Any) -> Batch:
-    return change(load(*inputs))
-
-
-def _on_rows(part: Part, n_inputs: int, function: Callable[..., Any], *inputs: Any) -> Any:
+def _on_rows(
+    part: Part, n_inputs: int, function: Callable[..., Any], noting: bool, *inputs: Any
+) -> Any:
     with about(part.name, part.within):
-        return function(part.load(*inputs[:n_inputs]), *inputs[n_inputs:])
+        rows, notes = (part.load(*inputs[:n_inputs]), []) if n_inputs else _read(part)
+        for change in part.changes:
+            rows = change(rows)
+        result = function(rows, *inputs[n_inputs:])
+    return (result, notes) if noting else result
+
+
+def _read(part: Part) -> tuple[Any, list[Notice]]:
+    with _CATCHING, warnings.catch_warnings(record=True, action="always") as caught:
+        rows = part.load()
+    return rows, [x.message.notice for x in caught if isinstance(x.message, CostHullWarning)]
+
+
+def _pair(number: int, rows: T) -> tuple[int, T]:
+    return number, rows
+
+
+def _apply(rows: T, function: Callable[[T], R]) -> R:
+    return function(rows)
+
+
+def _join_noted(join: Join[R], *pairs: tuple[R, list[Notice]]) -> tuple[R, list[Notice]]:
+    return join(pair[0] for pair in pairs), [note for pair in pairs for note in pair[1]]
+
+
+def _repeat(notes: list[Notice]) -> None:
+    """Warn of what the workers' readings noted, once for all the files that it is true of."""
+    first: dict[str, Notice] = {}
+    for note in notes:
+        first.setdefault(Notice(*note.parts), note)
+    for note in first.values():
+        warn(note)

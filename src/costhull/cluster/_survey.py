@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._types import Floats
-from costhull.cluster._census import Census, read_weights
+from costhull.cluster._census import Census
 from costhull.cluster._columns import ColumnSurvey
-from costhull.cluster._parts import Part, read_first
+from costhull.cluster._parts import Part, join_tasks
 from costhull.costs import CostMatrix, read_amounts
 from costhull.data.rows import Batch
 from costhull.tree import Schema, Source, check_size, declared_categories, may_hold_identifiers
@@ -37,17 +37,17 @@ class Survey:
 
     @classmethod
     def of(
-        cls, categorical: Any, costs: CostMatrix | None, counts: bool, part: Part, batch: Batch
+        cls, categorical: Any, costs: CostMatrix | None, counts: bool, part: str, batch: Batch
     ) -> Self:
         """Summarise one partition."""
         census = Census.of(batch)
         if not census.totals:
             return cls(census)
-        source, weights = Source(batch.X), read_weights(batch)
+        source, weights = Source(batch.X), batch.weights()
         names = [source.name(index) for index in range(source.n_columns)]
         declared = declared_categories(categorical, source)
         columns = [
-            ColumnSurvey.of(source, index, weights, index in declared, counts, part.name)
+            ColumnSurvey.of(source, index, weights, index in declared, counts, part)
             for index in range(source.n_columns)
         ]
         least = (
@@ -94,6 +94,7 @@ def take_survey(
     parts: Sequence[Part], categorical: Any, costs: CostMatrix | None, *, counts: bool = False
 ) -> Survey:
     """Read every partition once. If the weights are `counts`, a row stands for that many rows."""
-    survey: Survey = read_first(parts, partial(Survey.of, categorical, costs, counts), Survey.join)
+    each = [x.run("survey", partial(Survey.of, categorical, costs, counts, x.name)) for x in parts]
+    survey: Survey = join_tasks(parts, each, Survey.join)
     check_size(sum(survey.census.lengths))
     return survey

@@ -1,6 +1,5 @@
 """Pure tasks on whichever Dask scheduler is in use, so that it can redo what a worker lost."""
 
-import os
 import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +9,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import dask
+import joblib
 from dask.base import get_scheduler
 
 from costhull._errors import InputError, Notice
@@ -87,7 +87,7 @@ def count_slots() -> int:
     client = getattr(_scheduler(), "__self__", None)
     if client is not None and hasattr(client, "nthreads"):
         return max(1, int(sum(client.nthreads().values())))
-    return int(_dask.config.get("num_workers", None) or os.cpu_count() or 1)
+    return int(_dask.config.get("num_workers", None) or joblib.cpu_count())
 
 
 def _scheduler() -> Any:

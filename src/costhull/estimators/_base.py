@@ -29,7 +29,7 @@ from costhull.estimators._callers import check_amounts
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._recoding import recoded_labels
 from costhull.metrics import mean_cost, savings
-from costhull.model import Classifier, Fitted, HoldsFitted, find_fitted, holding
+from costhull.model import Classifier, Fitted, HoldsFitted, find_fitted, holding, watched
 
 
 class _Keep:
@@ -186,7 +186,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             from costhull.cluster import predict_proba_lazily
 
             return cast(Floats, predict_proba_lazily(self._fitted, X))
-        return self._fitted.predict_proba(X)
+        return watched(self._fitted, X, self._fitted.predict_proba)
 
     def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return each row's cheapest decision; for a Dask DataFrame, as a lazy Series.
@@ -197,7 +197,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             from costhull.cluster import predict_lazily
 
             return cast(Array, predict_lazily(self._fitted, X, row_costs))
-        return self._fitted.predict(X, row_costs)
+        return watched(self._fitted, X, lambda X: self._fitted.predict(X, row_costs))
 
     def decide(
         self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None
@@ -208,7 +208,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
         that gain most. A cap is a share (a float) or a number of rows (an int).
         """
         refuse_lazy(X, "decide")
-        return self._fitted.decide(X, row_costs, capacity)
+        return watched(self._fitted, X, lambda X: self._fitted.decide(X, row_costs, capacity))
 
     def score(
         self,

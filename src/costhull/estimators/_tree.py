@@ -134,7 +134,7 @@ class CostTreeClassifier(GrownClassifier):
             from costhull.cluster import as_parts
 
             parts = as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
-            self._state = self._fit_on_cluster(parts)
+            self._state = self._fit_on_cluster(parts.parts)
             return self
         source, fitting = self._read(X, y, sample_weight, groups, row_costs)
         learner, target, policy = self._learner(fitting), fitting.target, fitting.policy

@@ -16,6 +16,8 @@ from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
 from costhull.data.rows import (
     Batch,
     Fold,
+    InMemory,
+    RowSource,
     Target,
     TimeFolds,
     check_counts,
@@ -25,17 +27,13 @@ from costhull.data.rows import (
     scale_weights,
 )
 from costhull.estimators import declares_counts, with_counts
-from costhull.evaluation._leaks import Suspects
-from costhull.evaluation._measurement import Measurement
+from costhull.evaluation._leaks import Suspects, find_leak
+from costhull.evaluation._measurement import NO_FOLDS, Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
+from costhull.evaluation._prefit import measure_fitted
 from costhull.evaluation._refits import Refits, compared_sums, may_drift
-from costhull.evaluation._summary import Summary
+from costhull.evaluation._summary import Leak, Summary
 from costhull.model import Classifier, reads_probabilities
-
-NO_FOLDS = (
-    "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
-    "another column, or measure on separate test rows."
-)
 
 
 def evaluate(
@@ -81,46 +79,53 @@ def evaluate(
         raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
     counts = declares_counts(model) if counts is None else counts
     check_counts(counts)
+    source: RowSource[Batch] = X
     if is_lazy(X):
         from costhull.cluster import as_parts
-        from costhull.evaluation._on_cluster import evaluate_parts
 
         columns = {"sample_weight": sample_weight, "groups": groups, "baseline": baseline}
-        parts = as_parts(X, y, row_costs, **columns)
-        return evaluate_parts(model, parts, cv, costs, priors, counts, random_state)
-    rows = Batch(X, y, sample_weight, groups, baseline, row_costs)
-    if not count_rows(X):
-        raise InputError("There are no rows to measure.")
-    if sample_weight is not None:
-        rows = replace(
-            rows, sample_weight=scale_weights(check_weights(sample_weight, len(y)), counts)
-        )
-    counted = counts or sample_weight is None
+        source = as_parts(X, y, row_costs, **columns)
+    elif not isinstance(X, RowSource):
+        source = InMemory(Batch(X, y, sample_weight, groups, baseline, row_costs))
+    in_memory = isinstance(source, InMemory)
+    begin = partial(Measurement, counted=counts, costs=costs, priors=priors, leaves=in_memory)
     if isinstance(cv, str):
-        measurement = Measurement(model, counted=counted, costs=costs, priors=priors, leaves=True)
-        return measurement.summary([measurement.add(rows)])
+        scaled = source.then(partial(_scaled, counts)) if in_memory else source
+        return measure_fitted(begin(model), scaled)
+    if not isinstance(source, InMemory):
+        from costhull.evaluation._on_cluster import cross_validate_parts
 
-    template, labels = with_counts(model, counts), encode_labels(y)[0]
+        return cross_validate_parts(model, source, begin, cv, counts, random_state)
+    given = source.batch
+    template, labels = with_counts(model, counts), encode_labels(given.y)[0]
 
     def measure(final: Classifier, rows: Batch, seeks_leaks: bool) -> Summary:
-        measurement = Measurement(
-            final, counted=counted, costs=costs, priors=priors, classes=labels, leaves=True
-        )
-        actual = measurement.count(rows, seeks_leaks)
-
         def without(suspects: Suspects) -> Summary:
-            blank = replace(rows, X=suspects.blank(X))
+            blank = suspects.blank(rows)
             return measure(fitted_clone(template, blank, cv), blank, False)
 
-        measurement.measure_without(without)
+        measurement = begin(final, classes=labels)
+        actual = measurement.count(rows)
+        leak = find_leak(final, rows, measurement.costs, without) if seeks_leaks else None
         seen = None if reads_probabilities(final) else rows.X
-        target = read_examples(seen, y, sample_weight, groups, counts=counts, cv=cv, n_rows=len(y))
-        folds = make_folds(cv, rows.X, target, groups, random_state)
-        if not folds:
+        target = read_examples(
+            seen, rows.y, given.sample_weight, rows.groups, counts=counts, cv=cv, n_rows=len(actual)
+        )
+        if not (folds := make_folds(cv, rows.X, target, rows.groups, random_state)):
             raise InputError(NO_FOLDS)
-        return _cross_validate(measurement, template, rows, actual, target, folds, cv, n_jobs)
+        return _cross_validate(measurement, template, rows, actual, target, folds, cv, n_jobs, leak)
 
+    rows = _scaled(counts, given)
     return measure(model if is_fitted(model) else fitted_clone(template, rows, cv), rows, True)
+
+
+def _scaled(counts: bool, rows: Batch) -> Batch:
+    if not count_rows(rows.X):
+        raise InputError("There are no rows to measure.")
+    if rows.sample_weight is None:
+        return rows
+    weights = check_weights(rows.sample_weight, len(rows.y))
+    return replace(rows, sample_weight=scale_weights(weights, counts))
 
 
 def _cross_validate(
@@ -132,13 +137,10 @@ def _cross_validate(
     folds: list[Fold],
     cv: Any,
     n_jobs: int | None,
+    leak: Leak | None,
 ) -> Summary:
-    final, matrix, codes, weights = (
-        measurement.model,
-        measurement.costs,
-        target.codes,
-        target.weights,
-    )
+    final, matrix = measurement.model, measurement.costs
+    codes, weights = target.codes, target.weights
     tested = sum(np.bincount(fold.test, fold.test_weights, len(codes)) for fold in folds)
     repeats = np.maximum(tested / np.where(weights > 0, weights, 1), 1)
     timed = isinstance(cv, TimeFolds)
@@ -161,7 +163,7 @@ def _cross_validate(
         sums = [compared(x.model) for x in results if x.model is not None]
         refits = Refits.of(sums, compared(final) if may_drift(final) else None, matrix)
     method: Any = "time" if timed else "folds" if rows.groups is None else "groups"
-    return measurement.summary(results, method, refits)
+    return measurement.summary(results, method, refits, leak)
 
 
 def _run_fold(

@@ -1,7 +1,9 @@
 """Columns that give the class away, as one recorded after the outcome would."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from costhull._types import Array, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, costs_for_rows, typical_costs
 from costhull.data.rows import Batch
 from costhull.evaluation._shuffling import learnt_columns, swap_column, used_columns
+from costhull.evaluation._summary import Leak, Summary
 from costhull.metrics import predict_with
 from costhull.model import Classifier
 from costhull.tree import Source, group_rows
@@ -39,15 +42,32 @@ class Suspects:
     commonest: dict[int, TableLike]
     priced: bool
 
-    def blank(self, X: TableLike) -> TableLike:
-        """Return X with each of the columns the same in every row."""
-        X = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else X
+    def blank(self, rows: Batch) -> Batch:
+        """Return the rows with each of the columns the same in all."""
+        X = np.asarray(rows.X, dtype=object) if isinstance(rows.X, list | tuple) else rows.X
         for at, row in self.commonest.items():
             X = swap_column(X, take_rows(row, np.zeros(count_rows(X), dtype=np.intp)), at)
-        return X
+        return replace(rows, X=X)
 
 
-def find_suspects(model: Classifier, rows: Batch, costs: CostMatrix) -> Suspects | None:
+def find_leak(
+    model: Classifier, rows: Batch, costs: CostMatrix, without: Callable[[Suspects], Summary]
+) -> Leak | None:
+    """Name any suspects among some rows, with the figures that `without` measures for them."""
+    if (suspects := _find_suspects(model, rows, costs)) is None:
+        return None
+    if not suspects.priced:
+        # Without them, constraints may be out of reach.
+        with (
+            warnings.catch_warnings(action="ignore", category=CostHullWarning),
+            suppress(InputError),
+        ):
+            other = without(suspects)
+            return Leak(suspects.names, other.mean_cost, other.savings, other.savings_interval)
+    return Leak(suspects.names)
+
+
+def _find_suspects(model: Classifier, rows: Batch, costs: CostMatrix) -> Suspects | None:
     """Find the columns that alone all but settle the class, if a fitted model reads any of them."""
     X, used = used_columns(model, rows.X)
     rng, actual = np.random.default_rng(0), rows.actual(costs)

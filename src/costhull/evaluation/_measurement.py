@@ -1,20 +1,16 @@
 """Collecting a model's outcomes, fold by fold or batch by batch."""
 
 import copy
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, listing
+from costhull._errors import InputError, listing
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs, costs_for_rows, read_amounts
 from costhull.data.rows import Batch, Units
 from costhull.decisions import check_amounts_arrive
-from costhull.evaluation._leaks import Suspects, find_suspects
 from costhull.evaluation._models import Answer, ask, holds_frozen, is_fitted
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._shuffling import learnt_part
@@ -23,6 +19,10 @@ from costhull.evaluation._summary import FoldResult, Leak, Summary
 from costhull.evaluation._tally import Tally
 from costhull.model import Classifier, find_fitted
 
+NO_FOLDS = (
+    "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
+    "another column, or measure on separate test rows."
+)
 _SAME_ROWS = (
     "These rows have exactly the class counts of those that the model learnt from. If they are the "
     "same rows, the figures flatter it: measure it on others."
@@ -44,7 +44,7 @@ _FROZEN = (
 class Measurement:
     """Measures a fitted model on any number of rows, without keeping them: `add`, then `summary`.
 
-    If `counted`, weights are numbers of cases. `costs` and `priors` are as for `evaluate`, and
+    If `counted`, any weights are numbers of cases. `costs` and `priors` are as for `evaluate`, and
     `classes` default to the model's. With `leaves`, each result says where a tree's rows ended.
     """
 
@@ -73,79 +73,55 @@ class Measurement:
                 self.doubts.append(_OTHER_TERMS.format("costs"))
             if priors is not None and not fitted.policy.assumes(priors):
                 self.doubts.append(_OTHER_TERMS.format("priors"))
-        self.counted, self._seeks_leaks = counted, True
-        self.suspects: Suspects | None = None
-        self._leak: Leak | None = None
-        # The same batches, with the suspects blank.
-        self._without: Measurement | None = None
+        self.counted = counted
         self.model: Any = model
-        self.priors, self._leaves = priors, leaves
-        self._tally = Tally()
+        self.priors, self.leaves = priors, leaves
+        self.tally = Tally()
         # By class, the table's rows and then those that were measured.
-        self._n_rows, self._class_sizes = 0, np.zeros((2, len(self.costs.classes)))
+        self.n_rows, self.class_sizes = 0, np.zeros((2, len(self.costs.classes)))
 
-    def blank(self) -> Self:
-        """Return a measurement with these costs, but no rows and no model, for another process."""
+    def blank(self, model: Classifier | None = None) -> Self:
+        """Return a measurement with these costs but no rows, of a model that may be sent later."""
         other = copy.copy(self)
-        other.model, other._tally = None, Tally()
-        other.doubts, other._seeks_leaks = [], False
-        other.suspects = other._leak = other._without = None
-        other._n_rows, other._class_sizes = 0, np.zeros_like(self._class_sizes)
+        other.model, other.tally = model, Tally()
+        other.n_rows, other.class_sizes = 0, np.zeros_like(self.class_sizes)
         return other
 
     def packed(self) -> Self:
         """Merge alike rows and let go of the model, so that this is small enough to send."""
         self.model = None
-        if self._tally:
-            self._tally.cells()
+        if self.tally:
+            self.tally.cells()
         return self
 
     def absorb(self, other: Self) -> None:
         """Take in what a `blank` of this measurement has measured."""
-        self._tally.absorb(other._tally)
-        self._n_rows += other._n_rows
-        self._class_sizes += other._class_sizes
+        self.tally.absorb(other.tally)
+        self.n_rows += other.n_rows
+        self.class_sizes += other.class_sizes
 
-    def add(self, rows: Batch) -> FoldResult:
-        """Measure the model on some more rows."""
-        positions = self._n_rows + np.arange(len(self.count(rows)))
-        if self.suspects is not None and not self.suspects.priced:
-            self._without = self._without or self.blank()
-            self._without.model = self.model
-            self._without.add(replace(rows, X=self.suspects.blank(rows.X)))
-        X, actual = learnt_part(self.model, rows.X), rows.actual(self.costs)
-        units = Units.of(X, actual, rows.weights(), self.counted, None)
+    def add(self, rows: Batch, case_weights: Floats | None = None) -> FoldResult:
+        """Measure the model on more rows. Without `case_weights`, look among them for copies."""
+        positions = self.n_rows + np.arange(len(actual := self.count(rows)))
+        if case_weights is None:
+            X, counted = learnt_part(self.model, rows.X), self.counts(rows)
+            case_weights = Units.of(X, actual, rows.weights(), counted, None).case_weights
         answer = ask(self.model, rows, self.costs)
-        return self.record(self.model, rows, answer, positions, units.case_weights)
+        return self.record(self.model, rows, answer, positions, case_weights)
 
-    def measure_without(self, measure: Callable[[Suspects], Summary]) -> None:
-        """Note what `measure` gives when any suspects are left out."""
-        if self.suspects is None:
-            return
-        self._leak = Leak(self.suspects.names)
-        if not self.suspects.priced:
-            # Without them, constraints may be out of reach.
-            with (
-                warnings.catch_warnings(action="ignore", category=CostHullWarning),
-                suppress(InputError),
-            ):
-                other = measure(self.suspects)
-                self._leak = Leak(
-                    self.suspects.names, other.mean_cost, other.savings, other.savings_interval
-                )
+    def counts(self, rows: Batch) -> bool:
+        """Tell whether the rows' weights are numbers of cases."""
+        return self.counted or rows.sample_weight is None
 
-    def count(self, rows: Batch, seeks_leaks: bool = True) -> Ints:
+    def count(self, rows: Batch) -> Ints:
         """Check rows and count them as the table's, and return their positions in the classes."""
         actual = rows.actual(self.costs)
         rows.current(self.costs)
-        if rows.row_costs is None and not self._n_rows:
+        if rows.row_costs is None and not self.n_rows:
             check_amounts_arrive(self.model, rows.X)
-        if self._seeks_leaks and seeks_leaks:
-            self.suspects = find_suspects(self.model, rows, self.costs)
-            self._seeks_leaks = False
-        weights = rows.weights() if self.counted else None
-        self._n_rows += len(actual)
-        self._class_sizes[0] += np.bincount(actual, weights, len(self.costs.classes))
+        weights = rows.weights() if self.counts(rows) else None
+        self.n_rows += len(actual)
+        self.class_sizes[0] += np.bincount(actual, weights, len(self.costs.classes))
         return actual
 
     def record(
@@ -168,12 +144,12 @@ class Measurement:
         absent = np.full(len(actual), len(costs.decisions))
         decided = [absent if x is None else x for x in (answer.decided, answer.likeliest, current)]
         repeats = np.ones(len(actual)) if repeats is None else repeats
-        measured = (weights if self.counted else np.sign(weights)) / repeats
-        self._class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
+        measured = (weights if self.counts(rows) else np.sign(weights)) / repeats
+        self.class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
         weights = weights / repeats
         units = weights / np.where(weights > 0, case_weights, 1)
-        self._tally.add(actual, decided, weights, units, cells, rows.groups)
-        amounts, fitted = {}, find_fitted(model) if self._leaves else None
+        self.tally.add(actual, decided, weights, units, cells, rows.groups)
+        amounts, fitted = {}, find_fitted(model) if self.leaves else None
         if costs.columns and rows.row_costs is None:
             amounts = dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
         return FoldResult(
@@ -197,34 +173,33 @@ class Measurement:
         folds: Sequence[FoldResult] = (),
         method: Literal["folds", "groups", "time", "test"] = "test",
         refits: Refits | None = None,
+        leak: Leak | None = None,
     ) -> Summary:
         """Summarise all that has been measured."""
-        sizes = zip(self.costs.classes, self._class_sizes[0], strict=True)
+        sizes = zip(self.costs.classes, self.class_sizes[0], strict=True)
         doubts = self.doubts + [_SAME_ROWS] * (
             method == "test" and self._looks_like_training_rows()
         )
         doubts += [_FROZEN] * (method != "test" and holds_frozen(self.model))
-        if self._leak is None:
-            self.measure_without(lambda _: (self._without or self).summary())
-        if self._leak is not None:
-            doubts.append(_LEAK.format(listing(self._leak.columns)))
+        if leak is not None:
+            doubts.append(_LEAK.format(listing(leak.columns)))
         return summarise(
-            self._tally,
-            self._class_sizes[1],
+            self.tally,
+            self.class_sizes[1],
             self.costs,
             self.model,
             self.priors,
             refits,
             doubts,
-            n_rows=self._n_rows,
+            n_rows=self.n_rows,
             classes={label: round(size) for label, size in sizes if size},
             method=method,
-            leak=self._leak,
+            leak=leak,
             folds=tuple(folds),
             n_folds=None if method == "test" else len(folds),
         )
 
     def _looks_like_training_rows(self) -> bool:
         fitted = find_fitted(self.model)
-        sizes = self._class_sizes[0, self._class_sizes[0] > 0]
+        sizes = self.class_sizes[0, self.class_sizes[0] > 0]
         return fitted is not None and len(sizes) > 1 and np.array_equal(fitted.class_counts, sizes)

@@ -1,7 +1,7 @@
-"""`evaluate` on partitions: the workers measure their rows, and only tallies come back."""
+"""Cross-validation on partitions: the workers measure their rows, and only tallies come back."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -10,109 +10,83 @@ import numpy as np
 
 from costhull._errors import CostHullWarning, InputError, about
 from costhull._progress import listening, track
-from costhull._types import Array, CostsLike, Floats
+from costhull._types import Array, Floats
 from costhull.cluster import (
     Census,
-    Copies,
     Folds,
     Part,
     Parts,
     Place,
-    Task,
     check_cv,
     combine,
     fetch,
-    read_weights,
     shared,
     take_census,
     usable,
 )
 from costhull.costs import CostMatrix, costs_for_rows, match_labels
-from costhull.data.rows import Batch
+from costhull.data.rows import Batch, Copies, Excerpt, RowSource
 from costhull.estimators import CostTreeClassifier, fold_copy, with_counts
-from costhull.evaluation._evaluate import NO_FOLDS
-from costhull.evaluation._leaks import Suspects, find_suspects
-from costhull.evaluation._measurement import Measurement
+from costhull.evaluation._leaks import Suspects, find_leak
+from costhull.evaluation._measurement import NO_FOLDS, Measurement
 from costhull.evaluation._models import answer_for_one_class, ask, is_fitted
 from costhull.evaluation._refits import Refits, compared_sums, may_drift
-from costhull.evaluation._summary import Summary
-from costhull.model import Classifier, Trees, require_fitted
+from costhull.evaluation._summary import Leak, Summary
+from costhull.model import Classifier, Trees, find_grown
 
 
-def evaluate_parts(
+def cross_validate_parts(
     model: Classifier,
-    parts: Sequence[Part],
+    source: RowSource[Batch],
+    begin: Callable[..., Measurement],
     cv: Any,
-    costs: CostsLike,
-    priors: Any,
     counts: bool,
     random_state: Any,
 ) -> Summary:
-    """Do as `evaluate` does. Any fitted model can be measured, and a tree cross-validated."""
+    """Do as `evaluate` does, for a tree. `begin` starts the measurement of a fitted one."""
+    assert isinstance(source, Parts)
     fitted = is_fitted(model)
-    if prefit := isinstance(cv, str):
-        # A model that is not fitted is refused before any row is read.
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-            Measurement(model, counted=True, costs=costs, priors=priors)
-    elif not isinstance(model, CostTreeClassifier):
+    if not isinstance(model, CostTreeClassifier):
         raise InputError(
             f"{type(model).__name__} cannot be fitted on a cluster, so it cannot be "
             "cross-validated there. Fit it on a sample, and measure it with cv='prefit'."
         )
-    else:
-        check_cv(cv)
-    census = take_census(parts)
+    check_cv(cv)
+    census = take_census(source.parts)
     if not sum(census.lengths):
         raise InputError("There are no rows to measure.")
-    parts, census = census.weighed(parts, counts)
-    counted, classes = (
-        counts or not census.weighted,
-        None if prefit else census.target.classes.tolist(),
-    )
-    template = model if prefit else with_counts(model, counts)
+    parts, census = census.weighed(source.parts, counts)
+    template = with_counts(model, counts)
 
-    def fit(parts: Sequence[Part]) -> Any:
-        return fold_copy(template, cv).fit(Parts(parts, ()), None)
+    def fit(parts: Sequence[Part]) -> Classifier:
+        return fold_copy(template, cv).fit(Parts(parts), None)
 
-    def measure(final: Any, parts: Sequence[Part], seeks_leaks: bool) -> Summary:
-        measurement = Measurement(
-            final, counted=counted, costs=costs, priors=priors, classes=classes
-        )
-
+    def measure(final: Classifier, parts: Sequence[Part], seeks_leaks: bool) -> Summary:
         def without(suspects: Suspects) -> Summary:
-            blank = [part.then(partial(_blank, suspects)) for part in parts]
-            return measure(final if prefit else fit(blank), blank, False)
+            blank = [part.then(suspects.blank) for part in parts]
+            return measure(fit(blank), blank, False)
 
+        measurement, leak = begin(final, classes=census.target.classes.tolist()), None
         if seeks_leaks:
-            # The partition that says most is the one with the most rows outside its largest class.
-            rest = [sum(x.values()) - max(x.values(), default=0) for x in census.sizes]
-            seek = partial(_seek, measurement.costs)
-            measurement.suspects = fetch(
-                parts[int(np.argmax(rest))].run("leaks", seek, shared(final))
-            )[0]
-            measurement.measure_without(without)
-        if prefit:
-            add, sent = partial(_add, measurement.blank()), shared(final)
-            filled = [part for part, length in zip(parts, census.lengths, strict=True) if length]
-            measurement.absorb(_joined([part.run("measure", add, sent) for part in filled]))
-            return measurement.summary()
-        copies = Copies.find(
-            parts, census, cast(Trees, require_fitted(final, "A cluster").grown).schema, counts
-        )
+            filled: Parts[Batch] = Parts([parts[place.number] for place in census.places()])
+            sample = filled.reduce(Excerpt.of, Excerpt.join).rows
+            leak = find_leak(final, sample, measurement.costs, without)
+        copies = census.copies(parts, cast(Trees, find_grown(final)).schema, counts)
         folds = Folds.of(cv, census, copies, counts, random_state)
-        return _cross_validate(measurement, template, parts, census, folds, copies.factors, cv)
+        return _cross_validate(measurement, template, parts, census, folds, copies, cv, leak)
 
     return measure(model if fitted else fit(parts), parts, True)
 
 
 def _cross_validate(
     measurement: Measurement,
-    template: Any,
+    template: Classifier,
     parts: Sequence[Part],
     census: Census,
     folds: Folds,
-    factors: Floats,
+    copies: Copies,
     cv: Any,
+    leak: Leak | None,
 ) -> Summary:
     blank, final, costs = measurement.blank(), measurement.model, measurement.costs
     placed = [(parts[place.number], place) for place in census.places()]
@@ -133,7 +107,7 @@ def _cross_validate(
             fitted = fold_copy(template, cv, final, labels[present].tolist())
             train = [part.then(partial(_side, folds, fold, 0, place)) for part, place in placed]
             _fit_quietly(fitted, train)
-        test, model = partial(_test, blank, folds, fold, sizes, factors), shared(fitted)
+        test, model = partial(_test, blank, folds, fold, sizes, copies), shared(fitted)
         each = [part.run("measure", partial(test, place), model) for part, place in placed]
         outcomes, compared = fetch(combine("join", _join_pairs, each))[0]
         measurement.absorb(outcomes)
@@ -145,7 +119,7 @@ def _cross_validate(
         each = [part.run("measure", partial(compare, place), model) for part, place in placed]
         kept = np.sum(fetch(*each), axis=0)
     method: Any = folds.kind if folds.kind in ("time", "groups") else "folds"
-    summary = measurement.summary((), method, Refits.of(sums, kept, costs))
+    summary = measurement.summary((), method, Refits.of(sums, kept, costs), leak)
     return replace(summary, n_folds=len(used))
 
 
@@ -153,48 +127,24 @@ def _fit_quietly(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
     # A fold would only repeat what the fit on all rows has warned of.
     quietly = warnings.catch_warnings(action="ignore", category=CostHullWarning)
     with listening(None), quietly, about("On one fold's training rows"):
-        model.fit(Parts(parts, ()), None)
-
-
-def _joined(tasks: list[Task]) -> Measurement:
-    joined: Measurement = fetch(combine("join", _join, tasks))[0]
-    return joined
+        model.fit(Parts(parts), None)
 
 
 # The rest runs on the workers. A task never changes what it is given.
 
 
-def _seek(costs: CostMatrix, batch: Batch, model: Classifier) -> Suspects | None:
-    return find_suspects(model, batch, costs) if len(batch.y) else None
-
-
-def _blank(suspects: Suspects, batch: Batch) -> Batch:
-    return replace(batch, X=suspects.blank(batch.X))
-
-
-def _join(*measurements: Measurement) -> Measurement:
-    total = measurements[0].blank()
-    for measurement in measurements:
-        total.absorb(measurement)
-    return total.packed()
-
-
 def _join_pairs(*pairs: tuple[Measurement, Floats]) -> tuple[Measurement, Floats]:
-    return _join(*(pair[0] for pair in pairs)), np.sum([pair[1] for pair in pairs], axis=0)
-
-
-def _add(blank: Measurement, batch: Batch, model: Classifier) -> Measurement:
-    measurement = blank.blank()
-    measurement.model = model
-    measurement.add(_weighed(batch))
-    return measurement.packed()
+    total = pairs[0][0].blank()
+    for measurement, _ in pairs:
+        total.absorb(measurement)
+    return total.packed(), np.sum([pair[1] for pair in pairs], axis=0)
 
 
 def _deal(
     blank: Measurement, folds: Folds, place: Place, batch: Batch
 ) -> tuple[Measurement, Floats]:
     measurement = blank.blank()
-    measurement.count(_weighed(batch))
+    measurement.count(batch)
     _, classes, weights, dealt = folds.pieces(place, batch)
     return measurement, folds.totals(dealt, classes, weights, len(place.before))
 
@@ -210,7 +160,7 @@ def _test(
     folds: Folds,
     fold: int,
     sizes: Array,
-    factors: Floats,
+    copies: Copies,
     place: Place,
     batch: Batch,
     model: Classifier | int,
@@ -224,23 +174,15 @@ def _test(
             answer = answer_for_one_class(model, n_rows, costs_for_rows(costs, test.X), costs)
         else:
             answer = ask(model, test, costs)
-        plain = 1.0 if blank.counted else test.weights()
+        case_weights = copies.weigh(test, place.label_of(test), blank.counts(test))
         kept = None if isinstance(model, int) else model
-        measurement.record(
-            kept, test, answer, np.arange(n_rows), plain * factors[place.label_of(test)]
-        )
+        measurement.record(kept, test, answer, np.arange(n_rows), case_weights)
     if isinstance(model, int):
         return measurement.packed(), np.zeros(0)
     return measurement.packed(), _compared(costs, sizes, place, batch, model)
 
 
-def _compared(costs: CostMatrix, sizes: Array, place: Place, batch: Batch, model: Any) -> Floats:
-    rows = _weighed(batch)
-    return compared_sums(model, rows, rows.actual(costs), costs, sizes, place.number)
-
-
-def _weighed(batch: Batch) -> Batch:
-    """Turn the weights into an array, as which they may all be 0."""
-    if batch.sample_weight is None:
-        return batch
-    return replace(batch, sample_weight=read_weights(batch))
+def _compared(
+    costs: CostMatrix, sizes: Array, place: Place, batch: Batch, model: Classifier
+) -> Floats:
+    return compared_sums(model, batch, batch.actual(costs), costs, sizes, place.number)

@@ -45,8 +45,8 @@ class Tally:
 
     def __init__(self) -> None:
         self.grouped = False
-        self._parts: list[Tallied] = []
-        self._groups: dict[Any, int] = {}
+        self.parts: list[Tallied] = []
+        self.groups: dict[Any, int] = {}
 
     def add(
         self,
@@ -77,33 +77,31 @@ class Tally:
 
     def absorb(self, other: "Tally") -> None:
         """Add all that another tally holds, and leave that one as it is."""
-        numbers = self._numbers(list(other._groups)) if other.grouped else np.zeros(1, np.intp)
-        for cells in other._parts:
+        numbers = self._numbers(list(other.groups)) if other.grouped else np.zeros(1, np.intp)
+        for cells in other.parts:
             self._append(replace(cells, group=numbers[cells.group]))
 
     def _numbers(self, groups: list[Any]) -> Ints:
         self.grouped = True
-        return np.array([self._groups.setdefault(x, len(self._groups)) for x in groups], np.intp)
+        return np.array([self.groups.setdefault(x, len(self.groups)) for x in groups], np.intp)
 
     def _append(self, cells: Tallied) -> None:
-        self._parts.append(cells)
-        if sum(map(len, self._parts[1:])) > max(MAX_CELLS, len(self._parts[0])):
+        self.parts.append(cells)
+        if sum(map(len, self.parts[1:])) > max(MAX_CELLS, len(self.parts[0])):
             self.cells()
 
     def __bool__(self) -> bool:
-        return bool(self._parts)
+        return bool(self.parts)
 
     def cells(self) -> Tallied:
         """Return all that has been added."""
         names = [field.name for field in fields(Tallied)]
-        cells = Tallied(
-            *(np.concatenate([getattr(p, name) for p in self._parts]) for name in names)
-        )
+        cells = Tallied(*(np.concatenate([getattr(p, name) for p in self.parts]) for name in names))
         for bits in _BITS:
             cells = _merge(cells, bits)
             if len(cells) <= MAX_CELLS:
                 break
-        self._parts = [cells]
+        self.parts = [cells]
         return cells
 
 

@@ -1,6 +1,7 @@
 """The fitted model, which every estimator holds and every consumer reads."""
 
 from costhull.model._classifier import Classifier, InOrder, probabilities_of, spread_over
+from costhull.model._drift import Drift, watched
 from costhull.model._estimate_priors import estimate_priors
 from costhull.model._fitted import (
     Fitted,
@@ -20,6 +21,7 @@ from costhull.model._trees import Forest, OneTree, Trees
 
 __all__ = [
     "Classifier",
+    "Drift",
     "Fitted",
     "Forecaster",
     "Forest",
@@ -40,4 +42,5 @@ __all__ = [
     "require_fitted",
     "require_rules",
     "spread_over",
+    "watched",
 ]

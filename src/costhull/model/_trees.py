@@ -11,6 +11,7 @@ from costhull._threads import count_threads, map_threads
 from costhull._types import Array, Floats, Ints, TableLike
 from costhull.data.rows import refuse_lazy
 from costhull.decisions import Calibration
+from costhull.model._screen import screen
 from costhull.tree import Profile, Schema, Source, Tree, add_votes
 
 # Rows that go down every tree before the next do, so that they stay in cache.
@@ -37,7 +38,8 @@ class Trees:
     def matrices(self, X: TableLike) -> Iterator[Array]:
         """Yield X's rows, in blocks, as the numbers that the trees see."""
         refuse_lazy(X, "This method")
-        return self.schema.matrices(Source(X), self.used_features, self.owner)
+        blocks = self.schema.matrices(Source(X), self.used_features, self.owner)
+        return (screen(self.schema.features, self.used_features, block) for block in blocks)
 
     def proba(self, X: TableLike) -> Floats:
         """Return probabilities (rows, classes)."""

@@ -1,7 +1,14 @@
 """Writing: files that appear whole, tables in which text stays text, and numbers in words."""
 
 from costhull.output._endings import check_ending
-from costhull.output._files import UNPRINTABLE, PathLike, atomic_write, printable, refuse_overwrite
+from costhull.output._files import (
+    UNPRINTABLE,
+    PathLike,
+    atomic_write,
+    drafted,
+    printable,
+    refuse_overwrite,
+)
 from costhull.output._layout import (
     WIDTH,
     amounts_like,
@@ -24,6 +31,7 @@ __all__ = [
     "atomic_write",
     "check_ending",
     "csv_rows",
+    "drafted",
     "grid",
     "keeps_types",
     "label_text",

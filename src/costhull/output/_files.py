@@ -31,23 +31,43 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
 
     A device or a pipe, such as /dev/stdout, cannot be replaced, and is written directly.
     """
-    given, draft = Path(path), None
-    try:
+    given = Path(path)
+    with _explained(path):
         if given.exists() and not given.is_file():
             with given.open("wb") as file:
                 yield file
             return
-        final = Path(os.path.realpath(given))
-        if final.exists() and not os.access(final, os.W_OK):
-            raise PermissionError(0, "it is read-only")
-        draft = final.with_name(f".{final.name[:40]}.{secrets.token_hex(6)}.part")
-        with draft.open("xb") as file:
-            if final.exists():
-                shutil.copymode(final, draft)
+        with drafted(path) as draft, draft.open("xb") as file:
+            if given.exists():
+                shutil.copymode(given, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(final)
+
+
+@contextmanager
+def drafted(path: PathLike) -> Iterator[Path]:
+    """Yield the name for a file or a folder that becomes `path` if the block ends without error."""
+    final = Path(os.path.realpath(path))
+    draft = final.with_name(f".{final.name[:40]}.{secrets.token_hex(6)}.part")
+    with _explained(path):
+        if final.exists() and not os.access(final, os.W_OK):
+            raise PermissionError(0, "it is read-only")
+        try:
+            yield draft
+            draft.replace(final)
+        finally:
+            if os.path.isdir(draft):  # noqa: PTH112 - Path raises for a name that is too long.
+                # Workers may still be writing, which a new name puts an end to.
+                shutil.rmtree(draft.rename(draft.with_suffix(".gone")), ignore_errors=True)
+            elif os.path.lexists(draft):
+                draft.unlink()
+
+
+@contextmanager
+def _explained(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -57,9 +77,6 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
             f"Cannot write {printable(path)}: {reason}. Nothing was changed. Put that right, "
             "or choose another place."
         ) from None
-    finally:
-        if draft is not None and os.path.lexists(draft):
-            draft.unlink()
 
 
 def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:

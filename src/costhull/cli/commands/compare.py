@@ -5,26 +5,12 @@ from typing import Annotated
 
 import typer
 
+from costhull.cli import _options as shared
 from costhull.cli._console import say, say_json
-from costhull.cli._options import (
-    AsJson,
-    BaselineOption,
-    Columns,
-    Costs,
-    CountOption,
-    GroupOption,
-    PriorsOption,
-    Reading,
-    Seed,
-    TargetOption,
-    Text,
-    Texts,
-    TrainingPriors,
-    WeightOption,
-    option,
-)
-from costhull.cli._reporting import Report, ReportOption
+from costhull.cli._options import Text, Texts, option
+from costhull.cli._reporting import Report
 
+_BY_ROW = ("X", "y", "sample_weight", "groups", "baseline")
 _DOUBT = "Uncertainty (a cost or a share may also be a range: 2..8, 1%..5%)"
 
 
@@ -53,12 +39,12 @@ def compare(
             "confusion matrices (columns model, actual, predicted, count).",
         ),
     ],
-    costs: Costs,
+    costs: shared.Costs,
     doubt: Doubt,
-    reading: Reading,
-    priors: PriorsOption = None,
-    training_priors: TrainingPriors = None,
-    target: TargetOption = None,
+    reading: shared.Reading,
+    columns: shared.Evidence,
+    priors: shared.PriorsOption = None,
+    training_priors: shared.TrainingPriors = None,
     positive: Annotated[
         Text,
         option("--positive", "CLASS", "Of two classes, the one that high scores mean.", "Columns"),
@@ -66,38 +52,33 @@ def compare(
     ignore: Annotated[
         Texts, option("--ignore", "COLUMN", "A column that is no model's. Repeatable.", "Columns")
     ] = None,
-    baseline: BaselineOption = None,
-    weight: WeightOption = None,
-    count: CountOption = None,
-    group: GroupOption = None,
-    report: ReportOption = None,
-    seed: Seed = 0,
-    as_json: AsJson = False,
+    baseline: shared.BaselineOption = None,
+    report: shared.ReportOption = None,
+    seed: shared.Seed = 0,
+    as_json: shared.AsJson = False,
 ) -> None:
     """Say which model to use, how sure that is, and which to drop."""
     from costhull.cli._contestants import load_contestants, ranged_priors
     from costhull.cli._loading import parse_priors
     from costhull.evaluation import comparison
+    from costhull.jobs import Roles
 
     page = Report(report)
-    page.check([], [*files, costs.costs])
+    page.check([*files, costs.costs])
     shares, learnt_on = ranged_priors(priors), parse_priors(training_priors, "--training-priors")
-    columns = Columns(target=target, ignore=ignore, weight=weight, count=count, group=group)
-    field = load_contestants(files, columns, costs, reading, baseline, positive)
+    roles = Roles(**vars(columns), ignore=ignore, baseline=baseline)
+    field = load_contestants(files, roles, costs, reading, positive)
     field.check_shares(shares, learnt_on)
+    rows = {} if field.rows is None else {name: vars(field.rows)[name] for name in _BY_ROW}
     result = comparison.compare(
         field.models,
-        field.X,
-        field.y,
+        **rows,
         costs=field.costs,
         priors=shares,
         training_priors=learnt_on,
-        baseline=field.baseline,
         cost_factor=doubt.cost_factor,
         prior_factor=doubt.prior_factor,
-        sample_weight=field.weights,
-        counts=count is not None,
-        groups=field.groups,
+        counts=roles.count is not None,
         positive=positive,
         n_draws=doubt.draws,
         random_state=seed,

@@ -6,25 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, about, listing, quote, warn
+from costhull.cli import _options as shared
 from costhull.cli._console import note, say, say_json
 from costhull.cli._flags import flags
-from costhull.cli._options import (
-    AsJson,
-    Columns,
-    Costs,
-    Reading,
-    TableArgument,
-    TargetOption,
-    Text,
-    Texts,
-    comma_list,
-    option,
-)
+from costhull.cli._options import Text, Texts, comma_list, option
 
 if TYPE_CHECKING:
-    from costhull.cli._loading import Rows
     from costhull.costs import CostMatrix
+    from costhull.jobs import Labelled
 
 _File = Annotated[
     Text, typer.Argument(metavar="FILE", help="A cost file; or use --costs or --cost.")
@@ -34,9 +24,9 @@ _Table = Annotated[Text, option("--table", "TABLE", "The rows that the costs are
 
 
 def template(
-    table: TableArgument,
-    reading: Reading,
-    target: TargetOption = None,
+    table: shared.TableArgument,
+    reading: shared.Reading,
+    target: shared.TargetOption = None,
     decision: Annotated[
         Texts, option("--decision", "NAME", "Add a decision that is no class. Repeatable.")
     ] = None,
@@ -45,15 +35,16 @@ def template(
     """Write a cost file for a table's classes, with the mistakes left for you to price."""
     import polars as pl
 
-    from costhull.cli._loading import load_rows
+    from costhull.cli._loading import table_file
     from costhull.data.rows import read_target
+    from costhull.jobs import Labelled, Roles
     from costhull.output import check_ending, refuse_overwrite, write_table
 
     refuse_overwrite([out], [table])
     check_ending(out, "a template", (".csv", ".tsv"))
     if out not in (None, "-") and Path(str(out)).is_file():
         raise InputError(f"{out} exists, and may hold your costs. Delete it, or name another file.")
-    y = load_rows(table, Columns(target=target), reading, types={}).y
+    y = Labelled(table_file(table, reading), Roles(target), {}).batch.y
     classes = read_target(y, None, len(y)).classes.tolist()
     grid = {"actual\\predicted": classes}
     for name in [*classes, *(decision or ())]:
@@ -68,12 +59,12 @@ def template(
 
 
 def explain(
-    costs: Costs,
-    reading: Reading,
+    costs: shared.Costs,
+    reading: shared.Reading,
     file: _File = None,
     table: _Table = None,
-    target: TargetOption = None,
-    as_json: AsJson = False,
+    target: shared.TargetOption = None,
+    as_json: shared.AsJson = False,
 ) -> None:
     """Say in words what a cost matrix means, and when each decision is the cheapest."""
     from costhull.explanations import explain_costs
@@ -86,12 +77,12 @@ def explain(
 
 
 def check(
-    costs: Costs,
-    reading: Reading,
+    costs: shared.Costs,
+    reading: shared.Reading,
     file: _File = None,
     table: _Table = None,
-    target: TargetOption = None,
-    as_json: AsJson = False,
+    target: shared.TargetOption = None,
+    as_json: shared.AsJson = False,
 ) -> None:
     """Check that a cost matrix is complete and sensible, and fits a table."""
     from costhull.explanations import costs_text
@@ -100,15 +91,15 @@ def check(
     if as_json:
         _show_json(matrix, rows)
         return
-    fit = "complete" if rows is None else f"complete, and cover every class of {rows.table.name}"
+    fit = "complete" if rows is None else f"complete, and cover every class of {rows.name}"
     doubts = len(matrix.problems())
     doubt = f" See the {'warning' if doubts == 1 else 'warnings'} above." if doubts else ""
     say(f"{costs_text(matrix)}\n\nThe costs are {fit}.{doubt}")
 
 
 def convert(
-    costs: Costs,
-    reading: Reading,
+    costs: shared.Costs,
+    reading: shared.Reading,
     file: _File = None,
     to: Annotated[
         Text,
@@ -120,7 +111,7 @@ def convert(
     ] = None,
     out: _Out = None,
     table: _Table = None,
-    target: TargetOption = None,
+    target: shared.TargetOption = None,
 ) -> None:
     """Write a cost matrix in another form, such as Weka's or C5.0's."""
     from costhull.data.cost_files import format_costs, write_costs
@@ -136,30 +127,33 @@ def convert(
             write_costs(matrix, out, format=to, classes=order)
 
 
-def _show_json(matrix: "CostMatrix", rows: "Rows | None") -> None:
+def _show_json(matrix: "CostMatrix", rows: "Labelled | None") -> None:
     from costhull.explanations import costs_dict
 
-    say_json({"classes": None if rows is None else rows.class_sizes(), **costs_dict(matrix)})
+    say_json({"classes": None if rows is None else rows.sizes, **costs_dict(matrix)})
 
 
 def _read(
-    file: str | None, options: Costs, path: str | None, target: str | None, reading: Reading
-) -> "tuple[CostMatrix, Rows | None]":
-    from costhull.cli._loading import load_costs, load_rows, require_costs
-    from costhull.cli._models import naming
+    file: str | None,
+    options: shared.Costs,
+    path: str | None,
+    target: str | None,
+    reading: shared.Reading,
+) -> "tuple[CostMatrix, Labelled | None]":
+    from costhull.cli._loading import costs_for, load_costs, load_rows, require_costs
     from costhull.costs import costs_for_rows
 
     if file is not None and options.costs is not None:
         raise InputError("The cost file is named twice. Leave out --costs.")
-    rows = None if path is None else load_rows(path, Columns(target=target), reading)
-    table = None if rows is None else rows.table
-    matrix = require_costs(load_costs(replace(options, costs=file or options.costs), table=table))
+    rows = None if path is None else load_rows(path, reading, target=target)
+    options = replace(options, costs=file or options.costs)
+    matrix = require_costs(load_costs(options)) if rows is None else costs_for(options, rows)
     if rows is not None:
-        with naming(rows.table):
-            matched = matrix.match(rows.classes)
+        with about(rows.name):
+            matched = matrix.match(list(rows.sizes))
             costs_for_rows(matched, rows.table.frame)
-        if unseen := [label for label in matched.classes if label not in rows.classes]:
-            warn(f"The costs name the class {listing(unseen)}, which {rows.table.name} lacks.")
+        if unseen := [label for label in matched.classes if label not in rows.sizes]:
+            warn(f"The costs name the class {listing(unseen)}, which {rows.name} lacks.")
     for problem in matrix.problems():
         warn(problem)
     return matrix, rows

@@ -7,7 +7,7 @@ import typer
 
 from costhull._errors import InputError, quote
 from costhull.cli._console import note, say
-from costhull.cli._options import Columns, Reading, Seed, TargetOption, Text, Texts, option
+from costhull.cli._options import IgnoreOption, Reading, Seed, TargetOption, Text, Texts, option
 
 if TYPE_CHECKING:
     from costhull.studies import Dataset, Results
@@ -21,9 +21,6 @@ _Data = Annotated[
 ]
 _Out = Annotated[str, option("--out", "DIR", "The folder for the tables and the figures.")]
 _Quick = Annotated[bool, option("--quick", None, "A small sample of the study, to see it run.")]
-_Ignore = Annotated[
-    Texts, option("--ignore", "COLUMN", "Leave a column out. Repeatable.", "Columns")
-]
 _Jobs = Annotated[
     int | None,
     option(
@@ -36,7 +33,7 @@ def methods(
     reading: Reading,
     table: _Table = None,
     target: TargetOption = None,
-    ignore: _Ignore = None,
+    ignore: IgnoreOption = None,
     data: _Data = None,
     out: _Out = "study-methods",
     quick: _Quick = False,
@@ -47,7 +44,7 @@ def methods(
     from costhull import studies
 
     n_jobs = _n_jobs(jobs, quick)
-    own = _own_table(table, data, Columns(target, ignore), reading)
+    own = _own_table(table, data, target, ignore, reading)
     datasets = [own] if own else studies.load_datasets(studies.METHODS_TABLES, data)
     Path(out).mkdir(parents=True, exist_ok=True)
     runs = studies.run_methods(datasets, quick=quick, seed=seed, n_jobs=n_jobs)
@@ -58,7 +55,7 @@ def training_costs(
     reading: Reading,
     table: _Table = None,
     target: TargetOption = None,
-    ignore: _Ignore = None,
+    ignore: IgnoreOption = None,
     positive: Annotated[
         Texts,
         option(
@@ -78,7 +75,7 @@ def training_costs(
     from costhull import studies
 
     n_jobs = _n_jobs(jobs, quick)
-    if own := _own_table(table, data, Columns(target, ignore), reading):
+    if own := _own_table(table, data, target, ignore, reading):
         two = studies.one_against_the_rest(own, positive or None)
         datasets = [two]
         note(f"The positive class is {quote(two.classes[1])}, with {two.codes.mean():.1%} of rows.")
@@ -97,23 +94,24 @@ def _n_jobs(jobs: int | None, quick: bool) -> int:
     return (1 if quick else -1) if jobs is None else n_jobs(jobs)
 
 
-def _own_table(path: Text, data: Text, columns: Columns, reading: Reading) -> "Dataset | None":
+def _own_table(
+    path: Text, data: Text, target: Text, ignore: Texts, reading: Reading
+) -> "Dataset | None":
     from costhull.cli._loading import load_rows
     from costhull.studies import Dataset
 
     if path is None:
-        if columns != Columns() or reading != Reading():
+        if target is not None or ignore or reading != Reading():
             raise InputError("The options about columns and reading need a TABLE. Name yours.")
         return None
     if data is not None:
         raise InputError("Give either your own TABLE or --data with the paper's, and not both.")
-    rows = load_rows(path, columns, reading)
-    if rows.weights is not None:
+    rows = load_rows(path, reading, target=target, ignore=ignore)
+    if rows.batch.sample_weight is not None:
         raise InputError(
-            f"{rows.table.name} weighs its rows, and a study takes them as equal. "
-            "Remove the weights."
+            f"{rows.name} weighs its rows, and a study takes them as equal. Remove the weights."
         )
-    return Dataset.of(Path(rows.table.name).name, rows.X, rows.y)
+    return Dataset.of(Path(rows.name).name, rows.batch.X, rows.batch.y)
 
 
 def _finish(results: "Results", out: str, table: Text, quick: bool) -> None:

@@ -3,39 +3,27 @@
 from typing import Annotated, Any
 
 from costhull._errors import InputError
+from costhull.cli import _options as shared
 from costhull.cli._console import note, say, say_json
 from costhull.cli._learning import Learning
-from costhull.cli._options import (
-    AsJson,
-    Columns,
-    Costs,
-    Jobs,
-    PriorsOption,
-    Reading,
-    Seed,
-    TableArgument,
-    Text,
-    Texts,
-    comma_list,
-    option,
-)
-from costhull.cli._reporting import Report, ReportOption
+from costhull.cli._options import Text, Texts, comma_list, option
+from costhull.cli._reporting import Report
 
 _SEARCH = "The search"
 
 
 def tune_costs(
-    table: TableArgument,
-    columns: Columns,
-    costs: Costs,
+    table: shared.TableArgument,
+    columns: shared.Columns,
+    costs: shared.Costs,
     learning: Learning,
-    reading: Reading,
+    reading: shared.Reading,
     out: Annotated[Text, option("--out", "FILE", "Save the chosen model, as JSON.")] = None,
     table_out: Annotated[
         Text, option("--table-out", "FILE", "Write the table of training against evaluation costs.")
     ] = None,
-    report: ReportOption = None,
-    priors: PriorsOption = None,
+    report: shared.ReportOption = None,
+    priors: shared.PriorsOption = None,
     paper: Annotated[
         bool,
         option(
@@ -67,18 +55,19 @@ def tune_costs(
     folds: Annotated[
         int | None, option("--folds", "N", "The folds; by default 5.", _SEARCH, min=2, max=100)
     ] = None,
-    seed: Seed = 0,
-    jobs: Jobs = 1,
-    as_json: AsJson = False,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = 1,
+    as_json: shared.AsJson = False,
 ) -> None:
     """Train with other costs than the true ones, and keep those that prove cheapest."""
-    from costhull.cli import _drift, _loading, _models
+    from costhull.cli import _loading
     from costhull.estimators.search import (
         TrainingCostSearchCV,
         search_dict,
         search_frame,
         search_text,
     )
+    from costhull.jobs import Labelled, Roles, with_units
     from costhull.output import table_ending, write_table
     from costhull.persist import save
 
@@ -87,37 +76,33 @@ def tune_costs(
     if paper and (folds is not None or columns.time is not None):
         raise InputError("--paper holds out one random share, so it takes no --folds or --time.")
     page = Report(report)
-    page.check([out, table_out], [table, costs.costs])
-    _models.check_model_name(out)
+    page.check([table, costs.costs], out, table_out)
     table_ending(table_out)
-    model = learning.estimator(random_state=seed)
+    roles = Roles(**vars(columns))
+    model = learning.estimator(cv=roles.folds(), random_state=seed)
     settings: dict[str, Any] = {
         "priors": _loading.parse_priors(priors),
         "training_costs": comma_list(ratios),
         "margin": margin,
         "n_jobs": _loading.n_jobs(jobs),
         "random_state": seed,
+        "counts": roles.count is not None,
+        "cv": None if paper else roles.folds(folds or 5),
     }
-    rows = _loading.load_rows(table, columns, reading)
-    matrix = _loading.require_costs(_loading.load_costs(costs, table=rows.table))
-    settings["counts"] = rows.counted
-    if not paper:
-        settings["cv"] = rows.folds(folds or 5)
-    if rows.timed and "cv" in model.get_params():
-        model.set_params(cv=rows.folds())
+    rows = Labelled(_loading.table_file(table, reading), roles)
+    matrix = _loading.costs_for(costs, rows)
     make = TrainingCostSearchCV.paper if paper else TrainingCostSearchCV
     search = make(model, matrix, **{k: v for k, v in settings.items() if v is not None})
-    with _models.naming(rows.table):
-        search.fit(rows.X, rows.y, rows.weights, groups=rows.groups)
+    rows.fit(search)
 
     if table_out is not None:
         write_table(search_frame(search), table_out)
     if out is not None:
-        save(_drift.with_units(search.best_estimator_, rows.table), out)
+        save(with_units(search.best_estimator_, rows.table), out)
     if as_json:
-        say_json({"n_rows": len(rows.y), "classes": rows.class_sizes(), **search_dict(search)})
+        say_json({"n_rows": rows.n_rows, "classes": rows.sizes, **search_dict(search)})
     else:
         say(search_text(search))
     if out is not None:
         note(f"Saved the chosen model as {out}.")
-    page.write(search, title=f"Training costs for {rows.y.name}")
+    page.write(search, title=f"Training costs for {rows.table.target}")

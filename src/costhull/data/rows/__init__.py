@@ -1,12 +1,14 @@
-"""Labelled rows: their classes, weights, copies and folds."""
+"""Labelled rows: their sources, classes, weights, copies and folds."""
 
 from costhull.data.rows._batch import Batch
-from costhull.data.rows._copies import Hashes, Keys, are_copies
+from costhull.data.rows._copies import repeats
+from costhull.data.rows._excerpt import Excerpt
 from costhull.data.rows._folds import Fold, hold_out, make_folds
 from costhull.data.rows._lazy import differing_columns, is_lazy, refuse_lazy
+from costhull.data.rows._scattered import Copies
+from costhull.data.rows._source import InMemory, Join, RowSource, Streamed
 from costhull.data.rows._target import (
     MAX_CLASSES,
-    NOT_COUNTS,
     Target,
     check_counts,
     read_examples,
@@ -18,15 +20,17 @@ from costhull.data.rows._units import Units
 
 __all__ = [
     "MAX_CLASSES",
-    "NOT_COUNTS",
     "Batch",
+    "Copies",
+    "Excerpt",
     "Fold",
-    "Hashes",
-    "Keys",
+    "InMemory",
+    "Join",
+    "RowSource",
+    "Streamed",
     "Target",
     "TimeFolds",
     "Units",
-    "are_copies",
     "check_counts",
     "differing_columns",
     "hold_out",
@@ -35,5 +39,6 @@ __all__ = [
     "read_examples",
     "read_target",
     "refuse_lazy",
+    "repeats",
     "scale_weights",
 ]

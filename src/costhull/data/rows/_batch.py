@@ -1,5 +1,6 @@
 """Labelled rows, checked and matched with the costs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,10 @@ from costhull.metrics import find_classes, find_decisions
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Some labelled rows, with the arguments of `evaluate` that go with each row."""
+    """Some labelled rows, with the arguments of `evaluate` that go with each row.
+
+    `units` are those that a file wrote its columns with, if the rows are a file's.
+    """
 
     X: TableLike
     y: ColumnLike
@@ -22,6 +26,7 @@ class Batch:
     groups: ColumnLike | None = None
     baseline: ColumnLike | None = None
     row_costs: Any = None
+    units: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         n_rows = count_rows(self.X)
@@ -51,11 +56,11 @@ class Batch:
         )
 
     def weights(self) -> Floats:
-        """Return each row's weight."""
+        """Return each row's weight. One batch of many may weigh nothing."""
         given = self.sample_weight
-        # One batch of a long file may weigh nothing.
-        if isinstance(given, np.ndarray) and given.shape == (len(self.y),) and not given.any():
-            return np.zeros(len(given))
+        values = np.asarray(given)
+        if values.shape == (len(self.y),) and values.dtype.kind in "fiub" and not values.any():
+            return np.zeros(len(values))
         return check_weights(given, count_rows(self.X))
 
     def actual(self, costs: CostMatrix) -> Ints:

@@ -111,6 +111,17 @@ def find_copies(X: TableLike, codes: Ints, cases: Floats) -> Ints | None:
     return first
 
 
+def repeats(X: TableLike) -> frozenset[int] | None:
+    """Return the identifiers among a sample's columns if, but for them, its rows repeat at all."""
+    try:
+        source = Source(X)
+        ignored = frozenset(x for x in range(source.n_columns) if _identifies(source.column(x)))
+    except InputError:
+        return None
+    ignored = ignored if len(ignored) < source.n_columns else frozenset()
+    return None if _differ(Keys.of(source, ignored).whole) else ignored
+
+
 def are_copies(keys: Keys, codes: Ints, cases: Floats, stands_for: Floats | None = None) -> Bools:
     """Tell which rows are repeated beyond chance, given their classes and numbers of cases.
 
@@ -203,15 +214,16 @@ def _dense(source: Source) -> Source:
 def _hashes(column: Any) -> Hashes:
     """Return a number for each cell, which is the same for that value in any part of a table."""
     if column.exact is not None:
-        return _spelt(*column.exact)
+        return hash_labels(*column.exact)
     if column.labels is None:
         values = np.add(column.values, 0.0, dtype=np.float64)  # -0 becomes 0.
         values[np.isnan(values)] = np.nan
         return np.asarray(values.view(np.uint64))
-    return _spelt(column.labels, column.values)
+    return hash_labels(column.labels, column.values)
 
 
-def _spelt(labels: list[Any], codes: Ints) -> Hashes:
+def hash_labels(labels: list[Any], codes: Ints) -> Hashes:
+    """Return a number for the text of each row's label. The code -1 is a missing one."""
     spelt = pl.Series([*map(str, labels)], dtype=pl.String).hash().to_numpy()
     return np.asarray(np.append(spelt, np.float64(np.nan).view(np.uint64))[codes])
 

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils import column_or_1d
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, advice, listing, quote
 from costhull._inputs import as_vector, check_weights, count_rows, encode_labels, label_array
 from costhull._types import Array, ColumnLike, Floats, Ints, TableLike
 from costhull.data.rows._time_folds import TimeFolds
 from costhull.data.rows._units import Units
 
 MAX_CLASSES = 1000
-NOT_COUNTS = "If it says how much each row matters, leave counts out."
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +105,9 @@ def scale_weights(weights: Floats, counts: bool, mean: float | None = None) -> F
     if counts:
         for row in np.flatnonzero((weights != np.floor(weights)) | (weights >= 2**53))[:1]:
             raise InputError(
-                f"counts=True needs whole numbers in sample_weight, but it is {weights[row]:g} at "
-                f"position {row}. {NOT_COUNTS}"
+                advice("{counts=} needs whole numbers in {sample_weight}", counts=True),
+                f", but it is {weights[row]:g} at position {row}. ",
+                advice("If it says how much each row matters, leave {counts} out."),
             )
         return weights
     if mean is None:

@@ -13,6 +13,7 @@ from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._terms import Terms
+from costhull.model import Drift, find_fitted
 from costhull.roc import check_count, make_rng, read_truth
 
 MAX_MODELS = 1000
@@ -78,6 +79,8 @@ def compare(
     if y is not None:
         models = models if current is None else {**models, current: baseline}
         check_counts(counts)
+        for fitted in map(find_fitted, models.values() if X is not None else ()):
+            Drift.of(fitted, X).judge(fitted)
         if sample_weight is not None:
             sample_weight = scale_weights(check_weights(sample_weight, len(y)), counts)
         return compare_on_rows(models, X, read_truth(y, sample_weight), counts, groups, terms)

@@ -1,0 +1,19 @@
+"""Fitting, deciding and measuring on a table's file: whole, streamed or on Dask."""
+
+from costhull.jobs._deciding import write_decisions
+from costhull.jobs._files import TableFile
+from costhull.jobs._job import Job
+from costhull.jobs._labelled import Labelled, Roles
+from costhull.jobs._models import features, model_types, shared_types, with_units
+
+__all__ = [
+    "Job",
+    "Labelled",
+    "Roles",
+    "TableFile",
+    "features",
+    "model_types",
+    "shared_types",
+    "with_units",
+    "write_decisions",
+]

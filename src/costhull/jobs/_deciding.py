@@ -1,0 +1,140 @@
+"""Writing a table again, with each row's decision."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from costhull._errors import InputError, about, advice, listing
+from costhull._progress import track
+from costhull.data.formats import Table, check_same_types, list_slices
+from costhull.data.rows import RowSource
+from costhull.explanations import Explainer
+from costhull.jobs._echo import Blanks, empty_headers, with_types
+from costhull.jobs._files import without_cells
+from costhull.jobs._job import Job
+from costhull.jobs._models import features
+from costhull.model import Drift, find_fitted, reads_probabilities, require_fitted
+from costhull.output import drafted, keeps_types, printable, table_ending, table_writer, write_table
+
+# Standard output cannot be taken back, so it waits until this many rows have shown no fault.
+TRIAL_ROWS = 10_000
+
+_Decided = tuple[Drift, Table, pl.DataFrame]
+
+
+def write_decisions(
+    job: Job, out: str | None, *, prefix: str = "", capacity: Any = None, explain: bool = False
+) -> None:
+    """Write to a file, or to standard output. A cluster's workers can also write a new folder."""
+    file, direct = job.file, out in (None, "-")
+    if file.on_cluster and capacity is not None:
+        raise InputError(
+            advice("{capacity} ranks all rows in memory, so it cannot be used with {scheduler}. "),
+            advice(
+                "Fit with a constraint, such as {constraint=}.", constraint="share(review) <= 10%"
+            ),
+        )
+    # A cap is on all rows together, so then they cannot be taken bit by bit.
+    tables = file.open(job.types, whole=capacity is not None)
+    folder = file.on_cluster and not direct and _names_folder(str(out))
+    if folder or (file.on_cluster and table_ending(out) == ".parquet"):
+        check_same_types(list_slices(file.path))
+    explainer = Explainer(job.model) if explain else None
+    decide = _Decider(job, prefix, capacity, explainer, keeps_types(out))
+    if folder:
+        _write_folder(job, tables, decide, Path(str(out)))
+        return
+    batches, blanks, unnamed = tables.map(decide), Blanks(), list[str]()
+    if not (direct and sys.stdout.isatty()):
+        batches = track(batches, "Deciding", 0)
+    with table_writer(out, unnamed) as append:
+        for number, (_, table, frame) in enumerate(_judged(job, batches, direct)):
+            if number == 0:
+                unnamed += empty_headers(table, decide.typed)
+            with about(table.name):
+                append(blanks.restore(table, frame))
+    blanks.report()
+
+
+@dataclass(frozen=True, eq=False)
+class _Decider:
+    job: Job
+    prefix: str
+    capacity: Any
+    explainer: Explainer | None
+    typed: bool
+
+    def __call__(self, table: Table) -> _Decided:
+        drift, added = self.job.drift(table), self._added(table)
+        written = with_types(table) if self.typed else table.written()
+        # Spreadsheets and databases do not tell names apart by their case.
+        taken = {name.casefold() for name in written.columns}
+        if clashes := [x.name for x in added if x.name.casefold() in taken]:
+            raise InputError(
+                f"the table has a column {listing(clashes)} already, and predict would add "
+                "another. ",
+                advice("Rename the added columns with {prefix}, such as {prefix=new_}."),
+            )
+        return drift, without_cells(table), written.hstack(added)
+
+    def _added(self, table: Table) -> list[pl.Series]:
+        model, X = require_fitted(self.job.model, "This"), features(self.job.model, table.frame)
+        decisions = model.decide(X, capacity=self.capacity)
+        labels = pl.Series([str(label) for label in model.decisions], dtype=pl.String)
+        added: dict[str, Any] = {
+            "decision": labels.gather(decisions.index),
+            "expected_cost": decisions.expected_costs[np.arange(len(X)), decisions.index],
+        }
+        if model.rules is not None:
+            added["rule"] = model.rules.rule_indices(X) + 1
+        in_table = reads_probabilities(self.job.model) and self.job.file.beside is None
+        if not in_table or model.priors is not None:
+            added |= {f"p_{x}": p for x, p in zip(model.classes, decisions.proba.T, strict=True)}
+        if self.explainer is not None:
+            added |= self.explainer(X, decisions, self.capacity).to_dict()
+        return [pl.Series(self.prefix + name, values) for name, values in added.items()]
+
+
+def _judged(job: Job, batches: Iterable[_Decided], direct: bool) -> Iterator[_Decided]:
+    """Yield the batches, and judge the drift of them all."""
+    model, drift, held = find_fitted(job.model), Drift(), []
+    for batch in batches:
+        drift = Drift.join([drift, batch[0]])
+        held.append(batch)
+        if direct and drift.n_rows < TRIAL_ROWS and drift.tallies | drift.rescaled:
+            continue
+        if direct:
+            drift.refuse(model, job.file.name)
+        yield from held
+        held = []
+    drift.judge(model, job.file.name)
+    yield from held
+
+
+def _names_folder(out: str) -> bool:
+    return not Path(out).suffix or out.endswith(("/", os.sep))
+
+
+def _write_folder(job: Job, tables: RowSource[Table], decide: _Decider, path: Path) -> None:
+    from costhull.cluster import Parts
+
+    assert isinstance(tables, Parts)
+    if path.exists():
+        raise InputError(f"{printable(path)} exists already. Name a new folder.")
+    with drafted(path) as draft:
+        draft.mkdir()
+        drift = tables.numbered().reduce(partial(_write_part, decide, draft), Drift.join)
+        drift.judge(find_fitted(job.model), job.file.name)
+
+
+def _write_part(decide: _Decider, folder: Path, part: tuple[int, Table]) -> Drift:
+    drift, _, frame = decide(part[1])
+    write_table(frame, folder / f"part-{part[0]:06}.parquet")
+    return drift
