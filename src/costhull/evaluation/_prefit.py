@@ -69,7 +69,8 @@ def _find_copies(
     measurement: Measurement, rows: RowSource[Batch], sample: Batch, measured: Measurement
 ) -> Copies | None:
     X, sizes = learnt_part(measurement.model, sample.X), measured.class_sizes[1]
-    if X is None or not sizes.any() or (ignored := repeats(X)) is None:
+    codes, share = sample.actual(measured.costs), len(sample.y) / measured.n_rows
+    if X is None or not sizes.any() or (ignored := repeats(X, codes, share)) is None:
         return None
     # The sample is of rows, however many cases each counts.
     sizes = sizes * measured.n_rows / sizes.sum()

@@ -1,13 +1,14 @@
 """A glance at rows on their way down the trees, so that only odd ones are searched for drift."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TypeVar
 
 import numpy as np
 
 from costhull._types import Array, TableLike
-from costhull.tree import OTHER, Feature
+from costhull.tree import OTHER, Feature, Schema
 
 T = TypeVar("T")
 
@@ -34,17 +35,16 @@ def screening(answer: Callable[[TableLike], T], X: TableLike) -> tuple[T, bool]:
         _odd.reset(token)
 
 
-def screen(features: Sequence[Feature], used: list[int], block: Array) -> Array:
+def screen(schema: Schema, used: list[int], block: Array) -> Array:
     """Return a block of the numbers that trees see, having noted its odd columns."""
     if len(block) < FEW_ROWS or (odd := _odd.get()) is None:
         return block
     some = block if len(block) <= len(_PLACES) else block[(_PLACES * len(block)).astype(np.intp)]
-    gaps, new = np.isnan(some), some == OTHER
-    if not (gaps.any() or new.any()):
+    if schema.all_numbers and not math.isnan(some.max()):
         return block
-    n_gaps, n_new = gaps.sum(axis=0).tolist(), new.sum(axis=0).tolist()
+    n_gaps, n_new = (np.count_nonzero(x, axis=0).tolist() for x in (np.isnan(some), some == OTHER))
     for at in used:
-        feature = features[at]
+        feature = schema.features[at]
         unknown = n_new[at] if feature.kind == "category" else 0
         unusual = (0 if feature.had_missing else n_gaps[at]) + (0 if feature.pooled else unknown)
         if n_gaps[at] + unknown == len(some) or unusual > USUAL_SHARE / 3 * len(some):

@@ -39,7 +39,7 @@ class Trees:
         """Yield X's rows, in blocks, as the numbers that the trees see."""
         refuse_lazy(X, "This method")
         blocks = self.schema.matrices(Source(X), self.used_features, self.owner)
-        return (screen(self.schema.features, self.used_features, block) for block in blocks)
+        return (screen(self.schema, self.used_features, block) for block in blocks)
 
     def proba(self, X: TableLike) -> Floats:
         """Return probabilities (rows, classes)."""

@@ -111,15 +111,21 @@ def find_copies(X: TableLike, codes: Ints, cases: Floats) -> Ints | None:
     return first
 
 
-def repeats(X: TableLike) -> frozenset[int] | None:
-    """Return the identifiers among a sample's columns if, but for them, its rows repeat at all."""
+def repeats(X: TableLike, codes: Ints, share: float) -> frozenset[int] | None:
+    """Tell from a random `share` of a table's rows whether enough repeat for it to have copies.
+
+    Return the positions of its identifiers if so, and otherwise None.
+    """
     try:
         source = Source(X)
         ignored = frozenset(x for x in range(source.n_columns) if _identifies(source.column(x)))
     except InputError:
         return None
     ignored = ignored if len(ignored) < source.n_columns else frozenset()
-    return None if _differ(Keys.of(source, ignored).whole) else ignored
+    whole = Keys.of(source, ignored).whole
+    twinned = np.bincount(codes, _sums(whole, np.ones(len(whole))) > 1)
+    # A row's twin is in the sample only with the chance `share`.
+    return ignored if (twinned > LEAST_SHARE * share * np.bincount(codes)).any() else None
 
 
 def are_copies(keys: Keys, codes: Ints, cases: Floats, stands_for: Floats | None = None) -> Bools:
