@@ -11,10 +11,9 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, Keyword, about, advice, listing, quote, warn
-from costhull._inputs import encode_labels
 from costhull._types import Floats, Label
 from costhull.data.cells import first_true
-from costhull.data.formats import Table
+from costhull.data.formats import Table, note_unlabelled
 from costhull.data.rows import Batch, InMemory, RowSource, TimeFolds
 from costhull.estimators import CostClassifier
 from costhull.jobs._files import TableFile, without_cells
@@ -82,13 +81,15 @@ class _Outline:
     @classmethod
     def of(cls, counted: bool, labelled: tuple[Table, Batch]) -> "_Outline":
         table, rows = labelled
-        absent, (labels, codes) = table.frame[rows.y.name].is_null(), encode_labels(rows.y)
-        sizes = np.bincount(codes, rows.sample_weight if counted else None).tolist()
+        absent = table.frame[rows.y.name].is_null()
+        cases = pl.DataFrame({"y": rows.y}).with_columns(
+            n=pl.Series(rows.weights()) if counted else 1
+        )
         return cls(
             replace(without_cells(table), lines=table.lines[:0]),
             rows.X.columns,
             {x.name for x in rows.X if x.null_count() < len(x)},
-            Counter(dict(zip(labels, map(round, sizes), strict=True))),
+            Counter({label: round(n) for label, n in cases.group_by("y").sum().rows()}),
             len(rows.y),
             bool(rows.weights().any()),
             int(absent.sum()),
@@ -168,21 +169,11 @@ class Labelled:
     def _review(self, found: _Outline) -> None:
         self.table, self.columns = replace(found.table, name=self.name), found.columns
         self.n_rows, self.sizes = found.n_rows, dict(sorted(found.sizes.items()))
-        target, total = quote(self.table.target), found.n_rows + found.unlabelled
-        if not total:
+        if not found.n_rows + found.unlabelled:
             raise InputError(f"{self.name} has no rows.")
-        if not found.n_rows:
-            raise self.table.error(
-                f"the target {target} is empty in every row. ",
-                advice("Fill it in, or name another column with {target=}."),
-            )
         if found.first is not None:
             first = ", ".join(x for x in found.first if x != self.name)
-            warn(
-                f"left out {found.unlabelled:,} of {total:,} rows, in which {target} is missing. "
-                f"The first is {first}.",
-                source=self.name,
-            )
+            note_unlabelled(self.table, found.unlabelled, found.n_rows + found.unlabelled, first)
         if not found.weighty:
             raise self.table.error("the weight is 0 in every row. Some must be positive.")
         empty = listing(name for name in found.columns if name not in found.filled)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from traceback import walk_stack
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 
 from costhull._errors import InputError, Notice, listing, quote, warn
 from costhull._types import Floats, Label, TableLike
@@ -16,7 +17,7 @@ from costhull.data.typing import same_unit
 from costhull.model._fitted import Fitted
 from costhull.model._screen import FEW_ROWS, USUAL_SHARE, screening
 from costhull.model._trees import OneTree, Trees
-from costhull.tree import Column, Feature, Source
+from costhull.tree import Feature, Source
 
 T = TypeVar("T")
 
@@ -48,15 +49,19 @@ class Drift:
         """Look at one batch. Given a file's `units`, refuse a column that is in another."""
         if model is None or (grown := model.grown) is None:
             return cls()
-        source = Source(model.prepare(X))
+        source = Source(X := model.prepare(X))
         drift, tested = cls(source.n_rows), set(grown.used_features)
         priced = () if units is None else model.policy.costs.columns
         for at, feature, where in _located(grown, source):
             if at not in tested and feature.name not in priced:
                 continue
+            if at in tested and feature.kind == "category":
+                drift.tallies[at] = _Tally.of_categories(feature, _count(X, source, where))
+                continue
             column = source.column(where)
             if at in tested:
-                drift.tallies[at] = _Tally.of(feature, column)
+                gaps = np.isnan(column.values) if column.labels is None else column.values < 0
+                drift.tallies[at] = _Tally(feature, source.n_rows, int(gaps.sum()))
             if units is not None and feature.kind == "number" and column.labels is None:
                 unit = units.get(feature.name)
                 _check_unit(feature, unit)
@@ -138,6 +143,15 @@ def _located(grown: Trees, source: Source) -> Iterator[tuple[int, Feature, int]]
             yield at, feature, at
 
 
+def _count(X: TableLike, source: Source, index: int) -> Counter[Any]:
+    """Count a column's rows by their category, which is None if they have none."""
+    if isinstance(X, pl.DataFrame) and (column := X.to_series(index)).dtype == pl.String:
+        # A file's text is counted in half the time that it takes to number it.
+        return Counter(dict(column.alias("label").value_counts().rows()))
+    labels, codes = source.column(index).coded()
+    return Counter(dict(zip([None, *labels], np.bincount(codes + 1).tolist(), strict=False)))
+
+
 def _check_unit(feature: Feature, unit: str | None) -> None:
     if unit and feature.unit and not same_unit(unit, feature.unit):
         raise InputError(
@@ -198,16 +212,11 @@ class _Tally:
     examples: Counter[Label] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, feature: Feature, column: Column) -> "_Tally":
-        if feature.kind != "category":
-            values = column.values
-            gaps = np.isnan(values) if column.labels is None else values < 0
-            return cls(feature, len(values), int(gaps.sum()))
-        labels, codes = column.coded()
-        missing, *sizes = np.bincount(codes + 1, minlength=len(labels) + 1).tolist()
-        found = match_labels(labels, feature.categories, each=True)
-        new = Counter({x: n for x, n, at in zip(labels, sizes, found, strict=True) if at is None})
-        return cls(feature, len(codes), missing, new.total(), +new)
+    def of_categories(cls, feature: Feature, sizes: Counter[Any]) -> "_Tally":
+        rows, missing = sizes.total(), sizes.pop(None, 0)
+        found = match_labels(list(sizes), feature.categories, each=True)
+        new = Counter({x: sizes[x] for x, at in zip(sizes, found, strict=True) if at is None})
+        return cls(feature, rows, missing, new.total(), +new)
 
     def absorb(self, other: "_Tally") -> None:
         self.rows += other.rows

@@ -44,7 +44,7 @@ from costhull.tree._smoothing import (
     node_probabilities,
     shrunk_probabilities,
 )
-from costhull.tree._source import Column, Source, shared_levels
+from costhull.tree._source import Source, shared_levels
 from costhull.tree._structure import LEAF, Tree
 from costhull.tree._synthetic import make_up_rows
 
@@ -63,7 +63,6 @@ __all__ = [
     "Bins",
     "CategoryTally",
     "Choice",
-    "Column",
     "Condition",
     "Criterion",
     "EdgeSample",

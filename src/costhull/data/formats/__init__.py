@@ -12,7 +12,7 @@ from costhull.data.formats._predictions import read_predictions
 from costhull.data.formats._read import read_batches, read_table
 from costhull.data.formats._records import Record, split_records
 from costhull.data.formats._slices import Slice, check_same_types, list_slices
-from costhull.data.formats._table import Table
+from costhull.data.formats._table import Table, note_unlabelled
 
 __all__ = [
     "Record",
@@ -27,6 +27,7 @@ __all__ = [
     "find_format",
     "is_workbook",
     "list_slices",
+    "note_unlabelled",
     "parse_json",
     "read_batches",
     "read_confusions",

@@ -85,16 +85,20 @@ class Table:
                 f"The columns are {listing(self.frame.columns, 30)}.",
             )
         keep = self.frame[self.target].is_not_null()
-        if keep.all():
-            return self
-        if not keep.any():
-            raise self.error(
-                f"the target {quote(self.target)} is empty in every row. ",
-                advice("Fill it in, or name another column with {target=}."),
-            )
-        warn(
-            f"left out {(~keep).sum():,} of {len(keep):,} rows, in which {quote(self.target)} is "
-            f"missing. The first is {self.where(first_true(~keep))}.",
-            source=self.name,
-        )
+        if not keep.all():
+            note_unlabelled(self, int((~keep).sum()), len(keep), self.where(first_true(~keep)))
         return self.filter(keep)
+
+
+def note_unlabelled(table: Table, count: int, n_rows: int, first: str) -> None:
+    """Warn that some of the file's rows have no target; or refuse it, if none has."""
+    if count == n_rows:
+        raise table.error(
+            f"the target {quote(table.target)} is empty in every row. ",
+            advice("Fill it in, or name another column with {target=}."),
+        )
+    warn(
+        f"left out {count:,} of {n_rows:,} rows, in which {quote(table.target)} is missing. "
+        f"The first is {first}.",
+        source=table.name,
+    )

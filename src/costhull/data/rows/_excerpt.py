@@ -10,7 +10,7 @@ import polars as pl
 from costhull._types import Floats
 from costhull.data.rows._batch import Batch
 
-MOST_ROWS = 100_000
+MOST_ROWS = 50_000
 _MOST_CELLS = 2_000_000
 
 
