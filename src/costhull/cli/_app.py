@@ -15,7 +15,9 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import costhull
+from costhull._errors import Keyword
 from costhull.cli._console import session
+from costhull.cli._flags import flag
 from costhull.cli.commands import (
     compare,
     costs,
@@ -100,7 +102,7 @@ def _with_groups(function: Callable[..., Any]) -> Callable[..., Any]:
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation
-            flat += inspect.signature(groups[name], eval_str=True).parameters.values()
+            flat += map(_as_parameter, dataclasses.fields(groups[name]))
         else:
             flat.append(parameter)
 
@@ -117,6 +119,14 @@ def _with_groups(function: Callable[..., Any]) -> Callable[..., Any]:
     run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
+
+
+def _as_parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
+    kind: Any = field.type
+    if describe := field.metadata.get("option"):
+        kind = Annotated[kind, describe(flag(Keyword(field.name)))]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(field.name, keyword, default=field.default, annotation=kind)
 
 
 def _from_home(word: str) -> str:

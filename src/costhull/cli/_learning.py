@@ -1,10 +1,10 @@
 """The options that shape a model."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from costhull._errors import InputError, Keyword
-from costhull.cli._options import Text, Texts, option
+from costhull.cli._options import Text, Texts, member
 
 _MODEL = "The model"
 
@@ -13,70 +13,35 @@ _MODEL = "The model"
 class Learning:
     """Which model to fit. An option that is left out keeps the model's own default."""
 
-    model: Annotated[
-        Literal["tree", "forest"],
-        option("--model", "NAME", "tree, or forest: cheaper, but without rules.", _MODEL),
-    ] = "tree"
-    constraint: Annotated[
-        Texts,
-        option(
-            "--constraint",
-            "TEXT",
-            "Such as 'recall(bad) >= 95%', 'share(review) <= 10%' or 'rate(good -> bad) <= 2%'. "
-            "Repeatable.",
-            _MODEL,
-        ),
-    ] = None
-    confidence: Annotated[
-        Text,
-        option(
-            "--confidence",
-            "SHARE",
-            "How sure it must be that each constraint truly holds; by default 90%.",
-            _MODEL,
-        ),
-    ] = None
-    max_rules: Annotated[
-        int | None, option("--max-rules", "N", "Keep at most this many rules.", _MODEL, min=1)
-    ] = None
-    min_saving: Annotated[
-        Text,
-        option(
-            "--min-saving",
-            "SHARE",
-            "Keep a rule only if it saves this share of the cost, such as 0.003 or 0.3%.",
-            _MODEL,
-        ),
-    ] = None
-    effort: Annotated[
-        Literal["normal", "high"] | None,
-        option("--effort", "LEVEL", "normal, or high: slower, for a cheaper tree.", _MODEL),
-    ] = None
-    max_depth: Annotated[
-        int | None, option("--max-depth", "N", "The most conditions on one path.", _MODEL, min=1)
-    ] = None
-    min_samples_leaf: Annotated[
-        int | None, option("--min-leaf", "N", "The fewest rows in a leaf.", _MODEL, min=1)
-    ] = None
-    criterion: Annotated[
-        Text, option("--criterion", "NAME", "How splits are judged; by default entropy.", _MODEL)
-    ] = None
-    smoothing: Annotated[
-        Text, option("--smoothing", "HOW", "auto, laplace, none, or a number of rows.", _MODEL)
-    ] = None
-    split_penalty: Annotated[
-        float | None,
-        option(
-            "--split-penalty",
-            "X",
-            "How much a column's many values count against it.",
-            _MODEL,
-            min=0,
-        ),
-    ] = None
-    n_estimators: Annotated[
-        int | None, option("--trees", "N", "The number of trees in a forest.", _MODEL, min=1)
-    ] = None
+    model: Literal["tree", "forest"] = member(
+        _MODEL, "NAME", "tree, or forest: cheaper, but without rules.", "tree"
+    )
+    constraint: Texts = member(
+        _MODEL,
+        "TEXT",
+        "Such as 'recall(bad) >= 95%', 'share(review) <= 10%' or 'rate(good -> bad) <= 2%'. "
+        "Repeatable.",
+    )
+    confidence: Text = member(
+        _MODEL, "SHARE", "How sure it must be that each constraint truly holds; by default 90%."
+    )
+    max_rules: int | None = member(_MODEL, "N", "Keep at most this many rules.", min=1)
+    min_saving: Text = member(
+        _MODEL,
+        "SHARE",
+        "Keep a rule only if it saves this share of the cost, such as 0.003 or 0.3%.",
+    )
+    effort: Literal["normal", "high"] | None = member(
+        _MODEL, "LEVEL", "normal, or high: slower, for a cheaper tree."
+    )
+    max_depth: int | None = member(_MODEL, "N", "The most conditions on one path.", min=1)
+    min_samples_leaf: int | None = member(_MODEL, "N", "The fewest rows in a leaf.", min=1)
+    criterion: Text = member(_MODEL, "NAME", "How splits are judged; by default entropy.")
+    smoothing: Text = member(_MODEL, "HOW", "auto, laplace, none, or a number of rows.")
+    split_penalty: float | None = member(
+        _MODEL, "X", "How much a column's many values count against it.", min=0
+    )
+    n_estimators: int | None = member(_MODEL, "N", "The number of trees in a forest.", min=1)
 
     def estimator(self, **common: Any) -> Any:
         """Return the unfitted model, with those of the `common` parameters that it has."""

@@ -3,7 +3,8 @@
 def fit(table: TableArgument, columns: Columns, costs: Costs, reading: Reading) -> None: ...
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +15,12 @@ def option(
 ) -> Any:
     """Describe an option. A list whose metavar has several words takes that many values."""
     return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=heading, **more)
+
+
+def member(heading: str, metavar: str | None, text: str, default: Any = None, **more: Any) -> Any:
+    """Describe an option of a group. Its flag follows from the field's name."""
+    described = partial(option, metavar=metavar, text=text, heading=heading, **more)
+    return field(default=default, metadata={"option": described})
 
 
 Text = str | None
@@ -91,16 +98,9 @@ class Evidence:
     """The columns that say what each row shows, and how much."""
 
     target: TargetOption = None
-    weight: Annotated[
-        Text, option("--weight", "COLUMN", "How much each row matters, on any scale.", _COLUMNS)
-    ] = None
-    count: Annotated[
-        Text, option("--count", "COLUMN", "How many cases each row stands for.", _COLUMNS)
-    ] = None
-    group: Annotated[
-        Text,
-        option("--group", "COLUMN", "Rows that belong together, such as a customer's.", _COLUMNS),
-    ] = None
+    weight: Text = member(_COLUMNS, "COLUMN", "How much each row matters, on any scale.")
+    count: Text = member(_COLUMNS, "COLUMN", "How many cases each row stands for.")
+    group: Text = member(_COLUMNS, "COLUMN", "Rows that belong together, such as a customer's.")
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,7 @@ class Columns(Evidence):
     """What the columns of a table to learn from are for. None of those named is learnt from."""
 
     ignore: IgnoreOption = None
-    time: Annotated[
-        Text, option("--time", "COLUMN", "Test only on rows later than those learnt.", _COLUMNS)
-    ] = None
+    time: Text = member(_COLUMNS, "COLUMN", "Test only on rows later than those learnt.")
 
 
 _COSTS = "Costs"
@@ -121,38 +119,19 @@ _COST_FILE = "Reading the cost file"
 class Costs:
     """Where the costs come from."""
 
-    costs: Annotated[
-        Text,
-        option("--costs", "FILE", "Rows are actual classes; columns are decisions.", _COSTS),
-    ] = None
-    cost: Annotated[
-        Texts,
-        option("--cost", "ACTUAL DECISION VALUE", "Set or change one cell. Repeatable.", _COSTS),
-    ] = None
-    benefits: Annotated[bool, option("--benefits", None, "The cells are gains.", _COSTS)] = False
-    classes: Annotated[
-        Texts,
-        option(
-            "--classes",
-            "A,B",
-            "The classes, in order, for a Weka or C5.0 file. Use commas, or repeat it.",
-            _COST_FILE,
-        ),
-    ] = None
-    costs_format: Annotated[
-        Text,
-        option("--costs-format", "NAME", "csv, excel, json, weka, weka-old or c50.", _COST_FILE),
-    ] = None
-    costs_sheet: Annotated[Text, option("--costs-sheet", "NAME", "As --sheet.", _COST_FILE)] = None
-    costs_delimiter: Annotated[
-        Text, option("--costs-delimiter", "CHAR", "As --delimiter.", _COST_FILE)
-    ] = None
-    costs_decimal: Annotated[
-        Text, option("--costs-decimal", "MARK", "As --decimal.", _COST_FILE)
-    ] = None
-    costs_encoding: Annotated[
-        Text, option("--costs-encoding", "NAME", "As --encoding.", _COST_FILE)
-    ] = None
+    costs: Text = member(_COSTS, "FILE", "Rows are actual classes; columns are decisions.")
+    cost: Texts = member(_COSTS, "ACTUAL DECISION VALUE", "Set or change one cell. Repeatable.")
+    benefits: bool = member(_COSTS, None, "The cells are gains.", False)
+    classes: Texts = member(
+        _COST_FILE,
+        "A,B",
+        "The classes, in order, for a Weka or C5.0 file. Use commas, or repeat it.",
+    )
+    costs_format: Text = member(_COST_FILE, "NAME", "csv, excel, json, weka, weka-old or c50.")
+    costs_sheet: Text = member(_COST_FILE, "NAME", "As --sheet.")
+    costs_delimiter: Text = member(_COST_FILE, "CHAR", "As --delimiter.")
+    costs_decimal: Text = member(_COST_FILE, "MARK", "As --decimal.")
+    costs_encoding: Text = member(_COST_FILE, "NAME", "As --encoding.")
 
 
 TrainingPriors = Annotated[
@@ -182,47 +161,23 @@ _READING = "Reading the table (needed only where a message asks)"
 class Reading:
     """How a table was saved."""
 
-    type: Annotated[
-        Texts,
-        option(
-            "--type",
-            "COLUMN KIND",
-            "Read a column as number, category, boolean, date or datetime; date:1930-2029 also "
-            "says where two-digit years lie. Repeatable.",
-            _READING,
-        ),
-    ] = None
-    format: Annotated[
-        Text, option("--format", "NAME", "csv, excel, parquet, jsonl, arff, keel or c50.", _READING)
-    ] = None
-    sheet: Annotated[
-        Text, option("--sheet", "NAME", "A workbook's sheet, by name or number.", _READING)
-    ] = None
-    delimiter: Annotated[
-        Text,
-        option(
-            "--delimiter", "CHAR", "A character, comma, semicolon, tab, bar or space.", _READING
-        ),
-    ] = None
-    decimal: Annotated[Text, option("--decimal", "MARK", "point or comma.", _READING)] = None
-    encoding: Annotated[
-        Text, option("--encoding", "NAME", "Such as utf-8 or windows-1250.", _READING)
-    ] = None
-    header: Annotated[
-        int | None, option("--header", "LINE", "The header's line, or 0 for none.", _READING)
-    ] = None
-    date_order: Annotated[Text, option("--date-order", "ORDER", "dmy, mdy or ymd.", _READING)] = (
-        None
+    type: Texts = member(
+        _READING,
+        "COLUMN KIND",
+        "Read a column as number, category, boolean, date or datetime; date:1930-2029 also "
+        "says where two-digit years lie. Repeatable.",
     )
-    missing: Annotated[
-        Texts, option("--missing", "TEXT", "A spelling of a missing value. Repeatable.", _READING)
-    ] = None
-    exact_labels: Annotated[
-        bool,
-        option(
-            "--exact-labels", None, "Keep apart labels that differ in case or spacing.", _READING
-        ),
-    ] = False
+    format: Text = member(_READING, "NAME", "csv, excel, parquet, jsonl, arff, keel or c50.")
+    sheet: Text = member(_READING, "NAME", "A workbook's sheet, by name or number.")
+    delimiter: Text = member(_READING, "CHAR", "A character, comma, semicolon, tab, bar or space.")
+    decimal: Text = member(_READING, "MARK", "point or comma.")
+    encoding: Text = member(_READING, "NAME", "Such as utf-8 or windows-1250.")
+    header: int | None = member(_READING, "LINE", "The header's line, or 0 for none.")
+    date_order: Text = member(_READING, "ORDER", "dmy, mdy or ymd.")
+    missing: Texts = member(_READING, "TEXT", "A spelling of a missing value. Repeatable.")
+    exact_labels: bool = member(
+        _READING, None, "Keep apart labels that differ in case or spacing.", False
+    )
 
 
 def in_tuples(values: Texts, size: int) -> list[Any]:

@@ -7,7 +7,7 @@ import typer
 
 from costhull.cli import _options as shared
 from costhull.cli._console import say, say_json
-from costhull.cli._options import Text, Texts, option
+from costhull.cli._options import Text, Texts, member, option
 from costhull.cli._reporting import Report
 
 _BY_ROW = ("X", "y", "sample_weight", "groups", "baseline")
@@ -18,15 +18,9 @@ _DOUBT = "Uncertainty (a cost or a share may also be a range: 2..8, 1%..5%)"
 class Doubt:
     """How roughly the costs and the class shares are known."""
 
-    cost_factor: Annotated[
-        float, option("--cost-factor", "X", "Each cost may be off by up to this factor.", _DOUBT)
-    ] = 1
-    prior_factor: Annotated[
-        float, option("--prior-factor", "X", "So may the ratio of any two classes' shares.", _DOUBT)
-    ] = 1
-    draws: Annotated[
-        int, option("--draws", "N", "How many to draw.", _DOUBT, min=100, max=100_000)
-    ] = 1000
+    cost_factor: float = member(_DOUBT, "X", "Each cost may be off by up to this factor.", 1)
+    prior_factor: float = member(_DOUBT, "X", "So may the ratio of any two classes' shares.", 1)
+    draws: int = member(_DOUBT, "N", "How many to draw.", 1000, min=100, max=100_000)
 
 
 def compare(
