@@ -18,15 +18,13 @@ _local = threading.local()
 
 def count_threads(n_jobs: int | None) -> int:
     """Read `n_jobs` as scikit-learn does: None is 1, and -1 is every core."""
-    if n_jobs is None:
-        return 1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(
             Keyword("n_jobs"), f" is {n_jobs!r}. Give a number of threads, or -1 for every core."
         )
-    from joblib import cpu_count
+    from joblib.parallel import ThreadingBackend
 
-    return int(n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs))
+    return int(ThreadingBackend().effective_n_jobs(n_jobs or 1))
 
 
 def poll() -> None:

@@ -39,7 +39,7 @@ def _map(model: Fitted, method: Method, X: TableLike, like: Any) -> Any:
     # A column that is lacking should not wait for compute() to be missed.
     if (grown := model.grown) is not None:
         grown.schema.locate(Source(pd.DataFrame(columns=X.columns)), grown.owner)
-    meta = like.set_axis(X.index._meta)
+    meta = like.set_axis(X.index._meta)  # noqa: SLF001
     # Dask hands a delayed argument to the function as its value.
     return X.map_partitions(partial(_answer, method, like), shared(model), meta=meta)
 

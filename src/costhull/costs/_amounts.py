@@ -62,7 +62,7 @@ def costs_for_rows(
     if row_costs is None:
         return costs_at(costs, read_amounts(costs, X)) if costs.slopes else costs.values
     if isinstance(row_costs, RowCosts):
-        return row_costs._in_order(costs.classes, costs.decisions)
+        return row_costs._in_order(costs.classes, costs.decisions)  # noqa: SLF001
     check_form(row_costs)
     cells = np.asarray(row_costs, dtype=np.float64)
     if cells.shape[1:] != costs.values.shape:

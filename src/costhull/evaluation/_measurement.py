@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
@@ -39,6 +39,8 @@ _FROZEN = (
     "The model holds a frozen one, which no fold fits again. If that learnt from these rows, the "
     "figures flatter it: measure it on rows that it has not seen."
 )
+# It holds the place of a model that does not travel with its measurement.
+_ABSENT = cast(Classifier, None)
 
 
 class Measurement:
@@ -74,7 +76,7 @@ class Measurement:
             if priors is not None and not fitted.policy.assumes(priors):
                 self.doubts.append(_OTHER_TERMS.format("priors"))
         self.counted = counted
-        self.model: Any = model
+        self.model = model
         self.priors, self.leaves = priors, leaves
         self.tally = Tally()
         # By class, the table's rows and then those that were measured.
@@ -83,13 +85,13 @@ class Measurement:
     def blank(self, model: Classifier | None = None) -> Self:
         """Return a measurement with these costs but no rows, of a model that may be sent later."""
         other = copy.copy(self)
-        other.model, other.tally = model, Tally()
+        other.model, other.tally = _ABSENT if model is None else model, Tally()
         other.n_rows, other.class_sizes = 0, np.zeros_like(self.class_sizes)
         return other
 
     def packed(self) -> Self:
         """Merge alike rows and let go of the model, so that this is small enough to send."""
-        self.model = None
+        self.model = _ABSENT
         if self.tally:
             self.tally.cells()
         return self

@@ -157,7 +157,9 @@ class Fitted:
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Return probabilities under the class shares in use."""
-        proba = self.learnt_proba(X)
+        return self._in_use(self.learnt_proba(X))
+
+    def _in_use(self, proba: Floats) -> Floats:
         return proba if self.priors is None else shift_priors(proba, self.class_counts, self.priors)
 
     def deciding_proba(self, X: TableLike) -> Floats:
@@ -185,18 +187,22 @@ class Fitted:
         """Return the decisions, with the probabilities and true expected costs behind them."""
         if self.steps:
             return replace(self, steps=()).decide(self.prepare(X), row_costs, capacity)
-        policy, defers, proba = self.policy, self._defers(row_costs), self.predict_proba(X)
+        policy, defers, leaves = self.policy, self._defers(row_costs), self.leaves(X)
+        if leaves is not None and isinstance(self.forecaster, OneTree):
+            proba = self._in_use(self.forecaster.node_proba.take(leaves, axis=0))
+        else:
+            proba = self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
         if defers and (own := find_fitted(self.proxy)) is not None:
             index, capacity = self._positions(own.decide(X, None, capacity).labels), None
         elif defers:
             index = self._positions(self.predict(X))
-        elif self.rules is None:
+        elif self.rules is None or leaves is None:
             index = policy.decide(proba, cells)
         elif row_costs is None:
-            index = self.rules.decide_at(self.rules.grown.apply(X), X)
+            index = self.rules.decide_at(leaves, X)
         else:
-            index = policy.decide(self.deciding_proba(X), cells)
+            index = policy.decide(self.rules.labelling.proba[leaves], cells)
         if capacity is not None:
             index = within_capacity(policy, proba, cells, index, capacity)
         return Decisions(self.decisions[index], index, proba, expected_costs(proba, cells))
