@@ -10,6 +10,7 @@ from .decisions import Constraint as Constraint
 from .decisions import cheapest_decisions as cheapest_decisions
 from .decisions import elkan_threshold as elkan_threshold
 from .decisions import elkan_weight as elkan_weight
+from .estimators import CostBlendClassifier as CostBlendClassifier
 from .estimators import CostForestClassifier as CostForestClassifier
 from .estimators import CostTreeClassifier as CostTreeClassifier
 from .estimators import MinimumCostClassifier as MinimumCostClassifier

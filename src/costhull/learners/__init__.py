@@ -1,5 +1,6 @@
 """Training rows and a policy in; trees and their probabilities out."""
 
+from costhull.learners._blend import BlendPlan
 from costhull.learners._forest import FOREST_PENALTY, ForestPlan
 from costhull.learners._greedy import Greedy, enough_folds
 from costhull.learners._learner import Course, FoldTree, Learner, Training
@@ -8,6 +9,7 @@ from costhull.learners._registry import LEARNERS, reads_costs
 __all__ = [
     "FOREST_PENALTY",
     "LEARNERS",
+    "BlendPlan",
     "Course",
     "FoldTree",
     "ForestPlan",

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -13,7 +13,7 @@ from costhull._types import Floats, Ints
 from costhull.learners._bagging import Bagged, Bagging, out_of_bag, tune_forest
 from costhull.learners._learner import Training
 from costhull.model import Forest
-from costhull.tree import Recipe, node_probabilities
+from costhull.tree import Recipe, make_criterion, node_probabilities
 
 FOREST_PENALTY = 0.3
 _STRENGTHS = np.array([0.3, 1.0, 3.0, 10.0, 30.0, 100.0])
@@ -50,6 +50,12 @@ class ForestPlan:
     max_features: float | str | None = "auto"
     smoothing: float | str = "auto"
     calibration: bool = True
+
+    @classmethod
+    def usual(cls, n_jobs: int | None, seed: int, n_estimators: int = 100) -> Self:
+        """Return the default forest's settings."""
+        recipe = Recipe(make_criterion("entropy", None, None), FOREST_PENALTY)
+        return cls(recipe, n_jobs, seed, n_estimators)
 
     def grow(self, training: Training) -> Woods:
         """Grow the trees, and choose the smoothing and the calibration."""

@@ -8,9 +8,9 @@ from costhull._threads import map_threads
 from costhull._types import Floats
 from costhull.costs import CostMatrix
 from costhull.data.rows import Fold
-from costhull.learners._forest import FOREST_PENALTY, ForestPlan, Woods
+from costhull.learners._forest import ForestPlan, Woods
 from costhull.learners._learner import Course, FoldTree, Learner, Learnt
-from costhull.tree import Grown, Lesson, Recipe, imitate, in_use, make_criterion, make_up_rows
+from costhull.tree import Grown, Lesson, imitate, in_use, make_up_rows
 
 # The value of `smoothing_` when the probabilities are a forest's.
 FROM_FOREST = "forest"
@@ -41,8 +41,7 @@ class Imitator(Learner):
             )
         training, policy = course.training, course.policy
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        recipe = Recipe(make_criterion("entropy", None, None), FOREST_PENALTY, 1.0, None)
-        teacher = ForestPlan(recipe, self.n_jobs, seed)
+        teacher = ForestPlan.usual(self.n_jobs, seed)
         woods = teacher.grow(training)
         if course.constrain is not None:
             # The tree aims at the decisions that the forest would make under the constraints.

@@ -1,5 +1,6 @@
 """The fitted model, which every estimator holds and every consumer reads."""
 
+from costhull.model._blend import LEAST_LOG, MEMBERS, Blend, Stack, floored_logs
 from costhull.model._classifier import Classifier, InOrder, probabilities_of, spread_over
 from costhull.model._drift import Drift, watched
 from costhull.model._estimate_priors import estimate_priors
@@ -17,9 +18,15 @@ from costhull.model._fitted import (
     require_rules,
 )
 from costhull.model._rules import Limits, RuleModel
+from costhull.model._smooth import BLOCK_ROWS, Bumps, Smooth, soft_logs
 from costhull.model._trees import Forest, OneTree, Trees
 
 __all__ = [
+    "BLOCK_ROWS",
+    "LEAST_LOG",
+    "MEMBERS",
+    "Blend",
+    "Bumps",
     "Classifier",
     "Drift",
     "Fitted",
@@ -30,17 +37,21 @@ __all__ = [
     "Limits",
     "OneTree",
     "RuleModel",
+    "Smooth",
+    "Stack",
     "Trees",
     "Wrapped",
     "estimate_priors",
     "find_fitted",
     "find_grown",
     "find_rules",
+    "floored_logs",
     "holding",
     "probabilities_of",
     "reads_probabilities",
     "require_fitted",
     "require_rules",
+    "soft_logs",
     "spread_over",
     "watched",
 ]

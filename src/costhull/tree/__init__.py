@@ -1,7 +1,9 @@
 """Trees of class counts: binning, growth, smoothing, pruning and rules."""
 
 from costhull.tree._amounts import Profile, amount_profiles
-from costhull.tree._binning import Binned, Bins, bin_table, check_size, settle
+from costhull.tree._binning import Binned, Bins, bin_block, bin_table, check_size, settle
+from costhull.tree._boost_kernel import SPLIT
+from costhull.tree._boosting import Boosted, Boosting, Pace, score_width, scores_as_logs
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._criteria import COST_BLIND, Criterion, make_criterion
 from costhull.tree._edges import PROFILE_POINTS, EdgeSample, sorted_profile
@@ -58,9 +60,12 @@ __all__ = [
     "NODE",
     "OTHER",
     "PROFILE_POINTS",
+    "SPLIT",
     "STRENGTHS",
     "Binned",
     "Bins",
+    "Boosted",
+    "Boosting",
     "CategoryTally",
     "Choice",
     "Condition",
@@ -71,6 +76,7 @@ __all__ = [
     "Grown",
     "Labels",
     "Lesson",
+    "Pace",
     "Piece",
     "Plan",
     "Profile",
@@ -85,6 +91,7 @@ __all__ = [
     "add_votes",
     "amount_profiles",
     "assemble",
+    "bin_block",
     "bin_table",
     "brier_scores",
     "check_rounding",
@@ -111,6 +118,8 @@ __all__ = [
     "node_regrets",
     "plain",
     "pool",
+    "score_width",
+    "scores_as_logs",
     "settle",
     "shared_levels",
     "shrunk_probabilities",

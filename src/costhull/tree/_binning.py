@@ -59,6 +59,17 @@ class Bins:
         bin_rows(values[:, None], self.edges[span], codes, self.lows[span], self.highs[span])
         return codes[:, 0]
 
+    def for_new_rows(self) -> Floats:
+        """Return edges that lie between the training values, and give each category its code."""
+        edges = self.edges.copy()
+        # The least training value above each edge, whichever bin it is in.
+        above = np.minimum.accumulate(self.lows[:, MISSING - 1 : 0 : -1], axis=1)[:, ::-1]
+        below = np.maximum.accumulate(self.highs[:, :MAX_EDGES], axis=1)
+        inner = np.isfinite(below) & np.isfinite(above)
+        edges[:, :MAX_EDGES][inner] = midpoints(below[inner], above[inner])
+        edges[[x.kind == "category" for x in self.schema.features], :MAX_EDGES] = range(MAX_EDGES)
+        return np.sort(edges, axis=1)
+
     @property
     def n_bins(self) -> Ints:
         """Each column's number of codes in use, not counting MISSING."""
@@ -71,6 +82,29 @@ class Binned:
 
     bins: Bins
     codes: NDArray[np.uint8]
+
+
+def midpoints(below: Floats, above: Floats) -> Floats:
+    """Cut in the middle, to six digits or a hundredth of the gap, so 0.15 prints as 0.15."""
+    with np.errstate(all="ignore"):
+        middle = below / 2 + above / 2
+        digits = np.maximum(
+            2 - np.floor(np.log10(above - below)), 5 - np.floor(np.log10(np.abs(middle)))
+        )
+        scale = 10.0 ** np.abs(digits)
+        short = np.where(
+            digits < 0, np.rint(middle / scale) * scale, np.rint(middle * scale) / scale
+        )
+    for fallback in (middle, below):
+        short = np.where((below <= short) & (short < above), short, fallback)
+    return np.asarray(short + 0.0)
+
+
+def bin_block(block: Array, edges: Floats) -> NDArray[np.uint8]:
+    """Return the bins (columns, rows) of the numbers that trees see, given `Bins.for_new_rows`."""
+    codes = np.empty(block.shape[::-1], dtype=np.uint8)
+    bin_rows(block, edges, codes.T, edges.copy(), edges.copy())
+    return codes
 
 
 def check_size(n_rows: int) -> None:

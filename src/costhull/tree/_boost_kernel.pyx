@@ -18,6 +18,8 @@ include "_quad.pxi"
 cdef enum:
     BLOCK = 2048    # rows that go through a tree together
 
+cdef float LEAST_CURVATURE = 0.2
+
 cdef packed struct Split:
     int32_t column
     uint8_t leaf
@@ -61,8 +63,9 @@ def add_trees(
 ):
     """Add every tree's leaf to each row's scores. `codes` is (columns, rows).
 
-    `splits` is the bytes of an array of SPLIT whose columns the caller has checked. `sizes` has each
-    tree's number of splits, and `values` one more row than that for each.
+    `splits` is the bytes of an array of SPLIT whose columns the caller has checked. `sizes` has
+    each tree's number of splits, and `values` one more row than that for each. A row of `values`
+    is one number, or a multiple of four.
     """
     cdef Py_ssize_t block, start, count, tree, first, i, j
     cdef Py_ssize_t n = scores.shape[0], k = scores.shape[1]
@@ -107,7 +110,7 @@ cdef class Booster:
     cdef float[::1] errors
     cdef uint8_t[::1] leaves
     cdef int32_t[::1] rows, spare, offsets
-    cdef float rate, caution, ridge, penalty, max_step, sample, least
+    cdef float rate, caution, ridge, penalty, sample
     cdef double total_error
     cdef int max_leaves
     # The columns that the growing tree may split.
@@ -120,11 +123,10 @@ cdef class Booster:
         self.n_bins, self.nominal, self.luck = n_bins, nominal, luck
         self.classes, self.weights, self.proba = classes, weights, proba
         self.rate, self.penalty = pace.rate, pace.penalty
-        self.caution = pace.ridge / weights.sum()
-        self.max_step, self.sample, self.max_leaves = pace.max_step, pace.sample, pace.max_leaves
-        self.least = pace.least
+        self.caution = pace.caution / weights.sum()
+        self.sample, self.max_leaves = pace.sample, pace.max_leaves
         self.errors = errors = weights * (1 - proba[np.arange(n), classes])
-        self.total_error = errors.sum()
+        self.total_error = max(errors.sum(), 1e-30)
         self.pulls, self.leaves = np.empty((n, 4), dtype=np.float32), np.empty(n, dtype=np.uint8)
         self.rows, self.spare = np.empty((2, n + 1), dtype=np.int32)
         self.offsets = np.zeros(len(n_bins) + 1, dtype=np.int32)
@@ -181,7 +183,7 @@ cdef class Booster:
         return m
 
     cdef float pull(self, Py_ssize_t m, const float* u, const float* v) noexcept nogil:
-        """Weigh the sample's gradients up to stand for all rows. Return a split's gain by chance."""
+        """Weigh the sample's gradients up to stand for all. Return a split's gain by chance."""
         cdef Py_ssize_t i, j, row, k = self.proba.shape[1] // 4
         cdef const Quad* proba
         cdef Quad along_u, along_v, pull, squares = same(0), sums = same(1e-20)
@@ -276,7 +278,7 @@ cdef class Booster:
         cdef int at, low, code, n, column
         cdef const Quad* histogram = leaf.histogram
         cdef Quad inside, total = same(0), ridge = same(self.ridge)
-        cdef float whole, gain, best, least = self.least
+        cdef float whole, gain, best, least = LEAST_CURVATURE
         cdef bint has_missing
         leaf.gain = 0
         if leaf.stop - leaf.start < 2:
@@ -333,8 +335,9 @@ cdef class Booster:
         for i in range(n_splits + 1):
             sums = first + 2 * k * i
             for j in range(k):
-                step = (sums[j] + sums[apart + j]) / (sums[k + j] + sums[apart + k + j] + self.ridge)
-                values[i * k + j] = self.rate * max(-self.max_step, min(step, self.max_step))
+                step = sums[j] + sums[apart + j]
+                step /= sums[k + j] + sums[apart + k + j] + self.ridge
+                values[i * k + j] = self.rate * max(-1, min(step, 1))
 
     cdef void move(self, int n_leaves, const float* values, float* factors) noexcept nogil:
         """Multiply each row's odds by its leaf's, which is cheaper than starting from scores."""

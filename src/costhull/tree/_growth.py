@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from costhull._inputs import all_whole
 from costhull._threads import poll, thread_pool
 from costhull._types import Array, Bools, Floats, Ints
-from costhull.tree._binning import Bins
+from costhull.tree._binning import Bins, midpoints
 from costhull.tree._criteria import Criterion
 from costhull.tree._grouping import with_weight
 from costhull.tree._growth_kernel import Grower
@@ -166,7 +166,7 @@ class Grown:
         columns, right = tree.feature[nodes], self.first_right[nodes]
         below, above = bins.highs[columns, self.last_left[nodes]], bins.lows[columns, right]
         threshold = np.zeros(tree.n_nodes)
-        threshold[nodes] = np.where(right == MISSING, np.inf, _midpoints(below, above))
+        threshold[nodes] = np.where(right == MISSING, np.inf, midpoints(below, above))
         return _levels_as_sets(replace(tree, threshold=threshold), bins.schema)
 
 
@@ -193,22 +193,6 @@ def _levels_as_sets(tree: Tree, schema: Schema) -> Tree:
         category_set=np.where(by_set, np.cumsum(by_set) - 1, -1).astype(np.int32),
         category_sets=sets[by_set],
     )
-
-
-def _midpoints(below: Floats, above: Floats) -> Floats:
-    """Cut in the middle, to six digits or a hundredth of the gap, so 0.15 prints as 0.15."""
-    with np.errstate(all="ignore"):
-        middle = below / 2 + above / 2
-        digits = np.maximum(
-            2 - np.floor(np.log10(above - below)), 5 - np.floor(np.log10(np.abs(middle)))
-        )
-        scale = 10.0 ** np.abs(digits)
-        short = np.where(
-            digits < 0, np.rint(middle / scale) * scale, np.rint(middle * scale) / scale
-        )
-    for fallback in (middle, below):
-        short = np.where((below <= short) & (short < above), short, fallback)
-    return np.asarray(short + 0.0)
 
 
 def grow(

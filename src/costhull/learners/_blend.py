@@ -1,0 +1,109 @@
+"""Fitting the blend's members on the same folds, and keeping those that help."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from costhull._threads import count_threads
+from costhull._types import Floats, Ints
+from costhull.data.rows import Fold
+from costhull.learners._boosted import boost
+from costhull.learners._forest import ForestPlan, Woods
+from costhull.learners._learner import Training
+from costhull.learners._smooth import fit_smooth, place_bumps
+from costhull.learners._stacking import fit_stack, share_of
+from costhull.model import Blend, Smooth, floored_logs
+
+# Past this many rows a class, the forest and the smooth member would take longer than boosting. So
+# they are tried small first, and get their full size only if they earn a good share of the weights.
+_MANY_ROWS = 5_000
+_TREES, _FEW_TREES, _FOREST_SHARE = 100, 24, 0.4
+_CENTRES, _FEW_CENTRES, _SMOOTH_SHARE = 800, 128, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class BlendPlan:
+    """A blend's rows and settings.
+
+    If the folds are `shuffled`, the forest is judged out of bag, and the folds' boosted trees are
+    kept. Other folds, such as those by time, say something that only they can test.
+    """
+
+    training: Training
+    folds: list[Fold]
+    shuffled: bool
+    n_jobs: int | None
+    seed: int
+
+    @property
+    def rows(self) -> Ints:
+        """The folds' test rows, end to end."""
+        return np.concatenate([fold.test for fold in self.folds])
+
+    @property
+    def weights(self) -> Floats:
+        """The weights of `rows`."""
+        return np.concatenate([fold.test_weights for fold in self.folds])
+
+    # On one thread, the matrices' sums come out the same whatever the machine allows.
+    @threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+    def learn(self) -> tuple[Blend, Floats]:
+        """Return the blend, and its out-of-fold probabilities for `rows`."""
+        training, target, rows = self.training, self.training.target, self.rows
+        # The rows keep their weights' proportions, and count as the cases that they are.
+        cases = self.weights * (
+            self.weights.sum() / (self.weights @ target.units.case_weights[rows])
+        )
+        logs: dict[str, Floats] = {}
+        trial = np.count_nonzero(target.weights) > _MANY_ROWS * len(training.by_class)
+        woods, logs["forest"] = self._forest(_FEW_TREES if trial else _TREES)
+        boosted, logs["boosting"] = boost(
+            training, self.folds, not self.shuffled, count_threads(self.n_jobs), self.seed
+        )
+        smooth = self._smooth(woods, _FEW_CENTRES if trial else _CENTRES, logs)
+        tried = stack = fit_stack(logs, target.codes[rows], cases)
+        more_trees = trial and share_of(tried, "forest") >= _FOREST_SHARE
+        more_centres = trial and share_of(tried, "smooth") >= _SMOOTH_SHARE
+        if more_trees:
+            woods, logs["forest"] = self._forest(_TREES)
+        if more_centres:
+            smooth = self._smooth(woods, _CENTRES, logs)
+        if more_trees or more_centres:
+            stack = fit_stack(logs, target.codes[rows], cases)
+        forest = woods.on_values()
+        if "forest" not in stack.weights:
+            forest = replace(forest, trees=[], node_probas=[])
+        blend = Blend(
+            **vars(forest),
+            edges=training.binned.bins.for_new_rows(),
+            boosted=boosted if "boosting" in stack.weights else [],
+            smooth=smooth if "smooth" in stack.weights else None,
+            stack=stack,
+        )
+        return blend, stack.proba(logs)
+
+    def _forest(self, n_trees: int) -> tuple[Woods, Floats]:
+        # The stack calibrates it.
+        plan = replace(ForestPlan.usual(self.n_jobs, self.seed, n_trees), calibration=False)
+        training = self.training
+        woods = plan.grow(training)
+        if not self.shuffled:
+            codes = training.binned.codes
+            proba = [plan.grow(training.within(x)).on_bins.vote(codes[x.test]) for x in self.folds]
+            return woods, floored_logs(np.concatenate(proba))
+        counts, (found, voted) = training.target.class_counts, woods.out_of_bag()
+        every = np.tile(counts / counts.sum(), (len(training.target.codes), 1))
+        every[voted] = found
+        return woods, floored_logs(every[self.rows])
+
+    def _smooth(self, woods: Woods, n_centres: int, logs: dict[str, Floats]) -> Smooth | None:
+        """Fit the smooth member, if the table allows one, and add its `logs`."""
+        n_columns = self.training.binned.codes.shape[1]
+        gains = np.sum([x.information_gains(n_columns) for x in woods.on_bins.trees], axis=0)
+        bumps = place_bumps(self.training, gains, n_centres, np.random.default_rng(self.seed))
+        if bumps is None:
+            return None
+        n_threads = count_threads(self.n_jobs)
+        smooth, logs["smooth"] = fit_smooth(self.training, bumps, self.folds, n_threads)
+        return smooth
