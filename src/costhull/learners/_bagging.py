@@ -17,8 +17,6 @@ from costhull.learners._learner import Training
 from costhull.tree import Grown, Recipe, Tree, add_votes, grow, shrunk_probabilities
 
 _GROWING = "Growing trees"
-# Smoothing and calibration are a few numbers, which this many rows settle.
-TUNING_ROWS = 20_000
 # A table turns 16 random bits into a Poisson(1) draw, several times faster than sampling one.
 _POISSON = np.searchsorted(pdtr(np.arange(12), 1), (np.arange(65536) + 0.5) / 65536).astype(float)
 
@@ -99,12 +97,12 @@ def out_of_bag(
 
 
 def tune_forest(
-    members: list[Bagged], training: Training, strengths: Floats, calibrate: bool
+    members: list[Bagged], training: Training, strengths: Floats, calibrate: bool, n_rows: int
 ) -> tuple[float, Calibration | None]:
     """Choose the smoothing and the calibration with the least out-of-bag log loss."""
     target = training.target
     # Every class keeps its share of the weight, and a rare one all of its rows.
-    quota = max(TUNING_ROWS // len(training.by_class), 200)
+    quota = max(n_rows // len(training.by_class), 200)
     kept = [rows[target.weights[rows] > 0] for rows in training.by_class]
     steps = [max(1, len(rows) // quota) for rows in kept]
     rows = np.concatenate([rows[::step] for rows, step in zip(kept, steps, strict=True)])

@@ -20,6 +20,7 @@ from costhull.model import Blend, Smooth, floored_logs
 _MANY_ROWS = 5_000
 _TREES, _FEW_TREES, _FOREST_SHARE = 100, 24, 0.4
 _CENTRES, _FEW_CENTRES, _SMOOTH_SHARE = 800, 128, 0.1
+_TUNING_CELLS = 24_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +85,10 @@ class BlendPlan:
         return blend, stack.proba(logs)
 
     def _forest(self, n_trees: int) -> tuple[Woods, Floats]:
-        # The stack calibrates it.
-        plan = replace(ForestPlan.usual(self.n_jobs, self.seed, n_trees), calibration=False)
         training = self.training
+        # The stack calibrates it again, so fewer rows serve for its own calibration.
+        rows = _TUNING_CELLS // len(training.by_class)
+        plan = replace(ForestPlan.usual(self.n_jobs, self.seed, n_trees), tuning_rows=rows)
         woods = plan.grow(training)
         if not self.shuffled:
             codes = training.binned.codes

@@ -16,7 +16,7 @@ from costhull.tree import Boosted, Boosting, Pace, scores_as_logs
 _TREES_A_STEP = 10
 _MOST_STEPS = 100
 # A step counts as progress if it takes this share off the held-out log loss.
-_PROGRESS = 3e-4
+_PROGRESS = 1e-4
 
 
 def boost(
@@ -54,7 +54,7 @@ def boost(
         loss = sum(loss for loss, _ in results)
         if loss < least * (1 - _PROGRESS * (step - best)):
             least, best, held = loss, step, [logs for _, logs in results]
-        elif step - best >= 2 + step // 12:
+        elif step - best >= 4 + step // 10:
             break
     if refit:
         growing = [begin((everything, weights[everything], everything[:0]), seed)]

@@ -50,6 +50,8 @@ class ForestPlan:
     max_features: float | str | None = "auto"
     smoothing: float | str = "auto"
     calibration: bool = True
+    # Smoothing and calibration are a few numbers, which this many rows settle.
+    tuning_rows: int = 20_000
 
     @classmethod
     def usual(cls, n_jobs: int | None, seed: int, n_estimators: int = 100) -> Self:
@@ -65,7 +67,9 @@ class ForestPlan:
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
         members = Bagging(training, recipe).grow(seeds.tolist(), self.n_jobs)
         strengths = _STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])
-        strength, calibration = tune_forest(members, training, strengths, self.calibration)
+        strength, calibration = tune_forest(
+            members, training, strengths, self.calibration, self.tuning_rows
+        )
         trees = [member.grown.on_bins for member in members]
         probas = [node_probabilities(tree, strength) for tree in trees]
         forest = Forest(schema, trees, probas, strength, calibration, self.n_jobs)

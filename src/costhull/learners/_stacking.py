@@ -1,12 +1,13 @@
 """Weighing members by what they said about rows that they had not seen."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
 
 from costhull._types import Floats, Ints
-from costhull.model import Stack
+from costhull.model import Stack, floored_logs
 
 # What the weights are taken to be before any row is seen, and the standard deviations with which
 # they may differ, their sum may change, and a class's bias may. So a few rare rows move little.
@@ -20,9 +21,25 @@ def fit_stack(logs: Mapping[str, Floats], codes: Ints, cases: Floats) -> Stack:
     """Return the stack of least log loss, without the members that do not help."""
     stack = _least_loss(logs, codes, cases)
     weakest = min(stack.weights, key=stack.weights.__getitem__)
-    if len(logs) == 1 or share_of(stack, weakest) >= _LEAST_SHARE:
+    if len(logs) > 1 and share_of(stack, weakest) < _LEAST_SHARE:
+        return fit_stack({name: x for name, x in logs.items() if name != weakest}, codes, cases)
+    if "forest" not in logs:
         return stack
-    return fit_stack({name: x for name, x in logs.items() if name != weakest}, codes, cases)
+    return replace(stack, doubt=_doubt(stack.proba(logs), np.exp(logs["forest"]), codes, cases))
+
+
+def _doubt(blend: Floats, forest: Floats, codes: Ints, cases: Floats) -> float:
+    """Return 1 / (1 + z²), if the blend beats the forest by z standard errors, and otherwise 1.
+
+    A forest is the safest member where a few rows of a rare class carry the cost, and such rows
+    settle little. They are made to count for more here, by the root of their class's rarity.
+    """
+    rarity = (np.bincount(codes, cases, blend.shape[1]) + 0.5) ** -0.5
+    rows, stress = np.arange(len(codes)), rarity[codes]
+    ours, theirs = (floored_logs(x[rows, codes] * stress / (x @ rarity)) for x in (blend, forest))
+    gain = np.average(ours - theirs, weights=cases * stress)
+    noise = cases @ (stress * (ours - theirs - gain)) ** 2 / (cases @ stress) ** 2
+    return float(noise / (noise + gain**2)) if gain > 0 else 1.0
 
 
 def share_of(stack: Stack, member: str) -> float:

@@ -24,15 +24,22 @@ def floored_logs(proba: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """A softmax of the members' logs, each times its weight, plus a `bias` for each class."""
+    """A softmax of the members' logs, each times its weight, plus a `bias` for each class.
+
+    The share `doubt` of the result is the forest's own probabilities instead.
+    """
 
     weights: dict[str, float]
     bias: Floats
+    doubt: float = 0.0
 
     def proba(self, logs: Mapping[str, Floats]) -> Floats:
         """Combine the logs (rows, classes) of at least the members that have weights."""
         total = self.bias + sum(weight * logs[name] for name, weight in self.weights.items())
-        return np.asarray(softmax(total, axis=1))
+        proba: Floats = softmax(total, axis=1)
+        if self.doubt:
+            proba += self.doubt * (softmax(logs["forest"], axis=1) - proba)
+        return proba
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,8 +37,8 @@ class Pace:
     sample: float
     columns: int
     bins: int
-    penalty: float = 3.0
-    caution: float = 20.0
+    penalty: float
+    caution: float
 
     @classmethod
     def of(cls, n_rows: int, n_columns: int, n_classes: int) -> Self:
@@ -46,11 +46,14 @@ class Pace:
         root = math.sqrt(n_rows)
         return cls(
             # With two classes each takes a step, and so the log-odds take two.
-            min(max(root / 1000, 0.1), 0.25) / (2 if n_classes == 2 else 1),
+            min(max(root / 1500, 0.1), 0.25) / (2 if n_classes == 2 else 1),
             int(min(max(root / 2, 32), 128)),
-            max(min(0.3 * n_rows, 40 * root), min(2 * n_rows, 3000)),
+            max(min(0.4 * n_rows, 100 * root), min(2 * n_rows, 3000)),
             round(math.pow(n_columns, 0.85)),
             int(min(2 * root + 1, MISSING)),
+            # The best of more possible splits gains more by chance.
+            min(max(math.log(n_rows / 300), 3.0), 6.0),
+            min(2000 / root, 20.0),
         )
 
 
