@@ -151,6 +151,7 @@ def _saved_models(folder):
         tree(square, max_rules=3, priors={"p": 0.2, "q": 0.8}, random_state=0),
         tree(square, constraints=["recall(p) >= 0.8"], random_state=0),
         costhull.CostForestClassifier(plain, n_estimators=3, random_state=0),
+        costhull.CostBlendClassifier(plain, cv=2, random_state=0),
         costhull.MinimumCostClassifier(tree(smoothing=3), costs=plain, random_state=0),
         costhull.CoverClassifier(tree(smoothing=3), costs=square, random_state=0),
         costhull.BestOfClassifier({"a": tree(smoothing=3), "b": tree(smoothing=30)}, square),

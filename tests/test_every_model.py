@@ -52,6 +52,7 @@ MODELS = {
     "constrained tree": (tree(constraints="recall(bad) >= 80%"), "rules export save"),
     "shaped tree": (tree(effort="high", max_depth=3), "rules export save"),
     "forest": (costhull.CostForestClassifier(COSTS, n_estimators=8, random_state=0), "save"),
+    "blend": (costhull.CostBlendClassifier(COSTS, cv=2, random_state=0), "save"),
     "wrapped tree": (wrapped(tree(None)), "save"),
     "wrapped regression": (wrapped(LogisticRegression()), ""),
     "best of trees": (best_of(tree(None)), "rules export save"),

@@ -90,6 +90,13 @@ def test_a_forest(run, loans):
     assert "rule" not in run.table("predict model.json new.csv").columns
 
 
+def test_a_blend(run, loans):
+    document = run.json(f"{QUICK} --model blend --out model.json")
+    assert document["members"] == costhull.load("model.json").members_
+    assert "The blend's members: " in run("evaluate model.json loans.csv").stdout
+    assert "Probabilities" in run.table("predict model.json new.csv --explain")["why"][0]
+
+
 @pytest.mark.parametrize("flag", ["ignore", "weight", "count", "group", "time", "baseline"])
 def test_a_column_with_another_part_is_used_for_it_and_not_learnt(run, loans, flag):
     numbers = np.random.default_rng(0).integers(1, 60 if flag in ("group", "time") else 4, 300)

@@ -105,7 +105,6 @@ def test_other_mistakes(frame, on_cluster):
     for line, message in [
         (f"parts {FIT}", "add --scheduler local"),
         (f"parts {FIT} --scheduler lokal", "--scheduler is 'lokal'"),
-        (f"parts {FIT} {on_cluster} --model forest", "--model forest needs all rows in memory"),
         (f"parts {FIT} {on_cluster} --weight absent", "no column 'absent'"),
         (f"parts --costs costs.csv {on_cluster}", "Name it with --target"),
         (f"parts {FIT} {on_cluster} --report r.html", "--report needs the rows in memory"),

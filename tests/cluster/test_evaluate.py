@@ -6,7 +6,13 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from support import MISS_COSTS, risks
 
-from costhull import CostForestClassifier, CostTreeClassifier, InputError, TimeFolds, evaluate
+from costhull import (
+    CostTreeClassifier,
+    InputError,
+    MinimumCostClassifier,
+    TimeFolds,
+    evaluate,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 
@@ -64,8 +70,8 @@ def test_every_case_of_a_counted_row_is_tested_once(make_table, spread, costs):
 
 def test_refusals(make_table, spread):
     X, y = spread(2, *make_table(100))
-    with pytest.raises(InputError, match="CostForestClassifier cannot be fitted on a cluster"):
-        evaluate(CostForestClassifier(), X, y)
+    with pytest.raises(InputError, match="MinimumCostClassifier cannot be fitted on a cluster"):
+        evaluate(MinimumCostClassifier(CostTreeClassifier()), X, y)
     with pytest.raises(InputError, match="Fit it first"):
         evaluate(CostTreeClassifier(), X, y, cv="prefit")
     with pytest.raises(InputError, match="cannot be cut into folds"):

@@ -188,8 +188,8 @@ def test_what_cannot_be_done_is_refused_by_name(make_table, spread, params, mess
 def test_rows_are_never_gathered_behind_the_users_back(make_table, spread):
     X, y = make_table(100)
     lazy, lazy_y = spread(2, X, y)
-    with pytest.raises(InputError, match="CostForestClassifier needs its rows in memory"):
-        costhull.CostForestClassifier().fit(lazy, lazy_y)
+    with pytest.raises(InputError, match="needs its rows in memory"):
+        costhull.MinimumCostClassifier(CostTreeClassifier()).fit(lazy, lazy_y)
     with pytest.raises(InputError, match="needs its rows in memory"):
         costhull.TrainingCostSearchCV(CostTreeClassifier(), costs=None).fit(lazy, lazy_y)
     with pytest.raises(InputError, match="row_costs cannot be used"):

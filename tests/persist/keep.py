@@ -29,6 +29,7 @@ MODELS = {
     "c45": CostTreeClassifier.c45(COSTS, growth_weight={"yes": 2}),
     "high-effort": CostTreeClassifier(COSTS, effort="high"),
     "forest": CostForestClassifier(COSTS, n_estimators=4, max_depth=4),
+    "blend": costhull.CostBlendClassifier(COSTS, cv=2),
     "minimum-cost": costhull.MinimumCostClassifier(WOOD, COSTS, constraints=CAP, tune=True, cv=2),
     "best-of": costhull.BestOfClassifier({"a": SMALL, "b": WOOD}, COSTS, constraints=CAP, cv=2),
     "cover": costhull.CoverClassifier(SMALL, COSTS, constraints=CAP, n_estimators=2, cv=2),

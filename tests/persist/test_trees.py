@@ -33,8 +33,10 @@ def test_a_loaded_model_gives_identical_results(name, tmp_path):
     np.testing.assert_array_equal(refit.predict(new), model.predict(new))
 
 
-@pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(x, name) for name in MODELS for x in range(1 + (name == "blend"), FORMAT_VERSION + 1)],
+)
 def test_files_of_every_format_version_decide_as_they_did(version, name):
     records = [json.loads(x.read_text()) for x in KEPT.glob(f"{version}-*answers.json")]
     recorded = {key: value for x in records for key, value in x.get(name, {}).items()}

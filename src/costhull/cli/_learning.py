@@ -13,8 +13,8 @@ _MODEL = "The model"
 class Learning:
     """Which model to fit. An option that is left out keeps the model's own default."""
 
-    model: Literal["tree", "forest"] = member(
-        _MODEL, "NAME", "tree, or forest: cheaper, but without rules.", "tree"
+    model: Literal["tree", "forest", "blend"] = member(
+        _MODEL, "NAME", "tree; or without rules, forest or blend, which is the cheapest.", "tree"
     )
     constraint: Texts = member(
         _MODEL,
@@ -48,11 +48,11 @@ class Learning:
         import costhull
         from costhull.decisions import read_share
 
-        model = (
-            costhull.CostForestClassifier()
-            if self.model == "forest"
-            else costhull.CostTreeClassifier()
-        )
+        model = {
+            "tree": costhull.CostTreeClassifier,
+            "forest": costhull.CostForestClassifier,
+            "blend": costhull.CostBlendClassifier,
+        }[self.model]()
         known = model.get_params()
         given = {name: value for name, value in vars(self).items() if value is not None}
         del given["model"]

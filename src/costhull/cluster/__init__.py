@@ -6,6 +6,7 @@ from costhull.cluster._fit import SpreadTable
 from costhull.cluster._folds import Folds, check_cv, usable
 from costhull.cluster._parts import Part, Parts, as_parts
 from costhull.cluster._predict import predict_lazily, predict_proba_lazily
+from costhull.cluster._sample import gather_sample
 from costhull.cluster._tasks import combine, fetch, shared
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "combine",
     "connected",
     "fetch",
+    "gather_sample",
     "local_cluster",
     "predict_lazily",
     "predict_proba_lazily",

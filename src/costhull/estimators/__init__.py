@@ -5,6 +5,7 @@ from costhull.estimators._blend import CostBlendClassifier
 from costhull.estimators._forest import CostForestClassifier
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._minimum_cost import MinimumCostClassifier, rebalanced
+from costhull.estimators._table import TableClassifier
 from costhull.estimators._tree import CostTreeClassifier
 from costhull.estimators._wrapped import declares_counts, fit_classifier, fit_keyword, with_counts
 
@@ -16,6 +17,7 @@ __all__ = [
     "Estimator",
     "GrownClassifier",
     "MinimumCostClassifier",
+    "TableClassifier",
     "declares_counts",
     "fit_classifier",
     "fit_keyword",

@@ -10,13 +10,13 @@ from costhull._errors import InputError
 from costhull._types import ColumnLike, CostsLike, TableLike
 from costhull.costs import RowCostsLike
 from costhull.data.rows import make_folds
-from costhull.estimators._grown import GrownClassifier
+from costhull.estimators._table import TableClassifier
 from costhull.learners import BlendPlan
 from costhull.model import Blend
 
 
 @dataclass(eq=False, repr=False)
-class CostBlendClassifier(GrownClassifier):
+class CostBlendClassifier(TableClassifier):
     """A forest, boosted trees and a smooth model in one, which decides by least expected cost.
 
     It is usually the cheapest of costhull's models and needs no tuning, but has no rules to read.
@@ -56,11 +56,11 @@ class CostBlendClassifier(GrownClassifier):
     ) -> Self:
         """Fit the members, then weigh and calibrate them on out-of-fold rows.
 
-        The arguments are as for the tree.
+        The arguments are as for the tree. Of a Dask DataFrame, a sample is taken.
         """
         source, fitting = self._read(X, y, sample_weight, groups, row_costs)
         rng = check_random_state(self.random_state)
-        folds = make_folds(self.cv, X, fitting.target, groups, rng)
+        folds = make_folds(self.cv, fitting.X, fitting.target, fitting.groups, rng)
         if not folds:
             raise InputError(
                 "A blend is weighed on folds, but these rows make none. Give more rows, or more "

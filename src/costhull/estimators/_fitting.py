@@ -2,15 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from costhull._types import Floats, Ints, Label, TableLike
+from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike, match_labels, read_amounts
 from costhull.data.rows import Target
 from costhull.decisions import HeldOut, Policy
-from costhull.model import Fitted, Forecaster
+from costhull.model import Fitted, Forecaster, Forest, lifted
+
+
+@dataclass(frozen=True, eq=False)
+class Thinning:
+    """How a sample stands for a table: by class, its rows are worth `factors` times their weight.
+
+    `whole` is the sample with those weights.
+    """
+
+    factors: Floats
+    whole: Target
+
+    @classmethod
+    def of(cls, sample: Target, totals: Mapping[Label, float]) -> Self:
+        """Weigh a sample up to each class's weight in the table."""
+        counts = np.array([totals[label] for label in sample.classes.tolist()])
+        factors = np.where(counts > 0, counts / sample.class_counts.clip(1e-300), 1)
+        each = factors[sample.codes]
+        units = replace(sample.units, case_weights=sample.units.case_weights * each)
+        return cls(
+            factors,
+            replace(sample, weights=sample.weights * each, class_counts=counts, units=units),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +46,7 @@ class Fitting:
     constrained : whether there are constraints to set, which need out-of-fold probabilities.
     lent_evidence : what stands for the held-out rows' own `evidence`, if anything does.
     pools_by_cost : whether held-out rows that the policy decides differently stay apart.
+    thinning : set if the rows are a sample, in which a forest learns other class shares.
     """
 
     X: TableLike
@@ -33,12 +57,21 @@ class Fitting:
     constrained: bool
     lent_evidence: Floats | None
     pools_by_cost: bool = True
+    groups: ColumnLike | None = None
+    thinning: Thinning | None = None
 
     def fitted(self, forecaster: Forecaster, held_out: HeldOut | None = None) -> Fitted:
         """Return the model that has learnt these probabilities, before it is priced."""
+        target = self.target
+        if self.thinning is not None:
+            assert isinstance(forecaster, Forest)
+            target, forecaster = (
+                self.thinning.whole,
+                replace(forecaster, lift=self.thinning.factors),
+            )
         return Fitted(
-            self.target.classes,
-            self.target.class_counts,
+            target.classes,
+            target.class_counts,
             forecaster,
             self.policy,
             held_out=held_out,
@@ -66,6 +99,12 @@ class Fitting:
         """
         target, evidence = self.target, self.lent_evidence
         weights = target.weights[rows] if weights is None else weights
+        if self.thinning is not None:
+            factors = self.thinning.factors
+            whole = replace(self, target=self.thinning.whole, thinning=None)
+            return whole.hold_out(
+                lifted(proba, factors), rows, weights * factors[target.codes[rows]]
+            )
         held_out = self._summarise(proba, rows, weights)
         if trained is not None:
             own = self._summarise(trained, np.arange(len(trained)), target.weights)

@@ -73,7 +73,8 @@ class CostForestClassifier(GrownClassifier):
         """Grow the trees, then smooth and calibrate them on the rows that each left out.
 
         `sample_weight` is as for the tree. Copies, and each of `groups`, are left out together.
-        `row_costs`, as for `predict`, is needed only for constraints and `oob_cost_`.
+        `row_costs`, as for `predict`, is needed only for constraints and `oob_cost_`. Of a Dask
+        DataFrame, a sample is taken.
         """
         self._check_parameters()
         source, fitting = self._read(X, y, sample_weight, groups, row_costs)

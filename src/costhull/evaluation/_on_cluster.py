@@ -26,7 +26,7 @@ from costhull.cluster import (
 )
 from costhull.costs import CostMatrix, costs_for_rows, match_labels
 from costhull.data.rows import Batch, Copies, Excerpt, RowSource
-from costhull.estimators import CostTreeClassifier, fold_copy, with_counts
+from costhull.estimators import TableClassifier, fold_copy, with_counts
 from costhull.evaluation._leaks import Suspects, find_leak
 from costhull.evaluation._measurement import NO_FOLDS, Measurement
 from costhull.evaluation._models import answer_for_one_class, ask, is_fitted
@@ -43,10 +43,10 @@ def cross_validate_parts(
     counts: bool,
     random_state: Any,
 ) -> Summary:
-    """Do as `evaluate` does, for a tree. `begin` starts the measurement of a fitted one."""
+    """Do as `evaluate` does. `begin` starts the measurement of a fitted model."""
     assert isinstance(source, Parts)
     fitted = is_fitted(model)
-    if not isinstance(model, CostTreeClassifier):
+    if not isinstance(model, TableClassifier):
         raise InputError(
             f"{type(model).__name__} cannot be fitted on a cluster, so it cannot be "
             "cross-validated there. Fit it on a sample, and measure it with cv='prefit'."
@@ -123,7 +123,7 @@ def _cross_validate(
     return replace(summary, n_folds=len(used))
 
 
-def _fit_quietly(model: CostTreeClassifier, parts: Sequence[Part]) -> None:
+def _fit_quietly(model: Classifier, parts: Sequence[Part]) -> None:
     # A fold would only repeat what the fit on all rows has warned of.
     quietly = warnings.catch_warnings(action="ignore", category=CostHullWarning)
     with listening(None), quietly, about("On one fold's training rows"):

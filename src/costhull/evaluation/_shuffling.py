@@ -24,10 +24,7 @@ def used_columns(model: object, X: TableLike) -> tuple[TableLike, dict[int, str]
     columns = learnt_columns(model, X)
     if (grown := find_grown(model)) is None:
         return X, columns if len(columns) <= _MOST_UNSEEN else {}
-    features = grown.schema.features
-    use = np.zeros(len(features))
-    for tree in grown.trees:
-        use += np.bincount(tree.feature[tree.splits], tree.counts[tree.splits].sum(1), len(use))
+    features, use = grown.schema.features, grown.usage
     learnt = [at for at, feature in enumerate(features) if feature.kind != "ignored"]
     uses = dict(zip(columns, use[learnt], strict=False))
     ranked = sorted(uses, key=lambda at: -uses[at])[:_MOST_COLUMNS]

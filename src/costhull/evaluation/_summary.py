@@ -12,7 +12,7 @@ from costhull.evaluation._intervals import Interval
 from costhull.evaluation._showing import without_nan
 from costhull.evaluation._summary_text import summary_html, summary_text
 from costhull.metrics import Confusion
-from costhull.model import Classifier, find_rules
+from costhull.model import Blend, Classifier, find_grown, find_rules
 from costhull.tree import Rules
 
 
@@ -227,12 +227,18 @@ class Summary:
         """The number of rules, or None if the model has none."""
         return None if (found := find_rules(self.model)) is None else found.n_rules
 
+    @property
+    def members(self) -> dict[str, float] | None:
+        """The weight of each member that a blend kept, or None for another model."""
+        return dict(x.stack.weights) if isinstance(x := find_grown(self.model), Blend) else None
+
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints. The keys are public: add to them, and never change one."""
         rules = self.rules
         document = {
             "n_rows": self.n_rows,
             "n_rules": self.n_rules,
+            "members": self.members,
             "classes": self.classes,
             "mean_cost": self.mean_cost,
             "mean_cost_interval": self.mean_cost_interval,

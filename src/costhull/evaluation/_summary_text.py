@@ -11,6 +11,7 @@ from costhull._errors import listing, quote
 from costhull.costs import format_number
 from costhull.evaluation._showing import notebook_html
 from costhull.explanations import costs_text
+from costhull.model import MEMBERS
 from costhull.output import (
     WIDTH,
     amounts_like,
@@ -47,6 +48,7 @@ def summary_text(summary: Summary, *, most_rules: int = MOST_RULES, more: str = 
     sections = [
         costs_text(summary.costs),
         _rules(summary, most_rules, more),
+        paragraph(members_text(summary)),
         _classes(summary),
         _constraints(summary),
         _cost_table(summary),
@@ -73,6 +75,16 @@ def table_text(name: str, target: str, summary: Summary, kinds: Mapping[str, str
     if ignored := [column for column, kind in kinds.items() if kind == "ignored"]:
         columns += f" Left out: {listing(ignored)}."
     return paragraph(text + ".") + "\n" + paragraph(columns)
+
+
+def members_text(summary: Summary) -> str:
+    """Say which members a blend kept."""
+    if (members := summary.members) is None:
+        return ""
+    total = sum(members.values()) or 1
+    kept = ", ".join(f"{name} {weight / total:.0%}" for name, weight in members.items())
+    dropped = " and ".join(name for name in MEMBERS if name not in members)
+    return f"The blend's members: {kept}." + (f" It did without {dropped}." if dropped else "")
 
 
 def _subject(summary: Summary) -> str:

@@ -81,6 +81,7 @@ class BlendPlan:
             boosted=boosted if "boosting" in stack.weights else [],
             smooth=smooth if "smooth" in stack.weights else None,
             stack=stack,
+            importance=woods.on_bins.gains,
         )
         return blend, stack.proba(logs)
 
@@ -101,9 +102,8 @@ class BlendPlan:
 
     def _smooth(self, woods: Woods, n_centres: int, logs: dict[str, Floats]) -> Smooth | None:
         """Fit the smooth member, if the table allows one, and add its `logs`."""
-        n_columns = self.training.binned.codes.shape[1]
-        gains = np.sum([x.information_gains(n_columns) for x in woods.on_bins.trees], axis=0)
-        bumps = place_bumps(self.training, gains, n_centres, np.random.default_rng(self.seed))
+        rng = np.random.default_rng(self.seed)
+        bumps = place_bumps(self.training, woods.on_bins.gains, n_centres, rng)
         if bumps is None:
             return None
         n_threads = count_threads(self.n_jobs)

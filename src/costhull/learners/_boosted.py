@@ -31,7 +31,7 @@ def boost(
     weights, everything = target.weights, np.flatnonzero(target.weights)
     pace = Pace.of(len(everything), training.binned.codes.shape[1], c)
     # A row that counts many cases varies by chance less than one that merely weighs as much.
-    spread = (weights @ target.units.case_weights) / (weights @ weights)
+    spread = float((weights @ target.units.case_weights) / (weights @ weights))
     pace = replace(pace, penalty=pace.penalty * min(spread, 1.0))
 
     def begin(rows: tuple[Ints, Floats, Ints], seed: int) -> Boosting:

@@ -19,7 +19,7 @@ from costhull.model._fitted import (
 )
 from costhull.model._rules import Limits, RuleModel
 from costhull.model._smooth import BLOCK_ROWS, Bumps, Smooth, soft_logs
-from costhull.model._trees import Forest, OneTree, Trees
+from costhull.model._trees import Forest, OneTree, Trees, lifted
 
 __all__ = [
     "BLOCK_ROWS",
@@ -47,6 +47,7 @@ __all__ = [
     "find_rules",
     "floored_logs",
     "holding",
+    "lifted",
     "probabilities_of",
     "reads_probabilities",
     "require_fitted",

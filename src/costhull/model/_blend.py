@@ -50,12 +50,14 @@ class Blend(Forest):
     ----------
     edges : (columns, 256), which cut the columns for the boosted trees and the smooth member.
     boosted : sums of trees, whose scores are averaged.
+    importance : the forest's `gains`, which stay if it is dropped.
     """
 
     edges: Floats
     boosted: list[Boosted]
     smooth: Smooth | None
     stack: Stack
+    importance: Floats
 
     owner = "CostBlendClassifier"
 
@@ -67,12 +69,21 @@ class Blend(Forest):
         used += [] if self.smooth is None else [self.smooth.bumps.columns.tolist()]
         return sorted({index for columns in used for index in columns})
 
+    @property
+    def gains(self) -> Floats:
+        return self.importance
+
+    @property
+    def usage(self) -> Floats:
+        used = np.isin(np.arange(len(self.importance)), self.used_features)
+        return np.where(used, self.importance + 1e-9, 0)
+
     def vote(self, block: Array) -> Floats:
         codes, logs = bin_block(block, self.edges), {}
         if self.trees:
             logs["forest"] = floored_logs(super().vote(block))
         if self.boosted:
-            scores = np.mean([x.scores(codes) for x in self.boosted], axis=0, dtype=np.float64)
+            scores = np.array([x.scores(codes) for x in self.boosted], np.float64).mean(axis=0)
             logs["boosting"] = scores_as_logs(scores, len(self.stack.bias)).clip(LEAST_LOG)
         if self.smooth is not None:
             logs["smooth"] = self.smooth.logs(codes)

@@ -184,7 +184,7 @@ def _are_shares(grown: Trees, index: int, sizes: Floats, *, bare: bool) -> bool:
     if bare and (profile is None or len(sizes) < FEW_ROWS):
         return False
     cuts = (tree.threshold[tree.feature == index] for tree in grown.trees)
-    typical = _sizes(np.concatenate([*cuts]) if profile is None else profile.typical)
+    typical = _sizes(np.concatenate([[], *cuts]) if profile is None else profile.typical)
     if not len(typical):
         return False
     low, high = np.quantile(typical, [0.05, 0.95]) * [1 / 3, 3]

@@ -84,7 +84,8 @@ def _within(fitted: Fitted) -> list[Fitted]:
     while (inner := chain[-1].inner) is not None:
         chain.append(inner)
     same = chain[-1].classes.tolist() == fitted.classes.tolist()
-    return chain if same and isinstance(chain[-1].forecaster, Trees) else []
+    last = chain[-1].forecaster
+    return chain if same and isinstance(last, Trees) and last.trees else []
 
 
 def _nodes(model: Trees, X: TableLike, weights: Floats) -> Iterator[Regions]:

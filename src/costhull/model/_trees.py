@@ -1,7 +1,7 @@
 """Probabilities from costhull's own trees: one, or a forest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -34,6 +34,20 @@ class Trees:
     def used_features(self) -> list[int]:
         """The columns that some tree splits."""
         return sorted({index for tree in self.trees for index in tree.used_features})
+
+    @property
+    def gains(self) -> Floats:
+        """The information that each column's splits gain."""
+        each = [tree.information_gains(len(self.schema.features)) for tree in self.trees]
+        return np.asarray(np.sum(each, axis=0))
+
+    @property
+    def usage(self) -> Floats:
+        """How much each column is used: the weight of the rows that it splits."""
+        total = np.zeros(len(self.schema.features))
+        for tree in self.trees:
+            np.add.at(total, tree.feature[tree.splits], tree.counts[tree.splits].sum(axis=1))
+        return total
 
     def matrices(self, X: TableLike) -> Iterator[Array]:
         """Yield X's rows, in blocks, as the numbers that the trees see."""
@@ -74,10 +88,11 @@ class OneTree(Trees):
 
 @dataclass(frozen=True, eq=False)
 class Forest(Trees):
-    """The calibrated mean of many trees."""
+    """The calibrated mean of many trees. If they saw a sample, `lift` undoes its class shares."""
 
     calibration: Calibration | None
     n_jobs: int | None
+    lift: Floats | None = field(default=None, kw_only=True)
 
     owner = "CostForestClassifier"
 
@@ -97,4 +112,9 @@ class Forest(Trees):
         for matrix in self.matrices(X):
             blocks = np.array_split(matrix, len(matrix) // _BLOCK_ROWS + 1)
             parts += map_threads(self.vote, blocks, count_threads(self.n_jobs))
-        return np.concatenate(parts)
+        return lifted(np.concatenate(parts), self.lift)
+
+
+def lifted(proba: Floats, factors: Floats | None) -> Floats:
+    """Return probabilities with each class's odds multiplied by its factor."""
+    return proba if factors is None else np.asarray(proba * factors / (proba @ factors)[:, None])

@@ -17,7 +17,7 @@ from costhull.costs import CostMatrix
 from costhull.decisions import Constraint
 from costhull.model import Classifier
 from costhull.output import atomic_write, printable
-from costhull.persist import _choice, _forest, _minimum_cost, _tree
+from costhull.persist import _blend, _choice, _forest, _minimum_cost, _tree
 from costhull.persist._field import Field
 from costhull.persist._migration import migrate
 from costhull.persist._model import CODECS, decode_model, encode_model
@@ -29,6 +29,7 @@ MAX_BYTES = 1 << 30
 _REMEDY = "Restore it from a copy, or fit the model again."
 
 CODECS["best_of"] = _choice.BEST_OF
+CODECS["blend"] = _blend.BLEND
 CODECS["cover"] = _choice.COVER
 CODECS["forest"] = _forest.FOREST
 CODECS["minimum_cost"] = _minimum_cost.MINIMUM_COST

@@ -1,5 +1,6 @@
 """Reading JSON that may be damaged: every value is checked as it is taken."""
 
+import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, listing, quote
-from costhull._types import Floats, Ints, Label
+from costhull._types import Array, Floats, Ints, Label
 
 # Weights and costs past this would overflow in sums and products.
 LARGEST = 1e150
@@ -89,6 +90,18 @@ class Field:
         """Return a list of whole numbers within bounds."""
         return np.asarray(self._array((length,), "iu", least, most, "whole numbers"), np.intp)
 
+    def packed(self, dtype: Any, *shape: int) -> Array:
+        """Return what `pack` wrote, of which floats must be finite. One size may be -1, for any."""
+        try:
+            data = base64.b64decode(self.text(), validate=True)
+            array = np.frombuffer(data, np.dtype(dtype).newbyteorder("<")).reshape(shape)
+        except ValueError:
+            array = np.array(np.nan)
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            sizes = " by ".join("any number of" if size < 0 else f"{size:,}" for size in shape)
+            raise self.wrong(f"{sizes} finite values, in base 64")
+        return array.astype(dtype)
+
     def _array(
         self, shape: tuple[int | None, ...], kinds: str, least: float, most: float, noun: str
     ) -> Any:
@@ -107,6 +120,11 @@ class Field:
             sizes = " by ".join("any number of" if size is None else f"{size:,}" for size in shape)
             raise self.wrong(f"{sizes} {noun} from {quote(least)} to {quote(most)}")
         return array
+
+
+def pack(array: Array, dtype: Any) -> str:
+    """Write a long array compactly: its little-endian bytes, row by row, in base 64."""
+    return base64.b64encode(array.astype(np.dtype(dtype).newbyteorder("<")).tobytes()).decode()
 
 
 def _numeric(value: Any, depth: int) -> bool:

@@ -16,6 +16,8 @@ def migrate(model: Field) -> None:
         for column in model["schema"]["columns"].each(1, 100_000_000):
             _add(column, unit=None, ordered=False, years=None)
         _add(model["schema"], numbered=False)
+    if kind == "forest":
+        _add(model, lift=None)
     if kind == "tree":
         _add(model, leaf_rows=None)
     if kind == "minimum_cost" and model["estimator"]:

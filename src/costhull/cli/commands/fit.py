@@ -61,8 +61,6 @@ def fit(
     )
     _loading.require_files(test, priors_from)
     file, unlabelled, held_out = _files(reading, scheduler, table, priors_from, test, test_sheet)
-    if scheduler is not None and learning.model != "tree":
-        raise InputError(f"--model {learning.model} needs all rows in memory. Drop --scheduler.")
     _loading.check_scheduler(scheduler, table, report=report)
     with _loading.scheduling(scheduler, jobs):
         tested = rows = Labelled(file, roles)

@@ -2,7 +2,7 @@
 
 from costhull.data.rows._batch import Batch
 from costhull.data.rows._copies import repeats
-from costhull.data.rows._excerpt import Excerpt
+from costhull.data.rows._excerpt import Excerpt, stacked
 from costhull.data.rows._folds import Fold, hold_out, make_folds
 from costhull.data.rows._lazy import differing_columns, is_lazy, refuse_lazy
 from costhull.data.rows._scattered import Copies
@@ -41,4 +41,5 @@ __all__ = [
     "refuse_lazy",
     "repeats",
     "scale_weights",
+    "stacked",
 ]

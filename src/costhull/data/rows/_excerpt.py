@@ -30,15 +30,19 @@ class Excerpt:
     def join(cls, excerpts: Iterable["Excerpt"]) -> "Excerpt":
         """Sample several batches together."""
         batches, lots = zip(*((x.rows, x.lots) for x in excerpts), strict=True)
-        columns = ((x.X, x.y, x.sample_weight, x.groups, x.baseline) for x in batches)
-        rows = Batch(*map(_stacked, zip(*columns, strict=True)))
-        return cls(rows, np.concatenate(lots)).thinned()
+        return cls(stacked(batches), np.concatenate(lots)).thinned()
 
     def thinned(self) -> "Excerpt":
         """Return a copy of as many rows as are kept."""
         most = min(MOST_ROWS, _MOST_CELLS // self.rows.X.shape[1], len(self.lots))
         kept = np.sort(np.argpartition(self.lots, most - 1)[:most])
         return Excerpt(self.rows.take(kept, self.rows.weights()[kept]), self.lots[kept])
+
+
+def stacked(batches: Iterable[Batch]) -> Batch:
+    """Put batches of frames end to end."""
+    columns = ((x.X, x.y, x.sample_weight, x.groups, x.baseline) for x in batches)
+    return Batch(*map(_stacked, zip(*columns, strict=True)))
 
 
 def _stacked(parts: tuple[Any, ...]) -> Any:
