@@ -1,4 +1,7 @@
+import base64
 import json
+import re
+import zlib
 
 import numpy as np
 import pytest
@@ -49,8 +52,15 @@ def test_files_of_every_format_version_decide_as_they_did(version, name):
 def test_the_format_does_not_change_unnoticed(name, tmp_path):
     kept = KEPT / f"{FORMAT_VERSION}-{name}.json"
     costhull.save(costhull.load(kept), tmp_path / "model.json")
-    written = json.loads((tmp_path / "model.json").read_text())
-    assert written["model"] == json.loads(kept.read_text())["model"]
+
+    def read(path):
+        # Two builds of zlib may pack the same bytes differently. "eJ" starts what it packs.
+        def unpacked(found):
+            return f'"{zlib.decompress(base64.b64decode(found[1])).hex()}"'
+
+        return json.loads(re.sub(r'"(eJ[^"]+)"', unpacked, path.read_text()))["model"]
+
+    assert read(tmp_path / "model.json") == read(kept)
 
 
 def test_version_1_keeps_its_constraints_as_they_were_set():

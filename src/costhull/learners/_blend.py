@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from costhull._threads import count_threads
+from costhull._threads import count_threads, thread_pool
 from costhull._types import Floats, Ints
 from costhull.data.rows import Fold
 from costhull.learners._boosted import boost
@@ -13,7 +13,7 @@ from costhull.learners._forest import ForestPlan, Woods
 from costhull.learners._learner import Training
 from costhull.learners._smooth import fit_smooth, place_bumps
 from costhull.learners._stacking import fit_stack, share_of
-from costhull.model import Blend, Smooth, floored_logs
+from costhull.model import MEMBERS, Blend, Smooth, floored_logs
 
 # Past this many rows a class, the forest and the smooth member would take longer than boosting. So
 # they are tried small first, and get their full size only if they earn a good share of the weights.
@@ -58,18 +58,32 @@ class BlendPlan:
         )
         logs: dict[str, Floats] = {}
         trial = np.count_nonzero(target.weights) > _MANY_ROWS * len(training.by_class)
-        woods, logs["forest"] = self._forest(_FEW_TREES if trial else _TREES)
-        boosted, logs["boosting"] = boost(
-            training, self.folds, not self.shuffled, count_threads(self.n_jobs), self.seed
-        )
-        smooth = self._smooth(woods, _FEW_CENTRES if trial else _CENTRES, logs)
+        n_threads = count_threads(self.n_jobs)
+        aside = replace(self, n_jobs=max(n_threads // 2, 1))
+
+        def others() -> tuple[Woods, Smooth | None]:
+            woods, logs["forest"] = aside.forest(_FEW_TREES if trial else _TREES)
+            return woods, aside.smooth(woods, _FEW_CENTRES if trial else _CENTRES, logs)
+
+        # They have half of the threads while boosting begins, which then gets them all.
+        with thread_pool(1) as pool:
+            pending = pool.submit(others)
+            if n_threads == 1:
+                pending.result()
+
+            def spare() -> int:
+                return n_threads if pending.done() else n_threads - n_threads // 2
+
+            boosted, held = boost(training, self.folds, not self.shuffled, spare, self.seed)
+            (woods, smooth), logs["boosting"] = pending.result(), held
+        logs = {name: logs[name] for name in MEMBERS if name in logs}
         tried = stack = fit_stack(logs, target.codes[rows], cases)
         more_trees = trial and share_of(tried, "forest") >= _FOREST_SHARE
         more_centres = trial and share_of(tried, "smooth") >= _SMOOTH_SHARE
         if more_trees:
-            woods, logs["forest"] = self._forest(_TREES)
+            woods, logs["forest"] = self.forest(_TREES)
         if more_centres:
-            smooth = self._smooth(woods, _CENTRES, logs)
+            smooth = self.smooth(woods, _CENTRES, logs)
         if more_trees or more_centres:
             stack = fit_stack(logs, target.codes[rows], cases)
         forest = woods.on_values()
@@ -85,7 +99,8 @@ class BlendPlan:
         )
         return blend, stack.proba(logs)
 
-    def _forest(self, n_trees: int) -> tuple[Woods, Floats]:
+    def forest(self, n_trees: int) -> tuple[Woods, Floats]:
+        """Grow the forest, and return it with its logs for `rows`."""
         training = self.training
         # The stack calibrates it again, so fewer rows serve for its own calibration.
         rows = _TUNING_CELLS // len(training.by_class)
@@ -100,7 +115,7 @@ class BlendPlan:
         every[voted] = found
         return woods, floored_logs(every[self.rows])
 
-    def _smooth(self, woods: Woods, n_centres: int, logs: dict[str, Floats]) -> Smooth | None:
+    def smooth(self, woods: Woods, n_centres: int, logs: dict[str, Floats]) -> Smooth | None:
         """Fit the smooth member, if the table allows one, and add its `logs`."""
         rng = np.random.default_rng(self.seed)
         bumps = place_bumps(self.training, woods.on_bins.gains, n_centres, rng)

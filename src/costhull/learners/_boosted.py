@@ -1,5 +1,6 @@
 """Boosting on every fold at once, until the held-out rows stop gaining."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +21,7 @@ _PROGRESS = 1e-4
 
 
 def boost(
-    training: Training, folds: list[Fold], refit: bool, n_threads: int, seed: int
+    training: Training, folds: list[Fold], refit: bool, n_threads: Callable[[], int], seed: int
 ) -> tuple[list[Boosted], Floats]:
     """Return the sums of trees to average, and their logs for the folds' test rows, end to end.
 
@@ -47,10 +48,10 @@ def boost(
         actual = logs[np.arange(len(logs)), target.codes[fold.test]]
         return -float((actual * fold.test_weights).sum()), logs
 
-    growing = map_threads(on_fold, range(len(folds)), n_threads)
+    growing = map_threads(on_fold, range(len(folds)), n_threads())
     least, best, held = np.inf, 0, list[Floats]()
     for step in track(range(1, _MOST_STEPS + 1), "Boosting", _MOST_STEPS):
-        results = map_threads(partial(advance, growing), range(len(folds)), n_threads)
+        results = map_threads(partial(advance, growing), range(len(folds)), n_threads())
         loss = sum(loss for loss, _ in results)
         if loss < least * (1 - _PROGRESS * (step - best)):
             least, best, held = loss, step, [logs for _, logs in results]

@@ -9,10 +9,11 @@ import numpy as np
 from costhull._types import Floats, Ints
 from costhull.estimators import CostBlendClassifier, CostClassifier, restored
 from costhull.model import Blend, Bumps, Fitted, Smooth, Stack
-from costhull.persist._field import Field, pack
+from costhull.persist._field import Field
 from costhull.persist._forest import decode_forest, encode_forest
 from costhull.persist._model import Codec
 from costhull.persist._parameters import decode_parameters
+from costhull.persist._writing import pack
 from costhull.tree import MISSING, OTHER, SPLIT, Boosted, Schema, score_width
 
 _CODES = MISSING + 1

@@ -3,29 +3,22 @@
 import json
 import os
 import warnings
-from dataclasses import fields
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from costhull import __version__
-from costhull._errors import CostHullWarning, InputError, advice, quote
-from costhull._inputs import EXACT_BELOW, all_whole
-from costhull.costs import CostMatrix
-from costhull.decisions import Constraint
+from costhull._errors import CostHullWarning, InputError, quote
 from costhull.model import Classifier
 from costhull.output import atomic_write, printable
 from costhull.persist import _blend, _choice, _forest, _minimum_cost, _tree
-from costhull.persist._field import Field
+from costhull.persist._field import MAX_BYTES, Field
 from costhull.persist._migration import migrate
 from costhull.persist._model import CODECS, decode_model, encode_model
-from costhull.tree import Schema
+from costhull.persist._writing import as_json, check_bytes
 
 FORMAT = "costhull-model"
 FORMAT_VERSION = 2
-MAX_BYTES = 1 << 30
 _REMEDY = "Restore it from a copy, or fit the model again."
 
 CODECS["best_of"] = _choice.BEST_OF
@@ -44,32 +37,10 @@ def save(model: Classifier, path: str | os.PathLike[str]) -> None:
         "written_by": f"costhull {__version__}",
         "model": encode_model(model),
     }
-    text = json.dumps(document, allow_nan=False, separators=(",", ":"), default=_as_json) + "\n"
-    if len(text) > MAX_BYTES:
-        raise InputError(
-            f"The model needs {len(text) >> 20:,} MB, and a model file may have "
-            f"{MAX_BYTES >> 20:,}. ",
-            advice("Fit it with a larger {min_samples_leaf}, or fewer trees."),
-        )
+    data = as_json(document) + b"\n"
+    check_bytes(len(data))
     with atomic_write(path) as file:
-        file.write(text.encode("ascii"))
-
-
-def _as_json(value: Any) -> Any:
-    """Turn a part of a model into lists or an object, for the encoder to go on with."""
-    if isinstance(value, np.ndarray):
-        whole = all_whole(value) and (np.abs(value) < EXACT_BELOW).all()
-        return (value.astype(np.int64) if whole else value).tolist()
-    if isinstance(value, Constraint):
-        return str(value)
-    if isinstance(value, CostMatrix):
-        classes, decisions = (value.classes, value.decisions) if value.labelled else (None, None)
-        return {"classes": classes, "decisions": decisions, "cells": value.cells()}
-    if isinstance(value, Schema):
-        return {"named": value.named, "numbered": value.numbered, "columns": value.features}
-    # Any other is a dataclass. A policy's classes are the model's, and are written once.
-    names = (x.name for x in fields(value) if x.name not in ("classes", "class_counts"))
-    return {name: vars(value)[name] for name in names}
+        file.write(data)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

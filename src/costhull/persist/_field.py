@@ -1,6 +1,8 @@
 """Reading JSON that may be damaged: every value is checked as it is taken."""
 
 import base64
+import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -13,6 +15,7 @@ from costhull._types import Array, Floats, Ints, Label
 
 # Weights and costs past this would overflow in sums and products.
 LARGEST = 1e150
+MAX_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -93,14 +96,36 @@ class Field:
     def packed(self, dtype: Any, *shape: int) -> Array:
         """Return what `pack` wrote, of which floats must be finite. One size may be -1, for any."""
         try:
-            data = base64.b64decode(self.text(), validate=True)
-            array = np.frombuffer(data, np.dtype(dtype).newbyteorder("<")).reshape(shape)
+            array = np.frombuffer(self._inflated(), np.dtype(dtype).newbyteorder("<")).reshape(
+                shape
+            )
         except ValueError:
             array = np.array(np.nan)
         if array.dtype.kind == "f" and not np.isfinite(array).all():
             sizes = " by ".join("any number of" if size < 0 else f"{size:,}" for size in shape)
-            raise self.wrong(f"{sizes} finite values, in base 64")
+            raise self.wrong(f"{sizes} finite values, packed")
         return array.astype(dtype)
+
+    def unpacked(self) -> "Field":
+        """Return the JSON that packed text holds. Any other value stands for itself."""
+        try:
+            return (
+                Field(json.loads(self._inflated()), self.path)
+                if isinstance(self.value, str)
+                else self
+            )
+        except ValueError:
+            raise self.wrong("JSON, packed") from None
+
+    def _inflated(self) -> bytes:
+        stream = zlib.decompressobj()
+        try:
+            data = stream.decompress(base64.b64decode(self.text(), validate=True), MAX_BYTES)
+        except zlib.error as error:
+            raise ValueError from error
+        if not stream.eof:
+            raise ValueError
+        return data
 
     def _array(
         self, shape: tuple[int | None, ...], kinds: str, least: float, most: float, noun: str
@@ -120,11 +145,6 @@ class Field:
             sizes = " by ".join("any number of" if size is None else f"{size:,}" for size in shape)
             raise self.wrong(f"{sizes} {noun} from {quote(least)} to {quote(most)}")
         return array
-
-
-def pack(array: Array, dtype: Any) -> str:
-    """Write a long array compactly: its little-endian bytes, row by row, in base 64."""
-    return base64.b64encode(array.astype(np.dtype(dtype).newbyteorder("<")).tobytes()).decode()
 
 
 def _numeric(value: Any, depth: int) -> bool:

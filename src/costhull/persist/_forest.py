@@ -9,6 +9,7 @@ from costhull.persist._field import Field
 from costhull.persist._model import Codec, decode_calibration
 from costhull.persist._nodes import decode_schema, decode_tree, encode_tree
 from costhull.persist._parameters import decode_parameters
+from costhull.persist._writing import as_json
 from costhull.tree import node_probabilities
 
 
@@ -20,14 +21,14 @@ def encode_forest(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
         "smoothing": forest.smoothing,
         "calibration": forest.calibration,
         "lift": forest.lift,
-        "trees": [encode_tree(tree) for tree in forest.trees],
+        "trees": as_json([encode_tree(tree) for tree in forest.trees]),
     }
 
 
 def decode_forest(field: Field, c: int, n_jobs: int | None, fewest_trees: int = 1) -> Forest:
     """Read what `encode_forest` wrote, for `c` classes."""
     schema, smoothing = decode_schema(field["schema"]), field["smoothing"].number(0)
-    trees = [decode_tree(item, schema, c) for item in field["trees"].each(fewest_trees)]
+    trees = [decode_tree(item, schema, c) for item in field["trees"].unpacked().each(fewest_trees)]
     probas = [node_probabilities(tree, smoothing) for tree in trees]
     calibration = decode_calibration(field["calibration"], c)
     lift = field["lift"].floats(c, least=1e-100) if field["lift"] else None

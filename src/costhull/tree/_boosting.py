@@ -145,7 +145,7 @@ class Boosting:
     def _narrow(self, values: Array) -> Array:
         """Keep what `score_width` says, to the precision that a model file has."""
         values = np.diff(values[:, :2]) if self._n_classes == 2 else values
-        return values.astype(np.float16).astype(np.float32)
+        return np.asarray((np.rint(values * 1024) / 1024).astype(np.float16), dtype=np.float32)
 
     def advance(self, n_trees: int) -> None:
         """Grow some more trees. Each tells two random halves of the classes from the rest."""
