@@ -48,7 +48,7 @@ def summary_text(summary: Summary, *, most_rules: int = MOST_RULES, more: str = 
     sections = [
         costs_text(summary.costs),
         _rules(summary, most_rules, more),
-        paragraph(members_text(summary)),
+        paragraph(_members(summary)),
         _classes(summary),
         _constraints(summary),
         _cost_table(summary),
@@ -77,7 +77,7 @@ def table_text(name: str, target: str, summary: Summary, kinds: Mapping[str, str
     return paragraph(text + ".") + "\n" + paragraph(columns)
 
 
-def members_text(summary: Summary) -> str:
+def _members(summary: Summary) -> str:
     """Say which members a blend kept."""
     if (members := summary.members) is None:
         return ""
@@ -275,7 +275,7 @@ def summary_opening(summary: Summary) -> list[str]:
         doubt += f". It is clearly worse than {rival}."
     else:
         doubt += "." + f" The difference from {rival} could be chance." * (first.saved != 0)
-    return [text for text in (verdict, _leak(summary), doubt) if text]
+    return [text for text in (verdict, _leak(summary), doubt, _members(summary)) if text]
 
 
 def largest_rules(summary: Summary) -> list[Rule]:

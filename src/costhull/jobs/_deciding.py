@@ -86,14 +86,15 @@ class _Decider:
 
     def _added(self, table: Table) -> list[pl.Series]:
         model, X = require_fitted(self.job.model, "This"), features(self.job.model, table.frame)
-        decisions = model.decide(X, capacity=self.capacity)
+        leaves = model.leaves(X)
+        decisions = model.decide(X, None, self.capacity, leaves)
         labels = pl.Series([str(label) for label in model.decisions], dtype=pl.String)
         added: dict[str, Any] = {
             "decision": labels.gather(decisions.index),
             "expected_cost": decisions.expected_costs[np.arange(len(X)), decisions.index],
         }
         if model.rules is not None:
-            added["rule"] = model.rules.rule_indices(X) + 1
+            added["rule"] = model.rules.labelling.rule_of[leaves] + 1
         in_table = reads_probabilities(self.job.model) and self.job.file.beside is None
         if not in_table or model.priors is not None:
             added |= {f"p_{x}": p for x, p in zip(model.classes, decisions.proba.T, strict=True)}

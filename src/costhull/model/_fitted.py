@@ -182,12 +182,20 @@ class Fitted:
         return self.decisions.take(self.rules.decide_at(self.rules.grown.apply(X), X))
 
     def decide(
-        self, X: TableLike, row_costs: RowCostsLike = None, capacity: Any = None
+        self,
+        X: TableLike,
+        row_costs: RowCostsLike = None,
+        capacity: Any = None,
+        leaves: Ints | None = None,
     ) -> Decisions:
-        """Return the decisions, with the probabilities and true expected costs behind them."""
+        """Return the decisions, with the probabilities and true expected costs behind them.
+
+        A caller that has the rows' `leaves` saves finding them again.
+        """
         if self.steps:
-            return replace(self, steps=()).decide(self.prepare(X), row_costs, capacity)
-        policy, defers, leaves = self.policy, self._defers(row_costs), self.leaves(X)
+            return replace(self, steps=()).decide(self.prepare(X), row_costs, capacity, leaves)
+        policy, defers = self.policy, self._defers(row_costs)
+        leaves = self.leaves(X) if leaves is None else leaves
         if leaves is not None and isinstance(self.forecaster, OneTree):
             proba = self._in_use(self.forecaster.node_proba.take(leaves, axis=0))
         else:
