@@ -57,6 +57,7 @@ nav:
   - Reference:
       - tree.md
       - forest.md
+      - blend.md
       - files.md
       - cost-files.md
       - model-file.md

@@ -11,7 +11,7 @@ from costhull._types import ColumnLike, CostsLike, TableLike
 from costhull.costs import RowCostsLike
 from costhull.data.rows import make_folds
 from costhull.estimators._table import TableClassifier
-from costhull.learners import BlendPlan
+from costhull.learners import BlendPlan, enough_folds
 from costhull.model import Blend
 
 
@@ -66,6 +66,8 @@ class CostBlendClassifier(TableClassifier):
                 "A blend is weighed on folds, but these rows make none. Give more rows, or more "
                 "than one group or time."
             )
+        if not fitting.constrained:
+            folds = enough_folds(folds, source.n_rows)
         shuffled, seed = isinstance(self.cv, Integral), int(rng.randint(2**31 - 1))
         plan = BlendPlan(self._bin(source, fitting), folds, shuffled, self.n_jobs, seed)
         blend, proba = plan.learn()

@@ -20,6 +20,8 @@ from costhull.model import MEMBERS, Blend, Smooth, floored_logs
 _MANY_ROWS = 5_000
 _TREES, _FEW_TREES, _FOREST_SHARE = 100, 24, 0.4
 _CENTRES, _FEW_CENTRES, _SMOOTH_SHARE = 800, 128, 0.1
+# Trees times rows, which bounds the time and the file for a very long table.
+_MOST_TREE_ROWS = 20_000_000
 _TUNING_CELLS = 24_000
 
 
@@ -57,12 +59,14 @@ class BlendPlan:
             self.weights.sum() / (self.weights @ target.units.case_weights[rows])
         )
         logs: dict[str, Floats] = {}
-        trial = np.count_nonzero(target.weights) > _MANY_ROWS * len(training.by_class)
+        n_rows = int(np.count_nonzero(target.weights))
+        n_trees = min(max(_MOST_TREE_ROWS // n_rows, _FEW_TREES), _TREES)
+        trial = n_rows > _MANY_ROWS * len(training.by_class)
         n_threads = count_threads(self.n_jobs)
         aside = replace(self, n_jobs=max(n_threads // 2, 1))
 
         def others() -> tuple[Woods, Smooth | None]:
-            woods, logs["forest"] = aside.forest(_FEW_TREES if trial else _TREES)
+            woods, logs["forest"] = aside.forest(_FEW_TREES if trial else n_trees)
             return woods, aside.smooth(woods, _FEW_CENTRES if trial else _CENTRES, logs)
 
         # They have half of the threads while boosting begins, which then gets them all.
@@ -78,10 +82,10 @@ class BlendPlan:
             (woods, smooth), logs["boosting"] = pending.result(), held
         logs = {name: logs[name] for name in MEMBERS if name in logs}
         tried = stack = fit_stack(logs, target.codes[rows], cases)
-        more_trees = trial and share_of(tried, "forest") >= _FOREST_SHARE
+        more_trees = trial and n_trees > _FEW_TREES and share_of(tried, "forest") >= _FOREST_SHARE
         more_centres = trial and share_of(tried, "smooth") >= _SMOOTH_SHARE
         if more_trees:
-            woods, logs["forest"] = self.forest(_TREES)
+            woods, logs["forest"] = self.forest(n_trees)
         if more_centres:
             smooth = self.smooth(woods, _CENTRES, logs)
         if more_trees or more_centres:

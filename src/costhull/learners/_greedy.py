@@ -66,5 +66,5 @@ class Greedy(Learner):
 
 
 def enough_folds(folds: list[T], n_rows: int) -> list[T]:
-    """Return the folds that the smoothing needs: the last, which in time have the most to learn."""
+    """Return the folds that tuning needs: the last, which in time have the most to learn."""
     return folds[-math.ceil(len(folds) * min(1, ENOUGH_ROWS / n_rows)) :]
