@@ -84,7 +84,9 @@ def _members(summary: Summary) -> str:
     total = sum(members.values()) or 1
     kept = ", ".join(f"{name} {weight / total:.0%}" for name, weight in members.items())
     dropped = " and ".join(name for name in MEMBERS if name not in members)
-    return f"The blend's members: {kept}." + (f" It did without {dropped}." if dropped else "")
+    return f"The blend's members, by weight: {kept}." + f" Dropped, as no help: {dropped}." * bool(
+        dropped
+    )
 
 
 def _subject(summary: Summary) -> str:
