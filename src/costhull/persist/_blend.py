@@ -62,6 +62,7 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
     weights = {name: x.number(0, 1e3) for name, x in field["stack"]["weights"].items()}
     if not weights or weights.keys() != {name for name, member in present.items() if member}:
         raise field["stack"]["weights"].wrong("one for each member")
+    weights = {name: weights[name] for name in present if name in weights}
     bias = field["stack"]["bias"].floats(c, least=-1e6, most=1e6)
     blend = Blend(
         **vars(forest),
