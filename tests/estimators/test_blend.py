@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.model_selection import KFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import MISS_COSTS as COSTS
 from support import risks, weight_checks
@@ -13,6 +14,7 @@ from support import risks, weight_checks
 import costhull
 from costhull import CostBlendClassifier, CostForestClassifier, InputError
 from costhull.learners._stacking import fit_stack
+from costhull.model import Stack
 from costhull.tree import bin_block
 
 X, y = risks(1500, base=-1)
@@ -88,6 +90,20 @@ def test_groups_and_times_keep_it_from_trusting_what_will_not_last():
     assert spread(blend(cv=costhull.TimeFolds(3)).fit(table, labels, groups=group)) < 0.15
 
 
+@pytest.mark.parametrize("cv", [costhull.TimeFolds(3), KFold(3)])
+def test_a_class_that_no_fold_learns_leaves_the_forest(cv):
+    labels = np.where((X["x4"] > 1) & (X.index >= 1300), "late", y)
+    with pytest.warns(costhull.CostHullWarning, match="also tests .*'late'"):
+        fitted = blend(None, cv=cv).fit(X, labels, groups=X.index)
+    assert fitted.members_ == {"forest": 1}
+    assert fitted.predict_proba(NEW[NEW["x4"] < 0])[:, 2].mean() < 0.01
+
+
+def test_the_shares_count_the_fall_back_on_the_forest():
+    stack = Stack({"forest": 0.3, "boosting": 0.9}, np.zeros(2), doubt=0.2)
+    assert stack.shares == pytest.approx({"forest": 0.4, "boosting": 0.6})
+
+
 def test_counts_are_cases():
     table = pd.DataFrame({"town": [*"aabbcc"], "size": [1, 1, 2, 2, 2, 2]})
     counts = [9e6, 1e6, 5e6, 5e6, 2e6, 8e6]
@@ -134,4 +150,13 @@ def test_a_damaged_file_is_refused(key, damage, tmp_path):
     ).decode()
     path.write_text(json.dumps(document))
     with pytest.raises(InputError, match=rf"damaged: model.boosted\[0\].{key}"):
+        costhull.load(path)
+
+
+def test_a_file_without_edges_is_refused(model, tmp_path):
+    costhull.save(model, path := tmp_path / "model.json")
+    document = json.loads(path.read_text())
+    del document["model"]["edges"]["x0"]
+    path.write_text(json.dumps(document))
+    with pytest.raises(InputError, match="edges must be given for each column"):
         costhull.load(path)

@@ -6,12 +6,12 @@ from typing import Any, Self, cast
 
 from sklearn.utils import check_random_state
 
-from costhull._errors import InputError
+from costhull._errors import InputError, listing, warn
 from costhull._types import ColumnLike, CostsLike, TableLike
 from costhull.costs import RowCostsLike
-from costhull.data.rows import make_folds
+from costhull.data.rows import TimeFolds, make_folds
 from costhull.estimators._table import TableClassifier
-from costhull.learners import BlendPlan, enough_folds
+from costhull.learners import BlendPlan, enough_folds, fair_folds
 from costhull.model import Blend
 
 
@@ -31,7 +31,7 @@ class CostBlendClassifier(TableClassifier):
 
     Attributes
     ----------
-    members_ : `{name: weight}` for those of "forest", "boosting" and "smooth" that were kept.
+    members_ : `{name: share}` for those of "forest", "boosting" and "smooth" that were kept.
     """
 
     costs: CostsLike = None
@@ -59,6 +59,11 @@ class CostBlendClassifier(TableClassifier):
         The arguments are as for the tree. Of a Dask DataFrame, a sample is taken.
         """
         source, fitting = self._read(X, y, sample_weight, groups, row_costs)
+        if fitting.thinning is not None and not isinstance(self.cv, Integral | TimeFolds):
+            raise InputError(
+                "The blend learns from a sample of this frame, so cv must be a number of folds, or "
+                "TimeFolds."
+            )
         rng = check_random_state(self.random_state)
         folds = make_folds(self.cv, fitting.X, fitting.target, fitting.groups, rng)
         if not folds:
@@ -66,16 +71,24 @@ class CostBlendClassifier(TableClassifier):
                 "A blend is weighed on folds, but these rows make none. Give more rows, or more "
                 "than one group or time."
             )
+        folds, untested = fair_folds(folds, fitting.target)
+        if untested:
+            folds = []
+            warn(
+                f"No fold that learns every class also tests {listing(untested)}, so the members "
+                "cannot be weighed, and the blend is its forest alone. Use folds, groups or times "
+                "with each class on both sides."
+            )
         if not fitting.constrained:
             folds = enough_folds(folds, source.n_rows)
         shuffled, seed = isinstance(self.cv, Integral), int(rng.randint(2**31 - 1))
         plan = BlendPlan(self._bin(source, fitting), folds, shuffled, self.n_jobs, seed)
-        blend, proba = plan.learn()
-        held_out = fitting.hold_out(proba, plan.rows, plan.weights) if fitting.policy else None
+        blend, proba, rows, weights = plan.learn()
+        held_out = fitting.hold_out(proba, rows, weights) if fitting.policy and len(rows) else None
         self._state = self._priced(fitting.fitted(blend, held_out))
         return self
 
     @property
     def members_(self) -> dict[str, float]:
-        """The weight of each member that was kept."""
-        return dict(cast(Blend, self._grown).stack.weights)
+        """The share of the answer that each kept member has."""
+        return cast(Blend, self._grown).stack.shares

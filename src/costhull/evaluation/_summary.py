@@ -229,8 +229,8 @@ class Summary:
 
     @property
     def members(self) -> dict[str, float] | None:
-        """The weight of each member that a blend kept, or None for another model."""
-        return dict(x.stack.weights) if isinstance(x := find_grown(self.model), Blend) else None
+        """The share of each member that a blend kept, or None for another model."""
+        return x.stack.shares if isinstance(x := find_grown(self.model), Blend) else None
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints. The keys are public: add to them, and never change one."""

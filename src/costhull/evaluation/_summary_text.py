@@ -81,12 +81,9 @@ def _members(summary: Summary) -> str:
     """Say which members a blend kept."""
     if (members := summary.members) is None:
         return ""
-    total = sum(members.values()) or 1
-    kept = ", ".join(f"{name} {weight / total:.0%}" for name, weight in members.items())
+    kept = ", ".join(f"{name} {share:.0%}" for name, share in members.items())
     dropped = " and ".join(name for name in MEMBERS if name not in members)
-    return f"The blend's members, by weight: {kept}." + f" Dropped, as no help: {dropped}." * bool(
-        dropped
-    )
+    return f"The blend's members: {kept}." + f" Dropped, as no help: {dropped}." * bool(dropped)
 
 
 def _subject(summary: Summary) -> str:

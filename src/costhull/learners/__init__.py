@@ -1,6 +1,6 @@
 """Training rows and a policy in; trees and their probabilities out."""
 
-from costhull.learners._blend import BlendPlan
+from costhull.learners._blend import BlendPlan, fair_folds
 from costhull.learners._forest import FOREST_PENALTY, ForestPlan
 from costhull.learners._greedy import Greedy, enough_folds
 from costhull.learners._learner import Course, FoldTree, Learner, Training
@@ -17,5 +17,6 @@ __all__ = [
     "Learner",
     "Training",
     "enough_folds",
+    "fair_folds",
     "reads_costs",
 ]

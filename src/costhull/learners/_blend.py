@@ -6,14 +6,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from costhull._threads import count_threads, thread_pool
-from costhull._types import Floats, Ints
-from costhull.data.rows import Fold
+from costhull._types import Bools, Floats, Ints, Label
+from costhull.data.rows import Fold, Target
 from costhull.learners._boosted import boost
 from costhull.learners._forest import ForestPlan, Woods
 from costhull.learners._learner import Training
 from costhull.learners._smooth import fit_smooth, place_bumps
-from costhull.learners._stacking import fit_stack, share_of
-from costhull.model import MEMBERS, Blend, Smooth, floored_logs
+from costhull.learners._stacking import fit_stack, forest_alone
+from costhull.model import MEMBERS, Blend, Smooth, Stack, floored_logs
+from costhull.tree import Boosted
 
 # Past this many rows a class, the forest and the smooth member would take longer than boosting. So
 # they are tried small first, and get their full size only if they earn a good share of the weights.
@@ -22,6 +23,7 @@ _TREES, _FEW_TREES, _FOREST_SHARE = 100, 24, 0.4
 _CENTRES, _FEW_CENTRES, _SMOOTH_SHARE = 800, 128, 0.1
 # Trees times rows, which bounds the time and the file for a very long table.
 _MOST_TREE_ROWS = 20_000_000
+_FEWEST_CASES = 5
 _TUNING_CELLS = 24_000
 
 
@@ -51,8 +53,18 @@ class BlendPlan:
 
     # On one thread, the matrices' sums come out the same whatever the machine allows.
     @threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
-    def learn(self) -> tuple[Blend, Floats]:
-        """Return the blend, and its out-of-fold probabilities for `rows`."""
+    def learn(self) -> tuple[Blend, Floats, Ints, Floats]:
+        """Return the blend, and its held-out probabilities with their rows and weights.
+
+        Without folds, it is the forest alone.
+        """
+        if not self.folds:
+            woods = ForestPlan.usual(self.n_jobs, self.seed).grow(self.training)
+            blend, (proba, rows) = (
+                _kept(woods, forest_alone(len(self.training.by_class)), [], None),
+                woods.out_of_bag(),
+            )
+            return blend, proba, rows, self.training.target.weights[rows]
         training, target, rows = self.training, self.training.target, self.rows
         # The rows keep their weights' proportions, and count as the cases that they are.
         cases = self.weights * (
@@ -82,26 +94,17 @@ class BlendPlan:
             (woods, smooth), logs["boosting"] = pending.result(), held
         logs = {name: logs[name] for name in MEMBERS if name in logs}
         tried = stack = fit_stack(logs, target.codes[rows], cases)
-        more_trees = trial and n_trees > _FEW_TREES and share_of(tried, "forest") >= _FOREST_SHARE
-        more_centres = trial and share_of(tried, "smooth") >= _SMOOTH_SHARE
+        more_trees = (
+            trial and n_trees > _FEW_TREES and tried.shares.get("forest", 0) >= _FOREST_SHARE
+        )
+        more_centres = trial and tried.shares.get("smooth", 0) >= _SMOOTH_SHARE
         if more_trees:
             woods, logs["forest"] = self.forest(n_trees)
         if more_centres:
             smooth = self.smooth(woods, _CENTRES, logs)
         if more_trees or more_centres:
             stack = fit_stack(logs, target.codes[rows], cases)
-        forest = woods.on_values()
-        if "forest" not in stack.weights:
-            forest = replace(forest, trees=[], node_probas=[])
-        blend = Blend(
-            **vars(forest),
-            edges=training.binned.bins.for_new_rows(),
-            boosted=boosted if "boosting" in stack.weights else [],
-            smooth=smooth if "smooth" in stack.weights else None,
-            stack=stack,
-            importance=woods.on_bins.gains,
-        )
-        return blend, stack.proba(logs)
+        return _kept(woods, stack, boosted, smooth), stack.proba(logs), rows, self.weights
 
     def forest(self, n_trees: int) -> tuple[Woods, Floats]:
         """Grow the forest, and return it with its logs for `rows`."""
@@ -128,3 +131,32 @@ class BlendPlan:
         n_threads = count_threads(self.n_jobs)
         smooth, logs["smooth"] = fit_smooth(self.training, bumps, self.folds, n_threads)
         return smooth
+
+
+def _kept(woods: Woods, stack: Stack, boosted: list[Boosted], smooth: Smooth | None) -> Blend:
+    forest = woods.on_values()
+    return Blend(
+        **vars(forest if "forest" in stack.weights else replace(forest, trees=[], node_probas=[])),
+        edges=woods.training.binned.bins.for_new_rows(),
+        boosted=boosted if "boosting" in stack.weights else [],
+        smooth=smooth if "smooth" in stack.weights else None,
+        stack=stack,
+        importance=woods.on_bins.gains,
+    )
+
+
+def fair_folds(folds: list[Fold], target: Target) -> tuple[list[Fold], list[Label]]:
+    """Return the folds that learn every class, and the classes that none of them then tests.
+
+    Members that never saw a class say nothing about those that have, so the other folds would
+    mislead. A class of very few rows misleads too little to count.
+    """
+    c, cases = len(target.classes), target.weights / target.units.case_weights.clip(1e-300)
+    matters = np.bincount(target.codes, cases, c) >= _FEWEST_CASES
+
+    def has(rows: Ints, weights: Floats) -> Bools:
+        return np.bincount(target.codes[rows], weights, c) > 0
+
+    fair = [x for x in folds if has(x.train, x.train_weights)[matters].all()]
+    tested = np.any([np.zeros(c, bool), *(has(x.test, x.test_weights) for x in fair)], axis=0)
+    return fair, target.classes[matters & ~tested].tolist()

@@ -20,12 +20,20 @@ _LEAST_SHARE = 0.06
 def fit_stack(logs: Mapping[str, Floats], codes: Ints, cases: Floats) -> Stack:
     """Return the stack of least log loss, without the members that do not help."""
     stack = _least_loss(logs, codes, cases)
-    weakest = min(stack.weights, key=stack.weights.__getitem__)
-    if len(logs) > 1 and share_of(stack, weakest) < _LEAST_SHARE:
+    weakest = min(reversed(stack.weights), key=stack.weights.__getitem__)
+    if len(logs) > 1 and (stack.shares[weakest] < _LEAST_SHARE or not stack.weights[weakest]):
         return fit_stack({name: x for name, x in logs.items() if name != weakest}, codes, cases)
     if "forest" not in logs:
         return stack
-    return replace(stack, doubt=_doubt(stack.proba(logs), np.exp(logs["forest"]), codes, cases))
+    doubt = _doubt(stack.proba(logs), np.exp(logs["forest"]), codes, cases)
+    return (
+        replace(stack, doubt=doubt) if 1 - doubt >= _LEAST_SHARE else forest_alone(len(stack.bias))
+    )
+
+
+def forest_alone(n_classes: int) -> Stack:
+    """Return the stack that gives the forest's own probabilities."""
+    return Stack({"forest": 1.0}, np.zeros(n_classes))
 
 
 def _doubt(blend: Floats, forest: Floats, codes: Ints, cases: Floats) -> float:
@@ -40,11 +48,6 @@ def _doubt(blend: Floats, forest: Floats, codes: Ints, cases: Floats) -> float:
     gain = np.average(ours - theirs, weights=cases * stress)
     noise = cases @ (stress * (ours - theirs - gain)) ** 2 / (cases @ stress) ** 2
     return float(noise / (noise + gain**2)) if gain > 0 else 1.0
-
-
-def share_of(stack: Stack, member: str) -> float:
-    """Return a member's share of the weights."""
-    return stack.weights.get(member, 0.0) / (sum(stack.weights.values()) or 1)
 
 
 def _least_loss(logs: Mapping[str, Floats], codes: Ints, cases: Floats) -> Stack:

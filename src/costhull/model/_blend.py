@@ -33,6 +33,16 @@ class Stack:
     bias: Floats
     doubt: float = 0.0
 
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each member's share of the answer: that of the weights, with `doubt` for the forest."""
+        total, n = sum(self.weights.values()), len(self.weights)
+        return {
+            name: (1 - self.doubt) * (x / total if total else 1 / n)
+            + self.doubt * (name == "forest")
+            for name, x in self.weights.items()
+        }
+
     def proba(self, logs: Mapping[str, Floats]) -> Floats:
         """Combine the logs (rows, classes) of at least the members that have weights."""
         total = self.bias + sum(weight * logs[name] for name, weight in self.weights.items())

@@ -72,6 +72,9 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
         stack=Stack(weights, bias, field["stack"]["doubt"].number(0, "forest" in weights)),
         importance=field["importance"].floats(len(schema.features), least=0),
     )
+    for feature in (schema.features[at] for at in blend.used_features):
+        if feature.kind != "category" and feature.name not in field["edges"].value:
+            raise field["edges"].wrong("given for each column that is read")
     return restored(model, replace(fitted, forecaster=blend))
 
 
