@@ -93,7 +93,7 @@ def test_a_forest(run, loans):
 def test_a_blend(run, loans):
     document = run.json(f"{FIT} --model blend --out model.json")
     assert document["members"] == costhull.load("model.json").members_
-    assert "The blend's members: " in run("evaluate model.json loans.csv").stdout
+    assert "The blend's members: " in run("evaluate model.json loans.csv --target class").stdout
     assert "Probabilities" in run.table("predict model.json new.csv --explain")["why"][0]
 
 
