@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, quote, warn
 from costhull._threads import count_threads
 from costhull._types import Label
 from costhull.cli._flags import cost_file_flags, remedies
@@ -136,9 +136,16 @@ def load_costs(
             named = ordered or (classes if c50 else None)
             columns = None if table is None else table.frame.columns
             base = read_cost_file(options.costs, saved, named, columns)
-        base = base.adjust(-1 if options.benefits else 1)
+        if base.benefits:
+            remedies["benefits"] = "The file's header calls the cells gains. Check their signs."
+        base = CostMatrix(base, benefits=options.benefits)
     if not options.cost:
         return base
+    if base is not None and base.benefits and not options.benefits:
+        warn(
+            "The other cells are gains, but without --benefits, --cost gives a cost: 5 is a gain "
+            "of -5. If you mean gains, add --benefits."
+        )
     cells = in_tuples(options.cost, 3)
     return inline_costs(
         cells, classes=ordered or classes, base=base, benefits=options.benefits, ranges=ranges

@@ -7,12 +7,14 @@ from costhull.costs._labels import check_sorted, loose_form, match_labels, posit
 from costhull.costs._matrix import CostMatrix, as_costs, fixed_values, square_values
 from costhull.costs._ranges import read_range
 from costhull.costs._row_costs import RowCosts, RowCostsLike, check_form
+from costhull.costs._wording import Wording
 from costhull.costs._words import format_matrix, format_number
 
 __all__ = [
     "CostMatrix",
     "RowCosts",
     "RowCostsLike",
+    "Wording",
     "as_costs",
     "check_form",
     "check_sorted",

@@ -13,6 +13,7 @@ from costhull.costs._forms import check_labels, parse_cells, to_grid
 from costhull.costs._formula import format_formula, parse_formula
 from costhull.costs._irregularity import Irregularity, measure_irregularity
 from costhull.costs._labels import check_sorted, match_labels, typed_like
+from costhull.costs._wording import Wording
 from costhull.costs._words import format_matrix, format_number
 
 
@@ -27,6 +28,8 @@ class CostMatrix:
         left out costs 0.
     classes, decisions : labels for an array's rows and columns. `decisions` defaults to
         `classes`. An array without labels is square, and in sorted class order.
+    benefits : the cells are gains. They are held as costs, with their signs changed, but every
+        text and page speaks of profit, with the signs as given.
 
     Attributes
     ----------
@@ -34,6 +37,7 @@ class CostMatrix:
     values : array (classes, decisions) of the costs, or of the formulas' constants.
     slopes : for each column that a formula names, an array of its coefficients.
     labelled : False for a bare array, whose classes are numbered from 0 until it meets data.
+    benefits : whether it was given as gains. `values`, `cells` and `to_dict` are costs even so.
     """
 
     classes: tuple[Label, ...]
@@ -41,15 +45,19 @@ class CostMatrix:
     values: Floats
     slopes: Mapping[str, Floats]
     labelled: bool
+    benefits: bool = False
 
     def __init__(
         self,
         costs: CostsLike,
         classes: Sequence[Label] | None = None,
         decisions: Sequence[Label] | None = None,
+        *,
+        benefits: bool = False,
     ) -> None:
         if isinstance(costs, CostMatrix):
-            costs = costs.to_dict() if costs.labelled else costs.cells()
+            benefits, given = benefits or costs.benefits, costs.as_given()
+            costs = given.to_dict() if given.labelled else given.cells()
         cells, rows, columns = to_grid(costs)
         if rows is not None and (classes is not None or decisions is not None):
             raise InputError("These costs have labels already. Leave out classes and decisions.")
@@ -75,13 +83,17 @@ class CostMatrix:
         names = tuple(
             n if at is None else row_labels[at] for n, at in zip(names, hits, strict=True)
         )
-        _fill(self, row_labels, names, *parse_cells(cells, row_labels, names), classes is not None)
+        values, slopes = parse_cells(cells, row_labels, names)
+        if benefits:
+            values, slopes = -values, {name: -slope for name, slope in slopes.items()}
+        _fill(self, row_labels, names, values, slopes, classes is not None, bool(benefits))
 
     def _map(
         self,
         change: Callable[[Floats], Floats],
         classes: Sequence[Label] | None = None,
         decisions: Sequence[Label] | None = None,
+        benefits: bool | None = None,
     ) -> "CostMatrix":
         """Apply a linear change to the constants and to every column's coefficients."""
         return _fill(
@@ -91,6 +103,7 @@ class CostMatrix:
             change(self.values),
             {name: change(slope) for name, slope in self.slopes.items()},
             self.labelled or classes is not None,
+            self.benefits if benefits is None else benefits,
         )
 
     # Other ways to make one
@@ -212,20 +225,25 @@ class CostMatrix:
         """Say in words what looks unintended. None of it stops the matrix from being used."""
         if self.slopes:
             return []
-        found = []
+        found, say = [], self.wording
         for column, (decision, costs) in enumerate(zip(self.decisions, self.values.T, strict=True)):
             no_dearer = (self.values <= costs[:, None]).all(axis=0)
             no_dearer[column] = False
             if no_dearer.any():
                 found.append(
-                    f"{quote(decision)} can never be the cheaper choice: deciding "
-                    f"{quote(self.decisions[no_dearer.argmax()])} costs no more for any class."
+                    f"{quote(decision)} can never be the {say.better} choice: deciding "
+                    f"{quote(self.decisions[no_dearer.argmax()])} "
+                    f"{say('costs no more', 'earns no less')} for any class."
                 )
         for actual, wrong in self._unreasonable(strict=False)[:3]:
             fault = (
-                f"When it is {quote(actual)}, deciding {quote(wrong)} costs less than being right. "
+                f"When it is {quote(actual)}, deciding {quote(wrong)} "
+                f"{say('costs less', 'earns more')} than being right. "
             )
-            remedy = "If the cells are benefits, give them a minus sign."
+            remedy = say(
+                "If the cells are gains, give benefits=True.",
+                "The cells were taken for gains. If they are costs, leave out benefits=True.",
+            )
             found.append(Notice(fault, remedy, code="benefits", fault=fault))
         return found
 
@@ -238,19 +256,19 @@ class CostMatrix:
     def normalise(self) -> "CostMatrix":
         """Subtract from each row its cost of being right."""
         right = np.diag(square_values(self, "Normalising"))
-        return self._map(lambda values: values - right[:, None])
+        return self._map(lambda values: values - right[:, None], benefits=False)
 
     def positivate(self) -> "CostMatrix":
         """Add to every cell just enough that none is negative."""
         lowest = min(0.0, fixed_values(self, "Positivating").min())
-        return self._map(lambda values: values - lowest)
+        return self._map(lambda values: values - lowest, benefits=False)
 
     def standardise(self) -> "CostMatrix":
         """Positivate, then scale the cells to sum 1."""
         positive = self.positivate().values
         if not positive.any():
             raise InputError("These costs cannot be standardised: every cell is the same.")
-        return self._map(lambda _: positive / positive.sum())
+        return self._map(lambda _: positive / positive.sum(), benefits=False)
 
     def to_weights(self) -> dict[Label, float]:
         """Reduce to class weights that sum to 1: each class's mean extra cost of a mistake."""
@@ -265,9 +283,19 @@ class CostMatrix:
         factor = np.asarray(scale, dtype=np.float64).reshape(-1, 1)
         scaled = self._map(lambda values: values * factor)
         values = scaled.values + np.asarray(shift, dtype=np.float64)
-        return _fill(scaled, self.classes, self.decisions, values, scaled.slopes, self.labelled)
+        labels = self.classes, self.decisions
+        return _fill(scaled, *labels, values, scaled.slopes, self.labelled, self.benefits)
 
     # Showing it
+
+    @property
+    def wording(self) -> Wording:
+        """The words and signs in which to speak of these costs, and of what they price."""
+        return Wording(self.benefits)
+
+    def as_given(self) -> "CostMatrix":
+        """Return a plain matrix of the cells as they were written: gains, if they were gains."""
+        return self._map(np.negative, benefits=False) if self.benefits else self
 
     def _cell(self, row: int, column: int) -> float | str:
         terms = {name: float(slope[row, column]) for name, slope in self.slopes.items()}
@@ -284,22 +312,34 @@ class CostMatrix:
         rows = (dict(zip(self.decisions, row, strict=True)) for row in self.cells())
         return dict(zip(self.classes, rows, strict=True))
 
-    def dearest(self) -> str:
-        """Say the dearest cell in words; with formulas, the one that grows fastest."""
+    def dearest(self, *, as_cost: bool = False) -> str:
+        """Say the dearest cell in words; with formulas, the one that grows fastest.
+
+        Of gains it is the worst, unless `as_cost`.
+        """
         size = sum(self.slopes.values()) if self.slopes else self.values
         row, column = np.unravel_index(np.argmax(size), self.values.shape)
         cell = self._cell(int(row), int(column))
+        if as_cost or not self.benefits:
+            outcome = f"costs {_show(cell)}"
+        elif isinstance(cell, str):
+            outcome = f"earns {_show(self.as_given().cells()[row][column])}"
+        else:
+            outcome = self.wording.outcome(cell, _show)
         return (
             f"deciding {quote(self.decisions[column])} when it is {quote(self.classes[row])} "
-            f"costs {_show(cell)}"
+            f"{outcome}"
         )
 
     def __str__(self) -> str:
-        table = format_matrix(self.classes, self.decisions, (map(_show, x) for x in self.cells()))
-        return f"{table}\nDearest: {self.dearest()}."
+        cells = (map(_show, row) for row in self.as_given().cells())
+        table = format_matrix(self.classes, self.decisions, cells)
+        return f"{table}\n{self.wording('Dearest', 'These are gains. Worst')}: {self.dearest()}."
 
     def __repr__(self) -> str:
-        return f"CostMatrix({self.to_dict() if self.labelled else self.cells()!r})"
+        given = self.as_given()
+        cells = given.to_dict() if self.labelled else given.cells()
+        return f"CostMatrix({cells!r}{self.wording('', ', benefits=True')})"
 
     def __getitem__(self, cell: tuple[Label, Label]) -> float | str:
         """Return `costs[actual, decision]`."""
@@ -353,10 +393,11 @@ def _fill(
     values: Floats,
     slopes: Mapping[str, Floats],
     labelled: bool,
+    benefits: bool,
 ) -> CostMatrix:
     slopes = {name: _frozen(slopes[name]) for name in sorted(slopes)}
     vars(costs).update(classes=tuple(classes), decisions=tuple(decisions), slopes=slopes)
-    vars(costs).update(values=_frozen(values), labelled=labelled)
+    vars(costs).update(values=_frozen(values), labelled=labelled, benefits=benefits)
     return costs
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, cast
 
 import numpy as np
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, Notice, listing
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs, costs_for_rows, read_amounts
 from costhull.data.rows import Batch, Units
@@ -23,9 +23,10 @@ NO_FOLDS = (
     "These rows cannot be cut into folds, as they are all of one group or one time. Choose "
     "another column, or measure on separate test rows."
 )
-_SAME_ROWS = (
+_SAME_ROWS = Notice(
     "These rows have exactly the class counts of those that the model learnt from. If they are the "
-    "same rows, the figures flatter it: measure it on others."
+    "same rows, the figures flatter it: measure it on others.",
+    code="same_rows",
 )
 _OTHER_TERMS = (
     "The model decides by other {0} than those that price it here. To have it decide by these, "

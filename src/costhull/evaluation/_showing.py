@@ -37,7 +37,8 @@ def notebook_html(
         body = "".join(f"<tr>{''.join(tag('td', x) for x in row)}</tr>" for row in table[1:])
         parts.append(f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>")
     note = f"{plural(more, 'more is', 'more are')} not shown. " * bool(more)
-    note += f"The dearest: {costs.dearest()}. For the whole report, use costhull.write_report."
+    note += f"The {costs.wording('dearest', 'worst')}: {costs.dearest()}. "
+    note += "For the whole report, use costhull.write_report."
     # The classes keep a notebook from reading dollar signs as mathematics. Its theme does the rest.
     start = '<div class="tex2jax_ignore mathjax_ignore" style="max-width: 48em; line-height: 1.45">'
     return "\n".join([start, *parts, tag("p", note, "opacity: 0.75"), "</div>"])

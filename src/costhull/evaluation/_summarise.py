@@ -217,8 +217,9 @@ def _warnings(
     costs: CostMatrix,
     sample: Population,
 ) -> list[str]:
-    found = []
+    found, say = [], costs.wording
     few = [result for result in class_results if result.too_few]
+    moves = f"One mistake more or less moves the {say.noun} a lot: go by the intervals."
     if len(few) == 1:
         rows = f"{few[0].rows:,.0f} row{'' if few[0].rows == 1 else 's'}"
         alike = (
@@ -228,12 +229,12 @@ def _warnings(
         )
         found.append(
             f"The class {quote(few[0].label)} is dear to get wrong, but was measured on only "
-            f"{rows}{alike}. One mistake more or less moves the cost a lot: go by the intervals."
+            f"{rows}{alike}. {moves}"
         )
     elif few:
         found.append(
             f"The classes {listing(x.label for x in few)} are dear to get wrong, but were measured "
-            "on few rows. One mistake more or less moves the cost a lot: go by the intervals."
+            f"on few rows. {moves}"
         )
     measured = {result.label for result in class_results}
     if unseen := [label for label in costs.classes if label not in measured]:
@@ -250,5 +251,10 @@ def _warnings(
                 f"it came to {check.share:.1%}, which is more than chance explains."
             )
     if np.isnan(baselines[0].savings_interval[0]):
-        found.append("The baseline has no avoidable cost here, so there is nothing to save.")
+        found.append(
+            say(
+                "The baseline has no avoidable cost here, so there is nothing to save.",
+                "The baseline earns all that can be earned here, so there is nothing to add.",
+            )
+        )
     return found

@@ -267,7 +267,7 @@ class Summary:
             ],
             "constraint_gap": self.constraint_gap if self.constraints else None,
             "costs": self.costs.to_dict(),
-            "dearest": self.costs.dearest(),
+            "dearest": self.costs.dearest(as_cost=True),
             "rules": None if rules is None else rules.to_dicts(),
             "leak": self.leak and asdict(self.leak),
             "warnings": self.warnings,

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from costhull._errors import listing, quote
-from costhull.costs import format_number
+from costhull._errors import Notice, listing, quote
+from costhull.costs import Wording, format_number
 from costhull.evaluation._showing import notebook_html
 from costhull.explanations import costs_text
 from costhull.model import MEMBERS
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 MOST_RULES, _NOTEBOOK_RULES = 20, 5
 _MOST_CLASSES = 30
 _MOST_NAMED = 6
+# The share of the saving below which a further one is not worth a sentence.
+_NEGLIGIBLE = 1e-3
 _KINDS = {
     "number": ("number", "numbers"),
     "category": ("category", "categories"),
@@ -123,15 +125,14 @@ def _classes(summary: Summary) -> str:
     decisions, confusion = summary.costs.decisions, summary.confusion.to_dict()
     shown = decisions if sum(len(label_text(x)) + 5 for x in decisions) <= WIDTH * 0.6 else ()
     results = list(summary.class_results)
-    heading = f"Classes, on {_measured(summary)}"
+    heading, say = f"Classes, on {_measured(summary)}", summary.costs.wording
     if len(results) > _MOST_CLASSES:
-        heading = (
-            f"The {_MOST_CLASSES} dearest of {len(results):,} classes, on {_measured(summary)}"
-        )
+        heading = f"The {_MOST_CLASSES} {say('dearest', 'worst')} of {len(results):,} classes"
+        heading += f", on {_measured(summary)}"
         results = sorted(results, key=lambda x: -x.cost_share)[:_MOST_CLASSES]
     has_recall = any(result.recall is not None for result in results)
     rows = [["actual", "rows", "share", *(f"-> {label_text(x)}" for x in shown)]]
-    rows[0] += ["recall", ""] * has_recall + ["of the cost", ""]
+    rows[0] += ["recall", ""] * has_recall + [say("of the cost", "of the lost profit"), ""]
     for result in results:
         row = [label_text(result.label), f"{result.rows:,.0f}", percent(result.share, 1)]
         row += [f"{confusion[result.label][decision]:,.0f}" for decision in shown]
@@ -147,7 +148,9 @@ def _classes(summary: Summary) -> str:
     left = [at for at, name in enumerate(rows[0]) if at == 0 or not name]
     assumed = "The figures assume the class shares of these rows."
     if summary.priors is not None:
-        assumed = "The shares are the priors. Percentages and costs assume them; counts do not."
+        assumed = (
+            f"The shares are the priors. Percentages and {say.noun}s assume them; counts do not."
+        )
     return f"{heading}\n{grid(rows, left)}\n  {assumed}"
 
 
@@ -166,65 +169,73 @@ def _constraints(summary: Summary) -> str:
         interval = span(check.share_interval, lambda share: percent(share, 1))
         name, price = label_text(check.constraint), format_number(check.price, 3)
         rows.append([name, percent(check.share, 1), interval, check.verdict, price])
-    note = (
-        "A price is what one more case of leeway would save. Drawing lots between decisions could "
-        f"save at most {format_number(summary.constraint_gap, 2)} a row more."
-    )
+    save = summary.costs.wording("save", "add")
+    note = f"A price is what one more case of leeway would {save}."
+    if (
+        summary.constraint_gap
+        > _NEGLIGIBLE * abs(summary.baseline_cost - summary.mean_cost) + 1e-12
+    ):
+        gap = format_number(summary.constraint_gap, 2)
+        note += f" Deciding some rows at random could {save} at most {gap} a row more."
     return f"Constraints\n{grid(rows, (0, 2, 3))}\n{paragraph(note, '  ')}"
 
 
-def _rival(baseline: Baseline, cite: Callable[[object], str] = quote) -> str:
+def _rival(baseline: Baseline, say: Wording, cite: Callable[[object], str] = quote) -> str:
     if baseline.kind == "constant":
         return f"always deciding {cite(baseline.decision)}"
-    return "the current policy" if baseline.kind == "current" else "ignoring the costs"
+    return "the current policy" if baseline.kind == "current" else f"ignoring the {say.cells}"
 
 
 def _costing(cost: float, summary: Summary) -> str:
-    write = amounts_like(summary.mean_cost_interval)
-    return f"earns {write(-cost)}" if cost < 0 else f"costs {write(cost)}"
+    return summary.costs.wording.outcome(cost, amounts_like(summary.mean_cost_interval))
 
 
 def _margin(summary: Summary) -> str:
     """Say by how much the model is better or worse than its first baseline."""
     write, first = amounts_like(summary.mean_cost_interval), summary.baselines[0]
-    share = "" if math.isnan(first.savings) else f" ({percent(abs(first.savings))})"
+    # Beside a profit, a share would be read as a share of it, and not of what could be added.
+    bare = math.isnan(first.savings) or summary.costs.benefits
+    share = "" if bare else f" ({percent(abs(first.savings))})"
     return f"{write(abs(first.saved))}{share} {'better' if first.saved > 0 else 'worse'}"
 
 
 def _cost_table(summary: Summary) -> str:
     write, subject = amounts_like(summary.mean_cost_interval), _subject(summary)
-    rows = [
-        ["", "cost", "", "saved", "", "share", ""],
-        [f"This {subject}", write(summary.mean_cost), span(summary.mean_cost_interval, write)],
-    ]
+    say = summary.costs.wording
+    own = (
+        write(say.amount(summary.mean_cost)),
+        span(say.interval(summary.mean_cost_interval), write),
+    )
+    rows = [["", say.noun, "", say("saved", "added"), "", "share", ""], [f"This {subject}", *own]]
     rows[1] += [""] * 4
     for baseline in summary.baselines:
-        name = _rival(baseline).replace("always deciding", "always", 1)
+        name = _rival(baseline, say).replace("always deciding", "always", 1)
         name = name[0].upper() + name[1:] + ("" if baseline.obeys_constraints else " *")
-        row = [name, write(baseline.mean_cost), ""]
+        row = [name, write(say.amount(baseline.mean_cost)), ""]
         row += [write(baseline.saved), span(baseline.saved_interval, write)]
         rows.append(row + share_cells(baseline.savings, baseline.savings_interval))
-    heading = f"Cost per row, and what the {subject} saves against each, with 95% intervals"
+    heading = f"{say.noun.capitalize()} per row, and what the {subject} "
+    heading += f"{say('saves against', 'adds to')} each, with 95% intervals"
     lines = [heading, grid(rows, (0, 2, 4, 6))]
     if not all(baseline.obeys_constraints for baseline in summary.baselines):
         lines.append("  * This breaks a constraint.")
     first = summary.baselines[0]
     if abs(first.savings * first.mean_cost - first.saved) > 1e-6 * abs(first.saved):
-        unavoidable = first.mean_cost - first.saved / first.savings
-        lines.append(
-            f"  Shares are of the avoidable cost: perfect decisions cost {write(unavoidable)}."
-        )
+        perfect = write(say.amount(first.mean_cost - first.saved / first.savings))
+        whole = say("the avoidable cost", "the most that could be added")
+        lines.append(f"  Shares are of {whole}: perfect decisions {say('cost', 'earn')} {perfect}.")
     return "\n".join(lines)
 
 
 def _verdict(summary: Summary) -> str:
     first = summary.baselines[0]
+    rival = _rival(first, summary.costs.wording)
     text = f"The {_subject(summary)} {_costing(summary.mean_cost, summary)} a row"
     if first.saved == 0:
-        return paragraph(f"{text}, the same as {_rival(first)}.")
+        return paragraph(f"{text}, the same as {rival}.")
     low, high = first.saved_interval
     doubt = " That difference could be chance." * (low <= 0 <= high)
-    return paragraph(f"{text}: {_margin(summary)} than {_rival(first)}.{doubt}")
+    return paragraph(f"{text}: {_margin(summary)} than {rival}.{doubt}")
 
 
 def _leak(summary: Summary) -> str:
@@ -237,7 +248,8 @@ def _leak(summary: Summary) -> str:
     if leak.savings == leak.savings:
         amount, share = _costing(leak.mean_cost, summary), percent(abs(leak.savings))
         side = "better" if leak.savings >= 0 else "worse"
-        text += f" Without {them}, the {_subject(summary)} {amount} a row: {share} {side}."
+        text += f" Without {them}, the {_subject(summary)} {amount} a row"
+        text += summary.costs.wording(f": {share} {side}.", ".")
     return (
         f"{text} Leave {them} out unless {'it is' if one else 'they are'} known before the outcome."
     )
@@ -247,7 +259,8 @@ def summary_opening(summary: Summary) -> list[str]:
     """Say what the decisions cost, what they save, and how sure that is, for a lay reader."""
     write, (first, *others) = amounts_like(summary.mean_cost_interval), summary.baselines
     subject = "this model" if summary.n_rules is None else f"these {summary.n_rules:,} rules"
-    subject, rival = "this one rule" if summary.n_rules == 1 else subject, _rival(first, quoted)
+    subject, say = "this one rule" if summary.n_rules == 1 else subject, summary.costs.wording
+    rival = _rival(first, say, quoted)
     verdict = f"Deciding by {subject} {_costing(summary.mean_cost, summary)} a row"
     if first.saved == 0:
         verdict += f", the same as {rival}."
@@ -255,25 +268,37 @@ def summary_opening(summary: Summary) -> list[str]:
         theirs = _costing(first.mean_cost, summary)
         verdict += f". That is {_margin(summary)} than {rival}, which {theirs}."
     for other in others:
-        name = _rival(other, quoted)
+        name = _rival(other, say, quoted)
         name += ", and taking the likeliest class," * (other.kind == "likeliest")
         verdict += f" {name[0].upper()}{name[1:]} {_costing(other.mean_cost, summary)}"
         verdict += "." if other.obeys_constraints else ", but breaks a constraint."
 
     (low, high), rows = summary.mean_cost_interval, plural(round(summary.confusion.total), "row")
-    expected = f"a cost of {write(low)} to {write(high)}"
-    expected = f"earnings of {write(-high)} to {write(-low)}" if high < 0 else expected
+    expected = f"a {say('cost', 'loss')} of {write(low)} to {write(high)}"
+    if high < 0:
+        expected = f"{say('earnings', 'a profit')} of {write(-high)} to {write(-low)}"
+    elif low < 0:
+        expected = f"between a {say('cost', 'loss')} of {write(high)} and "
+        expected += f"{say('earnings', 'a profit')} of {write(-low)}"
     doubt = (
         f"This was measured on {rows} that the model had not seen. On more like them, expect "
         f"{expected} a row"
     )
     low, high = first.saved_interval
     if low > 0:
-        doubt += f", and a saving of at least {write(low)}."
+        doubt += say(
+            f", and a saving of at least {write(low)}.",
+            f", and at least {write(low)} more than {rival}.",
+        )
     elif high < 0:
         doubt += f". It is clearly worse than {rival}."
     else:
         doubt += "." + f" The difference from {rival} could be chance." * (first.saved != 0)
+    if any(Notice(warning).code == "same_rows" for warning in summary.warnings):
+        doubt = (
+            f"This was measured on {rows} that seem to be those that the model learnt from. If "
+            "so, it will do worse on new rows."
+        )
     return [text for text in (verdict, _leak(summary), doubt, _members(summary)) if text]
 
 

@@ -20,24 +20,25 @@ _LONG_NUMBER = re.compile(r"(?<![\w`.])[0-9]+\.[0-9]{11,}(e[-+][0-9]+)?")
 
 def costs_text(costs: CostMatrix) -> str:
     """Show the matrix, if it fits the page, and its dearest cell."""
-    dearest = paragraph(f"Dearest: {costs.dearest()}.", "  ")
+    title = costs.wording.cells.capitalize()
+    dearest = paragraph(f"{costs.wording('Dearest', 'Worst')}: {costs.dearest()}.", "  ")
     if len(costs.decisions) <= WIDTH // 3 and len(costs.classes) <= _MOST_ROWS:
         rows = [["actual \\ decision", *map(label_text, costs.decisions)]]
-        for label, cells in zip(costs.classes, costs.cells(), strict=True):
+        for label, cells in zip(costs.classes, costs.as_given().cells(), strict=True):
             rows.append([label_text(label), *map(_cell, cells)])
         table = grid(rows)
         if max(map(len, table.split("\n"))) <= 1.2 * WIDTH:
-            return f"Costs\n{table}\n{dearest}"
-    return (
-        f"Costs of {len(costs.decisions):,} decisions for {len(costs.classes):,} classes\n{dearest}"
-    )
+            return f"{title}\n{table}\n{dearest}"
+    size = f"{len(costs.decisions):,} decisions for {len(costs.classes):,} classes"
+    return f"{title} of {size}\n{dearest}"
 
 
 def explain_costs(costs: CostMatrix) -> str:
     """Say what the cells mean and when each decision is the cheapest."""
     parts = [costs_text(costs), _in_words(costs)]
     if costs.columns:
-        parts.append(paragraph(f"The costs differ by row, with {listing(costs.columns)}."))
+        cells = costs.wording.cells
+        parts.append(paragraph(f"The {cells} differ by row, with {listing(costs.columns)}."))
     elif len(costs.classes) == 2:
         parts.append(_cut_offs_text(costs))
     else:
@@ -52,7 +53,7 @@ def costs_dict(costs: CostMatrix) -> dict[str, Any]:
     return {
         "decisions": list(costs.decisions),
         "costs": costs.to_dict(),
-        "dearest": costs.dearest(),
+        "dearest": costs.dearest(as_cost=True),
         "columns": list(costs.columns),
         "cut_offs": _cut_offs(costs) if two else None,
         "irregularity": asdict(costs.irregularity()) if square else None,
@@ -70,19 +71,21 @@ def _in_words(costs: CostMatrix) -> str:
     size = sum(map(abs, costs.slopes.values())) if costs.columns else np.zeros(costs.values.shape)
     order = np.lexsort((-costs.values.ravel(), -np.ravel(size)))
     order = order[(costs.values.ravel()[order] != 0) | (np.ravel(size)[order] != 0)]
-    lines = ["In words"]
+    lines, say, given = ["In words"], costs.wording, costs.as_given()
     for row, column in zip(
         *np.unravel_index(order[:_MOST_SENTENCES], costs.values.shape), strict=True
     ):
         actual, decision = costs.classes[row], costs.decisions[column]
         cell = costs[actual, decision]
-        gain = not isinstance(cell, str) and cell < 0
-        amount = f"earns {_cell(-float(cell))}" if gain else f"costs {_cell(cell)}"
+        if isinstance(cell, str):
+            amount = f"{say('costs', 'earns')} {_cell(given[actual, decision])}"
+        else:
+            amount = say.outcome(cell, _cell)
         lines.append(f"  Deciding {quote(decision)} when it is {quote(actual)} {amount}.")
     if len(order) > _MOST_SENTENCES:
         lines.append(f"  {len(order) - _MOST_SENTENCES:,} more cells are not 0.")
     elif len(order) < costs.values.size:
-        lines.append("  All else costs nothing.")
+        lines.append(f"  All else {say('costs', 'earns')} nothing.")
     return "\n".join(lines)
 
 
@@ -115,19 +118,18 @@ def _chance(share: float) -> str:
 
 
 def _cut_offs_text(costs: CostMatrix) -> str:
-    ranges = _cut_offs(costs)
+    ranges, best = _cut_offs(costs), costs.wording.best
     rows = [[_chance(x["from"]), "to", _chance(x["to"]), label_text(x["decision"])] for x in ranges]
-    text = (
-        f"The cheapest decision, by the chance of {quote(ranges[0]['class'])}\n{grid(rows, (3,))}"
-    )
+    text = f"The {best} decision, by the chance of {quote(ranges[0]['class'])}\n{grid(rows, (3,))}"
     if never := [x for x in costs.decisions if x not in {x["decision"] for x in ranges}]:
-        text += f"\n  Never the cheapest: {listing(never)}."
+        text += f"\n  Never the {best}: {listing(never)}."
     return text
 
 
 def _when_certain(costs: CostMatrix) -> str:
     even = costs.decisions[int(costs.values.mean(axis=0).argmin())]
-    text = f"If all classes were equally likely, the cheapest decision would be {quote(even)}."
+    text = f"If all classes were equally likely, the {costs.wording.best} decision would be "
+    text += f"{quote(even)}."
     for label, row in list(zip(costs.classes, costs.values, strict=True))[:_MOST_SENTENCES]:
         best = costs.decisions[int(row.argmin())]
         if label not in costs.decisions or row[costs.decisions.index(label)] > row.min():

@@ -18,11 +18,12 @@ MAX_LABELS = 2_000
 
 def decode_costs(field: Field) -> CostMatrix:
     """Read a matrix; one without labels has null for them."""
-    rows = field["cells"].each(1, MAX_LABELS)
+    benefits = "benefits" in dict(field.items())
+    rows = field["benefits" if benefits else "cells"].each(1, MAX_LABELS)
     width = len(rows[0].each(2, MAX_LABELS))
     cells = [[cell.label() for cell in row.each(width, width)] for row in rows]
     labels = (field[key].labels() if field[key] else None for key in ("classes", "decisions"))
-    costs = CostMatrix(cells, *labels)
+    costs = CostMatrix(cells, *labels, benefits=benefits)
     if max(np.abs(part).max() for part in (costs.values, *costs.slopes.values())) > LARGEST:
         raise field.wrong(f"costs of at most {LARGEST:g}")
     return costs

@@ -34,7 +34,8 @@ def _plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, CostMatrix):
         classes, decisions = (value.classes, value.decisions) if value.labelled else (None, None)
-        return {"classes": classes, "decisions": decisions, "cells": value.cells()}
+        key = value.wording("cells", "benefits")
+        return {"classes": classes, "decisions": decisions, key: value.as_given().cells()}
     if isinstance(value, Schema):
         return {"named": value.named, "numbered": value.numbered, "columns": value.features}
     # Any other is a dataclass. A policy's classes are the model's, and are written once.

@@ -3,11 +3,11 @@
 import html
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, overload
 
 from costhull._types import Floats, Label
-from costhull.costs import format_number
+from costhull.costs import Wording, format_number
 from costhull.decisions import FEWEST_ROWS, Policy, are_few
 from costhull.tree._amounts import AmountRules
 from costhull.tree._conditions import Condition, plain
@@ -70,6 +70,7 @@ class Rule:
     expected_cost : for one row, from `proba`; None if costs differ by row.
     few : whether it has under 5 training rows. Its figures could then describe a person, so they
         are left out of its text and of `to_dict`.
+    wording : that of the costs, so that its text gives a profit if they were gains.
     """
 
     number: int
@@ -81,6 +82,7 @@ class Rule:
     proba: dict[Label, float]
     expected_cost: float | None
     few: bool
+    wording: Wording = field(default=Wording(), repr=False, compare=False)
 
     @property
     def when(self) -> str:
@@ -104,7 +106,8 @@ class Rule:
         """The training rows and the expected cost in words."""
         if self.expected_cost is None or self.few:
             return self.size
-        return f"{self.size}, expected cost {format_number(self.expected_cost, 3)}"
+        amount = format_number(self.wording.amount(self.expected_cost), 3)
+        return f"{self.size}, expected {self.wording.noun} {amount}"
 
     def __str__(self) -> str:
         when = f"if {self.when}" if self.conditions else self.when
@@ -213,6 +216,7 @@ def list_rules(
                 dict(zip(policy.classes, shares.tolist(), strict=True)),
                 None if by_amount else float(shares @ costs.values[:, index]),
                 bool(few[node]),
+                costs.wording,
             )
         )
     return Rules(rules)

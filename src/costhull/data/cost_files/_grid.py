@@ -21,6 +21,8 @@ _AXIS = re.compile(
 )
 _DIRECTION = re.compile(r"(?i)(?P<down>↓|\brows?\b)|→|\bcol(?:umn)?s?\b")
 _COST = re.compile(r"(?i)(costs?|loss|benefits?|value|penalty)\b")
+# The third column's whole name, or the start of a grid's corner.
+_GAINS = re.compile(r"(?i)(benefit|gain|profit)s?($|\W+(?=actual|predicted))")
 _EXTRA = re.compile(r"(?i)((grand )?total|sum|note|remark|comment|description)s?")
 _SHAPES = "Write a grid with actual\\predicted in its corner, or columns actual, predicted, cost."
 
@@ -38,10 +40,10 @@ def text_rows(data: bytes, options: Options) -> tuple[list[Record], str]:
     return list(split_records(lines, delimiter)), delimiter
 
 
-def matrix(costs: dict[Label, dict[Label, Cell]]) -> CostMatrix:
+def matrix(costs: dict[Label, dict[Label, Cell]], benefits: bool = False) -> CostMatrix:
     """Make a matrix, if it is within the limit."""
     check_cost_size(1, max(len(costs), len({label for row in costs.values() for label in row})))
-    return CostMatrix(costs)
+    return CostMatrix(costs, benefits=benefits)
 
 
 def from_rows(
@@ -63,13 +65,24 @@ def from_rows(
     lines = np.array([cell[0] for cell in found])
     places = Cells(pl.DataFrame(), lines, unit, delimiter=delimiter, decimal_point=not delimiter)
     values = clean_cells([cell[3] for cell in found], places, source, options)
-    costs = matrix(from_triples((x[1], x[2], v) for x, v in zip(found, values, strict=True)))
+    triples = ((x[1], x[2], v) for x, v in zip(found, values, strict=True))
+    costs = matrix(from_triples(triples), _says_gains(rows))
     if not told:
         source.note(
             f"it does not say which way round it is, so rows were read as actual classes: "
             f"{costs.dearest()}. To say so, put actual\\predicted in its corner."
         )
     return costs
+
+
+def _says_gains(rows: list[Record]) -> bool:
+    """Tell whether the header of three columns, or a grid's corner, calls the cells gains."""
+    for _, cells in rows[:30]:
+        if order := _long_order(cells):
+            return bool(_GAINS.match(cells[order[2]]))
+        if any(_is_corner(cell) and _GAINS.match(cell) for cell in cells):
+            return True
+    return False
 
 
 def _axes(cell: str) -> list[str]:
@@ -83,6 +96,10 @@ Found = list[tuple[int, Label, Label, str]]
 def _long_order(header: list[str]) -> list[int]:
     """Return where a header has the actual class, the decision and the cost, if it has them."""
     roles = ["cost" if _COST.match(cell) else "".join(_axes(cell)) for cell in header]
+    if "cost" not in roles:
+        roles = [
+            "cost" if _GAINS.fullmatch(x) else role for x, role in zip(header, roles, strict=True)
+        ]
     wanted = ("actual", "predicted", "cost")
     return [*map(roles.index, wanted)] if all(roles.count(x) == 1 for x in wanted) else []
 

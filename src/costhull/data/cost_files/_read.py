@@ -53,13 +53,13 @@ def read_costs(
         order that the ARFF file declares, which is `Table.classes`. C5.0's take them in any
         order, or from the .names file beside them.
     columns : the table's columns, for a Weka cell that names one by number, such as `a3`.
-    benefits : the cells are gains, so their signs are changed.
+    benefits : the cells are gains, as for `CostMatrix`. A file can say so itself.
     format : "csv", "excel", "json", "weka", "weka-old" or "c50".
     sheet : a workbook's sheet, by name or by number from 1.
     delimiter, decimal, encoding : as for `read_table`.
     """
     options = Options(format, sheet, delimiter, decimal, encoding)
-    return read_cost_file(source, options, classes, columns).adjust(-1 if benefits else 1)
+    return CostMatrix(read_cost_file(source, options, classes, columns), benefits=benefits)
 
 
 def read_cost_file(
@@ -132,6 +132,7 @@ def inline_costs(
     A right decision that is left out costs 0. A mistake that is left out is an error.
     """
     cells: list[tuple[Label, Label, Cell]] = []
+    in_gains = benefits or (base is not None and base.benefits)
     known = list(classes or ()) if base is None else [*dict.fromkeys(base.classes + base.decisions)]
     for actual, decision, value in triples:
         (row,), (column,) = match_labels([actual], known), match_labels([decision], known)
@@ -147,14 +148,14 @@ def inline_costs(
             decision if column is None else known[column],
         )
         value = as_column(value) if ranges else value
-        cells.append((*names, f"-({value})" if benefits else value))
+        cells.append((*names, value if benefits == in_gains else f"-({value})"))
     given = from_triples(cells)
-    rows: dict[Label, Any] = (
-        {x: {x: None} for x in known or given} if base is None else base.to_dict()
-    )
+    rows: dict[Label, Any] = {x: {x: None} for x in known or given}
+    if base is not None:
+        rows = base.adjust(-1 if in_gains else 1).to_dict()
     costs = {label: row | given.get(label, {}) for label, row in rows.items()}
     _refuse_misspelt(costs, known)
-    return matrix(costs)
+    return matrix(costs, in_gains)
 
 
 def _refuse_misspelt(costs: dict[Label, dict[Label, Cell]], known: list[Label]) -> None:

@@ -30,6 +30,8 @@ def write_costs(
 ) -> None:
     """Write a cost matrix, so that `read_costs` gives it back.
 
+    Gains stay gains in the CSV forms, whose header says so. The other forms hold costs.
+
     Parameters
     ----------
     format : "csv" (a grid), "long" (actual, predicted, cost), "json", "weka", "weka-old",
@@ -54,7 +56,7 @@ def format_costs(
     if not matrix.labelled:
         if classes is None:
             raise InputError("These costs have no labels. Give classes, in the order of the rows.")
-        matrix = CostMatrix(matrix.cells(), classes)
+        matrix = CostMatrix(matrix, classes)
     if format in ("csv", "long", "json"):
         return _own_form(matrix, format)
     tool = "C5.0's form" if format == "c50" else "Weka's form"
@@ -76,14 +78,15 @@ def _spell(cell: float | str) -> str:
 
 
 def _own_form(costs: CostMatrix, format: str) -> str:
-    cells = {str(k): {str(x): v for x, v in row.items()} for k, row in costs.to_dict().items()}
+    say, shown = costs.wording, costs if format == "json" else costs.as_given()
+    cells = {str(k): {str(x): v for x, v in row.items()} for k, row in shown.to_dict().items()}
     if format == "json":
         return json.dumps(cells, indent=2) + "\n"
     if format == "long":
-        rows = [["actual", "predicted", "cost"]]
+        rows = [["actual", "predicted", say("cost", "gain")]]
         rows += [[k, x, _spell(v)] for k, row in cells.items() for x, v in row.items()]
     else:
-        rows = [["actual\\predicted", *map(str, costs.decisions)]]
+        rows = [[say("", "gains: ") + "actual\\predicted", *map(str, costs.decisions)]]
         rows += [[actual, *map(_spell, row.values())] for actual, row in cells.items()]
     return csv_rows(pl.DataFrame(rows, orient="row")).decode()
 

@@ -102,7 +102,7 @@ class Comparison:
             "n_rows": self.n_rows,
             "classes": self.classes,
             "costs": self.costs.to_dict(),
-            "dearest": self.costs.dearest(),
+            "dearest": self.costs.dearest(as_cost=True),
             "priors": self.priors,
             "uncertainty": {
                 "cost_ranges": [

@@ -30,6 +30,7 @@ def cost_ends(costs: Any, classes: Sequence[Label]) -> tuple[CostMatrix, CostMat
     """Return the matrices of the ranges' lower and upper ends. Other cells are in both."""
     if costs is None:
         return as_costs(None, classes), as_costs(None, classes)
+    benefits = isinstance(costs, CostMatrix) and costs.benefits
     if isinstance(costs, CostMatrix):
         costs = costs.to_dict() if costs.labelled else costs.cells()
 
@@ -44,6 +45,8 @@ def cost_ends(costs: Any, classes: Sequence[Label]) -> tuple[CostMatrix, CostMat
         return repr(-ends[1 - side] if named and named[1] else ends[side])
 
     low, high = (as_costs(_map_cells(costs, partial(end, side=at)), classes) for at in (0, 1))
+    if benefits:
+        low, high = (CostMatrix(x.adjust(-1), benefits=True).match(classes) for x in (low, high))
     return low, high
 
 

@@ -1,0 +1,52 @@
+"""Costs that are given as gains are spoken of as profit, with the user's signs."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import costhull
+from costhull import CostMatrix
+
+GAINS = {"good": {"good": 3, "bad": 0}, "bad": {"good": -7, "bad": 0}}
+CELLS = "--cost good good 3 --cost good bad 0 --cost bad good -7 --benefits"
+NEGATED = "--cost good good -3 --cost good bad 0 --cost bad good 7"
+OF_COSTS = re.compile(r"(?i)(?<![-_/])\b(costs?|cheap\w*|dear\w*|sav(es?|ings?))\b(?![-_])")
+
+
+def test_the_matrix_holds_costs_and_shows_gains():
+    gains = CostMatrix(GAINS, benefits=True)
+    assert gains["bad", "good"] == 7
+    assert gains.as_given().to_dict() == GAINS
+    assert "loses 7" in str(gains)
+    again = [CostMatrix(gains), CostMatrix(gains, benefits=True), gains.match(["bad", "good"])]
+    assert all(x.benefits and x == gains for x in [*again, eval(repr(gains))])
+
+
+@pytest.mark.parametrize("form", ["csv", "long"])
+@pytest.mark.parametrize("flag", [True, False])
+def test_a_written_file_says_that_it_holds_gains(tmp_path, form, flag):
+    gains, path = CostMatrix(GAINS, benefits=True), tmp_path / "gains.csv"
+    costhull.write_costs(gains, path, format=form)
+    assert "-7" in path.read_text()
+    read = costhull.read_costs(path, benefits=flag)
+    assert (read, read.benefits) == (gains, True)
+
+
+def test_a_saved_model_speaks_of_profit(run, loans):
+    fit = "fit loans.csv --target class --effort normal"
+    cost = run.json(f"{fit} {NEGATED}")["mean_cost"]
+    fitted = run(f"{fit} {CELLS} --out m.json").stdout
+    assert float(re.search(r"This tree +(\S+)", fitted)[1]) == pytest.approx(-cost, rel=0.05)
+    assert '"benefits":[[0.0,-7.0],[0.0,3.0]]' in Path("m.json").read_text()
+    for text in (fitted, run("evaluate m.json loans.csv --target class").stdout):
+        assert "expected profit" in text or "Profit per row" in text
+        assert not OF_COSTS.findall(text)
+    assert not OF_COSTS.findall(run(f"costs explain {CELLS}").stdout)
+
+
+def test_a_cell_of_a_model_with_gains_is_a_gain_only_with_the_flag(run, loans):
+    run(f"fit loans.csv --target class --effort normal {CELLS} --out m.json")
+    change = "evaluate m.json loans.csv --target class --cost bad good"
+    assert run.json(f"{change} -9 --benefits") == run.json(f"{change} 9")
+    assert "add --benefits" in run(f"{change} 9").stderr
