@@ -48,5 +48,6 @@ def test_a_saved_model_speaks_of_profit(run, loans):
 def test_a_cell_of_a_model_with_gains_is_a_gain_only_with_the_flag(run, loans):
     run(f"fit loans.csv --target class --effort normal {CELLS} --out m.json")
     change = "evaluate m.json loans.csv --target class --cost bad good"
-    assert run.json(f"{change} -9 --benefits") == run.json(f"{change} 9")
+    for cell in ("-9 --benefits", "9"):
+        assert run.json(f"{change} {cell}")["costs"]["bad"]["good"] == 9
     assert "add --benefits" in run(f"{change} 9").stderr
