@@ -1,5 +1,6 @@
 """A file's labelled rows: the part that each column has, and the checks on all rows together."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +11,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, Keyword, about, advice, listing, quote, warn
+from costhull._errors import (
+    CostHullWarning,
+    InputError,
+    Keyword,
+    about,
+    advice,
+    listing,
+    quote,
+    warn,
+)
 from costhull._types import Floats, Label
 from costhull.data.cells import first_true
 from costhull.data.formats import Table, note_unlabelled
@@ -24,7 +34,7 @@ _KINDS = {"weight": "number", "count": "number", "group": "ignored", "baseline":
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that are not learnt from, by what they are for."""
+    """The columns that are not learnt from, by what they are for; and `by`, which may be any."""
 
     target: str | None = None
     weight: str | None = None
@@ -33,14 +43,13 @@ class Roles:
     time: str | None = None
     baseline: str | None = None
     ignore: list[str] | None = None
+    by: str | None = None
 
     def named(self) -> dict[str, str]:
-        """Return each column's role, but for those to ignore."""
+        """Return each column's role, but for those to ignore or to split by."""
         given = {role: name for role, name in vars(self).items() if isinstance(name, str)}
-        for one, other in (("weight", "count"), ("group", "time")):
-            if one in given and other in given:
-                both = Keyword(one), " and ", Keyword(other)
-                raise InputError(*both, " cannot be used together. Choose one.")
+        given.pop("by", None)
+        self._refuse_both("weight", "count")
         if self.target is not None and self.target in (self.ignore or ()):
             given["ignore"] = self.target
         roles: dict[str, str] = {}
@@ -50,14 +59,20 @@ class Roles:
                 raise InputError(f"{quote(name)} is named by ", *both, ". Keep one.")
         return roles
 
+    def _refuse_both(self, one: str, other: str) -> None:
+        if getattr(self, one) is not None and getattr(self, other) is not None:
+            both = Keyword(one), " and ", Keyword(other)
+            raise InputError(*both, " cannot be used together. Choose one.")
+
     def types(self) -> dict[str, str]:
         """Return the types with which the columns are read."""
         roles = self.named()
-        ignored = {name: "ignored" for name in self.ignore or () if name not in roles}
+        ignored = {name: "ignored" for name in self.ignore or () if name not in (*roles, self.by)}
         return ignored | {name: _KINDS[role] for name, role in roles.items() if role in _KINDS}
 
     def folds(self, count: int = 5) -> Any:
         """Return the `cv` for rows with these roles."""
+        self._refuse_both("group", "time")
         return count if self.time is None else TimeFolds(count)
 
 
@@ -138,7 +153,12 @@ class Labelled:
         whole: bool = True,
     ) -> None:
         self.name, self.roles, self._learns = file.name, roles, types is None
-        known = {**roles.types(), **(types or {})}
+        known: dict[str, Any] = {**roles.types(), **(types or {})}
+        if not self._learns:
+            splits = [x for x in (roles.time, roles.by) if x not in (None, *known, *file.types)]
+            # The parts are found in a pass of their own, which a pipe does not allow.
+            whole = whole or (file.pipe and (roles.time or roles.by) is not None)
+            known |= _guessed_types(file, splits, whole)
         tables = file.open(known, roles.target, infer=self._learns, whole=whole)
         both = tables.then(partial(_label, roles, self._learns, model))
         outline = partial(_Outline.of, roles.count is not None)
@@ -185,6 +205,25 @@ class Labelled:
             warn(f"left out the column {empty}, which is empty in every row.", source=self.name)
 
 
+def _guessed_types(file: TableFile, names: list[Any], whole: bool) -> dict[str, Any]:
+    """Have columns typed by their cells. The first batch settles it for all the others."""
+    guess = dict.fromkeys(names)
+    if not names or (whole and not file.on_cluster):
+        return guess
+    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        schema = next(file.open(guess, whole=False).map(_filled_schema))
+    return guess | {name: _kind(schema[name]) for name in names if name in schema}
+
+
+def _filled_schema(table: Table) -> dict[str, pl.DataType]:
+    return {x.name: x.dtype for x in table.frame if x.null_count() < len(x)}
+
+
+def _kind(dtype: pl.DataType) -> str:
+    named = {pl.Date: "date", pl.Datetime: "datetime", pl.Boolean: "boolean"}
+    return "number" if dtype.is_numeric() else named.get(dtype.base_type(), "category")
+
+
 def _with_target(table: Table) -> Table:
     if table.target is None:
         # It says how to name one.
@@ -199,7 +238,7 @@ def _label(
     table, named = _with_target(read), roles.named()
     filled = {role: _filled(table, name, role) for name, role in named.items() if role != "target"}
     time = filled.get("time")
-    if learns and time is not None and not (time.dtype.is_numeric() or time.dtype.is_temporal()):
+    if time is not None and not (time.dtype.is_numeric() or time.dtype.is_temporal()):
         for text in time.head(1):
             raise table.error(
                 advice("{time} needs numbers or dates, but "),
@@ -216,22 +255,28 @@ def _label(
         weights = _weights(table, given, "count" in filled)
     X = table.frame if model is None else features(model, table.frame)
     if learns:
-        left_out = {table.target, *table.ignored, *named}
+        left_out = {table.target, *table.ignored, *named, *(roles.ignore or ())}
         X = pl.DataFrame([column for column in X if column.name not in left_out])
-    y, groups = table.frame[str(table.target)], filled.get("group", time)
+    y, groups = table.frame[str(table.target)], filled.get("group", time if learns else None)
     if not X.width:
         raise table.error("no column is left to learn from. Ignore fewer, or add some.")
-    return read, Batch(X, y, weights, groups, filled.get("baseline"), units=table.units)
+    by = None if roles.by is None else _column(table, roles.by, "by")
+    baseline = filled.get("baseline")
+    return read, Batch(X, y, weights, groups, baseline, units=table.units, time=time, by=by)
 
 
-def _filled(table: Table, name: str, role: str) -> pl.Series:
+def _column(table: Table, name: str, role: str) -> pl.Series:
     if name not in table.frame.columns:
         raise table.error(
             Keyword(role),
             f" is {quote(name)}, but it has no such column. Its columns are "
             f"{listing(table.frame.columns, 30)}.",
         )
-    column = table.frame[name]
+    return table.frame[name]
+
+
+def _filled(table: Table, name: str, role: str) -> pl.Series:
+    column = _column(table, name, role)
     empty = (column.fill_nan(None) if column.dtype.is_float() else column).is_null()
     if empty.any():
         remedy = " needs it in every row. Fill it in, or drop those rows."

@@ -2,9 +2,11 @@
 
 from costhull.data.rows._batch import Batch
 from costhull.data.rows._copies import repeats
+from costhull.data.rows._cut import USUAL_PERIODS, Cut, check_period
 from costhull.data.rows._excerpt import Excerpt, stacked
 from costhull.data.rows._folds import Fold, hold_out, make_folds
 from costhull.data.rows._lazy import differing_columns, is_lazy, refuse_lazy
+from costhull.data.rows._levels import Levels
 from costhull.data.rows._scattered import Copies
 from costhull.data.rows._source import InMemory, Join, RowSource, Streamed
 from costhull.data.rows._target import (
@@ -20,18 +22,22 @@ from costhull.data.rows._units import Units
 
 __all__ = [
     "MAX_CLASSES",
+    "USUAL_PERIODS",
     "Batch",
     "Copies",
+    "Cut",
     "Excerpt",
     "Fold",
     "InMemory",
     "Join",
+    "Levels",
     "RowSource",
     "Streamed",
     "Target",
     "TimeFolds",
     "Units",
     "check_counts",
+    "check_period",
     "differing_columns",
     "hold_out",
     "is_lazy",

@@ -17,7 +17,8 @@ from costhull.metrics import find_classes, find_decisions
 class Batch:
     """Some labelled rows, with the arguments of `evaluate` that go with each row.
 
-    `units` are those that a file wrote its columns with, if the rows are a file's.
+    `units` are those that a file wrote its columns with, if the rows are a file's. `time` and
+    `by` split the results into periods and groups.
     """
 
     X: TableLike
@@ -27,6 +28,8 @@ class Batch:
     baseline: ColumnLike | None = None
     row_costs: Any = None
     units: Mapping[str, str] | None = None
+    time: ColumnLike | None = None
+    by: ColumnLike | None = None
 
     def __post_init__(self) -> None:
         n_rows = count_rows(self.X)
@@ -35,7 +38,7 @@ class Batch:
         if isinstance(self.baseline, str):
             raise InputError("baseline must hold a decision for each row: pass the column itself.")
         check_form(self.row_costs)
-        for name in ("y", "groups", "baseline", "row_costs"):
+        for name in ("y", "groups", "baseline", "row_costs", "time", "by"):
             values = getattr(self, name)
             if values is not None and count_rows(values) != n_rows:
                 raise InputError(
@@ -53,6 +56,8 @@ class Batch:
             take_rows(self.groups, rows),
             take_rows(self.baseline, rows),
             None if self.row_costs is None else _take_costs(self.row_costs, rows),
+            time=take_rows(self.time, rows),
+            by=take_rows(self.by, rows),
         )
 
     def weights(self) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -41,8 +42,9 @@ class Excerpt:
 
 def stacked(batches: Iterable[Batch]) -> Batch:
     """Put batches of frames end to end."""
-    columns = ((x.X, x.y, x.sample_weight, x.groups, x.baseline) for x in batches)
-    return Batch(*map(_stacked, zip(*columns, strict=True)))
+    names = ("X", "y", "sample_weight", "groups", "baseline", "time", "by")
+    columns = zip(*map(attrgetter(*names), batches), strict=True)
+    return Batch(**dict(zip(names, map(_stacked, columns), strict=True)))
 
 
 def _stacked(parts: tuple[Any, ...]) -> Any:
