@@ -169,6 +169,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             recoded = None if fitted.recoded is None else recoded_labels(model, fitted.classes)
             held_out = None if stale else fitted.held_out
             fitted = replace(fitted, on_row_costs=False, held_out=held_out, recoded=recoded)
+        if fitted.reference is not None and any(x is not KEEP for x in given.values()):
+            fitted = replace(fitted, reference=fitted.reference.unmeasured())
         model._state = model._priced(fitted)
         if fitted.terms is not None and fitted.terms.scale is not None and not self._tunes:
             warn(

@@ -1,7 +1,7 @@
 """A fit in progress. The estimator itself changes only once it is done."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike, match_labels, read_amounts
 from costhull.data.rows import Target
 from costhull.decisions import HeldOut, Policy
-from costhull.model import Fitted, Forecaster, Forest, lifted
+from costhull.model import Fitted, Forecaster, Forest, Reference, lifted
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,7 @@ class Fitting:
     lent_evidence : what stands for the held-out rows' own `evidence`, if anything does.
     pools_by_cost : whether held-out rows that the policy decides differently stay apart.
     thinning : set if the rows are a sample, in which a forest learns other class shares.
+    described : what the rows are like, once binning them has shown that.
     """
 
     X: TableLike
@@ -59,6 +60,7 @@ class Fitting:
     pools_by_cost: bool = True
     groups: ColumnLike | None = None
     thinning: Thinning | None = None
+    described: list[Reference] = field(default_factory=list)
 
     def fitted(self, forecaster: Forecaster, held_out: HeldOut | None = None) -> Fitted:
         """Return the model that has learnt these probabilities, before it is priced."""
@@ -77,7 +79,13 @@ class Fitting:
             held_out=held_out,
             recoded=self.recoded,
             on_row_costs=self.row_costs is not None,
+            reference=self._reference(),
         )
+
+    def _reference(self) -> Reference | None:
+        if not self.described and self.X is not None:
+            self.described.append(Reference.of_table(self.X, self.target))
+        return self.described[0] if self.described else None
 
     def by_code(self, given: Any) -> Any:
         """Return `{class: value}` in the classes that y arrived in."""

@@ -13,7 +13,7 @@ from costhull.data.rows import is_lazy, read_examples
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._fitting import Fitting, Thinning
 from costhull.learners import Training
-from costhull.model import Trees
+from costhull.model import Reference, Trees
 from costhull.tree import Source, check_size
 
 
@@ -84,4 +84,6 @@ class TableClassifier(CostClassifier):
 
     def _bin(self, source: Source, fitting: Fitting) -> Training:
         n_threads = count_threads(self.n_jobs)
-        return Training.of(source, fitting.target, self.categorical_features, n_threads)
+        training = Training.of(source, fitting.target, self.categorical_features, n_threads)
+        fitting.described.append(Reference.of(training.binned, training.target, training.by_class))
+        return training

@@ -17,6 +17,7 @@ from costhull.model._fitted import (
     require_fitted,
     require_rules,
 )
+from costhull.model._reference import Histogram, Measured, Reference, count_codes, is_described
 from costhull.model._rules import Limits, RuleModel
 from costhull.model._smooth import BLOCK_ROWS, Bumps, Smooth, soft_logs
 from costhull.model._trees import Forest, OneTree, Trees, lifted
@@ -32,21 +33,26 @@ __all__ = [
     "Fitted",
     "Forecaster",
     "Forest",
+    "Histogram",
     "HoldsFitted",
     "InOrder",
     "Limits",
+    "Measured",
     "OneTree",
+    "Reference",
     "RuleModel",
     "Smooth",
     "Stack",
     "Trees",
     "Wrapped",
+    "count_codes",
     "estimate_priors",
     "find_fitted",
     "find_grown",
     "find_rules",
     "floored_logs",
     "holding",
+    "is_described",
     "lifted",
     "probabilities_of",
     "reads_probabilities",

@@ -28,6 +28,7 @@ from costhull.decisions import (
 )
 from costhull.metrics import find_decisions
 from costhull.model._classifier import Classifier, InOrder, probabilities_of, spread_over
+from costhull.model._reference import Reference
 from costhull.model._rules import RuleModel
 from costhull.model._trees import OneTree, Trees
 
@@ -70,6 +71,7 @@ class Fitted:
     on_row_costs : whether it was fitted on costs that were given row by row.
     chosen : what was chosen under these costs and would be chosen again under others, in words.
     proxy : a model that makes the decisions in the policy's place.
+    reference : what the training rows were like; None if it came from a file of version 1.
     """
 
     classes: Array
@@ -85,6 +87,7 @@ class Fitted:
     on_row_costs: bool = False
     chosen: str | None = None
     proxy: Classifier | None = None
+    reference: Reference | None = None
 
     @property
     def policy(self) -> Policy:
