@@ -278,13 +278,23 @@ class CostMatrix:
             raise InputError("Class weights need mistakes that cost more than being right.")
         return dict(zip(self.classes, (weights / weights.sum()).tolist(), strict=True))
 
-    def adjust(self, scale: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> "CostMatrix":
-        """Multiply by `scale` (a number, or one for each class), then add `shift` to the cells."""
+    def adjust(
+        self,
+        scale: ArrayLike = 1.0,
+        shift: ArrayLike = 0.0,
+        slopes: Mapping[str, ArrayLike] | None = None,
+    ) -> "CostMatrix":
+        """Multiply by `scale` (a number, or one for each class), then add `shift` to the cells.
+
+        `slopes` adds, for each column that it names, so much for each unit of that column.
+        """
         factor = np.asarray(scale, dtype=np.float64).reshape(-1, 1)
         scaled = self._map(lambda values: values * factor)
         values = scaled.values + np.asarray(shift, dtype=np.float64)
-        labels = self.classes, self.decisions
-        return _fill(scaled, *labels, values, scaled.slopes, self.labelled, self.benefits)
+        labels, sloped = (self.classes, self.decisions), dict(scaled.slopes)
+        for name, slope in (slopes or {}).items():
+            sloped[name] = sloped.get(name, np.zeros_like(values)) + np.asarray(slope, np.float64)
+        return _fill(scaled, *labels, values, sloped, self.labelled, self.benefits)
 
     # Showing it
 

@@ -12,45 +12,74 @@ import numpy as np
 from scipy import optimize, special
 
 from costhull._errors import InputError, advice, quote
-from costhull._types import Bools
+from costhull._types import Bools, Floats
 from costhull.decisions._constraint import Constraint
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._policy import Policy
+from costhull.decisions._programme import Allowance
 
 # The confidence at which a constraint holds just on average, and so gets no margin.
 ON_AVERAGE = 0.5
+# The allowance of rows that cannot show a precision: even no exception is too many.
+_NONE = -1e-6
 
 
 def leeway(constraint: Constraint) -> float:
-    """Return the share of a constraint's rows that may be exceptions."""
-    return constraint.bound if constraint.is_cap else 1 - constraint.bound
+    """Return the share of a constraint's rows that may be exceptions; for a total, a row's part."""
+    return constraint.bound / constraint.per if constraint.is_cap else 1 - constraint.bound
 
 
 class Margins:
-    """How far within its bound each constraint must be on the rows of `held_out`."""
+    """How far within its bound each constraint must be on the rows of `held_out`.
+
+    A total is as noisy as the share of rows that would fill it if each were of one typical size:
+    the mean amount, weighted by itself, of the rows that it sums.
+    """
 
     def __init__(self, policy: Policy, held_out: HeldOut) -> None:
         self.policy, self.held_out = policy, held_out
-        self.weights = policy.weigh(held_out)[1].sum(axis=0)
+        self.proba, self.counts, _ = policy.weigh(held_out)
+        self.weights = self.counts.sum(axis=0)
+        self.sizes: dict[str, float] = {}
+
+    def observe(self, total: Constraint, summed: Bools) -> None:
+        """Take a total's typical size from the groups that it sums, and one more of the largest."""
+        weights = self.counts.sum(axis=1)[summed] / self.weights.sum()
+        amounts = total.amounts(self.held_out.amounts)[summed]
+        if weights @ amounts > 0:
+            weights[amounts.argmax()] += 1 / self.held_out.cases.sum()
+            self.sizes[total.name] = float(weights @ amounts**2 / (weights @ amounts))
 
     def limit(self, constraint: Constraint) -> float:
-        """Return the share of exceptions that the rows may show; -inf if they are too few."""
-        allowed, risk = leeway(constraint), 1 - self.policy.confidence
+        """Return how much of its `leeway` the rows may show; -inf if they are too few."""
+        allowed, size = self._allowed(constraint), self.sizes.get(constraint.name, 1.0)
         if self.policy.confidence <= ON_AVERAGE or allowed in (0, 1):
-            return allowed
+            return leeway(constraint)
         n = self._cases(constraint)
         if n < self._needed(constraint) - 1e-6:
             return -math.inf
-        # A model's own rows show how many rows its leaves take, but flatter their classes. So
-        # where classes matter, the sample and the leaves each get half of the risk.
-        by_class = constraint.actual is not None or self.policy.priors is not None
-        if self.held_out.trained is not None and by_class:
-            risk /= 2
+        return size * float(_exceptions(np.array(n), allowed, self._risk(constraint))) / n
 
-        def excess(exceptions: float) -> float:
-            return float(special.betaincc(exceptions + 1, n - exceptions, allowed)) - risk
-
-        return 0.0 if excess(0) >= 0 else float(optimize.brentq(excess, 0, allowed * n)) / n
+    def allowance(self, precision: Constraint) -> Allowance:
+        """Return how the exceptions that the rows may show grow with the decision's rows."""
+        allowed, risk = leeway(precision), self._risk(precision)
+        if self.policy.confidence <= ON_AVERAGE or allowed == 1:
+            return lambda made: np.where(made > 0, allowed * made, _NONE)
+        wrong, cases = exceptions(precision, self.policy), self._cases(precision)
+        needed = math.log(risk) / math.log1p(-allowed) if allowed else math.inf
+        if cases <= needed:
+            return lambda made: np.full(np.shape(made), _NONE)
+        # Of many cut-offs, some pass by luck even if none is truly precise enough. So first the
+        # surest rows must pass at a risk that allows for that search.
+        surest = self.counts[np.argsort(self.proba @ wrong)].cumsum(axis=0)
+        surest *= cases / self.weights.sum()
+        seen, right = surest @ wrong, surest @ ~wrong
+        luck = special.betaincc(seen + 1, right.clip(1e-9), allowed).min()
+        if luck > risk / (1 + math.log(cases / needed)):
+            return lambda made: np.full(np.shape(made), _NONE)
+        n = np.geomspace(needed, cases, 100)
+        most = _exceptions(n, allowed, risk)
+        return lambda made: np.interp(made, n / cases, most / cases, left=_NONE)
 
     def too_few(self, constraint: Constraint) -> InputError:
         """Return the refusal of a constraint that even rows with no exception would not show."""
@@ -69,8 +98,19 @@ class Margins:
             advice("lower {confidence}; at 0.5 it holds just on average."),
         )
 
+    def _allowed(self, constraint: Constraint) -> float:
+        """Return the share of rows that may be exceptions; all, for a total of no known size."""
+        size = self.sizes.get(constraint.name, 1.0 if constraint.total is None else 0.0)
+        return min(leeway(constraint) / size, 1.0) if size else 1.0
+
+    def _risk(self, constraint: Constraint) -> float:
+        # A model's own rows show how many rows its leaves take, but flatter their classes. So
+        # where classes matter, the sample and the leaves each get half of the risk.
+        by_class = constraint.actual is not None or self.policy.priors is not None
+        return (1 - self.policy.confidence) / (2 if self.held_out.trained and by_class else 1)
+
     def _needed(self, constraint: Constraint) -> int:
-        rows = math.log1p(-self.policy.confidence) / math.log1p(-leeway(constraint))
+        rows = math.log1p(-self.policy.confidence) / math.log1p(-self._allowed(constraint))
         return max(math.ceil(rows - 1e-9), 1)
 
     def _counted(self, constraint: Constraint) -> Bools:
@@ -79,14 +119,35 @@ class Margins:
 
     def _cases(self, constraint: Constraint) -> float:
         """Return the equal cases that its rows are worth, if the heaviest are the exceptions."""
-        among, allowed = self._counted(constraint), leeway(constraint)
+        allowed = self._allowed(constraint)
+        among = self.weights > 0 if constraint.precision else self._counted(constraint)
         shares = self.weights[among] / self.weights[among].sum()
         each = shares / self.held_out.cases[among].clip(1e-300)
+        if constraint.precision:
+            wrong = exceptions(constraint, self.policy)[among]
+            heaviest = [each[side].max(initial=each.min()) for side in (wrong, ~wrong)]
+            return float(1 / (heaviest[0] * (1 - allowed) + heaviest[1] * allowed))
         order = np.argsort(-each)
         shares, each = shares[order], each[order]
         taken = np.clip(allowed - (shares.cumsum() - shares), 0, shares)
         variance = each @ (taken * (1 - allowed) ** 2 + (shares - taken) * allowed**2)
         return float(allowed * (1 - allowed) / variance)
+
+
+def exceptions(precision: Constraint, policy: Policy) -> Bools:
+    """Mark the classes whose rows count against a precision."""
+    among, _ = precision.cells(policy.classes, policy.costs.decisions)
+    return np.asarray(among == precision.is_cap)
+
+
+def _exceptions(n: Floats, allowed: float, risk: float) -> Floats:
+    """Return the most exceptions among n cases whose upper limit is still within `allowed`."""
+    low, high = np.zeros_like(n), allowed * n
+    for _ in range(50):
+        middle = (low + high) / 2
+        within = special.betaincc(middle + 1, n - middle, allowed) <= risk
+        low, high = np.where(within, middle, low), np.where(within, high, middle)
+    return low
 
 
 def as_folds_predict(trained: HeldOut, held_out: HeldOut) -> HeldOut:

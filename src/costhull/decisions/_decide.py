@@ -11,7 +11,7 @@ from costhull._inputs import label_array
 from costhull._types import Array, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions._capacity import check_capacity, fill_places
-from costhull.decisions._constrain import with_results
+from costhull.decisions._constrain import surcharges
 from costhull.decisions._constraint import ConstraintResult
 from costhull.decisions._least_cost import expected_costs
 from costhull.decisions._policy import Policy
@@ -48,7 +48,7 @@ def check_rows(cells: Floats, n_rows: int) -> Floats:
 
 
 def within_capacity(
-    policy: Policy, proba: Floats, cells: Floats, choice: Ints, capacity: Any
+    policy: Policy, proba: Floats, cells: Floats, choice: Ints, capacity: Any, X: TableLike = None
 ) -> Ints:
     """Change the policy's `choice`, at the least cost, so that it is within `capacity`."""
     decisions = policy.costs.decisions
@@ -59,13 +59,13 @@ def within_capacity(
     def is_taken_over(result: ConstraintResult) -> bool:
         cap = result.constraint
         room = places[cap.cells(policy.classes, decisions)[1]]
-        return bool(cap.actual is None and cap.is_cap and room <= cap.bound * len(proba) + 1e-9)
+        on_share = cap.actual is None and cap.total is None and cap.is_cap
+        return bool(on_share and result.surcharge and room <= cap.bound * len(proba) + 1e-9)
 
-    if any(is_taken_over(x) and x.surcharge for x in policy.constraints):
-        kept = [replace(x, surcharge=0.0) if is_taken_over(x) else x for x in policy.constraints]
-        policy = with_results(policy, kept, policy.gap)
-        choice = policy.decide(proba, cells)
-    return fill_places(expected_costs(proba, policy.adjusted(cells)), choice, places)
+    if policy.surcharge is not None and (taken := [*filter(is_taken_over, policy.constraints)]):
+        policy = replace(policy, surcharge=policy.surcharge - surcharges(policy, taken))
+        choice = policy.decide(proba, cells, X)
+    return fill_places(expected_costs(proba, policy.adjusted(cells, X)), choice, places)
 
 
 def cheapest_decisions(

@@ -21,7 +21,7 @@ class HeldOut:
     ----------
     proba : (groups, classes), under the training rows' class shares.
     counts : (groups, classes), the weight of the group's rows of each actual class.
-    amounts : for each column that the costs name, its value in each group.
+    amounts : for each column that the costs or a total name, its value in each group.
     row_costs : (groups, classes, decisions), if the costs came as an array of rows.
     trained : the same summary of what the final model says about its own training rows. A model
         with few distinct probabilities needs it: one of its leaves can lie just across a cut-off
@@ -98,7 +98,7 @@ class HeldOut:
         in_line = len(shares) == 2 and not amounts
         if policy is not None and not in_line and not self.lacks(policy.costs.columns):
             shifted, _, cells = policy.weigh(self)
-            kinds.insert(0, policy.decide(shifted, cells)[used])
+            kinds.insert(0, policy.decide(shifted, cells, self.amounts)[used])
         group = neighbours(positions([proba], amounts, weights), rows, *kinds)
 
         def means(values: Floats) -> Floats:

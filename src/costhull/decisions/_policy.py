@@ -9,8 +9,8 @@ import numpy as np
 
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints, Label, TableLike
-from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
-from costhull.decisions._constraint import ConstraintResult
+from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows, read_amounts
+from costhull.decisions._constraint import Constraint, ConstraintResult
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import least_cost
 from costhull.decisions._priors import check_priors, prior_weights, shift_priors
@@ -21,7 +21,8 @@ class Policy:
     """Costs, class shares and adjustments: all that lies between probabilities and decisions.
 
     A row gets the decision that is cheapest under `scale[class] * cost + surcharge`, on its
-    probabilities after `shift`. Reported costs never include the two adjustments.
+    probabilities after `shift`. A cap on a total adds its own surcharge for each unit of the row's
+    amount. Reported costs never include these adjustments.
 
     Attributes
     ----------
@@ -30,7 +31,7 @@ class Policy:
     class_counts : the training rows' weight in each class.
     priors : the class shares in use, or None if they are the training rows'.
     scale : (classes,), from tuning the decision rule.
-    surcharge : (classes, decisions), from the constraints' prices.
+    surcharge : (classes, decisions), from the prices of the constraints other than totals.
     constraints : how each constraint is met.
     gap : the most that a rule which draws lots could save, in expected cost a row, under the
         same constraints.
@@ -66,7 +67,30 @@ class Policy:
         return self.true_costs.adjust(
             1.0 if self.scale is None else self.scale,
             0.0 if self.surcharge is None else self.surcharge,
+            {name: levy for name, (_, levy) in self._levies.items()},
         )
+
+    @cached_property
+    def _levies(self) -> dict[str, tuple[Constraint, Floats]]:
+        """By column, a total that has a price, and what each decision pays for a unit of it."""
+        levies: dict[str, tuple[Constraint, Floats]] = {}
+        for result in self.constraints:
+            if (name := (cap := result.constraint).total) is not None and result.surcharge:
+                _, levy = levies.setdefault(name, (cap, np.zeros(len(self.costs.decisions))))
+                levy[cap.cells(self.classes, self.costs.decisions)[1]] += result.surcharge
+        return levies
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The table's columns that the decisions depend on, beside the probabilities."""
+        return tuple(sorted({*self.costs.columns, *self._levies}))
+
+    def amounts(self, X: TableLike) -> Floats:
+        """Return X's `columns`, of which there must be some, as an array (rows, columns)."""
+        found = {name: cap.amounts(X) for name, (cap, _) in self._levies.items()}
+        if self.costs.columns:
+            found |= zip(self.costs.columns, read_amounts(self.costs, X).T, strict=True)
+        return np.column_stack([found[name] for name in self.columns])
 
     def assumes(self, priors: Any) -> bool:
         """Tell whether these, as `check_priors` takes them, are the class shares in use."""
@@ -104,21 +128,24 @@ class Policy:
             )
         return costs_for_rows(self.true_costs, held_out.amounts)
 
-    def adjusted(self, cells: Floats) -> Floats:
-        """Apply the adjustments to true costs from `cells`."""
+    def adjusted(self, cells: Floats, X: TableLike = None) -> Floats:
+        """Apply the adjustments to true costs from `cells`. A priced total needs the rows, X."""
         if self.scale is not None:
             cells = cells * self.scale[:, None]
-        return cells if self.surcharge is None else cells + self.surcharge
+        cells = cells if self.surcharge is None else cells + self.surcharge
+        for cap, levy in self._levies.values():
+            cells = cells + cap.amounts(X)[:, None, None] * levy
+        return cells
 
-    def decide(self, proba: Floats, cells: Floats) -> Ints:
+    def decide(self, proba: Floats, cells: Floats, X: TableLike = None) -> Ints:
         """Return each row's decision, as an index, from shifted probabilities and true costs."""
-        cells = self.adjusted(cells)
+        cells = self.adjusted(cells, X)
         return least_cost(proba, cells, self.class_of, self.class_counts, wide_ties=self.wide_ties)
 
     def held_out_cost(self, held_out: HeldOut) -> tuple[float, float]:
         """Return the cost per row of the decisions on held-out rows, and its standard error."""
         proba, counts, cells = self.weigh(held_out)
-        chosen = self.decide(proba, cells)
+        chosen = self.decide(proba, cells, held_out.amounts)
         paid = cells.T[chosen] if cells.ndim == 2 else cells[np.arange(len(chosen)), :, chosen]
         shares, total = counts.sum(axis=0) / counts.sum(), counts.sum()
         means = (counts * paid).sum(axis=0) / counts.sum(axis=0).clip(1e-300)

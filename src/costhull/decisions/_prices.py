@@ -25,6 +25,8 @@ class PriceSearch:
         self.samples, self.limits, self.max_price = samples, limits, max_price
         self.cases = samples[0]
         self.programme = Programme(self.cases, max_price)
+        # A precision's usage is less its credit, and so can be negative.
+        self.signed = np.isin(np.arange(len(limits)), list(self.cases.allowances))
 
     def find(self) -> Floats | None:
         """Return the prices of the cheapest rule found, or None if none keeps the limits."""
@@ -70,7 +72,7 @@ class PriceSearch:
         for _ in range(8):
             if rounded is not None:
                 return
-            tighter = np.maximum(limits - margin, 0.0)
+            tighter = np.maximum(limits - margin, np.where(self.signed, -np.inf, 0.0))
             yield (rounded := self._raise(self.programme.solve(tighter, 1e-6).prices))
             margin = margin * 2
 
@@ -82,7 +84,7 @@ class PriceSearch:
         for _ in range(12):
             room = self._room(actual)
             gain = np.where(room * last < 0, gain / 2, gain)
-            limits = np.maximum(expected + gain * room, expected / 10)
+            limits = np.maximum(expected + gain * room, np.where(self.signed, -1.0, expected / 10))
             solution = self.programme.solve(limits, 1e-6)
             expected, actual, last = solution.expected, solution.actual, room
             miss = np.where(solution.prices > 0, abs(actual - self.limits), actual - self.limits)
@@ -97,7 +99,14 @@ class PriceSearch:
             priced = cases.priced(prices)
             near = priced <= priced.min(axis=0) + 1e-11 * np.maximum(priced, 1)
             counted = cases.counted.astype(np.float32) @ near.astype(np.float32) > 0
-            broken |= np.einsum("kg,kg->k", counted, cases.actual) > self.limits + SLACK
+            over = np.einsum("kg,kg->k", counted, cases.actual) > self.limits + SLACK
+            for k, allowance in cases.allowances.items():
+                rows = np.array([counted[k], ~near[~cases.counted[k]].any(axis=0)])
+                made = rows @ cases.weight
+                # A decision that is never made is never wrong, but no price may bring that about.
+                judged = (made > 0) | (prices[k] > 0)
+                over[k] = (judged & (rows @ cases.actual[k] > allowance(made) + SLACK)).any()
+            broken |= over
         return broken
 
     def _settle(self, prices: Floats, sweeps: int) -> Floats:
@@ -120,7 +129,7 @@ class PriceSearch:
                 return prices
             before = prices.copy()
             for k in np.flatnonzero(broken):
-                prices[k] = max(prices[k], self._least_price(prices, int(k)))
+                prices[k] = max(prices[k], self._least_price(prices, int(k), prices[k]))
             if np.array_equal(prices, before):
                 break
         return None
@@ -135,23 +144,23 @@ class PriceSearch:
                     prices = trial
         return prices
 
-    def _least_price(self, prices: Floats, k: int) -> float:
+    def _least_price(self, prices: Floats, k: int, start: float = 0.0) -> float:
         """Return a price midway between the last group that must leave count k and the next."""
-        needed, following = self._turning_points(prices, k)
+        needed, following = self._turning_points(prices, k, start)
         if needed < 0:
             return 0.0
         return min(needed + min((following - needed) / 2, max(needed, 1e-3)), self.max_price)
 
-    def _turning_points(self, prices: Floats, k: int) -> tuple[float, float]:
+    def _turning_points(self, prices: Floats, k: int, start: float = 0.0) -> tuple[float, float]:
         """Return the price past which limit k holds, or -inf if it needs none, and the next."""
         others = prices.copy()
         others[k] = 0.0
-        needed, turns = -np.inf, []
-        for cases in self.samples:
-            priced, counted = cases.priced(others), cases.counted[k]
-            # A group counts against the limit while the price is below its turning point.
-            turn = (priced[~counted].min(axis=0) - priced[counted].min(axis=0)) / cases.chance[k]
-            turns.append(turn)
+        turns = [_turns(cases, others, k) for cases in self.samples]
+        if self.signed[k]:
+            is_slack = start == 0 and not self.broken(others)[k]
+            return (-np.inf, np.inf) if is_slack else self._first_precise(turns, k, start)
+        needed = -np.inf
+        for cases, turn in zip(self.samples, turns, strict=True):
             inside = np.flatnonzero((turn > -_SAME) & (cases.actual[k] > 0))
             inside = inside[np.argsort(-turn[inside])]
             fits = np.searchsorted(cases.actual[k, inside].cumsum(), self.limits[k] + SLACK / 2)
@@ -160,3 +169,33 @@ class PriceSearch:
         every = np.concatenate(turns)
         following = every[every > needed + _SAME * max(needed, 1.0)].min(initial=np.inf)
         return float(needed), float(following)
+
+    def _first_precise(self, turns: Sequence[Floats], k: int, start: float) -> tuple[float, float]:
+        """Return the first span of prices from `start` in which a precision holds.
+
+        A higher price need not keep it too, so every span is tried.
+        """
+        every = np.concatenate(turns)
+        lows = np.unique(np.append(every[(every > start) & (every < self.max_price)], start))
+        highs = np.append(lows[1:], np.inf)
+        holds = highs > lows + _SAME * np.maximum(lows, 1.0)
+        for cases, turn in zip(self.samples, turns, strict=True):
+            order, leaves = np.argsort(turn), cases.chance[k] >= 0
+            passed = np.searchsorted(turn[order], lows, side="right")
+            parts = np.array([cases.weight, cases.actual[k]])[:, order]
+            gone, come = (
+                np.pad((parts * side[order]).cumsum(axis=1), ((0, 0), (1, 0)))
+                for side in (leaves, ~leaves)
+            )
+            made, wrong = gone[:, -1:] - gone[:, passed] + come[:, passed]
+            holds &= wrong <= cases.allowances[k](made) + SLACK / 2
+        at = int(holds.argmax())
+        return (float(lows[at]), float(highs[at])) if holds[at] else (self.max_price, np.inf)
+
+
+def _turns(cases: Cases, others: Floats, k: int) -> Floats:
+    """Return the price at which each group leaves count k, or with a negative chance joins it."""
+    priced, counted = cases.priced(others), cases.counted[k]
+    gain = priced[~counted].min(axis=0) - priced[counted].min(axis=0)
+    fixed = np.where(gain >= 0, np.inf, -np.inf)
+    return np.asarray(np.divide(gain, cases.chance[k], out=fixed, where=cases.chance[k] != 0))

@@ -5,7 +5,8 @@ stays within a limit. Given a price for each such case, every group decides alon
 programme is solved over mixtures of the few rules that prices lead to (column generation).
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +17,9 @@ from costhull._types import Bools, Floats, Ints
 MAX_RULES = 1500
 # Costs are scaled so that a row's decisions differ by about 1.
 PRECISION = 1e-7
+
+# From the share of rows that get a decision to the share of all rows that may be wrong among them.
+Allowance = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,10 @@ class Cases:
     actual : (k, groups), the group's share of the rows that really are; each row sums to 1.
     counted : (k, decisions), the decisions that count against the constraint's limit.
     population : (k,), the share of all rows that are of those classes.
+    allowances : for each precision, by position, how its limit grows with the rows that get its
+        decision. Its `actual` is of all rows, and its `chance` is less any credit, so of any sign.
+
+    For a total, `chance` is the amount, and `actual` the group's share of it.
     """
 
     costs: Floats
@@ -38,6 +46,7 @@ class Cases:
     actual: Floats
     counted: Bools
     population: Floats
+    allowances: Mapping[int, Allowance] = field(default_factory=dict)
 
     @cached_property
     def expected(self) -> Floats:
@@ -59,10 +68,11 @@ class Cases:
     def usage(self, choice: Ints) -> tuple[Floats, Floats]:
         """Return what these decisions count against each limit: `expected`, then `actual`."""
         counted = self.counted.astype(np.float64).take(choice, axis=1)
-        return (
-            np.einsum("kg,kg->k", counted, self.expected),
-            np.einsum("kg,kg->k", counted, self.actual),
-        )
+        actual = np.einsum("kg,kg->k", counted, self.actual)
+        for k, allowance in self.allowances.items():
+            made = counted[k] @ self.weight
+            actual[k] -= allowance(made) if made else 0.0
+        return np.einsum("kg,kg->k", counted, self.expected), actual
 
 
 @dataclass(frozen=True, eq=False)

@@ -117,7 +117,7 @@ class CostForestClassifier(GrownClassifier):
         if held_out is None or held_out.lacks(policy.costs.columns):
             raise AttributeError("This forest kept no out-of-bag rows that these costs can price.")
         proba, counts, cells = policy.weigh(held_out)
-        return counts, cells, np.eye(cells.shape[-1])[policy.decide(proba, cells)]
+        return counts, cells, np.eye(cells.shape[-1])[policy.decide(proba, cells, held_out.amounts)]
 
     @property
     def oob_confusion_(self) -> Confusion:

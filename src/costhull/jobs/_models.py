@@ -28,7 +28,8 @@ def model_types(model: CostClassifier) -> dict[str, Any]:
             types[feature.name] = "{}:{:04}-{:04}".format(feature.kind, *feature.years)
         elif feature.kind != "ignored":
             types[feature.name] = feature.kind
-    return dict.fromkeys(model.costs_.columns, "number") | types
+    totals = [x.constraint.total for x in model.constraints_ if x.constraint.total]
+    return dict.fromkeys([*model.costs_.columns, *totals], "number") | types
 
 
 def features(model: CostClassifier, frame: pl.DataFrame) -> pl.DataFrame:

@@ -51,7 +51,7 @@ class Drift:
             return cls()
         source = Source(X := model.prepare(X))
         drift, tested = cls(source.n_rows), set(grown.used_features)
-        priced = () if units is None else model.policy.costs.columns
+        priced = () if units is None else model.policy.columns
         for at, feature, where in _located(grown, source):
             if at not in tested and feature.name not in priced:
                 continue

@@ -46,7 +46,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
     fitted = find_fitted(summary.model)
     if len(whole.classes) == 3 and proba is not None and fitted and not outcomes.by_row:
         costs = fitted.policy.deciding_costs
-        if costs.classes == whole.classes:
+        if costs.classes == whole.classes and not costs.columns:
             text = (
                 "Each point of the triangle is a set of chances for the three classes, and the "
                 "costs divide it among the decisions. Rows near a border are the close calls."
