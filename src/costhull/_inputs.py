@@ -11,11 +11,22 @@ from costhull._errors import InputError, listing, quote
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
 
 EXACT_BELOW = np.float64(2**53)
+PLAIN_NUMBERS = frozenset({int, float, np.int64, np.float64})
+
+
+class Encoded(dict[str, Floats]):
+    """Rows that are checked already: the `block` of numbers that trees see, and amounts by name."""
+
+    __slots__ = ("block",)
+
+    def __init__(self, block: Floats, amounts: dict[str, Floats]) -> None:
+        self.update(amounts)
+        self.block = block
 
 
 def as_frame(table: TableLike) -> nw.DataFrame[Any] | None:
     """Wrap a pandas, polars or Arrow frame, or return None for anything else."""
-    if isinstance(table, np.ndarray | list | tuple):
+    if isinstance(table, np.ndarray | list | tuple | dict):
         return None
     try:
         frame = nw.from_native(table, eager_only=True, pass_through=True)

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from costhull._types import Array, Floats, Ints
 from costhull.tree._binning import Binned
 from costhull.tree._boost_kernel import Booster, add_trees
+from costhull.tree._credit_kernel import CREDIT_WIDTH, credit_trees, weigh_splits
 from costhull.tree._schema import MISSING
 
 Codes = NDArray[np.uint8]
@@ -93,9 +94,29 @@ class Boosted:
     def scores(self, codes: Codes) -> NDArray[np.float32]:
         """Return the scores of some rows, given their bins as (columns, rows)."""
         scores = np.tile(self.start, (codes.shape[1], 1))
-        seen = _recoded(self.recode, codes[self.columns])
-        add_trees(seen, self.splits.view(np.uint8), self.sizes, self.values, scores)
+        add_trees(*self._routes(codes), self.values, scores)
         return scores
+
+    def steps(self, codes: Codes) -> tuple[Array, Floats]:
+        """Return how each split moves the mean scores of some usual rows, and those means."""
+        steps, roots = weigh_splits(*self._routes(codes), self.values)
+        return steps, roots + self.start
+
+    def credits(self, codes: Codes, steps: Array, pairs: Ints) -> Array:
+        """Return each of `columns`' part (rows, columns) in the log-odds of each row's two classes.
+
+        With the means that came with the `steps`, a row's parts add up to its scores.
+        """
+        n, bands = len(pairs), -(-len(self.columns) // CREDIT_WIDTH)
+        banded = np.zeros((bands, n, CREDIT_WIDTH), np.float32)
+        credit_trees(*self._routes(codes), steps, np.ascontiguousarray(pairs, np.int32), banded)
+        found = banded.transpose(1, 0, 2).reshape(n, bands * CREDIT_WIDTH)[:, : len(self.columns)]
+        if len(self.start) == 1:
+            found *= (pairs[:, :1] - pairs[:, 1:]).astype(np.float32)
+        return found
+
+    def _routes(self, codes: Codes) -> tuple[Array, Array, Array]:
+        return _recoded(self.recode, codes[self.columns]), self.splits.view(np.uint8), self.sizes
 
 
 class Boosting:

@@ -1,5 +1,7 @@
 """What a model knows about its columns, and how it turns them into numbers."""
 
+import datetime
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull._inputs import may_be_rounded
+from costhull._inputs import PLAIN_NUMBERS, may_be_rounded
 from costhull._types import Array, Floats
 from costhull.costs import match_labels
 from costhull.tree._row_kernel import has_infinity
-from costhull.tree._source import SECONDS_A_DAY, Column, Source
+from costhull.tree._source import SECONDS_A_DAY, Column, Source, seconds_of
 
 KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
 # A column keeps at most this many categories. Pooled ones, and any new one, share the code OTHER.
@@ -67,12 +69,35 @@ class Feature:
             return np.full(len(column.values), np.nan)
         return np.floor(column.values / SECONDS_A_DAY) if self.kind == "date" else column.values
 
+    def encode_cell(self, value: Any) -> float | None:
+        """Do as `encode` does for one value; or return None for any that needs its checks."""
+        kind, form = self.kind, type(value)
+        if value is None or (form is float and value != value):
+            return math.nan
+        if kind == "number":
+            return value if form in PLAIN_NUMBERS and abs(value) < 2**53 else None
+        if kind == "category":
+            code = self._codes.get(value) if form in (str, int, bool) else None
+            if code is None and form is str and isinstance(self.categories[0], str):
+                (code,) = match_labels([value], self.categories, each=True)
+                return OTHER if code is None else code
+            return code
+        if kind == "boolean":
+            return value if form is bool else None
+        if not isinstance(value, datetime.date) or value != value:
+            return None
+        return seconds_of(value) // SECONDS_A_DAY if kind == "date" else seconds_of(value)
+
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        return {label: code for code, label in enumerate(self.categories)}
+
     def encode_training(self, column: Column) -> Array:
         """Encode training rows, whose categories are either kept or pooled, and never misspelt."""
         if self.kind != "category":
             return self.encode(column)
         labels, codes = column.coded()
-        known = {label: code for code, label in enumerate(self.categories)}
+        known = self._codes
         # A pooled level has no place in the order, just as a missing one has none.
         rest = np.nan if self.ordered else OTHER
         table: Floats = np.array([*(known.get(label, rest) for label in labels), np.nan])
@@ -190,6 +215,9 @@ class Schema:
 
         Only the `used` columns are filled in, but all are checked.
         """
+        if source.encoded is not None:
+            yield source.encoded
+            return
         where = self.locate(source, model)
         if self.all_numbers and source.matrix is not None:
             if has_infinity(source.matrix):

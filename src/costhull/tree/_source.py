@@ -14,7 +14,15 @@ import numpy as np
 from sklearn.utils import check_array
 
 from costhull._errors import InputError, quote
-from costhull._inputs import as_floats, as_frame, exact_array, factorize, is_missing, may_be_rounded
+from costhull._inputs import (
+    Encoded,
+    as_floats,
+    as_frame,
+    exact_array,
+    factorize,
+    is_missing,
+    may_be_rounded,
+)
 from costhull._types import Array, Floats, Ints, TableLike
 from costhull.costs import spelling
 
@@ -68,6 +76,7 @@ class Source:
     names : the same, unless they are only 0, 1, ..., as pandas numbers an array's columns.
     matrix : the table itself if it is an array of floats, which kernels read in place.
     sparse : the table itself if it is sparse.
+    encoded : the numbers that trees see, if the table is `Encoded`. It then has no columns to read.
     """
 
     def __init__(self, X: TableLike) -> None:
@@ -75,6 +84,10 @@ class Source:
         self.names: list[str] | None = None
         self.matrix: Array | None = None
         self.sparse: Any = None
+        self.encoded = X.block if isinstance(X, Encoded) else None
+        if self.encoded is not None:
+            self.n_rows, self.n_columns = self.encoded.shape
+            return
         self._cells: Array | None = None
         self._integers: Array | None = None
         self._coded: dict[int, Column] = {}
@@ -255,7 +268,7 @@ def _from_labels(labels: list[Any], codes: Ints, *, declared: bool) -> Column:
     if len(kinds) > 1:
         return Column("mixed", codes, labels)
     kind = kinds.pop() if kinds else "number"
-    numbers: Floats = np.array([*map(_seconds if kind == "datetime" else float, labels), np.nan])
+    numbers: Floats = np.array([*map(seconds_of if kind == "datetime" else float, labels), np.nan])
     exact = None
     if kind == "number" and may_be_rounded(numbers):
         whole = [_is_integer(label) for label in labels]
@@ -286,7 +299,8 @@ def _kind_of(value: object, declared: bool) -> str:
     raise TypeError(f"it holds {quote(value)}")
 
 
-def _seconds(value: datetime.date) -> float:
+def seconds_of(value: datetime.date) -> float:
+    """Return the seconds since 1970, taking a time without a zone for UTC."""
     if not isinstance(value, datetime.datetime):
         value = datetime.datetime(value.year, value.month, value.day)
     return (value.replace(tzinfo=value.tzinfo or datetime.UTC) - _EPOCH).total_seconds()

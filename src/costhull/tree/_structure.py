@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import entr
 
 from costhull._types import Array, Bools, Floats, Ints
+from costhull.tree._credit_kernel import credit_paths
 from costhull.tree._node_kernel import sum_up
 from costhull.tree._row_kernel import STEP, descend, step_down
 
@@ -184,6 +185,16 @@ class Tree:
         chosen = None if rows is None else np.ascontiguousarray(rows, dtype=np.int32)
         descend(X, self._steps, self.category_sets, leaves, chosen)
         return leaves
+
+    def credit(self, nodes: Ints, values: Floats, pairs: Ints, places: Ints, total: Floats) -> None:
+        """Add to `total` (rows, places, 2) how each column's splits change `values` above `nodes`.
+
+        `values` is (nodes, classes), and `pairs` names two classes for each row. `places` gives
+        each of the table's columns its place in `total`.
+        """
+        ints = (nodes, self.parent, places[self.feature], pairs)
+        nodes, parent, place, pairs = (np.ascontiguousarray(x, np.int32) for x in ints)
+        credit_paths(nodes, parent, place, np.ascontiguousarray(values), pairs, total)
 
     def step_down(self, codes: NDArray[np.uint8], nodes: Ints) -> Ints:
         """Return where rows of bins are one split below their `nodes`; a leaf keeps its rows."""
