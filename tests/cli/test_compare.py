@@ -187,3 +187,31 @@ def test_saved_models_show_what_the_tree_costs(run):
 def test_bad_files(run, text, flags, message):
     write("t.csv", text)
     assert message in run.error(f"compare t.csv {flags} {FLAGS}")
+
+
+@pytest.mark.parametrize("more", ["", "--time amount", "--count amount --priors bad=10%"])
+def test_models_are_cross_validated_as_fit_does(run, loans, more):
+    rest = f"loans.csv --target class --costs costs.csv --folds 2 {more}"
+    models = "--model tree:max-rules=3 --model forest --effort normal --trees 3"
+    found = {x["name"]: x["mean_cost"] for x in run.json(f"compare {rest} {models}")["models"]}
+    tree = run.json(f"fit {rest} --max-rules 3 --effort normal")
+    assert found["tree:max-rules=3"] == pytest.approx(tree["mean_cost"])
+    forest = run.json(f"fit {rest} --model forest --trees 3")
+    assert found["forest"] == pytest.approx(forest["mean_cost"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--model bush", "Use 'tree', 'forest', 'blend'"),
+        ("--model tree --model tree", "twice"),
+        ("--model tree:rules=4", "'max-rules'"),
+        ("--model tree:max-rules=few", "must be a whole number"),
+        ("--model forest:max-rules=4", "--max-rules does not apply"),
+        ("--model forest --max-rules 4", "--max-rules applies to none"),
+        ("--folds 3", "Add --model"),
+        ("new.csv --model tree", "one table"),
+    ],
+)
+def test_bad_models_to_cross_validate(run, loans, options, message):
+    assert message in run.error(f"compare loans.csv --target class --costs costs.csv {options}")

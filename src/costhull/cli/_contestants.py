@@ -10,6 +10,7 @@ import numpy as np
 
 from costhull._errors import CostHullWarning, InputError, about, listing, quote
 from costhull._types import Label
+from costhull.cli._learning import table_settings
 from costhull.cli._loading import (
     declaring_table,
     is_model_file,
@@ -87,6 +88,23 @@ def load_contestants(
             classes = list(next(iter(matrices.values())).classes)
             return Contestants(matrices, _ranged_costs(costs, classes))
     return _predictions(Labelled(file, roles), costs, positive)
+
+
+def to_cross_validate(
+    models: dict[str, Any], files: list[str], roles: Roles, costs: Costs, reading: Reading
+) -> Contestants:
+    """Read the one table that unfitted models are to learn from."""
+    if len(files) > 1 or is_model_file(files[0]):
+        raise InputError(
+            f"--model takes one table and no saved model, but the files are {listing(files)}. "
+            "To compare saved models, leave out --model."
+        )
+    file = table_file(files[0], reading)
+    rows = Labelled(file, roles)
+    classes = list(rows.sizes)
+    matrix = require_costs(load_costs(costs, table=rows.table, classes=classes, ranges=True))
+    settings = table_settings(rows, file, matrix)
+    return Contestants({k: x.set_params(**settings) for k, x in models.items()}, matrix, rows.batch)
 
 
 def ranged_priors(values: Texts) -> dict[str, Any] | None:

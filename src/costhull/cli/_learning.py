@@ -1,12 +1,18 @@
 """The options that shape a model."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, Literal
 
-from costhull._errors import InputError, Keyword
+from costhull._errors import InputError, Keyword, listing, quote
+from costhull.cli._flags import flag
 from costhull.cli._options import Text, Texts, member
 
+if TYPE_CHECKING:
+    from costhull.costs import CostMatrix
+    from costhull.jobs import Labelled, TableFile
+
 _MODEL = "The model"
+_KINDS = ("tree", "forest", "blend")
 
 
 @dataclass(frozen=True)
@@ -69,3 +75,72 @@ class Learning:
                 Keyword(name), f" does not apply to --model {self.model}. Leave it out."
             )
         return model.set_params(**given, **{k: v for k, v in common.items() if k in known})
+
+
+@dataclass(frozen=True)
+class Contenders(Learning):
+    """Several models to fit. Each takes those of the other options that apply to it."""
+
+    model: Texts = member(  # type: ignore[assignment]
+        _MODEL,
+        "NAME",
+        "Cross-validate a tree, forest or blend on the one table. Repeatable. Options for one "
+        "model follow its name: tree:max-rules=4.",
+    )
+
+    def estimators(self, **common: Any) -> dict[str, Any]:
+        """Return the unfitted models, by their names as they were typed."""
+        given = {k: v for k, v in vars(self).items() if v is not None and k != "model"}
+        models, unused = {}, set(given)
+        for name in self.model or ():
+            if name in models:
+                raise InputError(f"--model {quote(name)} is given twice. Keep one.")
+            plain = _named(name)
+            known = {*plain.estimator().get_params(), "constraint"}
+            shared = {k: v for k, v in given.items() if k in known and vars(plain)[k] is None}
+            models[name] = replace(plain, **shared).estimator(**common)
+            unused -= known
+        for name in sorted(unused):
+            which = (
+                "applies to none of these models" if models else "is for models that --model names"
+            )
+            raise InputError(Keyword(name), f" {which}. Leave it out.")
+        return models
+
+
+def _named(name: str) -> Learning:
+    """Read a model's name, with any options of its own: `tree:max-rules=4,min-leaf=20`."""
+    kind, _, options = name.partition(":")
+    if kind not in _KINDS:
+        raise InputError(f"--model is {quote(name)}. Use {listing(_KINDS)}.")
+    by_flag = {flag(Keyword(x.name))[2:]: x for x in fields(Learning) if x.name != "model"}
+    own: dict[str, Any] = {"model": kind}
+    for option in filter(None, options.split(",")):
+        key, _, value = option.strip().partition("=")
+        if key not in by_flag or not value:
+            raise InputError(
+                f"--model {quote(name)} has {quote(option)}. Write OPTION=VALUE, where the option "
+                f"is one of {listing(by_flag, 20)}."
+            )
+        field = by_flag[key]
+        number = next((x for x in (int, float) if field.type == x | None), str)
+        try:
+            own[field.name] = (
+                [*own.get(field.name, ()), value] if field.type == Texts else number(value)
+            )
+        except ValueError:
+            wanted = "a whole number" if number is int else "a number"
+            raise InputError(f"In --model {quote(name)}, {key} must be {wanted}.") from None
+    return Learning(**own)
+
+
+def table_settings(rows: "Labelled", file: "TableFile", costs: "CostMatrix") -> dict[str, Any]:
+    """Return the parameters that a model takes from a table, which must have the costs' columns."""
+    present = [name for name in costs.columns if name in rows.table.frame]
+    if left_out := [name for name in present if name not in rows.columns]:
+        raise InputError(
+            f"The costs depend on {listing(left_out)}, which another option leaves out. Let "
+            "the model have that column, or copy it under another name."
+        )
+    declared = [x for x, kind in file.types.items() if kind == "category" and x in rows.columns]
+    return {"categorical_features": declared or None, "counts": rows.roles.count is not None}

@@ -27,7 +27,7 @@ _LARGEST_RATIO = 1e9
 # In cross-validation, the rows' spread is multiplied by the first. Costs need no more, as models
 # that differ near a cut-off cost much the same. Their rates do differ, and so also get the
 # second times the spread between the folds' models.
-_REFIT_ROWS = 4 / 3
+REFIT_ROWS = 4 / 3
 _REFIT_MODELS = 1.5
 
 Interval = tuple[float, float]
@@ -73,7 +73,7 @@ class Population:
     ) -> None:
         self.cells, self.grouped, self.unseen = cells, grouped, unseen
         self.refits = refits
-        self.refit = 1.0 if refits is None else _REFIT_ROWS
+        self.refit = 1.0 if refits is None else REFIT_ROWS
         # With known shares, each class is a sample of its own.
         self.stratum: Ints = np.zeros(len(cells), np.intp) if shares is None else cells.actual
         self.shares = np.ones(1) if shares is None else shares

@@ -46,7 +46,7 @@ def comparison_page(comparison: Comparison) -> dict[str, Any]:
         "drawn": doubts(comparison),
         "warnings": comparison.warnings + comparison.notes,
         "subjects": subjects(comparison),
-        "baseline": page_name(comparison.baseline),
+        "baseline": page_name(comparison, comparison.baseline),
         "editor": ranking_editor(costs, shares, entries, _MEANING, cost_writer(comparison)),
         "most": _MOST_ROWS,
         "views": [] if hull is None else _views(hull, comparison),

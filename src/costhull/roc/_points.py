@@ -85,7 +85,14 @@ class Certificate:
             if np.allclose(other.confusion.rates, self.point.confusion.rates, 0, TOLERANCE):
                 return f"it is the same as {other}"
             return f"{other} makes no kind of mistake more often"
-        parts = [f"{format_number(100 * share, 3)}% {point}" for point, share in self.mixture]
+        # One classifier's settings are named alike, if they differ only in their costs.
+        alike: dict[str, list[float]] = {}
+        for point, share in self.mixture:
+            alike.setdefault(str(point), []).append(share)
+        if len(alike) == 1:
+            mix = f"{len(self.mixture)} settings of {next(iter(alike))}"
+            return f"a random mix of {mix} makes no kind of mistake more often"
+        parts = [f"{format_number(100 * sum(x), 3)}% {name}" for name, x in alike.items()]
         if len(parts) > 4:
             parts[3:] = [f"{len(parts) - 3} more"]
         listed = f"{', '.join(parts[:-1])} and {parts[-1]}"

@@ -123,7 +123,8 @@ def test_a_few_lucky_rows_decide_nothing(lead, winner):
     result = compare({"a": y, "b": worse}, y=y, costs=TWO)
     assert result.winner == winner
     assert result.frozen.doubt == (None if winner else "rows")
-    assert ("Too close to call" in str(result)) == (winner is None)
+    assert ("Too close to call" in str(result)) == (winner is None and lead > 0)
+    assert ("It is a tie" in str(result)) == (lead == 0)
 
 
 def test_equally_good_models_are_seldom_told_apart():
@@ -247,7 +248,6 @@ def test_ranges_in_a_frame():
         (MATRICES, {"n_draws": 10**9}, "n_draws is"),
         ({"a": LogisticRegression()}, {}, "y is needed"),
         ({"a": LogisticRegression()}, {"y": [0, 1]}, "Pass X"),
-        ({"a": LogisticRegression()}, {"y": [0, 1], "X": [[0], [1]]}, "not fitted"),
         ({"a": [0.1, np.nan]}, {"y": [0, 1]}, "missing or infinite at position 1"),
         ({"a": [0.1, 0.8]}, {"y": ["ok", "fraud"]}, "Name it with positive="),
         ({"a": Confusion([[9, 1], [2, 8]], ["ok", "fraud"])}, {"costs": TWO}, "bare array"),
@@ -300,7 +300,7 @@ def test_a_tree_of_few_rules_is_judged_by_its_rules(split):
     assert result.results["few"].hand_till.value == pytest.approx(auc)
     assert result.hull.auc == pytest.approx(auc)
     assert result.remade.standings["few"].mean_cost == result.frozen.standings["few"].mean_cost
-    assert "rules of 'few' are held fixed" in result.notes[0]
+    assert "rules that 'few' has today are held fixed" in result.notes[0]
 
 
 def test_the_positive_class_is_the_dearer_in_typical_rows():

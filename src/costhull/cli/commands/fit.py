@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Annotated, Any, cast
 
 import costhull
-from costhull._errors import InputError, about, listing, warn
+from costhull._errors import InputError, about, warn
 from costhull.cli import _options as shared
 from costhull.cli._console import note, say, say_json
 from costhull.cli._flags import flags
-from costhull.cli._learning import Learning
+from costhull.cli._learning import Learning, table_settings
 from costhull.cli._options import Text, option
 from costhull.cli._reporting import Report
 
@@ -66,15 +66,7 @@ def fit(
         tested = rows = Labelled(file, roles)
         drawn = page.rows(rows) if test is None else {}
         matrix = _loading.costs_for(costs, rows)
-        present = [name for name in matrix.columns if name in rows.table.frame]
-        if left_out := [name for name in present if name not in rows.columns]:
-            raise InputError(
-                f"The costs depend on {listing(left_out)}, which another option leaves out. Let "
-                "the model have that column, or copy it under another name."
-            )
-        declared = [x for x, kind in file.types.items() if kind == "category" and x in rows.columns]
-        counts = roles.count is not None
-        model.set_params(costs=matrix, categorical_features=declared or None, counts=counts)
+        model.set_params(costs=matrix, **table_settings(rows, file, matrix))
         if unlabelled is not None:
             plain = with_units(rows.fit(clone(model).set_params(constraints=None)), rows.table)
             model.set_params(priors=_models.priors_from(plain, unlabelled))

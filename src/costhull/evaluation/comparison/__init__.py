@@ -2,27 +2,35 @@
 
 from costhull.evaluation.comparison._compare import compare
 from costhull.evaluation.comparison._contest import BASELINE
-from costhull.evaluation.comparison._result import Comparison
+from costhull.evaluation.comparison._hull_advice import hull_advice, telling_hull
+from costhull.evaluation.comparison._result import Answers, Comparison
 from costhull.evaluation.comparison._stability import cost_stability, range_text
 from costhull.evaluation.comparison._text import (
     comparison_opening,
     cost_writer,
     doubts,
+    how_folded,
     hull_priors,
     page_name,
+    row_name,
     subjects,
 )
 
 __all__ = [
     "BASELINE",
+    "Answers",
     "Comparison",
     "compare",
     "comparison_opening",
     "cost_stability",
     "cost_writer",
     "doubts",
+    "how_folded",
+    "hull_advice",
     "hull_priors",
     "page_name",
     "range_text",
+    "row_name",
     "subjects",
+    "telling_hull",
 ]

@@ -6,9 +6,9 @@ from typing import Any
 from costhull._errors import InputError, advice, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
-from costhull.data.rows import check_counts, scale_weights
+from costhull.data.rows import Batch, check_counts, scale_weights
 from costhull.evaluation.comparison._contest import BASELINE
-from costhull.evaluation.comparison._entries import is_model
+from costhull.evaluation.comparison._folds import cross_validate, is_model, is_unfitted
 from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows
 from costhull.evaluation.comparison._result import Comparison
@@ -25,6 +25,7 @@ def compare(
     y: ColumnLike | None = None,
     *,
     costs: CostsLike = None,
+    benefits: bool = False,
     priors: Any = None,
     training_priors: Any = None,
     cost_factor: float = 1,
@@ -33,6 +34,8 @@ def compare(
     sample_weight: ColumnLike | None = None,
     counts: bool = False,
     groups: ColumnLike | None = None,
+    cv: Any = None,
+    n_jobs: int | None = None,
     positive: Label | None = None,
     n_draws: int = 1000,
     random_state: int | None = 0,
@@ -41,11 +44,13 @@ def compare(
 
     Parameters
     ----------
-    models : `{name: contestant}`. With y, each is a fitted classifier, its probabilities, its
+    models : `{name: contestant}`. With y, each is a classifier, its probabilities, its
         decisions, or for two classes one column of scores. Without y, each is a confusion matrix.
+        Classifiers that are not fitted are cross-validated, all on the same folds.
     X, y : rows that no model has seen. X is needed for classifiers, and for costs with formulas.
     costs : any form that `CostMatrix` takes, in which a cell may be a range such as `"2..8"`.
         None is the models' own costs, or 0/1 loss if they have none.
+    benefits : the cells of `costs` are gains, as for `CostMatrix`.
     priors : `{class: share}` in use; a share may be a range such as `"1%..5%"`. None is the
         models' own, or the rows' if they have none.
     training_priors : the shares from which probabilities, and models that are not costhull's,
@@ -56,10 +61,13 @@ def compare(
         measured against it, and not against the best single decision.
     sample_weight : how much each row matters. Its scale changes nothing.
     counts : whether the weights are numbers of cases, which act as repeated rows.
-    groups : rows that belong together, and so are resampled together.
+    groups : rows that belong together, and so share a fold and are resampled together. With
+        `TimeFolds`, the rows' times.
+    cv, n_jobs : as for `evaluate`; by default 5 folds. Every contestant is then measured on the
+        rows that the folds test.
     positive : the class that one column of scores is for. It is needed unless the labels are 0
         and 1, -1 and 1, or booleans, or the column is named for a class, such as `p_bad`.
-    n_draws, random_state : the number of draws, and their seed.
+    n_draws, random_state : the number of draws, and the seed of those and of the folds.
 
     Examples
     --------
@@ -75,7 +83,12 @@ def compare(
     rng = make_rng(random_state)
     current = None if baseline is None else _name_of(baseline, models)
     factors = cost_factor, prior_factor
-    terms = Terms(costs, priors, training_priors, factors, n_draws, positive, current, rng)
+    terms = Terms(
+        costs, priors, training_priors, factors, n_draws, positive, current, rng, benefits
+    )
+    unfitted = {name: model for name, model in models.items() if is_unfitted(model)}
+    if cv is not None and not unfitted:
+        raise InputError(advice("No model is left to fit, so leave out {cv}."))
     if y is not None:
         models = models if current is None else {**models, current: baseline}
         check_counts(counts)
@@ -83,7 +96,17 @@ def compare(
             Drift.of(fitted, X).judge(fitted)
         if sample_weight is not None:
             sample_weight = scale_weights(check_weights(sample_weight, len(y)), counts)
-        return compare_on_rows(models, X, read_truth(y, sample_weight), counts, groups, terms)
+        rows, folded = read_truth(y, sample_weight), None
+        terms = terms.with_own(models, rows.classes)
+        if unfitted:
+            if X is None:
+                raise InputError("A model needs rows to learn from. Pass X.")
+            seed = random_state if isinstance(random_state, int) else int(rng.integers(2**31))
+            table, cv = Batch(X, y, sample_weight, groups), 5 if cv is None else cv
+            folded = cross_validate(
+                unfitted, table, rows, terms, cv=cv, counts=counts, n_jobs=n_jobs, seed=seed
+            )
+        return compare_on_rows(models, X, rows, counts, groups, terms, folded)
     if any(map(is_model, models.values())) or any(
         x is not None for x in (X, baseline, sample_weight, groups)
     ):

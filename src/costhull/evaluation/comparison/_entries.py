@@ -10,7 +10,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from costhull._errors import CostHullWarning, InputError, about, listing, quote
-from costhull._inputs import as_frame, as_vector, encode_labels, factorize, sort_labels
+from costhull._inputs import as_frame, as_vector, encode_labels, factorize, sort_labels, take_rows
 from costhull._types import Bools, Floats, Label, TableLike
 from costhull.costs import as_costs, match_labels
 from costhull.data.rows import make_folds, read_target
@@ -28,10 +28,20 @@ from costhull.decisions import (
 )
 from costhull.estimators import CostClassifier
 from costhull.estimators.search import TrainingCostSearchCV
+from costhull.evaluation.comparison._folds import Folded, is_model
 from costhull.evaluation.comparison._simulate import Entry
 from costhull.evaluation.comparison._terms import Terms
 from costhull.metrics import find_decisions
-from costhull.model import Classifier, find_fitted, probabilities_of, require_fitted, spread_over
+from costhull.model import (
+    Classifier,
+    Fitted,
+    Trees,
+    find_fitted,
+    probabilities_of,
+    require_fitted,
+    spread_over,
+)
+from costhull.output import plural
 from costhull.roc import Truth, positive_last, read_scores, scored_class
 
 
@@ -45,13 +55,19 @@ class Reader:
     cells: Floats
     terms: Terms
     positive: Label | None
+    folded: Folded | None = None
+    varies: bool = False
 
     def read(self, name: Label, given: Any) -> Entry:
         with about(quote(name)):
             if name == self.terms.current:
                 entry = self._decisions(given)
+            elif self.folded is not None and name in self.folded.summaries:
+                entry = self._cross_validated(name, self.folded)
             else:
-                entry = self._model(name, given) if is_model(given) else self._columns(name, given)
+                entry = (
+                    self.of_model(name, given) if is_model(given) else self._columns(name, given)
+                )
         self._check_length(len(entry.decided), f"{quote(name)} has")
         return entry
 
@@ -79,47 +95,88 @@ class Reader:
                 f"{subject} {count:,} rows, but y has {len(self.rows.codes):,}. They must be equal."
             )
 
-    def _model(self, name: Label, model: Classifier) -> Entry:
+    def _cross_validated(self, name: Label, folded: Folded) -> Entry:
+        """Have each fold's model answer for its rows. The rules are those of the final model."""
+        summary, parts, classes = folded.summaries[name], [], self.policy.classes
+
+        def among(rows: Any) -> "Reader":
+            return replace(
+                self,
+                rows=Truth(self.rows.classes, self.rows.codes[rows], None),
+                X=take_rows(self.X, rows),
+                cells=self.cells if self.cells.ndim == 2 else self.cells[rows],
+                terms=replace(self.terms, notes=[]),
+            )
+
+        for at, fold in enumerate(summary.folds):
+            reader, counts = among(np.flatnonzero(folded.fold == at)), folded.learnt[at]
+            if fold.model is None:
+                assert fold.proba is not None
+                sure = spread_over(fold.proba, summary.costs.classes, classes)
+                parts.append(reader.of_probabilities(sure, None))
+            else:
+                shares = np.array([counts.get(x, 0.0) for x in classes]) / sum(counts.values())
+                parts.append(reader.of_model(name, fold.model, shares))
+        final = among(np.arange(1))
+        entry = final.of_model(name, summary.model, shares_of(self.policy.class_counts))
+        self.terms.notes.extend(final.terms.notes)
+        return entry.joined(parts)
+
+    def of_model(self, name: Label, model: Classifier, learnt_on: Floats | None = None) -> Entry:
+        """`learnt_on` is the training rows' class shares, if the model was fitted here."""
         if self.X is None:
             raise InputError("A model needs rows to decide on. Pass X.")
-        if not hasattr(model, "classes_"):
-            raise InputError("It is not fitted. Fit it, on other rows than these.")
         if (fitted := find_fitted(model)) is None:
-            return self._foreign(model)
+            return self._foreign(model, learnt_on)
         outer, (model, X) = model, reach(model, self.X)
-        if np.array_equal(fitted.class_counts, self.rows.class_counts):
+        if learnt_on is None and np.array_equal(fitted.class_counts, self.rows.class_counts):
             self.terms.warn(
                 f"{quote(name)} was fitted on as many rows of each class as these. If they are the "
                 "same rows, it looks better than it is: compare on rows that no model has seen."
             )
         if model is not outer:
             check_amounts_arrive(outer, self.X, self.policy.costs)
+        before = fitted.rules
         fitted = require_fitted(self._under_todays_costs(cast(CostClassifier, model)), "compare")
         policy, decided = fitted.policy, self._decisions(fitted.predict(X)).decided
         constraints = tuple(x.constraint for x in policy.constraints)
         n_rules = None if fitted.rules is None else fitted.rules.n_rules
+        redone = _redone(outer, fitted, refitted=learnt_on is not None)
         if isinstance(model, TrainingCostSearchCV):
-            return Entry(decided, n_rules=n_rules, constraints=constraints)
-        if fitted.rules is not None and len(fitted.rules.labelling.stops):
+            return Entry(decided, n_rules=n_rules, constraints=constraints, redone=redone)
+        cells = policy.costs.wording.cells
+        if before is not None and n_rules is not None and n_rules != before.n_rules:
             self.terms.notes.append(
-                f"The rules of {quote(name)} are held fixed: it is judged by their probabilities, "
-                "and is not cut back again for other costs."
+                f"{quote(name)} was fitted with {plural(before.n_rules, 'rule')}, and has "
+                f"{n_rules:,} under today's {cells} and shares."
+            )
+        if self.varies and fitted.rules is not None and len(fitted.rules.labelling.stops):
+            self.terms.notes.append(
+                f"In the draws, the rules that {quote(name)} has today are held fixed, though each "
+                "may decide anew."
             )
         scores = spread_over(fitted.deciding_proba(X), policy.classes, self.policy.classes)
         if constraints:
-            return Entry(decided, None, scores, n_rules, constraints)
+            return Entry(decided, None, scores, n_rules, constraints, redone=redone)
         tuned = np.ones(len(self.policy.classes))
         if policy.scale is not None:
             tuned[np.array(match_labels(policy.classes, self.policy.classes))] = policy.scale
-        return Entry(decided, scores * tuned, scores, n_rules)
+        assumed = policy.class_counts if policy.priors is None else policy.priors
+        even = _evened(scores, spread_over(assumed[None], policy.classes, self.policy.classes)[0])
+        return Entry(decided, scores * tuned, scores, n_rules, even=even, redone=redone)
 
-    def _foreign(self, model: Classifier) -> Entry:
+    def _foreign(self, model: Classifier, learnt_on: Floats | None) -> Entry:
         if not hasattr(model, "predict_proba"):
             return self._decisions(model.predict(self.X))
         scores = probabilities_of(model, self.X, self.policy.classes)
         if isinstance(decider(model), FixedThresholdClassifier | TunedThresholdClassifierCV):
             return replace(self._decisions(model.predict(self.X)), scores=scores)
-        return self._probabilities(scores, self.terms.training_priors)
+        if learnt_on is None:
+            return self.of_probabilities(scores, self.terms.training_priors)
+        # A fold may lack a class, to which it then gives no chance under any shares.
+        even, priors = _evened(scores, learnt_on), self.policy.priors
+        proba = scores if priors is None else shares_of(even * priors)
+        return Entry(self.policy.decide(proba, self.cells), proba, scores, even=even)
 
     def _under_todays_costs(self, model: CostClassifier) -> CostClassifier:
         """Change only what differs, since a change makes a model set its decisions afresh."""
@@ -144,7 +201,7 @@ class Reader:
             # The costs may name classes of which neither the rows nor the model know.
             own = classes if width >= len(classes) else self.rows.classes
             proba = spread_over(read_probabilities(given, own), own, classes)
-            return self._probabilities(proba, self.terms.training_priors)
+            return self._as_given(self.of_probabilities(proba, self.terms.training_priors))
         column = as_vector(given, "It")
         self._check_length(len(column))
         if column.dtype.kind not in "fiu" or self._are_decisions(column):
@@ -164,11 +221,16 @@ class Reader:
                 f"rows, out of fold, taking high ones to mean {quote(labels[1])}."
             )
         proba = spread_over(np.column_stack([1 - chance, chance]).clip(0, 1), labels, classes)
-        entry = self._probabilities(proba, learnt_on)
+        entry = self.of_probabilities(proba, learnt_on)
         if chance is scores:
-            return entry
+            return self._as_given(entry)
         ranks = spread_over(np.column_stack([-scores, scores]), labels, classes)
         return replace(entry, scores=ranks)
+
+    def _as_given(self, entry: Entry) -> Entry:
+        given, policy = self.terms.training_priors, self.policy
+        shares = policy.class_counts if given is None else check_priors(given, policy.classes)
+        return replace(entry, learnt_on=shares_of(shares))
 
     def _are_decisions(self, numbers: Any) -> bool:
         decisions = self.policy.costs.decisions
@@ -189,25 +251,42 @@ class Reader:
             chance[fold.test] = fitted.predict(scores[fold.test])
         return chance
 
-    def _probabilities(self, scores: Floats, learnt_on: Any) -> Entry:
+    def of_probabilities(self, scores: Floats, learnt_on: Any) -> Entry:
         """`learnt_on` is the class shares that the scores assume, or None for the rows'."""
         self._check_length(len(scores))
         policy, proba = self.policy, self.policy.shift(scores)
+        now = shares_of(policy.class_counts) if policy.priors is None else policy.priors
+        then = shares_of(policy.class_counts)
         if learnt_on is not None:
-            counts = policy.class_counts
             then = check_priors(learnt_on, policy.classes, "training_priors")
-            now = counts / counts.sum() if policy.priors is None else policy.priors
             check_reachable(then, now, policy.classes)
             proba = shift_priors(scores, then, now)
-        return Entry(self.policy.decide(proba, self.cells), proba, scores)
+        return Entry(policy.decide(proba, self.cells), proba, scores, even=_evened(scores, then))
 
     def _decisions(self, decisions: Any) -> Entry:
         made, codes = encode_labels(decisions, "The decision")
         return Entry(find_decisions(made, self.policy.costs.decisions)[codes])
 
 
-def is_model(given: Any) -> bool:
-    return hasattr(type(given), "predict") or hasattr(type(given), "fit")
+def shares_of(values: Floats) -> Floats:
+    return np.asarray(values / values.sum(axis=-1, keepdims=True).clip(1e-300))
+
+
+def _evened(proba: Floats, shares: Floats) -> Floats:
+    return shares_of(proba / np.where(shares > 0, shares, np.inf))
+
+
+def _redone(model: Classifier, fitted: Fitted, *, refitted: bool) -> str | None:
+    """Say what a model would do under other costs, if that is more than to decide by them."""
+    inner, rules = decider(model), fitted.rules
+    if fitted.policy.constraints:
+        return "would set the prices of its constraints again"
+    if fitted.chosen or fitted.policy.scale is not None or getattr(inner, "tune", False):
+        return "would be tuned again"
+    if rules is not None and (rules.limits or rules.shaped or len(rules.labelling.stops)):
+        return "would choose its rules again"
+    blind = isinstance(fitted.forecaster, Trees) and getattr(inner, "growth_weight", None) is None
+    return "would be fitted again" if refitted and not (blind and inner is model) else None
 
 
 def known_classes(models: Mapping[Label, Any], present: tuple[Label, ...]) -> list[Label]:

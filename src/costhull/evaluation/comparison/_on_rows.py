@@ -7,20 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing, quote
-from costhull._inputs import count_rows
+from costhull._errors import InputError, about, listing, quote
+from costhull._inputs import count_rows, encode_labels, label_array
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import costs_for_rows, typical_costs
 from costhull.data.rows import Units
 from costhull.decisions import Policy, prior_weights, single_decisions_within
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation.comparison._contest import BASELINE
-from costhull.evaluation.comparison._entries import Reader, is_model, known_classes
-from costhull.evaluation.comparison._result import Comparison
+from costhull.evaluation.comparison._entries import Reader, known_classes
+from costhull.evaluation.comparison._folds import Folded, is_model
+from costhull.evaluation.comparison._result import Answers, Comparison
 from costhull.evaluation.comparison._simulate import Entry, Resampled, simulate
 from costhull.evaluation.comparison._terms import Findings, Terms, assemble, without_unused
 from costhull.metrics import Confusion, HandTill, hand_till
-from costhull.roc import HULL_CLASSES, ROCHull, Truth, dear_class, gather_scores
+from costhull.roc import HULL_CLASSES, ROCHull, Truth, dear_class, gather_scores, read_truth
 
 # The hull's sampled operating points, over all the models.
 _HULL_POINTS = 400
@@ -33,28 +34,42 @@ def compare_on_rows(
     counted: bool,
     groups: ColumnLike | None,
     terms: Terms,
+    folded: Folded | None = None,
 ) -> Comparison:
     for name, values in (("X", X), ("groups", groups)):
         if values is not None and count_rows(values) != len(rows.codes):
             raise InputError(
                 f"{name} has {count_rows(values):,} rows, but y has {len(rows.codes):,}."
             )
-    terms = terms.with_own(models)
+    classes = known_classes(models, rows.classes)
+    if folded is not None:
+        for name, given in models.items():
+            _check_rows(name, given, len(rows.codes))
+        models = {name: folded.take(given) for name, given in models.items()}
+        X, groups = folded.take(X), None if folded.timed else folded.take(groups)
+        tested = label_array(rows.classes)[rows.codes[folded.rows]]
+        with about("In the rows that the folds test"):
+            rows = read_truth(tested, folded.weights)
     present = dict(zip(rows.classes, rows.class_counts.tolist(), strict=True))
-    scenarios = terms.scenarios(known_classes(models, rows.classes), present)
+    scenarios = terms.scenarios(classes, present)
     costs, counts = scenarios.costs, scenarios.class_counts
     priors = None if terms.priors is None else scenarios.shares
     policy = Policy(costs, costs.classes, counts, priors)
-    reader = Reader(policy, rows, X, costs_for_rows(costs, X), terms, terms.positive)
+    reader = Reader(
+        policy, rows, X, costs_for_rows(costs, X), terms, terms.positive, folded, scenarios.vary
+    )
     entries = {name: reader.read(name, given) for name, given in models.items()}
 
     columns = [costs.classes.index(label) for label in rows.classes]
     actual = np.array(columns)[rows.codes]
     weights = np.ones(len(actual)) if rows.weights is None else rows.weights
-    fitted = next(filter(is_model, models.values()), None)
-    seen = None if fitted is None else learnt_part(fitted, X)
-    units = Units.of(seen, actual, weights, counted, groups)
-    cases, cluster = weights / units.case_weights.clip(1e-300), units.group
+    if folded is None:
+        fitted = next(filter(is_model, models.values()), None)
+        seen = None if fitted is None else learnt_part(fitted, X)
+        units = Units.of(seen, actual, weights, counted, groups)
+        cases, cluster = weights / units.case_weights.clip(1e-300), units.group
+    else:
+        cases, cluster = folded.cases, None if groups is None else encode_labels(groups)[1]
     sample = Resampled(actual, weights, cases, reader.cells, cluster)
     constraints = [x for entry in entries.values() for x in entry.constraints]
     allowed = single_decisions_within(constraints, costs)
@@ -63,20 +78,29 @@ def compare_on_rows(
     distinct = [name for name in everyone if name not in same_as]
     outcomes = simulate(sample, [everyone[name] for name in distinct], scenarios, terms.rng)
     outcomes = outcomes.take([distinct.index(same_as.get(name, name)) for name in everyone])
+    reweighted = weights * (1 if priors is None else prior_weights(counts, priors)[actual])
+    if folded is not None:
+        cells = np.broadcast_to(reader.cells, (len(actual), *costs.values.shape))
+        paid = [cells[np.arange(len(actual)), actual, x.decided] for x in everyone.values()]
+        outcomes = folded.widened(outcomes, np.array(paid), reweighted)
     for name, first in same_as.items():
         terms.notes.append(
             f"{quote(name)} is the same as {quote(first)}: they give every row the same "
             "probabilities and decision."
         )
     if constrained := [name for name, entry in entries.items() if entry.constraints]:
-        terms.notes.append(
-            f"{listing(constrained)} keeps constraints that the others may break, and its "
-            "decisions are never remade."
-        )
+        if len({x.constraints for x in entries.values()}) > 1:
+            terms.notes.append(
+                f"{listing(constrained)} keeps constraints that the others may break."
+            )
+        if scenarios.vary:
+            terms.notes.append("Decisions that keep constraints are never remade in the draws.")
         if not allowed.any():
-            terms.notes.append(f"The {BASELINE} breaks them, as any would, so it cannot win.")
+            terms.notes.append(
+                f"The {BASELINE} breaks the constraints, as any would, so it cannot win."
+            )
         elif not allowed.all():
-            terms.notes.append(f"The {BASELINE} is the best of those that keep them.")
+            terms.notes.append(f"The {BASELINE} is the best of those that keep the constraints.")
 
     if absent := [label for label in costs.classes if label not in present]:
         terms.warn(f"No row is of the class {listing(absent)}, so its costs are left out.")
@@ -85,7 +109,6 @@ def compare_on_rows(
     scores = {name: x.scores[:, columns] for name, x in entries.items() if x.scores is not None}
     fixed = {name: without_unused(confusions[name]) for name in entries if name not in scores}
     least = np.broadcast_to(reader.cells.min(axis=-1), (len(actual), len(counts)))
-    reweighted = weights * (1 if priors is None else prior_weights(counts, priors)[actual])
     ranks = {name: _ranking(rows, values) for name, values in scores.items()}
     if any(len(confusion.decisions) > len(columns) for confusion in fixed.values()):
         # Beside another model's further decisions, even two-class scores must be probabilities.
@@ -104,8 +127,18 @@ def compare_on_rows(
         ranks,
         entries,
         same_as,
+        Answers(actual, weights, cases, entries),
+        {} if folded is None else folded.summaries,
     )
     return assemble(found, scenarios, terms)
+
+
+def _check_rows(name: Label, given: Any, n_rows: int) -> None:
+    for column in given.values() if isinstance(given, Mapping) else [given]:
+        if not is_model(column) and count_rows(column) != n_rows:
+            raise InputError(
+                f"{quote(name)} has {count_rows(column):,} rows, but y has {n_rows:,}."
+            )
 
 
 def _ranking(rows: Truth, scores: Floats) -> HandTill:

@@ -1,12 +1,14 @@
 """The results of a comparison."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from costhull._types import Label
+from costhull._types import Floats, Ints, Label
 from costhull.costs import CostMatrix
 from costhull.evaluation._showing import without_nan
+from costhull.evaluation._summary import Summary
 from costhull.evaluation.comparison._contest import Contest
+from costhull.evaluation.comparison._simulate import Entry
 from costhull.evaluation.comparison._text import comparison_html, comparison_text, hull_priors
 from costhull.metrics import Confusion, HandTill
 from costhull.roc import Certificate, OperatingPoint, ROCHull
@@ -42,6 +44,16 @@ class Result:
     same_as: Label | None
 
 
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Each measured row's class, weight and cases, and what each contestant said of it."""
+
+    actual: Ints
+    weights: Floats
+    cases: Floats
+    entries: dict[Label, Entry]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """Which model to use. It prints as `costhull compare` does.
@@ -62,6 +74,10 @@ class Comparison:
     notes : how the models were treated, in words.
     warnings : what was doubtful, in words.
     constrained : whether some model has constraints, which the single decision must then keep.
+    priors_given : whether `priors` were given, and so are not just the rows' own.
+    summaries : for each model that was cross-validated, what `evaluate` found. Its `model` is
+        fitted on all rows.
+    answers : what the report prices other costs from; None for confusion matrices.
     """
 
     results: dict[Label, Result]
@@ -81,6 +97,9 @@ class Comparison:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     constrained: bool
+    priors_given: bool = False
+    summaries: dict[Label, Summary] = field(default_factory=dict)
+    answers: Answers | None = None
 
     @property
     def best(self) -> Label:
@@ -94,13 +113,15 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `costhull compare --json` prints. Add to its keys, and never change one."""
-        ranges = self.cost_ranges.items()
+        ranges, folded = self.cost_ranges.items(), next(iter(self.summaries.values()), None)
         document = {
             "best": self.best,
             "winner": self.winner,
             "baseline": self.baseline,
             "n_rows": self.n_rows,
             "classes": self.classes,
+            "method": "test" if folded is None else folded.method,
+            "n_folds": None if folded is None else folded.n_folds,
             "costs": self.costs.to_dict(),
             "dearest": self.costs.dearest(as_cost=True),
             "priors": self.priors,

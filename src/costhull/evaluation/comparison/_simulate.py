@@ -5,7 +5,8 @@ its weights is one gamma variable, so rows that behave alike in every draw can b
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,9 @@ class Entry:
     proba : (rows, classes) under today's shares, if it can decide again under other costs.
     scores : (rows, classes) by which it ranks the rows, if it does.
     constant : whether it makes one decision by design.
+    even : `proba` as it would be if the classes were equally common.
+    redone : what other costs would change in it, beyond the decision that `proba` makes cheapest.
+    learnt_on : for probabilities that were given as such, the class shares that they assume.
     """
 
     decided: Ints
@@ -39,6 +43,18 @@ class Entry:
     n_rules: int | None = None
     constraints: tuple[Constraint, ...] = ()
     constant: bool = False
+    even: Floats | None = None
+    redone: str | None = None
+    learnt_on: Floats | None = None
+
+    def joined(self, parts: Sequence["Entry"]) -> "Entry":
+        """Return this entry with the rows of the `parts`, end to end."""
+        columns: dict[str, Any] = {}
+        for name in ("decided", "proba", "scores", "even"):
+            arrays = [vars(part)[name] for part in parts]
+            whole = vars(self)[name] is not None and all(x is not None for x in arrays)
+            columns[name] = np.concatenate(arrays) if whole else None
+        return replace(self, **columns)
 
 
 @dataclass(frozen=True, eq=False)

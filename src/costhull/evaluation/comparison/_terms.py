@@ -1,6 +1,6 @@
 """What comparisons on rows and of confusion matrices share: their start and their end."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -9,14 +9,16 @@ import numpy as np
 
 from costhull._errors import InputError, Notice, advice, listing, warn
 from costhull._types import CostsLike, Floats, Label
-from costhull.costs import CostMatrix
-from costhull.decisions import single_decisions_within
+from costhull.costs import CostMatrix, as_costs
+from costhull.decisions import check_priors, decider, single_decisions_within
+from costhull.estimators import CostClassifier
+from costhull.evaluation._summary import Summary
 from costhull.evaluation.comparison._contest import BASELINE, Contest, interval_of
-from costhull.evaluation.comparison._result import Comparison, Result
+from costhull.evaluation.comparison._result import Answers, Comparison, Result
 from costhull.evaluation.comparison._simulate import Draws, Entry
 from costhull.evaluation.comparison._uncertainty import Scenarios, cost_ends, draw_scenarios
 from costhull.metrics import Confusion, HandTill, saved_share
-from costhull.model import Fitted, find_fitted
+from costhull.model import find_fitted
 from costhull.roc import HULL_CLASSES, ROCHull
 
 # Every draw's cost matrix is held at once.
@@ -38,6 +40,7 @@ class Terms:
     positive: Label | None
     current: str | None
     rng: np.random.Generator
+    benefits: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -45,18 +48,19 @@ class Terms:
         self.warnings.append(Notice(*parts))
         warn(*parts)
 
-    def with_own(self, models: Mapping[Label, object]) -> Self:
+    def with_own(self, models: Mapping[Label, object], classes: Sequence[Label]) -> Self:
         """Fill in what was not given with that on which the models agree, if they have any."""
-        fitted = {name: x for name, model in models.items() if (x := find_fitted(model))}
-        costs = _own_costs(fitted) if self.costs is None else self.costs
-        priors = _own_priors(fitted, self.notes) if self.priors is None else self.priors
+        if self.benefits and self.costs is None:
+            raise InputError("benefits=True says how to read costs. Give them.")
+        costs = _own_costs(models, classes) if self.costs is None else self.costs
+        priors = _own_priors(models, classes, self.notes) if self.priors is None else self.priors
         return replace(self, costs=costs, priors=priors)
 
     def scenarios(self, classes: list[Label], counts: dict[Label, float]) -> Scenarios:
         """Match the costs to the classes, and make the draws."""
         if self.costs is None:
             self.notes.append("No costs were given, so every mistake costs 1.")
-        low, high = cost_ends(self.costs, classes)
+        low, high = cost_ends(self.costs, classes, self.benefits)
         if self.n_draws * low.values.size > _MAX_DRAWN_CELLS:
             raise InputError(
                 f"{self.n_draws:,} draws of {low.values.size:,} costs are too many: their product "
@@ -69,18 +73,38 @@ class Terms:
         return drawn
 
 
-def _own_costs(models: Mapping[Label, Fitted]) -> CostMatrix | None:
-    own = {name: x.policy.costs for name, x in models.items() if x.has_costs}
+def _own_costs(models: Mapping[Label, object], classes: Sequence[Label]) -> CostMatrix | None:
+    own = {}
+    for name, model in models.items():
+        if (fitted := find_fitted(model)) is not None:
+            if fitted.has_costs:
+                own[name] = fitted.policy.costs
+        elif isinstance(inner := decider(model), CostClassifier) and inner.costs is not None:
+            own[name] = as_costs(inner.costs, classes)
     if len(set(own.values())) > 1:
         raise InputError(f"{listing(own)} have different costs. Give the costs to compare them by.")
     return next(iter(own.values()), None)
 
 
-def _own_priors(models: Mapping[Label, Fitted], notes: list[str]) -> dict[Label, float] | None:
-    if not (own := {name: x for name, x in models.items() if x.priors is not None}):
+def _own_priors(
+    models: Mapping[Label, object], classes: Sequence[Label], notes: list[str]
+) -> dict[Label, float] | None:
+    own = {}
+    for name, model in models.items():
+        if (fitted := find_fitted(model)) is not None:
+            if fitted.priors is not None:
+                own[name] = fitted.shares or {}
+        elif isinstance(inner := decider(model), CostClassifier) and inner.priors is not None:
+            own[name] = dict(
+                zip(classes, check_priors(inner.priors, classes).tolist(), strict=True)
+            )
+    if not own:
         return None
-    first = next(iter(own.values())).shares
-    if not all(x.policy.assumes(first) for x in own.values()):
+    first = next(iter(own.values()))
+    if not all(
+        len(x) == len(first) and np.allclose(check_priors(first, [*x]), [*x.values()])
+        for x in own.values()
+    ):
         raise InputError(
             f"{listing(own)} decide for different class shares. ",
             advice("Give the shares in use as {priors}."),
@@ -115,6 +139,8 @@ class Findings:
     ranks: dict[Label, HandTill] = field(default_factory=dict)
     entries: dict[Label, Entry] = field(default_factory=dict)
     same_as: dict[Label, Label] = field(default_factory=dict)
+    answers: Answers | None = None
+    summaries: dict[Label, Summary] = field(default_factory=dict)
 
 
 def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
@@ -167,7 +193,10 @@ def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
         n_rows=found.n_rows,
         classes=dict(zip(classes, sizes, strict=True)),
         resampling=found.resampling,
-        notes=tuple(terms.notes),
+        notes=tuple(dict.fromkeys(terms.notes)),
         warnings=tuple(terms.warnings),
         constrained=bool(constraints),
+        priors_given=terms.priors is not None,
+        summaries=found.summaries,
+        answers=found.answers,
     )

@@ -26,12 +26,14 @@ def between(low: Floats, high: Floats, place: Any) -> Floats:
     return np.asarray(np.where(low * high > 0, low * ratio**place, low + (high - low) * place))
 
 
-def cost_ends(costs: Any, classes: Sequence[Label]) -> tuple[CostMatrix, CostMatrix]:
+def cost_ends(
+    costs: Any, classes: Sequence[Label], benefits: bool = False
+) -> tuple[CostMatrix, CostMatrix]:
     """Return the matrices of the ranges' lower and upper ends. Other cells are in both."""
     if costs is None:
         return as_costs(None, classes), as_costs(None, classes)
-    benefits = isinstance(costs, CostMatrix) and costs.benefits
     if isinstance(costs, CostMatrix):
+        benefits, costs = benefits or costs.benefits, costs.as_given()
         costs = costs.to_dict() if costs.labelled else costs.cells()
 
     def end(cell: Any, side: int) -> Any:
@@ -46,7 +48,7 @@ def cost_ends(costs: Any, classes: Sequence[Label]) -> tuple[CostMatrix, CostMat
 
     low, high = (as_costs(_map_cells(costs, partial(end, side=at)), classes) for at in (0, 1))
     if benefits:
-        low, high = (CostMatrix(x.adjust(-1), benefits=True).match(classes) for x in (low, high))
+        low, high = (CostMatrix(x, benefits=True).match(classes) for x in (high, low))
     return low, high
 
 
