@@ -70,9 +70,11 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             check_rows(policy.cells(X, row_costs), len(target.codes))
             charged_cells(policy, constraints)
             if row_costs is None and policy.costs.columns:
-                check_amounts(policy.costs, X)
-        constrained = bool(constraints) and policy is not None
-        return Fitting(X, target, row_costs, policy, recoded, constrained, self._lent_evidence)
+                priced = zip(policy.columns, policy.amounts(X).T, strict=True)
+                check_amounts(dict(priced), "The costs depend on")
+            check_amounts({x.total: x.amounts(X) for x in constraints if x.total}, "A total sums")
+        kept = () if policy is None else constraints
+        return Fitting(X, target, row_costs, policy, recoded, kept, self._lent_evidence)
 
     def _terms(
         self, classes: Array, counts: Floats, recoded: list[Label] | None

@@ -5,7 +5,7 @@ amount is still a number. So the calls that led here are looked at.
 """
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import FrameType
 
 import numpy as np
@@ -13,7 +13,6 @@ import numpy as np
 from costhull._errors import InputError, quote
 from costhull._inputs import as_frame, numeric_column
 from costhull._types import Floats, TableLike
-from costhull.costs import CostMatrix, read_amounts
 
 # These fit a classifier on the positions of the sorted classes, or on one class against others.
 _ENSEMBLES = ("sklearn.ensemble._base", "sklearn.ensemble._bagging")
@@ -41,9 +40,9 @@ def classes_are_binarised() -> bool:
     return any(_callers(*_BINARISERS))
 
 
-def check_amounts(costs: CostMatrix, X: TableLike) -> None:
+def check_amounts(amounts: Mapping[str, Floats], subject: str) -> None:
     """Refuse amounts that a pipeline has changed, or that have plainly been scaled."""
-    for name, values in zip(costs.columns, read_amounts(costs, X).T, strict=True):
+    for name, values in amounts.items():
         given = (_column(x.f_locals.get("X"), name) for x in _callers(*_PIPELINES))
         before = [x for x in given if len(x) == len(values)]
         if before:
@@ -53,7 +52,7 @@ def check_amounts(costs: CostMatrix, X: TableLike) -> None:
             how = _scaling(values)
         if how is not None:
             raise InputError(
-                f"The costs depend on {quote(name)}, {how}, so the decisions would rest on wrong "
+                f"{subject} {quote(name)}, {how}, so the decisions would rest on wrong "
                 "amounts. Pass that column through unchanged, or wrap the whole pipeline in "
                 "MinimumCostClassifier."
             )

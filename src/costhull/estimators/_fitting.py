@@ -9,7 +9,7 @@ import numpy as np
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike, match_labels, read_amounts
 from costhull.data.rows import Target
-from costhull.decisions import HeldOut, Policy
+from costhull.decisions import Constraint, HeldOut, Policy
 from costhull.model import Fitted, Forecaster, Forest, Reference, lifted
 
 
@@ -43,7 +43,7 @@ class Fitting:
     Attributes
     ----------
     policy : before any tuning or constraint; None if y was `recoded`.
-    constrained : whether there are constraints to set, which need out-of-fold probabilities.
+    constraints : those that are to be set, which need out-of-fold probabilities.
     lent_evidence : what stands for the held-out rows' own `evidence`, if anything does.
     pools_by_cost : whether held-out rows that the policy decides differently stay apart.
     thinning : set if the rows are a sample, in which a forest learns other class shares.
@@ -55,12 +55,17 @@ class Fitting:
     row_costs: RowCostsLike
     policy: Policy | None
     recoded: list[Label] | None
-    constrained: bool
+    constraints: tuple[Constraint, ...]
     lent_evidence: Floats | None
     pools_by_cost: bool = True
     groups: ColumnLike | None = None
     thinning: Thinning | None = None
     described: list[Reference] = field(default_factory=list)
+
+    @property
+    def constrained(self) -> bool:
+        """Whether there are constraints to set."""
+        return bool(self.constraints)
 
     def fitted(self, forecaster: Forecaster, held_out: HeldOut | None = None) -> Fitted:
         """Return the model that has learnt these probabilities, before it is priced."""
@@ -135,4 +140,5 @@ class Fitting:
             cells = policy.cells(self.X, self.row_costs)[rows]
         elif policy is not None and (columns := policy.costs.columns):
             amounts = dict(zip(columns, read_amounts(policy.costs, self.X)[rows].T, strict=True))
+        amounts |= {x.total: x.amounts(self.X)[rows] for x in self.constraints if x.total}
         return HeldOut.from_rows(proba, target.codes[rows], weights, amounts, cells, cases)

@@ -209,13 +209,13 @@ class Fitted:
         elif defers:
             index = self._positions(self.predict(X))
         elif self.rules is None or leaves is None:
-            index = policy.decide(proba, cells)
+            index = policy.decide(proba, cells, X)
         elif row_costs is None:
             index = self.rules.decide_at(leaves, X)
         else:
-            index = policy.decide(self.rules.labelling.proba[leaves], cells)
+            index = policy.decide(self.rules.labelling.proba[leaves], cells, X)
         if capacity is not None:
-            index = within_capacity(policy, proba, cells, index, capacity)
+            index = within_capacity(policy, proba, cells, index, capacity, X)
         return Decisions(self.decisions[index], index, proba, expected_costs(proba, cells))
 
     def _positions(self, made: Array) -> Ints:
