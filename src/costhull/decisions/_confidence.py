@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize, special
 
 from costhull._errors import InputError, advice, quote
-from costhull._types import Bools, Floats
+from costhull._types import Bools
 from costhull.decisions._constraint import Constraint
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._policy import Policy
@@ -58,7 +58,8 @@ class Margins:
         n = self._cases(constraint)
         if n < self._needed(constraint) - 1e-6:
             return -math.inf
-        return size * float(_exceptions(np.array(n), allowed, self._risk(constraint))) / n
+        # This inverts the binomial distribution, and so Clopper and Pearson's limit.
+        return size * float(special.bdtrik(self._risk(constraint), n, allowed)) / n
 
     def allowance(self, precision: Constraint) -> Allowance:
         """Return how the exceptions that the rows may show grow with the decision's rows."""
@@ -78,7 +79,7 @@ class Margins:
         if luck > risk / (1 + math.log(cases / needed)):
             return lambda made: np.full(np.shape(made), _NONE)
         n = np.geomspace(needed, cases, 100)
-        most = _exceptions(n, allowed, risk)
+        most = special.bdtrik(risk, n, allowed)
         return lambda made: np.interp(made, n / cases, most / cases, left=_NONE)
 
     def too_few(self, constraint: Constraint) -> InputError:
@@ -138,16 +139,6 @@ def exceptions(precision: Constraint, policy: Policy) -> Bools:
     """Mark the classes whose rows count against a precision."""
     among, _ = precision.cells(policy.classes, policy.costs.decisions)
     return np.asarray(among == precision.is_cap)
-
-
-def _exceptions(n: Floats, allowed: float, risk: float) -> Floats:
-    """Return the most exceptions among n cases whose upper limit is still within `allowed`."""
-    low, high = np.zeros_like(n), allowed * n
-    for _ in range(50):
-        middle = (low + high) / 2
-        within = special.betaincc(middle + 1, n - middle, allowed) <= risk
-        low, high = np.where(within, middle, low), np.where(within, high, middle)
-    return low
 
 
 def as_folds_predict(trained: HeldOut, held_out: HeldOut) -> HeldOut:
