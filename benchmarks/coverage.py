@@ -19,7 +19,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import costhull
-from costhull.evaluation._summarise import MODEL, Priced
+from costhull.evaluation._priced import MODEL, Priced
 from costhull.evaluation._tally import Tally
 from costhull.tree._growth import Sample
 

@@ -24,7 +24,7 @@ def measured():
 
 @pytest.mark.parametrize(("more", "n_rows"), [("", 300), ("--test new.csv", 200)])
 def test_fit(run, loans, more, n_rows):
-    plain = run(f"{FIT} --ignore region {more}")
+    plain = run(f"{FIT} --ignore region {more} --by region")
     result = run(f"{FIT} --ignore region {more} --report report.html --by region")
     assert result.stdout == plain.stdout
     assert "Wrote the report to report.html" in result.stderr
@@ -39,10 +39,10 @@ def rounded(document):
 
 
 def test_evaluate_shows_all_its_batches(run, model, monkeypatch):
-    line = "evaluate model.json new.csv --target class --weight amount --group region"
+    line = "evaluate model.json new.csv --target class --weight amount --group region --by region"
     plain = run.json(line)
     monkeypatch.setattr("costhull.data.cells._source.CHUNK_BYTES", 1024)
-    shown = run.json(f"{line} --report report.html --by region")
+    shown = run.json(f"{line} --report report.html")
     # Weights in memory are put on one scale, which rounds their last bits.
     assert rounded(shown) == rounded(plain)
     assert "The tree decides afresh" in page()
@@ -65,8 +65,7 @@ def test_evaluate_on_probabilities(run, loans):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--by region", "Add --report FILE"),
-        ("--report report.html --by sex", "--by is 'sex', but loans.csv has no such column"),
+        ("--report report.html --by sex", "--by is 'sex', but it has no such column"),
         ("--report -", "needs a file's name"),
         ("--report costs.csv", "is an input"),
         ("--report report.html --out report.html", "named for two outputs"),

@@ -10,7 +10,8 @@ from report.test_live_costs import TWO, enter, reprice
 
 import costhull
 from costhull import CostMatrix, CostTreeClassifier, evaluate
-from costhull.evaluation.diagnostics import Outcomes, group_outcomes, reliability
+from costhull.evaluation import with_groups
+from costhull.evaluation.diagnostics import Outcomes, reliability
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -96,7 +97,10 @@ def test_c7_groups_and_bands_count_rows_and_not_weight(rows):
     by = np.array(["lone"] * 2 + ["a"] * 50 + ["b"] * 148)
     weights = np.where(by == "lone", 100, 1)
     outcomes = Outcomes.of(evaluate(grown(), X, y, cv=2, sample_weight=weights))
-    assert [x.name for x in group_outcomes(outcomes, by)] == ["a (with 1 small group)", "b"]
+    assert [x.name for x in with_groups(outcomes.summary, by).groups] == [
+        "a (with 1 small group)",
+        "b",
+    ]
     # Twenty rows weigh at least this much, and so do twenty beside a heavy one.
     shares = reliability(outcomes)[0].shares * weights.sum()
     assert (shares.round() % 99 >= 20).all()
@@ -119,6 +123,6 @@ def test_c7_copies_of_a_row_are_one_person(rows):
     X = X.assign(noise=np.random.default_rng(0).random(200)).iloc[again]
     summary = evaluate(grown(), X, y[again], cv=2)
     by = np.where(again == 0, "lone", np.where(again % 2, "odd", "even"))
-    assert "lone" not in [x.name for x in group_outcomes(Outcomes.of(summary), by)]
+    assert "lone" not in [x.name for x in with_groups(summary, by).groups]
     people = np.bincount(summary.model.rule_numbers(X[:200]))
     assert [rule.few for rule in summary.rules] == list(people[1:] < 5)

@@ -49,9 +49,6 @@ RowsArgument = Annotated[
 ReportOption = Annotated[
     Text, option("--report", "FILE", "Write an HTML page on which to try other costs.")
 ]
-ByOption = Annotated[
-    Text, option("--by", "COLUMN", "In the report, split the outcomes by this column.")
-]
 AsJson = Annotated[bool, option("--json", None, "Print the results as JSON.")]
 Seed = Annotated[
     int, option("--seed", "N", "The seed of all that is random.", min=0, max=2**32 - 1)

@@ -1,11 +1,11 @@
-"""`--report` and `--by`, for the commands that can write a page."""
+"""`--report`, for the commands that can write a page."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import costhull
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError
 from costhull.cli._console import note
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ class Report:
     """The page that a command was asked for, if it was."""
 
     path: str | None
-    by: str | None = None
 
     def check(
         self, inputs: Iterable[str | None], model: str | None = None, *others: str | None
@@ -27,24 +26,15 @@ class Report:
 
         if self.path == "-":
             raise InputError("--report needs a file's name, such as report.html.")
-        if self.path is None and self.by is not None:
-            raise InputError("--by splits the outcomes in the report. Add --report FILE.")
         refuse_overwrite([model, *others, self.path], inputs)
         check_ending(self.path, "the report", (".html", ".htm"))
         check_ending(model, "a model", (".json",))
 
     def rows(self, labelled: "Labelled") -> dict[str, Any]:
-        """Return what `write` takes of the measured rows, with the column that `--by` names."""
+        """Return what `write` takes of the measured rows."""
         if self.path is None:
             return {}
-        table = labelled.table
-        if self.by is not None and self.by not in table.frame.columns:
-            raise InputError(
-                f"--by is {quote(self.by)}, but {table.name} has no such column. Its columns are "
-                f"{listing(table.frame.columns, 30)}."
-            )
-        split = None if self.by is None else table.frame[self.by]
-        return {"X": labelled.batch.X, "by": split, "title": f"Decisions on {table.target}"}
+        return {"X": labelled.batch.X, "title": f"Decisions on {labelled.table.target}"}
 
     def write(self, result: Any, **options: Any) -> None:
         """Write the page, with the options of `write_report`."""

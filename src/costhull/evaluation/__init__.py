@@ -1,11 +1,15 @@
 """What a model's decisions cost on rows that it has not seen, and how sure that is."""
 
+from costhull.evaluation._cutting import with_groups
 from costhull.evaluation._evaluate import evaluate
 from costhull.evaluation._given import given_probabilities
 from costhull.evaluation._measurement import Measurement
+from costhull.evaluation._segment import Group, Period, Ratio
+from costhull.evaluation._segments_text import gaps, periods_note, ratio_text
 from costhull.evaluation._summary import Baseline, ClassResult, FoldResult, Summary
 from costhull.evaluation._summary_text import (
     largest_rules,
+    rival_name,
     summary_opening,
     summary_text,
     table_text,
@@ -15,12 +19,20 @@ __all__ = [
     "Baseline",
     "ClassResult",
     "FoldResult",
+    "Group",
     "Measurement",
+    "Period",
+    "Ratio",
     "Summary",
     "evaluate",
+    "gaps",
     "given_probabilities",
     "largest_rules",
+    "periods_note",
+    "ratio_text",
+    "rival_name",
     "summary_opening",
     "summary_text",
     "table_text",
+    "with_groups",
 ]

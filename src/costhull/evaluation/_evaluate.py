@@ -1,32 +1,38 @@
 """`evaluate`: cross-validation, or a fitted model on test rows."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning, InputError, about
+from costhull._errors import CostHullWarning, InputError, Keyword, about, advice, quote
 from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._progress import listening, track
 from costhull._types import ColumnLike, CostsLike, Ints, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
 from costhull.data.rows import (
     Batch,
+    Cut,
     Fold,
     InMemory,
+    Levels,
     RowSource,
     Target,
     TimeFolds,
     check_counts,
+    check_period,
     is_lazy,
     make_folds,
     read_examples,
     scale_weights,
 )
 from costhull.estimators import declares_counts, with_counts
+from costhull.evaluation._cutting import find_cuts, read_column
 from costhull.evaluation._leaks import Suspects, find_leak
 from costhull.evaluation._measurement import NO_FOLDS, Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
@@ -49,6 +55,10 @@ def evaluate(
     counts: bool | None = None,
     groups: ColumnLike | None = None,
     row_costs: RowCostsLike = None,
+    time: ColumnLike | None = None,
+    period: str | None = None,
+    by: ColumnLike | None = None,
+    volume: int | None = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> Summary:
@@ -72,6 +82,12 @@ def evaluate(
     groups : rows that belong together, such as one customer's. They share a fold, and count as
         one piece of evidence. With `TimeFolds`, the rows' times.
     row_costs : a `RowCosts`, which replaces the costs' values.
+    time : each row's time, or the name of that column of X. The results are also given by period.
+        A number of folds then means `TimeFolds`, and each fold is a period.
+    period : "day", "week", "month", "quarter", "year", or "each" for every distinct time. Without
+        folds by time, the default is the shortest that gives at most twelve.
+    by : a value for each row, or the name of a column of X. The results are also given by group.
+    volume : a number of rows, for which to give totals.
     n_jobs : the number of folds to fit at once.
     random_state : the seed of the folds.
     """
@@ -79,24 +95,65 @@ def evaluate(
         raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
     counts = declares_counts(model) if counts is None else counts
     check_counts(counts)
+    check_period(period)
+    _check_volume(volume)
+    if time is not None and isinstance(cv, Integral):
+        cv = TimeFolds(int(cv))
+    if period is not None and time is None and not isinstance(cv, TimeFolds):
+        raise InputError(advice("{period} cuts the rows by their times, so it needs {time}."))
     source: RowSource[Batch] = X
+    if not isinstance(X, RowSource):
+        time, by = read_column(time, X, "time"), read_column(by, X, "by")
+        if isinstance(cv, TimeFolds):
+            if time is not None and groups is not None and time is not groups:
+                raise InputError("Folds by time cannot keep groups together. Give time or groups.")
+            time = groups = groups if time is None else time
     if is_lazy(X):
         from costhull.cluster import as_parts
 
         columns = {"sample_weight": sample_weight, "groups": groups, "baseline": baseline}
-        source = as_parts(X, y, row_costs, **columns)
+        source = as_parts(X, y, row_costs, **columns, time=time, by=by)
     elif not isinstance(X, RowSource):
-        source = InMemory(Batch(X, y, sample_weight, groups, baseline, row_costs))
+        source = InMemory(Batch(X, y, sample_weight, groups, baseline, row_costs, time=time, by=by))
     in_memory = isinstance(source, InMemory)
-    begin = partial(Measurement, counted=counts, costs=costs, priors=priors, leaves=in_memory)
+    # Folds by time are the periods, unless others are named.
+    timed = period is not None or (time is not None and not isinstance(cv, TimeFolds))
+    cuts = find_cuts(source, timed, period, by is not None)
+
+    def begin(model: Classifier, **more: Any) -> Measurement:
+        terms = {"costs": costs, "priors": priors, **more}
+        measurement = Measurement(model, counted=bool(counts), leaves=in_memory, **terms)
+        measurement.periods, measurement.groups = cuts
+        return measurement
+
     if isinstance(cv, str):
         scaled = source.then(partial(_scaled, counts)) if in_memory else source
-        return measure_fitted(begin(model), scaled)
-    if not isinstance(source, InMemory):
+        summary = measure_fitted(begin(model), scaled)
+    elif isinstance(source, InMemory):
+        summary = _in_memory(model, source.batch, begin, cv, counts, random_state, n_jobs)
+    else:
         from costhull.evaluation._on_cluster import cross_validate_parts
 
-        return cross_validate_parts(model, source, begin, cv, counts, random_state)
-    given = source.batch
+        summary = cross_validate_parts(model, source, begin, cv, counts, random_state)
+    return summary if volume is None else replace(summary, volume=int(volume))
+
+
+def _check_volume(volume: Any) -> None:
+    whole = isinstance(volume, Real) and not isinstance(volume, bool) and volume % 1 == 0
+    if volume is not None and not (whole and 1 <= volume <= 1e15):
+        raise InputError(Keyword("volume"), f" is {quote(volume)}. Give a number of rows, from 1.")
+
+
+def _in_memory(
+    model: Classifier,
+    given: Batch,
+    begin: Callable[..., Measurement],
+    cv: Any,
+    counts: bool,
+    random_state: Any,
+    n_jobs: int | None,
+) -> Summary:
+    """Cross-validate."""
     template, labels = with_counts(model, counts), encode_labels(given.y)[0]
 
     def measure(final: Classifier, rows: Batch, seeks_leaks: bool) -> Summary:
@@ -144,6 +201,8 @@ def _cross_validate(
     tested = sum(np.bincount(fold.test, fold.test_weights, len(codes)) for fold in folds)
     repeats = np.maximum(tested / np.where(weights > 0, weights, 1), 1)
     timed = isinstance(cv, TimeFolds)
+    if timed and measurement.periods is None:
+        measurement.periods = Cut.spanning([Levels.of(take_rows(rows.time, x.test)) for x in folds])
 
     results = []
     jobs = (delayed(_run_fold)(model, final, rows, actual, fold, matrix, cv) for fold in folds)

@@ -8,6 +8,9 @@ random.
 Cross-validation measures other models than the one that is then fitted on all rows, so its
 intervals are widened, by as much as benchmarks/coverage.py shows that they need. With
 constraints, they are also stretched by how far the kept model is from the others on the same rows.
+
+Periods differ, so an interval over several reaches at least as far as Student's, with each period
+as one observation.
 """
 
 from dataclasses import dataclass
@@ -21,8 +24,10 @@ from costhull.evaluation._refits import Refits
 from costhull.evaluation._tally import Tallied
 
 LEVEL = 0.95
-_UPPER = (1 + LEVEL) / 2
-_NORMAL = float(special.ndtri(_UPPER))
+TAIL = (1 - LEVEL) / 2
+# A period of less than this share of the average size would show its own noise, and not how
+# periods differ.
+_SLIVER = 0.1
 _LARGEST_RATIO = 1e9
 # In cross-validation, the rows' spread is multiplied by the first. Costs need no more, as models
 # that differ near a cut-off cost much the same. Their rates do differ, and so also get the
@@ -54,12 +59,17 @@ class Measure:
             self.drift - times * other.drift,
         )
 
+    def take(self, among: Bools) -> "Measure":
+        """Return some cells' measure. The drift is known only of all."""
+        return Measure(self.value[among], self.least[among], self.most[among])
+
 
 class Population:
     """Cells as a sample of a population, whose class `shares` may be known.
 
     `mistaken` marks the cells that the model decided dearly. `refits` is given in
-    cross-validation. `unseen` is the number of rows added at each limit.
+    cross-validation. `unseen` is the number of rows added at each limit, and `tail` the chance of
+    lying beyond it. `period` is each cell's, if the population is of more periods than these.
     """
 
     def __init__(
@@ -70,9 +80,13 @@ class Population:
         mistaken: Bools,
         refits: Refits | None = None,
         unseen: float = 1.0,
+        *,
+        period: Ints | None = None,
+        tail: float = TAIL,
     ) -> None:
         self.cells, self.grouped, self.unseen = cells, grouped, unseen
-        self.refits = refits
+        self.refits, self.period = refits, period
+        self.upper, self.normal = 1 - tail, float(special.ndtri(1 - tail))
         self.refit = 1.0 if refits is None else REFIT_ROWS
         # With known shares, each class is a sample of its own.
         self.stratum: Ints = np.zeros(len(cells), np.intp) if shares is None else cells.actual
@@ -83,12 +97,31 @@ class Population:
         if grouped:
             self.unseen_weight = np.maximum(self.unseen_weight, _weight_in_group(cells, mistaken))
             freedom = max(len(np.unique(cells.group)) - 1, 1)
-            self.widening = float(special.stdtrit(freedom, _UPPER)) / _NORMAL
+            self.widening = float(special.stdtrit(freedom, self.upper)) / self.normal
 
     @property
     def weights(self) -> Floats:
         """Each cell's share of the population."""
         return np.asarray(self.cells.weight * self._per_weight(self.totals)[self.stratum])
+
+    @property
+    def n_periods(self) -> int:
+        """How many periods show how periods differ."""
+        return (
+            1
+            if self.period is None
+            else int(_telling(np.bincount(self.period, self.weights)).sum())
+        )
+
+    def between_periods(self, weights: Floats, deviations: Floats) -> float:
+        """Return the half-width of Student's interval of a mean whose `weights` sum to 1."""
+        if self.period is None:
+            return 0.0
+        shares, sums = (np.bincount(self.period, x) for x in (weights, weights * deviations))
+        if (count := (telling := _telling(shares)).sum()) < 2:
+            return 0.0
+        variance = np.var(sums[telling] / shares[telling], ddof=1) * (shares**2).sum()
+        return float(special.stdtrit(count - 1, self.upper) * np.sqrt(variance))
 
     def mean(self, values: Floats) -> float:
         """Estimate the population's mean."""
@@ -138,17 +171,19 @@ class Population:
         if actual is None:
             measure = Measure(hit.astype(np.float64), np.zeros(len(hit)), np.ones(len(hit)))
             share, (low, high), extra = self.mean(measure.value), self.interval(measure), 0.0
+            between = 0.0
         elif (among := self.cells.actual == actual).any():
             share, (low, high), variance = self._proportion(among, hit)
-            extra = (self.refit**2 - 1) * variance
+            extra, weights = (self.refit**2 - 1) * variance, self.cells.weight * among
+            between = self.between_periods(weights / weights.sum(), hit - share)
         else:
             return float("nan"), (0.0, 1.0)
         if self.refits is not None and len(self.refits.folds) > 1:
             by_model = self._among(actual, self.refits.folds[:, :, decision])
             extra += _REFIT_MODELS**2 * by_model.var(ddof=1)
-        below, above = np.hypot([share - low, high - share], _NORMAL * np.sqrt(extra)).tolist()
+        margins = np.hypot([share - low, high - share], self.normal * np.sqrt(extra))
         drift = self.drift(actual, decision)
-        below, above = below + max(-drift, 0.0), above + max(drift, 0.0)
+        below, above = np.maximum(margins + np.maximum([-drift, drift], 0.0), between).tolist()
         return share, (max(share - below, 0.0), min(share + above, 1.0))
 
     def _proportion(self, among: Bools, hit: Bools) -> tuple[float, Interval, float]:
@@ -157,8 +192,8 @@ class Population:
         share = float(weight[hit[among]].sum() / weight.sum())
         n = self.effective_rows(among, hit)
         k = share * n
-        low = special.betaincinv(k, n - k + 1, 1 - _UPPER) if share > 0 else 0.0
-        high = special.betaincinv(k + 1, n - k, _UPPER) if share < 1 else 1.0
+        low = special.betaincinv(k, n - k + 1, 1 - self.upper) if share > 0 else 0.0
+        high = special.betaincinv(k + 1, n - k, self.upper) if share < 1 else 1.0
         return share, (float(low), float(high)), share * (1 - share) / n
 
     def effective_rows(self, among: Bools, hit: Bools) -> float:
@@ -200,6 +235,9 @@ class Population:
         estimate = float(self.shares @ means)
         pull = self._per_weight(self.totals)[self.stratum] * self.unseen_weight
         like = int(np.argmax(pull * (most - means[self.stratum])))
+        between = 0.0
+        if self.period is not None:
+            between = self.between_periods(self.weights, values - means[self.stratum])
 
         stratum = np.append(self.stratum, self.stratum[like])
         weight = np.append(cells.weight, self.unseen * self.unseen_weight[like])
@@ -212,15 +250,35 @@ class Population:
         if self.grouped:
             influence = np.append(np.bincount(cells.group, influence[:-1]), influence[-1])
             units = np.append(np.ones(len(influence) - 1), units[-1])
-        limit = float(self.shares @ means) + self.widening * _quantile(influence, units)
+        margin = self.widening * _quantile(influence, units, self.upper)
+        stretch = max(drift, 0.0)
+        limit = max(float(self.shares @ means) + margin + stretch, estimate + between)
 
         ceiling = np.full(len(self.shares), most.min())
         np.maximum.at(ceiling, self.stratum, most)
-        stretch = max(drift, 0.0)
-        return max(estimate + stretch, min(limit + stretch, float(self.shares @ ceiling)))
+        return max(estimate + stretch, min(limit, float(self.shares @ ceiling)))
 
 
-def _quantile(influence: Floats, units: Floats) -> float:
+def _telling(shares: Array) -> Bools:
+    return np.asarray(shares >= _SLIVER / np.count_nonzero(shares))
+
+
+def ratio_of(top: tuple[float, Interval], bottom: tuple[float, Interval]) -> tuple[float, Interval]:
+    """Divide independent estimates, neither negative, by Donner and Zou's (2012) method."""
+
+    def least(a: float, low: float, b: float, high: float) -> float:
+        # The root of: a − r·b = √((a − low)² + r²(high − b)²).
+        free = max(low, 0.0) * (2 * a - low)
+        divisor = a * b + np.sqrt(max((a * b) ** 2 - free * high * (2 * b - high), 0.0))
+        return float(free / divisor) if divisor > 0 else 0.0
+
+    (a, (a_low, a_high)), (b, (b_low, b_high)) = top, bottom
+    inverse = least(b, b_low, a, a_high)
+    ratio = a / b if b > 0 else float("inf") if a > 0 else float("nan")
+    return ratio, (least(a, a_low, b, b_high), 1 / inverse if inverse > 0 else float("inf"))
+
+
+def _quantile(influence: Floats, units: Floats, upper: float) -> float:
     """Return the upper quantile of a centred sum of gamma variables, as Pearson's type III."""
     scale = float(np.abs(influence).max())
     if scale == 0:
@@ -229,9 +287,9 @@ def _quantile(influence: Floats, units: Floats) -> float:
     spread = float(np.sqrt(units @ each**2))
     skew = float(2 * units @ (each * each * each)) / spread**3
     if abs(skew) < 1e-4:
-        return scale * spread * _NORMAL
+        return scale * spread * float(special.ndtri(upper))
     shape = 4 / skew**2
-    point = special.gammaincinv(shape, _UPPER if skew > 0 else 1 - _UPPER)
+    point = special.gammaincinv(shape, upper if skew > 0 else 1 - upper)
     return scale * spread * float(point - shape) * skew / 2
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from costhull._errors import InputError, Notice, listing
 from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs, costs_for_rows, read_amounts
-from costhull.data.rows import Batch, Units
+from costhull.data.rows import Batch, Cut, Units
 from costhull.decisions import check_amounts_arrive
 from costhull.evaluation._models import Answer, ask, holds_frozen, is_fitted
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import FoldResult, Leak, Summary
-from costhull.evaluation._tally import Tally
+from costhull.evaluation._tally import Tally, segment_codes
 from costhull.model import Classifier, find_fitted
 
 NO_FOLDS = (
@@ -49,6 +49,7 @@ class Measurement:
 
     If `counted`, any weights are numbers of cases. `costs` and `priors` are as for `evaluate`, and
     `classes` default to the model's. With `leaves`, each result says where a tree's rows ended.
+    To split the results by the rows' `time` or `by`, first set `periods` or `groups` to a Cut.
     """
 
     def __init__(
@@ -79,6 +80,8 @@ class Measurement:
         self.counted = counted
         self.model = model
         self.priors, self.leaves = priors, leaves
+        self.periods: Cut | None = None
+        self.groups: Cut | None = None
         self.tally = Tally()
         # By class, the table's rows and then those that were measured.
         self.n_rows, self.class_sizes = 0, np.zeros((2, len(self.costs.classes)))
@@ -151,7 +154,9 @@ class Measurement:
         self.class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
         weights = weights / repeats
         units = weights / np.where(weights > 0, case_weights, 1)
-        self.tally.add(actual, decided, weights, units, cells, rows.groups)
+        period = self.periods and self.periods.assign(rows.time)
+        segment = segment_codes(period, self.groups and self.groups.assign(rows.by))
+        self.tally.add(actual, decided, weights, units, cells, rows.groups, segment, measured)
         amounts, fitted = {}, find_fitted(model) if self.leaves else None
         if costs.columns and rows.row_costs is None:
             amounts = dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
@@ -169,6 +174,9 @@ class Measurement:
             sizes=units,
             likeliest=answer.likeliest,
             leaves=fitted.leaves(rows.X) if fitted else None,
+            measured=measured,
+            groups=rows.groups,
+            period=period,
         )
 
     def summary(
@@ -194,6 +202,7 @@ class Measurement:
             self.priors,
             refits,
             doubts,
+            (self.periods, self.groups),
             n_rows=self.n_rows,
             classes={label: round(size) for label, size in sizes if size},
             method=method,

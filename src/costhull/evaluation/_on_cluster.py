@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from costhull._errors import CostHullWarning, InputError, about
+from costhull._inputs import take_rows
 from costhull._progress import listening, track
 from costhull._types import Array, Floats
 from costhull.cluster import (
@@ -25,7 +26,7 @@ from costhull.cluster import (
     usable,
 )
 from costhull.costs import CostMatrix, costs_for_rows, match_labels
-from costhull.data.rows import Batch, Copies, Excerpt, RowSource
+from costhull.data.rows import Batch, Copies, Cut, Excerpt, Levels, RowSource
 from costhull.estimators import TableClassifier, fold_copy, with_counts
 from costhull.evaluation._leaks import Suspects, find_leak
 from costhull.evaluation._measurement import NO_FOLDS, Measurement
@@ -95,6 +96,10 @@ def _cross_validate(
     measurement.absorb(counted)
     if not (used := usable(totals)):
         raise InputError(NO_FOLDS)
+    if folds.kind == "time" and measurement.periods is None:
+        each = [part.run("times", partial(_times, folds, used, place)) for part, place in placed]
+        times = [Levels.join(pieces) for pieces in zip(*fetch(*each), strict=True)]
+        blank.periods = measurement.periods = Cut.spanning(times)
 
     labels, sums = census.target.classes, []
     positions = np.array(match_labels(labels.tolist(), costs.classes))
@@ -147,6 +152,12 @@ def _deal(
     measurement.count(batch)
     _, classes, weights, dealt = folds.pieces(place, batch)
     return measurement, folds.totals(dealt, classes, weights, len(place.before))
+
+
+def _times(folds: Folds, used: list[int], place: Place, batch: Batch) -> list[Levels]:
+    rows, _, _, dealt = folds.pieces(place, batch)
+    tested = (rows[folds.sides(dealt, fold)[1]] for fold in used)
+    return [Levels.of(take_rows(batch.time, some)).ends() for some in tested]
 
 
 def _side(folds: Folds, fold: int, side: int, place: Place, batch: Batch) -> Batch:

@@ -1,66 +1,42 @@
 """From held-out outcomes to a Summary."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull._types import Floats, Ints
+from costhull._types import Bools, Floats
 from costhull.costs import CostMatrix
+from costhull.data.rows import Cut
 from costhull.decisions import Constraint, ConstraintResult, single_decisions_within
 from costhull.evaluation._intervals import Measure, Population
+from costhull.evaluation._priced import CURRENT, GROUP, LIKELIEST, MODEL, PERIOD, Priced, at_random
 from costhull.evaluation._refits import Refits
+from costhull.evaluation._segment import Period
+from costhull.evaluation._segments import FEW_ROWS, Segments, Split
 from costhull.evaluation._summary import Baseline, ClassResult, ConstraintCheck, Summary
 from costhull.evaluation._tally import Tallied, Tally
 from costhull.metrics import Confusion, saved_share, weights_for_priors
 from costhull.model import Classifier, find_fitted
 
-# The columns of `Tallied.decided`.
-MODEL, LIKELIEST, CURRENT = range(3)
-
 # A class is dear if one of its rows can lose this many times what an average row can, or if its
 # rows hold this share of all that can be lost. It has few rows below FEW_ROWS.
 DEAR_RATIO = 1.25
 DEAR_SHARE = 0.1
-FEW_ROWS = 30
 # A constraint that was set with this confidence has a margin for the noise of setting it.
 SURE = 0.9
 
 
-class Priced:
-    """The cells' costs, and their regrets: costs less that of each row's cheapest decision."""
+@dataclass(frozen=True, eq=False)
+class _Rival:
+    """A baseline's kind, its single decision's position, and whether it keeps the constraints."""
 
-    def __init__(self, cells: Tallied, costs: CostMatrix) -> None:
-        self.cells = cells
-        self.row: Ints
-        # With one matrix, a class's cells share a row of costs.
-        if cells.row_costs.shape[1]:
-            self.row, options = np.arange(len(cells)), cells.row_costs[:, :-1]
-            floor = cells.row_costs[:, -1]
-        else:
-            self.row, options, floor = cells.actual, costs.values, costs.values.min(axis=1)
-        self.regrets = np.maximum(options - floor[:, None], 0.0)
-        self.floor: Floats = floor[self.row]
-        # The decisions that are some row's cheapest. One that means "never" is not among them.
-        self.sensible = np.flatnonzero((self.regrets == 0).any(axis=0))
-
-    def regret(self, policy: int) -> Measure:
-        """An unseen row may get any decision that was made; if just one was, any sensible one."""
-        decided = self.cells.decided[:, policy]
-        made = np.unique(decided)
-        possible = self.regrets[:, made if len(made) > 1 else np.union1d(made, self.sensible)]
-        least, most = possible.min(axis=1)[self.row], possible.max(axis=1)[self.row]
-        return Measure(self.regrets[self.row, decided], least, most)
-
-    def constant(self, decision: int) -> Measure:
-        regret = self.regrets[self.row, decision]
-        return Measure(regret, regret, regret)
-
-    def cost(self, regret: Measure) -> Measure:
-        value, least, most = (self.floor + x for x in (regret.value, regret.least, regret.most))
-        return Measure(value, least, most, regret.drift)
+    kind: Any
+    decision: int | None
+    regret: Measure
+    obeys: bool
 
 
 def summarise(
@@ -71,34 +47,51 @@ def summarise(
     priors: Any,
     refits: Refits | None,
     doubts: list[str],
+    cuts: tuple[Cut | None, Cut | None] = (None, None),
     **about: Any,
 ) -> Summary:
-    """Estimate all that a Summary holds, but the fields `about`, given each class's `rows`."""
+    """Estimate all that a Summary holds, but the fields `about`, given each class's `rows`.
+
+    `cuts` name the cells' periods and groups.
+    """
     if not tally:
         raise InputError("There are no rows to measure: none has both a class and a weight.")
     cells, own = tally.cells(), find_fitted(model)
     shares = _assumed_shares(cells, costs, own and own.shares if priors is None else priors)
     priced = Priced(cells, costs)
     regret = priced.regret(MODEL)
-    sample = Population(cells, tally.grouped, shares, regret.value > 0, refits)
+    by_period, by_group = (Split.of(cuts[at], cells, at) for at in (PERIOD, GROUP))
+    period = by_period and by_period.part
+    sample = Population(cells, tally.grouped, shares, regret.value > 0, refits, period=period)
     regret = replace(regret, drift=sample.drift())
     fitted = own.policy.constraints if own else ()
     constraints = [result.constraint for result in fitted]
 
-    def against(kind: Any, policy: int) -> Baseline:
+    allowed = single_decisions_within(constraints, costs)
+
+    def against(kind: Any, policy: int) -> _Rival:
         counts = _counts(cells, policy, sample.weights, costs)
         measured = ((x, x.measure(counts, costs.classes, costs.decisions)) for x in constraints)
         obeys = all(np.isnan(share) or x.holds(share) for x, share in measured)
-        return _baseline(kind, None, priced.regret(policy), regret, priced, sample, obeys)
+        return _Rival(kind, None, priced.regret(policy), obeys)
+
+    def check(sample: Population) -> list[ConstraintCheck]:
+        return [_check(x, own.policy.confidence, sample, costs) for x in fitted] if own else []
 
     present = cells.decided.max(axis=0) < len(costs.decisions)
-    baselines = [against("current", CURRENT)] if present[CURRENT] else []
-    baselines.append(_best_constant(regret, priced, sample, costs, constraints))
+    rivals = [against("current", CURRENT)] if present[CURRENT] else []
+    if (capped := _capped(constraints, costs)).any():
+        rivals.append(_random(priced, sample, costs, constraints, capped, allowed))
+    single = _cheapest(priced, sample, allowed)
+    rivals.append(_Rival("constant", single, priced.constant(single), bool(allowed.any())))
     if present[LIKELIEST]:
-        baselines.append(against("likeliest", LIKELIEST))
+        rivals.append(against("likeliest", LIKELIEST))
+    baselines = [_baseline(rival, regret, priced, sample, costs) for rival in rivals]
 
+    segments = Segments(sample, priced, costs, regret, rivals[0].regret)
+    periods = segments.periods(by_period, check) if by_period else ()
     class_results = _class_results(regret, priced, sample, costs, rows)
-    checks = [_check(x, own.policy.confidence, sample, costs) for x in fitted] if own else []
+    checks = [_in_each(x, at, periods) for at, x in enumerate(check(sample))]
     warnings = doubts + _warnings(class_results, checks, baselines, costs, sample)
     for message in warnings:
         warn(message)
@@ -117,6 +110,9 @@ def summarise(
         costs=costs,
         model=model,
         warnings=tuple(warnings),
+        periods=periods,
+        groups=segments.groups(by_group) if by_group else (),
+        by=by_group and (by_group.cut.column or "group"),
         **about,
     )
 
@@ -135,40 +131,62 @@ def _counts(cells: Tallied, policy: int, weights: Floats, costs: CostMatrix) -> 
 
 
 def _baseline(
-    kind: Any,
-    decision: Any,
-    theirs: Measure,
-    ours: Measure,
-    priced: Priced,
-    sample: Population,
-    ok: bool,
+    rival: _Rival, ours: Measure, priced: Priced, sample: Population, costs: CostMatrix
 ) -> Baseline:
+    theirs = rival.regret
     saved = theirs.minus(ours)
     low, high = sample.ratio_interval(ours, theirs)
     return Baseline(
-        kind=kind,
-        decision=decision,
+        kind=rival.kind,
+        decision=None if rival.decision is None else costs.decisions[rival.decision],
         mean_cost=sample.mean(priced.cost(theirs).value),
         saved=sample.mean(saved.value),
         saved_interval=sample.interval(saved),
         savings=saved_share(sample.mean(ours.value), sample.mean(theirs.value)),
         savings_interval=(1 - high, 1 - low),
-        obeys_constraints=ok,
+        obeys_constraints=rival.obeys,
     )
 
 
-def _best_constant(
-    ours: Measure,
+def _cheapest(priced: Priced, sample: Population, allowed: Bools) -> int:
+    """Return the best single decision of those `allowed`, or of all if none is."""
+    regrets = np.bincount(priced.row, sample.weights, len(priced.regrets)) @ priced.regrets
+    return int(np.where(allowed | ~allowed.any(), regrets, np.inf).argmin())
+
+
+def _capped(constraints: Sequence[Constraint], costs: CostMatrix) -> Bools:
+    """Tell which decisions have a cap on their share of all rows."""
+    caps = [x for x in constraints if x.is_cap and x.actual is None]
+    positions = [x.cells(costs.classes, costs.decisions)[1] for x in caps]
+    return np.isin(np.arange(len(costs.decisions)), positions)
+
+
+def _random(
     priced: Priced,
     sample: Population,
     costs: CostMatrix,
-    constraints: list[Constraint],
-) -> Baseline:
-    allowed = single_decisions_within(constraints, costs)
-    regrets = np.bincount(priced.row, sample.weights, len(priced.regrets)) @ priced.regrets
-    best = int(np.where(allowed | ~allowed.any(), regrets, np.inf).argmin())
-    theirs, obeys = priced.constant(best), bool(allowed.any())
-    return _baseline("constant", costs.decisions[best], theirs, ours, priced, sample, obeys)
+    constraints: Sequence[Constraint],
+    capped: Bools,
+    allowed: Bools,
+) -> _Rival:
+    """Make each capped decision as often as the model did in each period, but by lot."""
+    cells, d = sample.cells, len(costs.decisions)
+    period = cells.segment[:, PERIOD]
+    made = np.bincount(period * d + cells.decided[:, MODEL], sample.weights, (period.max() + 1) * d)
+    sizes = made.reshape(-1, d).sum(axis=1, keepdims=True)
+    rest = _cheapest(priced, sample, allowed & ~capped if (allowed & ~capped).any() else ~capped)
+    chances = at_random(made.reshape(-1, d) / np.where(sizes > 0, sizes, 1), capped, rest)
+    counts = np.zeros(costs.values.shape)
+    np.add.at(counts, cells.actual, sample.weights[:, None] * chances[period])
+    measured = ((x, x.measure(counts, costs.classes, costs.decisions)) for x in constraints)
+    obeys = all(np.isnan(share) or x.holds(share) for x, share in measured)
+    return _Rival("random", None if capped.all() else rest, priced.by_lot(chances), obeys)
+
+
+def _in_each(check: ConstraintCheck, at: int, periods: Sequence[Period]) -> ConstraintCheck:
+    """A constraint has held only if no period missed it."""
+    missed = tuple(period.name for period in periods if period.constraints[at].missed)
+    return replace(check, held=check.held and not missed, missed_in=missed)
 
 
 def _class_results(
@@ -244,8 +262,18 @@ def _warnings(
         )
     if sample.grouped and (n_groups := len(np.unique(sample.cells.group))) < 10:
         found.append(f"The rows form only {n_groups} groups, so the intervals are rough.")
+    if sample.period is not None and sample.n_periods < 2:
+        found.append(
+            "The rows are all, or nearly all, of one period, so the intervals cannot allow for "
+            "how periods differ."
+        )
     for check in checks:
-        if not any(map(check.constraint.holds, check.share_interval)):
+        if check.missed_in:
+            found.append(
+                f"The constraint {quote(str(check.constraint))} did not hold in "
+                f"{listing(check.missed_in, 4)}, by more than chance explains."
+            )
+        elif check.missed:
             found.append(
                 f"The constraint {quote(str(check.constraint))} did not hold on the measured rows: "
                 f"it came to {check.share:.1%}, which is more than chance explains."

@@ -5,14 +5,18 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from costhull._types import Floats, Ints, Label
+from costhull._errors import InputError
+from costhull._inputs import count_rows
+from costhull._types import ColumnLike, Floats, Ints, Label
 from costhull.costs import CostMatrix
 from costhull.decisions import Constraint, HeldOut
 from costhull.evaluation._intervals import Interval
+from costhull.evaluation._segment import Group, Period
 from costhull.evaluation._showing import without_nan
 from costhull.evaluation._summary_text import summary_html, summary_text
 from costhull.metrics import Confusion
 from costhull.model import Blend, Classifier, find_grown, find_rules
+from costhull.output import plural
 from costhull.tree import Rules
 
 
@@ -22,16 +26,17 @@ class Baseline:
 
     Attributes
     ----------
-    kind : "current" for the policy in use, "constant" for the best single decision, and
-        "likeliest" for the model's likeliest class, which ignores the costs.
-    decision : the single decision, if the kind is "constant".
+    kind : "current" for the policy in use, "random" for the model's share of each capped
+        decision given by lot, "constant" for the best single decision, and "likeliest" for the
+        model's likeliest class, which ignores the costs.
+    decision : the single decision; or if the kind is "random", that of all the other rows.
     mean_cost : its cost per row.
     saved, saved_interval : its cost per row less the model's.
     savings, savings_interval : that as a share of its avoidable cost.
     obeys_constraints : False if it breaks one of the model's constraints on these rows.
     """
 
-    kind: Literal["current", "constant", "likeliest"]
+    kind: Literal["current", "random", "constant", "likeliest"]
     decision: Label | None
     mean_cost: float
     saved: float
@@ -74,7 +79,8 @@ class ConstraintCheck:
     share, share_interval : the bounded share; NaN if no measured row counts towards it.
     price : what one more case of leeway would save the model.
     held : whether `share` is within the bound by more than luck: the constraint was set with a
-        confidence of 0.9 or more, or else the whole interval is within it.
+        confidence of 0.9 or more, or else the whole interval is within it. And no period missed it.
+    missed_in : the periods that missed it by more than chance.
     """
 
     constraint: Constraint
@@ -82,16 +88,28 @@ class ConstraintCheck:
     share_interval: Interval
     price: float
     held: bool
+    missed_in: tuple[str, ...] = ()
+
+    @property
+    def missed(self) -> bool:
+        """Whether it was missed by more than chance, on all the rows or in some period."""
+        within = self.share != self.share or any(map(self.constraint.holds, self.share_interval))
+        return bool(self.missed_in) or not within
 
     @property
     def verdict(self) -> str:
-        """`held`, `met, within chance`, `missed, within chance`, `missed` or `no rows`."""
+        """`held`, `met, within chance`, `missed, within chance`, `missed` or `no rows`.
+
+        With periods, it may also be such as `missed in 2 periods`.
+        """
         holds = self.constraint.holds
         if self.share != self.share:
             return "no rows"
+        if self.missed_in:
+            return f"missed in {plural(len(self.missed_in), 'period')}"
         if holds(self.share):
             return "held" if self.held else "met, within chance"
-        return "missed, within chance" if any(map(holds, self.share_interval)) else "missed"
+        return "missed" if self.missed else "missed, within chance"
 
 
 @dataclass(frozen=True)
@@ -131,6 +149,8 @@ class FoldResult:
         times that it is tested.
     likeliest : like `decided`, for the baseline that ignores the costs, or None.
     leaves : the node at which each row ended, if the model is a tree.
+    measured : the rows, or cases, that each counts for.
+    groups, period : each row's value of `groups`, and its period's number, if there are any.
     """
 
     model: Classifier | None
@@ -146,6 +166,9 @@ class FoldResult:
     sizes: Floats
     likeliest: Ints | None
     leaves: Ints | None = None
+    measured: Floats | None = None
+    groups: ColumnLike | None = None
+    period: Ints | None = None
 
     @cached_property
     def held_out(self) -> HeldOut | None:
@@ -164,9 +187,9 @@ class Summary:
     Attributes
     ----------
     mean_cost, mean_cost_interval : the cost per row on rows that the model had not seen.
-    baselines : the policy in use if one was named, the best single decision that obeys the
-        constraints, and the likeliest class. The first is the one behind `baseline_cost`,
-        `savings` and `savings_interval`.
+    baselines : the policy in use if one was named; under a cap, the same budget spent at random;
+        the best single decision that obeys the constraints; and the likeliest class. The first is
+        the one behind `baseline_cost`, `savings` and `savings_interval`.
     class_results : a ClassResult for each class that has measured rows.
     confusion : the measured rows, by class and decision, whatever the priors.
     decision_shares : `{decision: share of rows}`, under the assumed class shares.
@@ -181,6 +204,9 @@ class Summary:
     n_folds : the number of folds, or None if the method is "test".
     leak : a Leak, if any column all but gives the class away.
     warnings : what was doubtful, in words.
+    periods : a Period for each stretch of time, oldest first, if the rows' times were given.
+    groups, by : a Group for each value of the column `by`, if one was given.
+    volume : the number of rows that `totals` are for, if one was given.
     """
 
     mean_cost: float
@@ -201,10 +227,14 @@ class Summary:
     n_folds: int | None = None
     leak: Leak | None = None
     warnings: tuple[str, ...] = ()
+    periods: tuple[Period, ...] = ()
+    groups: tuple[Group, ...] = ()
+    by: str | None = None
+    volume: int | None = None
 
     @property
     def baseline_cost(self) -> float:
-        """The cost per row of the policy in use, or else of the best single decision."""
+        """The cost per row of the first baseline."""
         return self.baselines[0].mean_cost
 
     @property
@@ -216,6 +246,21 @@ class Summary:
     def savings_interval(self) -> Interval:
         """The paired interval of `savings`."""
         return self.baselines[0].savings_interval
+
+    @property
+    def totals(self) -> dict[str, Any] | None:
+        """What `volume` rows are expected to cost, to save, and to get of each decision."""
+        if (volume := self.volume) is None:
+            return None
+        first = self.baselines[0]
+        return {
+            "volume": volume,
+            "cost": volume * self.mean_cost,
+            "cost_interval": tuple(volume * x for x in self.mean_cost_interval),
+            "saved": volume * first.saved,
+            "saved_interval": tuple(volume * x for x in first.saved_interval),
+            "decisions": {label: volume * x for label, x in self.decision_shares.items()},
+        }
 
     @property
     def rules(self) -> Rules | None:
@@ -231,6 +276,15 @@ class Summary:
     def members(self) -> dict[str, float] | None:
         """The share of each member that a blend kept, or None for another model."""
         return x.stack.shares if isinstance(x := find_grown(self.model), Blend) else None
+
+    def check_length(self, values: Any, name: str) -> None:
+        """Refuse a table or a column that cannot be of the summary's rows."""
+        needed = max(int(fold.rows.max(initial=-1)) for fold in self.folds) + 1
+        if count_rows(values) not in (needed, max(needed, self.n_rows)):
+            raise InputError(
+                f"{name} has {count_rows(values):,} rows, but {needed:,} were measured. Give the "
+                "rows that were passed to evaluate, in the same order."
+            )
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints. The keys are public: add to them, and never change one."""
@@ -261,11 +315,16 @@ class Summary:
                     "share": check.share,
                     "share_interval": check.share_interval,
                     "held": check.held,
+                    "missed_in": check.missed_in,
                     "price": check.price,
                 }
                 for check in self.constraints
             ],
             "constraint_gap": self.constraint_gap if self.constraints else None,
+            "periods": [period.to_dict() for period in self.periods] or None,
+            "by": self.by,
+            "groups": [group.to_dict() for group in self.groups] or None,
+            "totals": self.totals,
             "costs": self.costs.to_dict(),
             "dearest": self.costs.dearest(as_cost=True),
             "rules": None if rules is None else rules.to_dicts(),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from costhull._errors import Notice, listing, quote
 from costhull.costs import Wording, format_number
+from costhull.evaluation._segments_text import groups_text, periods_text
 from costhull.evaluation._showing import notebook_html
 from costhull.explanations import costs_text
 from costhull.model import MEMBERS
@@ -53,8 +54,10 @@ def summary_text(summary: Summary, *, most_rules: int = MOST_RULES, more: str = 
         paragraph(_members(summary)),
         _classes(summary),
         _constraints(summary),
+        groups_text(summary),
+        periods_text(summary),
         _cost_table(summary),
-        _verdict(summary),
+        paragraph(" ".join([_verdict(summary), *_caveats(summary, quote)])),
         paragraph(_leak(summary)),
     ]
     return "\n\n".join(filter(None, sections))
@@ -180,9 +183,12 @@ def _constraints(summary: Summary) -> str:
     return f"Constraints\n{grid(rows, (0, 2, 3))}\n{paragraph(note, '  ')}"
 
 
-def _rival(baseline: Baseline, say: Wording, cite: Callable[[object], str] = quote) -> str:
+def rival_name(baseline: Baseline, say: Wording, cite: Callable[[object], str] = quote) -> str:
+    """Name a baseline, for the middle of a sentence."""
     if baseline.kind == "constant":
         return f"always deciding {cite(baseline.decision)}"
+    if baseline.kind == "random":
+        return "spending the same budget at random"
     return "the current policy" if baseline.kind == "current" else f"ignoring the {say.cells}"
 
 
@@ -209,7 +215,8 @@ def _cost_table(summary: Summary) -> str:
     rows = [["", say.noun, "", say("saved", "added"), "", "share", ""], [f"This {subject}", *own]]
     rows[1] += [""] * 4
     for baseline in summary.baselines:
-        name = _rival(baseline, say).replace("always deciding", "always", 1)
+        name = rival_name(baseline, say).replace("always deciding", "always", 1)
+        name = "same budget at random" if baseline.kind == "random" else name
         name = name[0].upper() + name[1:] + ("" if baseline.obeys_constraints else " *")
         row = [name, write(say.amount(baseline.mean_cost)), ""]
         row += [write(baseline.saved), span(baseline.saved_interval, write)]
@@ -229,13 +236,42 @@ def _cost_table(summary: Summary) -> str:
 
 def _verdict(summary: Summary) -> str:
     first = summary.baselines[0]
-    rival = _rival(first, summary.costs.wording)
+    rival = rival_name(first, summary.costs.wording)
     text = f"The {_subject(summary)} {_costing(summary.mean_cost, summary)} a row"
     if first.saved == 0:
-        return paragraph(f"{text}, the same as {rival}.")
+        return f"{text}, the same as {rival}."
     low, high = first.saved_interval
     doubt = " That difference could be chance." * (low <= 0 <= high)
-    return paragraph(f"{text}: {_margin(summary)} than {rival}.{doubt}")
+    return f"{text}: {_margin(summary)} than {rival}.{doubt}"
+
+
+def _caveats(summary: Summary, cite: Callable[[object], str]) -> list[str]:
+    """Add to the verdict what would change a reader's mind, and the totals."""
+    say, first, said = summary.costs.wording, summary.baselines[0], []
+    single = next(x for x in summary.baselines if x.kind == "constant")
+    if first.kind == "random" and single.obeys_constraints and single.saved < 0 <= first.saved:
+        said.append(f"But {rival_name(single, say, cite)} is {say.better} still.")
+    for check in summary.constraints:
+        if check.missed_in:
+            periods = plural(len(summary.periods), "period")
+            name = cite(str(check.constraint))
+            said.append(f"It broke {name} in {len(check.missed_in):,} of {periods}.")
+    if (totals := summary.totals) is not None:
+        write = _totals_like(totals["cost_interval"])
+        low, high = (write(x) for x in say.interval(totals["cost_interval"]))
+        said.append(
+            f"On {plural(totals['volume'], 'row')}, expect a {say.noun} of "
+            f"{write(say.amount(totals['cost']))} ({low} to {high}): {write(abs(totals['saved']))} "
+            f"{'better' if first.saved >= 0 else 'worse'} than {rival_name(first, say, cite)}."
+        )
+    return said
+
+
+def _totals_like(interval: tuple[float, float]) -> Callable[[float], str]:
+    """Write as `amounts_like` does, but round large amounts to tens, hundreds and so on."""
+    write, digits = amounts_like(interval), math.log10(max((interval[1] - interval[0]) / 2, 10))
+    unit = 10 ** (math.floor(digits) - 1)
+    return lambda x: write(round(x / unit) * unit if 1 < unit < abs(x) / 10 else x)
 
 
 def _leak(summary: Summary) -> str:
@@ -260,7 +296,7 @@ def summary_opening(summary: Summary) -> list[str]:
     write, (first, *others) = amounts_like(summary.mean_cost_interval), summary.baselines
     subject = "this model" if summary.n_rules is None else f"these {summary.n_rules:,} rules"
     subject, say = "this one rule" if summary.n_rules == 1 else subject, summary.costs.wording
-    rival = _rival(first, say, quoted)
+    rival = rival_name(first, say, quoted)
     verdict = f"Deciding by {subject} {_costing(summary.mean_cost, summary)} a row"
     if first.saved == 0:
         verdict += f", the same as {rival}."
@@ -268,7 +304,7 @@ def summary_opening(summary: Summary) -> list[str]:
         theirs = _costing(first.mean_cost, summary)
         verdict += f". That is {_margin(summary)} than {rival}, which {theirs}."
     for other in others:
-        name = _rival(other, say, quoted)
+        name = rival_name(other, say, quoted)
         name += ", and taking the likeliest class," * (other.kind == "likeliest")
         verdict += f" {name[0].upper()}{name[1:]} {_costing(other.mean_cost, summary)}"
         verdict += "." if other.obeys_constraints else ", but breaks a constraint."
@@ -299,7 +335,8 @@ def summary_opening(summary: Summary) -> list[str]:
             f"This was measured on {rows} that seem to be those that the model learnt from. If "
             "so, it will do worse on new rows."
         )
-    return [text for text in (verdict, _leak(summary), doubt, _members(summary)) if text]
+    caveats = " ".join(_caveats(summary, quoted))
+    return [text for text in (verdict, caveats, _leak(summary), doubt, _members(summary)) if text]
 
 
 def largest_rules(summary: Summary) -> list[Rule]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from costhull._inputs import encode_labels
-from costhull._types import ColumnLike, Floats, Ints
+from costhull._types import Bools, ColumnLike, Floats, Ints
 
 # Past this many cells, weights and costs that agree to a few bits count as alike. Sums stay
 # exact; only the spread inside a cell, which the intervals would use, is lost.
@@ -27,6 +27,8 @@ class Tallied:
     weight : their total weight.
     row_costs : (cells, decisions + 1), their mean cost for each decision, and then for their
         cheapest one. It has no columns if the costs are the same in every row.
+    segment : (cells, 2), its period and its group in the results, or 0 where there are none.
+    rows : its measured rows, or cases, copies included.
     """
 
     actual: Ints
@@ -35,9 +37,15 @@ class Tallied:
     units: Floats
     weight: Floats
     row_costs: Floats
+    segment: Ints
+    rows: Floats
 
     def __len__(self) -> int:
         return len(self.actual)
+
+    def take(self, among: Bools) -> "Tallied":
+        """Return some of the cells."""
+        return Tallied(*(values[among] for values in vars(self).values()))
 
 
 class Tally:
@@ -56,10 +64,13 @@ class Tally:
         units: Floats,
         cells: Floats,
         groups: ColumnLike | None = None,
+        segment: Ints | None = None,
+        measured: Floats | None = None,
     ) -> None:
         """Add rows, given their costs as `CostMatrix.for_rows` returns them.
 
         `units` is each row's number of independent cases, which for a copy is a part of one.
+        `segment` and `measured` become the cells' `segment` and `rows`.
         """
         rows = np.flatnonzero(weights > 0)
         row_costs = np.empty((len(rows), 0))
@@ -73,7 +84,11 @@ class Tally:
         if not len(rows):
             return
         choices = np.column_stack(decided)[rows]
-        self._append(Tallied(actual[rows], choices, group, units[rows], weights[rows], row_costs))
+        segment = np.zeros((len(rows), 2), np.intp) if segment is None else segment[rows]
+        sizes, measured = (units[rows], weights[rows]), units if measured is None else measured
+        self._append(
+            Tallied(actual[rows], choices, group, *sizes, row_costs, segment, measured[rows])
+        )
 
     def absorb(self, other: "Tally") -> None:
         """Add all that another tally holds, and leave that one as it is."""
@@ -105,8 +120,16 @@ class Tally:
         return cells
 
 
+def segment_codes(period: Ints | None, group: Ints | None) -> Ints | None:
+    """Return rows' `Tallied.segment`, or None if they have neither."""
+    if period is None:
+        return None if group is None else np.column_stack([0 * group, group])
+    return np.column_stack([period, 0 * period if group is None else group])
+
+
 def _merge(cells: Tallied, bits: int | None) -> Tallied:
     keys = [cells.actual, *cells.decided.T, cells.group]
+    keys += [codes for codes in cells.segment.T if codes.any()]
     for values in (cells.weight / cells.units, *cells.row_costs.T):
         if values.min() < values.max():
             keys.append(np.unique(_rounded(values, bits), return_inverse=True)[1])
@@ -122,10 +145,9 @@ def _merge(cells: Tallied, bits: int | None) -> Tallied:
     for merged, values in zip(row_costs.T, cells.row_costs.T, strict=True):
         # As a correction, so that equal costs stay exactly equal.
         merged += np.bincount(cell, cells.weight * (values - merged[cell])) / weight
-    units = np.bincount(cell, cells.units).astype(np.float64)
-    return Tallied(
-        cells.actual[first], cells.decided[first], cells.group[first], units, weight, row_costs
-    )
+    units, rows = (np.bincount(cell, x).astype(np.float64) for x in (cells.units, cells.rows))
+    kinds = cells.actual[first], cells.decided[first], cells.group[first]
+    return Tallied(*kinds, units, weight, row_costs, cells.segment[first], rows)
 
 
 def _rounded(values: Floats, bits: int | None) -> Floats:

@@ -1,5 +1,6 @@
 """A table's file as a row source."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from costhull._errors import InputError, advice, listing
+from costhull._errors import CostHullWarning, InputError, advice, listing
 from costhull.data.formats import Table, check_pairing, list_slices, read_batches, read_table
 from costhull.data.rows import InMemory, RowSource, Streamed
 from costhull.output import printable
@@ -40,6 +41,11 @@ class TableFile:
     def pipe(self) -> bool:
         """Whether it can be read only once."""
         return self.path == "-" or not (Path(self.path).is_file() or Path(self.path).is_dir())
+
+    def has(self, column: str) -> bool:
+        """Tell whether it is known to have a column. A pipe cannot be looked into."""
+        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            return not self.pipe and column in next(self.open({}, whole=False).map(_columns))
 
     def read(
         self, known: Mapping[str, Any], target: str | None = None, infer: bool = False
@@ -116,6 +122,10 @@ class TableFile:
                 f"{'more' if done > n_rows else f'{done:,}'}. They must be the same rows, in the "
                 "same order."
             )
+
+
+def _columns(table: Table) -> list[str]:
+    return table.frame.columns
 
 
 def without_cells(table: Table) -> Table:

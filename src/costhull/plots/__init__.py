@@ -7,6 +7,7 @@ from costhull.plots._diagnostics import ReliabilityDisplay, SizeCurveDisplay
 from costhull.plots._display import Display
 from costhull.plots._lattice import LatticeDisplay
 from costhull.plots._matrix import MatrixDisplay
+from costhull.plots._periods import PeriodCostDisplay, PeriodSharesDisplay
 from costhull.plots._regions import DecisionRegionDisplay
 from costhull.plots._roc import ROCHullDisplay
 from costhull.plots._style import GREY, INK, colours, frame, legend, name, series
@@ -23,6 +24,8 @@ __all__ = [
     "ECRCurveDisplay",
     "LatticeDisplay",
     "MatrixDisplay",
+    "PeriodCostDisplay",
+    "PeriodSharesDisplay",
     "ROCHullDisplay",
     "ReliabilityDisplay",
     "SizeCurveDisplay",

@@ -10,13 +10,14 @@ from costhull._errors import InputError
 from costhull._types import ColumnLike, Label, TableLike
 from costhull.costs import format_number
 from costhull.decisions import FEWEST_ROWS, are_few
-from costhull.evaluation import Summary, diagnostics, largest_rules, summary_opening
+from costhull.evaluation import Summary, diagnostics, largest_rules, summary_opening, with_groups
 from costhull.evaluation.diagnostics import ColumnWorth, Outcomes, SizeCurve
 from costhull.model import find_rules
 from costhull.output import amounts_like, plural, quoted
 from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
 from costhull.report._counts import summary_editor
 from costhull.report._render import View
+from costhull.report._segments import segments
 from costhull.report._views import SHARES, leeway, roc_views
 from costhull.tree import Rules
 
@@ -30,11 +31,10 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
     """Run the analyses that a summary's page shows."""
     if not summary.folds:
         raise InputError("This summary kept no held-out rows to report on. Use evaluate.")
+    summary = summary if by is None else with_groups(summary, by, X)
     outcomes = Outcomes.of(summary)
     if X is not None:
         outcomes.check_table(X)
-    by_name, values = (None, None) if by is None else diagnostics.read_groups(by, X)
-    groups = [] if values is None else diagnostics.group_outcomes(outcomes, values)
     columns = [] if X is None else diagnostics.column_worth(outcomes, X)
     calibration = diagnostics.reliability(outcomes)
     description = "How often each class came true, against the chance that it was given"
@@ -53,8 +53,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "mix": _mix,
         "outcomes": _outcomes(summary),
         **_sources(outcomes),
-        "by": by_name,
-        "groups": groups,
+        **segments(summary),
         "dearer": outcomes.dearer,
         "columns": columns,
         "worth": columns and _worth_verdict(columns),

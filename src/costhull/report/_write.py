@@ -30,7 +30,8 @@ def write_report(
     ----------
     result : what `evaluate` or `compare` returned, or a fitted `TrainingCostSearchCV`.
     X : the table that was passed to `evaluate`. It adds each column's worth.
-    by : a column of X by name, or a value for each row, by which to split the outcomes.
+    by : a column of X by name, or a value for each row, by which to split the outcomes, if
+        `evaluate` was not given it.
     title : the page's heading.
     """
     if isinstance(result, Summary):

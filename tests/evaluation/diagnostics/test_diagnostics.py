@@ -7,7 +7,7 @@ import pytest
 
 import costhull
 from costhull import CostTreeClassifier, evaluate
-from costhull.evaluation import diagnostics
+from costhull.evaluation import diagnostics, with_groups
 from costhull.evaluation.diagnostics import Outcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
@@ -77,22 +77,21 @@ def test_groups_match_the_metrics_on_their_own_rows():
     by[:20], by[20:23], by[23] = None, "tiny", "one"
     weights, current = np.arange(600) % 3 + 1.0 * (by != "tiny"), (X["amount"] > 0.5).astype(int)
     found = outcomes(X, y, options={"sample_weight": weights, "counts": True, "baseline": current})
-    groups = diagnostics.group_outcomes(found, by)
+    groups = with_groups(found.summary, by).groups
     assert [x.name for x in groups] == ["north", "south", "(missing) (with 2 small groups)"]
     among = (by == "north").to_numpy()[found.rows]
     rows, decided = found.rows[among], found.decided[among]
     cases = np.concatenate([fold.weights for fold in found.summary.folds])[among]
     price = partial(costhull.mean_cost, y[rows], costs=COSTS, sample_weight=cases)
-    # Counts on rows that all differ are copies, so each row is one person.
-    assert groups[0].rows == pytest.approx(np.count_nonzero(weights[by == "north"]))
+    assert groups[0].n_rows == weights[by == "north"].sum()
     assert groups[0].mean_cost == pytest.approx(price(decided))
     assert groups[0].baseline_cost == pytest.approx(price(current[rows]))
-    assert groups[0].decisions[1] == pytest.approx(np.average(decided, weights=cases))
+    assert groups[0].decision_shares[1] == pytest.approx(np.average(decided, weights=cases))
 
 
 def test_many_numbers_are_cut_into_bands():
-    groups = diagnostics.group_outcomes(outcomes(*table(500)), np.arange(500) % 100 + 1)
-    assert [x.rows for x in groups] == pytest.approx([100] * 5)
+    groups = with_groups(outcomes(*table(500)).summary, np.arange(500) % 100 + 1).groups
+    assert [x.n_rows for x in groups] == pytest.approx([100] * 5)
     assert [groups[at].name for at in (0, 1, 4)] == ["up to 20", "over 20, up to 40", "over 80"]
 
 

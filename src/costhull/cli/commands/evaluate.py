@@ -1,8 +1,11 @@
 """`costhull evaluate`: what a fitted model's decisions cost on other rows."""
 
+from typing import Annotated
+
 from costhull._errors import about
 from costhull.cli import _options as shared
 from costhull.cli._console import say, say_json
+from costhull.cli._measuring import Measuring
 from costhull.cli._reporting import Report
 
 
@@ -12,10 +15,14 @@ def evaluate(
     shares: shared.Shares,
     reading: shared.Reading,
     columns: shared.Evidence,
+    measuring: Measuring,
     table: shared.RowsArgument = None,
     baseline: shared.BaselineOption = None,
     report: shared.ReportOption = None,
-    by: shared.ByOption = None,
+    time: Annotated[
+        shared.Text,
+        shared.option("--time", "COLUMN", "Give the results of each period too.", "Columns"),
+    ] = None,
     scheduler: shared.Scheduler = None,
     as_json: shared.AsJson = False,
 ) -> None:
@@ -25,18 +32,19 @@ def evaluate(
     from costhull.cli._models import open_job
     from costhull.jobs import Labelled, Roles
 
-    page = Report(report, by)
+    page = Report(report)
     page.check([model, table, costs.costs, shares.priors_from])
+    measuring.check(time)
     check_scheduler(scheduler, table, model, report)
-    roles = Roles(**vars(columns), baseline=baseline)
+    roles = Roles(**vars(columns), time=time, baseline=baseline, by=measuring.by)
     with scheduling(scheduler):
         job = open_job(model, table, costs, shares, reading, scheduler, roles.target)
         # The report looks at the rows again, so they are all kept.
         test = Labelled(job.file, roles, job.types, job.model, whole=report is not None)
         drawn = page.rows(test)
         with about(test.name):
-            counts = roles.count is not None
-            summary = evaluation.evaluate(job.model, test.rows, None, cv="prefit", counts=counts)
+            options = measuring.arguments(time) | {"counts": roles.count is not None}
+            summary = evaluation.evaluate(job.model, test.rows, None, cv="prefit", **options)
     if as_json:
         say_json(summary.to_dict())
     else:

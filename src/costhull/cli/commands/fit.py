@@ -9,6 +9,7 @@ from costhull.cli import _options as shared
 from costhull.cli._console import note, say, say_json
 from costhull.cli._flags import flags
 from costhull.cli._learning import Learning, table_settings
+from costhull.cli._measuring import Measuring
 from costhull.cli._options import Text, option
 from costhull.cli._reporting import Report
 
@@ -19,9 +20,9 @@ def fit(
     costs: shared.Costs,
     learning: Learning,
     reading: shared.Reading,
+    measuring: Measuring,
     out: Annotated[Text, option("--out", "FILE", "Save the model, as JSON.")] = None,
     report: shared.ReportOption = None,
-    by: shared.ByOption = None,
     baseline: shared.BaselineOption = None,
     priors: shared.PriorsOption = None,
     priors_from: shared.PriorsFrom = None,
@@ -50,9 +51,10 @@ def fit(
 
     if out == "-":
         raise InputError("--out needs a file's name; the summary goes to standard output.")
-    page = Report(report, by)
+    page = Report(report)
     page.check([table, costs.costs, test, priors_from], out)
-    roles = Roles(**vars(columns), baseline=baseline)
+    measuring.check(time := columns.time)
+    roles = Roles(**vars(columns), baseline=baseline, by=measuring.by if test is None else None)
     model = learning.estimator(
         cv=roles.folds(),
         priors=_models.given_priors(priors, priors_from),
@@ -75,20 +77,24 @@ def fit(
         if set(kinds.values()) == {"ignored"}:
             warn("no column is left to learn from, so no rule tests any.", source=rows.name)
         if held_out is not None:
-            measuring = replace(roles, target=rows.table.target, ignore=None, time=None)
             with flags(sheet="--test-sheet"):
-                tested = Labelled(held_out, measuring, model_types(model))
+                # Test rows need no times, but are cut into periods if they have them.
+                time = time if measuring.period or (time and held_out.has(time)) else None
+                own = {"target": rows.table.target, "time": time, "by": measuring.by}
+                tested = Labelled(held_out, replace(roles, ignore=None, **own), model_types(model))
             drawn = page.rows(tested)
         with about(tested.name):
             cv = roles.folds(folds) if test is None else "prefit"
-            summary = evaluate(model, tested.rows, None, cv=cv, random_state=seed)
+            summary = evaluate(
+                model, tested.rows, None, cv=cv, random_state=seed, **measuring.arguments(time)
+            )
     summary = replace(summary, n_rows=rows.n_rows, classes=rows.sizes)
     if out is not None:
         costhull.save(model, out)
     if as_json:
         say_json(summary.to_dict())
     else:
-        kinds = kinds | dict.fromkeys(rows.table.ignored, "ignored")
+        kinds = kinds | dict.fromkeys([*rows.table.ignored, *(columns.ignore or ())], "ignored")
         kinds = {name: kind for name, kind in kinds.items() if name != columns.group}
         say(table_text(rows.name, str(rows.table.target), summary, kinds) + "\n")
         more = "--show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer."

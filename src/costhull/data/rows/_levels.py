@@ -61,6 +61,11 @@ class Levels:
                 total = replace(part if len(part.rows) else total, name=name)
         return total
 
+    def ends(self) -> Self:
+        """Return just the first and the last stretch."""
+        kept = np.unique([0, len(self.rows) - 1]) if len(self.rows) else self.rows
+        return replace(self, low=self.low[kept], high=self.high[kept], rows=self.rows[kept])
+
     @property
     def are_moments(self) -> bool:
         """Whether the values are dates, or dates with times."""

@@ -1,7 +1,6 @@
 """Closer looks at a summary's held-out rows, through its fold models. Nothing is refitted."""
 
 from costhull.evaluation.diagnostics._columns import ColumnWorth, column_worth
-from costhull.evaluation.diagnostics._groups import group_outcomes, read_groups
 from costhull.evaluation.diagnostics._outcomes import Outcomes
 from costhull.evaluation.diagnostics._reliability import Reliability, reliability
 from costhull.evaluation.diagnostics._size import SizeCurve, size_curve
@@ -13,9 +12,7 @@ __all__ = [
     "Reliability",
     "SizeCurve",
     "column_worth",
-    "group_outcomes",
     "interval_widening",
-    "read_groups",
     "reliability",
     "size_curve",
 ]

@@ -3,12 +3,12 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from costhull._errors import CostHullWarning, InputError
-from costhull._inputs import count_rows, take_rows
+from costhull._inputs import take_rows
 from costhull._types import Floats, Ints, TableLike
 from costhull.data.rows import Batch
 from costhull.evaluation._models import ask
@@ -116,18 +116,9 @@ class Outcomes:
             parts.append(proba)
         return np.concatenate(parts)
 
-    def check_length(self, values: Any, name: str) -> None:
-        """Refuse a table or a column that cannot be of the summary's rows."""
-        needed = max(int(fold.rows.max(initial=-1)) for fold in self.summary.folds) + 1
-        if count_rows(values) not in (needed, max(needed, self.summary.n_rows)):
-            raise InputError(
-                f"{name} has {count_rows(values):,} rows, but {needed:,} were measured. Give the "
-                "rows that were passed to evaluate, in the same order."
-            )
-
     def check_table(self, X: TableLike) -> None:
         """Refuse an X on which the models do not make the decisions that were measured."""
-        self.check_length(X, "X")
+        self.summary.check_length(X, "X")
         for fold in [fold for fold in self.summary.folds if fold.model is not None][:1]:
             chosen = np.arange(min(len(fold.rows), _CHECKED_ROWS))
             decided = decide_again(self.summary, fold, take_rows(X, fold.rows[chosen]), chosen)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from costhull.evaluation._intervals import Population
+from costhull.evaluation._priced import MODEL, Priced
 from costhull.evaluation._refits import Refits
-from costhull.evaluation._summarise import MODEL, Priced
 from costhull.evaluation._tally import Tally
 from costhull.evaluation.diagnostics._outcomes import Outcomes
 
@@ -13,7 +13,7 @@ def interval_widening(outcomes: Outcomes) -> float | None:
     """Return the factor by which the intervals widen the spread of independent, equal rows.
 
     It is None if the rows are grouped or unevenly weighted, or the intervals were stretched for
-    constraints, as counts then do not give them.
+    constraints or periods, as counts then do not give them.
     """
     summary, cases, tally = outcomes.summary, outcomes.cases, Tally()
     tally.add(outcomes.actual, [outcomes.decided], cases, cases, summary.costs.values)
@@ -24,4 +24,4 @@ def interval_widening(outcomes: Outcomes) -> float | None:
     sample = Population(priced.cells, False, shares, regret.value > 0, refits)
     low, high = summary.mean_cost_interval
     same = np.allclose(sample.interval(priced.cost(regret)), (low, high), 0, 1e-6 * (high - low))
-    return sample.refit if same and summary.method != "groups" else None
+    return sample.refit if same and summary.method != "groups" and not summary.periods else None

@@ -1,0 +1,32 @@
+"""The options that say how a model will be used, and how to split what is measured."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from costhull._errors import InputError
+from costhull.cli._options import Text, member
+
+_MEASURING = "Measuring"
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """What `fit` and `evaluate` measure, beyond the cost of all rows together."""
+
+    by: Text = member(_MEASURING, "COLUMN", "Give the outcomes of each of this column's groups.")
+    period: Text = member(
+        _MEASURING, "UNIT", "With --time: day, week, month, quarter, year, or each distinct time."
+    )
+    volume: int | None = member(_MEASURING, "ROWS", "Give totals for this many rows.", min=1)
+
+    def check(self, time: Text) -> None:
+        """Refuse, before any work, what cannot be measured."""
+        from costhull.data.rows import check_period
+
+        check_period(self.period)
+        if self.period is not None and time is None:
+            raise InputError("--period cuts the rows by their times. Add --time COLUMN.")
+
+    def arguments(self, time: Text) -> dict[str, Any]:
+        """Return these as `evaluate` takes them."""
+        return vars(self) | {"time": time}
