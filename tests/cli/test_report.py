@@ -35,7 +35,9 @@ def test_fit(run, loans, more, n_rows):
 
 
 def rounded(document):
-    return json.loads(json.dumps(document), parse_float=lambda x: round(float(x), 8))
+    return json.loads(
+        json.dumps(document), parse_float=lambda x: float(f"{round(float(x), 10):.8g}")
+    )
 
 
 def test_evaluate_shows_all_its_batches(run, model, monkeypatch):

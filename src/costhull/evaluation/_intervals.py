@@ -107,11 +107,9 @@ class Population:
     @property
     def n_periods(self) -> int:
         """How many periods show how periods differ."""
-        return (
-            1
-            if self.period is None
-            else int(_telling(np.bincount(self.period, self.weights)).sum())
-        )
+        if self.period is None:
+            return 1
+        return int(_telling(np.bincount(self.period, self.weights)).sum())
 
     def between_periods(self, weights: Floats, deviations: Floats) -> float:
         """Return the half-width of Student's interval of a mean whose `weights` sum to 1."""

@@ -19,6 +19,8 @@ _MOST_COLUMNS, _MOST_GAPS = 4, 3
 # A period is named if it gave this share of the whole gain, and twice its share of the rows.
 _MOST_OF = 0.5
 
+_UNBOUNDED = 1000
+
 _Column = list[list[str]]
 
 
@@ -132,7 +134,7 @@ def ratio_text(ratio: Ratio | None) -> tuple[str, str]:
     if ratio is None or ratio.interval == (1, 1) or math.isnan(ratio.ratio):
         return "", ""
     low, high = ratio.interval
-    if math.isinf(high):
+    if high > _UNBOUNDED:
         within = f"(at least {_number(low)})"
         return ("", within) if math.isinf(ratio.ratio) else (_number(ratio.ratio), within)
     return _number(ratio.ratio), span(ratio.interval, _number)
