@@ -117,7 +117,7 @@ def test_the_line_of_equal_cost_passes_through_the_cheapest_point(ax, space):
     fpr, height = line.get_data()
     fnr = 1 - height if space == "classic" else height
     assert 100 * fpr + 20 * 10 * fnr == pytest.approx([30 + 20 * 1] * 2)
-    assert "poor (never cheapest)" in [text.get_text() for text in ax.get_legend().get_texts()]
+    assert "poor (off the hull)" in [text.get_text() for text in ax.get_legend().get_texts()]
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), LinearSVC()])

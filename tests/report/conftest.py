@@ -1,5 +1,6 @@
 import shutil
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,12 +67,15 @@ def windows():
 
 @pytest.fixture
 def visit(windows, tmp_path):
-    """Open a result's report. A request or a console message then fails the test."""
+    """Open a result's report, or a file. A request or a console message then fails the test."""
     pages, faults = [], []
 
     def open_report(result, *, javascript=True, **options):
         path = tmp_path / f"report{len(pages)}.html"
-        costhull.write_report(result, path, **options)
+        if isinstance(result, Path):
+            path = result.resolve()
+        else:
+            costhull.write_report(result, path, **options)
         pages.append(windows[javascript].new_page())
         page, own = pages[-1], (path.as_uri(), "data:", "blob:")
         page.on("console", lambda message: faults.append(message.text))

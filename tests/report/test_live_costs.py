@@ -229,8 +229,8 @@ def test_decisions_that_the_page_cannot_remake_are_repriced(visit, rows, model, 
     assert reason in page.inner_text("#meaning")
     live = enter(page, costs, [0.2, 0.8])["live"]
     assert live["live-cost"] == pytest.approx(reprice(summary, X, y, costs, [0.2, 0.8], False)[0])
-    # Always deciding 'bad' is cheaper, but breaks the cap.
-    assert live["live-baseline"] == pytest.approx(6 if summary.constraints else 0.8)
+    assert list(live) == ["live-cost"]
+    assert "The command would decide again" in page.inner_text("#edited")
 
 
 def test_a_comparison_is_ranked_again(visit):
@@ -244,12 +244,3 @@ def test_a_comparison_is_ranked_again(visit):
         [0.8 * 0.02 * 2 + 0.2 * 0.5 * 3, 0.8 * 0.3 * 2 + 0.2 * 0.1 * 3, 0.6]
     )
     assert "“shy” is the cheapest" in page.inner_text("#edited")
-
-
-def test_a_search_is_ranked_again(visit, rows):
-    model, costs = CostTreeClassifier(smoothing=10), matrix(TWO, seed=7)
-    search = costhull.TrainingCostSearchCV(model, matrix(TWO), cv=2, random_state=0).fit(*rows(300))
-    expected = dict(zip(search.table_.labels, search.table_.mean_costs(costs), strict=True))
-    ranking = enter(visit(search), costs)["ranking"]
-    assert dict(ranking) == pytest.approx({name: expected[name] for name, _ in ranking})
-    assert ranking[0][1] == pytest.approx(min(expected.values()))

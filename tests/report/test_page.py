@@ -68,6 +68,33 @@ def test_shares_always_come_to_a_whole(visit, rows, no_figures):
     assert shares() == [25, 70, 5]
 
 
+def test_a_share_that_did_not_fit_is_taken_once_it_does(visit, rows, no_figures):
+    page = visit(evaluate(CostTreeClassifier(effort="normal"), *rows(200, ("a", "b", "c")), cv=2))
+    for name, text in (("share-0", "60"), ("share-1", "50"), ("share-0", "20")):
+        page.fill(f"[name={name}]", text)
+    assert page.inner_text("#problem") == ""
+    assert page.input_value("[name=share-2]") == "30"
+    assert page.inner_text("#options").endswith("--priors a=20% --priors b=50%")
+    assert page.is_visible("#opening-mark")
+    for row in page.locator("#outcome-table tbody tr").all():
+        share, count = row.locator("td").all_inner_texts()[:2]
+        assert float(share.strip("%\n ")) * 2 == pytest.approx(int(count), abs=0.6)
+
+
+def test_no_box_hides_a_digit(visit, no_figures):
+    costs = [[0, 150000, 1250000.25], ["2..20", 0, 1], [1, 1, 0]]
+    page = visit(costhull.compare({"a": [[9, 1, 1], [2, 8, 1], [1, 1, 7]]}, costs=costs))
+    assert page.input_value("[name=cost-1-0]") == "2..20"
+    assert page.locator("#roc").count() == 0
+    page.fill("[name=cost-2-0]", "-123456789012.5")
+    for width in (360, 1200):
+        page.set_viewport_size({"width": width, "height": 700})
+        hiding = "inputs => inputs.filter(x => x.scrollWidth > x.clientWidth).map(x => x.value)"
+        assert page.locator("#matrix input").evaluate_all(hiding) == []
+    page.emulate_media(media="print")
+    assert "-123456789012.5" in page.inner_text("#matrix")
+
+
 def test_it_is_usable_by_keyboard(page, tmp_path):
     fitted = results(page)
 

@@ -4,7 +4,7 @@ from costhull.costs._amounts import costs_at, costs_for_rows, read_amounts, typi
 from costhull.costs._forms import from_triples
 from costhull.costs._header_only import header_classes, is_heading
 from costhull.costs._labels import check_sorted, loose_form, match_labels, positive_of, spelling
-from costhull.costs._matrix import CostMatrix, as_costs, fixed_values, square_values
+from costhull.costs._matrix import CostMatrix, as_costs, fixed_values, square_values, wording_of
 from costhull.costs._ranges import read_range
 from costhull.costs._row_costs import RowCosts, RowCostsLike, check_form
 from costhull.costs._wording import Wording
@@ -34,4 +34,5 @@ __all__ = [
     "spelling",
     "square_values",
     "typical_costs",
+    "wording_of",
 ]

@@ -376,6 +376,11 @@ def as_costs(costs: CostsLike, classes: Sequence[Label]) -> CostMatrix:
     return (costs if isinstance(costs, CostMatrix) else CostMatrix(costs)).match(classes)
 
 
+def wording_of(costs: CostsLike) -> Wording:
+    """Return the wording for any form of costs, None included."""
+    return costs.wording if isinstance(costs, CostMatrix) else Wording()
+
+
 def fixed_values(costs: CostMatrix, purpose: str) -> Floats:
     """Return `values`, for a `purpose` that needs the same costs in every row."""
     if costs.slopes:

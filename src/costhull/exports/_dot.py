@@ -76,7 +76,8 @@ def _values(passing: Condition) -> list[str]:
 def _leaf(rule: Rule, ruleset: RuleModel) -> str:
     figures = f"rule {rule.number}, {rule.size}"
     if rule.expected_cost is not None and not rule.few:
-        figures += f", cost {format_number(rule.expected_cost, 3)}"
+        say = ruleset.policy.costs.wording
+        figures += f", {say.noun} {format_number(say.amount(rule.expected_cost), 3)}"
     fill = _BY_AMOUNT
     if not isinstance(rule.decision, Choice):
         fill = _FILLS[ruleset.policy.costs.decisions.index(rule.decision) % len(_FILLS)]

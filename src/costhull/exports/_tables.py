@@ -23,13 +23,15 @@ _FOOTNOTE = (
 
 def to_csv(ruleset: RuleModel) -> str:
     """Return a row for each rule, with figures at full precision."""
-    classes = ruleset.policy.classes
+    classes, gains = ruleset.policy.classes, ruleset.policy.costs.benefits
     header = ["rule", "when", "missing_allowed", "new_allowed", "decision", "rows", "expected_cost"]
     rows: list[list[object]] = [[*header, *(f"{kind}_{x}" for kind in "pn" for x in classes)]]
+    rows[0] += ["expected_profit"] * gains
     for rule in ruleset.rules:
         chosen = isinstance(rule.decision, Choice)
         decision = ", ".join(decision_parts(rule)) if chosen else rule.decision
         figures = [rule.rows, rule.expected_cost, *rule.proba.values(), *rule.counts.values()]
+        figures += [None if rule.expected_cost is None else 0.0 - rule.expected_cost] * gains
         numbers = [None if x is None or rule.few else digits(x) for x in figures]
         rows.append([rule.number, rule.when, *(x or None for x in _allowed(rule)), decision])
         rows[-1] += numbers
@@ -40,7 +42,7 @@ def to_csv(ruleset: RuleModel) -> str:
 
 def to_markdown(ruleset: RuleModel) -> str:
     """Return a pipe table, without the columns that no rule has anything for."""
-    rules = ruleset.rules
+    rules, say = ruleset.rules, ruleset.policy.costs.wording
     missing, new = zip(*map(_allowed, rules), strict=True)
     words = {
         "When": [rule.when for rule in rules],
@@ -53,7 +55,9 @@ def to_markdown(ruleset: RuleModel) -> str:
         "Rule": [str(rule.number) for rule in rules],
         **words,
         "Rows": [rule.size.rpartition(" ")[0] for rule in rules],
-        "Expected cost": ["" if cost is None else format_number(cost, 3) for cost in costs],
+        f"Expected {say.noun}": [
+            "" if x is None else format_number(say.amount(x), 3) for x in costs
+        ],
     }
     columns = {title: cells for title, cells in columns.items() if any(cells)}
     rows = [[*columns], ["---" if title in words else "---:" for title in columns]]

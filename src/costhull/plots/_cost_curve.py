@@ -6,6 +6,7 @@ import numpy as np
 
 from costhull._errors import InputError
 from costhull._types import CostsLike, Label
+from costhull.costs import wording_of
 from costhull.plots._hull import HullDisplay
 from costhull.plots._style import FAINT, GREY, INK, Axes, frame, legend, short
 from costhull.roc import ROCHull
@@ -27,7 +28,7 @@ class CostCurveDisplay(HullDisplay):
 
     def __init__(self, hull: ROCHull, *, costs: CostsLike = None, priors: Any = None) -> None:
         super().__init__(hull)
-        self.curve, self.today = hull.cost_curve(), None
+        self.curve, self.today, self._say = hull.cost_curve(), None, wording_of(costs)
         if costs is not None or priors is not None:
             slope = hull.iso_line(costs, priors).slope
             if slope < 0:
@@ -45,12 +46,13 @@ class CostCurveDisplay(HullDisplay):
         (single,) = ax.plot([0, 0.5, 1], [0, 0.5, 0], color=GREY, linewidth=0.7, linestyle=":")
         (least,) = ax.plot(self.curve.probability_cost, self.curve.cost, color=FAINT, linewidth=5)
         entries = self._classifiers(ax, {"marker": ""})
-        entries += [(least, "Least cost"), (single, "Best single decision")]
+        lost, today = self._say("cost", "lost profit"), f"These {self._say.cells}"
+        entries += [(least, f"Least {lost}"), (single, "Best single decision")]
         if self.today is not None:
-            entries.append((ax.axvline(self.today, color=INK, linewidth=1), "These costs"))
+            entries.append((ax.axvline(self.today, color=INK, linewidth=1), today))
         highest = max(self.hull.cost_curve(name).cost.max() for name in self._named)
         positive = short(self.hull.classes[1], 22)
         xlabel = f"Share of what is at stake that lies in missing “{positive}”"
-        frame(ax, xlabel, "Cost, as a share of always being wrong", "xy")
+        frame(ax, xlabel, f"{lost.capitalize()}, as a share of always being wrong", "xy")
         ax.set(xlim=(0, 1), ylim=(0, float(np.clip(1.5 * highest, 0.02, 0.52))))
         legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from costhull.costs import Wording
 from costhull.evaluation.diagnostics import Reliability, SizeCurve
 from costhull.plots._display import Display
 from costhull.plots._style import GREY, INK, Axes, frame, legend, series, short
@@ -10,25 +11,26 @@ from costhull.plots._style import GREY, INK, Axes, frame, legend, series, short
 class SizeCurveDisplay(Display):
     """Held-out cost against the most rules that a tree may keep, with the tree as it is."""
 
-    def __init__(self, curve: SizeCurve, n_rules: int, mean_cost: float) -> None:
-        self.curve, self.n_rules, self.mean_cost = curve, n_rules, mean_cost
+    def __init__(self, curve: SizeCurve, n_rules: int, mean_cost: float, say: Wording) -> None:
+        self.curve, self.n_rules, self.mean_cost, self.say = curve, n_rules, mean_cost, say
         self.size = 5.2, 3.3
 
     def _draw(self, ax: Axes) -> None:
         from matplotlib.ticker import LogLocator
 
-        (line,) = ax.plot(self.curve.sizes, self.curve.costs, markersize=4, **series(0))
-        (own,) = ax.plot(self.n_rules, self.mean_cost, "o", color=INK, markersize=11)
+        *amounts, now = map(self.say.amount, (*self.curve.costs, self.mean_cost))
+        (line,) = ax.plot(self.curve.sizes, amounts, markersize=4, **series(0))
+        (own,) = ax.plot(self.n_rules, now, "o", color=INK, markersize=11)
         own.set_markerfacecolor("none")
         ax.set_xscale("log")
-        frame(ax, "Rules, at most", "Cost per row")
+        frame(ax, "Rules, at most", f"{self.say.noun.capitalize()} per row")
         steps = (1, 2, 5) if self.curve.sizes[-1] < 1000 else (1,)
         ax.xaxis.set_major_locator(LogLocator(subs=steps))
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.minorticks_off()
         ax.set_xlim(left=0.9)
-        if min(*self.curve.costs, self.mean_cost) > 0:
-            ax.set_ylim(0, 1.05 * max(*self.curve.costs, self.mean_cost))
+        if min(*amounts, now) > 0:
+            ax.set_ylim(0, 1.05 * max(*amounts, now))
         legend(ax, [(line, "The tree, cut back"), (own, "As it is")], loc="best")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, quote
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
-from costhull.costs import CostMatrix, format_number
+from costhull.costs import CostMatrix, format_number, wording_of
 from costhull.metrics import Confusion
 from costhull.model import Classifier, find_fitted
 from costhull.plots._display import Display
@@ -50,10 +50,10 @@ class MatrixDisplay(Display):
     def from_costs(cls, costs: CostsLike, *, ax: Axes | None = None) -> Self:
         """Draw a cost matrix. A formula is written out, and not shaded."""
         matrix = CostMatrix(costs)
-        cells = matrix.cells()
+        cells = matrix.as_given().cells()
         texts = [[x if isinstance(x, str) else format_number(x) for x in row] for row in cells]
         values = np.array([[np.nan if isinstance(x, str) else x for x in row] for row in cells])
-        title = f"Dearest: {matrix.dearest()}"
+        title = f"{matrix.wording('Dearest', 'Worst')}: {matrix.dearest()}"
         return cls(values, texts, matrix.classes, matrix.decisions, title).plot(ax)
 
     @classmethod
@@ -117,8 +117,9 @@ class MatrixDisplay(Display):
         elif costs is None:
             raise InputError("show='costs' needs the costs. Pass costs=.")
         else:
-            values = confusion.cell_costs(costs)
-            title = f"Cost of each outcome, {format_number(values.sum())} in all"
+            values, say = confusion.cell_costs(costs), wording_of(costs)
+            values = say(values, 0.0 - values)
+            title = f"{say.noun.capitalize()} of each outcome, {format_number(values.sum())} in all"
         crowded = max(values.shape) > 8
 
         def write(value: float) -> str:

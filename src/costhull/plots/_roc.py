@@ -7,6 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, quote
 from costhull._types import CostsLike, Floats, Label
+from costhull.costs import wording_of
 from costhull.plots._hull import HullDisplay
 from costhull.plots._style import FAINT, GREY, INK, Axes, frame, legend, series, short
 from costhull.roc import ROCHull
@@ -41,13 +42,13 @@ class ROCHullDisplay(HullDisplay):
             raise InputError(f"space is {quote(space)}. Use 'classic' or 'inverse'.")
         self.space, self.marks, self.curve = space, dict(marks or {}), hull.curve()
         self.iso_line = None if costs is None and priors is None else hull.iso_line(costs, priors)
-        self.size = 5.2, 5.0
+        self.size, self._say = (5.2, 5.0), wording_of(costs)
 
     def _height(self, tpr: Any) -> Floats:
         return np.asarray(tpr) if self.space == "classic" else 1 - np.asarray(tpr)
 
     def _label(self, name: Label) -> str:
-        return short(name, 24) + " (never cheapest)" * (name in self.hull.discarded)
+        return short(name, 24) + " (off the hull)" * (name in self.hull.discarded)
 
     def _classifier(self, ax: Axes, name: Label, own: list[int], style: dict[str, Any]) -> Any:
         if self.hull.points[own[0]].threshold is not None:
@@ -71,7 +72,8 @@ class ROCHullDisplay(HullDisplay):
             (drawn,) = ax.plot(line.fpr + reach * run, heights, "--", color=INK, linewidth=1)
             (best,) = ax.plot(line.fpr, self._height(line.tpr), "o", color=INK, markersize=11)
             best.set(markerfacecolor="none", clip_on=False, zorder=5)
-            entries += [(drawn, "Equal cost"), (best, "Cheapest on these rows")]
+            entries.append((drawn, f"Equal {self._say.noun}"))
+            entries.append((best, f"{self._say.best.capitalize()} on these rows"))
         for at, (text, (fpr, tpr)) in enumerate(self.marks.items(), len(self._named)):
             style: dict[str, Any] = series(at) | {"linestyle": "", "clip_on": False, "zorder": 6}
             entries.append((ax.plot(fpr, self._height(tpr), **style)[0], short(text, 44)))

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._errors import InputError
-from costhull.costs import CostMatrix
+from costhull.costs import CostMatrix, Wording
 from costhull.estimators.search import (
     TrainingCostSearchCV,
     TrainingCostTable,
@@ -37,6 +37,7 @@ class TrainingDisplay(Display):
                 "This figure needs a fitted TrainingCostSearchCV, and this "
                 f"{type(search).__name__} is not one. Fit the search first."
             )
+        self._say = Wording() if search is self.table else search.costs_.wording
         # A row with weights of its own learnt with those, and only decides by its costs.
         self._verb = "decides by" if any(self.table.weights) else "trained with"
 
@@ -80,17 +81,17 @@ class ECRCurveDisplay(TrainingDisplay):
         super().__init__(search)
         table = self.table
         if evaluation is None and isinstance(search, TrainingCostSearchCV):
-            title, default = "the true costs", search.default_index_
+            title, default = f"the true {self._say.cells}", search.default_index_
             by_row = search.costs_.columns or require_fitted(search, "This figure").on_row_costs
             self.curves = {title: search.cv_results_["mean_cost"]}
             ringed = by_row or default in self._having(search.costs_)
             self.marked = {title: [default] if ringed else []}
-            self._ringed = "the default, with the true costs"
+            self._ringed = f"the default, with {title}"
         else:
             named = _named(evaluation).items()
             self.curves = {title: table.mean_costs(costs) for title, costs in named}
             self.marked = {title: self._having(costs) for title, costs in named}
-            self._ringed = f"{self._verb} the costs that price it"
+            self._ringed = f"{self._verb} the {self._say.cells} that price it"
         longest = max(len(short(x)) for x in table.names)
         self.size = max(6.4, 1.5 + 0.26 * len(set(table.names))), 4.2 + 0.05 * longest
 
@@ -98,7 +99,9 @@ class ECRCurveDisplay(TrainingDisplay):
         table, entries = self.table, list[tuple[Any, str]]()
         names, growths = list(dict.fromkeys(table.names)), list(dict.fromkeys(table.weights))
         places = np.array([names.index(x) for x in table.names])
-        for title, curve in self.curves.items():
+        say = self._say
+        curves = {title: say(curve, -curve) for title, curve in self.curves.items()}
+        for title, curve in curves.items():
             for growth in growths:
                 rows = np.flatnonzero(np.array(table.weights) == growth)
                 # Only ratios have an order for a line to follow.
@@ -107,14 +110,12 @@ class ECRCurveDisplay(TrainingDisplay):
                 (line,) = ax.plot(places[rows], curve[rows], markersize=4.5, **style)
                 parts = [f"priced at {name(title)}"] * (len(self.curves) > 1 or len(growths) == 1)
                 entries.append((line, ", ".join(parts + [growth] * (len(growths) > 1))))
-        marked = [
-            (places[at], self.curves[x][at]) for x, rows in self.marked.items() for at in rows
-        ]
+        marked = [(places[at], curves[x][at]) for x, rows in self.marked.items() for at in rows]
         if marked:
             (ring,) = ax.plot(*zip(*marked, strict=True), color=INK, **_RING)
             entries.append((ring, self._ringed))
         ratio = " (false positive : false negative)" if table.pair else ""
-        frame(ax, f"Training costs{ratio}", "Held-out cost per row")
+        frame(ax, f"Training {say.cells}{ratio}", f"Held-out {say.noun} per row")
         ax.set_xticks(range(len(names)), map(name, names), **_SLANT)
         legend(ax, entries)
 
@@ -159,11 +160,12 @@ class TrainingCostTableDisplay(TrainingDisplay):
         ax.set_yticks(range(len(self.training)), [name(x, 44) for x in self.training])
         ax.set_xticks(range(len(self.evaluation)), map(name, self.evaluation), **_SLANT)
         ax.tick_params(labelsize=8.5)
-        ax.set_xlabel("Evaluation costs", color=GREY)
-        apart = "Costs that decide (and the weights learnt with)"
-        ax.set_ylabel(apart if any(self.table.weights) else "Training costs", color=GREY)
-        title = "% dearer than the column's cheapest (•)"
-        title += f"\nBoxed: {self._verb} the column's costs" * any(self.marked)
+        say = self._say
+        ax.set_xlabel(f"Evaluation {say.cells}", color=GREY)
+        apart = f"{say.cells.capitalize()} that decide (and the weights learnt with)"
+        ax.set_ylabel(apart if any(self.table.weights) else f"Training {say.cells}", color=GREY)
+        title = say("% dearer than the column's cheapest (•)", "% more lost than by the best (•)")
+        title += f"\nBoxed: {self._verb} the column's {say.cells}" * any(self.marked)
         ax.set_title(title, fontsize=10, color=INK, loc="left")
 
 

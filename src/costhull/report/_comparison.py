@@ -1,8 +1,7 @@
 """The page of a comparison."""
 
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from costhull._errors import InputError
 from costhull.evaluation.comparison import (
@@ -11,46 +10,40 @@ from costhull.evaluation.comparison import (
     comparison_opening,
     cost_writer,
     doubts,
+    how_folded,
+    hull_advice,
     hull_priors,
     page_name,
+    row_name,
     subjects,
+    telling_hull,
 )
 from costhull.output import quoted
 from costhull.plots import CobwebDisplay, CostCurveDisplay, LatticeDisplay, ROCHullDisplay
-from costhull.report._editor import ranking_editor
+from costhull.report._ranking import MOST_RANKED, ranking_editor
 from costhull.report._render import View
 from costhull.roc import ROCHull
-
-_MOST_ROWS = 25
-_MEANING = (
-    "Change a cost or a share to see which model would then be cheapest, if each kept the "
-    "decisions that it makes today."
-)
 
 
 def comparison_page(comparison: Comparison) -> dict[str, Any]:
     """Gather what a comparison's page shows."""
-    costs, hull = comparison.costs, comparison.hull
-    # The page may choose the single decision afresh, unless constraints rule some out.
-    free = None if comparison.constrained else BASELINE
-    entries = {
-        str(name): (None if name == free else x.confusion, x.mean_cost)
-        for name, x in comparison.results.items()
-    }
-    shares = np.array([comparison.priors[label] for label in costs.classes])
+    hull = telling_hull(comparison)
     return {
         "title": "Which model to use",
         "comparison": comparison,
+        "say": comparison.costs.wording,
         "write": cost_writer(comparison),
+        "named": partial(row_name, comparison),
         "opening": comparison_opening(comparison),
-        "drawn": doubts(comparison),
+        "drawn": doubts(comparison, quoted, MOST_RANKED),
         "warnings": comparison.warnings + comparison.notes,
         "subjects": subjects(comparison),
+        "folded": how_folded(comparison),
         "baseline": page_name(comparison, comparison.baseline),
-        "editor": ranking_editor(costs, shares, entries, _MEANING, cost_writer(comparison)),
-        "most": _MOST_ROWS,
+        "editor": ranking_editor(comparison),
+        "most": MOST_RANKED,
         "views": [] if hull is None else _views(hull, comparison),
-        "dropped": hull and [hull.certificate(name) for name in hull.discarded[:_MOST_ROWS]],
+        "advice": [] if hull is None else hull_advice(comparison, quoted),
     }
 
 
@@ -63,24 +56,24 @@ def _views(hull: ROCHull, comparison: Comparison) -> list[View]:
     except InputError:
         # Costs by row, or with further decisions, are no one line in ROC space.
         curves, costs = ROCHullDisplay(hull), CostCurveDisplay(hull)
-    negative, positive = map(quoted, hull.classes)
+    (negative, positive), say = map(quoted, hull.classes), comparison.costs.wording
     trade = (
         f"Catching more of {positive} means flagging more of {negative} too. Nearer the top left "
-        "is better, and only what touches the grey hull can ever be the cheapest."
+        f"is better. On these rows, the {say.best} setting always lies on the grey hull."
     )
     range_ = (
-        f"From left to right, missing {positive} matters more and more, because it is dearer or "
-        "commoner. Wherever you are, the lowest line is the model to use."
+        f"From left to right, missing {positive} matters more and more, because more rides on it "
+        "or it is commoner. Wherever you are, the lowest line is the model to use."
     )
     return [
         View(curves, "Each model's ROC curve, and their hull", trade),
-        View(costs, "Each model's cost in every condition", range_),
+        View(costs, f"Each model's {say('cost', 'lost profit')} in every condition", range_),
     ]
 
 
 def _many_decisions(comparison: Comparison) -> list[View]:
     """Draw today's decisions, since a model's hundred sampled points would hide one another."""
-    results = [x for x in comparison.results.values() if x.name != BASELINE][:_MOST_ROWS]
+    results = [x for x in comparison.results.values() if x.name != BASELINE][:MOST_RANKED]
     hull = ROCHull.from_confusions({x.name: x.confusion for x in results})
     web = "Each spoke is one kind of mistake today. The further out, the more often it is made."
     views = [View(CobwebDisplay(hull), "How often each model makes each mistake", web)]

@@ -6,67 +6,86 @@ import numpy as np
 
 from costhull.estimators.search import (
     TrainingCostSearchCV,
+    candidate_labels,
     candidate_marks,
     cost_writer,
     naming_notes,
     search_verdict,
 )
-from costhull.metrics import Confusion
-from costhull.output import quoted
+from costhull.model import require_fitted
+from costhull.output import plural, quoted
 from costhull.plots import ECRCurveDisplay, TrainingCostTableDisplay
-from costhull.report._editor import ranking_editor
+from costhull.report._editor import Editor, why_off
 from costhull.report._render import View
 
 _MOST_ROWS = 12
-_MEANING = (
-    "Change a cost or a share to see which way of training would then have been cheapest. Each "
-    "keeps the decisions that it made on the held-out rows."
-)
 
 
 def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
     """Gather what a search's page shows."""
-    table, results, write = search.table_, search.cv_results_, cost_writer(search)
-    like, labels, costs = table.costs[0], table.labels, search.costs_
-    confusions = [Confusion(x, like.classes, like.decisions) for x in table.confusions]
-    sizes = dict(zip(like.classes, confusions[0].class_counts, strict=True))
-    shares = np.array([sizes.get(label, 0.0) for label in costs.classes]) / confusions[0].total
-    order = np.argsort(results["mean_cost"], kind="stable").tolist()
-    entries = {labels[at]: (confusions[at], float(results["mean_cost"][at])) for at in order}
+    table, labels, say = search.table_, candidate_labels(search), search.costs_.wording
     method = [
-        "A model is usually trained with the true costs, but others sometimes give cheaper "
-        f"decisions. Here {len(labels):,} were tried, and each was priced by the true costs on "
-        f"{confusions[0].total:,.0f} rows that it had not seen.",
-        *naming_notes(table, table.names, quoted),
+        f"A model is usually trained with the true {say.cells}, but others sometimes give "
+        f"{say.better} decisions. This search tried {plural(len(labels), 'way')} of training, "
+        f"measured by the true {say.cells} on {table.confusions[0].sum():,.0f} held-out rows.",
+        *naming_notes(search, table.names, quoted),
     ]
     if len(set(table.weights)) > 1:
         method.append("Weights make a class count for more while the model learns.")
     marks = candidate_marks(search)
+    order = np.argsort(search.cv_results_["mean_cost"], kind="stable").tolist()
     shown = [at for rank, at in enumerate(order) if rank < _MOST_ROWS or at in marks]
     return {
-        "title": "Which costs to train with",
+        "title": f"Which {say.cells} to train with",
         "search": search,
-        "write": write,
-        "opening": [search_verdict(search), " ".join(method)],
+        "say": say,
+        "write": cost_writer(search),
+        "opening": [search_verdict(search).replace("`", ""), " ".join(method)],
         "warnings": [],
-        "editor": ranking_editor(costs, shares, entries, _MEANING, write),
+        "editor": _editor(search),
+        "labels": labels,
         "shown": shown,
         "marks": marks,
         "more": len(labels) - len(shown),
-        "views": _views(search),
+        "views": _views(search) if len(labels) > 1 else [],
     }
 
 
+def _editor(search: TrainingCostSearchCV) -> Editor:
+    """Hand an edit to the command, whose candidates move with the true costs."""
+    costs, table, say = search.costs_, search.table_, search.costs_.wording
+    sizes = dict(zip(table.costs[0].classes, table.confusions[0].sum(axis=1), strict=True))
+    shares = np.array([sizes.get(label, 0.0) for label in costs.classes]) / sum(sizes.values())
+    if reason := why_off(costs, require_fitted(search, "A report").on_row_costs):
+        return Editor(costs, shares, reason)
+    why = f"the search would try other ways of training for other {say.cells}"
+    data = {
+        "assumed": search.priors is not None,
+        "sentence": f"This page cannot rank your edits, as {why}. Download them and run it again.",
+    }
+    meaning = (
+        f"Change a {say('cost', 'gain')} or a share, and take it back to the command. This page "
+        f"cannot rank an edit, as {why}."
+    )
+    present = [costs.classes.index(label) for label in sizes]
+    return Editor(costs, shares, meaning, data, ("rerun",), present)
+
+
 def _views(search: TrainingCostSearchCV) -> list[View]:
+    say = search.costs_.wording
     curve = (
-        "What each way of training cost, by the true costs. If the lowest point is near the ring, "
-        "training with the true costs was as good as any."
+        f"What each way of training {say('cost', 'earned')}, by the true {say.cells}. If the "
+        f"{say('lowest', 'highest')} point is near the ring, training with the true {say.cells} "
+        "was as good as any."
     )
     table = (
-        "What if the true costs were otherwise? Each column takes other costs as true, and shows "
-        "how much dearer each way of training would be than the best. Paler is better."
+        f"What if the true {say.cells} were otherwise? Each column takes other {say.cells} as "
+        "true, and shows how much worse each of these ways of training would be than the best of "
+        "them. Paler is better."
     )
-    return [
-        View(ECRCurveDisplay(search), "Cost against training costs", curve),
-        View(TrainingCostTableDisplay(search), "Training against true costs", table),
-    ]
+    against = f"against training {say.cells}"
+    views = [View(ECRCurveDisplay(search), f"{say.noun.capitalize()} {against}", curve)]
+    # The table prices each class's average row, which is not how a formula was judged.
+    if not search.costs_.columns:
+        views.append(View(TrainingCostTableDisplay(search), f"True {say.cells} {against}", table))
+    return views

@@ -1,21 +1,23 @@
 """The page of an evaluation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from costhull._errors import InputError
-from costhull._types import ColumnLike, Label, TableLike
-from costhull.costs import format_number
+from costhull._errors import InputError, Notice
+from costhull._types import ColumnLike, Floats, Label, TableLike
+from costhull.costs import Wording, format_number
 from costhull.decisions import FEWEST_ROWS, are_few
 from costhull.evaluation import Summary, diagnostics, largest_rules, summary_opening, with_groups
 from costhull.evaluation.diagnostics import ColumnWorth, Outcomes, SizeCurve
-from costhull.model import find_rules
+from costhull.model import find_fitted, find_rules, reads_probabilities
 from costhull.output import amounts_like, plural, quoted
 from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
 from costhull.report._counts import summary_editor
+from costhull.report._editor import Editor
 from costhull.report._render import View
 from costhull.report._segments import segments
 from costhull.report._views import SHARES, leeway, roc_views
@@ -38,25 +40,26 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
     columns = [] if X is None else diagnostics.column_worth(outcomes, X)
     calibration = diagnostics.reliability(outcomes)
     description = "How often each class came true, against the chance that it was given"
-    editor = summary_editor(outcomes)
-    if editor.data is not None:
-        editor.data["limits"] = LIMITS
+    say = summary.costs.wording
+    seen = any(Notice(warning).code == "same_rows" for warning in summary.warnings)
     return {
-        "title": "What these decisions cost",
+        "title": f"What these decisions {say('cost', 'earn')}",
+        "say": say,
+        "seen": seen,
         "summary": summary,
         "write": amounts_like(summary.mean_cost_interval),
         "opening": summary_opening(summary),
-        "method": _method(summary),
+        "method": _method(summary, seen),
         "warnings": summary.warnings,
-        "editor": editor,
+        "editor": _editor(outcomes),
         "limits": LIMITS,
         "mix": _mix,
-        "outcomes": _outcomes(summary),
+        "outcomes": _outcomes(outcomes),
         **_sources(outcomes),
         **segments(summary),
         "dearer": outcomes.dearer,
         "columns": columns,
-        "worth": columns and _worth_verdict(columns),
+        "worth": columns and _worth_verdict(columns, say),
         "has_table": X is not None,
         "views": roc_views(outcomes),
         "leeway": leeway(summary, X),
@@ -66,6 +69,34 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "calibration": calibration,
         "calibration_figure": calibration and View(ReliabilityDisplay(calibration), description),
     }
+
+
+def _editor(outcomes: Outcomes) -> Editor:
+    """Add to the editor how its results stand to the command's, and what that must be given."""
+    summary, editor = outcomes.summary, summary_editor(outcomes)
+    if editor.data is None:
+        return editor
+    fitted, learnt_on = find_fitted(summary.model), None
+    relabelled = editor.data["tree"] is not None
+    if fitted is not None and reads_probabilities(summary.model):
+        counts = summary.confusion.class_counts if fitted.priors is None else fitted.class_counts
+        learnt_on = (counts / counts.sum()).tolist()
+    data = editor.data | {
+        "limits": LIMITS,
+        "stale": fitted is not None and not relabelled,
+        "regrown": bool(relabelled and fitted and fitted.rules and fitted.rules.shaped),
+        "learntOn": learnt_on,
+    }
+    present = np.flatnonzero(summary.confusion.class_counts).tolist()
+    return replace(editor, data=data, present=present)
+
+
+def _counts(outcomes: Outcomes) -> Floats:
+    """Return (classes, decisions): the rows as they would be at the assumed class shares."""
+    confusion = outcomes.summary.confusion
+    if outcomes.summary.priors is None:
+        return confusion.counts
+    return np.nan_to_num(confusion.rates) * outcomes.class_shares[:, None] * confusion.total
 
 
 def _mix(shares: dict[Label, float]) -> list[tuple[Label, float]]:
@@ -89,9 +120,9 @@ def _rules(summary: Summary) -> dict[str, Any]:
     }
 
 
-def _outcomes(summary: Summary) -> list[dict[str, Any]]:
-    confusion = summary.confusion
-    by_decision = zip(confusion.decisions, confusion.counts.T, strict=True)
+def _outcomes(outcomes: Outcomes) -> list[dict[str, Any]]:
+    summary, confusion = outcomes.summary, outcomes.summary.confusion
+    by_decision = zip(confusion.decisions, _counts(outcomes).T, strict=True)
     return [
         {
             "decision": decision,
@@ -120,7 +151,7 @@ def _sources(outcomes: Outcomes) -> dict[str, Any]:
         {
             "actual": costs.classes[row],
             "decision": costs.decisions[column],
-            "rows": outcomes.summary.confusion.counts[row, column],
+            "rows": _counts(outcomes)[row, column],
             "cost": lost[row, column],
             "share": lost[row, column] / total,
         }
@@ -134,12 +165,16 @@ def _size_view(outcomes: Outcomes) -> View | None:
     summary = outcomes.summary
     if (curve := diagnostics.size_curve(outcomes)) is None:
         return None
-    display = SizeCurveDisplay(curve, summary.n_rules or 1, summary.mean_cost)
-    return View(display, "Cost per row against the number of rules", _size_verdict(curve, summary))
+    say = summary.costs.wording
+    display = SizeCurveDisplay(curve, summary.n_rules or 1, summary.mean_cost, say)
+    description = f"{say.noun.capitalize()} per row against the number of rules"
+    return View(display, description, _size_verdict(curve, summary))
 
 
-def _method(summary: Summary) -> str:
-    """Say how the costs were measured."""
+def _method(summary: Summary, seen: bool) -> str:
+    """Say how the costs were measured, on rows that the model may have `seen`."""
+    if seen:
+        return "The model was measured on rows that seem to be those that it learnt from."
     if summary.method == "test":
         return "The model was fitted first, and then measured on separate test rows."
     parts = plural(len(summary.folds), "part")
@@ -161,24 +196,27 @@ def _size_verdict(curve: SizeCurve, summary: Summary) -> str:
     single = next(x.mean_cost for x in summary.baselines if x.kind == "constant")
     if (at := curve.fewest(_KEPT_SAVING, single)) is None:
         return "No number of rules does better than one single decision for every row."
-    size, cost = curve.sizes[at], write(curve.costs[at])
+    say, size = summary.costs.wording, curve.sizes[at]
+    cost, saving = write(say.amount(curve.costs[at])), say("the saving", "what they add")
     if at == len(curve.sizes) - 1 and size == summary.n_rules:
-        return "The rules earn their place: with fewer, a good part of the saving is lost."
+        return f"The rules earn their place: with fewer, a good part of {saving} is lost."
     if size >= (summary.n_rules or 0):
-        return f"With up to {size:,} rules, the cost would be {cost} a row."
+        return f"With up to {size:,} rules, the {say.noun} would be {cost} a row."
     text = (
-        f"Just {plural(size, 'rule')} would cost {cost} a row, against "
-        f"{write(summary.mean_cost)} for {summary.n_rules:,}, and keep nearly all of the saving."
+        f"Just {plural(size, 'rule')} would {say('cost', 'earn')} {cost} a row, against "
+        f"{write(say.amount(summary.mean_cost))} for {summary.n_rules:,}, and keep nearly all of "
+        f"{saving}."
     )
     return Markup("{} To have that, fit again with <code>--max-rules {}</code>.").format(text, size)
 
 
-def _worth_verdict(columns: Sequence[ColumnWorth]) -> str:
+def _worth_verdict(columns: Sequence[ColumnWorth], say: Wording) -> str:
     """Name the column that is worth most."""
     top = columns[0]
     if top.worth <= top.margin:
         return "No single column clearly matters by itself."
     return (
         f"The decisions lean most on {quoted(top.name)}. With its values shuffled among the "
-        f"rows, they would cost {format_number(top.worth, 2)} a row more."
+        f"rows, they would {say('cost', 'earn')} {format_number(top.worth, 2)} a row "
+        f"{say('more', 'less')}."
     )

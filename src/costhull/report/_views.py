@@ -9,7 +9,7 @@ from costhull._errors import CostHullWarning, InputError
 from costhull._types import Floats, Label, TableLike
 from costhull.decisions import HeldOut
 from costhull.evaluation import Summary
-from costhull.evaluation.comparison import cost_stability, range_text
+from costhull.evaluation.comparison import cost_stability
 from costhull.evaluation.diagnostics import Outcomes
 from costhull.metrics import Confusion
 from costhull.model import find_fitted, find_rules
@@ -26,7 +26,7 @@ SHARES = (0.01, 0.05)
 def roc_views(outcomes: Outcomes) -> list[View]:
     """Draw a curve for two classes, regions for three, a cobweb for a few, and else a matrix."""
     summary, proba = outcomes.summary, outcomes.proba(of_rules=True)
-    whole = summary.confusion
+    whole, say = summary.confusion, summary.costs.wording
     present = np.flatnonzero(whole.class_counts)
     if len(present) < 2:
         return []
@@ -49,7 +49,7 @@ def roc_views(outcomes: Outcomes) -> list[View]:
         if costs.classes == whole.classes and not costs.columns:
             text = (
                 "Each point of the triangle is a set of chances for the three classes, and the "
-                "costs divide it among the decisions. Rows near a border are the close calls."
+                f"{say.cells} divide it among the decisions. Rows near a border are close calls."
             )
             dots = _pooled(outcomes, proba, outcomes.shares)
             regions = DecisionRegionDisplay(
@@ -62,12 +62,12 @@ def roc_views(outcomes: Outcomes) -> list[View]:
         likeliest = np.concatenate(parts)
         cells = outcomes.actual * len(whole.decisions) + likeliest
         counts = np.bincount(cells, outcomes.cases, whole.counts.size).reshape(whole.counts.shape)
-        contestants["Ignoring the costs"] = Confusion(
+        contestants[f"Ignoring the {say.cells}"] = Confusion(
             counts[present], confusion.classes, whole.decisions
         )
     text = (
         "Each spoke is one kind of mistake, and the further out, the more often it is made. "
-        "Deciding by cost accepts more of the cheap mistakes, to make fewer of the dear ones."
+        f"Deciding by {say.noun} accepts more of the small mistakes, to make fewer large ones."
     )
     web = CobwebDisplay(ROCHull.from_confusions(contestants))
     return [*views, View(web, "How often each kind of mistake is made", text)]
@@ -111,7 +111,7 @@ def _curve(outcomes: Outcomes, proba: Floats) -> View:
     one_line = costs.values.shape == (2, 2) and not outcomes.by_row
     if one_line and marks and costs.is_reasonable() and shares.all():
         today = {"costs": costs, "priors": shares}
-        text += " Every point on the dashed line would cost the same."
+        text += f" Every point on the dashed line would {costs.wording('cost', 'earn')} the same."
     return View(ROCHullDisplay(hull, marks=marks, **today), f"The ROC curve for {label}", text)
 
 
@@ -131,4 +131,4 @@ def leeway(summary: Summary, X: TableLike) -> dict[tuple[Label, Label], list[str
     cells = [(a, d) for a in costs.classes for d in costs.decisions if a != d or costs[a, d]]
     cells.sort(key=lambda cell: -abs(float(costs[cell])) * (made[cell[0]][cell[1]] + 0.5))
     shown = cells[:_MOST_CELLS]
-    return {cell: [range_text(*stability.range(*cell, x)) for x in SHARES] for cell in shown}
+    return {cell: [stability.worded(*cell, x) for x in SHARES] for cell in shown}

@@ -105,4 +105,4 @@ def tune_costs(
         say(search_text(search))
     if out is not None:
         note(f"Saved the chosen model as {out}.")
-    page.write(search, title=f"Training costs for {rows.table.target}")
+    page.write(search, title=f"Training {matrix.wording.cells} for {rows.table.target}")

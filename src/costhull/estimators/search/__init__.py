@@ -11,6 +11,7 @@ from costhull.estimators.search._table import (
     regrets,
 )
 from costhull.estimators.search._words import (
+    candidate_labels,
     candidate_marks,
     cost_writer,
     naming_notes,
@@ -25,6 +26,7 @@ __all__ = [
     "Strategies",
     "TrainingCostSearchCV",
     "TrainingCostTable",
+    "candidate_labels",
     "candidate_marks",
     "cost_writer",
     "like",

@@ -68,6 +68,9 @@ class Agenda:
         policy = self.policy
         if len(policy.classes) != 2 or policy.costs.decisions != policy.classes:
             return None
+        # A formula has another ratio in every row.
+        if policy.costs.columns:
+            return None
         first, second = policy.classes
         rarer_first = policy.class_counts[0] < policy.class_counts[1]
         return (second, first) if rarer_first else (first, second)

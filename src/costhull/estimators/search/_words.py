@@ -1,5 +1,6 @@
 """A fitted search over training costs, as text, as JSON and as a table."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,7 +9,6 @@ import polars as pl
 
 from costhull._errors import quote
 from costhull.estimators.search._search import TrainingCostSearchCV, taught_weights
-from costhull.estimators.search._table import TrainingCostTable
 from costhull.explanations import costs_text
 from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural
 
@@ -54,42 +54,62 @@ def search_text(search: TrainingCostSearchCV, *, most: int = MOST_CANDIDATES) ->
 
 
 def search_verdict(search: TrainingCostSearchCV) -> str:
-    """Say in a few sentences what was chosen, and why."""
-    results, labels, write = search.cv_results_, search.table_.labels, cost_writer(search)
-    saved, error = results["saved"], results["standard_error"]
-    best, cheapest = search.best_index_, int(saved.argmax())
+    """Say in a few sentences what was chosen, why, and how to use it."""
+    results, labels, write = search.cv_results_, candidate_labels(search), cost_writer(search)
+    saved, error, say = results["saved"], results["standard_error"], search.costs_.wording
+    best, cheapest, added = search.best_index_, int(saved.argmax()), say("saved", "added")
     default = results["mean_cost"][search.default_index_]
     if best == search.default_index_:
-        text = f"Keep the true costs, at {write(default)} a row."
+        text = f"Keep the true {say.cells}, at {say('', 'a profit of ')}"
+        text += f"{write(say.amount(default))} a row."
+        if len(labels) == 1:
+            return f"{text} There were no others to try."
         if saved[cheapest] <= 0:
-            return f"{text} No other training costs were cheaper."
+            return f"{text} No other training {say.cells} were {say.better}."
         return (
-            f"{text} The cheapest others, {labels[cheapest]}, saved {write(saved[cheapest])} with "
-            f"a standard error of {write(error[cheapest])}, which could be chance."
+            f"{text} The {say.best} others, {labels[cheapest]}, {added} {write(saved[cheapest])} "
+            f"with a standard error of {write(error[cheapest])}, which could be chance."
         )
-    share = f" ({percent(saved[best] / default, 1)})" if default > 0 else ""
+    share = f" ({percent(saved[best] / default, 1)})" if default > 0 and not say.benefits else ""
+    ahead = np.count_nonzero(saved > saved[best] + 1e-12 * np.abs(saved).max())
+    why = f"It is the best of {len(labels):,} on these rows"
+    if ahead:
+        why = (
+            f"Of the {len(labels):,} tried, {ahead:,} {added} more on these rows, but less surely. "
+            "It was picked as the surest"
+        )
     return (
-        f"Train with {labels[best]}. That saved {write(saved[best])} a row{share} on the true "
-        f"costs, with a standard error of {write(error[best])}. It is the best of "
-        f"{len(labels):,} on these rows, so expect a smaller saving on new ones."
+        f"Train with {labels[best]}. That {added} {write(saved[best])} a row{share} "
+        f"{say('on', 'to')} the true {say.cells}, with a standard error of {write(error[best])}. "
+        f"{why}, so expect less on new rows. `costhull fit` cannot repeat this training: use the "
+        "search's own model, which --out saves."
     )
+
+
+def candidate_labels(search: TrainingCostSearchCV, *, weights: bool = True) -> list[str]:
+    """Name the candidates for a reader, with or without the weights that they learnt with."""
+    table, true = search.table_, f"true {search.costs_.wording.cells}"
+    return [re.sub("^true costs", true, x) for x in (table.labels if weights else table.names)]
 
 
 def candidate_marks(search: TrainingCostSearchCV) -> dict[int, str]:
     """Return what is written beside the default candidate and the chosen one."""
     default, best = search.default_index_, search.best_index_
-    return {default: "true costs", best: "true costs, chosen" if best == default else "chosen"}
+    true = f"true {search.costs_.wording.cells}"
+    return {default: true, best: f"{true}, chosen" if best == default else "chosen"}
 
 
 def naming_notes(
-    table: TrainingCostTable, names: Sequence[str], cite: Callable[[object], str]
+    search: TrainingCostSearchCV, names: Sequence[str], cite: Callable[[object], str]
 ) -> list[str]:
     """Say how to read these of the candidates' names, if that needs saying."""
-    if table.pair is not None:
-        negative, positive = map(cite, table.pair)
-        return [f"In x:y, deciding {positive} when it is {negative} costs x, and the reverse y."]
+    say = search.costs_.wording
+    if (pair := search.table_.pair) is not None:
+        negative, positive = map(cite, pair)
+        wrong = f"deciding {positive} when it is {negative}"
+        return [f"In x:y, {wrong} {say('costs', 'forgoes')} x, and the reverse y."]
     scaled = any("×" in name for name in names)
-    return [f"{cite('class × 2')} doubles the costs of that class's rows."] * scaled
+    return [f"{cite('class × 2')} doubles the {say.cells} of that class's rows."] * scaled
 
 
 def cost_writer(search: TrainingCostSearchCV) -> Callable[[float], str]:
@@ -101,23 +121,26 @@ def cost_writer(search: TrainingCostSearchCV) -> Callable[[float], str]:
 
 def _candidates(search: TrainingCostSearchCV, most: int) -> str:
     results, table, write = search.cv_results_, search.table_, cost_writer(search)
-    marks = candidate_marks(search)
+    marks, names = candidate_marks(search), candidate_labels(search, weights=False)
+    say = search.costs_.wording
     cheapest = np.argsort(results["mean_cost"], kind="stable").tolist()
     shown = sorted([*marks, *(at for at in cheapest if at not in marks)][: max(most, len(marks))])
     weighted = len(set(table.weights)) > 1
-    rows = [["training costs", *["growth"] * weighted, "cost", "saves", "std. error", ""]]
+    rows = [[f"training {say.cells}", *["growth"] * weighted, say.noun]]
+    rows[0] += [say("saves", "adds"), "std. error", ""]
     for at in shown:
-        row = [label_text(table.names[at]), *[table.weights[at]] * weighted]
-        figures = [write(results[key][at]) for key in ("mean_cost", "saved", "standard_error")]
-        rows.append([*row, *figures, marks.get(at, "")])
+        row = [label_text(names[at]), *[table.weights[at]] * weighted]
+        cost, *gaps = (results[key][at] for key in ("mean_cost", "saved", "standard_error"))
+        rows.append([*row, *map(write, [say.amount(cost), *gaps]), marks.get(at, "")])
         if at == search.default_index_:
             rows[-1][-3:-1] = ["", ""]
     held_out = "one hold-out" if search.n_splits_ == 1 else plural(search.n_splits_, "fold")
-    lines = [f"Cost per row under the true costs, on {held_out}"]
+    lines = [f"{say.noun.capitalize()} per row under the true {say.cells}, on {held_out}"]
     lines.append(grid(rows, (0, int(weighted), len(rows[0]) - 1)))
-    notes = naming_notes(table, [table.names[at] for at in shown], quote)
+    notes = naming_notes(search, [names[at] for at in shown], quote)
     if any("^" in label for label in table.labels):
-        notes.append("'weights' are those of the true costs, here raised to a power.")
+        notes.append(f"'weights' are those of the true {say.cells}, here raised to a power.")
     if len(shown) < len(cheapest):
-        notes.append(f"The {len(cheapest) - len(shown):,} dearest candidates are not shown.")
+        hidden = len(cheapest) - len(shown)
+        notes.append(f"The {hidden:,} {say('dearest', 'worst')} candidates are not shown.")
     return "\n".join([*lines, *([paragraph(" ".join(notes), "  ")] if notes else [])])

@@ -4,7 +4,7 @@ from costhull.evaluation.comparison._compare import compare
 from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._hull_advice import hull_advice, telling_hull
 from costhull.evaluation.comparison._result import Answers, Comparison
-from costhull.evaluation.comparison._stability import cost_stability, range_text
+from costhull.evaluation.comparison._stability import cost_stability
 from costhull.evaluation.comparison._text import (
     comparison_opening,
     cost_writer,
@@ -29,7 +29,6 @@ __all__ = [
     "hull_advice",
     "hull_priors",
     "page_name",
-    "range_text",
     "row_name",
     "subjects",
     "telling_hull",

@@ -1,6 +1,5 @@
 """How far each cost can move, the others staying as they are, before decisions change."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +18,8 @@ from costhull.tree import Rule
 # The shares of the rows that may change their decision.
 SHARES = (0.0, 0.01, 0.05)
 _CELLS_SHOWN, _RULES_SHOWN = 30, 12
+# An end that is further off than this many times the spread of the costs is written as none.
+_FAR = 20
 _MAX_CELLS = 200_000_000
 _HELD = "{} held fixed. with_costs chooses again, so it may change decisions within these ranges."
 _NOT_LEAST_COST = (
@@ -80,6 +81,16 @@ class Stability:
             room.append(moves[order[np.argmax(changed > share)]])
         return float(self.costs.values[cell] - room[0]), float(self.costs.values[cell] + room[1])
 
+    def worded(self, actual: Label, decision: Label, share: float) -> str:
+        """Write a cell's `range` with the reader's signs, leaving far-off ends open."""
+        say, cost = self.costs.wording, float(self.costs[actual, decision])
+        far = _FAR * float(np.ptp(self.costs.values))
+        ends, now = say.interval(self.range(actual, decision, share)), say.amount(cost)
+        low, high = (None if abs(x - now) > far else format_number(x, 3) for x in ends)
+        if high is None:
+            return "anything" if low is None else f"{low} or more"
+        return f"{low or 'up'} to {high}"
+
     def to_dict(self) -> dict[str, Any]:
         """Return the ranges as JSON holds them, with None for an end that is infinite."""
         costs = self.costs
@@ -100,19 +111,26 @@ class Stability:
         return dict(without_nan(labels | {"costs": cells, "rules": rules, "notes": self.notes}))
 
     def __repr__(self) -> str:
-        costs = self.costs
+        costs, say = self.costs, self.costs.wording
+        cell_name = say("cost", "gain")
         cells = [(a, d) for a in costs.classes for d in costs.decisions if a != d or costs[a, d]]
         dearest = sorted(cells, key=lambda cell: -abs(float(costs[cell])))[:_CELLS_SHOWN]
         rows = [
-            ["actual", "decision", "cost", "no row", *(f"at most {percent(x)}" for x in SHARES[1:])]
+            [
+                "actual",
+                "decision",
+                cell_name,
+                "no row",
+                *(f"at most {percent(x)}" for x in SHARES[1:]),
+            ]
         ]
         for cell in dearest:
-            ranges = (range_text(*self.range(*cell, share)) for share in SHARES)
-            rows.append([*map(label_text, cell), format_number(float(costs[cell])), *ranges])
-        text = "Where each cost may lie, the others fixed, by how many rows would change decision\n"
-        text += grid(rows, (0, 1))
+            now = format_number(say.amount(float(costs[cell])))
+            rows.append([*map(label_text, cell), now, *(self.worded(*cell, x) for x in SHARES)])
+        text = f"Where each {cell_name} may lie, the others fixed, by how many rows would change "
+        text += f"decision\n{grid(rows, (0, 1))}"
         if len(cells) > len(dearest):
-            text += f"\n  {len(cells) - len(dearest):,} cheaper cells are not shown."
+            text += f"\n  {len(cells) - len(dearest):,} smaller cells are not shown."
         notes = "\n".join(paragraph(f"Note: {note}") for note in self.notes)
         return "\n\n".join(filter(None, [text, _rules_text(self), notes]))
 
@@ -212,21 +230,14 @@ def _rules_text(stability: Stability) -> str:
     ]
     if not largest:
         return ""
-    rows = [["rule", "rows", "decision", "when it is", "deciding", "costs", "changes it"]]
+    verb = stability.costs.wording("costs", "earns")
+    rows = [["rule", "rows", "decision", "when it is", "deciding", verb, "changes it"]]
     rows += [
         [str(x.number), format_number(x.rows), label_text(x.decision), *_nearest(stability, x)]
         for x in largest
     ]
     which = "each rule" if len(largest) == len(stability.rules) else "each of the largest rules"
     return f"The smallest move that changes {which} as a whole\n{grid(rows, (2, 3, 4, 6))}"
-
-
-def range_text(low: float, high: float) -> str:
-    """Write a cost's range, either end of which may be infinite."""
-    if math.isinf(high):
-        return "anything" if math.isinf(low) else f"{format_number(low, 3)} or more"
-    start = "up" if math.isinf(low) else format_number(low, 3)
-    return f"{start} to {format_number(high, 3)}"
 
 
 def _nearest(stability: Stability, rule: RuleStability) -> list[str]:
@@ -237,9 +248,11 @@ def _nearest(stability: Stability, rule: RuleStability) -> list[str]:
     if not np.isfinite(factors).any():
         return ["", "", "", "no factor does"]
     side, row, column = np.unravel_index(factors.argmin(), factors.shape)
+    say = costs.wording
+    end = format_number(say.amount(ends[side, row, column]), 3)
     return [
         label_text(costs.classes[row]),
         label_text(costs.decisions[column]),
-        format_number(costs.values[row, column]),
-        f"{'above' if side else 'below'} {format_number(ends[side, row, column], 3)}",
+        format_number(say.amount(costs.values[row, column])),
+        f"{'above' if bool(side) != say.benefits else 'below'} {end}",
     ]

@@ -1,44 +1,83 @@
 // The cost matrix and the class shares as a form. A bad entry is marked, and counts as the value
-// that its field had before the reader began to type in it.
+// that its field had before the reader began to type in it. An entry is a pair, [low, high], with
+// the reader's own signs; its ends differ if it is a range. The page's address keeps the entries.
 
 const LARGEST_COST = 1e15;
+const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
-function readNumber(text) {
-  const plain = text.trim().replace("−", "-");
-  return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
+function readEntry(text, takesRanges) {
+  const ends = text.replaceAll("−", "-").split("..");
+  if (ends.length > (takesRanges ? 2 : 1) || !ends.every((x) => NUMBER.test(x.trim()))) return null;
+  return [Number(ends[0]), Number(ends.at(-1))];
 }
 
-function costProblem(text) {
-  const value = readNumber(text);
-  if (Number.isNaN(value)) return "write a number such as 1200, 2.5 or -10, without commas";
-  return Math.abs(value) > LARGEST_COST ? "that is too large; use a larger unit" : null;
+// Each returns an entry, or what is wrong with the text.
+function readCost(text) {
+  const entry = readEntry(text, DATA.ranges.costs);
+  const range = DATA.ranges.costs ? ", or a range such as 2..8" : "";
+  if (!entry) return `write a number such as 1200, 2.5 or -10, without commas${range}`;
+  if (entry[0] > entry[1]) return "put the lower end first";
+  return entry.some((x) => Math.abs(x) > LARGEST_COST) ? "that is too large; use a larger unit" : entry;
 }
 
-const readShare = (text) => readNumber(text.replace(/%\s*$/, "")) / 100;
+function readShare(text) {
+  const entry = readEntry(text.replace(/%(?=\s*(\.\.|$))/g, ""), DATA.ranges.shares);
+  const range = DATA.ranges.shares ? ", or a range such as 1..5" : "";
+  if (!entry?.every((x) => x >= 0 && x <= 100)) return `write a percentage from 0 to 100${range}`;
+  return entry[0] > entry[1] ? "put the lower end first" : entry.map((x) => x / 100);
+}
 
-// `typed` is [class, share] pairs, the latest last. The other classes divide what is left in
+// A range stands at its middle, as in the command: by ratio, unless it reaches 0.
+const middle = ([low, high]) => (low * high > 0 ? low * (high / low) ** 0.5 : (low + high) / 2);
+const isRange = ([low, high]) => low !== high;
+const spell = (entry, write = String) => (isRange(entry) ? entry : [entry[0]]).map(write).join("..");
+const spellShare = (share) => `${Number((100 * share).toPrecision(12))}%`;
+
+// `typed` is [class, entry] pairs, the latest last. The other classes divide what is left in
 // their fitted proportions; once none is left to do that, the earliest entry gives way.
 function completeShares(typed) {
-  const kept = typed.slice(typed.length >= DATA.shares.filter(Boolean).length ? 1 : 0);
-  const given = new Map(kept);
+  const kept = typed.slice(typed.length >= DATA.present.length ? 1 : 0);
+  const given = new Map(kept.map(([at, entry]) => [at, middle(entry)]));
   const left = 1 - sum([...given.values()]);
-  const free = sum(DATA.shares.filter((_, at) => !given.has(at)));
   if (left < -1e-9) return null;
-  const rest = left < 1e-12 ? 0 : left / free;
-  return { typed: kept, shares: DATA.shares.map((share, at) => given.get(at) ?? share * rest) };
+  const free = DATA.present.filter((at) => !given.has(at));
+  const total = sum(free.map((at) => DATA.shares[at]));
+  const part = (at) => (total > 0 ? DATA.shares[at] / total : free.includes(at) / free.length);
+  const shares = DATA.shares.map((_, at) => given.get(at) ?? (left < 1e-12 ? 0 : left * part(at)));
+  return { typed: kept, shares };
 }
 
-function costFile(costs) {
-  const rows = costs.map((row, at) => [DATA.labels[at], ...row].join(","));
-  return `${[DATA.header, ...rows].join("\n")}\n`;
-}
-
-function download(costs) {
+function download(cells) {
+  const rows = cells.map((row, at) => [DATA.labels[at], ...row.map((x) => spell(x))].join(","));
+  const file = new Blob([`${[DATA.header, ...rows].join("\n")}\n`], { type: "text/csv" });
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([costFile(costs)], { type: "text/csv" }));
-  link.download = "costs.csv";
+  link.href = URL.createObjectURL(file);
+  link.download = `${SAY.cells}.csv`;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
+}
+
+// Double quotes serve every shell, where nothing within them could be expanded.
+function shellWord(word) {
+  if (/^[\w.=%+-]+$/.test(word)) return word;
+  return /["$`\\!]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`;
+}
+
+// The options that give the command all that was edited. One class is left to take the rest.
+function options({ typed, shares }) {
+  const words = ["--costs", `${SAY.cells}.csv`, ...say([], ["--benefits"])];
+  const add = (flag, values, ranges = new Map()) => {
+    const rest = DATA.present.findLast((at) => !ranges.has(at));
+    for (const at of DATA.present.filter((at) => at !== rest)) {
+      const share = spell(ranges.get(at) ?? [values[at], values[at]], spellShare);
+      words.push(flag, `${DATA.classes[at]}=${share}`);
+    }
+  };
+  if (shares || DATA.assumed) {
+    add("--priors", shares ?? DATA.shares, new Map(typed.filter(([, entry]) => isRange(entry))));
+    if (DATA.learntOn) add("--training-priors", DATA.learntOn);
+  }
+  return words.map(shellWord).join(" ");
 }
 
 function dearest(costs) {
@@ -46,46 +85,87 @@ function dearest(costs) {
   const at = cells.indexOf(Math.max(...cells));
   const width = DATA.decisions.length;
   const [decision, actual] = [DATA.decisions[at % width], DATA.classes[Math.floor(at / width)]];
-  const cell = `deciding '${decision}' when it is '${actual}'`;
-  return `The dearest: ${cell} costs ${number(cells[at])}.`;
+  const cell = `deciding '${decision}' when it is '${actual}' ${outcome(cells[at], number)}`;
+  return `The ${say("dearest", "worst")} case for one row: ${cell}.`;
 }
 
-// `draw(costs, shares)` shows an edit and returns a sentence about it; `shares` is null while
-// they are as fitted. `restore()` shows the fitted results.
+// The address holds the entries and the page's id, so those of an earlier report are not applied.
+function keepInAddress(entries) {
+  const query = new URLSearchParams([["page", DATA.id], ...entries]);
+  try {
+    history.replaceState(null, "", entries.length ? `#${query}` : location.href.split("#")[0]);
+  } catch {
+    // A sandboxed frame has no address of its own, and Safari limits how often it may change.
+  }
+}
+
+function keptInAddress() {
+  const query = new URLSearchParams(location.hash.slice(1));
+  return query.get("page") === DATA.id ? [...query] : [];
+}
+
+// `draw(costs, shares, ranged)` shows an edit and returns a sentence about it; `shares` is null
+// while they are as fitted. `restore()` shows the fitted results.
 function startEditor(draw, restore) {
   const fields = [...document.querySelectorAll("#matrix input")].map((input) => {
     const [kind, row, column] = input.name.split("-");
     return { input, isShare: kind === "share", row: +row, column: +column, problem: null };
   });
-  const fitted = { costs: DATA.costs, typed: [], shares: null };
+  const fitted = { cells: DATA.cells, typed: DATA.shareRanges, shares: null };
   const restoreDearest = keepFitted([byId("dearest")]);
   let state = fitted;
   let beforeTyping = fitted;
+  let typingIn = null;
 
-  // Returns the state with a field's entry, or what is wrong with the entry.
-  function entered({ input, isShare, row, column }) {
-    if (!isShare) {
-      const value = readNumber(input.value);
-      const costs = beforeTyping.costs.with(row, beforeTyping.costs[row].with(column, value));
-      return costProblem(input.value) ?? { ...beforeTyping, costs };
-    }
-    const share = readShare(input.value);
-    if (!(share >= 0 && share <= 1)) return "write a percentage from 0 to 100";
-    const typed = beforeTyping.typed.filter(([at]) => at !== row);
-    // The field's first text is rounded, so typing it again means the fitted share.
-    if (input.value.trim() !== input.defaultValue) typed.push([row, share]);
-    else if (typed.length) typed.push([row, DATA.shares[row]]);
-    else return { ...beforeTyping, typed, shares: null };
-    const completed = completeShares(typed);
-    if (completed === null) return "with your other entries, the shares would come to over 100%";
+  function withShare(typed, row, entry) {
+    const completed = completeShares([...typed.filter(([at]) => at !== row), [row, entry]]);
+    if (completed === null) return null;
+    const ranges = ({ typed }) => String(typed.filter(([, entry]) => isRange(entry)).sort());
     const same = completed.shares.every((value, at) => Math.abs(value - DATA.shares[at]) < 1e-12);
-    return { ...beforeTyping, ...(same ? { typed: [], shares: null } : completed) };
+    return same && ranges(completed) === ranges(fitted) ? { ...completed, shares: null } : completed;
+  }
+
+  // Returns `before` with a field's entry, or what is wrong with the entry.
+  function entered({ input, isShare, row, column }, before) {
+    let entry = isShare ? readShare(input.value) : readCost(input.value);
+    if (typeof entry === "string") return entry;
+    if (!isShare) return { ...before, cells: before.cells.with(row, before.cells[row].with(column, entry)) };
+    // The field's first text is rounded, so typing it again means the fitted share.
+    if (input.value.trim() === input.defaultValue) {
+      entry = new Map(fitted.typed).get(row) ?? [DATA.shares[row], DATA.shares[row]];
+    }
+    const completed = withShare(before.typed, row, entry);
+    if (completed === null) return "with your other entries, the shares would come to over 100%";
+    return { ...before, ...completed };
+  }
+
+  function take(field) {
+    const result = entered(field, beforeTyping);
+    field.problem = typeof result === "string" ? result : null;
+    state = field.problem ? beforeTyping : result;
+    if (field.problem) return;
+    // A share that did not fit beside the others may fit now.
+    for (const other of fields.filter((x) => x.isShare && x.problem)) {
+      const retried = entered(other, state);
+      if (typeof retried === "string") continue;
+      [other.problem, state] = [null, retried];
+      beforeTyping = { ...beforeTyping, typed: retried.typed, shares: retried.shares };
+    }
+  }
+
+  const isChanged = ({ isShare, row, column }) =>
+    isShare ? state.shares !== null : String(state.cells[row][column]) !== String(DATA.cells[row][column]);
+
+  function shareText({ input, row }) {
+    const entry = new Map(state.typed).get(row);
+    if (state.shares === null) return input.defaultValue;
+    const exact = entry && (isRange(entry) || entry[0] !== DATA.shares[row]);
+    return exact ? spell(entry, spellShare).replaceAll("%", "") : number(100 * state.shares[row]);
   }
 
   function showField(field) {
-    const { input, isShare, row, column, problem } = field;
-    const changed = isShare ? state.shares : state.costs[row][column] !== DATA.costs[row][column];
-    input.classList.toggle("changed", Boolean(changed));
+    const { input, isShare, problem } = field;
+    input.classList.toggle("changed", isChanged(field));
     if (Boolean(problem) !== input.hasAttribute("aria-invalid")) {
       for (const [name, value] of [
         ["aria-invalid", "true"],
@@ -95,9 +175,24 @@ function startEditor(draw, restore) {
         else input.removeAttribute(name);
       }
     }
-    if (isShare && !problem && input !== document.activeElement) {
-      input.value = state.shares ? number(100 * state.shares[row]) : input.defaultValue;
+    if (isShare && !problem && field !== typingIn) input.value = shareText(field);
+    if (input.previousSibling.textContent !== input.value) {
+      input.previousSibling.textContent = input.value;
+      input.style.setProperty("--length", input.value.length);
     }
+  }
+
+  // Returns [name, text] pairs that, typed in order, give this state again.
+  function entries() {
+    const costs = fields.filter((x) => !x.isShare && isChanged(x));
+    const shares = state.shares ? state.typed : [];
+    return [
+      ...costs.map(({ input, row, column }) => [input.name, spell(state.cells[row][column])]),
+      ...shares.map(([row]) => {
+        const field = fields.find((x) => x.isShare && x.row === row);
+        return [field.input.name, shareText(field)];
+      }),
+    ];
   }
 
   function show() {
@@ -106,29 +201,42 @@ function startEditor(draw, restore) {
     const complaints = bad.map((x) => `${x.input.getAttribute("aria-label")}: ${x.problem}.`);
     byId("problem").textContent = bad.length ? `${complaints.join(" ")} It is not used.` : "";
     byId("download").disabled = bad.length > 0;
-    byId("priors").hidden = state.shares === null;
 
-    const edited = state.shares !== null || String(state.costs) !== String(DATA.costs);
+    const edited = fields.some(isChanged);
     document.body.classList.toggle("is-edited", edited);
-    byId("edited").hidden = !edited;
+    document.body.classList.toggle("has-shares", state.shares !== null);
+    byId("edited").hidden = byId("rerun").hidden = !edited;
     if (edited) {
-      byId("dearest").textContent = dearest(state.costs);
-      byId("edited-text").textContent = draw(state.costs, state.shares);
+      const costs = state.cells.map((row) => row.map((entry) => signed(middle(entry))));
+      const ranged = [...state.cells.flat(), ...state.typed.map(([, x]) => x)].some(isRange);
+      byId("dearest").textContent = dearest(costs);
+      byId("options").textContent = options(state);
+      byId("edited-text").textContent = draw(costs, state.shares, ranged);
     } else {
       restoreDearest();
       restore();
     }
     byId("announcement").textContent = edited ? byId("edited-text").textContent : "";
+    keepInAddress(entries());
   }
 
-  let typingIn = null;
+  function startWith(kept) {
+    for (const field of fields) [field.problem, field.input.value] = [null, field.input.defaultValue];
+    [state, typingIn] = [fitted, null];
+    for (const [name, text] of kept) {
+      const field = fields.find((x) => x.input.name === name);
+      if (!field) continue;
+      [field.input.value, beforeTyping] = [text, state];
+      take(field);
+    }
+    show();
+  }
+
   for (const field of fields) {
     field.input.disabled = false;
     field.input.addEventListener("input", () => {
       if (typingIn !== field) [typingIn, beforeTyping] = [field, state];
-      const result = entered(field);
-      field.problem = typeof result === "string" ? result : null;
-      state = field.problem ? beforeTyping : result;
+      take(field);
       show();
       // The bar at the foot of the window may have come to cover the field.
       field.input.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -139,14 +247,14 @@ function startEditor(draw, restore) {
   }
   for (const button of document.querySelectorAll("[data-reset]")) {
     button.addEventListener("click", () => {
-      for (const field of fields)
-        [field.problem, field.input.value] = [null, field.input.defaultValue];
-      [state, typingIn] = [fitted, null];
       const vanishes = byId("edited").contains(button);
-      show();
+      startWith([]);
       if (vanishes) byId("download").focus({ preventScroll: true });
     });
   }
-  byId("download").addEventListener("click", () => download(state.costs));
+  byId("download").addEventListener("click", () => download(state.cells));
   for (const part of document.querySelectorAll(".scripted")) part.hidden = false;
+  // A link within the page changes the address too, and must not undo the edits.
+  addEventListener("hashchange", () => (keptInAddress().length ? startWith(keptInAddress()) : show()));
+  if (keptInAddress().length) startWith(keptInAddress());
 }

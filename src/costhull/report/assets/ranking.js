@@ -1,40 +1,93 @@
-// Repricing several contestants' fixed decisions. One without rates is the best single decision.
+// What each contestant would cost under an edit, as the command would work it out. Each cost is
+// [least, most]: rows are known only in bands, and one near a cut-off could go either way.
 
 const rankingRows = byId("ranking").tBodies[0];
-const MOST_RANKED = rankingRows.rows.length;
+const TIE = 1e-12;
 
-function repriced(rates, costs, shares) {
-  if (rates)
-    return dot(
-      shares,
-      rates.map((row, actual) => dot(row, costs[actual])),
-    );
-  return Math.min(
-    ...DATA.decisions.map((_, k) =>
-      dot(
-        shares,
-        costs.map((row) => row[k]),
-      ),
-    ),
-  );
+// Returns the decisions that may be the cheapest for chances, by class, between `low` and `high`.
+function possibleDecisions([low, high], costs, weights) {
+  const decisions = [...costs[0].keys()];
+  const mayBeat = (one, other) => {
+    let [gap, size] = [0, 0];
+    costs.forEach((row, a) => {
+      const extra = weights[a] * (row[one] - row[other]);
+      gap += extra * (extra > 0 ? low[a] : high[a]);
+      size += weights[a] * high[a] * (Math.abs(row[one]) + Math.abs(row[other]));
+    });
+    return gap <= TIE * size;
+  };
+  return decisions.filter((one) => decisions.every((other) => mayBeat(one, other)));
 }
 
-function drawRanking(costs, shares) {
-  const entries = DATA.entries
-    .map((entry) => ({ ...entry, cost: repriced(entry.rates, costs, shares ?? DATA.shares) }))
-    .sort((one, other) => one.cost - other.cost);
-  const [{ name, cost: least }] = entries;
-  const write = amountsLike([0, (Math.abs(least) || Math.abs(entries.at(-1).cost)) / 10]);
-  const row = ({ name, given, cost }) =>
-    element(
-      "tr",
-      "",
-      rowHeader("", name),
-      element("td", "number", given),
-      element("td", "number", figure(cost, write(cost))),
-    );
-  rankingRows.replaceChildren(...entries.slice(0, MOST_RANKED).map(row));
-  return `With your edits, ${quoted(name)} is the cheapest on these rows, at ${write(least)} a row.`;
+// `shares` are null if the command would be given none, and leave the chances as they are.
+function boundsOf(entry, costs, shares) {
+  const inUse = shares ?? DATA.shares;
+  const paid = (cellOf) => dot(inUse, costs.map(cellOf));
+  if (entry.redone) return null;
+  if (entry.rates) return Array(2).fill(paid((row, a) => dot(row, entry.rates[a])));
+  if (entry.single) return Array(2).fill(Math.min(...entry.single.map((k) => paid((row) => row[k]))));
+  const bounds = [0, 0];
+  for (const { part, own, even } of entry.bands) {
+    const possible = possibleDecisions(shares ? even : own, costs, shares ?? inUse.map(() => 1));
+    [Math.min, Math.max].forEach((end, at) => {
+      bounds[at] += paid((row, a) => part[a] * end(...possible.map((k) => row[k])));
+    });
+  }
+  return bounds;
 }
 
-startEditor(drawRanking, keepFitted([rankingRows]));
+function boundsText([least, most], write) {
+  const ends = [signed(least), signed(most)].sort((one, other) => one - other);
+  return [...new Set(ends.map(write))].join(" to ");
+}
+
+function rankingRow({ name, given, bounds }, write) {
+  let now = element("td", "number unset wraps", "run the command");
+  if (bounds) {
+    const shown = figure(signed((bounds[0] + bounds[1]) / 2), boundsText(bounds, write));
+    [shown.dataset.low, shown.dataset.high] = bounds.map(signed).sort((one, other) => one - other);
+    now = element("td", "number", shown);
+  }
+  return element("tr", "", rowHeader("", name), element("td", "number", given), now);
+}
+
+// Returns the entries from the cheapest, if it is certain which that is, and a sentence.
+function rank(entries, write, ranged) {
+  const unknown = entries.find((x) => !x.bounds);
+  const rerun = `Download the ${SAY.cells} and run the command.`;
+  if (unknown) {
+    return [null, `This page cannot rank your edits, as ${unknown.cited} ${unknown.redone}. ${rerun}`];
+  }
+  const ranked = entries.toSorted((one, other) => sum(one.bounds) - sum(other.bounds));
+  const [first] = ranked;
+  const slack = TIE * Math.max(...entries.flatMap((x) => x.bounds.map(Math.abs)));
+  const near = ranked.filter((x) => x === first || x.bounds[0] <= first.bounds[1] + slack);
+  const exact = ({ bounds }) => bounds[1] - bounds[0] <= slack;
+  const names = near.slice(0, 3).map((x) => x.cited).concat(near.length > 3 ? "others" : []).join(" and ");
+  if (!near.every((x) => x.original === first.original) && !near.every(exact)) {
+    return [null, `This page cannot rank your edits, as ${names} come too close for it. ${rerun}`];
+  }
+  const start = `With your edits${ranged ? ", and each range at its middle" : ""}, ${names}`;
+  const best = `${near.length > 1 ? "tie as" : "is"} the ${SAY.best} on these rows`;
+  const amount = `${say("a cost", "a profit")} of ${boundsText(first.bounds, write)} a row`;
+  return [ranked, `${start} ${best}, at ${amount}. The command says how sure that is.`];
+}
+
+function drawRanking(costs, edited, ranged) {
+  const shares = edited ?? (DATA.assumed ? DATA.shares : null);
+  const entries = DATA.entries.map((x) => ({ ...x, bounds: boundsOf(x, costs, shares) }));
+  const sizes = entries.flatMap((x) => x.bounds ?? []).map(Math.abs).filter(Boolean);
+  const write = amountsLike([0, sizes.length ? Math.min(...sizes) / 10 : 0]);
+  const [ranked, sentence] = rank(entries, write, ranged);
+  const shown = (ranked ?? entries).slice(0, DATA.mostRanked);
+  rankingRows.replaceChildren(...shown.map((x) => rankingRow(x, write)));
+  byId("unranked").hidden = ranked !== null;
+  byId("ranking-order").hidden = ranked === null;
+  return sentence;
+}
+
+const restoreRanking = keepFitted([rankingRows]);
+startEditor(drawRanking, () => {
+  restoreRanking();
+  [byId("unranked").hidden, byId("ranking-order").hidden] = [true, false];
+});

@@ -59,7 +59,7 @@ function sourceTable(counts, lost, write) {
         element("td", "", meter(cost / total, percent(cost / total))),
       ),
     );
-  const none = element("td", "", "None: every row got its cheapest decision.");
+  const none = element("td", "", `None: every row got its ${SAY.best} decision.`);
   return rows.length ? rows : [element("tr", "", Object.assign(none, { colSpan: 5 }))];
 }
 
@@ -69,15 +69,21 @@ function showResult(id, value, text, note) {
 }
 
 function verdict({ cost, baseline, savings, savingsInterval, single }, write) {
+  const amount = outcome(cost, (x) => (DATA.pooled ? "about " : "") + write(x), "");
+  if (DATA.stale) {
+    const again = "The command would decide again, so run it to see what can be had.";
+    return `With your edits, today’s decisions would ${amount} a row. ${again}`;
+  }
   const rival =
     single === null ? "the current policy" : `always deciding ${quoted(DATA.decisions[single])}`;
-  const amount = cost < 0 ? `earn ${write(-cost)}` : `cost ${write(cost)}`;
   const start = `With your edits, the decisions ${amount} a row`;
-  if (Math.abs(savings) < 1e-12) return `${start}, the same as ${rival}.`;
-  const gap = Number.isNaN(savings) ? write(cost - baseline) : percent(Math.abs(savings));
+  const refit = DATA.regrown ? " Fitting again would choose other splits, and may do better." : "";
+  if (Math.abs(savings) < 1e-12) return `${start}, the same as ${rival}.${refit}`;
+  const bare = Number.isNaN(savings) || SAY.gains;
+  const gap = bare ? write(Math.abs(cost - baseline)) : percent(Math.abs(savings));
   const unsure = savingsInterval !== null && savingsInterval[0] <= 0 && savingsInterval[1] >= 0;
   const side = savings > 0 ? "better" : "worse";
-  return `${start}: ${gap} ${side} than ${rival}${unsure ? ", which could be chance" : ""}.`;
+  return `${start}: ${gap} ${side} than ${rival}${unsure ? ", which could be chance" : ""}.${refit}`;
 }
 
 function drawSummary(costs, editedShares) {
@@ -85,19 +91,22 @@ function drawSummary(costs, editedShares) {
   const result = price(costs, shares);
   const { cells, cost, baseline, savings, single } = result;
   const write = result.costInterval ? amountsLike(result.costInterval) : number;
-  showResult("live-cost", cost, write(cost), span(result.costInterval, write));
-  showResult(
-    "live-baseline",
-    baseline,
-    write(baseline),
-    single === null ? "" : quoted(DATA.decisions[single]),
-  );
-  showResult("live-savings", savings, percent(savings), span(result.savingsInterval, percent));
+  const range = span(signedInterval(result.costInterval), write);
+  showResult("live-cost", signed(cost), write(signed(cost)), range);
+  // Decisions that were made for other costs are no match for a rival that has chosen afresh.
+  if (DATA.stale) {
+    for (const id of ["live-baseline", "live-savings"]) byId(id).textContent = "run the command";
+  } else {
+    const rival = single === null ? "" : quoted(DATA.decisions[single]);
+    showResult("live-baseline", signed(baseline), write(signed(baseline)), rival);
+    showResult("live-savings", savings, percent(savings), span(result.savingsInterval, percent));
+  }
   if (showRules) {
     const { nodes, changed } = showRules(costs, shares);
     showResult("live-rules", nodes.length, whole(nodes.length), `${whole(changed[0])} changed`);
   }
-  const counts = tabulate(cells, (cell) => cell.rows);
+  const total = sum(cells.map((cell) => cell.rows));
+  const counts = tabulate(cells, (cell) => (shares ? cell.share * total : cell.rows));
   const volumes = tabulate(cells, (cell) => cell.share);
   const lost = tabulate(cells, (cell) => cell.share * cell.regret);
   outcomeRows.replaceChildren(...DATA.decisions.map((_, at) => outcomeRow(counts, volumes, at)));

@@ -9,6 +9,17 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 const dot = (one, other) => one.reduce((total, value, at) => total + value * other[at], 0);
 const quoted = (label) => `“${label}”`;
 
+// These are the twins of `Wording`: costs that were given as gains are spoken of as profit.
+const SAY = DATA.wording;
+const say = (ofCosts, ofGains) => (SAY.gains ? ofGains : ofCosts);
+const signed = (cost) => say(cost, 0 - cost);
+const signedInterval = (costs) => costs && say(costs, [signed(costs[1]), signed(costs[0])]);
+
+function outcome(cost, write, ending = "s") {
+  const earns = cost < 0 || (cost === 0 && SAY.gains);
+  return `${earns ? "earn" : say("cost", "lose")}${ending} ${write(Math.abs(cost))}`;
+}
+
 const formats = [];
 
 function fixed(value, decimals) {

@@ -1,0 +1,6 @@
+// An editor for a page that can work out nothing from an edit, and only hands it to the command.
+
+startEditor(
+  () => DATA.sentence,
+  () => {},
+);

@@ -1,0 +1,155 @@
+"""Edit a page at random, take the edits to the command, and hold the page to its answer."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.cli.conftest import Command
+from tests.report.test_live_costs import ENTER, READ, coarse
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+CLASSES = ("a b", "c", "d$")
+RANKING = """() => [...document.querySelectorAll("#ranking data")].map((x) => [
+  x.closest("tr").firstChild.textContent, Number(x.dataset.low), Number(x.dataset.high)])"""
+VALUES = """() => [...document.querySelectorAll("#matrix input")].map(
+  (x) => Number(x.value) || x.value)"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Command()
+
+
+def write_table(name, X, y):
+    X.assign(y=y).to_csv(name, index=False)
+
+
+def first_costs(classes, gains):
+    cells = np.column_stack([1 - np.eye(len(classes)), np.full(len(classes), 0.4)])
+    cells = pd.DataFrame(1 - cells if gains else cells, classes, [*classes, "ask"])
+    cells.to_csv("first.csv", index_label="actual\\predicted")
+    return "--costs first.csv" + " --benefits" * gains
+
+
+def edits(run, visit, command, classes, *, gains=False, ranges=False, n=20):
+    """Yield the one page after each further edit, with what the command then says as JSON."""
+    run(f"{command} {first_costs(classes, gains)} --report page.html")
+    page, rng, c = visit(Path("page.html")), np.random.default_rng(0), len(classes)
+
+    def spelt(value):
+        return f"{value:g}..{abs(value) * 2:g}" if ranges and rng.random() < 0.4 else f"{value:g}"
+
+    for step in range(n):
+        actual, decided = rng.integers(c), rng.integers(c + 1)
+        cost = round(rng.uniform(-1, 0.2) if actual == decided else rng.lognormal(), 3)
+        entries = [[f"cost-{actual}-{decided}", spelt(-cost if gains else cost)]]
+        if step >= n / 2:
+            entries.append([f"share-{rng.integers(c - 1)}", spelt(rng.integers(20, 240) / 10)])
+        page.evaluate(ENTER, entries)
+        if step % 10 == 9:
+            before = page.evaluate(VALUES), page.inner_text("#edited"), page.inner_text("#options")
+            page.reload()
+            after = page.evaluate(VALUES), page.inner_text("#edited"), page.inner_text("#options")
+            assert after == before
+        with page.expect_download() as download:
+            page.evaluate("document.getElementById('download').click()")
+        download.value.save_as(download.value.suggested_filename)
+        yield page, run.json(f"{command} {page.text_content('#options')}")
+
+
+@pytest.mark.parametrize(
+    ("command", "gains"), [("fit t.csv", False), ("evaluate m.json u.csv", True)]
+)
+def test_a_trees_page_has_the_commands_rules_and_cost(run, visit, rows, command, gains):
+    for name, seed in (("t.csv", 0), ("u.csv", 1)):
+        X, y = coarse(*rows(400, CLASSES, seed))
+        write_table(name, X[["debt", "amount"]], y)
+    model = "--effort normal --smoothing 5 --folds 2"
+    if gains:
+        run(f"fit t.csv --target y {model} {first_costs(CLASSES, gains)} --out m.json")
+    command = f"{command} --target y {model * (not gains)}"
+    for page, said in edits(run, visit, command, CLASSES, gains=gains, n=4 if gains else 20):
+        shown = page.evaluate(READ)
+        rules = [[x["number"], x["when"], x["decision"]] for x in said["rules"]]
+        assert sorted(x[:3] for x in shown["rules"]) == rules
+        assert shown["live"]["live-cost"] * (-1) ** gains == pytest.approx(said["mean_cost"])
+        assert shown["live"]["live-savings"] == pytest.approx(said["savings"])
+
+
+def ranked_as_the_command(page, said, gains=False):
+    """Check every figure that the page gives, and tell whether it named a winner."""
+    costs = {x["name"]: x["mean_cost"] for x in said["models"]}
+    shown = page.evaluate(RANKING)
+    for name, low, high in shown:
+        assert low - 1e-9 <= costs[name] * (-1) ** gains <= high + 1e-9
+    if "cannot rank" in page.text_content("#edited"):
+        return False
+    assert costs[shown[0][0]] == pytest.approx(min(costs.values()))
+    return True
+
+
+def test_confusion_matrices_with_ranges_and_gains(run, visit):
+    counts = {"bold": [70, 30, 10, 90], "shy": [98, 2, 50, 50], "poor": [80, 20, 45, 55]}
+    lines = [
+        f"{k},{x},{n[at]},{n[at + 1]}" for k, n in counts.items() for at, x in ((0, "a"), (2, "b"))
+    ]
+    Path("m.csv").write_text("\n".join(["model,actual,a,b", *lines]))
+    command = "compare m.csv --draws 100"
+    for page, said in edits(run, visit, command, ["a", "b"], gains=True, ranges=True):
+        assert ranked_as_the_command(page, said, gains=True)
+        assert all(low == high for _, low, high in page.evaluate(RANKING))
+        typed = sum(".." in str(x) for x in page.evaluate(VALUES))
+        assert typed == sum(len(said["uncertainty"][x]) for x in ("cost_ranges", "prior_ranges"))
+
+
+@pytest.mark.parametrize("kind", ["probabilities", "saved", "cross-validated"])
+def test_models_that_decide_again(run, visit, rows, kind, monkeypatch):
+    # The hull takes most of a comparison's time, and plays no part in who is cheapest.
+    monkeypatch.setattr("costhull.evaluation.comparison._on_rows.HULL_CLASSES", 0)
+    (X, y), rng = rows(300), np.random.default_rng(0)
+    write_table("t.csv", X, y)
+    own = {
+        "stump": "--effort normal --max-depth 1 --smoothing 5",
+        "forest": "--model forest --trees 4",
+    }
+    command, n = f"compare t.csv --folds 2 --model tree {own['stump']} {own['forest']}", 2
+    if kind == "saved":
+        for name, model in own.items():
+            costs = first_costs(["bad", "good"], gains=False)
+            run(f"fit t.csv --target y {costs} {model} --folds 2 --out {name}.json")
+        write_table("u.csv", *rows(300, seed=1))
+        command, n = "compare stump.json forest.json u.csv", 4
+    elif kind == "probabilities":
+        odds = {
+            k: rng.normal(x * ((y == "bad") - 0.5), 1) * x - 0.85 for k, x in (("a", 1), ("b", 2))
+        }
+        write_table(
+            "p.csv", pd.DataFrame({f"{k}:bad": 1 / (1 + np.exp(-x)) for k, x in odds.items()}), y
+        )
+        command, n = "compare p.csv", 20
+    found = edits(run, visit, f"{command} --target y --draws 100", ["bad", "good"], n=n)
+    ranked = [ranked_as_the_command(page, said) for page, said in found]
+    assert sum(ranked) >= (10 if kind == "probabilities" else 0)
+
+
+def test_a_tree_that_would_be_cut_again_is_not_ranked(run, visit, rows):
+    write_table("t.csv", *rows(200))
+    command = "compare t.csv --target y --model tree --effort normal --max-rules 4 --folds 2"
+    for page, said in edits(run, visit, f"{command} --draws 100", ["bad", "good"], n=1):
+        assert not ranked_as_the_command(page, said)
+        assert "would choose its rules again" in page.inner_text("#edited")
+
+
+def test_a_search_ranks_nothing_and_hands_over_its_edits(run, visit, rows):
+    write_table("t.csv", *rows(100))
+    command = "tune-costs t.csv --target y --effort normal --smoothing 5 --folds 2"
+    for page, said in edits(run, visit, command, ["bad", "good"], n=2):
+        assert "cannot rank" in page.inner_text("#edited")
+        cells = np.reshape(page.evaluate(VALUES), (2, 4))[:, :3].astype(float)
+        assert [[*row.values()] for row in said["costs"].values()] == cells.tolist()
+    assert "--priors" in shlex.split(page.inner_text("#options"))
