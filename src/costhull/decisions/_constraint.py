@@ -231,7 +231,7 @@ def as_constraints(constraints: Any) -> tuple[Constraint, ...]:
 
 
 def single_decisions_within(
-    constraints: Sequence[Constraint], costs: CostMatrix, overall: Sequence[float] = ()
+    constraints: Sequence[Constraint], costs: CostMatrix, overall: Sequence[float]
 ) -> Bools:
     """Tell of each decision whether making it for every row keeps all the constraints.
 
@@ -239,7 +239,7 @@ def single_decisions_within(
     """
     positions = np.arange(len(costs.decisions))
     allowed = np.ones(len(positions), dtype=bool)
-    for constraint, figure in zip(constraints, overall or [1.0] * len(constraints), strict=True):
+    for constraint, figure in zip(constraints, overall, strict=True):
         _, column = constraint.cells(costs.classes, costs.decisions)
         never = constraint.precision or constraint.holds(0.0)
         allowed &= np.where(positions == column, constraint.holds(figure), never)

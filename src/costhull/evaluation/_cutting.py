@@ -13,6 +13,7 @@ from costhull._inputs import as_frame
 from costhull._types import ColumnLike, TableLike
 from costhull.costs import costs_for_rows
 from costhull.data.rows import Batch, Cut, InMemory, Levels, RowSource, is_lazy
+from costhull.evaluation._checks import summed_amounts
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import Summary
@@ -76,7 +77,8 @@ def with_groups(summary: Summary, by: ColumnLike, X: TableLike = None) -> Summar
         cells = costs_for_rows(costs, fold.amounts) if fold.row_costs is None else fold.row_costs
         segment = segment_codes(fold.period, codes[fold.rows])
         sizes = fold.weights, fold.sizes
-        tally.add(fold.actual, decided, *sizes, cells, fold.groups, segment, fold.measured)
+        summed = summed_amounts([x.constraint for x in summary.constraints], fold.amounts)
+        tally.add(fold.actual, decided, *sizes, cells, fold.groups, segment, fold.measured, summed)
         rows += np.bincount(fold.actual, fold.measured, len(rows))
     refits = None if summary.method == "test" else Refits.of([], None, costs)
     about = {name: getattr(summary, name) for name in ("n_rows", "classes", "method")}

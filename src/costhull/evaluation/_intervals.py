@@ -176,13 +176,21 @@ class Population:
             between = self.between_periods(weights / weights.sum(), hit - share)
         else:
             return float("nan"), (0.0, 1.0)
-        if self.refits is not None and len(self.refits.folds) > 1:
+        by_model, drift = np.empty(0), self.drift(actual, decision)
+        if self.refits is not None:
             by_model = self._among(actual, self.refits.folds[:, :, decision])
+        low, high = self.stretched(share, (low, high), by_model, drift, extra)
+        return share, (max(min(low, share - between), 0.0), min(max(high, share + between), 1.0))
+
+    def stretched(
+        self, figure: float, interval: Interval, by_model: Floats, drift: float, extra: float = 0.0
+    ) -> Interval:
+        """Add to an interval `extra` variance, how the folds' models differ, and the drift."""
+        if len(by_model) > 1:
             extra += _REFIT_MODELS**2 * by_model.var(ddof=1)
-        margins = np.hypot([share - low, high - share], self.normal * np.sqrt(extra))
-        drift = self.drift(actual, decision)
-        below, above = np.maximum(margins + np.maximum([-drift, drift], 0.0), between).tolist()
-        return share, (max(share - below, 0.0), min(share + above, 1.0))
+        margins = np.hypot(np.subtract(interval, figure), self.normal * np.sqrt(extra))
+        below, above = (margins + np.maximum([-drift, drift], 0.0)).tolist()
+        return figure - below, figure + above
 
     def _proportion(self, among: Bools, hit: Bools) -> tuple[float, Interval, float]:
         """Return a share, Clopper and Pearson's interval, and the share's variance."""

@@ -11,6 +11,7 @@ from costhull._types import CostsLike, Floats, Ints, Label
 from costhull.costs import as_costs, costs_for_rows, read_amounts
 from costhull.data.rows import Batch, Cut, Units
 from costhull.decisions import check_amounts_arrive
+from costhull.evaluation._checks import summed_amounts
 from costhull.evaluation._models import Answer, ask, holds_frozen, is_fitted
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._shuffling import learnt_part
@@ -78,6 +79,7 @@ class Measurement:
             if priors is not None and not fitted.policy.assumes(priors):
                 self.doubts.append(_OTHER_TERMS.format("priors"))
         self.counted = counted
+        self.constraints = [x.constraint for x in fitted.policy.constraints] if fitted else []
         self.model = model
         self.priors, self.leaves = priors, leaves
         self.periods: Cut | None = None
@@ -156,10 +158,11 @@ class Measurement:
         units = weights / np.where(weights > 0, case_weights, 1)
         period = self.periods and self.periods.assign(rows.time)
         segment = segment_codes(period, self.groups and self.groups.assign(rows.by))
-        self.tally.add(actual, decided, weights, units, cells, rows.groups, segment, measured)
-        amounts, fitted = {}, find_fitted(model) if self.leaves else None
+        amounts, fitted = self._summed(model, rows), find_fitted(model) if self.leaves else None
+        more = rows.groups, segment, measured, summed_amounts(self.constraints, amounts)
+        self.tally.add(actual, decided, weights, units, cells, *more)
         if costs.columns and rows.row_costs is None:
-            amounts = dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
+            amounts |= dict(zip(costs.columns, read_amounts(costs, rows.X).T, strict=True))
         return FoldResult(
             model=model,
             rows=positions,
@@ -178,6 +181,11 @@ class Measurement:
             groups=rows.groups,
             period=period,
         )
+
+    def _summed(self, model: Classifier | None, rows: Batch) -> dict[str, Floats]:
+        """Return the columns that totals sum, as the model reads them."""
+        prepare = fitted.prepare if (fitted := find_fitted(model)) else lambda X: X
+        return {x.total: x.amounts(prepare(rows.X)) for x in self.constraints if x.total}
 
     def summary(
         self,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from costhull._types import Bools, Floats, Ints
+from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix
 from costhull.evaluation._intervals import Measure
 from costhull.evaluation._tally import Tallied
@@ -49,10 +49,3 @@ class Priced:
     def cost(self, regret: Measure) -> Measure:
         value, least, most = (self.floor + x for x in (regret.value, regret.least, regret.most))
         return Measure(value, least, most, regret.drift)
-
-
-def at_random(shares: Floats, capped: Bools, rest: int) -> Floats:
-    """Keep the `capped` decisions' shares (..., decisions), and give the others' to `rest`."""
-    chances = np.where(capped, shares, 0.0)
-    chances[..., rest] += np.where(capped, 0.0, shares).sum(axis=-1)
-    return chances

@@ -74,15 +74,7 @@ class Period(Segment):
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as plain data."""
-        checks = [
-            {
-                "constraint": str(check.constraint),
-                "share": check.share,
-                "share_interval": check.share_interval,
-                "held": not check.missed,
-            }
-            for check in self.constraints
-        ]
+        checks = [check.to_dict() | {"held": not check.missed} for check in self.constraints]
         return vars(self) | {"constraints": checks}
 
 

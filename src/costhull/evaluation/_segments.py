@@ -105,8 +105,14 @@ class Segments:
         return np.bincount(cells.actual, cells.units, len(self.costs.classes)).astype(np.float64)
 
     def _unless_few(self, check: ConstraintCheck, cells: Tallied) -> ConstraintCheck:
-        classes, _ = check.constraint.cells(self.costs.classes, self.costs.decisions)
-        if are_few(self._people(cells)[classes].sum()):
+        constraint = check.constraint
+        classes, decision = constraint.cells(self.costs.classes, self.costs.decisions)
+        rows = self._people(cells)[classes].sum()
+        if constraint.precision or constraint.total:
+            # These describe the rows that got the decision. A total of none describes nobody.
+            made = cells.units[cells.decided[:, MODEL] == decision].sum()
+            rows = made or cells.units.sum()
+        if are_few(rows):
             return replace(check, share=math.nan, share_interval=(math.nan, math.nan), held=False)
         return check
 

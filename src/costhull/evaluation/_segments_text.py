@@ -37,7 +37,7 @@ def periods_text(summary: Summary) -> str:
     columns, bounded = [], set()
     for at, whole in enumerate(summary.constraints):
         checks = [period.constraints[at] for period in shown]
-        cells = [[percent(x.share, 1), "missed" * x.missed] for x in checks]
+        cells = [[x.constraint.show(x.share), "missed" * x.missed] for x in checks]
         columns.append([[label_text(whole.constraint.name), ""], *cells])
         bounded.add(whole.constraint.name)
     shares = summary.decision_shares

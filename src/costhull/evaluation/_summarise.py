@@ -10,9 +10,10 @@ from costhull._errors import InputError, listing, quote, warn
 from costhull._types import Bools, Floats
 from costhull.costs import CostMatrix
 from costhull.data.rows import Cut
-from costhull.decisions import Constraint, ConstraintResult, single_decisions_within
+from costhull.decisions import Constraint
+from costhull.evaluation._checks import Checker
 from costhull.evaluation._intervals import Measure, Population
-from costhull.evaluation._priced import CURRENT, GROUP, LIKELIEST, MODEL, PERIOD, Priced, at_random
+from costhull.evaluation._priced import CURRENT, GROUP, LIKELIEST, MODEL, PERIOD, Priced
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._segment import Period
 from costhull.evaluation._segments import FEW_ROWS, Segments, Split
@@ -25,8 +26,6 @@ from costhull.model import Classifier, find_fitted
 # rows hold this share of all that can be lost. It has few rows below FEW_ROWS.
 DEAR_RATIO = 1.25
 DEAR_SHARE = 0.1
-# A constraint that was set with this confidence has a margin for the noise of setting it.
-SURE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,23 +64,21 @@ def summarise(
     sample = Population(cells, tally.grouped, shares, regret.value > 0, refits, period=period)
     regret = replace(regret, drift=sample.drift())
     fitted = own.policy.constraints if own else ()
-    constraints = [result.constraint for result in fitted]
-
-    allowed = single_decisions_within(constraints, costs)
+    checker = Checker([result.constraint for result in fitted], sample, costs)
+    allowed = checker.single_decisions()
 
     def against(kind: Any, policy: int) -> _Rival:
-        counts = _counts(cells, policy, sample.weights, costs)
-        measured = ((x, x.measure(counts, costs.classes, costs.decisions)) for x in constraints)
-        obeys = all(np.isnan(share) or x.holds(share) for x, share in measured)
+        obeys = checker.obeys(lambda decision: cells.decided[:, policy] == decision)
         return _Rival(kind, None, priced.regret(policy), obeys)
 
     def check(sample: Population) -> list[ConstraintCheck]:
-        return [_check(x, own.policy.confidence, sample, costs) for x in fitted] if own else []
+        part, confidence = replace(checker, sample=sample), own.policy.confidence if own else 0.0
+        return [part.check(x.constraint, MODEL, x.price, confidence) for x in fitted]
 
     present = cells.decided.max(axis=0) < len(costs.decisions)
     rivals = [against("current", CURRENT)] if present[CURRENT] else []
-    if (capped := _capped(constraints, costs)).any():
-        rivals.append(_random(priced, sample, costs, constraints, capped, allowed))
+    if caps := [x for x in checker.constraints if x.is_cap and x.actual is None]:
+        rivals.append(_random(priced, checker, caps, allowed))
     single = _cheapest(priced, sample, allowed)
     rivals.append(_Rival("constant", single, priced.constant(single), bool(allowed.any())))
     if present[LIKELIEST]:
@@ -154,32 +151,25 @@ def _cheapest(priced: Priced, sample: Population, allowed: Bools) -> int:
     return int(np.where(allowed | ~allowed.any(), regrets, np.inf).argmin())
 
 
-def _capped(constraints: Sequence[Constraint], costs: CostMatrix) -> Bools:
-    """Tell which decisions have a cap on their share of all rows."""
-    caps = [x for x in constraints if x.is_cap and x.actual is None]
-    positions = [x.cells(costs.classes, costs.decisions)[1] for x in caps]
-    return np.isin(np.arange(len(costs.decisions)), positions)
+def _random(priced: Priced, checker: Checker, caps: Sequence[Constraint], allowed: Bools) -> _Rival:
+    """Make each capped decision by lot, for as many rows as the model did in each period.
 
-
-def _random(
-    priced: Priced,
-    sample: Population,
-    costs: CostMatrix,
-    constraints: Sequence[Constraint],
-    capped: Bools,
-    allowed: Bools,
-) -> _Rival:
-    """Make each capped decision as often as the model did in each period, but by lot."""
-    cells, d = sample.cells, len(costs.decisions)
-    period = cells.segment[:, PERIOD]
-    made = np.bincount(period * d + cells.decided[:, MODEL], sample.weights, (period.max() + 1) * d)
-    sizes = made.reshape(-1, d).sum(axis=1, keepdims=True)
+    Under a cap on a total, it is for as much of the amount.
+    """
+    sample, costs = checker.sample, checker.costs
+    period, decided = sample.cells.segment[:, PERIOD], sample.cells.decided[:, MODEL]
+    shares = np.full((period.max() + 1, len(costs.decisions)), np.inf)
+    for cap in caps:
+        at = cap.cells(costs.classes, costs.decisions)[1]
+        sizes = sample.weights * (checker.amounts(cap) if cap.total else 1)
+        made, whole = np.bincount(period, sizes * (decided == at)), np.bincount(period, sizes)
+        shares[:, at] = np.minimum(shares[:, at], made / np.where(whole > 0, whole, 1))
+    capped = np.isfinite(shares[0])
+    shares[:, ~capped] = 0
     rest = _cheapest(priced, sample, allowed & ~capped if (allowed & ~capped).any() else ~capped)
-    chances = at_random(made.reshape(-1, d) / np.where(sizes > 0, sizes, 1), capped, rest)
-    counts = np.zeros(costs.values.shape)
-    np.add.at(counts, cells.actual, sample.weights[:, None] * chances[period])
-    measured = ((x, x.measure(counts, costs.classes, costs.decisions)) for x in constraints)
-    obeys = all(np.isnan(share) or x.holds(share) for x, share in measured)
+    chances = shares / shares.sum(axis=1, keepdims=True).clip(1)
+    chances[:, rest] += 1 - chances.sum(axis=1)
+    obeys = checker.obeys(lambda decision: chances[period, decision])
     return _Rival("random", None if capped.all() else rest, priced.by_lot(chances), obeys)
 
 
@@ -213,19 +203,6 @@ def _class_results(
             ClassResult(label, size, share, recall, interval, cost_share, bool(dear and few))
         )
     return tuple(results)
-
-
-def _check(
-    result: ConstraintResult, confidence: float, sample: Population, costs: CostMatrix
-) -> ConstraintCheck:
-    classes, column = result.constraint.cells(costs.classes, costs.decisions)
-    actual = None if result.constraint.actual is None else int(classes.argmax())
-    share, interval = sample.rate(actual, column, sample.cells.decided[:, MODEL] == column)
-    # A bound that was set with little margin is met by the measured rows as often as not,
-    # whatever the truth, so then only the interval can vouch for it.
-    holds = result.constraint.holds
-    held = holds(share) and (confidence >= SURE or all(map(holds, interval)))
-    return ConstraintCheck(result.constraint, share, interval, result.price, held)
 
 
 def _warnings(
@@ -276,7 +253,8 @@ def _warnings(
         elif check.missed:
             found.append(
                 f"The constraint {quote(str(check.constraint))} did not hold on the measured rows: "
-                f"it came to {check.share:.1%}, which is more than chance explains."
+                f"it came to {check.constraint.show(check.share)}, which is more than chance "
+                "explains."
             )
     if np.isnan(baselines[0].savings_interval[0]):
         found.append(

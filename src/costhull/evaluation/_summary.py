@@ -76,10 +76,11 @@ class ConstraintCheck:
     Attributes
     ----------
     constraint : the Constraint.
-    share, share_interval : the bounded share; NaN if no measured row counts towards it.
+    share, share_interval : the bounded share, or total; NaN if no measured row counts towards it.
     price : what one more case of leeway would save the model.
     held : whether `share` is within the bound by more than luck: the constraint was set with a
         confidence of 0.9 or more, or else the whole interval is within it. And no period missed it.
+    overall : what it would come to if every row got its decision.
     missed_in : the periods that missed it by more than chance.
     """
 
@@ -88,6 +89,7 @@ class ConstraintCheck:
     share_interval: Interval
     price: float
     held: bool
+    overall: float
     missed_in: tuple[str, ...] = ()
 
     @property
@@ -110,6 +112,11 @@ class ConstraintCheck:
         if holds(self.share):
             return "held" if self.held else "met, within chance"
         return "missed" if self.missed else "missed, within chance"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what every JSON result says of it."""
+        figures = {name: getattr(self, name) for name in ("share", "share_interval", "held")}
+        return {"constraint": str(self.constraint), **figures}
 
 
 @dataclass(frozen=True)
@@ -144,7 +151,7 @@ class FoldResult:
     current : likewise, the decisions of the policy in use, or None.
     proba : (rows, classes) under the training rows' class shares, or None if the model has none.
     class_counts : the training rows' weight in each class, or None if that is unknown.
-    amounts, row_costs : what the rows' costs depend on, as in `HeldOut`.
+    amounts, row_costs : what the rows' costs and any totals depend on, as in `HeldOut`.
     sizes : the people that each row stands for: 1, or its count, shared among its copies and the
         times that it is tested.
     likeliest : like `decided`, for the baseline that ignores the costs, or None.
@@ -310,14 +317,7 @@ class Summary:
             "decision_shares": self.decision_shares,
             "confusion": self.confusion.to_dict(),
             "constraints": [
-                {
-                    "constraint": str(check.constraint),
-                    "share": check.share,
-                    "share_interval": check.share_interval,
-                    "held": check.held,
-                    "missed_in": check.missed_in,
-                    "price": check.price,
-                }
+                check.to_dict() | {"missed_in": check.missed_in, "price": check.price}
                 for check in self.constraints
             ],
             "constraint_gap": self.constraint_gap if self.constraints else None,

@@ -169,11 +169,12 @@ def _constraints(summary: Summary) -> str:
         return ""
     rows = [["", "measured", "", "", "price"]]
     for check in summary.constraints:
-        interval = span(check.share_interval, lambda share: percent(share, 1))
-        name, price = label_text(check.constraint), format_number(check.price, 3)
-        rows.append([name, percent(check.share, 1), interval, check.verdict, price])
+        interval = span(check.share_interval, check.constraint.show)
+        name, price = printable(check.constraint), format_number(check.price, 3)
+        rows.append([name, check.constraint.show(check.share), interval, check.verdict, price])
     save = summary.costs.wording("save", "add")
-    note = f"A price is what one more case of leeway would {save}."
+    unit = ", or one more unit of a total," * any(x.constraint.total for x in summary.constraints)
+    note = f"A price is what one more case of leeway{unit} would {save}."
     if (
         summary.constraint_gap
         > _NEGLIGIBLE * abs(summary.baseline_cost - summary.mean_cost) + 1e-12

@@ -1,5 +1,6 @@
 """Held-out outcomes, with rows that are alike merged, so that a long file takes little memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -27,6 +28,7 @@ class Tallied:
     weight : their total weight.
     row_costs : (cells, decisions + 1), their mean cost for each decision, and then for their
         cheapest one. It has no columns if the costs are the same in every row.
+    summed : (cells, totals), their mean amount for each constraint that sums one.
     segment : (cells, 2), its period and its group in the results, or 0 where there are none.
     rows : its measured rows, or cases, copies included.
     """
@@ -37,6 +39,7 @@ class Tallied:
     units: Floats
     weight: Floats
     row_costs: Floats
+    summed: Floats
     segment: Ints
     rows: Floats
 
@@ -66,6 +69,7 @@ class Tally:
         groups: ColumnLike | None = None,
         segment: Ints | None = None,
         measured: Floats | None = None,
+        summed: Sequence[Floats] = (),
     ) -> None:
         """Add rows, given their costs as `CostMatrix.for_rows` returns them.
 
@@ -86,9 +90,8 @@ class Tally:
         choices = np.column_stack(decided)[rows]
         segment = np.zeros((len(rows), 2), np.intp) if segment is None else segment[rows]
         sizes, measured = (units[rows], weights[rows]), units if measured is None else measured
-        self._append(
-            Tallied(actual[rows], choices, group, *sizes, row_costs, segment, measured[rows])
-        )
+        means = row_costs, np.reshape(summed, (len(summed), len(actual))).T[rows]
+        self._append(Tallied(actual[rows], choices, group, *sizes, *means, segment, measured[rows]))
 
     def absorb(self, other: "Tally") -> None:
         """Add all that another tally holds, and leave that one as it is."""
@@ -130,7 +133,7 @@ def segment_codes(period: Ints | None, group: Ints | None) -> Ints | None:
 def _merge(cells: Tallied, bits: int | None) -> Tallied:
     keys = [cells.actual, *cells.decided.T, cells.group]
     keys += [codes for codes in cells.segment.T if codes.any()]
-    for values in (cells.weight / cells.units, *cells.row_costs.T):
+    for values in (cells.weight / cells.units, *cells.row_costs.T, *cells.summed.T):
         if values.min() < values.max():
             keys.append(np.unique(_rounded(values, bits), return_inverse=True)[1])
     code = np.zeros(len(cells), dtype=np.int64)
@@ -141,13 +144,14 @@ def _merge(cells: Tallied, bits: int | None) -> Tallied:
         code = code * size + key
     _, first, cell = np.unique(code, return_index=True, return_inverse=True)
     weight = np.bincount(cell, cells.weight).astype(np.float64)
-    row_costs = cells.row_costs[first]
-    for merged, values in zip(row_costs.T, cells.row_costs.T, strict=True):
+    costs, summed = cells.row_costs[first], cells.summed[first]
+    given = [*cells.row_costs.T, *cells.summed.T]
+    for merged, values in zip([*costs.T, *summed.T], given, strict=True):
         # As a correction, so that equal costs stay exactly equal.
         merged += np.bincount(cell, cells.weight * (values - merged[cell])) / weight
     units, rows = (np.bincount(cell, x).astype(np.float64) for x in (cells.units, cells.rows))
     kinds = cells.actual[first], cells.decided[first], cells.group[first]
-    return Tallied(*kinds, units, weight, row_costs, cells.segment[first], rows)
+    return Tallied(*kinds, units, weight, costs, summed, cells.segment[first], rows)
 
 
 def _rounded(values: Floats, bits: int | None) -> Floats:

@@ -45,13 +45,18 @@ class PeriodSharesDisplay(_ByPeriod):
     def _draw(self, ax: Axes) -> None:
         periods, entries = self.summary.periods, []
         checks = list(enumerate(self.summary.constraints))[:MOST_SERIES]
-        for tone, (at, whole) in enumerate(checks):
-            style, own = series(tone), [period.constraints[at] for period in periods]
-            (line,) = ax.plot([x.share for x in own], markersize=4, clip_on=False, **style)
-            ax.axhline(whole.constraint.bound, color=style["color"], linewidth=1, linestyle=":")
-            entries.append((line, short(whole.constraint, 40)))
+        # A total is drawn as a share of its cap.
+        units = [x.constraint.bound if x.constraint.total else 1.0 for _, x in checks]
+        for at, whole in checks:
+            style, constraint = series(at), whole.constraint
+            own = [period.constraints[at].share / units[at] for period in periods]
+            (line,) = ax.plot(own, markersize=4, clip_on=False, **style)
+            level = constraint.bound / units[at]
+            ax.axhline(level, color=style["color"], linewidth=1, linestyle=":")
+            of_cap = f"{short(constraint.name, 32)}, of its cap"
+            entries.append((line, of_cap if constraint.total else short(constraint, 40)))
         missed = [
-            (at, period.constraints[number].share)
+            (at, period.constraints[number].share / units[number])
             for at, period in enumerate(periods)
             for number, _ in checks
             if period.constraints[number].missed
@@ -65,7 +70,8 @@ class PeriodSharesDisplay(_ByPeriod):
             made = [period.decision_shares[label] for period in periods]
             (line,) = ax.plot(made, markersize=4, clip_on=False, **series(tone))
             entries.append((line, short(label)))
-        frame(ax, "", "Share of rows", "y")
-        ax.set_ylim(0, min(1.08 * ax.get_ylim()[1], 1.0))
+        of_rows = not any(x.constraint.total for _, x in checks)
+        frame(ax, "", "Share of rows" if of_rows else "Share", "y")
+        ax.set_ylim(0, min(1.08 * ax.get_ylim()[1], 1.0 if of_rows else np.inf))
         self._name_periods(ax)
         legend(ax, entries, loc="best")

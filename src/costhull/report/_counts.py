@@ -44,7 +44,8 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     costs, shares = summary.costs, outcomes.class_shares
     if reason := why_off(costs, any(fold.row_costs is not None for fold in summary.folds)):
         return Editor(costs, shares, reason)
-    allowed = single_decisions_within([x.constraint for x in summary.constraints], costs)
+    constraints = [x.constraint for x in summary.constraints]
+    allowed = single_decisions_within(constraints, costs, [x.overall for x in summary.constraints])
     data: dict[str, Any] = {
         "assumed": summary.priors is not None,
         "current": outcomes.current is not None,

@@ -12,8 +12,9 @@ from costhull._inputs import count_rows, encode_labels, label_array
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import costs_for_rows, typical_costs
 from costhull.data.rows import Units
-from costhull.decisions import Policy, prior_weights, single_decisions_within
+from costhull.decisions import Policy, prior_weights
 from costhull.evaluation._shuffling import learnt_part
+from costhull.evaluation.comparison._constraints import check_constraints
 from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._entries import Reader, known_classes
 from costhull.evaluation.comparison._folds import Folded, is_model
@@ -71,8 +72,7 @@ def compare_on_rows(
     else:
         cases, cluster = folded.cases, None if groups is None else encode_labels(groups)[1]
     sample = Resampled(actual, weights, cases, reader.cells, cluster)
-    constraints = [x for entry in entries.values() for x in entry.constraints]
-    allowed = single_decisions_within(constraints, costs)
+    checks, allowed = check_constraints(models, entries, X, sample, policy, folded is not None)
     everyone = entries | {BASELINE: reader.constant(allowed | ~allowed.any())}
     same_as = _copies(entries)
     distinct = [name for name in everyone if name not in same_as]
@@ -127,6 +127,8 @@ def compare_on_rows(
         ranks,
         entries,
         same_as,
+        checks,
+        bool(allowed.any()),
         Answers(actual, weights, cases, entries),
         {} if folded is None else folded.summaries,
     )

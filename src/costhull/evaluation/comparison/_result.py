@@ -6,7 +6,7 @@ from typing import Any, Literal
 from costhull._types import Floats, Ints, Label
 from costhull.costs import CostMatrix
 from costhull.evaluation._showing import without_nan
-from costhull.evaluation._summary import Summary
+from costhull.evaluation._summary import ConstraintCheck, Summary
 from costhull.evaluation.comparison._contest import Contest
 from costhull.evaluation.comparison._simulate import Entry
 from costhull.evaluation.comparison._text import comparison_html, comparison_text, hull_priors
@@ -29,6 +29,7 @@ class Result:
     hand_till : how well it ranks the classes, if it gives scores.
     n_rules : its rules, if it is a tree.
     same_as : an earlier model with the same probabilities and decisions on every row, if any.
+    constraints : what its decisions come to for each constraint that any of the models has.
     """
 
     name: Label
@@ -42,6 +43,7 @@ class Result:
     hand_till: HandTill | None
     n_rules: int | None
     same_as: Label | None
+    constraints: tuple[ConstraintCheck, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +157,7 @@ def _result(result: Result) -> dict[str, Any]:
     ranking = result.hand_till
     return vars(result) | {
         "confusion": result.confusion.to_dict(),
+        "constraints": [check.to_dict() for check in result.constraints],
         "hand_till": None if ranking is None else ranking.value,
         "hand_till_pairs": None
         if ranking is None

@@ -10,9 +10,9 @@ import numpy as np
 from costhull._errors import InputError, Notice, advice, listing, warn
 from costhull._types import CostsLike, Floats, Label
 from costhull.costs import CostMatrix, as_costs
-from costhull.decisions import check_priors, decider, single_decisions_within
+from costhull.decisions import check_priors, decider
 from costhull.estimators import CostClassifier
-from costhull.evaluation._summary import Summary
+from costhull.evaluation._summary import ConstraintCheck, Summary
 from costhull.evaluation.comparison._contest import BASELINE, Contest, interval_of
 from costhull.evaluation.comparison._result import Answers, Comparison, Result
 from costhull.evaluation.comparison._simulate import Draws, Entry
@@ -127,6 +127,7 @@ class Findings:
     """By contestant, with the baseline last. `floor` is the cost a row of perfect decisions.
 
     `n_rows` and `sizes`, the rows of each class, are None unless all were measured on as many.
+    The baseline `competes` unless it breaks a constraint.
     """
 
     confusions: dict[Label, Confusion]
@@ -139,6 +140,8 @@ class Findings:
     ranks: dict[Label, HandTill] = field(default_factory=dict)
     entries: dict[Label, Entry] = field(default_factory=dict)
     same_as: dict[Label, Label] = field(default_factory=dict)
+    checks: dict[Label, tuple[ConstraintCheck, ...]] = field(default_factory=dict)
+    competes: bool = True
     answers: Answers | None = None
     summaries: dict[Label, Summary] = field(default_factory=dict)
 
@@ -147,9 +150,7 @@ def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
     """Rank the contestants, today and over the draws."""
     names, entries, counts = list(found.confusions), found.entries, scenarios.class_counts
     today, draws = found.outcomes.today, found.outcomes.today_resampled
-    constraints = [x for entry in entries.values() for x in entry.constraints]
-    competes = single_decisions_within(constraints, scenarios.costs).any()
-    barred = np.array([name == BASELINE and not competes for name in names])
+    barred = np.array([name == BASELINE and not found.competes for name in names])
     order = np.lexsort((today, barred))
     baseline = BASELINE if terms.current is None else terms.current
     avoidable, single = today - found.floor, found.confusions[BASELINE]
@@ -167,6 +168,7 @@ def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
             found.ranks.get(names[at]),
             entries[names[at]].n_rules if names[at] in entries else None,
             found.same_as.get(names[at]),
+            found.checks.get(names[at], ()),
         )
         for at in order
     }
@@ -195,7 +197,7 @@ def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
         resampling=found.resampling,
         notes=tuple(dict.fromkeys(terms.notes)),
         warnings=tuple(terms.warnings),
-        constrained=bool(constraints),
+        constrained=bool(found.checks),
         priors_given=terms.priors is not None,
         summaries=found.summaries,
         answers=found.answers,

@@ -15,7 +15,17 @@ from costhull.evaluation._showing import notebook_html
 from costhull.evaluation.comparison._contest import BASELINE, CLEAR, Contest
 from costhull.evaluation.comparison._hull_advice import hull_advice, telling_hull
 from costhull.explanations import costs_text
-from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural, quoted, span
+from costhull.output import (
+    amounts_like,
+    grid,
+    label_text,
+    paragraph,
+    percent,
+    plural,
+    printable,
+    quoted,
+    span,
+)
 from costhull.roc import ROCHull
 
 if TYPE_CHECKING:
@@ -33,6 +43,7 @@ def comparison_text(comparison: Comparison) -> str:
         costs_text(comparison.costs)
         + "\n  A range stands at its middle." * bool(comparison.cost_ranges),
         _today(comparison),
+        _constraints(comparison),
         "" if (hull := telling_hull(comparison)) is None else _hull(hull, comparison),
         _draws(comparison),
         "\n".join(paragraph(f"Note: {note}") for note in comparison.notes),
@@ -115,6 +126,19 @@ def _today(comparison: Comparison) -> str:
     )
     lines.append(paragraph(f"The {BASELINE} is {single}. {meaning}", "  "))
     return "\n".join(lines)
+
+
+def _constraints(comparison: Comparison) -> str:
+    results = [x for x in comparison.results.values() if x.constraints][:_MOST_ROWS]
+    sections = []
+    for checks in zip(*(x.constraints for x in results), strict=True):
+        constraint, show = checks[0].constraint, checks[0].constraint.show
+        rows = [
+            [label_text(result.name), show(x.share), span(x.share_interval, show), x.verdict]
+            for result, x in zip(results, checks, strict=True)
+        ]
+        sections.append(f"The constraint {printable(constraint)}\n{grid(rows, (0, 2, 3))}")
+    return "\n\n".join(sections)
 
 
 def _hull(hull: ROCHull, comparison: Comparison) -> str:
