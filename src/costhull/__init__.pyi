@@ -28,6 +28,7 @@ from .metrics import mean_cost as mean_cost
 from .metrics import savings as savings
 from .metrics import total_cost as total_cost
 from .model import estimate_priors as estimate_priors
+from .monitoring import monitor as monitor
 from .persist import load as load
 from .persist import save as save
 from .plots import CobwebDisplay as CobwebDisplay

@@ -25,13 +25,14 @@ from costhull.cli.commands import (
     evaluate,
     export,
     fit,
+    monitor,
     predict,
     study,
     tune_costs,
 )
 
 # The order of the commands in the help. Any others follow, by name.
-_FIRST = ("demo", "fit", "predict", "evaluate", "costs")
+_FIRST = ("demo", "fit", "predict", "evaluate", "monitor", "costs")
 
 
 class App(typer.Typer):
@@ -63,7 +64,7 @@ def build_app() -> App:
     app = App(help="The cheapest decisions from a table and a cost matrix.")
     app.callback()(_root)
     app.add(demo.demo, fit.fit, predict.predict, evaluate.evaluate, compare.compare)
-    app.add(export.export, tune_costs.tune_costs)
+    app.add(monitor.monitor, export.export, tune_costs.tune_costs)
     group = App(help="Start a cost file, or explain, check or convert one.")
     group.add(costs.template, costs.explain, costs.check, costs.convert)
     app.add_typer(group, name="costs")

@@ -37,6 +37,11 @@ def say_json(document: dict[str, Any]) -> None:
     _run.document = document
 
 
+def end_with(status: int) -> None:
+    """Have the command exit with a status, once all its results are out."""
+    _run.status = status
+
+
 def note(text: object) -> None:
     """Print a remark that is no part of the result."""
     print(_plain(text), file=sys.stderr)
@@ -109,6 +114,7 @@ class _Run:
 
     def start(self) -> None:
         self.shown: dict[str, None] = {}
+        self.status = 0
         remedies.clear()
         self.document: dict[str, Any] | None = None
 
@@ -124,6 +130,8 @@ class _Run:
             document = self.document | {"warnings": [*self.shown | dict.fromkeys(own)]}
             print(json.dumps(_finite(document), indent=2, allow_nan=False))
         sys.stdout.flush()
+        if self.status:
+            sys.exit(self.status)
 
 
 class _Bars:

@@ -5,6 +5,7 @@ from costhull.jobs._files import TableFile
 from costhull.jobs._job import Job
 from costhull.jobs._labelled import Labelled, Roles
 from costhull.jobs._models import features, model_types, shared_types, with_units
+from costhull.jobs._watching import watched_rows
 
 __all__ = [
     "Job",
@@ -14,6 +15,7 @@ __all__ = [
     "features",
     "model_types",
     "shared_types",
+    "watched_rows",
     "with_units",
     "write_decisions",
 ]

@@ -158,7 +158,7 @@ class Labelled:
             splits = [x for x in (roles.time, roles.by) if x not in (None, *known, *file.types)]
             # The parts are found in a pass of their own, which a pipe does not allow.
             whole = whole or (file.pipe and (roles.time or roles.by) is not None)
-            known |= _guessed_types(file, splits, whole)
+            known |= guessed_types(file, splits, whole)
         tables = file.open(known, roles.target, infer=self._learns, whole=whole)
         both = tables.then(partial(_label, roles, self._learns, model))
         outline = partial(_Outline.of, roles.count is not None)
@@ -205,7 +205,7 @@ class Labelled:
             warn(f"left out the column {empty}, which is empty in every row.", source=self.name)
 
 
-def _guessed_types(file: TableFile, names: list[Any], whole: bool) -> dict[str, Any]:
+def guessed_types(file: TableFile, names: list[Any], whole: bool) -> dict[str, Any]:
     """Have columns typed by their cells. The first batch settles it for all the others."""
     guess = dict.fromkeys(names)
     if not names or (whole and not file.on_cluster):
@@ -234,8 +234,12 @@ def _with_target(table: Table) -> Table:
 def _label(
     roles: Roles, learns: bool, model: CostClassifier | None, read: Table
 ) -> tuple[Table, Batch]:
-    """Give a batch's columns their parts."""
-    table, named = _with_target(read), roles.named()
+    return read, as_batch(roles, learns, model, _with_target(read))
+
+
+def as_batch(roles: Roles, learns: bool, model: CostClassifier | None, table: Table) -> Batch:
+    """Give a batch's columns their parts. Without a target, no row has a class."""
+    named = roles.named()
     filled = {role: _filled(table, name, role) for name, role in named.items() if role != "target"}
     time = filled.get("time")
     if time is not None and not (time.dtype.is_numeric() or time.dtype.is_temporal()):
@@ -257,12 +261,17 @@ def _label(
     if learns:
         left_out = {table.target, *table.ignored, *named, *(roles.ignore or ())}
         X = pl.DataFrame([column for column in X if column.name not in left_out])
-    y, groups = table.frame[str(table.target)], filled.get("group", time if learns else None)
+    y = (
+        table.frame[table.target]
+        if table.target is not None
+        else pl.repeat(None, len(X), dtype=pl.String, eager=True)
+    )
+    groups = filled.get("group", time if learns else None)
     if not X.width:
         raise table.error("no column is left to learn from. Ignore fewer, or add some.")
     by = None if roles.by is None else _column(table, roles.by, "by")
     baseline = filled.get("baseline")
-    return read, Batch(X, y, weights, groups, baseline, units=table.units, time=time, by=by)
+    return Batch(X, y, weights, groups, baseline, units=table.units, time=time, by=by)
 
 
 def _column(table: Table, name: str, role: str) -> pl.Series:

@@ -1,6 +1,7 @@
 """One Display per figure. Matplotlib is imported only when one is drawn."""
 
 from costhull.plots._branches import branch_conditions, outline
+from costhull.plots._checkup import CheckupDisplay
 from costhull.plots._cobweb import CobwebDisplay
 from costhull.plots._cost_curve import CostCurveDisplay
 from costhull.plots._diagnostics import ReliabilityDisplay, SizeCurveDisplay
@@ -17,6 +18,7 @@ from costhull.plots._tree import TreeDisplay
 __all__ = [
     "GREY",
     "INK",
+    "CheckupDisplay",
     "CobwebDisplay",
     "CostCurveDisplay",
     "DecisionRegionDisplay",

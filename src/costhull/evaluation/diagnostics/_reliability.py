@@ -1,11 +1,12 @@
 """Whether the chances that a model gives come true."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import special
 
-from costhull._types import Floats, Label
+from costhull._types import Bools, Floats, Label
 from costhull.decisions import are_few
 from costhull.evaluation.diagnostics._outcomes import Outcomes
 
@@ -33,6 +34,28 @@ class Reliability:
     high: Floats
     shares: Floats
 
+    @classmethod
+    def of(
+        cls, label: Label, chance: Floats, hit: Bools, weights: Floats, cases: Floats, sizes: Floats
+    ) -> Self:
+        """Band rows by their `chance`, given the share, the cases and the people that each is."""
+        band = np.searchsorted(_EDGES, chance)
+        merged, number, held = [], 0, 0.0
+        for size in np.bincount(band, sizes):
+            merged.append(number)
+            number, held = (
+                (number + 1, 0.0) if held + size >= _LEAST_ROWS else (number, held + size)
+            )
+        # The rows left over at the top join the last full band.
+        band = np.minimum(merged, max(number - 1, 0))[band]
+        shares = np.bincount(band, weights)
+        predicted, observed = (np.bincount(band, weights * x) / shares for x in (chance, hit))
+        n = shares**2 / np.bincount(band, weights**2 / np.maximum(cases, 1))
+        k = observed.clip(0, 1) * n
+        low = np.where(k > 0, special.betaincinv(k, n - k + 1, 0.025), 0.0)
+        high = np.where(k < n, special.betaincinv(k + 1, n - k, 0.975), 1.0)
+        return cls(label, predicted, observed, low, high, shares.astype(np.float64))
+
     @property
     def gap(self) -> float:
         """The mean distance between the chance that was given and what came true."""
@@ -52,23 +75,4 @@ def reliability(outcomes: Outcomes) -> list[Reliability]:
     used = outcomes.shares > 0
     rows = outcomes.shares[used], outcomes.cases[used], outcomes.sizes[used]
     actual = outcomes.actual[used]
-    return [_bands(classes[at], proba[used, at], actual == at, *rows) for at in chosen]
-
-
-def _bands(
-    label: Label, chance: Floats, hit: Floats, weights: Floats, cases: Floats, sizes: Floats
-) -> Reliability:
-    band = np.searchsorted(_EDGES, chance)
-    merged, number, held = [], 0, 0.0
-    for size in np.bincount(band, sizes):
-        merged.append(number)
-        number, held = (number + 1, 0.0) if held + size >= _LEAST_ROWS else (number, held + size)
-    # The rows left over at the top join the last full band.
-    band = np.minimum(merged, max(number - 1, 0))[band]
-    shares = np.bincount(band, weights)
-    predicted, observed = (np.bincount(band, weights * x) / shares for x in (chance, hit))
-    n = shares**2 / np.bincount(band, weights**2 / np.maximum(cases, 1))
-    k = observed.clip(0, 1) * n
-    low = np.where(k > 0, special.betaincinv(k, n - k + 1, 0.025), 0.0)
-    high = np.where(k < n, special.betaincinv(k + 1, n - k, 0.975), 1.0)
-    return Reliability(label, predicted, observed, low, high, shares.astype(np.float64))
+    return [Reliability.of(classes[at], proba[used, at], actual == at, *rows) for at in chosen]

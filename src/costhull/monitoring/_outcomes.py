@@ -1,0 +1,281 @@
+"""What the outcomes show: other class shares, or another relation between columns and class.
+
+New rows may differ from the training rows in two harmless ways. If only the classes' shares
+change, each class's rows stay as the training record has them. If only the mix of rows changes,
+the model's probabilities stay right. So a gap counts only as far as neither explains it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from costhull._types import Floats, Ints
+from costhull.decisions import are_few
+from costhull.evaluation.diagnostics import Reliability
+from costhull.model import lifted
+from costhull.monitoring._chance import (
+    FOLD_VARIANCE,
+    Estimate,
+    Stability,
+    area_under_curve,
+    equal_cases,
+    same_odds,
+    tilt_to,
+)
+from costhull.monitoring._promise import Promise
+from costhull.monitoring._rows import Binning, Rows
+from costhull.monitoring._shifts import by_class, spread
+
+# Each test's chance of a false alarm. Together they stay under 4%, before size is asked for.
+_COLUMNS, _RULES, _RANKING, _COST, _SHARES = 0.01, 0.002, 0.0075, 0.004, 0.01
+_MOST_RANKED, _MOST_CALIBRATED, _MOST_RULES = 10, 3, 30
+# A rule was chosen for its training rows' classes, so it takes this many to say as much as one.
+_CHOSEN = 4
+# With a PSI above this, rows have moved within a column's bins too, and that moves their odds.
+_STILL = 0.02
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The area under the ROC curve: 0.5 is chance. Of more classes, each against the rest.
+
+    `promised` is that of earlier rows, and `expected` what the probabilities claim for these.
+    """
+
+    auc: float
+    interval: tuple[float, float]
+    promised: float | None
+    expected: float
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The rows with an outcome, against a promise."""
+
+    rows: Rows
+    promise: Promise
+
+    @property
+    def shares(self) -> Floats:
+        """Each class's share of the rows."""
+        return self.rows.shares[:-1]
+
+    @cached_property
+    def expected_shares(self) -> Floats:
+        """The same as the probabilities have it."""
+        return self.rows.weights @ self.rows.sample.proba
+
+    @cached_property
+    def tilt(self) -> Floats:
+        """The factor on each class's odds that makes the two agree. No class is ruled out."""
+        pad = 0.5 / self.rows.all_size
+        wanted = (self.shares + pad * self.expected_shares + 1e-9) / (1 + pad)
+        return tilt_to(self.rows.sample.proba, self.rows.weights, wanted)
+
+    @cached_property
+    def tilted(self) -> Floats:
+        """The probabilities with that tilt."""
+        return lifted(self.rows.sample.proba + 1e-12, self.tilt)
+
+    @cached_property
+    def _at_stake(self) -> Ints:
+        """The classes of five cases or more, from that which costs most when decided worst."""
+        cells = self.rows.cells
+        stakes = np.ptp(cells, axis=-1).reshape(-1, cells.shape[-2]).mean(axis=0)
+        order = np.argsort(-(stakes if len(stakes) == 2 else stakes * self.shares), kind="stable")
+        return order[~are_few(self.rows.cases[order])]
+
+    # The class shares.
+
+    @cached_property
+    def unexpected(self) -> bool:
+        """Whether the probabilities miss some class's share by more than chance."""
+        return bool(self._beyond(self.expected_shares).any())
+
+    @cached_property
+    def shares_changed(self) -> bool:
+        """Whether the classes' shares have moved, and not just with the mix of rows."""
+        if (assumed := self.promise.shares) is None:
+            return self.unexpected
+        proba, moved = self.tilted, self.shares - assumed
+        # The probabilities follow a change of shares only as far as they tell the classes apart.
+        doubt = self.rows.weights @ (proba * (1 - proba))
+        lag = doubt / (self.shares * (1 - self.shares)).clip(1e-12)
+        lags = (self.shares - self.expected_shares) * moved >= 0.4 * lag * moved**2
+        return bool((self._beyond(assumed) & lags).any())
+
+    def _beyond(self, assumed: Floats) -> Floats:
+        tests = 1 if len(assumed) == 2 else len(assumed)
+        return np.abs(self._gaps(assumed)) > -ndtri(_SHARES / 2 / tests)
+
+    def _gaps(self, assumed: Floats) -> Floats:
+        """Return each share's distance in standard errors, on a scale that suits rare classes."""
+        n, n_old = self.rows.all_size, equal_cases(assumed, self.promise.cases)
+        found = (self.shares * n + 3 / 8) / (n + 3 / 4)
+        gaps = 2 * (np.arcsin(np.sqrt(found)) - np.arcsin(np.sqrt(assumed.clip(0, 1))))
+        return np.asarray(gaps / np.sqrt(1 / n + 1 / n_old))
+
+    @cached_property
+    def share_effect(self) -> Estimate:
+        """How much more a row costs than it would under the assumed shares."""
+        assumed = self.expected_shares if self.promise.shares is None else self.promise.shares
+        costs = self.rows.moments(self.rows.own(self.rows.costs))[0][:-1]
+        mass = self.rows.sample.proba * self.rows.weights[:, None]
+        expected = (mass * self.rows.costs).sum(axis=0) / mass.sum(axis=0).clip(1e-300)
+        effect = float((self.shares - assumed) @ np.where(self.shares > 0, costs, expected))
+        return Estimate(effect, abs(effect) / max(np.abs(self._gaps(assumed)).max(), 1e-9))
+
+    # The cost.
+
+    @cached_property
+    def unexplained(self) -> Estimate:
+        """The cost a row beyond what other class shares, or another mix of rows, account for."""
+        rows, figures, record = self.rows, self.promise.figures, self.promise.record
+        mass = self.tilted * rows.weights[:, None]
+        bar = float((mass * rows.regrets).sum()) * self.promise.optimism
+        old = self.promise.cases if record is None else record.cases
+        if figures is not None:
+            bar, old = max(bar, float(self.shares @ figures.regrets)), figures.cases / FOLD_VARIANCE
+        # Rare, dear mistakes may be absent by chance, so the spread is at least that expected.
+        mass /= mass.sum(axis=0).clip(1e-300)
+        claimed = (mass * rows.regrets**2).sum(axis=0) - (mass * rows.regrets).sum(axis=0) ** 2
+        variances = np.maximum(rows.moments(rows.own(rows.regrets))[1][:-1], claimed)
+        noise = 1 / np.maximum(rows.all_cases[:-1], 1) + 1 / np.maximum(old, 1)
+        error = float(np.sqrt(self.shares**2 @ (variances * noise)))
+        return Estimate(rows.sums.known_mean("regret") - bar, error)
+
+    @cached_property
+    def excess(self) -> Estimate:
+        """The cost a row beyond both the promise and what the model expected of these rows."""
+        sums, figures = self.rows.sums, self.promise.figures
+        bar = sums.known_mean("known_expected_regret") * self.promise.optimism
+        if figures is not None:
+            bar = max(bar, float(figures.shares @ figures.regrets))
+        value = max(sums.known_mean("regret") - bar, self.unexplained.value)
+        return Estimate(value, self.unexplained.error)
+
+    # The ranking.
+
+    @cached_property
+    def _ranked(self) -> tuple[Ranking, Estimate, float] | None:
+        """The ranking, how far it falls short, and the area that it falls short of."""
+        rows, record = self.rows, self.promise.record
+        classes = self._at_stake[:_MOST_RANKED]
+        if record is not None:
+            classes = classes[record.counts.sum(axis=0)[classes] > 0]
+        if len(classes) < 2:
+            return None
+        proba, weights = rows.sample.proba[:, classes], rows.weights[:, None]
+        auc, own = area_under_curve(proba, weights * (rows.actual[:, None] == classes))
+        expected, claimed = area_under_curve(proba, weights * self.tilted[:, classes])
+        variances = np.maximum(own, claimed)
+        noise, promised, bar = float(variances @ (1 / rows.cases[classes])), None, expected
+        old = self.promise.cases if record is None else record.cases
+        both = noise + float(claimed @ (1 / np.maximum(old[classes], 1)))
+        if record is not None and not (self.promise.in_time and record.held_out):
+            earlier, sizes = record.proba[:, classes], record.counts.sum(axis=1, keepdims=True)
+            promised = area_under_curve(earlier, record.counts[:, classes])[0]
+            bar = min(promised, expected + promised - area_under_curve(earlier, sizes * earlier)[0])
+        low, high = Estimate(auc, float(np.sqrt(noise))).interval
+        ranking = Ranking(auc, (max(low, 0.0), min(high, 1.0)), promised, expected)
+        return ranking, Estimate(bar - auc, float(np.sqrt(both))), bar
+
+    @property
+    def ranking(self) -> Ranking | None:
+        """How well the rows are ranked; None unless two classes have five cases."""
+        return self._ranked and self._ranked[0]
+
+    @property
+    def ranks_worse(self) -> bool:
+        """Whether the ranking falls short by more than chance."""
+        return self._ranked is not None and self._ranked[1].above(-ndtri(_RANKING))
+
+    @property
+    def lost_ranking(self) -> bool:
+        """Whether the model had some skill, and over half of it is gone."""
+        if self._ranked is None or not self.ranks_worse:
+            return False
+        _, fall, bar = self._ranked
+        return bar >= 0.6 and fall.value > (bar - 0.5) / 2 and fall.above(3)
+
+    def calibration(self) -> list[Reliability]:
+        """Check the chances of the dearer of two classes, or of the few with most at stake."""
+        rows, sample = self.rows, self.rows.sample
+        chosen = self._at_stake[: 1 if rows.n_classes == 2 else _MOST_CALIBRATED]
+        own = sample.rows.weights()
+        people = (own if rows.counts else np.ones(len(own))) / rows.clustering
+        weighed = rows.weights, own * rows.worth[rows.actual], people
+        labels = rows.model.policy.classes
+        return [
+            Reliability.of(labels[x], sample.proba[:, x], rows.actual == x, *weighed)
+            for x in chosen
+        ]
+
+    # The relation.
+
+    @cached_property
+    def changed_columns(self) -> list[str]:
+        """The columns that bear otherwise on the class than in training, the surest first."""
+        if (reference := self.promise.reference) is None:
+            return []
+        if not (still := [x for x in self.rows.columns if self._is_still(x, reference.cases)]):
+            return []
+        tests = [(x.bins, by_class(x.histogram)) for x in still]
+        chances = self._same_relation(tests, reference.cases, _COLUMNS / len(still))
+        order = np.argsort(chances, kind="stable")
+        return [still[at].histogram.name for at in order if chances[at] < _COLUMNS / len(still)]
+
+    @cached_property
+    def rules_changed(self) -> bool:
+        """Whether the rules' rows hold the classes in other proportions than in training."""
+        if (rules := self.rows.model.rules) is None or rules.n_rules < 2:
+            return False
+        counts = rules.tree.counts[rules.labelling.rule_nodes]
+        rank = np.argsort(np.argsort(-counts.sum(axis=1), kind="stable")).clip(max=_MOST_RULES)
+        old = np.stack([np.bincount(rank, x) for x in counts.T], axis=1)
+        bins = rank[rules.labelling.rule_of[self.rows.sample.leaves]]
+        record = self.promise.record
+        cases = np.minimum(self.promise.cases / _CHOSEN, np.inf if record is None else record.cases)
+        test = bins, old / old.sum(axis=0).clip(1e-300)
+        return bool(self._same_relation([test], cases, _RULES)[0] < _RULES)
+
+    @property
+    def relation_changed(self) -> bool:
+        """Whether, beyond chance, the columns now say something else about the class."""
+        dearer = self.unexplained.above(-ndtri(_COST))
+        return bool(dearer or self.ranks_worse or self.changed_columns or self.rules_changed)
+
+    def _is_still(self, column: Binning, cases: Floats) -> bool:
+        old, new, size = by_class(column.histogram), spread(column, self.rows), self.rows.size
+        mixes = (x for x in (self.promise.shares, self.shares) if x is not None)
+        shifts = (Stability.of(old @ x, new, equal_cases(x, cases), size) for x in mixes)
+        return old.any() and not all(x.exceeds(_STILL) for x in shifts)
+
+    def _same_relation(
+        self, tests: list[tuple[Ints, Floats]], cases: Floats, level: float
+    ) -> Floats:
+        """Return a p-value for each set of bins, given each class's old shares of them.
+
+        One that is under `level` gives way to that against the model's own expectation.
+        """
+        rows, c = self.rows, self.rows.n_classes
+        each = rows.sample.rows.weights() * rows.worth[rows.actual]
+        found = [
+            np.bincount(bins.astype(np.intp) * c + rows.actual, each, old.size).reshape(old.shape)
+            for bins, old in tests
+        ]
+        chances = same_odds([(x[1] * cases, new) for x, new in zip(tests, found, strict=True)])
+        if len(doubted := np.flatnonzero(chances < level)):
+            mass = self.tilted * rows.weights[:, None]
+            mass = (mass * (cases / mass.sum(axis=0).clip(1e-300))).T.copy()
+            pairs = [
+                (
+                    np.stack([np.bincount(tests[at][0], x, len(found[at])) for x in mass], 1),
+                    found[at],
+                )
+                for at in doubted
+            ]
+            chances[doubted] = np.maximum(chances[doubted], same_odds(pairs))
+        return chances

@@ -1,0 +1,239 @@
+"""The one pass over the rows. All that it keeps is of a bounded size."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from costhull._errors import InputError, listing
+from costhull._inputs import as_vector, count_rows, factorize, is_missing, take_rows
+from costhull._progress import track
+from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
+from costhull.costs import match_labels
+from costhull.data.rows import Batch, Cut, Levels, RowSource, is_lazy, scale_weights
+from costhull.decisions import Constraint, Policy, within_capacity
+from costhull.model import Drift, Fitted
+from costhull.monitoring._sample import Sample
+from costhull.monitoring._sums import Sums
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """What some batches hold. `by_time` has a part for each of `times`, or else one."""
+
+    n_rows: int
+    n_outcomes: int
+    drift: Drift
+    sample: Sample
+    by_rule: Sums | None
+    by_decision: Sums
+    times: Levels
+    by_time: Sums
+
+
+@dataclass(frozen=True, eq=False)
+class Watch:
+    """How rows are looked at. A `capacity` holds in each `period`, and needs them in one batch."""
+
+    model: Fitted
+    counts: bool
+    constraints: tuple[Constraint, ...]
+    capacity: Any = None
+    period: str | None = None
+
+    def over(self, rows: RowSource[Batch]) -> Seen | None:
+        """Go through the rows. Return None if there are none."""
+        if is_lazy(rows):
+            return rows.numbered().reduce(self._in_partition, _join)  # type: ignore[attr-defined, no-any-return]
+        start = 0
+
+        def in_turn(batch: Batch) -> Seen | None:
+            nonlocal start
+            start += (n_rows := len(batch.y))
+            return self._look(batch, start - n_rows)
+
+        return _join(track(rows.map(in_turn), "Monitoring", 0))
+
+    def _in_partition(self, numbered: tuple[int, Batch]) -> Seen | None:
+        return self._look(numbered[1], numbered[0] * 1_000_000_007)
+
+    def _look(self, batch: Batch, start: int) -> Seen | None:
+        model, policy, X = self.model, self.model.policy, batch.X
+        if not (n := len(batch.y)):
+            return None
+        c, k = policy.true_costs.values.shape
+        actual, weights = _outcomes(batch.y, policy.classes), batch.weights()
+        if self.counts:
+            scale_weights(weights, counts=True)
+        drift, leaves = Drift.of(model, X, batch.units), model.leaves(X)
+        answer = model.decide(X, batch.row_costs, leaves=leaves)
+        times, moment = Levels(), np.zeros(n, dtype=np.intp)
+        if batch.time is not None:
+            moment = _stretches(times := Levels.of(batch.time), batch.time)
+        cells, decided = policy.cells(X, batch.row_costs), answer.index
+        if self.capacity is not None:
+            period = moment if batch.time is None else self._periods(times)[moment]
+            decided = _capped(policy, X, answer.proba, cells, decided, period, self.capacity)
+        columns = _priced(answer.proba, cells, decided, actual, weights, self.counts)
+        n_times = max(len(times.rows), 1)
+
+        def crossed(key: Ints, size: int, values: Floats) -> Floats:
+            found = np.bincount(moment * size + key, values, n_times * size)
+            return found.reshape(n_times, size).astype(np.float64)
+
+        by_decision = Sums.of(decided, k, columns)
+        by_time = (
+            Sums.of(moment, n_times, columns)
+            if n_times > 1
+            else by_decision.regrouped(np.zeros(k, np.intp), 1)
+        )
+        parts = [counted(x, policy, X, actual, decided) for x in self.constraints]
+        by_time.arrays.update(
+            by_decision=crossed(decided, k, weights),
+            by_class=crossed(actual, c + 1, weights),
+            class_regret=crossed(actual, c + 1, columns["regret"]),
+            limited=np.reshape(
+                [np.bincount(moment, weights * x, n_times) for three in parts for x in three],
+                (-1, 3, n_times),
+            ).transpose(2, 0, 1),
+        )
+        by_rule = None
+        if model.rules is not None and leaves is not None:
+            by_rule = Sums.of(model.rules.labelling.rule_of[leaves], model.rules.n_rules, columns)
+        kept = replace(batch, y=actual, sample_weight=weights, units=None)
+        leaves = np.zeros(n, dtype=np.int32) if leaves is None else leaves
+        sample = Sample.of(kept, answer.proba, decided, leaves, start)
+        n_outcomes = int(np.count_nonzero(actual < c))
+        return Seen(n, n_outcomes, drift, sample, by_rule, by_decision, times, by_time)
+
+    def _periods(self, times: Levels) -> Ints:
+        return Cut.periods(times, self.period).assign(times.low)
+
+
+def no_outcomes(X: TableLike) -> Floats:
+    """Return the y of rows whose outcomes are not known."""
+    first = next(iter(X.values())) if isinstance(X, dict) and X else X
+    return np.full(count_rows(first), np.nan)
+
+
+def paid(cells: Floats, decided: Ints) -> Floats:
+    """Return what each row's decision costs under each class (rows, classes)."""
+    if cells.ndim == 2:
+        return np.ascontiguousarray(cells.T).take(decided, axis=0)
+    return np.asarray(cells[np.arange(len(decided)), :, decided])
+
+
+def regrets_of(cells: Floats) -> Floats:
+    """Return costs less that of the cheapest decision for the same class."""
+    return np.asarray(cells - cells.min(axis=-1, keepdims=True))
+
+
+def _outcomes(y: ColumnLike, classes: tuple[Label, ...]) -> Ints:
+    """Return each row's position among the classes, or their number if it has no outcome."""
+    if hasattr(y, "to_physical") and y.dtype.base_type().__name__ == "String":
+        # A file's text is numbered without making a Python object of every cell.
+        labels = y.unique().to_list()
+        codes = y.replace_strict(labels, range(len(labels))).to_numpy()
+    else:
+        labels, codes = factorize(as_vector(y, "y"))
+    given = [at for at, label in enumerate(labels) if not is_missing(label)]
+    found = match_labels([labels[at] for at in given], classes)
+    if unknown := [labels[at] for at, place in zip(given, found, strict=True) if place is None]:
+        raise InputError(
+            f"The outcomes hold the class {listing(sorted(unknown, key=str))}, which the model "
+            f"does not know; its classes are {listing(classes)}. Correct the spelling, leave the cell "
+            "empty if the outcome is not known yet, or fit again with rows of that class."
+        )
+    table = np.full(len(labels), len(classes), dtype=np.intp)
+    table[given] = found
+    return np.asarray(table[codes])
+
+
+def _stretches(levels: Levels, times: ColumnLike) -> Ints:
+    return Cut(levels.name, (), levels.low, levels.high, True).assign(times)
+
+
+def _capped(
+    policy: Policy,
+    X: TableLike,
+    proba: Floats,
+    cells: Floats,
+    decided: Ints,
+    period: Ints,
+    capacity: Any,
+) -> Ints:
+    capped = decided.copy()
+    for at in np.unique(period):
+        rows = np.flatnonzero(period == at)
+        own = cells if cells.ndim == 2 else cells[rows]
+        amounts = take_rows(X, rows) if policy.columns else None
+        capped[rows] = within_capacity(policy, proba[rows], own, decided[rows], capacity, amounts)
+    return capped
+
+
+def _priced(
+    proba: Floats, cells: Floats, decided: Ints, actual: Ints, weights: Floats, counts: bool
+) -> dict[str, Array]:
+    """Return each row's part in the `Sums`."""
+    costs, regrets = paid(cells, decided), paid(regrets_of(cells), decided)
+    known, c = actual < proba.shape[1], proba.shape[1]
+    own = np.arange(len(actual)) * c + actual * known
+    cost, expected = costs.take(own), np.einsum("rc,rc->r", proba, costs)
+    expected_regret = np.einsum("rc,rc->r", proba, regrets)
+    spread = np.einsum("rc,rc,rc->r", proba, costs, costs) - expected**2
+    rows, units = (weights, weights) if counts else (np.sign(weights), weights**2)
+    known_weight, known_units = weights * known, units * known
+    return {
+        "rows": rows,
+        "weight": weights,
+        "units": units,
+        "expected": weights * expected,
+        "expected_regret": weights * expected_regret,
+        "known_rows": rows * known,
+        "known_weight": known_weight,
+        "known_units": known_units,
+        "known_expected": known_weight * expected,
+        "known_expected_regret": known_weight * expected_regret,
+        "cost": known_weight * cost,
+        "regret": known_weight * regrets.take(own),
+        "unit_cost": known_units * cost,
+        "squares": known_units * cost**2,
+        "expected_spread": known_units * spread.clip(0),
+    }
+
+
+def counted(
+    limit: Constraint, policy: Policy, X: TableLike, actual: Ints, decided: Ints
+) -> tuple[Array, Array, Array]:
+    """Return each row's part in a constraint's figure, its square, and whether it counts."""
+    classes, decision = limit.cells(policy.classes, policy.costs.decisions)
+    of_class, made = np.append(classes, limit.actual is None)[actual], decided == decision
+    if limit.total is not None:
+        values = limit.amounts(X) * limit.per * made
+        return values, values**2, of_class
+    among = made & (actual < len(classes)) if limit.precision else of_class
+    return of_class & made, of_class & made, among
+
+
+def _join(parts: Iterable[Seen | None]) -> Seen | None:
+    total = None
+    for part in parts:
+        if total is None or part is None:
+            total = total or part
+            continue
+        pair, times = (total, part), Levels.join([total.times, part.times])
+        by_time = [x.by_time for x in pair]
+        if n_times := len(times.rows):
+            by_time = [x.by_time.regrouped(_stretches(times, x.times.low), n_times) for x in pair]
+        total = Seen(
+            total.n_rows + part.n_rows,
+            total.n_outcomes + part.n_outcomes,
+            Drift.join(x.drift for x in pair),
+            Sample.join([x.sample for x in pair]),
+            total.by_rule and part.by_rule and Sums.added([total.by_rule, part.by_rule]),
+            Sums.added([x.by_decision for x in pair]),
+            times,
+            Sums.added(by_time),
+        )
+    return total

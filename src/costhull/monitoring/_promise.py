@@ -1,0 +1,197 @@
+"""What a model has promised. Costs on its training rows would flatter it, so none is used."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from costhull._types import Floats, Ints
+from costhull.costs import match_labels
+from costhull.data.rows import TimeFolds
+from costhull.decisions import decider
+from costhull.evaluation import Summary
+from costhull.model import (
+    Fitted,
+    HoldsFitted,
+    Measured,
+    Reference,
+    RuleModel,
+    Wrapped,
+    find_fitted,
+    holding,
+)
+from costhull.monitoring._chance import FOLD_VARIANCE
+from costhull.monitoring._pass import paid, regrets_of
+from costhull.tree import in_use
+
+Model = TypeVar("Model", bound=HoldsFitted)
+
+
+def with_promise(model: Model, summary: Summary) -> Model:
+    """Return a model that keeps what `evaluate` measured of it, for `monitor`."""
+    fitted = find_fitted(model)
+    if fitted is None or fitted.reference is None:
+        return model
+    reference = replace(fitted.reference, measured=measured_by(summary, fitted))
+    return holding(model, replace(fitted, reference=reference))
+
+
+def measured_by(summary: Summary, fitted: Fitted) -> Measured | None:
+    """Return a summary's figures, if they are of this model's own classes and costs."""
+    policy, results = fitted.policy, summary.class_results
+    at: Any = match_labels([x.label for x in results], policy.classes)
+    if None in at or summary.costs != policy.costs:
+        return None
+    shares, cases, lost = np.zeros((3, len(policy.classes)))
+    shares[at], cases[at], lost[at] = np.transpose(
+        [(x.share, x.rows, x.cost_share) for x in results]
+    )
+    counts = summary.confusion.counts[[summary.costs.classes.index(x) for x in policy.classes]]
+    decided = counts / counts.sum(axis=1, keepdims=True).clip(1e-300)
+    if policy.costs.columns or fitted.on_row_costs:
+        # A saving is given both as an amount and as a share of the avoidable cost.
+        ways = (x.saved / x.savings - x.saved for x in summary.baselines if abs(x.savings) > 1e-9)
+        if (regret := next(ways, None)) is None:
+            return None
+        regrets = max(regret, 0) * lost / shares.clip(1e-300)
+    else:
+        regrets = (decided * regrets_of(policy.true_costs.values)).sum(axis=1)
+    low, high = summary.mean_cost_interval
+    error = np.nan_to_num((high - low) / 3.92, posinf=0)
+    # Rounded, the figures do not show where the table was cut.
+    short = np.vectorize(lambda x: float(f"{x:.9g}"))
+    figures = (float(short(x)) for x in (summary.mean_cost, error))
+    return Measured(summary.method, *figures, *map(short, (shares, cases, regrets, decided)))
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Groups of earlier rows (groups, classes), with the class shares in use.
+
+    They were held out, or else they are a tree's leaves, with the classes that its smoothed
+    probabilities expect. `cases` are as many of each class as the record can be trusted for.
+    `cells` and `decided` are None if the rows cannot be priced.
+    """
+
+    proba: Floats
+    counts: Floats
+    cases: Floats
+    held_out: bool
+    cells: Floats | None = None
+    decided: Ints | None = None
+
+    @classmethod
+    def of(cls, fitted: Fitted, cases: Floats) -> Self | None:
+        """Return a model's record, given the cases that it was trained on."""
+        policy, held, rules = fitted.policy, fitted.held_out, fitted.rules
+        if held is not None and held.proba.shape[1] == len(cases):
+            own = policy.shift(held.proba), in_use(held.counts, policy), held.cases / FOLD_VARIANCE
+            if held.lacks(policy.columns) or fitted.proxy is not None:
+                return cls(*own, True)
+            cells = policy.weigh(held)[2]
+            return cls(*own, True, cells, policy.decide(own[0], cells, held.amounts))
+        if rules is None:
+            return None
+        leaves = rules.tree.leaves
+        proba = rules.grown.node_proba[leaves]
+        counts = in_use(proba * rules.tree.leaf_counts.sum(axis=1, keepdims=True), policy)
+        own = policy.shift(proba), counts, cases / _doubt(rules, cases)
+        if rules.labelling.by_amount is not None or fitted.on_row_costs:
+            return cls(*own, False)
+        return cls(*own, False, policy.true_costs.values, rules.labelling.decision[leaves])
+
+    def expected_regret(self) -> float | None:
+        """Return the avoidable cost a row that the probabilities expected of these rows."""
+        if self.cells is None or self.decided is None:
+            return None
+        each = (self.proba * paid(regrets_of(self.cells), self.decided)).sum(axis=1)
+        return float(np.average(each, weights=self.counts.sum(axis=1)))
+
+    def figures(self) -> Measured | None:
+        """Return what the decisions cost."""
+        if self.cells is None or self.decided is None:
+            return None
+        totals, costs = self.counts.sum(axis=0), paid(self.cells, self.decided)
+        mass, shares = self.counts / totals.clip(1e-300), totals / totals.sum()
+        means = (mass * costs).sum(axis=0)
+        spread = (mass * (costs - shares @ means) ** 2).sum(axis=0)
+        return Measured(
+            "held_out" if self.held_out else "estimate",
+            float(shares @ means),
+            float(np.sqrt(shares**2 @ (spread / np.maximum(self.cases, 1)))),
+            shares,
+            self.cases * FOLD_VARIANCE,
+            (mass * paid(regrets_of(self.cells), self.decided)).sum(axis=0),
+            mass.T @ np.eye(self.cells.shape[-1])[self.decided],
+        )
+
+
+def _is_smoothed(rules: RuleModel) -> bool:
+    return rules.grown.smoothing not in ("none", "laplace", 0)
+
+
+def _doubt(rules: RuleModel, cases: Floats) -> float:
+    """Return how many of a tree's own rows say as much as one that it has not seen.
+
+    Each split was chosen for how well it happened to do, which flatters the more, the fewer rows
+    there are for each.
+    """
+    chosen = rules.n_rules if _is_smoothed(rules) else 5 * rules.tree.n_leaves
+    return float(FOLD_VARIANCE + (2 * chosen) ** 2 / cases.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Promise:
+    """All that a model knows of what to expect. Another model's bare scores know next to nothing.
+
+    Attributes
+    ----------
+    shares, cases : the class shares that it assumes, if known, and the cases that they rest on.
+    figures : what its decisions cost, if that is known for the costs and capacity in use.
+    optimism : the avoidable cost in those figures, over what its probabilities expected.
+    in_time : whether the record is of later periods, and so has decay in it already.
+    """
+
+    shares: Floats | None
+    cases: Floats
+    reference: Reference | None
+    record: Record | None
+    figures: Measured | None
+    optimism: float
+    in_time: bool
+
+    @classmethod
+    def of(cls, model: object, fitted: Fitted, measured: Measured | None, plain: bool) -> Self:
+        """Gather it. The rows are `plain` if they are decided and priced as the record's were."""
+        reference, counts = _reference(fitted), fitted.class_counts
+        cases = counts if fitted.held_out is None else fitted.held_out.cases
+        cases = cases if reference is None else reference.all_cases
+        shares: Floats | None = counts / counts.sum() if fitted.priors is None else fitted.priors
+        if is_bare(fitted):
+            cases = np.full(len(counts), np.inf)
+            shares = None if (counts == 1).all() else shares
+        record = Record.of(fitted, cases)
+        if record is not None and not plain:
+            record = replace(record, cells=None, decided=None)
+        figures = measured or (record and record.figures())
+        optimism = 1.0
+        if figures is not None and record is not None and (own := record.expected_regret()):
+            optimism = float(
+                record.counts.sum(axis=0) @ figures.regrets / record.counts.sum() / own
+            )
+        in_time = isinstance(getattr(decider(model), "cv", None), TimeFolds)
+        return cls(shares, cases, reference, record, figures, optimism, in_time)
+
+
+def is_bare(fitted: Fitted) -> bool:
+    """Tell whether a model only stands in for another's probabilities, and was never fitted."""
+    reads = isinstance(fitted.forecaster, Wrapped) and fitted.forecaster.estimator is None
+    return reads and fitted.reference is None and fitted.held_out is None
+
+
+def _reference(fitted: Fitted) -> Reference | None:
+    """Prefer the description by a wrapped costhull model, which says how its columns are read."""
+    inner = fitted.inner
+    if inner is None or fitted.grown is None or len(inner.classes) != len(fitted.classes):
+        return fitted.reference
+    return _reference(inner) or fitted.reference

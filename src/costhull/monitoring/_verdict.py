@@ -1,0 +1,303 @@
+"""Keep, adjust or refit. A change counts only if it is beyond chance and also moves the cost."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from costhull._errors import InputError, listing, quote
+from costhull._types import Floats, Label
+from costhull.decisions import expected_costs
+from costhull.estimators import CostClassifier
+from costhull.model import estimate_priors
+from costhull.monitoring._chance import TOLERANCE, Estimate, Stability, equal_cases
+from costhull.monitoring._limits import Limit, limits
+from costhull.monitoring._outcomes import Outcomes
+from costhull.monitoring._pass import counted, regrets_of
+from costhull.monitoring._promise import Promise, is_bare
+from costhull.monitoring._remedies import Remedies, is_capacity, quietly, readable
+from costhull.monitoring._rows import Rows
+from costhull.monitoring._shifts import (
+    by_class,
+    column_shifts,
+    decision_shares,
+    rule_shares,
+    shift_since,
+    spread,
+)
+from costhull.output import percent
+
+VERDICTS = ("keep", "adjust", "refit")
+# With fewer outcomes than this, the rows are judged as if they had none.
+LEAST_OUTCOMES = 30
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What to do and why, with the settings to adjust, and what that or a refit saves a row."""
+
+    word: Literal["keep", "adjust", "refit"]
+    reasons: tuple[str, ...]
+    priors: dict[Label, float] | None = None
+    training_priors: dict[Label, float] | None = None
+    capacity: dict[Label, Any] | None = None
+    saving: Estimate | None = None
+    excess: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Weighs some rows against a model's promise, under the `capacity` that is in use."""
+
+    model: CostClassifier
+    rows: Rows
+    promise: Promise
+    capacity: dict[Label, Any] | None
+
+    def verdict(self, outcomes: Outcomes | None = None, faults: tuple[str, ...] = ()) -> Verdict:
+        """Judge the rows. `faults` are columns that the model can no longer read."""
+        broken = [x for x in limits(self.rows, self.promise) if x.broken]
+        caps = {
+            x.constraint.decision: x.constraint.bound for x in broken if is_capacity(x.constraint)
+        }
+        if not has_outcomes(self.rows):
+            found = Verdict("refit", faults) if faults else self._without_outcomes()
+        else:
+            outcomes = outcomes or Outcomes(self.rows.known, self.promise)
+            remedies = Remedies(self.model, outcomes.rows, (self.capacity or {}) | caps or None)
+            found = self._with_outcomes(outcomes, remedies, faults)
+        if not broken:
+            return found
+        said = tuple(map(_breach, broken))
+        if found.word == "refit":
+            return replace(found, reasons=found.reasons + said)
+        reasons = said if found.word == "keep" else found.reasons + said
+        if others := [x for x in broken if not self._mended(x, found.priors)]:
+            remedy = f"Only a new fit can set {quote(str(others[0].constraint))} again."
+            return Verdict("refit", (*reasons, remedy))
+        return replace(found, word="adjust", reasons=reasons, capacity=caps or None)
+
+    def _scale(self) -> float:
+        """Return the least change in the cost of a row that matters."""
+        rows, figures = self.rows, self.promise.figures
+        regret = rows.sums.mean("expected_regret")
+        if figures is not None:
+            regret = float(figures.shares @ figures.regrets)
+        # A model that promised hardly any mistakes is not given up for a few more.
+        blind = rows.weights @ expected_costs(rows.sample.proba, regrets_of(rows.cells))
+        return TOLERANCE * max(regret, 0.02 * float(blind.min()), 1e-300)
+
+    def _share_scale(self) -> float:
+        """Class shares also move the cost that no decision avoids, so that counts too."""
+        return max(self._scale(), TOLERANCE * abs(self.rows.sums.mean("expected")))
+
+    def _with_outcomes(
+        self, seen: Outcomes, remedies: Remedies, faults: tuple[str, ...]
+    ) -> Verdict:
+        scale, say = self._scale(), self.rows.model.policy.costs.wording
+        priors, training, adjusted, saving = None, None, self.rows.model, None
+        if seen.shares_changed or seen.unexpected:
+            priors, training = self._priors(seen)
+            trial = priors if training is None else readable(seen.tilt, adjusted.policy.classes)
+            if (other := remedies.adjusted(trial)) is None:
+                faults += ("The constraints cannot be kept under the new class shares.",)
+            else:
+                adjusted, saving = other, remedies.adjusting(other)
+        if faults or seen.lost_ranking or seen.relation_changed:
+            rest = seen.unexplained
+            dearer = seen.excess.reaches(scale) and rest.value + 2 * rest.error >= scale
+            gain = remedies.refitting(adjusted)
+            pays = gain is not None and gain.above(2) and gain.value >= scale
+            if faults or seen.lost_ranking or dearer or pays:
+                reasons = faults + self._relation(seen)
+                return Verdict(
+                    "refit", reasons, saving=gain, excess=seen.excess.value if dearer else None
+                )
+        if saving is not None:
+            dearer = seen.shares_changed and seen.share_effect.reaches(self._share_scale())
+            if dearer or (
+                saving.reaches(scale) and saving.above(1 if seen.shares_changed else 2.5)
+            ):
+                moved = seen.shares_changed and self.promise.shares is not None
+                assumed = self.promise.shares if moved else seen.expected_shares
+                reason = self._share_change(seen.shares, assumed, "is")
+                return Verdict("adjust", (reason,), priors, training, saving=saving)
+        if seen.relation_changed or saving is not None:
+            return Verdict(
+                "keep", (f"The rows have changed, but too little to matter to the {say.noun}.",)
+            )
+        figures, realised = self.promise.figures, self.rows.sums.realised(self.rows.clustering)
+        if figures is not None and realised.value - figures.mean_cost > scale:
+            mix = self.rows.sums.known_mean("known_expected") - figures.mean_cost > scale
+            cause = (
+                "the model expected that of these rows" if mix else "chance can account for that"
+            )
+            return Verdict("keep", (f"The {say.noun} is worse than promised, but {cause}.",))
+        return Verdict("keep", ("The outcomes bear the model out.",))
+
+    def _priors(self, seen: Outcomes) -> tuple[dict[Label, float], dict[Label, float] | None]:
+        """Return the shares to decide by, and for bare scores the shares to take them from.
+
+        The rows' own shares serve unless their mix has changed too, as when only accepted
+        applicants have an outcome. Then it is those that make the probabilities right on average.
+        """
+        classes, assumed = self.rows.model.policy.classes, self.promise.shares
+        base = seen.expected_shares.clip(1e-6) if assumed is None else assumed
+        implied = base * seen.tilt / (base @ seen.tilt)
+        noise = np.sqrt(seen.shares * (1 - seen.shares) / seen.rows.all_size)
+        near = np.abs(implied - seen.shares) <= 3 * noise + 0.25 * np.abs(seen.shares - base)
+        own = assumed is not None and near.all() and seen.shares[base > 0].all()
+        training = None
+        if is_bare(self.rows.model) and assumed is None:
+            training = readable(base, classes)
+        return readable(seen.shares if own else implied, classes), training
+
+    def _share_change(self, shares: Floats, assumed: Any, verb: str) -> str:
+        at = int(np.abs(np.sqrt(shares) - np.sqrt(assumed)).argmax())
+        label, now, was = self.rows.model.policy.classes[at], shares[at], assumed[at]
+        return (
+            f"The class shares have changed: {quote(label)} {verb} {percent(now, 1)} of the rows, "
+            f"where the model takes it to be {percent(was, 1)}."
+        )
+
+    def _relation(self, seen: Outcomes) -> tuple[str, ...]:
+        reasons = []
+        if seen.ranks_worse and (ranking := seen.ranking) is not None:
+            how = "no better than chance" if ranking.interval[0] <= 0.5 else "worse than it should"
+            due = min(ranking.expected, ranking.promised or 1)
+            reasons.append(
+                f"The model ranks these rows {how}: AUC {ranking.auc:.2f}, not {due:.2f}."
+            )
+        if seen.changed_columns:
+            columns = listing(seen.changed_columns, 3)
+            reasons.append(f"The class no longer depends on {columns} as it did in training.")
+        if not reasons and seen.rules_changed:
+            reasons.append("The rules' rows fall into the classes otherwise than in training.")
+        if not reasons and seen.relation_changed:
+            reasons.append("The model's mistakes come to more than class shares can explain.")
+        return tuple(reasons)
+
+    def _without_outcomes(self) -> Verdict:
+        rows, promise, say = self.rows, self.promise, self.rows.model.policy.costs.wording
+        if (shares := self._estimated_shares()) is not None and promise.shares is not None:
+            mass = rows.sample.proba * rows.weights[:, None] * (shares / promise.shares.clip(1e-12))
+            mass *= (rows.weights / mass.sum(axis=1).clip(1e-300))[:, None]
+            costs = (mass * rows.costs).sum(axis=0) / mass.sum(axis=0).clip(1e-300)
+            priors = readable(shares, rows.model.policy.classes)
+            remedies = Remedies(self.model, rows, self.capacity)
+            if (adjusted := remedies.adjusted(priors)) is not None:
+                options = expected_costs(mass, rows.cells)
+                picks = (remedies.decisions(x, rows) for x in (rows.model, adjusted))
+                before, after = (options[np.arange(len(options)), x].sum() for x in picks)
+                dearer = (shares - promise.shares) @ costs >= self._share_scale()
+                if dearer or before - after >= self._scale():
+                    reason = self._share_change(shares, promise.shares, "seems to be")
+                    return Verdict("adjust", (reason,), priors)
+        elif reason := self._departure():
+            return Verdict("refit", (reason, "Outcomes for these rows would settle it."))
+        if promise.record is None and promise.reference is None:
+            return Verdict(
+                "keep", ("Nothing speaks against it, but without outcomes nothing could.",)
+            )
+        return Verdict(
+            "keep", (f"The rows have not shifted in a way that matters to the {say.noun}.",)
+        )
+
+    def _estimated_shares(self) -> Floats | None:
+        """Return the class shares, if they have changed and account for the rows' whole shift."""
+        rows, promise, proba = self.rows, self.promise, self.rows.sample.proba
+        if promise.shares is None:
+            return None
+        old, cases = promise.shares, promise.cases
+        if (record := promise.record) is not None:
+            old, cases = np.average(record.proba, 0, record.counts.sum(axis=1)), record.cases
+        mean = rows.weights @ proba
+        variance = np.maximum(rows.weights @ (proba - mean) ** 2, 0.05 * old * (1 - old))
+        noise = variance * (1 / rows.size + 1 / equal_cases(promise.shares, cases))
+        if not ((mean - old) ** 2 > (7 + 2 * np.log(len(old) - 1)) * noise).any():
+            return None
+        try:
+            with quietly():
+                weights = rows.weights * rows.size
+                found = estimate_priors(
+                    self.model, rows.sample.rows.X, sample_weight=weights, counts=True
+                )
+        except InputError:
+            return None
+        shares = np.array([*found.values()])
+        for column in (x for x in rows.columns if x.used) if promise.reference else ():
+            assert promise.reference is not None
+            mixed, n_old = (
+                by_class(column.histogram) @ shares,
+                equal_cases(shares, promise.reference.cases),
+            )
+            if Stability.of(mixed, spread(column, rows), n_old, rows.size).exceeds(0.02):
+                return None
+        return shares
+
+    def _departure(self) -> str | None:
+        """Say how the rows lie far from the training rows, if that also moves cost or decisions."""
+        rows, promise = self.rows, self.promise
+        made = shift_since(
+            promise, decision_shares(promise), rows.sums["by_decision"], rows.all_size
+        )
+        moved = made is not None and made.size != "small"
+        columns = [x for x in column_shifts(rows, promise) if x.used and x.size == "large"]
+        expected = rows.mean((rows.sample.proba * rows.regrets).sum(axis=1))
+        if promise.record is not None and (old := promise.record.expected_regret()) is not None:
+            gap = Estimate(abs(expected.value - old), expected.error)
+            moved |= gap.above(3) and gap.value >= 2 * self._scale()
+        else:
+            columns = [
+                x for x in columns if abs(x.effect) >= 2 * self._scale() + 3 * expected.error
+            ]
+            moved |= bool(columns)
+        cause = None
+        if columns:
+            cause = f"{quote(columns[0].column)} has a PSI of {columns[0].psi:.2f}"
+        elif (rules := rows.model.rules) is not None:
+            sizes = np.bincount(
+                rules.labelling.rule_of[rows.sample.leaves], rows.weights, rules.n_rules
+            )
+            met = shift_since(promise, rule_shares(rows), sizes.astype(np.float64), rows.size)
+            cause = (
+                f"the rules have a PSI of {met.psi:.2f}" if met and met.size == "large" else None
+            )
+        if cause is None and made is not None and made.size == "large":
+            cause = f"the decisions have a PSI of {made.psi:.2f}"
+        if not moved or cause is None:
+            return None
+        return (
+            f"The rows are far from those of training, and not just in their class shares: {cause}."
+        )
+
+    def _mended(self, limit: Limit, priors: dict[Label, float] | None) -> bool:
+        """Tell whether a capacity, or the prices under new class shares, keep a constraint."""
+        rows, bound = self.rows, limit.constraint
+        if is_capacity(bound):
+            return True
+        remedies = Remedies(self.model, rows, None)
+        if priors is None or (adjusted := remedies.adjusted(priors)) is None:
+            return False
+        parts = counted(
+            bound,
+            rows.model.policy,
+            rows.sample.rows.X,
+            rows.actual,
+            remedies.decisions(adjusted, rows),
+        )
+        sums = rows.sums["limited"].copy()
+        at = [x.constraint for x in rows.model.policy.constraints].index(bound)
+        sums[at] = [rows.sums["weight"] * (rows.weights @ x) for x in parts]
+        after = replace(rows.sums, arrays=rows.sums.arrays | {"limited": sums})
+        return not limits(rows, self.promise, after)[at].broken
+
+
+def has_outcomes(rows: Rows) -> bool:
+    """Tell whether enough rows have an outcome to judge by."""
+    return bool(rows.cases[:-1].sum() >= LEAST_OUTCOMES)
+
+
+def _breach(limit: Limit) -> str:
+    bound = limit.constraint
+    return f"The constraint {bound} is broken, at {bound.show(limit.share or 0.0)}."
