@@ -1,5 +1,6 @@
 """Every kind of model and wrapper, through everything that takes a model."""
 
+import json
 import pickle
 import sqlite3
 from functools import cache
@@ -16,8 +17,6 @@ from support import risks
 
 import costhull
 from costhull import InputError
-from costhull.explanations import Explainer
-from costhull.model import find_fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 
@@ -159,8 +158,16 @@ def test_report(model, can, tmp_path):
 
 
 def test_explain(model, can):
-    decisions = find_fitted(model).decide(NEW)
-    assert decisions.labels.tolist() == model.predict(NEW).tolist()
-    explained = Explainer(model)(NEW, decisions)
-    assert (explained["runner_up"].to_numpy() != decisions.labels).all()
-    assert explained["why"].str.starts_with("Rule " if "rules" in can else "Probabilities").all()
+    if not hasattr(model, "explain"):
+        model = wrapped(FrozenEstimator(model)).fit(X, y)
+        can = ""
+    rows = NEW[:40]
+    explained = model.explain(rows)
+    assert explained["decision"].tolist() == model.predict(rows).tolist()
+    assert (explained["runner_up"] != explained["decision"]).all()
+    assert explained["why"].str.startswith("Rule " if "rules" in can else "Probabilities").all()
+    assert explained["reason_1"].str.match("x[0-4] is ").mean() > 0.9
+    changed = explained.dropna(subset="changes")
+    records = [rows.loc[at].to_dict() | json.loads(x) for at, x in changed["changes"].items()]
+    assert len(records) > 30
+    assert model.predict(records).tolist() == changed["would_decide"].tolist()

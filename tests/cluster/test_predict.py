@@ -1,7 +1,10 @@
 """Lazy predictions against those in memory."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from pandas.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
 
 from costhull import (
@@ -24,6 +27,10 @@ def test_predictions_equal_those_in_memory(client, make_table, spread, costs, mo
     assert decisions.index.equals(X.index)
     assert proba.columns.tolist() == ["high", "low", "mid"]
     np.testing.assert_array_equal(proba, model.predict_proba(X))
+    for method in (model.decide, partial(model.explain, fixed="noise", contributions=True)):
+        found, expected = method(lazy), method(X)
+        assert found.dtypes.equals(found.compute().dtypes)
+        assert_frame_equal(found.compute(), expected.astype(found.dtypes.to_dict()))
 
 
 def test_nothing_is_read_until_it_is_asked_for(dd, make_table):
@@ -81,6 +88,7 @@ def test_a_wrapped_model_leaves_the_rows_on_the_workers(make_table, spread, cost
     np.testing.assert_allclose(model.predict_proba(lazy).compute(), model.predict_proba(X))
     with pytest.raises(ValueError, match="same order"):
         model.predict(lazy[["amount", "noise"]]).compute()
-    for call in (lambda: model.decide(lazy), lambda: model.score(lazy, classes)):
-        with pytest.raises(InputError, match="needs its rows in memory"):
-            call()
+    with pytest.raises(InputError, match="needs its rows in memory"):
+        model.score(lazy, classes)
+    with pytest.raises(InputError, match="capacity ranks all rows in memory"):
+        model.decide(lazy, capacity={"low": 5})

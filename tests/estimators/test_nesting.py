@@ -169,7 +169,7 @@ def test_a_search_decides(inner):
     some = ["a", "b"]
     search = TrainingCostSearchCV(inner, COSTS, cv=2, random_state=0).fit(X[some], y)
     made = search.decide(NEW[some])
-    assert np.array_equal(search.decisions_[made.index], search.predict(NEW[some]))
+    assert np.array_equal(made["decision"], search.predict(NEW[some]))
     assert np.array_equal(made.proba, search.predict_proba(NEW[some]))
     assert (search.decide(NEW[some], capacity={"bad": 7}).labels == "bad").sum() == 7
 

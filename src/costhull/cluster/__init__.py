@@ -5,7 +5,12 @@ from costhull.cluster._connect import connected, local_cluster
 from costhull.cluster._fit import SpreadTable
 from costhull.cluster._folds import Folds, check_cv, usable
 from costhull.cluster._parts import Part, Parts, as_parts
-from costhull.cluster._predict import predict_lazily, predict_proba_lazily
+from costhull.cluster._predict import (
+    decide_lazily,
+    explain_lazily,
+    predict_lazily,
+    predict_proba_lazily,
+)
 from costhull.cluster._sample import gather_sample
 from costhull.cluster._tasks import combine, fetch, shared
 
@@ -20,6 +25,8 @@ __all__ = [
     "check_cv",
     "combine",
     "connected",
+    "decide_lazily",
+    "explain_lazily",
     "fetch",
     "gather_sample",
     "local_cluster",

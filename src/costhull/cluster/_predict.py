@@ -7,22 +7,20 @@ from typing import Any
 import pandas as pd
 
 from costhull._errors import InputError
-from costhull._types import Array, TableLike
+from costhull._types import TableLike
 from costhull.cluster._parts import check_frame, refuse_row_costs
 from costhull.cluster._tasks import shared
+from costhull.explanations import Explainer, decision_frame, frame_like
 from costhull.model import Fitted, watched
 from costhull.tree import Source
 
-Method = Callable[[Fitted, TableLike], Array]
+Method = Callable[[Fitted, TableLike], Any]
 
 
 def predict_lazily(model: Fitted, X: TableLike, row_costs: Any = None) -> Any:
     """Return a Dask Series of decisions, with the index and the partitions of X."""
     refuse_row_costs(row_costs)
-    # A column of Parquet has one type, so classes such as 0 and 1 beside "review" become text.
-    texts = any(isinstance(label, str) for label in model.decisions)
-    dtype = "string" if texts else pd.Series(model.decisions).infer_objects().dtype
-    return _map(model, Fitted.predict, X, pd.Series([], dtype=dtype, name="decision"))
+    return _map(model, Fitted.predict, X, pd.Series([], dtype=_label_type(model), name="decision"))
 
 
 def predict_proba_lazily(model: Fitted, X: TableLike) -> Any:
@@ -32,6 +30,54 @@ def predict_proba_lazily(model: Fitted, X: TableLike) -> Any:
     """
     names = [str(label) for label in model.classes]
     return _map(model, Fitted.predict_proba, X, pd.DataFrame(columns=names, dtype=float))
+
+
+def decide_lazily(model: Fitted, X: TableLike, row_costs: Any, capacity: Any) -> Any:
+    """Return a Dask DataFrame with the columns that `decide` gives."""
+    refuse_row_costs(row_costs)
+    _refuse_capacity(capacity)
+    types = {"decision": _label_type(model), "expected_cost": float}
+    types |= {} if model.rules is None else {"rule": "int64"}
+    return _map(model, _decided, X, _empty(types | {f"p_{x}": float for x in model.classes}))
+
+
+def explain_lazily(explainer: Explainer, X: TableLike, row_costs: Any, capacity: Any) -> Any:
+    """Return a Dask DataFrame with the columns that `explain` gives."""
+    refuse_row_costs(row_costs)
+    _refuse_capacity(capacity)
+    check_frame(X)
+    model = explainer.fitted
+    # Unlike the decision itself, the other labels may be missing.
+    label = pd.array(model.decisions.tolist()).dtype if _label_type(model) != "string" else "string"
+    kinds = {"text": "string", "label": label, "number": float}
+    types = {name: kinds[kind] for name, kind in explainer.kinds(X._meta).items()}  # noqa: SLF001
+    return _map(model, partial(_explained, explainer.options), X, _empty(types))
+
+
+def _refuse_capacity(capacity: Any) -> None:
+    if capacity is not None:
+        raise InputError(
+            "capacity ranks all rows in memory, but X is a Dask collection. Compute it, or fit "
+            "with a constraint, such as 'share(review) <= 10%'."
+        )
+
+
+def _label_type(model: Fitted) -> Any:
+    # A column of Parquet has one type, so classes such as 0 and 1 beside "review" become text.
+    texts = any(isinstance(label, str) for label in model.decisions)
+    return "string" if texts else pd.Series(model.decisions).infer_objects().dtype
+
+
+def _empty(types: dict[str, Any]) -> Any:
+    return pd.DataFrame({name: pd.Series([], dtype=kind) for name, kind in types.items()})
+
+
+def _decided(model: Fitted, X: TableLike) -> Any:
+    return frame_like(X, decision_frame(model, X)[0])
+
+
+def _explained(options: dict[str, Any], model: Fitted, X: TableLike) -> Any:
+    return frame_like(X, Explainer(model, **options)(X))
 
 
 def _map(model: Fitted, method: Method, X: TableLike, like: Any) -> Any:
@@ -53,6 +99,8 @@ def _answer(method: Method, like: Any, X: Any, model: Fitted, partition_info: An
         if partition_info is None:
             raise
         raise InputError(error.notice, source=f"Partition {partition_info['number']}") from None
+    if isinstance(values, pd.DataFrame):
+        return values.astype(like.dtypes.to_dict())
     if like.ndim == 1:
         return pd.Series(values, index=X.index, dtype=like.dtype, name=like.name)
     return pd.DataFrame(values, index=X.index, columns=like.columns)

@@ -15,7 +15,13 @@ from costhull.decisions._constraint import (
     read_share,
     single_decisions_within,
 )
-from costhull.decisions._decide import Decisions, cheapest_decisions, check_rows, within_capacity
+from costhull.decisions._decide import (
+    Decisions,
+    beside_capacity,
+    cheapest_decisions,
+    check_rows,
+    within_capacity,
+)
 from costhull.decisions._elkan import elkan_threshold, elkan_weight
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs, least_cost
@@ -43,6 +49,7 @@ __all__ = [
     "are_few",
     "are_probabilities",
     "as_constraints",
+    "beside_capacity",
     "calibration_pays",
     "charged_cells",
     "cheapest_decisions",

@@ -51,8 +51,15 @@ def within_capacity(
     policy: Policy, proba: Floats, cells: Floats, choice: Ints, capacity: Any, X: TableLike = None
 ) -> Ints:
     """Change the policy's `choice`, at the least cost, so that it is within `capacity`."""
+    beside, places = beside_capacity(policy, capacity, len(proba))
+    choice = choice if beside is policy else beside.decide(proba, cells, X)
+    return fill_places(expected_costs(proba, beside.adjusted(cells, X)), choice, places)
+
+
+def beside_capacity(policy: Policy, capacity: Any, n_rows: int) -> tuple[Policy, Ints]:
+    """Return the policy that holds beside a capacity, and each decision's number of places."""
     decisions = policy.costs.decisions
-    places = check_capacity(capacity, decisions, len(proba))
+    places = check_capacity(capacity, decisions, n_rows)
 
     # A capacity that is as tight as a constraint on the same share takes over from it. The
     # constraint's surcharge would only leave places empty that some rows would gain from.
@@ -60,12 +67,11 @@ def within_capacity(
         cap = result.constraint
         room = places[cap.cells(policy.classes, decisions)[1]]
         on_share = cap.actual is None and cap.total is None and cap.is_cap
-        return bool(on_share and result.surcharge and room <= cap.bound * len(proba) + 1e-9)
+        return bool(on_share and result.surcharge and room <= cap.bound * n_rows + 1e-9)
 
     if policy.surcharge is not None and (taken := [*filter(is_taken_over, policy.constraints)]):
         policy = replace(policy, surcharge=policy.surcharge - surcharges(policy, taken))
-        choice = policy.decide(proba, cells, X)
-    return fill_places(expected_costs(proba, policy.adjusted(cells, X)), choice, places)
+    return policy, places
 
 
 def cheapest_decisions(

@@ -1,6 +1,6 @@
 """What every costhull estimator shares: probabilities are learnt once, and costs apply last."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, ClassVar, Self, TypeVar, cast
@@ -14,7 +14,6 @@ from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.data.rows import Target, TimeFolds, is_lazy, refuse_lazy
 from costhull.decisions import (
     ConstraintResult,
-    Decisions,
     HeldOut,
     Policy,
     as_constraints,
@@ -29,7 +28,7 @@ from costhull.estimators._callers import check_amounts
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._recoding import recoded_labels
 from costhull.metrics import mean_cost, savings
-from costhull.model import Classifier, Fitted, HoldsFitted, find_fitted, holding, watched
+from costhull.model import Classifier, Fitted, HoldsFitted, as_rows, find_fitted, holding, watched
 
 
 class _Keep:
@@ -190,29 +189,82 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             from costhull.cluster import predict_proba_lazily
 
             return cast(Floats, predict_proba_lazily(self._fitted, X))
-        return watched(self._fitted, X, self._fitted.predict_proba)
+        fitted = self._fitted
+        return watched(fitted, as_rows(fitted, X), fitted.predict_proba)
 
     def predict(self, X: TableLike, *, row_costs: RowCostsLike = None) -> Array:
         """Return each row's cheapest decision; for a Dask DataFrame, as a lazy Series.
 
-        `row_costs`, a `RowCosts`, replaces the costs for these rows.
+        X may also be one dict, or a list of them, with a key for each column. `row_costs`, a
+        `RowCosts`, replaces the costs for these rows.
         """
         if is_lazy(X):
             from costhull.cluster import predict_lazily
 
             return cast(Array, predict_lazily(self._fitted, X, row_costs))
-        return watched(self._fitted, X, lambda X: self._fitted.predict(X, row_costs))
+        fitted = self._fitted
+        return watched(fitted, as_rows(fitted, X), lambda X: fitted.predict(X, row_costs))
 
-    def decide(
-        self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None
-    ) -> Decisions:
-        """Return the decisions with the probabilities and expected costs behind them.
+    def decide(self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None) -> Any:
+        """Return a frame: each row's `decision`, its `expected_cost`, any `rule`, and `p_CLASS`.
+
+        It is pandas' or Dask's, with the same index, if X is, and else polars'. In memory it also
+        has the arrays `labels`, `proba` and `expected_costs` (rows, decisions) as attributes.
 
         `capacity`, `{decision: cap}`, is kept exactly on these rows, and the places go to those
         that gain most. A cap is a share (a float) or a number of rows (an int).
         """
-        refuse_lazy(X, "decide")
-        return watched(self._fitted, X, lambda X: self._fitted.decide(X, row_costs, capacity))
+        from costhull.explanations import decision_frame, frame_like
+
+        fitted = self._fitted
+        if is_lazy(X):
+            from costhull.cluster import decide_lazily
+
+            return decide_lazily(fitted, X, row_costs, capacity)
+        columns, made = watched(
+            fitted, as_rows(fitted, X), lambda X: decision_frame(fitted, X, row_costs, capacity)
+        )
+        frame = frame_like(X, columns)
+        vars(frame).update(labels=made.labels, proba=made.proba, expected_costs=made.expected_costs)
+        return frame
+
+    def explain(
+        self,
+        X: TableLike,
+        *,
+        toward: Label | None = None,
+        fixed: Sequence[str] | str | None = None,
+        wording: Mapping[str, str] | None = None,
+        effort: str = "normal",
+        contributions: bool = False,
+        row_costs: RowCostsLike = None,
+        capacity: Any = None,
+    ) -> Any:
+        """Return a frame, as `decide` does, with each row's reasons and what would change it.
+
+        `decision`, `reason_1` to `reason_4` and `would_change` are words for a letter.
+        `would_decide` and `changes` give that change as data. `why`, `runner_up` and
+        `runner_up_cost` hold the internals.
+
+        Parameters
+        ----------
+        toward : the decision that changes should reach. By default any other will do.
+        fixed : the columns that cannot change.
+        wording : `{column: words}`, and `{"column=value": words}` for a category or a decision.
+        effort : with "high", a forest or a blend tries every column, and finds smaller changes.
+        contributions : whether to add each column's part in the log-odds of two classes.
+        row_costs, capacity : as for `decide`.
+        """
+        from costhull.explanations import Explainer, frame_like
+
+        fitted = self._fitted
+        explainer = Explainer(fitted, toward, fixed, wording, effort, contributions)
+        if is_lazy(X):
+            from costhull.cluster import explain_lazily
+
+            return explain_lazily(explainer, X, row_costs, capacity)
+        rows = as_rows(fitted, X, quick=False)
+        return frame_like(X, watched(fitted, rows, lambda X: explainer(X, row_costs, capacity)))
 
     def score(
         self,
@@ -224,6 +276,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
     ) -> float:
         """Return `savings` if there are costs (1 is perfect, 0 a constant), or else accuracy."""
         refuse_lazy(X, "score", "Use costhull.evaluate(model, X, y, cv='prefit').")
+        X = as_rows(self._fitted, X, quick=False)
         decisions = self.predict(X, row_costs=row_costs)
         given: dict[str, Any] = {"sample_weight": sample_weight, "priors": self.priors}
         if self.costs is not None or row_costs is not None:

@@ -1,125 +1,238 @@
-"""Why each row got its decision, and what the runner-up would cost."""
+"""Why each row got its decision, and the smallest change that would alter it."""
 
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from costhull._types import Bools, Floats, Ints, TableLike
-from costhull.costs import format_number, match_labels, read_amounts
-from costhull.decisions import Decisions, expected_costs
-from costhull.explanations._rules import figures, rule_reasons, texts
-from costhull.model import Classifier, require_fitted
-from costhull.tree import plain
+from costhull._errors import InputError, Keyword, listing, quote
+from costhull._inputs import as_frame
+from costhull._threads import count_threads, map_threads
+from costhull._types import Bools, Floats, Ints, Label, TableLike
+from costhull.costs import RowCostsLike, match_labels, spelling
+from costhull.decisions import Decisions, beside_capacity
+from costhull.explanations._axes import Axis, find_axes, reads_scores, score_columns
+from costhull.explanations._changes import Changes
+from costhull.explanations._frames import Columns, label_column
+from costhull.explanations._methods import Finding, Method, choose_method
+from costhull.explanations._notes import Notes
+from costhull.explanations._places import Places
+from costhull.explanations._probe import Answer, Probe
+from costhull.explanations._rules import texts
+from costhull.explanations._words import Wording, Writer
+from costhull.model import Fitted, Forest, find_fitted
+from costhull.tree import Feature
 
-# Of many classes or decisions, a model without rules names the likeliest and the cheapest few.
-_MOST_NAMED = 4
-_TIE = 1e-9
+N_REASONS = 4
+EFFORTS = ("normal", "high")
+_BLOCK_ROWS, _BLOCK_CELLS = 16_384, 1 << 21
+
+# Getting to know a model takes longer than explaining a row, so it is done once.
+_known: "weakref.WeakKeyDictionary[Fitted, dict[tuple[str, ...], Method]]" = (
+    weakref.WeakKeyDictionary()
+)
 
 
 class Explainer:
-    """Explains a fitted model's decisions, one batch of rows after another."""
+    """Explains a fitted model's decisions, one batch of rows after another.
 
-    def __init__(self, model: Classifier) -> None:
-        self.fitted = require_fitted(model, "An explanation")
-        self.policy, self.ruleset = self.fitted.policy, self.fitted.rules
-        self.names = texts([plain(label) for label in self.policy.costs.decisions])
+    The options are those of the estimators' `explain`.
+    """
 
-    def __call__(self, X: TableLike, decisions: Decisions, capacity: Any = None) -> pl.DataFrame:
-        """Return `why`, `runner_up` and `runner_up_cost` for `model.decide(X, capacity=capacity)`.
-
-        The runner-up is the cheapest of the other decisions, and its cost is the expected one.
-        """
-        chosen, rows = decisions.index, np.arange(len(decisions.index))
-        free = chosen if capacity is None else self.fitted.decide(X).index
-        X = self.fitted.prepare(X)
-        others = decisions.expected_costs.copy()
-        others[rows, chosen] = np.inf
-        runner_up = others.argmin(axis=1)
-        if self.ruleset is None:
-            grounds = self._probabilities(X, decisions)
-        else:
-            grounds = rule_reasons(self.ruleset, X)
-        remarks = self._capacity(free, chosen, capacity).fill_null(self._override(X, decisions))
-        labels = texts([str(label) for label in self.policy.costs.decisions])
-        return pl.select(
-            why=pl.concat_str(grounds, remarks, separator=" ", ignore_nulls=True),
-            runner_up=labels.gather(runner_up),
-            runner_up_cost=pl.Series(others[rows, runner_up]),
-        )
-
-    def _probabilities(self, X: TableLike, decisions: Decisions) -> pl.Series:
-        classes, costs = texts([plain(label) for label in self.policy.classes]), self.policy.costs
-        likeliest = _ranked(classes, decisions.proba, -decisions.proba)
-        cheapest = _ranked(self.names, decisions.expected_costs, decisions.expected_costs)
-        amounts = zip(costs.columns, read_amounts(costs, X).T if costs.columns else (), strict=True)
-        at = [f"{plain(name)} " + figures(values) for name, values in amounts]
-        where = " at " + pl.concat_str(at, separator=" and ") if at else pl.lit("")
-        sentences = pl.format(
-            "Probabilities: {}. Expected costs{}: {}.", likeliest, where, cheapest
-        )
-        return pl.select(sentences).to_series()
-
-    def _capacity(self, free: Ints, chosen: Ints, capacity: Any) -> pl.Series:
-        """Say what a capacity changed; null where it changed nothing."""
-        capped = match_labels(list(capacity or ()), self.policy.costs.decisions)
-        remarks = [
-            f"It would be {name}, but its capacity is filled by rows that gain at least as much."
-            if at in capped
-            else f"It would be {name}, but a capacity takes over from a constraint's price."
-            for at, name in enumerate(self.names)
+    def __init__(
+        self,
+        fitted: Fitted,
+        toward: Label | None = None,
+        fixed: Iterable[Any] | str | None = None,
+        wording: Any = None,
+        effort: str = "normal",
+        contributions: bool = False,
+    ) -> None:
+        self.fitted, decisions = fitted, fitted.policy.costs.decisions
+        if effort not in EFFORTS:
+            raise InputError(Keyword("effort"), f" is {quote(effort)}. Use {listing(EFFORTS)}.")
+        (wanted,) = [-1] if toward is None else match_labels([toward], decisions)
+        if wanted is None:
+            raise InputError(
+                Keyword("toward"),
+                f" is {quote(toward)}, but the decisions are {listing(decisions)}.",
+            )
+        one = isinstance(fixed, str) or not isinstance(fixed, Iterable | None)
+        self._fixed = [
+            spelling(name) for name in ([fixed] if one else [] if fixed is None else fixed)
         ]
-        return texts([*remarks, None]).gather(np.where(free != chosen, free, len(remarks)))
+        self._wanted, self._wording, self._thorough = wanted, wording, effort == "high"
+        self._contributions = contributions
+        self.options = {
+            "toward": toward,
+            "fixed": self._fixed,
+            "wording": wording,
+            "effort": effort,
+            "contributions": contributions,
+        }
 
-    def _override(self, X: TableLike, decisions: Decisions) -> pl.Series:
-        """Say what kept a row from its cheapest decision; null where nothing did."""
-        policy, expected = self.policy, decisions.expected_costs
-        rows = np.flatnonzero(~_is_least(expected, decisions.index))
-        which = np.zeros(len(expected), dtype=np.intp)
-        if not len(rows):
-            return texts([None]).gather(which)
-        cells, proba, chosen = policy.cells(X), decisions.proba[rows], decisions.index[rows]
-        cells = cells if cells.ndim == 2 else cells[rows]
-        tuned = proba if policy.scale is None else proba * policy.scale
-        by_tuning = _is_least(expected_costs(tuned, cells), chosen)
-        by_price = _is_least(expected_costs(proba, policy.adjusted(cells)), chosen)
-        cause = np.select([by_tuning, by_price], [0, 1], 2)
-        shape = (3, len(self.names), len(self.names))
-        keys = np.ravel_multi_index((cause, expected[rows].argmin(axis=1), chosen), shape)
-        distinct, inverse = np.unique(keys, return_inverse=True)
-        which[rows] = inverse + 1
-        cases = np.column_stack(np.unravel_index(distinct, shape)).tolist()
-        return texts([None, *(self._remark(*case) for case in cases)]).gather(which)
+    def kinds(self, X: TableLike) -> dict[str, str]:
+        """Check the options, and say if each column for X's rows is text, a label or a number."""
+        fitted = _deciding(self.fitted)
+        axes = _axes(fitted, X, _amounts(fitted, X, None))
+        self._settle(fitted, X, axes)
+        kinds = {"decision": "label"} | {f"reason_{at + 1}": "text" for at in range(N_REASONS)}
+        kinds |= {"would_change": "text", "would_decide": "label", "changes": "text"}
+        kinds |= {"why": "text", "runner_up": "label", "runner_up_cost": "number"}
+        if self._contributions:
+            kinds |= {"for_class": "label", "against_class": "label", "baseline": "number"}
+            kinds |= {f"from_{axis.name}": "number" for axis in axes if axis.place >= 0}
+        return kinds
 
-    def _remark(self, cause: int, cheapest: int, chosen: int) -> str:
-        start = f"Deciding {self.names[cheapest]} looks cheaper, but"
-        if cause == 0:
-            return f"{start} the decisions were tuned on held-out rows."
-        if cause == 1:
-            return f"{start} {self._prices(cheapest, chosen)}."
-        limits = [k for k, v in vars(self.ruleset.limits).items() if v] if self.ruleset else []
-        return f"{start} {' or '.join(limits)} merged this row into a simpler rule."
+    def __call__(
+        self, X: TableLike, row_costs: RowCostsLike = None, capacity: Any = None
+    ) -> Columns:
+        """Return the columns that `explain` describes."""
+        fitted = self.fitted
+        made = fitted.decide(X, row_costs, capacity)
+        free = made if capacity is None else fitted.decide(X, row_costs)
+        deciding = _deciding(fitted) if row_costs is None else fitted
+        amounts = _amounts(deciding, X, row_costs)
+        known = _known.setdefault(fitted, {})
+        key = (*amounts, "", *map(str, score_columns(deciding, X)))
+        axes = known[key].axes if key in known else _axes(deciding, X, amounts)
+        wording, movable = self._settle(deciding, X, axes)
+        probe = Probe(deciding, axes, X, row_costs)
+        if key not in known:
+            known[key] = choose_method(probe)
+        method = known[key]
+        unlimited = free if deciding is fitted else deciding.decide(X)
+        now = replace(_answer(probe, deciding.prepare(X), unlimited, capacity), made=made.index)
+        writer, displaced = Writer(probe, wording), made.index != free.index
 
-    def _prices(self, cheapest: int, chosen: int) -> str:
-        """Name the constraints whose prices count against one decision, or for the other."""
-        policy, found = self.policy, []
-        for result in policy.constraints:
-            constraint = result.constraint
-            decision = constraint.cells(policy.classes, policy.costs.decisions)[1]
-            if result.surcharge and decision == (cheapest if constraint.is_cap else chosen):
-                price = format_number(abs(result.surcharge))
-                found.append(f"{constraint} puts a price of {price} on each case that it counts")
-        return ", and ".join(found) or "the constraints' prices outweigh that"
+        def explain(rows: Ints) -> tuple[Finding, Ints, list[pl.Series]]:
+            changes = Changes(probe, rows, now[rows], self._wanted, movable)
+            finding = method.study(changes, self._thorough, self._contributions)
+            reasons = writer.reasons(rows, finding.ranked(N_REASONS), finding.bounds)
+            return finding, changes.made, [*reasons, *writer.changes(rows, changes.values)]
+
+        n, grown = len(made.index), deciding.grown
+        size = min(_BLOCK_ROWS, _BLOCK_CELLS // max(len(axes), len(fitted.classes) ** 2 // 8, 1))
+        blocks = np.array_split(np.arange(n), n // max(size, 256) + 1)
+        threads = count_threads(grown.n_jobs) if isinstance(grown, Forest) else 1
+        findings, reached, parts = zip(*map_threads(explain, blocks, threads), strict=True)
+        *reasons, condition, as_json = (
+            pl.concat(x, rechunk=True) for x in zip(*parts, strict=True)
+        )
+        names = texts(
+            [*(wording.value("decision", x) for x in fitted.policy.costs.decisions), None]
+        )
+        would, pairs = np.concatenate(reached), np.concatenate([x.pairs for x in findings])
+        reasons = _with_first(reasons, self._general(deciding, axes, now, pairs, reasons[0]))
+        if displaced.any():
+            full = "there was no place left for " + names
+            reasons = _with_first(
+                reasons, full.gather(np.where(displaced, free.index, len(names) - 1))
+            )
+        start = ("the decision would be " + names + " if ").gather(would % len(names))
+        found: Columns = {
+            "decision": label_column(fitted.decisions, made.index),
+            **{f"reason_{at + 1}": reason for at, reason in enumerate(reasons)},
+            "would_change": start + condition,
+            "would_decide": label_column(fitted.decisions, would),
+            "changes": as_json,
+            **Notes(fitted, row_costs)(X, made, free.index, capacity),
+        }
+        return found | (self._parts(findings, pairs, axes) if self._contributions else {})
+
+    def _settle(self, fitted: Fitted, X: TableLike, axes: Sequence[Axis]) -> tuple[Wording, Bools]:
+        """Hold the options against the columns, and return the words and the axes that may move."""
+        columns = _columns(fitted, X, axes)
+        if unknown := [name for name in self._fixed if name not in columns]:
+            raise InputError(
+                Keyword("fixed"),
+                f" names {listing(unknown)}, but the columns are {listing(columns)}.",
+            )
+        # A column that is both a category and an amount could not change as one.
+        counts = Counter(names := [axis.name for axis in axes])
+        movable = np.array([x not in self._fixed and counts[x] == 1 for x in names], dtype=bool)
+        return Wording(self._wording, columns, fitted.policy.costs.decisions), movable
+
+    def _general(
+        self, fitted: Fitted, axes: Sequence[Axis], now: Answer, pairs: Ints, first: pl.Series
+    ) -> pl.Series | None:
+        """Return a reason that names no column, for the rows that need one."""
+        if fitted.grown is not None or (
+            any(x.place >= 0 for x in axes) and not reads_scores(fitted)
+        ):
+            if not first.has_nulls():
+                return None
+            words = "nothing in this case speaks enough for another decision"
+            return texts([None, words]).gather(first.is_null().cast(pl.UInt32))
+        shares = pl.Series(100 * now.proba[np.arange(len(pairs)), pairs[:, 0]]).round_sig_figs(3)
+        classes = texts([f"the probability of {spelling(x)} is " for x in fitted.classes.tolist()])
+        return classes.gather(pairs[:, 0]) + shares.cast(pl.String).str.strip_suffix(".0") + "%"
+
+    def _parts(self, findings: Sequence[Finding], pairs: Ints, axes: Sequence[Axis]) -> Columns:
+        parts: Floats = np.concatenate([x.parts for x in findings])
+        return {
+            "for_class": label_column(self.fitted.classes, pairs[:, 0]),
+            "against_class": label_column(self.fitted.classes, pairs[:, 1]),
+            "baseline": np.concatenate([x.baseline for x in findings]),
+            **{f"from_{x.name}": parts[:, at] for at, x in enumerate(axes) if x.place >= 0},
+        }
 
 
-def _is_least(costs: Floats, chosen: Ints) -> Bools:
-    own = costs[np.arange(len(costs)), chosen]
-    return np.asarray(own <= costs.min(axis=1) + _TIE * np.abs(costs).max(axis=1))
+def _deciding(fitted: Fitted) -> Fitted:
+    """Return the costhull model that makes the decisions in another's place, or else that one."""
+    if (own := find_fitted(fitted.proxy)) is None:
+        return fitted
+    same = own.policy.costs.decisions == fitted.policy.costs.decisions
+    outer = {"steps": (*fitted.steps, *own.steps), "reference": own.reference}
+    if fitted.grown is None:
+        outer["reference"] = fitted.reference
+    return replace(own, **outer) if same and own.policy.classes == fitted.policy.classes else fitted
 
 
-def _ranked(names: pl.Series, values: Floats, by: Floats) -> pl.Expr:
-    """List each row's first few names with their values, in the order of `by`."""
-    order = np.argsort(by, axis=1, kind="stable")[:, :_MOST_NAMED]
-    shown = np.take_along_axis(values, order, axis=1)
-    parts = [names.gather(at) + " " + figures(x, 4) for at, x in zip(order.T, shown.T, strict=True)]
-    return pl.concat_str(parts, separator=", ") + ", ..." * (len(names) > _MOST_NAMED)
+def _amounts(fitted: Fitted, X: TableLike, row_costs: RowCostsLike) -> tuple[str, ...]:
+    """Name the columns of X that the decisions depend on, beside the probabilities."""
+    policy, frame = fitted.policy, as_frame(X)
+    totals = {result.constraint.total for result in policy.constraints}
+    names = [x for x in policy.columns if row_costs is None or x in totals]
+    return tuple(x for x in names if frame is not None and x in frame.columns)
+
+
+def _axes(fitted: Fitted, X: TableLike, amounts: Sequence[str]) -> list[Axis]:
+    if fitted.grown is None and hasattr(X, "tocsr"):
+        return []
+    axes = find_axes(fitted, amounts)
+    if scores := score_columns(fitted, X):
+        axes.append(Axis(Feature(scores[0], "number"), -1, np.linspace(1e-4, 1 - 11e-4, 21), None))
+    return axes
+
+
+def _columns(fitted: Fitted, X: TableLike, axes: Sequence[Axis]) -> dict[str, Sequence[Label]]:
+    """Return every column that the user might name, with its known values."""
+    frame, grown = as_frame(X), fitted.grown
+    features = [*(() if grown is None else grown.schema.features), *(x.feature for x in axes)]
+    known = {x.name: (False, True) if x.kind == "boolean" else x.categories for x in features}
+    return known | {
+        x: () for x in map(spelling, [] if frame is None else frame.columns) if x not in known
+    }
+
+
+def _answer(probe: Probe, X: TableLike, free: Decisions, capacity: Any) -> Answer:
+    """Return the answer for the batch as it is, and tell the probe of any capacity."""
+    if capacity is not None:
+        policy, places = beside_capacity(probe.fitted.policy, capacity, len(free.index))
+        probe.places = Places(policy)
+        alone = probe.answer(X, free, probe.row_costs)
+        probe.places = Places.of(policy, places, alone.made, alone.expected)
+    return probe.answer(X, free, probe.row_costs)
+
+
+def _with_first(reasons: list[pl.Series], first: pl.Series | None) -> list[pl.Series]:
+    """Put a reason before the others, in the rows that have one."""
+    if first is None:
+        return reasons
+    moved = first.is_not_null()
+    return [new.zip_with(moved, old) for new, old in zip([first, *reasons], reasons, strict=False)]

@@ -13,7 +13,7 @@ import polars as pl
 
 from costhull._errors import quote
 from costhull._types import Floats, Ints, Label, TableLike
-from costhull.costs import format_number, read_amounts
+from costhull.costs import format_number
 from costhull.model import RuleModel
 from costhull.output import printable
 from costhull.tree import OTHER, Choice, Condition, Rule, Source, plain
@@ -43,19 +43,19 @@ def figures(values: Floats, digits: int | None = None) -> pl.Series:
 def rule_reasons(ruleset: RuleModel, X: TableLike) -> pl.Series:
     """Return, for each row, its rule's conditions and any amount that chose among decisions."""
     indices, cells = ruleset.rule_indices(X), _Cells(ruleset, X)
-    costs = ruleset.policy.costs
-    amounts = read_amounts(costs, X) if costs.columns else np.empty((len(indices), 0))
+    policy = ruleset.policy
+    amounts = policy.amounts(X) if policy.columns else np.empty((len(indices), 0))
     conditions, outcomes = _Phrases(len(indices)), _Phrases(len(indices))
     order = np.argsort(indices, kind="stable")
     met, starts = np.unique(indices[order], return_index=True)
     for index, rows in zip(met.tolist(), np.split(order, starts[1:]), strict=False):
         rule = ruleset.rules[index]
         conditions.add(rows, *cells.describe(rule, rows))
-        if costs.columns:
+        if policy.columns:
             outcomes.add(rows, *_outcomes(rule.decision, amounts[rows, 0]))
-    if not costs.columns:
+    if not policy.columns:
         return conditions.column()
-    at = [f"{plain(name)} " + figures(x) for name, x in zip(costs.columns, amounts.T, strict=True)]
+    at = [f"{plain(name)} " + figures(x) for name, x in zip(policy.columns, amounts.T, strict=True)]
     parts = (conditions.column(), pl.concat_str(at, separator=" and "), outcomes.column())
     return pl.select(pl.format("{} At {}{}.", *parts)).to_series()
 

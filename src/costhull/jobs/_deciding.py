@@ -2,20 +2,19 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, about, advice, listing
 from costhull._progress import track
 from costhull.data.formats import Table, check_same_types, list_slices
 from costhull.data.rows import RowSource
-from costhull.explanations import Explainer
+from costhull.explanations import Explainer, decision_frame, in_polars
 from costhull.jobs._echo import Blanks, empty_headers, with_types
 from costhull.jobs._files import without_cells
 from costhull.jobs._job import Job
@@ -30,9 +29,17 @@ _Decided = tuple[Drift, Table, pl.DataFrame]
 
 
 def write_decisions(
-    job: Job, out: str | None, *, prefix: str = "", capacity: Any = None, explain: bool = False
+    job: Job,
+    out: str | None,
+    *,
+    prefix: str = "",
+    capacity: Any = None,
+    explain: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write to a file, or to standard output. A cluster's workers can also write a new folder."""
+    """Write to a file, or to standard output. A cluster's workers can also write a new folder.
+
+    `explain` has the options for reasons, if they are wanted.
+    """
     file, direct = job.file, out in (None, "-")
     if file.on_cluster and capacity is not None:
         raise InputError(
@@ -46,7 +53,7 @@ def write_decisions(
     folder = file.on_cluster and not direct and _names_folder(str(out))
     if folder or (file.on_cluster and table_ending(out) == ".parquet"):
         check_same_types(list_slices(file.path))
-    explainer = Explainer(job.model) if explain else None
+    explainer = None if explain is None else Explainer(require_fitted(job.model, "This"), **explain)
     decide = _Decider(job, prefix, capacity, explainer, keeps_types(out))
     if folder:
         _write_folder(job, tables, decide, Path(str(out)))
@@ -86,21 +93,21 @@ class _Decider:
 
     def _added(self, table: Table) -> list[pl.Series]:
         model, X = require_fitted(self.job.model, "This"), features(self.job.model, table.frame)
-        leaves = model.leaves(X)
-        decisions = model.decide(X, None, self.capacity, leaves)
-        labels = pl.Series([str(label) for label in model.decisions], dtype=pl.String)
-        added: dict[str, Any] = {
-            "decision": labels.gather(decisions.index),
-            "expected_cost": decisions.expected_costs[np.arange(len(X)), decisions.index],
-        }
-        if model.rules is not None:
-            added["rule"] = model.rules.labelling.rule_of[leaves] + 1
+        added, _ = decision_frame(model, X, None, self.capacity)
         in_table = reads_probabilities(self.job.model) and self.job.file.beside is None
-        if not in_table or model.priors is not None:
-            added |= {f"p_{x}": p for x, p in zip(model.classes, decisions.proba.T, strict=True)}
+        if in_table and model.priors is None:
+            added = {name: x for name, x in added.items() if not name.startswith("p_")}
         if self.explainer is not None:
-            added |= self.explainer(X, decisions, self.capacity).to_dict()
-        return [pl.Series(self.prefix + name, values) for name, values in added.items()]
+            added |= self.explainer(X, None, self.capacity)
+        labels = {x: str(x) for x in model.decisions.tolist()}
+        return [_as_written(x, labels).alias(self.prefix + x.name) for x in in_polars(added)]
+
+
+def _as_written(column: pl.Series, labels: dict[Any, str]) -> pl.Series:
+    """Decisions are text in a file, whatever the classes' type."""
+    if column.name not in ("decision", "would_decide", "runner_up") or column.dtype == pl.String:
+        return column
+    return column.replace_strict(labels, return_dtype=pl.String)
 
 
 def _judged(job: Job, batches: Iterable[_Decided], direct: bool) -> Iterator[_Decided]:

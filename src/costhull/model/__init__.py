@@ -17,7 +17,16 @@ from costhull.model._fitted import (
     require_fitted,
     require_rules,
 )
-from costhull.model._reference import Histogram, Measured, Reference, count_codes, is_described
+from costhull.model._layout import Layout
+from costhull.model._records import as_rows, given_rows
+from costhull.model._reference import (
+    MOST_CATEGORIES,
+    Histogram,
+    Measured,
+    Reference,
+    count_codes,
+    is_described,
+)
 from costhull.model._rules import Limits, RuleModel
 from costhull.model._smooth import BLOCK_ROWS, Bumps, Smooth, soft_logs
 from costhull.model._trees import Forest, OneTree, Trees, lifted
@@ -26,6 +35,7 @@ __all__ = [
     "BLOCK_ROWS",
     "LEAST_LOG",
     "MEMBERS",
+    "MOST_CATEGORIES",
     "Blend",
     "Bumps",
     "Classifier",
@@ -36,6 +46,7 @@ __all__ = [
     "Histogram",
     "HoldsFitted",
     "InOrder",
+    "Layout",
     "Limits",
     "Measured",
     "OneTree",
@@ -45,12 +56,14 @@ __all__ = [
     "Stack",
     "Trees",
     "Wrapped",
+    "as_rows",
     "count_codes",
     "estimate_priors",
     "find_fitted",
     "find_grown",
     "find_rules",
     "floored_logs",
+    "given_rows",
     "holding",
     "is_described",
     "lifted",

@@ -10,6 +10,7 @@ from costhull._inputs import sort_labels, take_rows
 from costhull._types import Array, Floats, Ints, Label, TableLike
 from costhull.data.rows import Target
 from costhull.decisions import are_few
+from costhull.model._layout import Layout
 from costhull.tree import (
     MISSING,
     OTHER,
@@ -95,6 +96,8 @@ class Reference:
     cases : (classes,), how many independent, equal cases the sample's rows are worth.
     all_cases : the same for all the training rows.
     measured : set by `costhull fit`, and true only until the costs or class shares change.
+    layout : the kind of frame that another library's model learnt from.
+    unprepared : the rows as they came, if they went through steps. Neither of these is saved.
     """
 
     columns: tuple[Histogram, ...]
@@ -102,6 +105,8 @@ class Reference:
     cases: Floats
     all_cases: Floats
     measured: Measured | None = None
+    layout: Layout | None = None
+    unprepared: "Reference | None" = None
 
     @classmethod
     def of(cls, binned: Binned, target: Target, by_class: list[Ints]) -> Self:
@@ -124,7 +129,7 @@ class Reference:
             except (TypeError, ValueError, IndexError):
                 # It is text, images or the like, which only that model can read.
                 pass
-        return cls._of(bins, codes, target, rows)
+        return replace(cls._of(bins, codes, target, rows), layout=Layout.of(X))
 
     @classmethod
     def _of(cls, bins: Bins, codes: Array, target: Target, rows: Ints) -> Self:

@@ -39,7 +39,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Schema):
         return {"named": value.named, "numbered": value.numbered, "columns": value.features}
     # Any other is a dataclass. A policy's classes are the model's, and are written once.
-    names = (x.name for x in fields(value) if x.name not in ("classes", "class_counts"))
+    unwritten = ("classes", "class_counts", "layout", "unprepared")
+    names = (x.name for x in fields(value) if x.name not in unwritten)
     return {name: vars(value)[name] for name in names}
 
 

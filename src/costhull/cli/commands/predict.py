@@ -4,7 +4,9 @@ from typing import Annotated
 
 from costhull._errors import InputError, quote
 from costhull.cli import _options as shared
-from costhull.cli._options import Text, Texts, option
+from costhull.cli._options import Text, Texts, in_tuples, option
+
+_WHY = "Reasons"
 
 
 def predict(
@@ -29,8 +31,28 @@ def predict(
         ),
     ] = None,
     explain: Annotated[
-        bool, option("--explain", None, "Add why, runner_up and runner_up_cost.")
+        bool,
+        option("--explain", None, "Add four reasons, and what would change the decision.", _WHY),
     ] = False,
+    toward: Annotated[
+        Text, option("--toward", "DECISION", "Suggest only changes that reach this.", _WHY)
+    ] = None,
+    fixed: Annotated[
+        Texts, option("--fixed", "COLUMN", "A column that cannot change. Repeatable.", _WHY)
+    ] = None,
+    wording: Annotated[
+        Texts,
+        option(
+            "--wording",
+            "NAME WORDS",
+            "Words for a column, for COLUMN=VALUE, or for decision=LABEL. Repeatable.",
+            _WHY,
+        ),
+    ] = None,
+    effort: Annotated[
+        Text,
+        option("--effort", "LEVEL", "high: a forest or a blend finds smaller changes.", _WHY),
+    ] = None,
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Add the cheapest decision to each row of a table.
@@ -46,10 +68,15 @@ def predict(
     refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
     table_ending(out)
     caps = _capacities(capacity)
+    words = wording and dict(in_tuples(wording, 2))
+    given = {"toward": toward, "fixed": fixed, "wording": words, "effort": effort}
+    given = {name: value for name, value in given.items() if value is not None}
+    if given and not explain:
+        raise InputError(f"--{next(iter(given))} is for the reasons, so give --explain too.")
     check_scheduler(scheduler, table, model)
     with scheduling(scheduler):
         job = open_job(model, table, costs, shares, reading, scheduler)
-        write_decisions(job, out, prefix=prefix, capacity=caps, explain=explain)
+        write_decisions(job, out, prefix=prefix, capacity=caps, explain=given if explain else None)
 
 
 def _capacities(values: Texts) -> dict[str, str] | None:

@@ -19,7 +19,7 @@ from costhull.estimators.search._choice import Outcome, Tried, choose
 from costhull.estimators.search._learner import Trainee, parameter_named
 from costhull.estimators.search._plan import Agenda
 from costhull.estimators.search._splits import Splits
-from costhull.model import Classifier, Fitted, InOrder, Wrapped, find_fitted, holding
+from costhull.model import Classifier, Fitted, InOrder, Reference, Wrapped, find_fitted, holding
 
 
 def _has_proba(search: "TrainingCostSearchCV") -> bool:
@@ -135,6 +135,7 @@ class TrainingCostSearchCV(WrappingClassifier):
         base = Fitted(
             codes, splits.class_counts, Wrapped(None, []), None, steps=InOrder.of(X), recoded=named
         )
+        base = replace(base, reference=Reference.of_table(X, target))
         outcome = choose(tried, plan, self.margin, self.priors)
         # The choice is made on the rows as they were, and only then are they pooled.
         self._keep(replace(outcome, tried=replace(tried, held_out=held_out.pooled(policy))), base)
@@ -187,6 +188,9 @@ class TrainingCostSearchCV(WrappingClassifier):
             proxy = best if find_fitted(best) is None else decider(best)
             own = replace(own, terms=own.policy if same else replace(policy, **terms), proxy=proxy)
         self._outcome, self._base = outcome, base
+        reference = own.reference or base.reference
+        if own.steps and reference is not None:
+            reference = replace(reference, unprepared=base.reference)
         self._state = replace(
             own,
             classes=base.classes,
@@ -194,6 +198,7 @@ class TrainingCostSearchCV(WrappingClassifier):
             has_costs=self.costs is not None,
             steps=(*base.steps, *own.steps),
             recoded=base.recoded,
+            reference=reference,
             on_row_costs=outcome.tried.held_out.row_costs is not None,
             chosen="search's choice of training costs",
         )

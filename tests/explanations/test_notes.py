@@ -7,13 +7,12 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from costhull import CostTreeClassifier, MinimumCostClassifier
-from costhull.explanations import Explainer
 
 COSTS = {"ok": {"bad": 1, "review": 0.4}, "bad": {"ok": 4, "review": 0.5}}
 
 
 def explain(model, X, capacity=None):
-    return Explainer(model)(X, model.decide(X, capacity=capacity), capacity)
+    return model.explain(X, capacity=capacity).select("why", "runner_up", "runner_up_cost")
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +60,7 @@ def test_just_the_rows_that_miss_their_cheapest_say_why(rows, params, capacity, 
     X, y = rows
     model = CostTreeClassifier(COSTS, random_state=0, **params).fit(X, y)
     decisions, found = model.decide(X, capacity=capacity), explain(model, X, capacity)
-    dearer = decisions.index != decisions.expected_costs.argmin(axis=1)
+    dearer = decisions.labels != model.decisions_[decisions.expected_costs.argmin(axis=1)]
     assert dearer.any()
     assert found["why"].str.contains(words, literal=True).to_list() == dearer.tolist()
     ranked = np.sort(decisions.expected_costs, axis=1)

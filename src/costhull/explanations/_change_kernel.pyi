@@ -1,0 +1,15 @@
+from costhull._types import Array, Floats, Ints
+
+def propose(
+    values: Floats,
+    needs: Floats,
+    trust: Floats,
+    kinds: Array,
+    effects: Floats,
+    lowest: Floats,
+    grid: Floats,
+    starts: Array,
+    spreads: Floats,
+    categories: Array,
+    most: int,
+) -> tuple[Floats, Ints]: ...

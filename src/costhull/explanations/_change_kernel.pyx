@@ -1,0 +1,127 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False, autotestdict=False
+"""Choosing each row's next change, from what each column's values do to rows on average."""
+
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int32_t, uint8_t
+
+import numpy as np
+
+cdef enum:
+    MOST = 16
+
+
+def propose(
+    double[:, ::1] values not None,
+    const double[::1] needs not None,
+    const double[:, ::1] trust not None,
+    const int32_t[::1] kinds not None,
+    const double[:, ::1] effects not None,
+    const double[:, ::1] lowest not None,
+    const double[::1] grid not None,
+    const int32_t[::1] starts not None,
+    const double[::1] spreads not None,
+    const uint8_t[::1] categories not None,
+    int most,
+):
+    """Change `values` (rows, axes) in as few columns, and by as little, as should meet `needs`.
+
+    Axis j's values are `grid[starts[j]:starts[j + 1]]`, in order, and its last two places there
+    stand for any other category and for a gap. A row's kind picks its row of `effects`, which it
+    needs to lower, and of `lowest`, the least of them for each axis. It believes a column's fall by
+    the factor `trust`. Return the fall that each row expects, which is 0 if `most` columns cannot
+    meet its need, and the columns that it changes, then -1.
+    """
+    cdef Py_ssize_t i, j, best, n_axes = values.shape[1]
+    cdef int n, taken, at, chosen
+    cdef double need, total, distance, nearest, fall
+    cdef const double* effect
+    cdef double[::1] own = np.empty(n_axes)
+    cdef double[::1] reach = np.empty(n_axes)
+    cdef double reaches[MOST]
+    all_falls, all_axes = np.zeros(values.shape[0]), np.full((values.shape[0], most), -1, np.int32)
+    cdef double[::1] falls = all_falls
+    cdef int32_t[:, ::1] axes = all_axes
+    with nogil:
+        for i in range(values.shape[0]):
+            effect, need, best, nearest, chosen = &effects[kinds[i], 0], needs[i], -1, INFINITY, 0
+            for j in range(n_axes):
+                at, n = starts[j], starts[j + 1] - starts[j] - 2
+                reach[j] = 0
+                if trust[i, j] > 0 and n:
+                    own[j] = effect_of(values[i, j], &grid[at], effect + at, n, categories[j])
+                    reach[j] = (own[j] - lowest[kinds[i], j]) * trust[i, j]
+                if reach[j] >= need:
+                    at += closest(
+                        values[i, j], &grid[at], effect + at, n, spreads[j], categories[j],
+                        max(own[j] - need / trust[i, j], lowest[kinds[i], j]), &distance,
+                    )
+                    if distance < nearest:
+                        best, nearest, chosen = j, distance, at
+            if best >= 0:
+                values[i, best], axes[i, 0] = grid[chosen], best
+                falls[i] = (own[best] - effect[chosen]) * trust[i, best]
+                continue
+            taken, total = 0, 0
+            while taken < min(most, MOST) and total < need:
+                best = 0
+                for j in range(n_axes):
+                    best = j if reach[j] > reach[best] else best
+                if reach[best] <= 0:
+                    break
+                axes[i, taken], reaches[taken] = best, reach[best]
+                total += reach[best]
+                reach[best] = 0
+                taken += 1
+            if total < need:
+                continue
+            # Each column goes the same share of its way, and the next makes up for any excess.
+            for chosen in range(taken):
+                j = axes[i, chosen]
+                at, n = starts[j], starts[j + 1] - starts[j] - 2
+                fall = (need - falls[i]) * reaches[chosen] / total
+                if fall <= 0:
+                    axes[i, chosen] = -1
+                    continue
+                at += closest(
+                    values[i, j], &grid[at], effect + at, n, spreads[j], categories[j],
+                    max(own[j] - fall / trust[i, j], lowest[kinds[i], j]), &distance,
+                )
+                values[i, j] = grid[at]
+                falls[i] += (own[j] - effect[at]) * trust[i, j]
+                total -= reaches[chosen]
+    return all_falls, all_axes
+
+
+cdef inline double effect_of(
+    double x, const double* grid, const double* effect, int n, bint category
+) noexcept nogil:
+    cdef int half, at = 0, left = n
+    if x != x:
+        return effect[n + 1]
+    while left > 1:
+        half = left >> 1
+        at += half * (grid[at + half] <= x)
+        left -= half
+    if category:
+        return effect[at if grid[at] == x else n]
+    if at == n - 1 or x <= grid[at]:
+        return effect[at]
+    return effect[at] + (effect[at + 1] - effect[at]) * (x - grid[at]) / (grid[at + 1] - grid[at])
+
+
+cdef inline int closest(
+    double x, const double* grid, const double* effect, int n, double spread, bint category,
+    double level, double* distance,
+) noexcept nogil:
+    """Return the nearest value whose effect is at most `level`; of equals, that of least effect."""
+    cdef int at, best = 0
+    cdef double apart, least = INFINITY, limit = spread if category or x != x else INFINITY
+    for at in range(n):
+        if effect[at] <= level:
+            apart = fabs(grid[at] - x)
+            apart = apart if apart < limit else limit
+            if apart < least or (apart == least and effect[at] < effect[best]):
+                best, least = at, apart
+    distance[0] = least / spread
+    return best

@@ -1,0 +1,101 @@
+"""A quick search for a small change, for a forest or a blend.
+
+What each value of each column does on average suggests a change, and the model is asked. If it
+fails, the row trusts those columns only as far as they moved it, and tries again.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from costhull._types import Floats, Ints
+from costhull.explanations._axes import made_up_rows
+from costhull.explanations._change_kernel import propose
+from costhull.explanations._changes import MOST_COLUMNS, Changes
+from costhull.explanations._probe import Probe
+from costhull.tree import OTHER
+
+_ROUNDS = 6
+# About this many made-up rows show the columns' effects.
+_TRIED_ROWS = 10_000
+# A change aims this far past the turning point, as a factor and in log-odds.
+_EXCESS, _SLACK = 1.1, 0.1
+# If a change fails, the columns that it left alone lose this power of the trust that its own do.
+_DOUBT = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """Each class's mean log-probability, `logs`, with one column set to each value of `grid`.
+
+    `starts` says where each axis begins in both. It ends with any other category, and a gap.
+    """
+
+    grid: Floats
+    starts: Ints
+    logs: Floats
+
+    @classmethod
+    def of(cls, probe: Probe) -> Self:
+        """Ask a model about made-up rows."""
+        grids = [
+            np.append(x.grid, [OTHER if x.is_category else x.middle, np.nan]) for x in probe.axes
+        ]
+        starts = np.cumsum([0, *map(len, grids)]).astype(np.int32)
+        usual = made_up_rows(probe.axes, min(max(_TRIED_ROWS // starts[-1], 4), 32))
+        grid, axis_of = np.concatenate(grids), np.repeat(np.arange(len(grids)), np.diff(starts))
+        logs = []
+        for some in np.array_split(np.arange(len(grid)), len(grid) * usual.size // 2**21 + 1):
+            values = np.tile(usual, (len(some), 1, 1))
+            values[np.arange(len(some)), :, axis_of[some]] = grid[some, None]
+            values = values.reshape(-1, len(grids))
+            proba = probe.proba(np.zeros(len(values), np.intp), values)
+            logs.append(np.log(proba + 1e-9).reshape(len(some), len(usual), -1).mean(axis=1))
+        return cls(grid, starts, np.concatenate(logs).T.copy())
+
+    def search(self, changes: Changes) -> None:
+        """Look for each row's change."""
+        which, (holder, rival) = changes.open, changes.rivals()
+        if not len(which):
+            return
+        changes.move_amounts(which, changes.own[which], changes.now[which], rounds=3)
+        now, axes = changes.now, changes.probe.axes
+        leads, pairs = now.lead(holder, rival).clip(0), now.pairs(holder, rival)
+        kinds, effects, lowest = self._effects(pairs)
+        amounts = changes.probe.places.policy.columns
+        free = changes.movable & [x.name not in amounts for x in axes]
+        trust = np.tile(free.astype(np.float64), (len(which), 1))
+        categories = np.array([x.is_category for x in axes], dtype=np.uint8)
+        for _ in range(_ROUNDS):
+            values, needs = changes.own.take(which, axis=0), leads[which] * _EXCESS + _SLACK
+            falls, moved = propose(
+                values, needs, trust, kinds[which], effects, lowest,
+                self.grid, self.starts, changes.spreads, categories, MOST_COLUMNS,
+            )  # fmt: skip
+            sizes = changes.measure(which, values)
+            going = np.flatnonzero((falls > 0) & (sizes < changes.size[which]))
+            if not len(going):
+                break
+            which = which[going]
+            answer = changes.attempt(which, values.take(going, axis=0), sizes[going])
+            failed = np.flatnonzero(~changes.suits(which, answer.made))
+            which, going = which[failed], going[failed]
+            left = answer[failed].lead(holder[which], rival[which])
+            # Below 0, the change went through a narrow decision and out on its other side.
+            aim = np.where(left < -_SLACK, 0.5 * leads[which], 0)
+            shares = ((leads[which] - left + aim) / falls[going]).clip(1e-3, 3)
+            shares = np.where(left < -_SLACK, shares, shares.clip(max=0.9))
+            trust = trust.take(going, axis=0) * shares[:, None] ** _DOUBT
+            rows, slots = np.nonzero(moved[going] >= 0)
+            trust[rows, moved[going[rows], slots]] *= shares[rows] ** (1 - _DOUBT)
+
+    def _effects(self, pairs: Ints) -> tuple[Ints, Floats, Floats]:
+        """Return each row's kind of pair, and for each kind the effects and each axis' least."""
+        c = len(self.logs)
+        distinct, kinds = np.unique(pairs[:, 0] * c + pairs[:, 1], return_inverse=True)
+        effects = self.logs[distinct // c] - self.logs[distinct % c]
+        offered = effects.copy()
+        offered[:, self.starts[1:] - 1] = offered[:, self.starts[1:] - 2] = np.inf
+        lowest = np.minimum.reduceat(offered, self.starts[:-1], axis=1)
+        return kinds.astype(np.int32), effects, np.ascontiguousarray(lowest)

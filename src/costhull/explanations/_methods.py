@@ -1,0 +1,198 @@
+"""How each kind of model is explained: a single tree, a forest or a blend, and any other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from costhull._types import Floats, Ints
+from costhull.decisions import expected_costs
+from costhull.explanations._axes import Axis, innermost
+from costhull.explanations._changes import Changes
+from costhull.explanations._credits import ForestCredits, TreeCredits, swapped_credits
+from costhull.explanations._guided import Guide
+from costhull.explanations._nearest import Paths, find_nearest
+from costhull.explanations._probe import Answer, Probe
+from costhull.explanations._scan import scan
+from costhull.model import Forest, OneTree, RuleModel
+
+# A column is no reason if its part is below this share of the greatest.
+_SLIGHT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What speaks for some rows' decisions.
+
+    Attributes
+    ----------
+    pairs : (rows, 2), the classes that speak most for each decision, and most against.
+    parts, baseline : (rows, axes) and (rows,), which add up to those classes' log-odds.
+    merits : (rows, axes), how good a reason each column is. It is none unless this is above 0.
+    bounds : (rows, axes) twice, between which a tree's rule holds.
+    """
+
+    pairs: Ints
+    parts: Floats
+    baseline: Floats
+    merits: Floats
+    bounds: tuple[Floats, Floats] | None = None
+
+    def ranked(self, n: int) -> Ints:
+        """Return (rows, n): the axes that are the best reasons, and then -1."""
+        merits, rows = self.merits.copy(), np.arange(len(self.merits))
+        ranked, least = np.full((len(rows), n), -1), np.zeros(len(rows))
+        for slot in range(min(n, merits.shape[1])):
+            best = merits.argmax(axis=1)
+            merit = merits[rows, best]
+            ranked[:, slot], merits[rows, best] = np.where(merit > least, best, -1), -np.inf
+            if slot == 0 and self.bounds is None:
+                least = _SLIGHT * merit.clip(0)
+        return ranked
+
+
+class Method(Protocol):
+    """What is known of a model. It does not hold the model, so that it can be kept beside it."""
+
+    axes: Sequence[Axis]
+
+    def study(self, changes: Changes, thorough: bool, whole: bool) -> Finding:
+        """Find the rows' reasons, and their `changes`. The parts must add up if `whole`."""
+
+
+def choose_method(probe: Probe) -> Method:
+    """Get to know a model."""
+    grown = probe.fitted.grown
+    if isinstance(grown, OneTree):
+        return _OfTree(probe, grown)
+    return _OfForest(probe, grown) if isinstance(grown, Forest) and probe.axes else _OfAny(probe)
+
+
+class _OfTree:
+    def __init__(self, probe: Probe, grown: OneTree) -> None:
+        self.axes, self._grown, self._paths = probe.axes, grown, Paths(grown, probe.axes)
+        self._credits = TreeCredits.of(probe.fitted, grown, probe.axes)
+
+    def study(self, changes: Changes, thorough: bool, whole: bool) -> Finding:
+        probe, rules = changes.probe, changes.probe.fitted.rules
+        rules = rules if probe.row_costs is None and probe.fitted.proxy is None else None
+        rules = (
+            None if probe.places.capped or probe.places.policy is not probe.fitted.policy else rules
+        )
+        find_nearest(changes, self._paths, rules)
+        nodes = leaves = self._grown.apply(probe.table(changes.rows, changes.own))
+        if rules is not None:
+            nodes = rules.labelling.rule_nodes[rules.labelling.rule_of[leaves]]
+        holder, rival = _contest(changes, self._credits.proba[:1])
+        pairs = changes.now.pairs(holder, rival)
+        parts, baseline = self._credits(nodes, pairs)
+        tested, low, high = self._conditions(nodes, rules)
+        merits = np.where(tested, parts, -np.inf)
+        by_amount = _amount_merits(changes, holder, rival, pairs)
+        for at in np.flatnonzero(by_amount.any(axis=0) if rules is None else ()).tolist():
+            merits[:, at] = np.where(tested[:, at], parts[:, at], 0) + by_amount[:, at]
+        if rules is not None and (amounts := rules.labelling.by_amount) is not None:
+            chooses = rules.labelling.decision[nodes] < 0
+            for at, axis in enumerate(self.axes):
+                if axis.name in amounts.columns and not axis.is_category:
+                    both = np.maximum(parts[:, at] + by_amount[:, at], 1e-9)
+                    merits[chooses, at] = both[chooses]
+                    if len(amounts.columns) == 1:
+                        cutoffs = np.where(chooses[:, None], amounts.cutoffs[nodes], np.inf)
+                        below = cutoffs < changes.own[:, [at]]
+                        low[:, at] = np.fmax(
+                            low[:, at], np.where(below, cutoffs, -np.inf).max(axis=1)
+                        )
+                        high[:, at] = np.fmin(
+                            high[:, at], np.where(below, np.inf, cutoffs).min(axis=1)
+                        )
+        if merits.size:
+            # A rule's conditions are why it holds, so its best is a reason even if all are mild.
+            rows, best = np.arange(len(nodes)), merits.argmax(axis=1)
+            merits[rows, best] = np.where(np.isfinite(merits[rows, best]), np.inf, 0)
+        if whole:
+            parts, baseline = self._credits(leaves, pairs)
+        return Finding(pairs, parts, baseline, merits, (low, high))
+
+    def _conditions(self, nodes: Ints, rules: RuleModel | None) -> tuple[Floats, Floats, Floats]:
+        """Return (rows, axes) thrice: whether each row's rule tests an axis, and its bounds."""
+        distinct, index = np.unique(nodes, return_inverse=True)
+        tested = np.zeros((len(distinct), len(self.axes)), bool)
+        low, high = np.full(tested.shape, -np.inf), np.full(tested.shape, np.inf)
+        axis_of = {x.name: at for at, x in enumerate(self.axes) if x.place >= 0}
+        for row, node in enumerate(distinct.tolist()):
+            if rules is None:
+                conditions = tuple(gate.condition for gate in self._paths.gates(node).values())
+            else:
+                conditions = rules.rules[int(rules.labelling.rule_of[node])].conditions
+            for condition in conditions:
+                cell = row, axis_of[condition.column]
+                tested[cell], low[cell], high[cell] = True, condition.low, condition.high
+        return tested[index], low[index], high[index]
+
+
+class _OfForest:
+    def __init__(self, probe: Probe, forest: Forest) -> None:
+        self.axes, self._guide = probe.axes, Guide.of(probe)
+        self._credits = ForestCredits.of(probe, forest, innermost(probe.fitted))
+
+    def study(self, changes: Changes, thorough: bool, whole: bool) -> Finding:
+        holder, rival = _contest(changes, self._credits.usual)
+        pairs, block = (
+            changes.now.pairs(holder, rival),
+            changes.probe.table(changes.rows, changes.own).block,
+        )
+        parts, baseline = self._credits(block, changes.now.proba, pairs)
+        merits = parts + _amount_merits(changes, holder, rival, pairs)
+        self._guide.search(changes)
+        if thorough:
+            scan(changes, merits)
+        return Finding(pairs, parts, baseline, merits)
+
+
+class _OfAny:
+    def __init__(self, probe: Probe) -> None:
+        self.axes = probe.axes
+
+    def study(self, changes: Changes, thorough: bool, whole: bool) -> Finding:
+        fitted, now = changes.probe.fitted, changes.now
+        shares = fitted.class_counts if fitted.priors is None else fitted.priors
+        holder, rival = _contest(changes, (shares / shares.sum())[None])
+        pairs = now.pairs(holder, rival)
+        parts, baseline = swapped_credits(changes.probe, changes.rows, now.proba, pairs)
+        merits = parts + _amount_merits(changes, holder, rival, pairs)
+        scan(changes, merits)
+        return Finding(pairs, parts, baseline, merits)
+
+
+def _contest(changes: Changes, usual: Floats) -> tuple[Ints, Ints]:
+    """Return each row's decision, and the one against which its reasons speak.
+
+    That is the one that is wanted, or else the runner-up. But a decision that is no class, such as
+    a review, lies between others, so it is set against what the `usual` row would get.
+    """
+    now = changes.now
+    made, rival = now.made, now.cheapest_but(now.made)
+    extra = changes.probe.fitted.policy.class_of[made] < 0
+    if extra.any():
+        plain = expected_costs(np.repeat(usual, len(made), axis=0), now.cells).argmin(axis=1)
+        rival = np.where(extra & (plain != made), plain, rival)
+    return made, rival if changes.wanted < 0 else np.where(
+        made == changes.wanted, rival, changes.wanted
+    )
+
+
+def _amount_merits(changes: Changes, holder: Ints, rival: Ints, pairs: Ints) -> Floats:
+    """Return how far each amount lowers the log-odds that a decision needs, beside a usual one."""
+    probe, now, rows = changes.probe, changes.now, np.arange(len(pairs))[:, None]
+    merits = np.zeros(changes.own.shape)
+    slopes = {} if probe.row_costs is not None else probe.places.policy.deciding_costs.slopes
+    for at, axis in enumerate(probe.axes):
+        if axis.name in slopes and not axis.is_category and axis.histogram is not None:
+            stakes = now.stakes(holder, rival)[rows, pairs] * [1, -1]
+            slope = Answer(holder, now.proba, slopes[axis.name]).stakes(holder, rival)[rows, pairs]
+            usual = stakes + slope * [1, -1] * (axis.middle - changes.own[:, [at]])
+            least = 1e-6 * np.abs(stakes).max(axis=1, keepdims=True) + 1e-300
+            merits[:, at] = np.log(np.maximum(stakes, least) / np.maximum(usual, least)) @ [1, -1]
+    return merits

@@ -1,0 +1,226 @@
+"""Reasons and changes in words that could go in a letter, and changes as JSON."""
+
+import datetime
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from costhull._errors import InputError, Keyword, listing, quote
+from costhull._inputs import factorize
+from costhull._types import Bools, Floats, Ints, Label
+from costhull.costs import match_labels, spelling
+from costhull.explanations._axes import Axis
+from costhull.explanations._probe import Probe, differ
+from costhull.explanations._rules import figures, texts
+from costhull.output import printable
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+_SECONDS = {"date": 86_400, "datetime": 1}
+_MISSING = "not given"
+
+
+class Wording:
+    """The user's words for columns, and for their values as `COLUMN=VALUE` or `decision=LABEL`."""
+
+    def __init__(
+        self, given: Any, columns: Mapping[str, Sequence[Label]], decisions: Sequence[Label]
+    ) -> None:
+        """`columns` has every column's name, with the values that it is known to have."""
+        self._names: dict[str, str] = {}
+        self._values: dict[tuple[str, str], str] = {}
+        if not isinstance(given, Mapping | None):
+            raise InputError(Keyword("wording"), f" must be {{column: words}}, not {quote(given)}.")
+        known = {**columns, "decision": [*decisions, *columns.get("decision", ())]}
+        for key, words in (given or {}).items():
+            if not isinstance(words, str) or not words.strip():
+                raise InputError(Keyword("wording"), f" for {quote(key)} must be some text.")
+            if (text := spelling(key)) in columns:
+                self._names[text] = words
+                continue
+            name = max((x for x in known if text.startswith(f"{x}=")), key=len, default=None)
+            if name is None:
+                raise InputError(
+                    Keyword("wording"),
+                    f" names {quote(key)}, but the columns are {listing(columns)}. Name a column, "
+                    "or one of its values as COLUMN=VALUE.",
+                )
+            # A value that the model does not know may yet come.
+            value = text[len(name) + 1 :]
+            (at,) = match_labels([value], known[name])
+            if at is None and name not in columns:
+                raise InputError(
+                    Keyword("wording"),
+                    f" names {quote(key)}, but the decisions are {listing(decisions)}.",
+                )
+            self._values[name, value if at is None else spelling(known[name][at])] = words
+
+    def name(self, column: str) -> str:
+        """Return what a column is called."""
+        return printable(self._names.get(column, column))
+
+    def value(self, column: str, label: Label) -> str:
+        """Return what a category, a boolean or a decision is called."""
+        own = str(label).lower() if isinstance(label, bool) else spelling(label)
+        return printable(self._values.get((column, spelling(label)), own))
+
+
+class Writer:
+    """Words for a batch's rows."""
+
+    def __init__(self, probe: Probe, wording: Wording) -> None:
+        self._probe, self._axes, self._wording = probe, probe.axes, wording
+
+    def reasons(
+        self, rows: Ints, ranked: Ints, bounds: tuple[Floats, Floats] | None
+    ) -> list[pl.Series]:
+        """Say, for each column of `ranked` (rows, reasons), what the row holds in that axis.
+
+        `bounds` (rows, axes) are those of a tree's rule. Without them, a number is set against
+        what is usual.
+        """
+
+        def say(at: int, which: Ints) -> pl.Series:
+            axis = self._axes[at]
+            values, words, index = self._own(at, rows[which])
+            words = f"{self._wording.name(axis.name)} is " + words
+            if axis.feature.kind in ("category", "boolean"):
+                return words.gather(index)
+            if bounds is None:
+                ends = ("high", "low") if axis.feature.kind == "number" else ("late", "early")
+                marks = texts(["", *(f", which is {end}" for end in ends)])
+                return (words + marks.gather(axis.standing(values))).gather(index)
+            low, high = (x[which, at] for x in bounds)
+            return words.gather(index) + self._within(axis, values[index], low, high)
+
+        return _by_axis(ranked, say)
+
+    def changes(self, rows: Ints, new: Floats) -> tuple[pl.Series, pl.Series]:
+        """Return each row's change as a condition, and as JSON; null where there is none."""
+        changed = differ(self._probe.values.take(rows, axis=0), new)
+        ranked = _positions(changed)
+
+        def say(at: int, which: Ints) -> pl.Series:
+            axis, (values, index) = self._axes[at], _distinct(new[which, at])
+            start = f"{self._wording.name(axis.name)} were " + self._shown(axis, values, None)
+            old, words, own = self._own(at, rows[which])
+            instead = " instead of " + words
+            if not axis.is_category:
+                instead = instead.zip_with(pl.Series(~np.isnan(old)), texts([""] * len(old)))
+            return start.gather(index) + instead.gather(own)
+
+        def write(at: int, which: Ints) -> pl.Series:
+            axis, (values, index) = self._axes[at], _distinct(new[which, at])
+            return (f"{_json(axis.name)}: " + _as_json(axis, values)).gather(index)
+
+        def joined(parts: list[pl.Series], separator: str) -> pl.Series:
+            if len(parts) < 2:
+                return parts[0] if parts else pl.Series([None] * len(rows), dtype=pl.String)
+            whole = pl.concat_str(parts, separator=separator, ignore_nulls=True)
+            return pl.select(pl.when(parts[0].is_not_null()).then(whole)).to_series()
+
+        return joined(_by_axis(ranked, say), " and "), "{" + joined(
+            _by_axis(ranked, write), ", "
+        ) + "}"
+
+    def _own(self, at: int, rows: Ints) -> tuple[Floats, pl.Series, Ints]:
+        """Return some rows' distinct values, those in words, and each row's index among them."""
+        axis = self._axes[at]
+        if axis.is_category:
+            labels, codes = self._probe.labels[at]
+            used, index = _distinct(codes[rows] + 1)
+            say = self._wording.value
+            words = [say(axis.name, labels[x - 1]) if x else _MISSING for x in used.tolist()]
+            return used, texts(words), index
+        values, index = _distinct(self._probe.values[rows, at])
+        return values, self._shown(axis, values, 6), index
+
+    def _shown(self, axis: Axis, values: Floats, digits: int | None) -> pl.Series:
+        """Write values: numbers in full, or to some `digits` but with all their cents."""
+        feature, say = axis.feature, self._wording.value
+        if feature.kind in ("category", "boolean"):
+            labels = feature.categories or (False, True)
+            return texts([say(axis.name, labels[int(x)]) if x == x else _MISSING for x in values])
+        if feature.kind != "number":
+            return texts([_date(axis, x) if x == x else _MISSING for x in values.tolist()])
+        unit, numbers = feature.unit or "", pl.Series(values + 0.0, nan_to_null=True)
+        if unit == "%":
+            numbers = (numbers * 100).round_sig_figs(14)
+        if digits is not None:
+            large = numbers.abs() >= 10 ** (digits - 2)
+            numbers = numbers.round(2).zip_with(large, numbers.round_sig_figs(digits))
+        words = numbers.cast(pl.String).str.strip_suffix(".0")
+        if unit:
+            words = words + unit if unit == "%" else unit + " " * unit.isalpha() + words
+        return words.fill_null(_MISSING)
+
+    def _within(self, axis: Axis, values: Floats, low: Floats, high: Floats) -> pl.Series:
+        """Say between which round numbers, just outside its rule's bounds, each value lies."""
+        signs = ("above", "below") if axis.feature.kind == "number" else ("after", "before")
+        sides = []
+        for sign, bounds, outside in zip(
+            signs, (low, high), (axis.at_most, axis.above), strict=True
+        ):
+            distinct, index = _distinct(bounds)
+            shown = outside(np.where(np.isfinite(distinct), distinct, 0))
+            words = f"{sign} " + self._shown(axis, shown, None)
+            # A value that is written just as its bound is needs no comment.
+            apart = np.abs(values - shown[index]) > 1e-5 * np.abs(values) * (values % 1 != 0)
+            sides.append(pl.when(pl.Series(np.isfinite(bounds) & apart)).then(words.gather(index)))
+        both = pl.concat_str(sides, separator=" and ", ignore_nulls=True)
+        return pl.select(pl.when(both != "").then(", which is " + both).fill_null("")).to_series()
+
+
+def _by_axis(ranked: Ints, say: Callable[[int, Ints], pl.Series]) -> list[pl.Series]:
+    """Return a column of text for each of `ranked`, whose cells are axes or -1 for none."""
+    flat = ranked.ravel()
+    order = np.argsort(
+        flat.astype(np.min_scalar_type(-int(flat.max(initial=0)) - 1)), kind="stable"
+    )
+    sizes = np.bincount(flat + 1, minlength=1)
+    groups = np.split(order // max(ranked.shape[1], 1), np.cumsum(sizes)[:-1])
+    phrases = [say(at, which) for at, which in enumerate(groups[1:]) if len(which)]
+    places = np.empty(len(flat), np.uint32)
+    places[order] = (np.arange(len(flat)) - sizes[0] + 1).clip(0)
+    every = pl.concat([texts([None]), *phrases], rechunk=True)
+    return [every.gather(column) for column in places.reshape(ranked.shape).T.copy()]
+
+
+def _positions(marked: Bools) -> Ints:
+    """List each row's marked columns, and then -1."""
+    rows, columns = np.nonzero(marked)
+    counts = np.bincount(rows, minlength=len(marked))
+    listed = np.full((len(marked), counts.max(initial=0)), -1)
+    listed[rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]] = columns
+    return listed
+
+
+def _distinct(values: Any) -> tuple[Any, Ints]:
+    if len(values) and values.min() >= 0 and values.max() < 4096:
+        distinct, index = factorize(values)
+        return np.array(distinct), index
+    return np.unique(values, return_inverse=True)
+
+
+def _date(axis: Axis, value: float) -> str:
+    with suppress(OverflowError):
+        time = _EPOCH + datetime.timedelta(seconds=value * _SECONDS[axis.feature.kind])
+        return time.isoformat(" ").removesuffix(" 00:00:00")
+    return f"{value:g}"
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _as_json(axis: Axis, values: Floats) -> pl.Series:
+    feature = axis.feature
+    if feature.kind == "number":
+        return figures(values)
+    if feature.kind in _SECONDS:
+        return texts([_json(_date(axis, x)) for x in values.tolist()])
+    labels = feature.categories or (False, True)
+    return texts([_json(labels[int(x)]) for x in values])
