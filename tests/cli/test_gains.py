@@ -51,3 +51,16 @@ def test_a_cell_of_a_model_with_gains_is_a_gain_only_with_the_flag(run, loans):
     for cell in ("-9 --benefits", "9"):
         assert run.json(f"{change} {cell}")["costs"]["bad"]["good"] == 9
     assert "add --benefits" in run(f"{change} 9").stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["fit", "compare --model tree --model tree:max-depth=1 --cost-factor 2", "tune-costs"],
+)
+def test_text_and_page_never_speak_of_costs(run, loans, monkeypatch, command):
+    monkeypatch.setattr("costhull.plots.Display.svg", lambda self: b"")
+    rest = "loans.csv --target class --effort normal --smoothing 5 --folds 2 --report r.html"
+    text = run(f"{command} {rest} {CELLS}").stdout
+    page = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", Path("r.html").read_text("utf-8"))
+    assert not OF_COSTS.findall(f"{text} {page}".replace("--out saves", ""))
+    assert 'value="-7"' in Path("r.html").read_text("utf-8")

@@ -70,3 +70,9 @@ def test_bad_input(run, loans, flags, message):
     before = Path("loans.csv").read_bytes()
     assert message in run.error(f"{COMMAND} {flags}")
     assert Path("loans.csv").read_bytes() == before
+
+
+def test_a_formula_is_not_called_a_ratio(run, loans):
+    costs = "--cost bad good 0.2*amount --cost good bad 1"
+    found = run.json(f"tune-costs loans.csv --target class {costs} --effort normal --folds 2")
+    assert {"true costs", "bad × 2"} <= {x["training_costs"] for x in found["candidates"]}

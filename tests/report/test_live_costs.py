@@ -96,7 +96,7 @@ def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n
     page.evaluate("document.getElementById('all-rules').click()")
     assert page.locator("#pooled").count() == 0
     regrown = "growth_weight" in params or "effort" in params
-    assert ("splits were chosen for the fitted costs" in page.inner_text("#meaning")) == regrown
+    assert ("splits were chosen for the fitted matrix" in page.inner_text("#meaning")) == regrown
     any_changed = False
     for seed in range(n_matrices):
         costs, priors = matrix(classes, extra, seed), params.get("priors")

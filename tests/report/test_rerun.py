@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import costhull
 from tests.cli.conftest import Command
 from tests.report.test_live_costs import ENTER, READ, coarse
 
@@ -105,6 +106,16 @@ def test_confusion_matrices_with_ranges_and_gains(run, visit):
         assert all(low == high for _, low, high in page.evaluate(RANKING))
         typed = sum(".." in str(x) for x in page.evaluate(VALUES))
         assert typed == sum(len(said["uncertainty"][x]) for x in ("cost_ranges", "prior_ranges"))
+
+
+def test_the_leader_over_a_range_is_named_if_it_is_not_that_at_its_middle(visit):
+    matrices = {"bold": [[700, 300], [10, 90]], "shy": [[980, 20], [50, 50]]}
+    page = visit(costhull.compare(matrices, costs=[[0, 1], [1, 0]], n_draws=100))
+    page.fill("[name=cost-1-0]", "2..20")
+    said = costhull.compare(matrices, costs=[[0, 1], ["2..20", 0]])
+    assert (next(iter(said.results)), said.best) == ("shy", "bold")
+    assert "“shy” is the cheapest" in page.inner_text("#edited")
+    assert "“bold” looks better" in page.inner_text("#edited")
 
 
 @pytest.mark.parametrize("kind", ["probabilities", "saved", "cross-validated"])

@@ -25,16 +25,16 @@ _MOST_LEAVES = 100_000
 _SCRIPTS = ("labelling", "intervals", "pricing", "rules", "summary")
 
 _RELABELLED = (
-    "Change a cost or a share. The tree decides afresh, the rules that change are marked, and "
-    "the result is measured again on rows that it had not seen."
+    "Change any figure in the matrix. The tree decides afresh, the rules that change are marked, "
+    "and the result is measured again on the same rows."
 )
 _NOT_REGROWN = (
-    " Its splits were chosen for the fitted costs and stay as they are, so fitting again under "
+    " Its splits were chosen for the fitted matrix and stay as they are, so fitting again under "
     "yours may do better."
 )
 _REPRICED = (
-    "Change a cost or a share to see what these same decisions would then cost. The decisions "
-    "themselves stay as they are, because {}. Deciding again under your costs may do better."
+    "Change any figure in the matrix to see what these same decisions would then come to. The "
+    "decisions themselves stay as they are, because {}. Deciding again may do better."
 )
 
 
@@ -87,20 +87,20 @@ def _why_fixed(summary: Summary, shares: Floats) -> str | None:
     if tree is None:
         return "this model gives each row chances of its own, and the page holds no rows"
     if (fitted := find_fitted(summary.model)) and fitted.chosen:
-        return f"the {fitted.chosen} was made for the fitted costs"
+        return f"the {fitted.chosen} was made for the fitted matrix"
     if tree.policy.scale is not None:
-        return "its cut-offs were tuned for the fitted costs"
+        return "its cut-offs were tuned for the fitted matrix"
     if any(fold.leaves is None and fold.model is not None for fold in summary.folds):
         return "the measured rows were not counted leaf by leaf"
     policy = tree.policy
     if policy.costs != summary.costs or (policy.priors is None) != (summary.priors is None):
-        return "the tree decides by other costs or shares than those that price it here"
+        return "the tree decides by another matrix or other shares than those that price it here"
     if policy.priors is not None:
         own = dict(zip(policy.classes, policy.priors, strict=True))
         if not np.allclose([own.get(x, 0) for x in summary.costs.classes], shares):
             return "the tree decides by other shares than those that price it here"
     if any(x.policy.costs != summary.costs for f in summary.folds if (x := find_rules(f.model))):
-        return "each fold's tree decides by costs of its own"
+        return "each fold's tree decides by a matrix of its own"
     if summary.confusion.total < 2 * FEWEST_ROWS * len(summary.folds):
         return "too few rows were measured at a time to be counted leaf by leaf"
     n_leaves = tree.tree.n_leaves

@@ -53,6 +53,7 @@ def ranking_editor(comparison: Comparison) -> Editor:
     data = {
         "entries": entries,
         "mostRanked": MOST_RANKED,
+        "costFactor": comparison.cost_factor,
         "assumed": comparison.priors_given,
         "learntOn": next((x.tolist() for x in given if x is not None), None),
         "ranges": {"costs": True, "shares": comparison.prior_factor == 1},

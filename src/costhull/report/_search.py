@@ -61,7 +61,7 @@ def _editor(search: TrainingCostSearchCV) -> Editor:
     why = f"the search would try other ways of training for other {say.cells}"
     data = {
         "assumed": search.priors is not None,
-        "sentence": f"This page cannot rank your edits, as {why}. Download them and run it again.",
+        "sentence": "This page cannot rank your edits. Download them and run the search again.",
     }
     meaning = (
         f"Change a {say('cost', 'gain')} or a share, and take it back to the command. This page "

@@ -76,7 +76,7 @@ def search_verdict(search: TrainingCostSearchCV) -> str:
     if ahead:
         why = (
             f"Of the {len(labels):,} tried, {ahead:,} {added} more on these rows, but less surely. "
-            "It was picked as the surest"
+            "It was chosen on the same rows"
         )
     return (
         f"Train with {labels[best]}. That {added} {write(saved[best])} a row{share} "

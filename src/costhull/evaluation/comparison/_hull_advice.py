@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from costhull._types import Label
 from costhull.costs import format_number
+from costhull.evaluation.comparison._contest import CLEAR
+from costhull.output import percent
 from costhull.roc import ROCHull
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ def hull_advice(comparison: Comparison, cite: Callable[[object], str]) -> list[s
             )
         else:
             sentences.append(f"Drop {cite(name)}: {_reason(hull, name)}.")
+            if (wins := comparison.frozen.standings[name].wins) > 1 - CLEAR:
+                sentences[-1] += f" That could be chance: it wins {percent(wins)} of the draws."
     if len(hull.discarded) > _MOST:
         sentences.append(f"{len(hull.discarded) - _MOST:,} more are not shown.")
     if hull.approximate:

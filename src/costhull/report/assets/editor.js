@@ -17,7 +17,9 @@ function readCost(text) {
   const range = DATA.ranges.costs ? ", or a range such as 2..8" : "";
   if (!entry) return `write a number such as 1200, 2.5 or -10, without commas${range}`;
   if (entry[0] > entry[1]) return "put the lower end first";
-  return entry.some((x) => Math.abs(x) > LARGEST_COST) ? "that is too large; use a larger unit" : entry;
+  return entry.some((x) => Math.abs(x) > LARGEST_COST)
+    ? "that is too large; use a larger unit"
+    : entry;
 }
 
 function readShare(text) {
@@ -29,15 +31,18 @@ function readShare(text) {
 
 // A range stands at its middle, as in the command: by ratio, unless it reaches 0.
 const middle = ([low, high]) => (low * high > 0 ? low * (high / low) ** 0.5 : (low + high) / 2);
+const average = ([low, high]) =>
+  low * high > 0 && low !== high ? (high - low) / Math.log(high / low) : (low + high) / 2;
 const isRange = ([low, high]) => low !== high;
-const spell = (entry, write = String) => (isRange(entry) ? entry : [entry[0]]).map(write).join("..");
+const spell = (entry, write = String) =>
+  (isRange(entry) ? entry : [entry[0]]).map(write).join("..");
 const spellShare = (share) => `${Number((100 * share).toPrecision(12))}%`;
 
 // `typed` is [class, entry] pairs, the latest last. The other classes divide what is left in
 // their fitted proportions; once none is left to do that, the earliest entry gives way.
-function completeShares(typed) {
+function completeShares(typed, valueOf = middle) {
   const kept = typed.slice(typed.length >= DATA.present.length ? 1 : 0);
-  const given = new Map(kept.map(([at, entry]) => [at, middle(entry)]));
+  const given = new Map(kept.map(([at, entry]) => [at, valueOf(entry)]));
   const left = 1 - sum([...given.values()]);
   if (left < -1e-9) return null;
   const free = DATA.present.filter((at) => !given.has(at));
@@ -45,6 +50,14 @@ function completeShares(typed) {
   const part = (at) => (total > 0 ? DATA.shares[at] / total : free.includes(at) / free.length);
   const shares = DATA.shares.map((_, at) => given.get(at) ?? (left < 1e-12 ? 0 : left * part(at)));
   return { typed: kept, shares };
+}
+
+// Returns the costs and shares on average over the command's draws, or null if there is no range.
+function onAverage({ cells, typed }) {
+  if (![...cells.flat(), ...typed.map(([, entry]) => entry)].some(isRange)) return null;
+  const factor = average([1 / DATA.costFactor, DATA.costFactor]);
+  const costs = cells.map((row) => row.map((x) => signed(average(x)) * (isRange(x) ? 1 : factor)));
+  return { costs, shares: completeShares(typed, average)?.shares };
 }
 
 function download(cells) {
@@ -104,7 +117,7 @@ function keptInAddress() {
   return query.get("page") === DATA.id ? [...query] : [];
 }
 
-// `draw(costs, shares, ranged)` shows an edit and returns a sentence about it; `shares` is null
+// `draw(costs, shares, averages)` shows an edit and returns a sentence about it; `shares` is null
 // while they are as fitted. `restore()` shows the fitted results.
 function startEditor(draw, restore) {
   const fields = [...document.querySelectorAll("#matrix input")].map((input) => {
@@ -122,14 +135,17 @@ function startEditor(draw, restore) {
     if (completed === null) return null;
     const ranges = ({ typed }) => String(typed.filter(([, entry]) => isRange(entry)).sort());
     const same = completed.shares.every((value, at) => Math.abs(value - DATA.shares[at]) < 1e-12);
-    return same && ranges(completed) === ranges(fitted) ? { ...completed, shares: null } : completed;
+    return same && ranges(completed) === ranges(fitted)
+      ? { ...completed, shares: null }
+      : completed;
   }
 
   // Returns `before` with a field's entry, or what is wrong with the entry.
   function entered({ input, isShare, row, column }, before) {
     let entry = isShare ? readShare(input.value) : readCost(input.value);
     if (typeof entry === "string") return entry;
-    if (!isShare) return { ...before, cells: before.cells.with(row, before.cells[row].with(column, entry)) };
+    if (!isShare)
+      return { ...before, cells: before.cells.with(row, before.cells[row].with(column, entry)) };
     // The field's first text is rounded, so typing it again means the fitted share.
     if (input.value.trim() === input.defaultValue) {
       entry = new Map(fitted.typed).get(row) ?? [DATA.shares[row], DATA.shares[row]];
@@ -154,7 +170,9 @@ function startEditor(draw, restore) {
   }
 
   const isChanged = ({ isShare, row, column }) =>
-    isShare ? state.shares !== null : String(state.cells[row][column]) !== String(DATA.cells[row][column]);
+    isShare
+      ? state.shares !== null
+      : String(state.cells[row][column]) !== String(DATA.cells[row][column]);
 
   function shareText({ input, row }) {
     const entry = new Map(state.typed).get(row);
@@ -208,10 +226,9 @@ function startEditor(draw, restore) {
     byId("edited").hidden = byId("rerun").hidden = !edited;
     if (edited) {
       const costs = state.cells.map((row) => row.map((entry) => signed(middle(entry))));
-      const ranged = [...state.cells.flat(), ...state.typed.map(([, x]) => x)].some(isRange);
       byId("dearest").textContent = dearest(costs);
       byId("options").textContent = options(state);
-      byId("edited-text").textContent = draw(costs, state.shares, ranged);
+      byId("edited-text").textContent = draw(costs, state.shares, onAverage(state));
     } else {
       restoreDearest();
       restore();
@@ -221,7 +238,8 @@ function startEditor(draw, restore) {
   }
 
   function startWith(kept) {
-    for (const field of fields) [field.problem, field.input.value] = [null, field.input.defaultValue];
+    for (const field of fields)
+      [field.problem, field.input.value] = [null, field.input.defaultValue];
     [state, typingIn] = [fitted, null];
     for (const [name, text] of kept) {
       const field = fields.find((x) => x.input.name === name);
@@ -255,6 +273,8 @@ function startEditor(draw, restore) {
   byId("download").addEventListener("click", () => download(state.cells));
   for (const part of document.querySelectorAll(".scripted")) part.hidden = false;
   // A link within the page changes the address too, and must not undo the edits.
-  addEventListener("hashchange", () => (keptInAddress().length ? startWith(keptInAddress()) : show()));
+  addEventListener("hashchange", () =>
+    keptInAddress().length ? startWith(keptInAddress()) : show(),
+  );
   if (keptInAddress().length) startWith(keptInAddress());
 }
