@@ -7,7 +7,7 @@ import numpy as np
 
 from costhull._types import Floats, Ints, Label
 from costhull.costs import CostMatrix
-from costhull.decisions import FEWEST_ROWS, neighbours, positions, single_decisions_within
+from costhull.decisions import FEWEST_ROWS, neighbours, positions
 from costhull.evaluation.comparison import (
     BASELINE,
     Answers,
@@ -80,10 +80,8 @@ def _deciding(comparison: Comparison, name: Label) -> dict[str, Any]:
     costs, answers = comparison.costs, comparison.answers
     entries = {} if answers is None else answers.entries
     if name == BASELINE:
-        allowed = single_decisions_within(
-            [x for e in entries.values() for x in e.constraints], costs
-        )
-        return {"single": np.flatnonzero(allowed | ~allowed.any()).tolist()}
+        kept = {"redone": "would have to keep the constraints"}
+        return kept if comparison.constrained else {"single": True}
     entry = entries.get(name)
     if entry is not None and entry.redone:
         return {"redone": entry.redone}

@@ -27,8 +27,8 @@ function boundsOf(entry, costs, shares, actual = { costs }) {
   if (entry.redone) return null;
   if (entry.rates) return Array(2).fill(paid((row, a) => dot(row, entry.rates[a])));
   if (entry.single) {
-    const each = entry.single.map((k) => sum(costs.map((row, a) => inUse[a] * row[k])));
-    const best = entry.single[each.indexOf(Math.min(...each))];
+    const each = DATA.decisions.map((_, k) => sum(costs.map((row, a) => inUse[a] * row[k])));
+    const best = each.indexOf(Math.min(...each));
     return Array(2).fill(paid((row) => row[best]));
   }
   const bounds = [0, 0];
