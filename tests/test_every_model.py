@@ -6,6 +6,7 @@ import sqlite3
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -53,7 +54,7 @@ MODELS = {
     "forest": (costhull.CostForestClassifier(COSTS, n_estimators=8, random_state=0), "save"),
     "blend": (costhull.CostBlendClassifier(COSTS, cv=2, random_state=0), "save"),
     "wrapped tree": (wrapped(tree(None)), "save"),
-    "wrapped regression": (wrapped(LogisticRegression()), ""),
+    "wrapped regression": (wrapped(LogisticRegression()), "policy"),
     "best of trees": (best_of(tree(None)), "rules export save"),
     "best of regressions": (best_of(LogisticRegression()), ""),
     "cover": (
@@ -128,6 +129,11 @@ def test_hull(name, model, can):
 
 
 def test_export(model, can):
+    if "policy" in can:
+        scores = pd.DataFrame({"p_good": model.estimator_.predict_proba(NEW)[:, 1]})
+        exec(costhull.export(model, "python"), code := {})
+        assert [code["decide"](x) for x in scores.to_dict("records")] == model.predict(NEW).tolist()
+        return
     if "export" not in can:
         with pytest.raises(InputError, match="earlier steps" if "rules" in can else "has no rules"):
             costhull.export(model, "sql")

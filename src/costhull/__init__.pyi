@@ -13,6 +13,7 @@ from .decisions import elkan_weight as elkan_weight
 from .estimators import CostBlendClassifier as CostBlendClassifier
 from .estimators import CostForestClassifier as CostForestClassifier
 from .estimators import CostTreeClassifier as CostTreeClassifier
+from .estimators import FrozenBooster as FrozenBooster
 from .estimators import MinimumCostClassifier as MinimumCostClassifier
 from .estimators.choice import BestOfClassifier as BestOfClassifier
 from .estimators.choice import CoverClassifier as CoverClassifier

@@ -16,6 +16,7 @@ _flags = {
     "n_jobs": "--jobs",
     "random_state": "--seed",
     "sample_weight": "--weight",
+    "scores": "--score",
     "training_costs": "--ratios",
     "types": "--type",
 }

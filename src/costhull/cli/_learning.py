@@ -19,14 +19,18 @@ _KINDS = ("tree", "forest", "blend")
 class Learning:
     """Which model to fit. An option that is left out keeps the model's own default."""
 
-    model: Literal["tree", "forest", "blend"] = member(
-        _MODEL, "NAME", "tree; or without rules, forest or blend, which is the cheapest.", "tree"
+    model: Literal["tree", "forest", "blend", "policy"] = member(
+        _MODEL,
+        "NAME",
+        "tree; without rules, forest or blend, which is the cheapest; or policy, to decide by "
+        "your own model's scores in the table.",
+        "tree",
     )
     constraint: Texts = member(
         _MODEL,
         "TEXT",
-        "Such as 'recall(bad) >= 95%', 'share(review) <= 10%' or 'rate(good -> bad) <= 2%'. "
-        "Repeatable.",
+        "Such as 'recall(bad) >= 95%', 'precision(bad) >= 80%', 'share(review) <= 10%', "
+        "'rate(good -> bad) <= 2%' or 'total(amount -> good) <= 2,000,000 per 1,000'. Repeatable.",
     )
     confidence: Text = member(
         _MODEL, "SHARE", "How sure it must be that each constraint truly holds; by default 90%."
@@ -58,6 +62,7 @@ class Learning:
             "tree": costhull.CostTreeClassifier,
             "forest": costhull.CostForestClassifier,
             "blend": costhull.CostBlendClassifier,
+            "policy": lambda: costhull.MinimumCostClassifier(None),
         }[self.model]()
         known = model.get_params()
         given = {name: value for name, value in vars(self).items() if value is not None}

@@ -24,23 +24,28 @@ from costhull.decisions._decide import (
 )
 from costhull.decisions._elkan import elkan_threshold, elkan_weight
 from costhull.decisions._held_out import HeldOut
-from costhull.decisions._least_cost import expected_costs, least_cost
+from costhull.decisions._least_cost import TOLERANCE, expected_costs, least_cost
 from costhull.decisions._nesting import check_amounts_arrive, decider, reach, unwrap
 from costhull.decisions._policy import Policy
 from costhull.decisions._pooling import FEWEST_ROWS, are_few, group_means, neighbours, positions
 from costhull.decisions._priors import check_priors, check_reachable, prior_weights, shift_priors
 from costhull.decisions._probabilities import (
+    Columns,
     are_probabilities,
     has_columns_for,
     named_class,
     probability_columns,
     read_probabilities,
+    rounding_slack,
+    score_columns,
 )
 from costhull.decisions._tuning import tune
 
 __all__ = [
     "FEWEST_ROWS",
+    "TOLERANCE",
     "Calibration",
+    "Columns",
     "Constraint",
     "ConstraintResult",
     "Decisions",
@@ -75,6 +80,8 @@ __all__ = [
     "reach",
     "read_probabilities",
     "read_share",
+    "rounding_slack",
+    "score_columns",
     "shift_priors",
     "single_decisions_within",
     "tune",

@@ -26,15 +26,19 @@ def least_cost(
 ) -> Ints:
     """Return the index of each row's cheapest decision.
 
-    Decisions tie if they differ by rounding: by TOLERANCE, relative both to the row's largest
-    expected cost and, unless `wide_ties`, to their own costs. The tie goes to the likeliest class,
+    Decisions tie if they differ by rounding: by TOLERANCE, relative to the size of their own
+    costs, or with `wide_ties` to the row's largest expected cost.
+    The tie goes to the likeliest class,
     then to the one most frequent in `class_counts`, then to the first. `class_of` gives each
     decision's class, or -1 if it is none; by default the two coincide.
     """
     expected = expected_costs(proba, cells)
     best: Ints = expected.argmin(axis=1)
     lowest = np.take_along_axis(expected, best[:, None], axis=1)
-    near = expected <= lowest + TOLERANCE * np.abs(expected).max(axis=1, keepdims=True)
+    # Where gains cancel costs, rounding goes by the size of what was added up.
+    cancels = not wide_ties and cells.min(initial=0) < 0
+    largest = expected_costs(proba, np.abs(cells)) if cancels else np.abs(expected)
+    near = expected <= lowest + TOLERANCE * largest.max(axis=1, keepdims=True)
     if np.count_nonzero(near) == len(best):
         return best
     rows = np.flatnonzero(near.sum(axis=1) > 1)

@@ -1,10 +1,11 @@
 """Reading and checking another model's probabilities."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from costhull._errors import InputError, listing, quote
+from costhull._errors import InputError, Keyword, listing, quote
 from costhull._inputs import as_frame, numeric_column
 from costhull._types import Array, Floats, Label, TableLike
 from costhull.costs import match_labels
@@ -22,8 +23,26 @@ _SPELLINGS = (
 )
 
 
-def probability_columns(names: Sequence[Label], classes: Sequence[Label]) -> list[Label | None]:
-    """Return each class's column among `names`. Of two classes, one may have None."""
+# Each class's column of probabilities. Of two classes, one may have None.
+Columns = Sequence[str | None]
+
+
+def probability_columns(
+    names: Sequence[Label], classes: Sequence[Label], known: Columns | None = None
+) -> list[Label | None]:
+    """Return each class's column among `names`. Of two classes, one may have None.
+
+    Columns that are `known` come first, and only usual names stand in for others that are usual.
+    """
+    if known is not None:
+        wanted = [name for name in known if name is not None]
+        if not (absent := [name for name in wanted if name not in names]):
+            return list(known)
+        if not has_columns_for(dict.fromkeys(wanted), classes):
+            raise InputError(
+                f"The scores are read from the column {listing(absent)}, but the columns are "
+                f"{listing(names)}. Correct the name, or add it."
+            )
     partial = []
     for prefix, suffix in _SPELLINGS:
         inner = {
@@ -45,6 +64,29 @@ def probability_columns(names: Sequence[Label], classes: Sequence[Label]) -> lis
         f"{quote(f'p_{classes[-1]}')} or {quote(str(classes[-1]))}, but the columns are "
         f"{listing(names)}. Rename them. Of two classes, one column is enough."
     )
+
+
+def score_columns(table: TableLike, classes: Sequence[Label], named: Any) -> Columns | None:
+    """Return the columns that `{class: column}` names, or else a table's own, if they are text."""
+    if named is None:
+        frame = as_frame(table)
+        names = [*table] if isinstance(table, Mapping) else [] if frame is None else frame.columns
+        is_text = names and all(isinstance(name, str) for name in names)
+        return tuple(probability_columns(names, classes)) if is_text else None
+    columns = list(named.values()) if isinstance(named, Mapping) else [None]
+    if not all(isinstance(x, str) and x for x in columns) or len(set(columns)) < len(columns):
+        raise InputError(Keyword("scores"), " must give each class its own column's name.")
+    found = match_labels(list(named), classes)
+    if unknown := [label for label, at in zip(named, found, strict=True) if at is None]:
+        raise InputError(
+            Keyword("scores"), f" names {listing(unknown)}, but the classes are {listing(classes)}."
+        )
+    if len(set(found)) < (len(classes) if len(classes) > 2 else 1):
+        raise InputError(
+            Keyword("scores"),
+            f" must give a column for each class: {listing(classes)}. Of two, one is enough.",
+        )
+    return tuple(dict(zip(found, columns, strict=True)).get(at) for at in range(len(classes)))
 
 
 def named_class(column: TableLike, classes: Sequence[Label]) -> int | None:
@@ -86,7 +128,9 @@ def check_column_order(table: TableLike, classes: Sequence[Label]) -> None:
         )
 
 
-def read_probabilities(table: TableLike, classes: Sequence[Label]) -> Floats:
+def read_probabilities(
+    table: TableLike, classes: Sequence[Label], known: Columns | None = None
+) -> Floats:
     """Return probabilities (rows, classes) from an array in that order, or from named columns."""
     frame = as_frame(table)
     if frame is None and not isinstance(table, Mapping):
@@ -100,14 +144,14 @@ def read_probabilities(table: TableLike, classes: Sequence[Label]) -> Floats:
         else _numbers(table[name])
         if frame is None
         else numeric_column(frame, name)
-        for name in probability_columns(names, classes)
+        for name in probability_columns(names, classes, known)
     ]
     given = [column for column in columns if column is not None]
     if any(column.ndim != 1 or len(column) != len(given[0]) for column in given):
         raise InputError("Each class's probabilities must be one column, all of the same length.")
     if len(given) == 1:
         named = [x for x, c in zip(classes, columns, strict=True) if c is not None]
-        _check_range(given[0][:, None], named, _slack(len(classes)))
+        _check_range(given[0][:, None], named, rounding_slack(len(classes)))
     filled = [1 - given[0] if column is None else column for column in columns]
     return check_probabilities(np.column_stack(filled), classes)
 
@@ -120,7 +164,7 @@ def check_probabilities(proba: Floats, classes: Sequence[Label]) -> Floats:
             f"classes {listing(classes)}. With two classes, name the one that they are of: "
             f"{{{quote(classes[-1])}: p}}."
         )
-    slack = _slack(len(classes))
+    slack = rounding_slack(len(classes))
     _check_range(proba, classes, slack)
     total = proba.sum(axis=1, keepdims=True)
     off = np.flatnonzero(abs(total - 1) > slack)
@@ -136,10 +180,10 @@ def check_probabilities(proba: Floats, classes: Sequence[Label]) -> Floats:
 
 def are_probabilities(values: Floats) -> bool:
     """Tell the probabilities of one of two classes, perhaps rounded, from other scores."""
-    return bool(_in_range(values, _slack(2)).all())
+    return bool(_in_range(values, rounding_slack(2)).all())
 
 
-def _slack(n_classes: int) -> float:
+def rounding_slack(n_classes: int) -> float:
     """Return how far rounding to two decimals can move a row's sum, or any part of it."""
     return min(0.005 * n_classes, 0.05) + 1e-9
 

@@ -22,13 +22,15 @@ from costhull.decisions import (
     check_priors,
     fit_calibration,
     has_columns_for,
+    score_columns,
     tune,
     without_flukes,
 )
-from costhull.estimators._base import required
+from costhull.estimators._base import required, restored
+from costhull.estimators._booster import FrozenBooster, booster_library, is_frozen, thawed
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._wrapped import Trainer, WrappingClassifier, check_nothing_dropped
-from costhull.model import Classifier, InOrder, Wrapped
+from costhull.model import Classifier, InOrder, Wrapped, holding, require_fitted
 
 # Tuning takes time in proportion to the square of the number of classes.
 MAX_TUNED_CLASSES = 100
@@ -43,12 +45,15 @@ class MinimumCostClassifier(WrappingClassifier):
     Parameters
     ----------
     estimator : a classifier with `predict_proba`, which is cloned and fitted. A fitted one in a
-        `FrozenEstimator` is never refitted; give `fit` rows that it has not seen. With None, X
-        itself holds probabilities, as `cheapest_decisions` takes them.
+        `FrozenEstimator` is never refitted; give `fit` rows that it has not seen. Nor is a booster
+        of LightGBM or XGBoost, bare if y's classes are 0, 1, ..., or else in a `FrozenBooster`.
+        With None, X itself holds probabilities, as `cheapest_decisions` takes them.
     costs : any form that `CostMatrix` takes; None is 0/1 loss.
     priors : `{class: share}` in use, if they differ from those of y.
     training_priors : `{class: share}` that the estimator learnt from, if they differ from those
         of y, as when it was trained on a resample.
+    scores : `{class: column}`, where a table holds the probabilities, if not as `p_fraud`: in X
+        with no estimator, and for `policy_` and the exports. Of two classes, one is enough.
     constraints : a list of `Constraint`s or their text, set on out-of-fold probabilities.
     confidence : how sure it must be that each constraint truly holds; 0.5 aims at the bound.
     counts : whether `sample_weight` counts cases, and so acts as repeated rows.
@@ -65,6 +70,7 @@ class MinimumCostClassifier(WrappingClassifier):
     Attributes
     ----------
     estimator_ : the fitted estimator, or None.
+    policy_ : all of this but the estimator, as a model that reads the estimator's probabilities.
     calibration_ : the `floor`, `power` and `bias` of the calibration, or None if there is none.
     tuned_weights_ : `{class: weight}` by which tuning multiplies the costs, or None.
     constraints_, constraint_gap_ : each constraint's share and price, and the gap to the bound.
@@ -76,6 +82,7 @@ class MinimumCostClassifier(WrappingClassifier):
     _: KW_ONLY
     priors: Any = None
     training_priors: Any = None
+    scores: Mapping[Label, str] | None = None
     constraints: Any = None
     confidence: float = 0.9
     counts: bool = False
@@ -109,6 +116,7 @@ class MinimumCostClassifier(WrappingClassifier):
                 f"No estimator is fitted here, so nothing takes {listing(fit_params)}."
             )
         check_nothing_dropped(self, self.estimator)
+        estimator = thawed(self.estimator) if is_frozen(self.estimator) else None
         if self.estimator is None:
             # Rows with the same probabilities need not be the same rows.
             n_rows = count_rows(next(iter(X.values())) if isinstance(X, Mapping) and X else X)
@@ -118,17 +126,17 @@ class MinimumCostClassifier(WrappingClassifier):
         else:
             X, target = self._read(X, y, sample_weight, groups)
         if self._is_given():
-            target = _with_classes(target, self._given_classes(X, target.classes.tolist()))
+            known = self._given_classes(X, target.classes.tolist(), estimator)
+            target = _with_classes(target, known, estimator)
         fitting, classes = self._begin(X, target, row_costs), target.classes.tolist()
         learnt_on = None
         if self.training_priors is not None:
             learnt_on = check_priors(
                 fitting.by_code(self.training_priors), classes, "training_priors"
             )
-        estimator = (
-            self.estimator.estimator if isinstance(self.estimator, FrozenEstimator) else None
-        )
         wrapped = rebalanced(estimator, classes, learnt_on, target.class_counts)
+        columns = score_columns(X if self.estimator is None else None, classes, self.scores)
+        wrapped = replace(wrapped, columns=columns)
         wanted = self.calibration or self.tune or fitting.constrained
         if self._is_given():
             rows: Ints = np.arange(len(target.codes))
@@ -163,8 +171,7 @@ class MinimumCostClassifier(WrappingClassifier):
                 raise InputError(f"{name} is {quote(value)}. Use 'auto', True or False.")
         if self.estimator is None:
             return
-        frozen = isinstance(self.estimator, FrozenEstimator)
-        inner = cast(FrozenEstimator, self.estimator).estimator if frozen else self.estimator
+        frozen, inner = is_frozen(self.estimator), thawed(self.estimator)
         if isinstance(inner, type) or not hasattr(inner, "fit"):
             raise InputError(
                 f"estimator is {quote(inner)}. Pass a classifier, such as LogisticRegression(), "
@@ -185,15 +192,19 @@ class MinimumCostClassifier(WrappingClassifier):
 
     def _is_given(self) -> bool:
         """Tell whether the probabilities come ready made, so that every row is held out."""
-        return self.estimator is None or isinstance(self.estimator, FrozenEstimator)
+        return self.estimator is None or is_frozen(self.estimator)
 
-    def _given_classes(self, X: TableLike, present: list[Label]) -> list[Label]:
+    def _given_classes(
+        self, X: TableLike, present: list[Label], estimator: Classifier | None
+    ) -> list[Label]:
         """Return the classes of the ready-made probabilities, of which y may lack some."""
-        if self.estimator is not None:
-            return list(np.asarray(self.estimator.classes_).tolist())
+        if estimator is not None:
+            return list(np.asarray(estimator.classes_).tolist())
         if self.costs is None or not CostMatrix(self.costs).labelled:
             return present
         named = list(CostMatrix(self.costs).match(present).classes)
+        if isinstance(self.scores, Mapping):
+            return named if len(self.scores) == len(named) else present
         return named if has_columns_for(X, named) else present
 
     def _cross_fit(
@@ -251,12 +262,27 @@ class MinimumCostClassifier(WrappingClassifier):
         return tune(policy, required(held_out, "A tuned rule is"), guarded=False)
 
     def _wrapped(self) -> list[Any]:
-        return [self.estimator]
+        # A FrozenEstimator cannot speak for a booster, which has no tags.
+        return (
+            [] if booster_library(getattr(self.estimator, "estimator", None)) else [self.estimator]
+        )
 
     @property
     def estimator_(self) -> Any:
         """The fitted estimator, or None."""
         return self._in_use()
+
+    @property
+    def policy_(self) -> Self:
+        """This model without its estimator: it makes the same decisions from that one's scores."""
+        fitted = self._fitted
+        if fitted.inner is not None and fitted.inner.priors is not None:
+            raise AttributeError(
+                "The estimator's probabilities already follow its priors. Give those only to the "
+                "MinimumCostClassifier, and fit again."
+            )
+        wrapped = replace(cast(Wrapped, fitted.forecaster), estimator=None)
+        return holding(self, replace(fitted, forecaster=wrapped, steps=()), estimator=None)
 
     @property
     def calibration_(self) -> Calibration | None:
@@ -281,15 +307,37 @@ def rebalanced(
     return Wrapped(estimator, classes, learnt_on, counts / counts.sum())
 
 
-def _with_classes(target: Target, known: list[Label]) -> Target:
+def around(policy: object, estimator: Any) -> MinimumCostClassifier:
+    """Return a policy over scores as a model that gets them from this fitted estimator."""
+    if not isinstance(policy, MinimumCostClassifier) or policy.estimator is not None:
+        raise InputError("This is a whole model, and not a policy over scores. Give no estimator.")
+    frozen = estimator if is_frozen(estimator) else FrozenEstimator(estimator)
+    fitted, inner = require_fitted(policy, "This"), thawed(frozen)
+    wrapped = replace(cast(Wrapped, fitted.forecaster), estimator=inner)
+    model = holding(policy, fitted, estimator=frozen)
+    model = restored(model, replace(fitted, forecaster=wrapped))
+    known = np.asarray(inner.classes_).tolist()
+    if len(known) > len(wrapped.classes) or None in match_labels(wrapped.classes, known):
+        raise _other_classes("The policy", wrapped.classes, known, inner)
+    return model
+
+
+def _other_classes(owner: str, own: list[Label], known: list[Label], model: object) -> InputError:
+    remedy = "Use the same labels for both."
+    if isinstance(model, FrozenBooster) and model.classes is None:
+        remedy = "Say which is which: FrozenBooster(booster, [label of 0, label of 1, ...])."
+    return InputError(
+        f"{owner} has the classes {listing(own)}, but the frozen estimator knows only "
+        f"{listing(known)}. {remedy}"
+    )
+
+
+def _with_classes(target: Target, known: list[Label], estimator: Classifier | None) -> Target:
     """Return the target with every one of the `known` classes, in y's own labels."""
     present = target.classes.tolist()
     found = match_labels(present, known)
     if None in found:
-        raise InputError(
-            f"y has the classes {listing(present)}, but the frozen estimator knows only "
-            f"{listing(known)}. Use the same labels for both."
-        )
+        raise _other_classes("y", present, known, estimator)
     if len(present) == len(known):
         return target
     classes = sort_labels(present + [x for at, x in enumerate(known) if at not in found])

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from costhull._errors import InputError
@@ -15,7 +14,7 @@ from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix, match_labels
 from costhull.data.rows import Batch
 from costhull.decisions import decider, least_cost, shift_priors
-from costhull.estimators import fit_classifier, fit_keyword, fold_copy
+from costhull.estimators import fit_classifier, fit_keyword, fold_copy, is_frozen
 from costhull.metrics import find_decisions, predict_with
 from costhull.model import Classifier, find_fitted
 
@@ -36,7 +35,7 @@ class Answer:
 
 def holds_frozen(model: object) -> bool:
     """Tell whether a classifier is, or is built on, one that no copy of it fits again."""
-    if isinstance(model, FrozenEstimator):
+    if is_frozen(model):
         return hasattr(model, "predict")
     if hasattr(model, "get_params") and not isinstance(model, type):
         model = model.get_params(deep=False)

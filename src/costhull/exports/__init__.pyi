@@ -4,6 +4,9 @@ from ._export import export as export
 from ._formats import FORMAT_NAMES as FORMAT_NAMES
 from ._formats import format_of as format_of
 from ._python import to_python as to_python
+from ._scores import ScorePolicy as ScorePolicy
+from ._scores import scores_to_python as scores_to_python
+from ._scores import scores_to_sql as scores_to_sql
 from ._sql import to_sql as to_sql
 from ._tables import to_csv as to_csv
 from ._tables import to_markdown as to_markdown

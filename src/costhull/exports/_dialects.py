@@ -53,6 +53,8 @@ class Dialect:
     guesses_dates = False
     # Whether one CASE can give a number for some rows and text for others.
     mixes_types = False
+    # What it calls the greatest and the least of several values.
+    extremes: Mapping[str, str] = {"max": "greatest", "min": "least"}
     _character = "chr"
 
     def holds(self, text: str) -> bool:
@@ -98,15 +100,18 @@ class Dialect:
         """Write a threshold, to compare with cells."""
         return self.number(value)
 
-    def let(self, body: str, values: Mapping[str, str]) -> str:
-        """Work out each of `values` once for a row, and then `body`, which has them by `use`."""
+    def let(self, body: str, values: Mapping[str, str], depth: int = 0) -> str:
+        """Work out each of `values` once for a row, and then `body`, which has them by `use`.
+
+        A body that needs the values of several, one within another, gives each its own `depth`.
+        """
         return f"(SELECT {body}\nFROM (SELECT{self._selected(values)}) AS cells)"
 
     def _selected(self, values: Mapping[str, str]) -> str:
         listed = ",\n".join(f"{value} AS {self.name(name)}" for name, value in values.items())
         return f"\n{_inset(listed)}\n" if "\n" in listed else f" {listed} "
 
-    def use(self, name: str) -> str:
+    def use(self, name: str, depth: int = 0) -> str:
         """Refer to one of the values of `let`."""
         return self.name(name)
 
@@ -238,14 +243,14 @@ class DuckDB(Dialect):
         text = super().number(value)
         return f"{text}e0" if "." in text and "e" not in text else text
 
-    def let(self, body: str, values: Mapping[str, str]) -> str:
+    def let(self, body: str, values: Mapping[str, str], depth: int = 0) -> str:
         # A subquery would become a join, which changes the order of the rows.
         listed = ",\n".join(f"{self.name(name)}: {value}" for name, value in values.items())
         listed = f"\n{_inset(listed)}\n" if "\n" in listed else listed
-        return f"[{body}\nFOR {_ROW} IN [{{{listed}}}]][1]"
+        return f"[{body}\nFOR {_ROW}{depth or ''} IN [{{{listed}}}]][1]"
 
-    def use(self, name: str) -> str:
-        return f"{_ROW}.{self.name(name)}"
+    def use(self, name: str, depth: int = 0) -> str:
+        return f"{_ROW}{depth or ''}.{self.name(name)}"
 
     def fail(self, message: str, cell: str, gives: str) -> str:
         return f"error(concat({self.text(message)}, {cell}))"
@@ -279,6 +284,7 @@ class SQLite(Dialect):
 
     title = "SQLite"
     mixes_types = True
+    extremes: Mapping[str, str] = {"max": "max", "min": "min"}
     _character = "char"
 
     def _quoted(self, name: str) -> str:

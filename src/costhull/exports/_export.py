@@ -1,18 +1,25 @@
-"""Checking that a model can be exported, and handing its rules to a format's writer."""
+"""Checking that a model can be exported, and handing its rules or policy to a writer."""
 
+from typing import cast
+
+from costhull import exports
 from costhull._errors import InputError, listing, quote, warn
+from costhull.decisions import decider
+from costhull.estimators import MinimumCostClassifier
 from costhull.exports._dialects import DIALECTS
 from costhull.exports._formats import FORMATS
-from costhull.model import Classifier, require_fitted, require_rules
+from costhull.model import Classifier, Wrapped, require_fitted, require_rules
 from costhull.output import check_ending
 
 
 def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
-    """Return a tree's rules, under its present costs, as text that needs no costhull.
+    """Return a tree's rules, or a policy over another model's scores, as text that stands alone.
 
     Parameters
     ----------
-    model : a fitted `CostTreeClassifier`, or a search or a `BestOfClassifier` that chose one.
+    model : a fitted `CostTreeClassifier`, or a search or a `BestOfClassifier` that chose one. For
+        SQL and Python, also a `MinimumCostClassifier` around another library's model or its
+        probabilities: the text then reads that model's scores, and holds nothing of the model.
     to : "sql" for one expression, "python" for the source of a function `decide(row)`,
         "dot" for Graphviz, or "csv" or "markdown" for a table of the rules.
     dialect : for SQL, "sqlite" (the default), "postgresql" or "duckdb".
@@ -27,15 +34,28 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
     'bad'
     """
     check_format(to, dialect)
-    ruleset, fitted = require_rules(model, "An export"), require_fitted(model, "An export")
-    if fitted.grown is None:
+    fitted, form = require_fitted(model, "An export"), FORMATS[to]
+    source: object
+    if isinstance(decider(model), MinimumCostClassifier) and fitted.inner is None:
+        if form.for_scores is None:
+            raise InputError(
+                f"This model is a policy over another model's scores, and has no rules to write "
+                f"as {to}. Export it as sql or python."
+            )
+        source, write = (
+            exports.ScorePolicy.of(cast(Wrapped, fitted.forecaster), fitted.policy),
+            form.for_scores(),
+        )
+    else:
+        source, write = require_rules(model, "An export"), form.writer()
+    if fitted.rules and fitted.grown is None:
         raise InputError(
             "A Pipeline's earlier steps cannot be exported. Fit a CostTreeClassifier on the table "
             "itself, which needs no preprocessing, or export pipeline[-1] and give it the "
             "transformed columns."
         )
     if fitted.on_row_costs:
-        if fitted.needs_row_costs and FORMATS[to].runs:
+        if fitted.needs_row_costs and form.for_scores:
             raise InputError(
                 "This model decides only with row_costs, which an export cannot take. Write the "
                 "costs as formulas of columns, or choose a cost matrix with with_costs."
@@ -44,8 +64,7 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
             "This model was fitted with row_costs, which an export cannot take, so it follows the "
             "cost matrix. To export costs that differ by row, write them as formulas of columns."
         )
-    write = FORMATS[to].writer()
-    return write(ruleset) if dialect is None else write(ruleset, DIALECTS[dialect])
+    return write(source) if dialect is None else write(source, DIALECTS[dialect])
 
 
 def check_format(to: str, dialect: str | None, path: str | None = None) -> None:

@@ -8,16 +8,19 @@ from costhull import exports
 
 
 class Format(NamedTuple):
-    """`writer` fetches the function from a `RuleModel` to text, and `runs` if that text decides."""
+    """`writer` fetches the function from a `RuleModel` to text.
+
+    If that text decides, `for_scores` fetches the one from a `ScorePolicy`.
+    """
 
     writer: Callable[[], Callable[..., str]]
     endings: tuple[str, ...]
-    runs: bool = False
+    for_scores: Callable[[], Callable[..., str]] | None = None
 
 
 FORMATS = {
-    "sql": Format(lambda: exports.to_sql, (".sql",), runs=True),
-    "python": Format(lambda: exports.to_python, (".py",), runs=True),
+    "sql": Format(lambda: exports.to_sql, (".sql",), lambda: exports.scores_to_sql),
+    "python": Format(lambda: exports.to_python, (".py",), lambda: exports.scores_to_python),
     "dot": Format(lambda: exports.to_dot, (".dot", ".gv")),
     "csv": Format(lambda: exports.to_csv, (".csv",)),
     "markdown": Format(lambda: exports.to_markdown, (".md",)),

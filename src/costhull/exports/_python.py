@@ -64,7 +64,7 @@ _READERS = {
     "amount": """
     def amount(name, value, least=None):
         if value is None or (least is not None and value < least):
-            raise ValueError(f"The costs depend on {name!r}, and no rule covers {value!r}.")
+            raise ValueError(f"The decision depends on {name!r}, which cannot be {value!r}.")
         return value
 """,
     "boolean": f"""
@@ -141,11 +141,15 @@ def to_python(ruleset: RuleModel) -> str:
     """Return the source of `decide(row)`."""
     needed = {reader for x in (*ruleset.tested, *ruleset.amounts) for reader in _READ_BY[x.kind]}
     needed.update(["amount"] * bool(ruleset.amounts))
-    readers = "".join(source for reader, source in _READERS.items() if reader in needed)
     body = "".join(f"{_INDENT}{line}\n" for line in (*_readings(ruleset), *_branches(ruleset)))
     numbers = any(name.lstrip("-")[:1].isdecimal() for name in ruleset.schema.kinds)
     keys = _NUMBER_NAMES * numbers if ruleset.schema.named else _UNNAMED
-    return f"{_HEAD}{keys}{readers}\n{body}"
+    return f"{_HEAD}{keys}{readers(needed)}\n{body}"
+
+
+def readers(needed: set[str]) -> str:
+    """Return the source of the functions, of these names, that read a row's cells."""
+    return "".join(source for reader, source in _READERS.items() if reader in needed)
 
 
 def _literal(value: object) -> str:

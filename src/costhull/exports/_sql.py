@@ -1,7 +1,7 @@
 """The rules as one SQL expression: a CASE, and beneath it how each cell is read."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from costhull._errors import InputError, quote
@@ -24,17 +24,18 @@ _DEEPEST = 6
 
 def to_sql(ruleset: RuleModel, dialect: Dialect = DIALECTS["sqlite"]) -> str:
     """Return the expression. However deep the tree is, it stays within the engines' limits."""
-    _check_names(ruleset, dialect)
+    used = {feature.name for feature in ruleset.tested} | set(ruleset.floors)
+    check_names([*ruleset.schema.kinds, *ruleset.floors], used, dialect)
     writer = _Writer(ruleset, dialect)
     body = case(*(writer.flat() if len(ruleset.rules) <= _FLAT else writer.nested(0, [], 1)))
     cells = dict(writer.cells())
     return finished(dialect.let(f"{body}\n{_READING}", cells) if cells else body)
 
 
-def _check_names(ruleset: RuleModel, dialect: Dialect) -> None:
-    used = {feature.name for feature in ruleset.tested} | set(ruleset.floors)
+def check_names(names: Sequence[str], used: set[str], dialect: Dialect) -> None:
+    """Refuse columns that the engine takes for one, if either is `used`."""
     first: dict[bytes, str] = {}
-    for name in [*ruleset.schema.kinds, *ruleset.floors]:
+    for name in names:
         other = first.setdefault(dialect.identity(name), name)
         if other != name and {name, other} & used:
             raise InputError(
@@ -46,10 +47,10 @@ def _check_names(ruleset: RuleModel, dialect: Dialect) -> None:
 class _Writer:
     def __init__(self, ruleset: RuleModel, dialect: Dialect) -> None:
         self.ruleset, self.dialect = ruleset, dialect
-        kinds = {type(native(label)) for label in ruleset.policy.costs.decisions}
-        self.typed = dialect.mixes_types or len(kinds) == 1 or kinds == {int, float}
         self.rules = {rule.node: rule for rule in ruleset.rules}
         self.condition = cache(self._condition)
+        decisions = ruleset.policy.costs.decisions
+        self.decision = cache(lambda label: decision_text(label, decisions, dialect))
 
     def cells(self) -> Iterator[tuple[str, str]]:
         """Yield the name of each value that the rules use, and the SQL that reads it."""
@@ -148,9 +149,13 @@ class _Writer:
         products = (f"{number(slope)} * {self.amount(name)}" for slope, name in terms(choice, line))
         return " + ".join([number(line[0]), *products])
 
-    def decision(self, label: Label) -> str:
-        if not self.dialect.holds(str(label)):
-            raise InputError(
-                f"{self.dialect.title} cannot hold the decision {quote(label)} as text. Rename it."
-            )
-        return self.dialect.label(native(label) if self.typed else str(label))
+
+def decision_text(label: Label, decisions: Sequence[Label], dialect: Dialect) -> str:
+    """Write one of the decisions: in its own type, if one CASE can give them all so."""
+    if not dialect.holds(str(label)):
+        raise InputError(
+            f"{dialect.title} cannot hold the decision {quote(label)} as text. Rename it."
+        )
+    kinds = {type(native(x)) for x in decisions}
+    typed = dialect.mixes_types or len(kinds) == 1 or kinds == {int, float}
+    return dialect.label(native(label) if typed else str(label))

@@ -11,7 +11,7 @@ from costhull.decisions import probability_columns
 from costhull.estimators import CostClassifier
 from costhull.evaluation import given_probabilities
 from costhull.jobs._files import TableFile
-from costhull.jobs._models import features, model_types
+from costhull.jobs._models import features, known_scores, model_types
 from costhull.model import Drift, estimate_priors, find_fitted, reads_probabilities
 
 
@@ -60,10 +60,10 @@ class Job:
 
 
 def _probability_types(model: CostClassifier, file: TableFile) -> dict[str, Any]:
-    classes = model.classes_.tolist()
+    classes, known = model.classes_.tolist(), known_scores(model)
     if file.pipe:
         # There is no looking at its header first.
         return {f"{prefix}{label}": "number" for label in classes for prefix in ("p_", "")}
     tables = file.open({}, whole=False)
-    names = next(tables.map(lambda table: probability_columns(table.frame.columns, classes)))
+    names = next(tables.map(lambda x: probability_columns(x.frame.columns, classes, known)))
     return {name: "number" for name in names if name is not None}

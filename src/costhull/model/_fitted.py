@@ -15,6 +15,7 @@ from costhull._types import Array, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike
 from costhull.decisions import (
     Calibration,
+    Columns,
     Decisions,
     HeldOut,
     Policy,
@@ -241,6 +242,7 @@ class Wrapped:
     """Another classifier's probabilities for `classes`; with no `estimator`, those that X holds.
 
     If they were `learnt_on` other class shares than the training rows', they move to `shares`.
+    `columns` are where a table holds them, if that is known.
     """
 
     estimator: Classifier | None
@@ -248,11 +250,12 @@ class Wrapped:
     learnt_on: Floats | None = None
     shares: Floats | None = None
     calibration: Calibration | None = None
+    columns: Columns | None = None
 
     def raw(self, X: TableLike) -> Floats:
         """Return the probabilities as they come, but without a costhull model's `priors`."""
         if self.estimator is None:
-            return read_probabilities(X, self.classes)
+            return read_probabilities(X, self.classes, self.columns)
         if (fitted := find_fitted(self.estimator)) is None or fitted.priors is None:
             return probabilities_of(self.estimator, X, self.classes)
         return spread_over(fitted.learnt_proba(X), fitted.classes.tolist(), self.classes)
@@ -286,7 +289,7 @@ class HoldsFitted:
 Holder = TypeVar("Holder", bound=HoldsFitted)
 
 
-def holding(estimator: Holder, fitted: Fitted, **parameters: Any) -> Holder:
+def holding(estimator: Holder, fitted: Fitted, /, **parameters: Any) -> Holder:
     """Return a copy of an estimator that holds `fitted`, with any other parameters."""
     other = copy.copy(estimator)
     vars(other).update(parameters, _state=fitted)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from costhull import __version__
-from costhull._errors import CostHullWarning, InputError, quote
+from costhull._errors import CostHullWarning, InputError, about, quote
+from costhull.estimators import around
 from costhull.model import Classifier
 from costhull.output import atomic_write, printable
 from costhull.persist import _blend, _choice, _forest, _minimum_cost, _tree
@@ -30,7 +31,10 @@ CODECS["tree"] = _tree.TREE
 
 
 def save(model: Classifier, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model as JSON. An earlier file at `path` is replaced only on success."""
+    """Write a fitted model as JSON. An earlier file at `path` is replaced only on success.
+
+    Around another library's model that came ready fitted, the file holds only the policy.
+    """
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -43,8 +47,15 @@ def save(model: Classifier, path: str | os.PathLike[str]) -> None:
         file.write(data)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model that `save` wrote. No code from the file runs."""
+def load(path: str | os.PathLike[str], *, estimator: Any = None) -> Any:
+    """Read a model that `save` wrote. No code from the file runs.
+
+    A policy decides from another model's scores; given that fitted `estimator`, from its rows.
+    """
+    if estimator is not None:
+        policy = load(path)
+        with about(printable(path)):
+            return around(policy, estimator)
     name = printable(path)
     document = _read_json(Path(path), name)
     if not isinstance(document, dict) or document.get("format") != FORMAT:

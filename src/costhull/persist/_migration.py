@@ -20,6 +20,8 @@ def migrate(model: Field) -> None:
         _add(model, lift=None)
     if kind == "tree":
         _add(model, leaf_rows=None)
+    if kind == "minimum_cost":
+        _add(model, score_columns=None)
     if kind == "minimum_cost" and model["estimator"]:
         migrate(model["estimator"])
     if kind == "cover" and model["estimator"]:

@@ -1,4 +1,4 @@
-"""The codec of MinimumCostClassifier, around a costhull model or bare probabilities."""
+"""The codec of MinimumCostClassifier, around a costhull model or another's probabilities."""
 
 from dataclasses import replace
 from typing import Any, cast
@@ -6,23 +6,37 @@ from typing import Any, cast
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
+from costhull._errors import InputError
 from costhull.costs import match_labels
-from costhull.decisions import check_priors
-from costhull.estimators import CostClassifier, MinimumCostClassifier, rebalanced, restored
-from costhull.model import Fitted, Wrapped
+from costhull.decisions import check_priors, score_columns
+from costhull.estimators import (
+    CostClassifier,
+    MinimumCostClassifier,
+    is_frozen,
+    rebalanced,
+    restored,
+)
+from costhull.model import Classifier, Fitted, Wrapped
 from costhull.persist._field import Field
 from costhull.persist._model import Codec, decode_calibration, decode_model, encode_model
 from costhull.persist._parameters import decode_parameters
 
 
 def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
-    """Write the wrapped model, and all that is done to its probabilities."""
-    wrapped = cast(Wrapped, fitted.forecaster)
+    """Write all that is done to the probabilities, and the model that gives them if it is ours."""
+    wrapped, frozen = cast(Wrapped, fitted.forecaster), is_frozen(model.estimator)
+    if wrapped.estimator is not None and fitted.inner is None and not frozen:
+        raise InputError(
+            f"A {type(wrapped.estimator).__name__} cannot be saved without its code, and was "
+            "fitted here. Keep model.estimator_ in its own way, and save model.policy_; "
+            "costhull.load(path, estimator=...) joins them again."
+        )
     return {
         "training_priors": wrapped.learnt_on,
         "calibration": wrapped.calibration,
-        "frozen": isinstance(model.estimator, FrozenEstimator),
-        "estimator": None if wrapped.estimator is None else encode_model(wrapped.estimator),
+        "score_columns": wrapped.columns,
+        "frozen": frozen,
+        "estimator": fitted.inner and encode_model(cast(Classifier, wrapped.estimator)),
     }
 
 
@@ -38,6 +52,10 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
         check_priors(learnt_on := shares.floats(len(classes)), classes, shares.path)
     wrapped = rebalanced(inner, classes, learnt_on, fitted.class_counts)
     wrapped = replace(wrapped, calibration=decode_calibration(field["calibration"], len(classes)))
+    if given := field["score_columns"]:
+        names = [x.text() if x else None for x in given.each(len(classes), len(classes))]
+        named = {label: x for label, x in zip(classes, names, strict=True) if x is not None}
+        wrapped = replace(wrapped, columns=score_columns(None, classes, named))
     return restored(model, replace(fitted, forecaster=wrapped))
 
 

@@ -1,4 +1,4 @@
-"""`costhull export`: a model's rules in a form that needs no costhull."""
+"""`costhull export`: a model's rules or policy in a form that needs no costhull."""
 
 from typing import Annotated
 
@@ -24,7 +24,7 @@ def export(
     out: Annotated[Text, option("--out", "FILE", "Write here, not to standard output.")] = None,
     priors: PriorsOption = None,
 ) -> None:
-    """Write a tree's rules as SQL, Python, Graphviz or a table.
+    """Write a tree's rules, or a policy, as SQL, Python and more.
 
     SQL is one expression, and Python one function without dependencies. Both decide as predict
     does, or stop at a cell that is in doubt. Other costs need no new fit.

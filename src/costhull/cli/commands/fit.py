@@ -1,7 +1,7 @@
 """`costhull fit`: learn the cheapest decisions, and say what they save."""
 
 from dataclasses import replace
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import costhull
 from costhull._errors import InputError, about, warn
@@ -10,7 +10,7 @@ from costhull.cli._console import note, say, say_json
 from costhull.cli._flags import flags
 from costhull.cli._learning import Learning, table_settings
 from costhull.cli._measuring import Measuring
-from costhull.cli._options import Text, option
+from costhull.cli._options import Text, Texts, option
 from costhull.cli._reporting import Report
 
 
@@ -26,6 +26,16 @@ def fit(
     baseline: shared.BaselineOption = None,
     priors: shared.PriorsOption = None,
     priors_from: shared.PriorsFrom = None,
+    score: Annotated[
+        Texts,
+        option(
+            "--score",
+            "CLASS=COLUMN",
+            "For --model policy: where a class's probability is, if not in a column such as "
+            "p_bad. Of two classes, one is enough. Repeatable.",
+        ),
+    ] = None,
+    training_priors: shared.TrainingPriors = None,
     test: Annotated[
         Text, option("--test", "TABLE", "Measure on these rows, and not by cross-validation.")
     ] = None,
@@ -45,9 +55,10 @@ def fit(
     from sklearn.base import clone
 
     from costhull.cli import _loading, _models
+    from costhull.cli._policy import policy_settings, policy_text
     from costhull.evaluation import evaluate, summary_text, table_text
     from costhull.jobs import Labelled, Roles, model_types, with_units
-    from costhull.model import Trees, find_grown
+    from costhull.model import find_grown
 
     if out == "-":
         raise InputError("--out needs a file's name; the summary goes to standard output.")
@@ -61,6 +72,7 @@ def fit(
         n_jobs=_loading.n_jobs(jobs),
         random_state=seed,
     )
+    model.set_params(**policy_settings(learning.model, score, training_priors, scheduler))
     _loading.require_files(test, priors_from)
     file, unlabelled, held_out = _files(reading, scheduler, table, priors_from, test, test_sheet)
     _loading.check_scheduler(scheduler, table, report=report)
@@ -68,12 +80,13 @@ def fit(
         tested = rows = Labelled(file, roles)
         drawn = page.rows(rows) if test is None else {}
         matrix = _loading.costs_for(costs, rows)
-        model.set_params(costs=matrix, **table_settings(rows, file, matrix))
+        settings, known = table_settings(rows, file, matrix), model.get_params()
+        model.set_params(costs=matrix, **{k: v for k, v in settings.items() if k in known})
         if unlabelled is not None:
             plain = with_units(rows.fit(clone(model).set_params(constraints=None)), rows.table)
             model.set_params(priors=_models.priors_from(plain, unlabelled))
         model = with_units(rows.fit(model), rows.table)
-        kinds = cast(Trees, find_grown(model)).schema.kinds
+        kinds = grown.schema.kinds if (grown := find_grown(model)) else {}
         if set(kinds.values()) == {"ignored"}:
             warn("no column is left to learn from, so no rule tests any.", source=rows.name)
         if held_out is not None:
@@ -96,7 +109,8 @@ def fit(
     else:
         kinds = kinds | dict.fromkeys([*rows.table.ignored, *(columns.ignore or ())], "ignored")
         kinds = {name: kind for name, kind in kinds.items() if name != columns.group}
-        say(table_text(rows.name, str(rows.table.target), summary, kinds) + "\n")
+        read = table_text(rows.name, str(rows.table.target), summary, kinds if grown else None)
+        say(f"{read}\n" if grown else f"{read}\n{policy_text(model)}\n")
         more = "--show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer."
         say(summary_text(summary, most_rules=show_rules, more=more))
     if out is not None:

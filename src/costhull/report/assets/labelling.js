@@ -74,7 +74,9 @@ function leastCost(proba, expected, cells, { classOf, classCounts }) {
   let near = 0;
   for (let k = 0; k < expected.length; k++) {
     if (expected[k] < expected[best]) best = k;
-    largest = Math.max(largest, Math.abs(expected[k]));
+    let added = 0;
+    for (let a = 0; a < proba.length; a++) added += proba[a] * Math.abs(cells[k * proba.length + a]);
+    largest = Math.max(largest, added);
   }
   const limit = expected[best] + TOLERANCE * largest;
   for (let k = 0; k < expected.length; k++) if (expected[k] <= limit) near++;
