@@ -6,7 +6,7 @@ from costhull._errors import InputError, Keyword, listing, quote
 from costhull.cli._loading import parse_priors
 from costhull.cli._options import Text, Texts
 from costhull.estimators import MinimumCostClassifier
-from costhull.jobs import known_scores
+from costhull.model import require_fitted
 from costhull.output import paragraph
 
 
@@ -44,7 +44,8 @@ def _columns(values: Texts) -> dict[str, str] | None:
 
 def policy_text(model: MinimumCostClassifier) -> str:
     """Say what a fitted policy reads, and what it does to that."""
-    text = f"The policy reads the scores in {listing(filter(None, known_scores(model) or ()))}. "
+    columns = filter(None, require_fitted(model, "This").score_columns or ())
+    text = f"The policy reads the scores in {listing(columns)}. "
     if model.calibration_ is None:
         text += "They needed no calibration."
     else:

@@ -81,6 +81,9 @@ def summarise(
         rivals.append(_random(priced, checker, caps, allowed))
     single = _cheapest(priced, sample, allowed)
     rivals.append(_Rival("constant", single, priced.constant(single), bool(allowed.any())))
+    # An amount need not be spent, so spending it at random must not hide a better single decision.
+    if caps and all(x.total for x in caps) and allowed.any():
+        rivals[-2:] = sorted(rivals[-2:], key=lambda x: sample.mean(x.regret.value))
     if present[LIKELIEST]:
         rivals.append(against("likeliest", LIKELIEST))
     baselines = [_baseline(rival, regret, priced, sample, costs) for rival in rivals]

@@ -12,7 +12,7 @@ import numpy as np
 
 from costhull._types import Floats
 from costhull.decisions import TOLERANCE, Policy, prior_weights, rounding_slack
-from costhull.exports._dialects import DIALECTS, Dialect, case, chain, finished
+from costhull.exports._dialects import DIALECTS, Dialect, SQLite, case, chain, finished
 from costhull.exports._exact import digits, native
 from costhull.exports._python import readers
 from costhull.exports._sql import check_names, decision_text
@@ -64,6 +64,9 @@ class _Program:
         """Read a number that must be there, and no less than `least`."""
         raise NotImplementedError
 
+    def number(self, value: float) -> str:
+        return digits(float(value))
+
     def use(self, name: str) -> str:
         """Refer to a value of the latest step."""
         return name
@@ -85,7 +88,7 @@ class _Program:
     def _step(self, remark: str, **values: Sequence[str]) -> list[str]:
         """Name some values, and return the ways to refer to them."""
         named = {
-            f"{name}_{at + 1}" if len(parts) > 1 else name: part
+            f"{name}_{at + 1}" if len(parts) > 1 or not self.steps else name: part
             for name, parts in values.items()
             for at, part in enumerate(parts)
         }
@@ -108,9 +111,11 @@ class _Program:
     def _chances(self, scores: list[str]) -> list[str]:
         """Return numbers in proportion to the probabilities under the class shares in use."""
         wrapped, policy, slack = self.source.wrapped, self.policy, rounding_slack(len(scores))
-        tests = [f"{x} >= {_number(-slack)}" for x in scores]
-        tests += [f"{x} <= {_number(1 + slack)}" for x in scores]
-        tests += [f"abs({chain('+', scores)} - 1) <= {_number(slack)}"]
+        given = [x for x, column in zip(scores, self.source.columns, strict=True) if column]
+        tests = [f"{x} >= {self.number(-slack)}" for x in given]
+        tests += [f"{x} <= {self.number(1 + slack)}" for x in given]
+        if given == scores:
+            tests.append(f"abs({chain('+', scores)} - 1) <= {self.number(slack)}")
         kept = [self.extreme("max", [x, "0"]) for x in scores]
         (total,) = self._step("Check the scores.", total=[self.checked(tests, chain("+", kept))])
         chances = self._step("Each class's probability.", p=[f"{x} / {total}" for x in kept])
@@ -118,13 +123,13 @@ class _Program:
             remark = "Move from the class shares that the model learnt to the policy's own."
             chances = self._shifted(remark, "moved", chances, wrapped.learnt_on, wrapped.shares)
         if (fit := wrapped.calibration) is not None:
-            bases = [f"{x} + {_number(fit.floor)}" for x in chances]
+            bases = [f"{x} + {self.number(fit.floor)}" for x in chances]
             if fit.power * math.log(fit.floor) < math.log(_SMALLEST):
-                least = _number(_SMALLEST ** (1 / fit.power))
+                least = self.number(_SMALLEST ** (1 / fit.power))
                 bases = [self.extreme("max", [x, least]) for x in bases]
             factors = np.exp(np.array(fit.bias) - max(fit.bias))
-            lifted = (self.power(x, _number(fit.power)) for x in bases)
-            chances = self._step("Calibrate.", calibrated=_times(factors, [*lifted]))
+            lifted = (self.power(x, self.number(fit.power)) for x in bases)
+            chances = self._step("Calibrate.", calibrated=self._times(factors, [*lifted]))
         if policy.priors is not None:
             remark = "Move to the class shares in use."
             chances = self._shifted(remark, "in_use", chances, policy.class_counts, policy.priors)
@@ -135,11 +140,11 @@ class _Program:
     ) -> list[str]:
         """Do as `shift_priors` does."""
         weights = prior_weights(old, new)
-        total, parts = _sum(weights, chances), _times(weights, chances)
+        total, parts = self._sum(weights, chances), self._times(weights, chances)
         values = [f"{part} / ({total})" for part in parts]
         if not weights.all():
             pairs = zip(values, new, strict=True)
-            values = [self.either(f"{total} > 0", x, _number(share)) for x, share in pairs]
+            values = [self.either(f"{total} > 0", x, self.number(share)) for x, share in pairs]
         return self._step(remark, **{name: values})
 
     def _costs(self, chances: list[str], amounts: list[str]) -> tuple[list[str], list[str]]:
@@ -148,7 +153,7 @@ class _Program:
         lines = np.stack([matrix.values, *matrix.slopes.values()], axis=-1)
 
         def expected(column: Floats, around: Callable[[str], str]) -> str:
-            cells = [_sum(line, ["", *amounts]) for line in column]
+            cells = [self._sum(line, ["", *amounts]) for line in column]
             terms = [f"{p} * {around(x)}" for p, x in zip(chances, cells, strict=True) if x != "0"]
             return chain("+", terms) or "0"
 
@@ -169,7 +174,7 @@ class _Program:
         self, chances: list[str], costs: list[str], sizes: list[str]
     ) -> Iterator[tuple[str, int]]:
         """Yield a test for each decision, of which the first to hold is it. See `least_cost`."""
-        policy, slacks = self.policy, [f"{_number(TOLERANCE)} * {size}" for size in sizes]
+        policy, slacks = self.policy, [f"{self.number(TOLERANCE)} * {size}" for size in sizes]
         highs = [f"{cost} + {slack}" for cost, slack in zip(costs, slacks, strict=True)]
         (lowest,) = self._step(
             "The least cost, but for rounding.", least=[self.extreme("min", highs)]
@@ -186,25 +191,18 @@ class _Program:
         for place, at in enumerate(order):
             if later := [merits[x] for x in order[place + 1 :]]:
                 rival = self.extreme("max", later) if later[1:] else later[0]
-                yield f"{merits[at]} + {_number(TOLERANCE)} * abs({merits[at]}) >= {rival}", at
+                yield f"{merits[at]} + {self.number(TOLERANCE)} * abs({merits[at]}) >= {rival}", at
             else:
                 yield "", at
 
+    def _times(self, factors: Floats, names: Sequence[str]) -> list[str]:
+        """Write products, in which an empty name stands for 1."""
+        pairs = zip(factors, names, strict=True)
+        return [x if f == 1 and x else self.number(f) + f" * {x}" * bool(x) for f, x in pairs]
 
-def _number(value: float) -> str:
-    """Write a float. Without an exponent, DuckDB would take it for a DECIMAL."""
-    text = digits(float(value))
-    return f"{text}e0" if "." in text and "e" not in text else text
-
-
-def _times(factors: Floats, names: Sequence[str]) -> list[str]:
-    pairs = zip(factors, names, strict=True)
-    return [x if f == 1 and x else " * ".join(filter(None, [_number(f), x])) for f, x in pairs]
-
-
-def _sum(factors: Floats, names: Sequence[str]) -> str:
-    """Write a weighted sum, in which an empty name stands for 1."""
-    return chain("+", [x for x, f in zip(_times(factors, names), factors, strict=True) if f]) or "0"
+    def _sum(self, factors: Floats, names: Sequence[str]) -> str:
+        terms = zip(self._times(factors, names), factors, strict=True)
+        return chain("+", [term for term, factor in terms if factor]) or "0"
 
 
 class _InPython(_Program):
@@ -237,6 +235,10 @@ class _InSql(_Program):
 
     def read(self, column: str, least: float) -> str:
         return read_number(self.dialect, Feature(column, "number"), (), least)
+
+    def number(self, value: float) -> str:
+        # SQLite's misreading of a last bit is within what counts as a tie.
+        return (super() if isinstance(self.dialect, SQLite) else self.dialect).number(float(value))
 
     def use(self, name: str) -> str:
         return self.dialect.use(name, len(self.steps))

@@ -4,7 +4,7 @@ from costhull.jobs._deciding import write_decisions
 from costhull.jobs._files import TableFile
 from costhull.jobs._job import Job
 from costhull.jobs._labelled import Labelled, Roles
-from costhull.jobs._models import features, known_scores, model_types, shared_types, with_units
+from costhull.jobs._models import features, model_types, shared_types, with_units
 from costhull.jobs._watching import watched_rows
 
 __all__ = [
@@ -13,7 +13,6 @@ __all__ = [
     "Roles",
     "TableFile",
     "features",
-    "known_scores",
     "model_types",
     "shared_types",
     "watched_rows",

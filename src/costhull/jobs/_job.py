@@ -11,8 +11,8 @@ from costhull.decisions import probability_columns
 from costhull.estimators import CostClassifier
 from costhull.evaluation import given_probabilities
 from costhull.jobs._files import TableFile
-from costhull.jobs._models import features, known_scores, model_types
-from costhull.model import Drift, estimate_priors, find_fitted, reads_probabilities
+from costhull.jobs._models import features, model_types
+from costhull.model import Drift, estimate_priors, find_fitted, reads_probabilities, require_fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Job:
 
 
 def _probability_types(model: CostClassifier, file: TableFile) -> dict[str, Any]:
-    classes, known = model.classes_.tolist(), known_scores(model)
+    classes, known = model.classes_.tolist(), require_fitted(model, "This").score_columns
     if file.pipe:
         # There is no looking at its header first.
         return {f"{prefix}{label}": "number" for label in classes for prefix in ("p_", "")}

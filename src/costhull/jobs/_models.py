@@ -7,10 +7,9 @@ import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull.data.formats import Table
-from costhull.decisions import Columns
 from costhull.estimators import CostClassifier
 from costhull.estimators.choice import Chooser
-from costhull.model import Wrapped, find_grown, holding, require_fitted
+from costhull.model import find_grown, holding, require_fitted
 
 
 def with_units(model: CostClassifier, table: Table) -> CostClassifier:
@@ -30,15 +29,9 @@ def model_types(model: CostClassifier) -> dict[str, Any]:
             types[feature.name] = "{}:{:04}-{:04}".format(feature.kind, *feature.years)
         elif feature.kind != "ignored":
             types[feature.name] = feature.kind
-    scores = filter(None, known_scores(model) or ())
+    scores = filter(None, require_fitted(model, "This").score_columns or ())
     totals = [x.constraint.total for x in model.constraints_ if x.constraint.total]
     return dict.fromkeys([*model.costs_.columns, *totals, *scores], "number") | types
-
-
-def known_scores(model: CostClassifier) -> Columns | None:
-    """Return the columns from which a policy reads another model's scores, if it knows them."""
-    wrapped = require_fitted(model, "This").forecaster
-    return wrapped.columns if isinstance(wrapped, Wrapped) and wrapped.estimator is None else None
 
 
 def features(model: CostClassifier, frame: pl.DataFrame) -> pl.DataFrame:

@@ -123,6 +123,14 @@ class Fitted:
         return find_fitted(wrapped.estimator) if isinstance(wrapped, Wrapped) else None
 
     @property
+    def score_columns(self) -> Columns | None:
+        """The columns from which it reads another model's probabilities, if it knows them."""
+        wrapped = self.forecaster
+        return (
+            wrapped.columns if isinstance(wrapped, Wrapped) and wrapped.estimator is None else None
+        )
+
+    @property
     def grown(self) -> Trees | None:
         """The tree or forest that reads the rows just as this model gets them, if one does."""
         if any(not isinstance(step, InOrder) for step in self.steps):
