@@ -33,6 +33,8 @@ def flag(option: Keyword) -> str:
     if name == "types":
         ((column, kind),) = value.items()
         return f"--ignore {quote(column)}" if kind == "ignored" else f"{own} {quote(column)} {kind}"
+    if name == "capacity":
+        value = [f"{decision}={cap}" for decision, cap in value.items()]
     values = value if isinstance(value, list) else [value]
     return " ".join(f"{own} {shlex.quote(str(item))}" for item in values)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from costhull._errors import InputError
-from costhull.cli._options import Text, member
+from costhull.cli._options import Text, Texts, capacities, member
 
 _MEASURING = "Measuring"
 
@@ -13,20 +13,31 @@ _MEASURING = "Measuring"
 class Measuring:
     """What `fit` and `evaluate` measure, beyond the cost of all rows together."""
 
+    capacity: Texts = member(
+        _MEASURING,
+        "DECISION=CAP",
+        "Give a decision to at most this share or number of each period's rows, as predict "
+        "would: call=15% or call=500. Repeatable.",
+    )
     by: Text = member(_MEASURING, "COLUMN", "Give the outcomes of each of this column's groups.")
     period: Text = member(
         _MEASURING, "UNIT", "With --time: day, week, month, quarter, year, or each distinct time."
     )
     volume: int | None = member(_MEASURING, "ROWS", "Give totals for this many rows.", min=1)
 
-    def check(self, time: Text) -> None:
+    def check(self, time: Text, scheduler: Text) -> None:
         """Refuse, before any work, what cannot be measured."""
         from costhull.data.rows import check_period
 
         check_period(self.period)
+        if capacities(self.capacity) and scheduler is not None:
+            raise InputError(
+                "--capacity ranks all rows in memory, so it cannot be used with --scheduler. "
+                "Measure a sample, or fit with --constraint 'share(review) <= 10%'."
+            )
         if self.period is not None and time is None:
             raise InputError("--period cuts the rows by their times. Add --time COLUMN.")
 
     def arguments(self, time: Text) -> dict[str, Any]:
         """Return these as `evaluate` takes them."""
-        return vars(self) | {"time": time}
+        return vars(self) | {"time": time, "capacity": capacities(self.capacity)}

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from costhull._errors import InputError, quote
+
 
 def option(
     flag: str, metavar: str | None, text: str, heading: str | None = None, **more: Any
@@ -180,6 +182,20 @@ class Reading:
 def in_tuples(values: Texts, size: int) -> list[Any]:
     """Return the values of an option that takes `size` at a time, as tuples."""
     return list(zip(*[iter(values or ())] * size, strict=True))
+
+
+def capacities(values: Texts) -> dict[str, str] | None:
+    """Return `{decision: cap}` from the values of `--capacity`."""
+    caps: dict[str, str] = {}
+    for text in values or ():
+        decision, _, cap = (part.strip() for part in text.rpartition("="))
+        if not decision or decision in caps:
+            raise InputError(
+                f"--capacity is {quote(text)}. Write DECISION=CAP, such as review=10% or "
+                "review=50, once for each decision."
+            )
+        caps[decision] = cap
+    return caps or None
 
 
 def comma_list(values: Texts) -> list[str] | None:

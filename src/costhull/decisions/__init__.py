@@ -7,6 +7,7 @@ from costhull.decisions._calibration import (
     log_loss,
     without_flukes,
 )
+from costhull.decisions._capacity import check_capacity, fill_places, read_capacity
 from costhull.decisions._constrain import charged_cells, constrain
 from costhull.decisions._constraint import (
     Constraint,
@@ -39,6 +40,7 @@ from costhull.decisions._probabilities import (
     rounding_slack,
     score_columns,
 )
+from costhull.decisions._sharing import alike_rows, share_places, tied_places
 from costhull.decisions._tuning import tune
 
 __all__ = [
@@ -51,6 +53,7 @@ __all__ = [
     "Decisions",
     "HeldOut",
     "Policy",
+    "alike_rows",
     "are_few",
     "are_probabilities",
     "as_constraints",
@@ -59,6 +62,7 @@ __all__ = [
     "charged_cells",
     "cheapest_decisions",
     "check_amounts_arrive",
+    "check_capacity",
     "check_priors",
     "check_reachable",
     "check_rows",
@@ -67,6 +71,7 @@ __all__ = [
     "elkan_threshold",
     "elkan_weight",
     "expected_costs",
+    "fill_places",
     "fit_calibration",
     "group_means",
     "has_columns_for",
@@ -78,12 +83,15 @@ __all__ = [
     "prior_weights",
     "probability_columns",
     "reach",
+    "read_capacity",
     "read_probabilities",
     "read_share",
     "rounding_slack",
     "score_columns",
+    "share_places",
     "shift_priors",
     "single_decisions_within",
+    "tied_places",
     "tune",
     "unwrap",
     "within_capacity",

@@ -15,17 +15,17 @@ from costhull.costs import match_labels
 from costhull.decisions._constraint import read_share
 
 
-def check_capacity(capacity: Any, decisions: Sequence[Label], n_rows: int) -> Ints:
-    """Return each decision's number of places; `n_rows` where there is no cap.
+def read_capacity(capacity: Any, decisions: Sequence[Label]) -> dict[int, float]:
+    """Return each capped decision's position, with a number of rows (an int) or a share (a float).
 
     `capacity` is `{decision: cap}`. A whole number, or text such as `"50"`, counts rows. A float,
-    or text such as `"10%"` or `"0.1"`, is a share of the batch, rounded down.
+    or text such as `"10%"` or `"0.1"`, is a share of the batch.
     """
     if not isinstance(capacity, Mapping):
         raise InputError(
             f"capacity must be {{decision: share or number of rows}}, not {quote(capacity)}."
         )
-    places = np.full(len(decisions), n_rows)
+    caps: dict[int, float] = {}
     found = match_labels(list(capacity), decisions)
     for (label, cap), at in zip(capacity.items(), found, strict=True):
         if at is None:
@@ -36,16 +36,24 @@ def check_capacity(capacity: Any, decisions: Sequence[Label], n_rows: int) -> In
         if isinstance(cap, str) and cap.strip().isdecimal() and len(cap) < 100:
             cap = int(cap)
         if isinstance(cap, Integral) and not isinstance(cap, bool) and int(cap) >= 0:
-            places[at] = min(int(cap), n_rows)
-        else:
-            what = f"The capacity of {quote(label)}, which is no whole number of rows,"
-            share = read_share(cap, what)
-            if share == 1 and "%" not in str(cap):
-                raise InputError(
-                    f"The capacity of {quote(label)} is {quote(cap)}, which may mean one row or "
-                    "all of them. Write 1 or '100%'."
-                )
-            places[at] = math.floor(share * n_rows * (1 + 1e-12))
+            caps[at] = int(cap)
+            continue
+        what = f"The capacity of {quote(label)}, which is no whole number of rows,"
+        caps[at] = read_share(cap, what)
+        if caps[at] == 1 and "%" not in str(cap):
+            raise InputError(
+                f"The capacity of {quote(label)} is {quote(cap)}, which may mean one row or "
+                "all of them. Write 1 or '100%'."
+            )
+    return caps
+
+
+def check_capacity(capacity: Any, decisions: Sequence[Label], n_rows: int) -> Ints:
+    """Return each decision's number of places, rounded down; `n_rows` where there is no cap."""
+    places = np.full(len(decisions), n_rows)
+    for at, cap in read_capacity(capacity, decisions).items():
+        is_count = isinstance(cap, int)
+        places[at] = min(cap, n_rows) if is_count else math.floor(cap * n_rows * (1 + 1e-12))
     if places.sum() < n_rows:
         raise InputError(
             f"capacity leaves {places.sum():,} places for {n_rows:,} rows. Raise a cap, or leave "

@@ -28,7 +28,16 @@ from costhull.estimators._callers import check_amounts
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._recoding import recoded_labels
 from costhull.metrics import mean_cost, savings
-from costhull.model import Classifier, Fitted, HoldsFitted, as_rows, find_fitted, holding, watched
+from costhull.model import (
+    Classifier,
+    Fitted,
+    HoldsFitted,
+    as_rows,
+    find_fitted,
+    holding,
+    watch_caps,
+    watched,
+)
 
 
 class _Keep:
@@ -203,7 +212,9 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
 
             return cast(Array, predict_lazily(self._fitted, X, row_costs))
         fitted = self._fitted
-        return watched(fitted, as_rows(fitted, X), lambda X: fitted.predict(X, row_costs))
+        decided = watched(fitted, X := as_rows(fitted, X), lambda X: fitted.predict(X, row_costs))
+        watch_caps(fitted, decided, X)
+        return decided
 
     def decide(self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None) -> Any:
         """Return a frame: each row's `decision`, its `expected_cost`, any `rule`, and `p_CLASS`.

@@ -1,5 +1,7 @@
 """What a model's decisions cost on rows that it has not seen, and how sure that is."""
 
+from costhull.evaluation._budget import Budget
+from costhull.evaluation._budget_text import budget_name, budget_words, places_words
 from costhull.evaluation._cutting import with_groups
 from costhull.evaluation._evaluate import evaluate
 from costhull.evaluation._given import given_probabilities
@@ -17,6 +19,7 @@ from costhull.evaluation._summary_text import (
 
 __all__ = [
     "Baseline",
+    "Budget",
     "ClassResult",
     "FoldResult",
     "Group",
@@ -24,11 +27,14 @@ __all__ = [
     "Period",
     "Ratio",
     "Summary",
+    "budget_name",
+    "budget_words",
     "evaluate",
     "gaps",
     "given_probabilities",
     "largest_rules",
     "periods_note",
+    "places_words",
     "ratio_text",
     "rival_name",
     "summary_opening",

@@ -84,5 +84,7 @@ def with_groups(summary: Summary, by: ColumnLike, X: TableLike = None) -> Summar
     about = {name: getattr(summary, name) for name in ("n_rows", "classes", "method")}
     with warnings.catch_warnings(action="ignore", category=CostHullWarning):
         terms = costs, summary.model, summary.priors, refits
-        again = summarise(tally, rows, *terms, [], (None, cut), **about)
+        again = summarise(
+            tally, rows, *terms, [], (None, cut), [x.limit for x in summary.capacity], **about
+        )
     return replace(summary, groups=again.groups, by=again.by)

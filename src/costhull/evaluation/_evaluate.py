@@ -58,6 +58,7 @@ def evaluate(
     time: ColumnLike | None = None,
     period: str | None = None,
     by: ColumnLike | None = None,
+    capacity: Any = None,
     volume: int | None = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
@@ -87,6 +88,8 @@ def evaluate(
     period : "day", "week", "month", "quarter", "year", or "each" for every distinct time. Without
         folds by time, the default is the shortest that gives at most twelve.
     by : a value for each row, or the name of a column of X. The results are also given by group.
+    capacity : `{decision: cap}`, as for `decide`. It is kept in each period, or else in all the
+        rows together. Other budgets are measured too.
     volume : a number of rows, for which to give totals.
     n_jobs : the number of folds to fit at once.
     random_state : the seed of the folds.
@@ -98,6 +101,8 @@ def evaluate(
     check_period(period)
     _check_volume(volume)
     if time is not None and isinstance(cv, Integral):
+        if int(cv) < 2:
+            raise InputError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
         cv = TimeFolds(int(cv))
     if period is not None and time is None and not isinstance(cv, TimeFolds):
         raise InputError(advice("{period} cuts the rows by their times, so it needs {time}."))
@@ -116,6 +121,11 @@ def evaluate(
     elif not isinstance(X, RowSource):
         source = InMemory(Batch(X, y, sample_weight, groups, baseline, row_costs, time=time, by=by))
     in_memory = isinstance(source, InMemory)
+    if capacity is not None and not in_memory:
+        raise InputError(
+            advice("{capacity} ranks all rows in memory, so it cannot be used on Dask. Measure "),
+            advice("a sample, or fit with {constraint=}.", constraint="share(review) <= 10%"),
+        )
     # Folds by time are the periods, unless others are named.
     timed = period is not None or (time is not None and not isinstance(cv, TimeFolds))
     cuts = find_cuts(source, timed, period, by is not None)
@@ -128,9 +138,12 @@ def evaluate(
 
     if isinstance(cv, str):
         scaled = source.then(partial(_scaled, counts)) if in_memory else source
-        summary = measure_fitted(begin(model), scaled)
+        measurement = begin(model)
+        if capacity is not None and isinstance(scaled, InMemory):
+            measurement.ration(capacity, scaled.batch)
+        summary = measure_fitted(measurement, scaled)
     elif isinstance(source, InMemory):
-        summary = _in_memory(model, source.batch, begin, cv, counts, random_state, n_jobs)
+        summary = _in_memory(model, source.batch, begin, capacity, cv, counts, random_state, n_jobs)
     else:
         from costhull.evaluation._on_cluster import cross_validate_parts
 
@@ -148,6 +161,7 @@ def _in_memory(
     model: Classifier,
     given: Batch,
     begin: Callable[..., Measurement],
+    capacity: Any,
     cv: Any,
     counts: bool,
     random_state: Any,
@@ -170,6 +184,11 @@ def _in_memory(
         )
         if not (folds := make_folds(cv, rows.X, target, rows.groups, random_state)):
             raise InputError(NO_FOLDS)
+        if isinstance(cv, TimeFolds) and measurement.periods is None:
+            times = [Levels.of(take_rows(rows.time, fold.test)) for fold in folds]
+            measurement.periods = Cut.spanning(times)
+        if capacity is not None:
+            measurement.ration(capacity, rows, np.concatenate([fold.test for fold in folds]))
         return _cross_validate(measurement, template, rows, actual, target, folds, cv, n_jobs, leak)
 
     rows = _scaled(counts, given)
@@ -201,8 +220,6 @@ def _cross_validate(
     tested = sum(np.bincount(fold.test, fold.test_weights, len(codes)) for fold in folds)
     repeats = np.maximum(tested / np.where(weights > 0, weights, 1), 1)
     timed = isinstance(cv, TimeFolds)
-    if timed and measurement.periods is None:
-        measurement.periods = Cut.spanning([Levels.of(take_rows(rows.time, x.test)) for x in folds])
 
     results = []
     jobs = (delayed(_run_fold)(model, final, rows, actual, fold, matrix, cv) for fold in folds)

@@ -13,6 +13,7 @@ Periods differ, so an interval over several reaches at least as far as Student's
 as one observation.
 """
 
+import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -147,6 +148,15 @@ class Population:
         if base <= 0:
             return float("nan"), float("nan")
         ratio = self.mean(top.value) / base
+        if self.period is not None:
+            # With few periods, Fieller's method would doubt even that the divisor is positive.
+            alone = copy.copy(self)
+            alone.period = None
+            low, high = alone.ratio_interval(top, bottom)
+            values = top.value - ratio * bottom.value
+            means = self._means(self.stratum, self.cells.weight, values)
+            between = self.between_periods(self.weights, values - means[self.stratum]) / base
+            return max(min(low, ratio - between), 0.0), max(high, ratio + between)
 
         def lower(times: float) -> float:
             return self._lower(top.minus(bottom, times))

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self, cast
 
 import numpy as np
@@ -13,11 +14,13 @@ from costhull.data.rows import Batch, Cut, Units
 from costhull.decisions import check_amounts_arrive
 from costhull.evaluation._checks import summed_amounts
 from costhull.evaluation._models import Answer, ask, holds_frozen, is_fitted
+from costhull.evaluation._rationing import Rationing, Spent
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import FoldResult, Leak, Summary
 from costhull.evaluation._tally import Tally, segment_codes
+from costhull.metrics import weights_for_priors
 from costhull.model import Classifier, find_fitted
 
 NO_FOLDS = (
@@ -84,6 +87,8 @@ class Measurement:
         self.priors, self.leaves = priors, leaves
         self.periods: Cut | None = None
         self.groups: Cut | None = None
+        self.rationing: Rationing | None = None
+        self.spent: list[Spent] = []
         self.tally = Tally()
         # By class, the table's rows and then those that were measured.
         self.n_rows, self.class_sizes = 0, np.zeros((2, len(self.costs.classes)))
@@ -93,6 +98,7 @@ class Measurement:
         other = copy.copy(self)
         other.model, other.tally = _ABSENT if model is None else model, Tally()
         other.n_rows, other.class_sizes = 0, np.zeros_like(self.class_sizes)
+        other.spent = []
         return other
 
     def packed(self) -> Self:
@@ -105,8 +111,30 @@ class Measurement:
     def absorb(self, other: Self) -> None:
         """Take in what a `blank` of this measurement has measured."""
         self.tally.absorb(other.tally)
+        self.spent += other.spent
         self.n_rows += other.n_rows
         self.class_sizes += other.class_sizes
+
+    def ration(self, capacity: Any, rows: Batch, tested: Ints | None = None) -> None:
+        """Keep to a capacity, given all the rows and the positions of any that alone are tested.
+
+        A period that is tested in part gets that part of its places.
+        """
+        kept = np.flatnonzero(weights := rows.weights())
+        kept = kept if tested is None else np.intersect1d(kept, tested)
+        if not len(kept):
+            return
+        cases = weights if self.counts(rows) else np.sign(weights)
+        period = np.zeros(len(cases), np.intp)
+        if self.periods is not None:
+            period, cases = self.periods.assign(rows.time), cases * ~self.periods.precede(rows.time)
+        cases = np.bincount(period, cases).round().astype(np.intp)
+        actual, weights, classes = rows.actual(self.costs)[kept], weights[kept], self.costs.classes
+        own, by_class = find_fitted(self.model), np.ones(len(classes))
+        if (priors := own and own.shares if self.priors is None else self.priors) is not None:
+            totals = np.bincount(actual, weights, len(classes)).astype(np.float64)
+            by_class = weights_for_priors(priors, classes, totals)
+        self.rationing = Rationing.of(capacity, self.costs, actual, weights, cases, by_class)
 
     def add(self, rows: Batch, case_weights: Floats | None = None) -> FoldResult:
         """Measure the model on more rows. Without `case_weights`, look among them for copies."""
@@ -145,18 +173,31 @@ class Measurement:
 
         `case_weights` are those of their `Units`.
         """
-        costs = self.costs
+        costs, uncapped = self.costs, None
+        repeats = np.ones(len(rows.y)) if repeats is None else repeats
+        period = self.periods and self.periods.assign(rows.time)
+        if self.rationing is not None:
+            weights = rows.weights()
+            cases = weights if self.counts(rows) else np.sign(weights)
+            batches = np.zeros(len(cases), np.intp) if period is None else period
+            shares = self.rationing.apply(
+                model, rows, answer, weights / repeats, cases, batches, self.spent
+            )
+            # A row that shares its decisions is measured once for each, as that part of a row.
+            at, made = np.nonzero(shares)
+            rows, answer = rows.take(at, weights[at]), answer.take(at)
+            answer, uncapped = replace(answer, decided=made), answer.decided
+            positions, case_weights = positions[at], case_weights[at]
+            repeats, period = repeats[at] / shares[at, made], None if period is None else period[at]
         actual, current, weights = rows.actual(costs), rows.current(costs), rows.weights()
         cells = costs_for_rows(costs, rows.X, rows.row_costs)
         # A policy that is absent gets the position past the last decision.
         absent = np.full(len(actual), len(costs.decisions))
         decided = [absent if x is None else x for x in (answer.decided, answer.likeliest, current)]
-        repeats = np.ones(len(actual)) if repeats is None else repeats
         measured = (weights if self.counts(rows) else np.sign(weights)) / repeats
         self.class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
         weights = weights / repeats
         units = weights / np.where(weights > 0, case_weights, 1)
-        period = self.periods and self.periods.assign(rows.time)
         segment = segment_codes(period, self.groups and self.groups.assign(rows.by))
         amounts, fitted = self._summed(model, rows), find_fitted(model) if self.leaves else None
         more = rows.groups, segment, measured, summed_amounts(self.constraints, amounts)
@@ -180,6 +221,7 @@ class Measurement:
             measured=measured,
             groups=rows.groups,
             period=period,
+            uncapped=uncapped,
         )
 
     def _summed(self, model: Classifier | None, rows: Batch) -> dict[str, Floats]:
@@ -202,7 +244,11 @@ class Measurement:
         doubts += [_FROZEN] * (method != "test" and holds_frozen(self.model))
         if leak is not None:
             doubts.append(_LEAK.format(listing(leak.columns)))
-        return summarise(
+        plan = self.rationing
+        if plan is not None and refits is not None:
+            # The models were compared without the capacity, which holds them all to the same.
+            refits = Refits.of([], None, self.costs)
+        summary = summarise(
             self.tally,
             self.class_sizes[1],
             self.costs,
@@ -211,6 +257,7 @@ class Measurement:
             refits,
             doubts,
             (self.periods, self.groups),
+            plan.limits(self.spent) if plan else (),
             n_rows=self.n_rows,
             classes={label: round(size) for label, size in sizes if size},
             method=method,
@@ -218,6 +265,11 @@ class Measurement:
             folds=tuple(folds),
             n_folds=None if method == "test" else len(folds),
         )
+        if plan is None:
+            return summary
+        constraints = [check.constraint for check in summary.constraints]
+        rest = next(x.decision for x in summary.baselines if x.kind == "random")
+        return replace(summary, capacity=plan.budgets(self.spent, constraints, rest))
 
     def _looks_like_training_rows(self) -> bool:
         fitted = find_fitted(self.model)

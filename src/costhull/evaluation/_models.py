@@ -32,6 +32,11 @@ class Answer:
     proba: Floats | None
     class_counts: Floats | None = None
 
+    def take(self, rows: Ints) -> "Answer":
+        """Return the answer for some of the rows."""
+        likeliest, proba = (x if x is None else x[rows] for x in (self.likeliest, self.proba))
+        return Answer(self.decided[rows], likeliest, proba, self.class_counts)
+
 
 def holds_frozen(model: object) -> bool:
     """Tell whether a classifier is, or is built on, one that no copy of it fits again."""

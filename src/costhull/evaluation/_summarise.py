@@ -47,11 +47,12 @@ def summarise(
     refits: Refits | None,
     doubts: list[str],
     cuts: tuple[Cut | None, Cut | None] = (None, None),
+    limits: Sequence[Constraint] = (),
     **about: Any,
 ) -> Summary:
     """Estimate all that a Summary holds, but the fields `about`, given each class's `rows`.
 
-    `cuts` name the cells' periods and groups.
+    `cuts` name the cells' periods and groups. `limits` are a capacity's bounds.
     """
     if not tally:
         raise InputError("There are no rows to measure: none has both a class and a weight.")
@@ -64,7 +65,7 @@ def summarise(
     sample = Population(cells, tally.grouped, shares, regret.value > 0, refits, period=period)
     regret = replace(regret, drift=sample.drift())
     fitted = own.policy.constraints if own else ()
-    checker = Checker([result.constraint for result in fitted], sample, costs)
+    checker = Checker([*(result.constraint for result in fitted), *limits], sample, costs)
     allowed = checker.single_decisions()
 
     def against(kind: Any, policy: int) -> _Rival:

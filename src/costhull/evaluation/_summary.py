@@ -10,6 +10,7 @@ from costhull._inputs import count_rows
 from costhull._types import ColumnLike, Floats, Ints, Label
 from costhull.costs import CostMatrix
 from costhull.decisions import Constraint, HeldOut
+from costhull.evaluation._budget import Budget
 from costhull.evaluation._intervals import Interval
 from costhull.evaluation._segment import Group, Period
 from costhull.evaluation._showing import without_nan
@@ -33,7 +34,7 @@ class Baseline:
     mean_cost : its cost per row.
     saved, saved_interval : its cost per row less the model's.
     savings, savings_interval : that as a share of its avoidable cost.
-    obeys_constraints : False if it breaks one of the model's constraints on these rows.
+    obeys_constraints : False if it breaks the capacity, or a constraint, on these rows.
     """
 
     kind: Literal["current", "random", "constant", "likeliest"]
@@ -158,6 +159,8 @@ class FoldResult:
     leaves : the node at which each row ended, if the model is a tree.
     measured : the rows, or cases, that each counts for.
     groups, period : each row's value of `groups`, and its period's number, if there are any.
+    uncapped : under a capacity, the decisions without it. A row that shares its decisions is
+        listed once for each.
     """
 
     model: Classifier | None
@@ -176,6 +179,12 @@ class FoldResult:
     measured: Floats | None = None
     groups: ColumnLike | None = None
     period: Ints | None = None
+    uncapped: Ints | None = None
+
+    @property
+    def first_choice(self) -> Ints:
+        """The model's own decisions, before any capacity."""
+        return self.decided if self.uncapped is None else self.uncapped
 
     @cached_property
     def held_out(self) -> HeldOut | None:
@@ -213,6 +222,7 @@ class Summary:
     warnings : what was doubtful, in words.
     periods : a Period for each stretch of time, oldest first, if the rows' times were given.
     groups, by : a Group for each value of the column `by`, if one was given.
+    capacity : a Budget for each decision that was capped.
     volume : the number of rows that `totals` are for, if one was given.
     """
 
@@ -237,6 +247,7 @@ class Summary:
     periods: tuple[Period, ...] = ()
     groups: tuple[Group, ...] = ()
     by: str | None = None
+    capacity: tuple[Budget, ...] = ()
     volume: int | None = None
 
     @property
@@ -324,6 +335,7 @@ class Summary:
             "periods": [period.to_dict() for period in self.periods] or None,
             "by": self.by,
             "groups": [group.to_dict() for group in self.groups] or None,
+            "capacity": [budget.to_dict() for budget in self.capacity] or None,
             "totals": self.totals,
             "costs": self.costs.to_dict(),
             "dearest": self.costs.dearest(as_cost=True),

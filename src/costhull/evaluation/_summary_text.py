@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from costhull._errors import Notice, listing, quote
 from costhull.costs import Wording, format_number
+from costhull.evaluation._budget_text import capacity_text
 from costhull.evaluation._segments_text import groups_text, periods_text
 from costhull.evaluation._showing import notebook_html
 from costhull.explanations import costs_text
@@ -54,6 +55,7 @@ def summary_text(summary: Summary, *, most_rules: int = MOST_RULES, more: str = 
         paragraph(_members(summary)),
         _classes(summary),
         _constraints(summary),
+        capacity_text(summary),
         groups_text(summary),
         periods_text(summary),
         _cost_table(summary),
@@ -193,6 +195,11 @@ def rival_name(baseline: Baseline, say: Wording, cite: Callable[[object], str] =
     return "the current policy" if baseline.kind == "current" else f"ignoring the {say.cells}"
 
 
+def _limits(summary: Summary) -> str:
+    kinds = ["a constraint"] * bool(summary.constraints) + ["the capacity"] * bool(summary.capacity)
+    return " or ".join(kinds)
+
+
 def _costing(cost: float, summary: Summary) -> str:
     return summary.costs.wording.outcome(cost, amounts_like(summary.mean_cost_interval))
 
@@ -226,7 +233,7 @@ def _cost_table(summary: Summary) -> str:
     heading += f"{say('saves against', 'adds to')} each, with 95% intervals"
     lines = [heading, grid(rows, (0, 2, 4, 6))]
     if not all(baseline.obeys_constraints for baseline in summary.baselines):
-        lines.append("  * This breaks a constraint.")
+        lines.append(f"  * This breaks {_limits(summary)}.")
     first = summary.baselines[0]
     if abs(first.savings * first.mean_cost - first.saved) > 1e-6 * abs(first.saved):
         perfect = write(say.amount(first.mean_cost - first.saved / first.savings))
@@ -272,7 +279,9 @@ def _totals_like(interval: tuple[float, float]) -> Callable[[float], str]:
     """Write as `amounts_like` does, but round large amounts to tens, hundreds and so on."""
     write, digits = amounts_like(interval), math.log10(max((interval[1] - interval[0]) / 2, 10))
     unit = 10 ** (math.floor(digits) - 1)
-    return lambda x: write(round(x / unit) * unit if 1 < unit < abs(x) / 10 else x)
+    if unit == 1:
+        return write
+    return lambda x: write(round(x / unit) * unit if unit < abs(x) / 10 else float(f"{x:.2g}"))
 
 
 def _leak(summary: Summary) -> str:
@@ -308,7 +317,7 @@ def summary_opening(summary: Summary) -> list[str]:
         name = rival_name(other, say, quoted)
         name += ", and taking the likeliest class," * (other.kind == "likeliest")
         verdict += f" {name[0].upper()}{name[1:]} {_costing(other.mean_cost, summary)}"
-        verdict += "." if other.obeys_constraints else ", but breaks a constraint."
+        verdict += "." if other.obeys_constraints else f", but breaks {_limits(summary)}."
 
     (low, high), rows = summary.mean_cost_interval, plural(round(summary.confusion.total), "row")
     expected = f"a {say('cost', 'loss')} of {write(low)} to {write(high)}"

@@ -8,24 +8,56 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, about, advice, listing
+from costhull._errors import InputError, about, advice, listing, quote, warn
 from costhull._progress import track
 from costhull.data.formats import Table, check_same_types, list_slices
 from costhull.data.rows import RowSource
+from costhull.decisions import Decisions, alike_rows, check_capacity, tied_places
+from costhull.evaluation import places_words
 from costhull.explanations import Explainer, decision_frame, in_polars
 from costhull.jobs._echo import Blanks, empty_headers, with_types
 from costhull.jobs._files import without_cells
 from costhull.jobs._job import Job
 from costhull.jobs._models import features
-from costhull.model import Drift, find_fitted, reads_probabilities, require_fitted
-from costhull.output import drafted, keeps_types, printable, table_ending, table_writer, write_table
+from costhull.model import Drift, Fitted, Usage, find_fitted, reads_probabilities, require_fitted
+from costhull.output import (
+    drafted,
+    keeps_types,
+    plural,
+    printable,
+    table_ending,
+    table_writer,
+    write_table,
+)
 
 # Standard output cannot be taken back, so it waits until this many rows have shown no fault.
 TRIAL_ROWS = 10_000
 
-_Decided = tuple[Drift, Table, pl.DataFrame]
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    """What is judged of all the batches together, and what is to be said of a capacity."""
+
+    drift: Drift
+    usage: Usage
+    notes: list[str]
+
+    @classmethod
+    def join(cls, parts: Iterable["_Seen"]) -> "_Seen":
+        drifts, usages, notes = zip(*((x.drift, x.usage, x.notes) for x in parts), strict=True)
+        return cls(Drift.join(drifts), Usage.join(usages), [text for x in notes for text in x])
+
+    def judge(self, job: Job) -> None:
+        model = require_fitted(job.model, "This")
+        self.drift.judge(model, job.file.name)
+        for notice in self.usage.overruns(model):
+            warn(notice, source=job.file.name)
+
+
+_Decided = tuple[_Seen, Table, pl.DataFrame]
 
 
 def write_decisions(
@@ -35,10 +67,10 @@ def write_decisions(
     prefix: str = "",
     capacity: Any = None,
     explain: Mapping[str, Any] | None = None,
-) -> None:
+) -> list[str]:
     """Write to a file, or to standard output. A cluster's workers can also write a new folder.
 
-    `explain` has the options for reasons, if they are wanted.
+    `explain` has the options for reasons, if they are wanted. Return how any places were given.
     """
     file, direct = job.file, out in (None, "-")
     if file.on_cluster and capacity is not None:
@@ -57,17 +89,19 @@ def write_decisions(
     decide = _Decider(job, prefix, capacity, explainer, keeps_types(out))
     if folder:
         _write_folder(job, tables, decide, Path(str(out)))
-        return
-    batches, blanks, unnamed = tables.map(decide), Blanks(), list[str]()
+        return []
+    batches, blanks, unnamed, notes = tables.map(decide), Blanks(), list[str](), list[str]()
     if not (direct and sys.stdout.isatty()):
         batches = track(batches, "Deciding", 0)
     with table_writer(out, unnamed) as append:
-        for number, (_, table, frame) in enumerate(_judged(job, batches, direct)):
+        for number, (seen, table, frame) in enumerate(_judged(job, batches, direct)):
+            notes += seen.notes
             if number == 0:
                 unnamed += empty_headers(table, decide.typed)
             with about(table.name):
                 append(blanks.restore(table, frame))
     blanks.report()
+    return notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +113,11 @@ class _Decider:
     typed: bool
 
     def __call__(self, table: Table) -> _Decided:
-        drift, added = self.job.drift(table), self._added(table)
+        model, X = require_fitted(self.job.model, "This"), features(self.job.model, table.frame)
+        drift = self.job.drift(table)
+        columns, made = decision_frame(model, X, None, self.capacity)
+        notes = [] if self.capacity is None else _places(model, made, self.capacity)
+        seen, added = _Seen(drift, Usage.of(model, made.labels, X), notes), self._added(X, columns)
         written = with_types(table) if self.typed else table.written()
         # Spreadsheets and databases do not tell names apart by their case.
         taken = {name.casefold() for name in written.columns}
@@ -89,11 +127,10 @@ class _Decider:
                 "another. ",
                 advice("Rename the added columns with {prefix}, such as {prefix=new_}."),
             )
-        return drift, without_cells(table), written.hstack(added)
+        return seen, without_cells(table), written.hstack(added)
 
-    def _added(self, table: Table) -> list[pl.Series]:
-        model, X = require_fitted(self.job.model, "This"), features(self.job.model, table.frame)
-        added, _ = decision_frame(model, X, None, self.capacity)
+    def _added(self, X: pl.DataFrame, added: dict[str, Any]) -> list[pl.Series]:
+        model = require_fitted(self.job.model, "This")
         in_table = reads_probabilities(self.job.model) and self.job.file.beside is None
         if in_table and model.priors is None:
             added = {name: x for name, x in added.items() if not name.startswith("p_")}
@@ -101,6 +138,23 @@ class _Decider:
             added |= self.explainer(X, None, self.capacity)
         labels = {x: str(x) for x in model.decisions.tolist()}
         return [_as_written(x, labels).alias(self.prefix + x.name) for x in in_polars(added)]
+
+
+def _places(model: Fitted, made: Decisions, capacity: Any) -> list[str]:
+    """Say how the places were given, for each decision that ran out of them."""
+    labels, n_rows = model.policy.costs.decisions, len(made.index)
+    places = check_capacity(capacity, labels, n_rows)
+    given = np.eye(len(labels))[made.index]
+    full = np.flatnonzero((given.sum(axis=0) == places) & (places > 0) & (places < n_rows))
+    if not len(full):
+        return []
+    kind = alike_rows(made.expected_costs, made.expected_costs.argmin(axis=1))[2]
+    tied = tied_places(kind, given)[full] / places[full]
+    return [
+        f"{plural(places[at], 'row')} got {quote(labels[at])}, which fills its capacity. "
+        + places_words(model.rules is not None, share)
+        for at, share in zip(full, tied, strict=True)
+    ]
 
 
 def _as_written(column: pl.Series, labels: dict[Any, str]) -> pl.Series:
@@ -111,10 +165,11 @@ def _as_written(column: pl.Series, labels: dict[Any, str]) -> pl.Series:
 
 
 def _judged(job: Job, batches: Iterable[_Decided], direct: bool) -> Iterator[_Decided]:
-    """Yield the batches, and judge the drift of them all."""
-    model, drift, held = find_fitted(job.model), Drift(), []
+    """Yield the batches, and judge them all together."""
+    model, seen, held = find_fitted(job.model), list[_Seen](), []
     for batch in batches:
-        drift = Drift.join([drift, batch[0]])
+        seen = [_Seen.join([*seen, batch[0]])]
+        drift = seen[0].drift
         held.append(batch)
         if direct and drift.n_rows < TRIAL_ROWS and drift.tallies | drift.rescaled:
             continue
@@ -122,7 +177,8 @@ def _judged(job: Job, batches: Iterable[_Decided], direct: bool) -> Iterator[_De
             drift.refuse(model, job.file.name)
         yield from held
         held = []
-    drift.judge(model, job.file.name)
+    for whole in seen:
+        whole.judge(job)
     yield from held
 
 
@@ -138,11 +194,10 @@ def _write_folder(job: Job, tables: RowSource[Table], decide: _Decider, path: Pa
         raise InputError(f"{printable(path)} exists already. Name a new folder.")
     with drafted(path) as draft:
         draft.mkdir()
-        drift = tables.numbered().reduce(partial(_write_part, decide, draft), Drift.join)
-        drift.judge(find_fitted(job.model), job.file.name)
+        tables.numbered().reduce(partial(_write_part, decide, draft), _Seen.join).judge(job)
 
 
-def _write_part(decide: _Decider, folder: Path, part: tuple[int, Table]) -> Drift:
-    drift, _, frame = decide(part[1])
+def _write_part(decide: _Decider, folder: Path, part: tuple[int, Table]) -> _Seen:
+    seen, _, frame = decide(part[1])
     write_table(frame, folder / f"part-{part[0]:06}.parquet")
-    return drift
+    return seen

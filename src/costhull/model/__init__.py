@@ -18,6 +18,7 @@ from costhull.model._fitted import (
     require_rules,
 )
 from costhull.model._layout import Layout
+from costhull.model._overrun import Usage, watch_caps
 from costhull.model._records import as_rows, given_rows
 from costhull.model._reference import (
     MOST_CATEGORIES,
@@ -55,6 +56,7 @@ __all__ = [
     "Smooth",
     "Stack",
     "Trees",
+    "Usage",
     "Wrapped",
     "as_rows",
     "count_codes",
@@ -73,5 +75,6 @@ __all__ = [
     "require_rules",
     "soft_logs",
     "spread_over",
+    "watch_caps",
     "watched",
 ]

@@ -114,20 +114,20 @@ class Drift:
 def watched(model: Fitted, X: TableLike, answer: Callable[[TableLike], T]) -> T:
     """Return `answer(X)`, and warn of any drift. One odd batch is no reason to stop a program."""
     result, odd = screening(answer, X)
-    if odd and not _in_fitting():
+    if odd and not in_fitting():
         drift = Drift.of(model, X)
         for notice in (*drift.faults(model), *drift.doubts()):
             warn(notice, source="X")
     return result
 
 
-def _in_fitting() -> bool:
+def in_fitting() -> bool:
     """Tell whether costhull, or scikit-learn's cross-validation, has called the estimator.
 
     Their rows are folds of the training table, or ones that they have checked.
     """
     names = [x.f_globals.get("__name__", "") for x, _ in walk_stack(inspect.currentframe())]
-    # The first three are this function, `watched` and the estimator's method.
+    # The first three are this function, its caller and the estimator's method.
     return any(x.startswith(_FITTERS) for x in names[3:])
 
 

@@ -1,6 +1,7 @@
 """One Display per figure. Matplotlib is imported only when one is drawn."""
 
 from costhull.plots._branches import branch_conditions, outline
+from costhull.plots._budget import BudgetDisplay
 from costhull.plots._checkup import CheckupDisplay
 from costhull.plots._cobweb import CobwebDisplay
 from costhull.plots._cost_curve import CostCurveDisplay
@@ -18,6 +19,7 @@ from costhull.plots._tree import TreeDisplay
 __all__ = [
     "GREY",
     "INK",
+    "BudgetDisplay",
     "CheckupDisplay",
     "CobwebDisplay",
     "CostCurveDisplay",

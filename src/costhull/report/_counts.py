@@ -44,8 +44,9 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     costs, shares = summary.costs, outcomes.class_shares
     if reason := why_off(costs, any(fold.row_costs is not None for fold in summary.folds)):
         return Editor(costs, shares, reason)
-    constraints = [x.constraint for x in summary.constraints]
-    allowed = single_decisions_within(constraints, costs, [x.overall for x in summary.constraints])
+    bounds = [*(x.constraint for x in summary.constraints), *(x.limit for x in summary.capacity)]
+    overall = [x.overall for x in summary.constraints] + [1.0] * len(summary.capacity)
+    allowed = single_decisions_within(bounds, costs, overall)
     data: dict[str, Any] = {
         "assumed": summary.priors is not None,
         "current": outcomes.current is not None,
@@ -84,6 +85,8 @@ def _why_fixed(summary: Summary, shares: Floats) -> str | None:
     tree = find_rules(summary.model)
     if summary.constraints:
         return "under constraints they take a search that this page cannot run"
+    if summary.capacity:
+        return "under a capacity the rows compete for places, and the page holds no rows"
     if tree is None:
         return "this model gives each row chances of its own, and the page holds no rows"
     if (fitted := find_fitted(summary.model)) and fitted.chosen:

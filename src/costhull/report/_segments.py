@@ -1,15 +1,15 @@
-"""What a summary's page shows of its periods and groups."""
+"""What a summary's page shows of its capacity, periods and groups."""
 
 from typing import Any
 
-from costhull.evaluation import Summary, gaps, periods_note, ratio_text, rival_name
+from costhull.evaluation import Summary, budget_words, gaps, periods_note, ratio_text, rival_name
 from costhull.output import quoted
-from costhull.plots import PeriodCostDisplay, PeriodSharesDisplay
+from costhull.plots import BudgetDisplay, PeriodCostDisplay, PeriodSharesDisplay
 from costhull.report._render import View
 
 
 def segments(summary: Summary) -> dict[str, Any]:
-    """Return the figures and the words of the sections by period and by group."""
+    """Return the figures and the words of those sections."""
     say = summary.costs.wording
     rival = rival_name(summary.baselines[0], say, quoted)
     rival, views = rival[0].upper() + rival[1:], []
@@ -25,6 +25,13 @@ def segments(summary: Summary) -> dict[str, Any]:
             )
         views.append(View(PeriodSharesDisplay(summary), "The shares in each period", text))
     return {
+        "budgets": [
+            (
+                View(BudgetDisplay(x, say), f"The {say.noun} at each budget"),
+                budget_words(summary, x, quoted),
+            )
+            for x in summary.capacity
+        ],
         "rival": rival,
         "period_views": views,
         "gaps": gaps(summary, quoted) if summary.groups else [],

@@ -34,13 +34,14 @@ def evaluate(
 
     page = Report(report)
     page.check([model, table, costs.costs, shares.priors_from])
-    measuring.check(time)
+    measuring.check(time, scheduler)
     check_scheduler(scheduler, table, model, report)
     roles = Roles(**vars(columns), time=time, baseline=baseline, by=measuring.by)
     with scheduling(scheduler):
         job = open_job(model, table, costs, shares, reading, scheduler, roles.target)
-        # The report looks at the rows again, so they are all kept.
-        test = Labelled(job.file, roles, job.types, job.model, whole=report is not None)
+        # The report looks at the rows again, and a capacity ranks them, so they are all kept.
+        whole = report is not None or bool(measuring.capacity)
+        test = Labelled(job.file, roles, job.types, job.model, whole=whole)
         drawn = page.rows(test)
         with about(test.name):
             options = measuring.arguments(time) | {"counts": roles.count is not None}

@@ -56,6 +56,8 @@ def fit(
 
     from costhull.cli import _loading, _models
     from costhull.cli._policy import policy_settings, policy_text
+    from costhull.costs import as_costs
+    from costhull.decisions import read_capacity
     from costhull.evaluation import evaluate, summary_text, table_text
     from costhull.jobs import Labelled, Roles, model_types, with_units
     from costhull.model import find_grown
@@ -64,7 +66,7 @@ def fit(
         raise InputError("--out needs a file's name; the summary goes to standard output.")
     page = Report(report)
     page.check([table, costs.costs, test, priors_from], out)
-    measuring.check(time := columns.time)
+    measuring.check(time := columns.time, scheduler)
     roles = Roles(**vars(columns), baseline=baseline, by=measuring.by if test is None else None)
     model = learning.estimator(
         cv=roles.folds(),
@@ -82,6 +84,8 @@ def fit(
         matrix = _loading.costs_for(costs, rows)
         settings, known = table_settings(rows, file, matrix), model.get_params()
         model.set_params(costs=matrix, **{k: v for k, v in settings.items() if k in known})
+        if (caps := shared.capacities(measuring.capacity)) is not None:
+            read_capacity(caps, as_costs(matrix, list(rows.sizes)).decisions)
         if unlabelled is not None:
             plain = with_units(rows.fit(clone(model).set_params(constraints=None)), rows.table)
             model.set_params(priors=_models.priors_from(plain, unlabelled))
@@ -114,7 +118,8 @@ def fit(
         more = "--show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer."
         say(summary_text(summary, most_rules=show_rules, more=more))
     if out is not None:
-        note(f"Saved the model as {out}.")
+        again = " It holds no capacity, so give predict the same --capacity."
+        note(f"Saved the model as {out}." + again * bool(measuring.capacity))
     page.write(summary, **drawn)
 
 

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError
 from costhull.cli import _options as shared
+from costhull.cli._console import note
 from costhull.cli._options import Text, Texts, in_tuples, option
 
 _WHY = "Reasons"
@@ -67,7 +68,7 @@ def predict(
 
     refuse_overwrite([out], [model, table, costs.costs, shares.priors_from])
     table_ending(out)
-    caps = _capacities(capacity)
+    caps = shared.capacities(capacity)
     words = wording and dict(in_tuples(wording, 2))
     given = {"toward": toward, "fixed": fixed, "wording": words, "effort": effort}
     given = {name: value for name, value in given.items() if value is not None}
@@ -76,17 +77,6 @@ def predict(
     check_scheduler(scheduler, table, model)
     with scheduling(scheduler):
         job = open_job(model, table, costs, shares, reading, scheduler)
-        write_decisions(job, out, prefix=prefix, capacity=caps, explain=given if explain else None)
-
-
-def _capacities(values: Texts) -> dict[str, str] | None:
-    caps: dict[str, str] = {}
-    for text in values or ():
-        decision, _, cap = (part.strip() for part in text.rpartition("="))
-        if not decision or decision in caps:
-            raise InputError(
-                f"--capacity is {quote(text)}. Write DECISION=CAP, such as review=10% or "
-                "review=50, once for each decision."
-            )
-        caps[decision] = cap
-    return caps or None
+        reasons = given if explain else None
+        for text in write_decisions(job, out, prefix=prefix, capacity=caps, explain=reasons):
+            note(text)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._errors import InputError, Keyword, advice, listing, quote
-from costhull._types import Array, ColumnLike, Floats, Ints
+from costhull._types import Array, Bools, ColumnLike, Floats, Ints
 from costhull.costs import format_number
 from costhull.data.rows._levels import Levels, distinct_values
 from costhull.decisions import are_few
@@ -107,6 +107,11 @@ class Cut:
             )
         found = np.searchsorted(self.last, values) if len(values) else np.empty(0, np.intp)
         return np.append(found.clip(max=len(self.last) - 1), len(self.names) - 1)[codes]
+
+    def precede(self, times: ColumnLike) -> Bools:
+        """Tell which rows are older than the first period."""
+        values, codes = distinct_values(times)
+        return np.asarray(values < self.first[0])[codes]
 
     def span(self, at: int) -> tuple[Any, Any]:
         """Return a period's first and last time, as JSON can hold them."""

@@ -49,7 +49,7 @@ def column_worth(outcomes: Outcomes, X: TableLike) -> list[ColumnWorth]:
         for rise, column in zip(rises, columns, strict=True):
             decided = decide_again(outcomes.summary, fold, swap_column(rows, donors, column), again)
             after = outcomes.options[span[again], decided].reshape(repeats, -1).mean(axis=0)
-            rise[here] = after - outcomes.options[here, fold.decided[chosen]]
+            rise[here] = after - outcomes.options[here, fold.first_choice[chosen]]
     rises = rises[:, kept]
     worths = rises @ weights
     variances = (rises - worths[:, None]) ** 2 @ (weights**2 / outcomes.cases[kept].clip(1))

@@ -123,7 +123,7 @@ class Outcomes:
             chosen = np.arange(min(len(fold.rows), _CHECKED_ROWS))
             decided = decide_again(self.summary, fold, take_rows(X, fold.rows[chosen]), chosen)
             # Rounding in another's model may settle a near tie otherwise in a smaller batch.
-            if (decided != fold.decided[chosen]).mean() > 0.002:
+            if (decided != fold.first_choice[chosen]).mean() > 0.002:
                 raise InputError(
                     "The model decides the rows of X otherwise than those that were measured. "
                     "Give the rows that were passed to evaluate, in the same order."

@@ -35,14 +35,18 @@ def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     """Cut back every fold's tree, as `max_rules` would.
 
     There is no curve for a model that is no tree, or has constraints, tuned cut-offs or an array
-    of rows' costs, since those are simplified only by fitting again.
+    of rows' costs, since those are simplified only by fitting again; nor under a capacity.
     """
     summary = outcomes.summary
     tree = find_rules(summary.model)
     folds = [fold for fold in summary.folds if fold.model is not None]
     if tree is None or tree.policy.constraints or tree.policy.costs != summary.costs:
         return None
-    if tree.policy.scale is not None or isinstance(decider(summary.model), Chooser):
+    if (
+        summary.capacity
+        or tree.policy.scale is not None
+        or isinstance(decider(summary.model), Chooser)
+    ):
         return None
     if any(fold.leaves is None or fold.row_costs is not None for fold in folds):
         return None

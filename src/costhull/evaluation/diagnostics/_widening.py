@@ -24,4 +24,8 @@ def interval_widening(outcomes: Outcomes) -> float | None:
     sample = Population(priced.cells, False, shares, regret.value > 0, refits)
     low, high = summary.mean_cost_interval
     same = np.allclose(sample.interval(priced.cost(regret)), (low, high), 0, 1e-6 * (high - low))
-    return sample.refit if same and summary.method != "groups" and not summary.periods else None
+    return (
+        sample.refit
+        if same and summary.method != "groups" and not (summary.periods or summary.capacity)
+        else None
+    )
