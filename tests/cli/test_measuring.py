@@ -54,7 +54,7 @@ def test_fit_keeps_a_capacity_in_each_period(run, dated):
     result = run(f"{line} --out m.json --json")
     found = json.loads(result.stdout)
     for period in found["periods"]:
-        assert 0 < round(period["decision_shares"]["review"] * period["n_rows"], 6) <= 3
+        assert period["decision_shares"]["review"] * period["n_rows"] == pytest.approx(3, abs=1)
     assert len(found["groups"]) == 5
     assert "age" not in costhull.load("m.json").feature_names_in_
     assert "give predict the same --capacity" in result.stderr

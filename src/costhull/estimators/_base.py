@@ -232,9 +232,11 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             from costhull.cluster import decide_lazily
 
             return decide_lazily(fitted, X, row_costs, capacity)
+        rows = as_rows(fitted, X)
         columns, made = watched(
-            fitted, as_rows(fitted, X), lambda X: decision_frame(fitted, X, row_costs, capacity)
+            fitted, rows, lambda X: decision_frame(fitted, X, row_costs, capacity)
         )
+        watch_caps(fitted, made.labels, rows)
         frame = frame_like(X, columns)
         vars(frame).update(labels=made.labels, proba=made.proba, expected_costs=made.expected_costs)
         return frame

@@ -78,5 +78,7 @@ def watch_caps(model: Fitted, decided: Array, X: TableLike) -> None:
 
 
 def _caps(model: Fitted) -> list[Constraint]:
-    constraints = (result.constraint for result in model.policy.constraints)
-    return [x for x in constraints if x.is_cap and x.actual is None]
+    """A total that never bound is left out, as new rows need not have its column."""
+    policy = model.policy
+    caps = (x for result in policy.constraints if (x := result.constraint).is_cap)
+    return [x for x in caps if x.actual is None and x.total in (None, *policy.columns)]
