@@ -3,7 +3,8 @@
     python benchmarks/monitoring.py [--model tree] [--train 20000] [--fits 1] [--batches 200]
 
 Each fitted model meets every batch. A harmful change is made just so large that this model's
-decisions cost a tenth more than before. `monitoring_speed.py` has the time and the memory.
+decisions cost a tenth more than before, or
+than those of the adjusted model. `monitoring_speed.py` has the time and the memory.
 """
 
 import argparse
@@ -25,6 +26,11 @@ MODELS = {
     "forest": partial(costhull.CostForestClassifier, n_estimators=30),
     "blend": costhull.CostBlendClassifier,
 }
+SHARES = (
+    "more bad: dearer than before",
+    "more bad: dearer than adjusted",
+    "fewer bad: dearer than adjusted",
+)
 LABELS, REGIONS = pl.Series(["good", "bad"]), pl.Series(["north", "south", "east", "west"])
 
 
@@ -37,7 +43,7 @@ def risk(X, change=None, size=0.0):
     """Return each row's true chance of being bad, after a change of relation of some size."""
     debt, income, age = (X[name].to_numpy() for name in ("debt", "income", "age"))
     south, west = ((X["region"] == name).to_numpy() for name in ("south", "west"))
-    logit = -1.6 + 1.2 * debt - 0.9 * income + 0.6 * (age < -0.5) + 0.8 * south
+    logit = -2.5 + 1.2 * debt - 0.9 * income + 0.6 * (age < -0.5) + 0.8 * south
     if change == "all columns say less":
         return (1 - size) * expit(logit) + size * expit(logit).mean()
     extra = {"one column says less": 2 * income, "one region is riskier": 4 * west}
@@ -45,9 +51,9 @@ def risk(X, change=None, size=0.0):
 
 
 def draw(rng, n, change=None, size=0.0):
-    X = table(rng, 3 * n if change == "class shares" else n)
+    X = table(rng, 8 * n if change in SHARES else n)
     bad = rng.random(len(X)) < risk(X, change, size)
-    if change == "class shares":
+    if change in SHARES:
         n_bad = rng.binomial(n, size)
         rows = np.append(np.flatnonzero(bad)[:n_bad], np.flatnonzero(~bad)[: n - n_bad])
         X, bad = X[rows], bad[rows]
@@ -58,19 +64,24 @@ def draw(rng, n, change=None, size=0.0):
 
 def size_of(model, change, more=0.1):
     """Return the size of a change at which the model's decisions cost this much `more`."""
-    X = table(np.random.default_rng(0), 200_000)
+    X = table(np.random.default_rng(0), 50_000)
     passed, p = model.predict(X) == "good", risk(X)
 
-    def cost(size):
-        if change == "class shares":
-            return (
-                5 * size * (p @ passed) / p.sum() + (1 - size) * ((1 - p) @ ~passed) / (1 - p).sum()
-            )
+    def cost(size, passed=passed):
+        if change in SHARES:
+            missed, refused = p @ passed / p.sum(), (1 - p) @ ~passed / (1 - p).sum()
+            return 5 * size * missed + (1 - size) * refused
         chance = risk(X, change, size)
         return np.where(passed, 5 * chance, 1 - chance).mean()
 
-    usual = p.mean() if change == "class shares" else 0.0
-    return brentq(lambda size: cost(size) - (1 + more) * cost(usual), usual, 1.0, xtol=1e-4)
+    def least(size):
+        if change not in SHARES[1:]:
+            return cost(usual)
+        return cost(size, model.with_costs(priors={"bad": size}).predict(X) == "good")
+
+    usual = p.mean() if change in SHARES else 0.0
+    end = 0.01 if change == SHARES[2] else 0.9
+    return brentq(lambda size: cost(size) - (1 + more) * least(size), usual, end, xtol=1e-3)
 
 
 def verdicts(model, batches, n, change, outcomes, rng):
@@ -99,7 +110,7 @@ def main():
         for n in (200, 200_000)
         for outcomes in (True, False)
     ]
-    cases.append(("class shares", 5000, True, "adjust"))
+    cases += [(change, 5000, True, "adjust") for change in SHARES]
     relations = ("one column says less", "all columns say less", "one region is riskier")
     cases += [(change, 5000, True, "refit") for change in relations]
     print(

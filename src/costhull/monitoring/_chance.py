@@ -11,7 +11,7 @@ from costhull._types import Floats
 # A change matters if it moves the cost by this share of what better decisions could avoid.
 TOLERANCE = 0.05
 # A figure from folds varies more than one from as many fresh rows, as the folds' models share rows.
-FOLD_VARIANCE = 1.5
+FOLD_VARIANCE = 1.25
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,14 @@ def same_odds(pairs: Sequence[tuple[Floats, Floats]]) -> Floats:
             fit *= margin / np.maximum(fit.sum(axis=axis, keepdims=True), 1e-300)
     free = (bins.sum(axis=(0, 1)) - 1).clip(1) * (classes.sum(axis=(0, 1)) - 1).clip(1)
     return np.asarray(chdtrc(free, ((seen - fit) ** 2 / (fit + 0.5)).sum(axis=(0, 1, 2))))
+
+
+def are_related(counts: Floats) -> bool:
+    """Tell whether bins and classes go together, by Pearson's test at one in a thousand."""
+    bins, classes = counts.sum(axis=1), counts.sum(axis=0)
+    even = np.outer(bins, classes) / (counts.sum() or 1)
+    free = max((np.count_nonzero(bins) - 1) * (np.count_nonzero(classes) - 1), 1)
+    return bool(((counts - even) ** 2 / (even + 0.5)).sum() > chdtri(free, 0.001))
 
 
 def area_under_curve(proba: Floats, counts: Floats) -> tuple[float, Floats]:

@@ -18,23 +18,17 @@ from costhull.model import lifted
 from costhull.monitoring._chance import (
     FOLD_VARIANCE,
     Estimate,
-    Stability,
     area_under_curve,
     equal_cases,
-    same_odds,
     tilt_to,
 )
 from costhull.monitoring._promise import Promise
-from costhull.monitoring._rows import Binning, Rows
-from costhull.monitoring._shifts import by_class, spread
+from costhull.monitoring._relation import SOME_SKILL, Relation
+from costhull.monitoring._rows import Rows
 
-# Each test's chance of a false alarm. Together they stay under 4%, before size is asked for.
-_COLUMNS, _RULES, _RANKING, _COST, _SHARES = 0.01, 0.002, 0.0075, 0.004, 0.01
-_MOST_RANKED, _MOST_CALIBRATED, _MOST_RULES = 10, 3, 30
-# A rule was chosen for its training rows' classes, so it takes this many to say as much as one.
-_CHOSEN = 4
-# With a PSI above this, rows have moved within a column's bins too, and that moves their odds.
-_STILL = 0.02
+# Each test's chance of a false alarm, before the change's size is asked for.
+_RANKING, _COST, _SHARES = 0.02, 0.002, 0.005
+_MOST_RANKED, _MOST_CALIBRATED = 10, 3
 
 
 @dataclass(frozen=True)
@@ -146,6 +140,13 @@ class Outcomes:
         error = float(np.sqrt(self.shares**2 @ (variances * noise)))
         return Estimate(rows.sums.known_mean("regret") - bar, error)
 
+    def shares_suffice(self, size: float) -> bool:
+        """Tell whether the rows are enough to show that less than `size` is `unexplained`."""
+        rows = self.rows
+        variances = rows.moments(rows.own(rows.regrets))[1][:-1]
+        error = np.sqrt(self.shares**2 @ (variances / np.maximum(rows.all_cases[:-1], 1)))
+        return bool(self.unexplained.value + 3 * error < size)
+
     @cached_property
     def excess(self) -> Estimate:
         """The cost a row beyond both the promise and what the model expected of these rows."""
@@ -177,7 +178,9 @@ class Outcomes:
         if record is not None and not (self.promise.in_time and record.held_out):
             earlier, sizes = record.proba[:, classes], record.counts.sum(axis=1, keepdims=True)
             promised = area_under_curve(earlier, record.counts[:, classes])[0]
-            bar = min(promised, expected + promised - area_under_curve(earlier, sizes * earlier)[0])
+            bar = promised
+            if not self.relation.same_mix:
+                bar += min(expected - area_under_curve(earlier, sizes * earlier)[0], 0)
         low, high = Estimate(auc, float(np.sqrt(noise))).interval
         ranking = Ranking(auc, (max(low, 0.0), min(high, 1.0)), promised, expected)
         return ranking, Estimate(bar - auc, float(np.sqrt(both))), bar
@@ -190,7 +193,10 @@ class Outcomes:
     @property
     def ranks_worse(self) -> bool:
         """Whether the ranking falls short by more than chance."""
-        return self._ranked is not None and self._ranked[1].above(-ndtri(_RANKING))
+        if self._ranked is None:
+            return False
+        _, fall, bar = self._ranked
+        return fall.above(-ndtri(_RANKING)) and fall.value > SOME_SKILL * (bar - 0.5)
 
     @property
     def lost_ranking(self) -> bool:
@@ -216,66 +222,14 @@ class Outcomes:
     # The relation.
 
     @cached_property
-    def changed_columns(self) -> list[str]:
-        """The columns that bear otherwise on the class than in training, the surest first."""
-        if (reference := self.promise.reference) is None:
-            return []
-        if not (still := [x for x in self.rows.columns if self._is_still(x, reference.cases)]):
-            return []
-        tests = [(x.bins, by_class(x.histogram)) for x in still]
-        chances = self._same_relation(tests, reference.cases, _COLUMNS / len(still))
-        order = np.argsort(chances, kind="stable")
-        return [still[at].histogram.name for at in order if chances[at] < _COLUMNS / len(still)]
-
-    @cached_property
-    def rules_changed(self) -> bool:
-        """Whether the rules' rows hold the classes in other proportions than in training."""
-        if (rules := self.rows.model.rules) is None or rules.n_rules < 2:
-            return False
-        counts = rules.tree.counts[rules.labelling.rule_nodes]
-        rank = np.argsort(np.argsort(-counts.sum(axis=1), kind="stable")).clip(max=_MOST_RULES)
-        old = np.stack([np.bincount(rank, x) for x in counts.T], axis=1)
-        bins = rank[rules.labelling.rule_of[self.rows.sample.leaves]]
-        record = self.promise.record
-        cases = np.minimum(self.promise.cases / _CHOSEN, np.inf if record is None else record.cases)
-        test = bins, old / old.sum(axis=0).clip(1e-300)
-        return bool(self._same_relation([test], cases, _RULES)[0] < _RULES)
+    def relation(self) -> Relation:
+        """What the columns and the rules now say of the class."""
+        return Relation(self.rows, self.promise, self.tilted, self._at_stake[:_MOST_RANKED])
 
     @property
     def relation_changed(self) -> bool:
-        """Whether, beyond chance, the columns now say something else about the class."""
-        dearer = self.unexplained.above(-ndtri(_COST))
-        return bool(dearer or self.ranks_worse or self.changed_columns or self.rules_changed)
-
-    def _is_still(self, column: Binning, cases: Floats) -> bool:
-        old, new, size = by_class(column.histogram), spread(column, self.rows), self.rows.size
-        mixes = (x for x in (self.promise.shares, self.shares) if x is not None)
-        shifts = (Stability.of(old @ x, new, equal_cases(x, cases), size) for x in mixes)
-        return old.any() and not all(x.exceeds(_STILL) for x in shifts)
-
-    def _same_relation(
-        self, tests: list[tuple[Ints, Floats]], cases: Floats, level: float
-    ) -> Floats:
-        """Return a p-value for each set of bins, given each class's old shares of them.
-
-        One that is under `level` gives way to that against the model's own expectation.
-        """
-        rows, c = self.rows, self.rows.n_classes
-        each = rows.sample.rows.weights() * rows.worth[rows.actual]
-        found = [
-            np.bincount(bins.astype(np.intp) * c + rows.actual, each, old.size).reshape(old.shape)
-            for bins, old in tests
-        ]
-        chances = same_odds([(x[1] * cases, new) for x, new in zip(tests, found, strict=True)])
-        if len(doubted := np.flatnonzero(chances < level)):
-            mass = self.tilted * rows.weights[:, None]
-            mass = (mass * (cases / mass.sum(axis=0).clip(1e-300))).T.copy()
-            pairs = [
-                (
-                    np.stack([np.bincount(tests[at][0], x, len(found[at])) for x in mass], 1),
-                    found[at],
-                )
-                for at in doubted
-            ]
-            chances[doubted] = np.maximum(chances[doubted], same_odds(pairs))
-        return chances
+        """Whether that has changed by more than chance."""
+        own, dearer = self.relation, self.unexplained.above(-ndtri(_COST))
+        return bool(
+            dearer or self.ranks_worse or own.weaker or own.changed_columns or own.rules_changed
+        )

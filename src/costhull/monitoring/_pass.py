@@ -142,8 +142,8 @@ def _outcomes(y: ColumnLike, classes: tuple[Label, ...]) -> Ints:
     if unknown := [labels[at] for at, place in zip(given, found, strict=True) if place is None]:
         raise InputError(
             f"The outcomes hold the class {listing(sorted(unknown, key=str))}, which the model "
-            f"does not know; its classes are {listing(classes)}. Correct the spelling, leave the cell "
-            "empty if the outcome is not known yet, or fit again with rows of that class."
+            f"does not know; its classes are {listing(classes)}. Correct the spelling, leave the "
+            "cell empty if the outcome is not known yet, or fit again with rows of that class."
         )
     table = np.full(len(labels), len(classes), dtype=np.intp)
     table[given] = found

@@ -126,18 +126,15 @@ class Record:
         )
 
 
-def _is_smoothed(rules: RuleModel) -> bool:
-    return rules.grown.smoothing not in ("none", "laplace", 0)
-
-
 def _doubt(rules: RuleModel, cases: Floats) -> float:
     """Return how many of a tree's own rows say as much as one that it has not seen.
 
     Each split was chosen for how well it happened to do, which flatters the more, the fewer rows
     there are for each.
     """
-    chosen = rules.n_rules if _is_smoothed(rules) else 5 * rules.tree.n_leaves
-    return float(FOLD_VARIANCE + (2 * chosen) ** 2 / cases.sum())
+    if rules.grown.smoothing not in ("none", "laplace", 0):
+        return FOLD_VARIANCE
+    return float(FOLD_VARIANCE + (10 * rules.tree.n_leaves) ** 2 / cases.sum())
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ from costhull._errors import InputError, listing, quote
 from costhull._types import Floats, Label
 from costhull.decisions import expected_costs
 from costhull.estimators import CostClassifier
-from costhull.model import estimate_priors
-from costhull.monitoring._chance import TOLERANCE, Estimate, Stability, equal_cases
+from costhull.model import Histogram, estimate_priors
+from costhull.monitoring._chance import TOLERANCE, Estimate, Stability, are_related, equal_cases
 from costhull.monitoring._limits import Limit, limits
 from costhull.monitoring._outcomes import Outcomes
 from costhull.monitoring._pass import counted, regrets_of
@@ -94,8 +94,7 @@ class Judge:
     def _with_outcomes(
         self, seen: Outcomes, remedies: Remedies, faults: tuple[str, ...]
     ) -> Verdict:
-        scale, say = self._scale(), self.rows.model.policy.costs.wording
-        priors, training, adjusted, saving = None, None, self.rows.model, None
+        scale, adjusted, adjustment, saving = self._scale(), self.rows.model, None, None
         if seen.shares_changed or seen.unexpected:
             priors, training = self._priors(seen)
             trial = priors if training is None else readable(seen.tilt, adjusted.policy.classes)
@@ -103,37 +102,42 @@ class Judge:
                 faults += ("The constraints cannot be kept under the new class shares.",)
             else:
                 adjusted, saving = other, remedies.adjusting(other)
+                if self._adjusting_pays(seen, saving):
+                    moved = seen.shares_changed and self.promise.shares is not None
+                    assumed = self.promise.shares if moved else seen.expected_shares
+                    reason = self._share_change(seen.shares, assumed, "is")
+                    adjustment = Verdict("adjust", (reason,), priors, training, saving=saving)
         if faults or seen.lost_ranking or seen.relation_changed:
-            rest = seen.unexplained
-            dearer = seen.excess.reaches(scale) and rest.value + 2 * rest.error >= scale
+            # New class shares are no remedy for a change that is plainly in some rows only.
+            dearer = seen.excess.reaches(scale)
+            matters = dearer or (adjustment is not None and bool(seen.relation.changed_columns))
+            matters &= saving is None or not seen.shares_suffice(scale)
             gain = remedies.refitting(adjusted)
             pays = gain is not None and gain.above(2) and gain.value >= scale
-            if faults or seen.lost_ranking or dearer or pays:
-                reasons = faults + self._relation(seen)
-                return Verdict(
-                    "refit", reasons, saving=gain, excess=seen.excess.value if dearer else None
-                )
-        if saving is not None:
-            dearer = seen.shares_changed and seen.share_effect.reaches(self._share_scale())
-            if dearer or (
-                saving.reaches(scale) and saving.above(1 if seen.shares_changed else 2.5)
-            ):
-                moved = seen.shares_changed and self.promise.shares is not None
-                assumed = self.promise.shares if moved else seen.expected_shares
-                reason = self._share_change(seen.shares, assumed, "is")
-                return Verdict("adjust", (reason,), priors, training, saving=saving)
-        if seen.relation_changed or saving is not None:
-            return Verdict(
-                "keep", (f"The rows have changed, but too little to matter to the {say.noun}.",)
-            )
-        figures, realised = self.promise.figures, self.rows.sums.realised(self.rows.clustering)
-        if figures is not None and realised.value - figures.mean_cost > scale:
-            mix = self.rows.sums.known_mean("known_expected") - figures.mean_cost > scale
+            if faults or seen.lost_ranking or matters or pays:
+                reasons, excess = faults + self._relation(seen), seen.excess.value
+                return Verdict("refit", reasons, saving=gain, excess=excess if dearer else None)
+        return adjustment or Verdict("keep", (self._all_well(seen, saving is not None),))
+
+    def _adjusting_pays(self, seen: Outcomes, saving: Estimate) -> bool:
+        """Tell whether new class shares save enough, or else have made the promise untrue."""
+        if seen.shares_changed and seen.share_effect.reaches(self._share_scale()):
+            return True
+        return saving.reaches(self._scale()) and saving.above(1 if seen.shares_changed else 2.5)
+
+    def _all_well(self, seen: Outcomes, shifted: bool) -> str:
+        sums, figures = self.rows.sums, self.promise.figures
+        noun = self.rows.model.policy.costs.wording.noun
+        bar = np.inf if figures is None else figures.mean_cost + self._scale()
+        if sums.known_mean("cost") > bar:
+            mix = sums.known_mean("known_expected") > bar
             cause = (
                 "the model expected that of these rows" if mix else "chance can account for that"
             )
-            return Verdict("keep", (f"The {say.noun} is worse than promised, but {cause}.",))
-        return Verdict("keep", ("The outcomes bear the model out.",))
+            return f"The {noun} is worse than promised, but {cause}."
+        if shifted or seen.relation_changed:
+            return f"The rows have changed, but in no way that matters to the {noun}."
+        return "The outcomes bear the model out."
 
     def _priors(self, seen: Outcomes) -> tuple[dict[Label, float], dict[Label, float] | None]:
         """Return the shares to decide by, and for bare scores the shares to take them from.
@@ -168,10 +172,12 @@ class Judge:
             reasons.append(
                 f"The model ranks these rows {how}: AUC {ranking.auc:.2f}, not {due:.2f}."
             )
-        if seen.changed_columns:
-            columns = listing(seen.changed_columns, 3)
+        if seen.relation.changed_columns:
+            columns = listing(seen.relation.changed_columns, 3)
             reasons.append(f"The class no longer depends on {columns} as it did in training.")
-        if not reasons and seen.rules_changed:
+        if not reasons and seen.relation.weaker:
+            reasons.append("The columns say less about the class than they did in training.")
+        if not reasons and seen.relation.rules_changed:
             reasons.append("The rules' rows fall into the classes otherwise than in training.")
         if not reasons and seen.relation_changed:
             reasons.append("The model's mistakes come to more than class shares can explain.")
@@ -237,39 +243,40 @@ class Judge:
 
     def _departure(self) -> str | None:
         """Say how the rows lie far from the training rows, if that also moves cost or decisions."""
-        rows, promise = self.rows, self.promise
-        made = shift_since(
-            promise, decision_shares(promise), rows.sums["by_decision"], rows.all_size
-        )
+        rows, promise, size = self.rows, self.promise, self.rows.all_size
+        made = shift_since(promise, decision_shares(promise), rows.sums["by_decision"], size)
         moved = made is not None and made.size != "small"
-        columns = [x for x in column_shifts(rows, promise) if x.used and x.size == "large"]
-        expected = rows.mean((rows.sample.proba * rows.regrets).sum(axis=1))
+        telling = {x.histogram.name for x in rows.columns if x.used and self._tells(x.histogram)}
+        shifts = column_shifts(rows, promise)
+        columns = [x for x in shifts if x.size == "large" and x.column in telling]
+        expected, large = (
+            rows.mean((rows.sample.proba * rows.regrets).sum(axis=1)),
+            2 * self._scale(),
+        )
         if promise.record is not None and (old := promise.record.expected_regret()) is not None:
-            gap = Estimate(abs(expected.value - old), expected.error)
-            moved |= gap.above(3) and gap.value >= 2 * self._scale()
+            moved |= abs(expected.value - old) >= max(large, 3 * expected.error)
         else:
-            columns = [
-                x for x in columns if abs(x.effect) >= 2 * self._scale() + 3 * expected.error
-            ]
-            moved |= bool(columns)
-        cause = None
-        if columns:
-            cause = f"{quote(columns[0].column)} has a PSI of {columns[0].psi:.2f}"
-        elif (rules := rows.model.rules) is not None:
-            sizes = np.bincount(
+            moved |= any(abs(x.effect) >= max(large, 3 * expected.error) for x in columns)
+        causes = [(quote(x.column), x.psi) for x in columns]
+        if not shifts and (rules := rows.model.rules) is not None:
+            met = np.bincount(
                 rules.labelling.rule_of[rows.sample.leaves], rows.weights, rules.n_rules
             )
-            met = shift_since(promise, rule_shares(rows), sizes.astype(np.float64), rows.size)
-            cause = (
-                f"the rules have a PSI of {met.psi:.2f}" if met and met.size == "large" else None
-            )
-        if cause is None and made is not None and made.size == "large":
-            cause = f"the decisions have a PSI of {made.psi:.2f}"
-        if not moved or cause is None:
+            shift = shift_since(promise, rule_shares(rows), met.astype(np.float64), rows.size)
+            causes += [("the rules", shift.psi)] if shift and shift.size == "large" else []
+        causes += [("the decisions", made.psi)] if made and made.size == "large" else []
+        if not moved or not causes:
             return None
         return (
-            f"The rows are far from those of training, and not just in their class shares: {cause}."
+            "The rows are far from those of training, and not just in their class shares: the PSI "
+            "of {} is {:.2f}.".format(*causes[0])
         )
+
+    def _tells(self, column: Histogram) -> bool:
+        """Tell whether a column had to do with the class or the cost, and was not split by luck."""
+        assert self.promise.reference is not None
+        counts = by_class(column) * self.promise.reference.cases
+        return column.name in self.rows.model.policy.columns or are_related(counts)
 
     def _mended(self, limit: Limit, priors: dict[Label, float] | None) -> bool:
         """Tell whether a capacity, or the prices under new class shares, keep a constraint."""
