@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._errors import InputError
-from costhull.costs import CostMatrix, Wording
+from costhull.costs import CostMatrix, wording_of
 from costhull.estimators.search import (
     TrainingCostSearchCV,
     TrainingCostTable,
@@ -37,7 +37,7 @@ class TrainingDisplay(Display):
                 "This figure needs a fitted TrainingCostSearchCV, and this "
                 f"{type(search).__name__} is not one. Fit the search first."
             )
-        self._say = Wording() if search is self.table else search.costs_.wording
+        self._say = wording_of(getattr(search, "costs_", None))
         # A row with weights of its own learnt with those, and only decides by its costs.
         self._verb = "decides by" if any(self.table.weights) else "trained with"
 
