@@ -73,10 +73,7 @@ class Answer:
 
 
 class Probe:
-    """A batch of rows, as `values` (rows, axes), with the model that decides them.
-
-    `labels` has, for each axis of categories, the batch's own labels and each row's index there.
-    """
+    """A batch of rows, with the model that decides them."""
 
     def __init__(
         self, fitted: Fitted, axes: Sequence[Axis], X: TableLike, row_costs: RowCostsLike
@@ -85,26 +82,43 @@ class Probe:
         self._bare, self._grown = replace(fitted, steps=()), fitted.grown
         plain = row_costs is None or isinstance(row_costs, RowCosts)
         self.row_costs: Any = row_costs if plain else np.asarray(row_costs)
-        self.X = X = X if self._grown is None else fitted.prepare(X)
-        self.labels: dict[int, tuple[list[Label], Ints]] = {}
-        self.values = np.empty((count_rows(X), len(axes)))
-        if not axes:
-            return
-        self._source = source = Source(X)
-        self._where = self._locate(source)
-        for at, (axis, where) in enumerate(zip(axes, self._where, strict=True)):
-            column = source.column(where)
-            self.values[:, at] = axis.feature.encode(column)
-            if axis.is_category:
-                self.labels[at] = column.coded()
+        self.X = X if self._grown is None else fitted.prepare(X)
 
-    def _locate(self, source: Source) -> list[int]:
-        grown, named = self._grown, {name: at for at, name in enumerate(source.keys or ())}
+    @cached_property
+    def _source(self) -> Source:
+        return Source(self.X)
+
+    @cached_property
+    def _where(self) -> list[int]:
+        """Each axis' position in X, which is checked as it is for a prediction."""
+        grown, source = self._grown, self._source
+        named = {name: at for at, name in enumerate(source.keys or ())}
         if grown is None:
             return [named.get(axis.name, axis.place) for axis in self.axes]
-        # The model has read the table, and said what it had to of its columns.
-        own = range(source.n_columns) if not named else grown.schema.locate(source, grown.owner)
+        own = grown.schema.locate(source, grown.owner)
+        grown.schema.check(source, own, grown.used_features)
         return [named[x.name] if x.place < 0 else own[x.place] for x in self.axes]
+
+    @cached_property
+    def values(self) -> Floats:
+        """The rows (rows, axes), in the numbers that trees see."""
+        if self._grown is None and not self.axes:
+            return np.empty((count_rows(self.X), 0))
+        values = np.empty((len(self._where), self._source.n_rows))
+        for axis, where, out in zip(self.axes, self._where, values, strict=True):
+            out[:] = axis.feature.encode(self._source.column(where))
+        return values.T.copy()
+
+    @cached_property
+    def batch(self) -> TableLike:
+        """The rows for the model itself, which need not read them again if the axes have it all."""
+        if self._grown is None or {*self.fitted.policy.columns} - {x.name for x in self.axes}:
+            return self.X
+        return self.table(np.arange(len(self.values)), self.values)
+
+    def labels(self, at: int) -> tuple[list[Label], Ints]:
+        """Return the batch's own categories on an axis, and each row's index among them, or -1."""
+        return self._source.column(self._where[at]).coded()
 
     def answer(self, X: TableLike, made: Decisions, row_costs: RowCostsLike) -> Answer:
         """Return the answer for prepared rows, given their decisions before any capacity."""
@@ -176,7 +190,7 @@ class Probe:
         if feature.kind in ("number", "boolean"):
             return values, None
         if feature.kind == "category":
-            labels, codes = self.labels[at]
+            labels, codes = self.labels(at)
             pool = [None, *labels, *feature.categories]
             index = np.where(new, np.nan_to_num(values) + len(labels), codes[rows]) + 1
             used, index = np.unique(index.astype(np.intp), return_inverse=True)

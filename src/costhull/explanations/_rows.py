@@ -4,7 +4,7 @@ import weakref
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,16 +15,17 @@ from costhull._threads import count_threads, map_threads
 from costhull._types import Bools, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike, match_labels, spelling
 from costhull.decisions import Decisions, beside_capacity
-from costhull.explanations._axes import Axis, find_axes, reads_scores, score_columns
+from costhull.explanations._axes import Axis, find_axes, score_columns
 from costhull.explanations._changes import Changes
 from costhull.explanations._frames import Columns, label_column
-from costhull.explanations._methods import Finding, Method, choose_method
+from costhull.explanations._methods import Method, choose_method
 from costhull.explanations._notes import Notes
 from costhull.explanations._places import Places
 from costhull.explanations._probe import Answer, Probe
-from costhull.explanations._rules import texts
+from costhull.explanations._rules import figures, texts
 from costhull.explanations._words import Wording, Writer
 from costhull.model import Fitted, Forest, find_fitted
+from costhull.output import printable
 from costhull.tree import Feature
 
 N_REASONS = 4
@@ -35,6 +36,19 @@ _BLOCK_ROWS, _BLOCK_CELLS = 16_384, 1 << 21
 _known: "weakref.WeakKeyDictionary[Fitted, dict[tuple[str, ...], Method]]" = (
     weakref.WeakKeyDictionary()
 )
+
+
+class _Found(NamedTuple):
+    """For each row: its reasons' axes and bounds, its change, and its contributions."""
+
+    ranked: Ints
+    low: Floats | None
+    high: Floats | None
+    values: Floats
+    would: Ints
+    pairs: Ints
+    baseline: Floats
+    parts: Floats | None
 
 
 class Explainer:
@@ -85,7 +99,7 @@ class Explainer:
         kinds |= {"why": "text", "runner_up": "label", "runner_up_cost": "number"}
         if self._contributions:
             kinds |= {"for_class": "label", "against_class": "label", "baseline": "number"}
-            kinds |= {f"from_{axis.name}": "number" for axis in axes if axis.place >= 0}
+            kinds |= {f"from_{axes[at].name}": "number" for at in _credited(axes)}
         return kinds
 
     def __call__(
@@ -93,8 +107,6 @@ class Explainer:
     ) -> Columns:
         """Return the columns that `explain` describes."""
         fitted = self.fitted
-        made = fitted.decide(X, row_costs, capacity)
-        free = made if capacity is None else fitted.decide(X, row_costs)
         deciding = _deciding(fitted) if row_costs is None else fitted
         amounts = _amounts(deciding, X, row_costs)
         known = _known.setdefault(fitted, {})
@@ -102,47 +114,61 @@ class Explainer:
         axes = known[key].axes if key in known else _axes(deciding, X, amounts)
         wording, movable = self._settle(deciding, X, axes)
         probe = Probe(deciding, axes, X, row_costs)
-        if key not in known:
-            known[key] = choose_method(probe)
-        method = known[key]
-        unlimited = free if deciding is fitted else deciding.decide(X)
-        now = replace(_answer(probe, deciding.prepare(X), unlimited, capacity), made=made.index)
-        writer, displaced = Writer(probe, wording), made.index != free.index
-
-        def explain(rows: Ints) -> tuple[Finding, Ints, list[pl.Series]]:
-            changes = Changes(probe, rows, now[rows], self._wanted, movable)
-            finding = method.study(changes, self._thorough, self._contributions)
-            reasons = writer.reasons(rows, finding.ranked(N_REASONS), finding.bounds)
-            return finding, changes.made, [*reasons, *writer.changes(rows, changes.values)]
-
-        n, grown = len(made.index), deciding.grown
-        size = min(_BLOCK_ROWS, _BLOCK_CELLS // max(len(axes), len(fitted.classes) ** 2 // 8, 1))
-        blocks = np.array_split(np.arange(n), n // max(size, 256) + 1)
-        threads = count_threads(grown.n_jobs) if isinstance(grown, Forest) else 1
-        findings, reached, parts = zip(*map_threads(explain, blocks, threads), strict=True)
-        *reasons, condition, as_json = (
-            pl.concat(x, rechunk=True) for x in zip(*parts, strict=True)
-        )
-        names = texts(
-            [*(wording.value("decision", x) for x in fitted.policy.costs.decisions), None]
-        )
-        would, pairs = np.concatenate(reached), np.concatenate([x.pairs for x in findings])
-        reasons = _with_first(reasons, self._general(deciding, axes, now, pairs, reasons[0]))
-        if displaced.any():
+        made = fitted.decide(probe.batch, row_costs, capacity)
+        free = made if capacity is None else fitted.decide(probe.batch, row_costs)
+        method = known[key] if key in known else known.setdefault(key, choose_method(probe))
+        unlimited = free if deciding is fitted else deciding.decide(probe.batch)
+        now = replace(_answer(probe, unlimited, capacity), made=made.index)
+        found = self._study(method, probe, now, movable)
+        writer, decisions = Writer(probe, wording), fitted.policy.costs.decisions
+        names = texts([*(wording.value("decision", x) for x in decisions), None])
+        reasons = writer.reasons(found.ranked, found.low, found.high)
+        reasons = _with_first(reasons, _general(probe, now, found, reasons[0]))
+        if (displaced := made.index != free.index).any():
             full = "there was no place left for " + names
-            reasons = _with_first(
-                reasons, full.gather(np.where(displaced, free.index, len(names) - 1))
-            )
-        start = ("the decision would be " + names + " if ").gather(would % len(names))
-        found: Columns = {
+            reasons = _with_first(reasons, full.gather(np.where(displaced, free.index, -1)))
+        condition, as_json = writer.changes(found.values)
+        start = "the decision would be " + names + " if "
+        columns: Columns = {
             "decision": label_column(fitted.decisions, made.index),
             **{f"reason_{at + 1}": reason for at, reason in enumerate(reasons)},
-            "would_change": start + condition,
-            "would_decide": label_column(fitted.decisions, would),
+            "would_change": start.gather(found.would) + condition,
+            "would_decide": label_column(fitted.decisions, found.would),
             "changes": as_json,
             **Notes(fitted, row_costs)(X, made, free.index, capacity),
         }
-        return found | (self._parts(findings, pairs, axes) if self._contributions else {})
+        if found.parts is not None:
+            columns |= {
+                "for_class": label_column(fitted.classes, found.pairs[:, 0]),
+                "against_class": label_column(fitted.classes, found.pairs[:, 1]),
+                "baseline": found.baseline,
+            }
+            columns |= {f"from_{axes[at].name}": found.parts[:, at] for at in _credited(axes)}
+        return columns
+
+    def _study(self, method: Method, probe: Probe, now: Answer, movable: Bools) -> _Found:
+        """Find every row's reasons and change, in blocks that stay in cache."""
+
+        def study(rows: Ints) -> _Found:
+            changes = Changes(probe, rows, now[rows], self._wanted, movable)
+            found = method.study(changes, self._thorough, self._contributions)
+            return _Found(
+                found.ranked(N_REASONS),
+                *(found.bounds or (None, None)),
+                changes.values,
+                changes.made,
+                found.pairs,
+                found.baseline,
+                found.parts if self._contributions else None,
+            )
+
+        (n, n_classes), grown = now.proba.shape, probe.fitted.grown
+        size = min(_BLOCK_ROWS, _BLOCK_CELLS // max(len(probe.axes), n_classes**2 // 8, 1))
+        blocks = np.array_split(np.arange(n), n // max(size, 256) + 1)
+        threads = count_threads(grown.n_jobs) if isinstance(grown, Forest) else 1
+        each = zip(*map_threads(study, blocks, threads), strict=True)
+        joined: list[Any] = [None if x[0] is None else np.concatenate(x) for x in each]
+        return _Found(*joined)
 
     def _settle(self, fitted: Fitted, X: TableLike, axes: Sequence[Axis]) -> tuple[Wording, Bools]:
         """Hold the options against the columns, and return the words and the axes that may move."""
@@ -157,29 +183,21 @@ class Explainer:
         movable = np.array([x not in self._fixed and counts[x] == 1 for x in names], dtype=bool)
         return Wording(self._wording, columns, fitted.policy.costs.decisions), movable
 
-    def _general(
-        self, fitted: Fitted, axes: Sequence[Axis], now: Answer, pairs: Ints, first: pl.Series
-    ) -> pl.Series | None:
-        """Return a reason that names no column, for the rows that need one."""
-        if fitted.grown is not None or (
-            any(x.place >= 0 for x in axes) and not reads_scores(fitted)
-        ):
-            if not first.has_nulls():
-                return None
-            words = "nothing in this case speaks enough for another decision"
-            return texts([None, words]).gather(first.is_null().cast(pl.UInt32))
-        shares = pl.Series(100 * now.proba[np.arange(len(pairs)), pairs[:, 0]]).round_sig_figs(3)
-        classes = texts([f"the probability of {spelling(x)} is " for x in fitted.classes.tolist()])
-        return classes.gather(pairs[:, 0]) + shares.cast(pl.String).str.strip_suffix(".0") + "%"
 
-    def _parts(self, findings: Sequence[Finding], pairs: Ints, axes: Sequence[Axis]) -> Columns:
-        parts: Floats = np.concatenate([x.parts for x in findings])
-        return {
-            "for_class": label_column(self.fitted.classes, pairs[:, 0]),
-            "against_class": label_column(self.fitted.classes, pairs[:, 1]),
-            "baseline": np.concatenate([x.baseline for x in findings]),
-            **{f"from_{x.name}": parts[:, at] for at, x in enumerate(axes) if x.place >= 0},
-        }
+def _general(probe: Probe, now: Answer, found: _Found, first: pl.Series) -> pl.Series | None:
+    """Return a reason that names no column, for the rows that need one."""
+    fitted = probe.fitted
+    if fitted.grown is not None or _credited(probe.axes):
+        words = texts([None, "nothing in this case speaks enough for another decision"])
+        return words.gather(first.is_null().cast(pl.UInt32)) if first.has_nulls() else None
+    named = found.pairs[:, 0]
+    starts = [f"the probability of {printable(spelling(x))} is " for x in fitted.classes.tolist()]
+    return texts(starts).gather(named) + figures(100 * now.proba[range(len(named)), named], 3) + "%"
+
+
+def _credited(axes: Sequence[Axis]) -> list[int]:
+    """List the axes that the probabilities were learnt from."""
+    return [at for at, axis in enumerate(axes) if axis.place >= 0]
 
 
 def _deciding(fitted: Fitted) -> Fitted:
@@ -187,10 +205,8 @@ def _deciding(fitted: Fitted) -> Fitted:
     if (own := find_fitted(fitted.proxy)) is None:
         return fitted
     same = own.policy.costs.decisions == fitted.policy.costs.decisions
-    outer = {"steps": (*fitted.steps, *own.steps), "reference": own.reference}
-    if fitted.grown is None:
-        outer["reference"] = fitted.reference
-    return replace(own, **outer) if same and own.policy.classes == fitted.policy.classes else fitted
+    same &= own.policy.classes == fitted.policy.classes
+    return replace(own, steps=fitted.steps, reference=fitted.reference) if same else fitted
 
 
 def _amounts(fitted: Fitted, X: TableLike, row_costs: RowCostsLike) -> tuple[str, ...]:
@@ -220,8 +236,9 @@ def _columns(fitted: Fitted, X: TableLike, axes: Sequence[Axis]) -> dict[str, Se
     }
 
 
-def _answer(probe: Probe, X: TableLike, free: Decisions, capacity: Any) -> Answer:
+def _answer(probe: Probe, free: Decisions, capacity: Any) -> Answer:
     """Return the answer for the batch as it is, and tell the probe of any capacity."""
+    X = probe.fitted.prepare(probe.batch)
     if capacity is not None:
         policy, places = beside_capacity(probe.fitted.policy, capacity, len(free.index))
         probe.places = Places(policy)

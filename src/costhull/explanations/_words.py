@@ -74,39 +74,38 @@ class Writer:
     def __init__(self, probe: Probe, wording: Wording) -> None:
         self._probe, self._axes, self._wording = probe, probe.axes, wording
 
-    def reasons(
-        self, rows: Ints, ranked: Ints, bounds: tuple[Floats, Floats] | None
-    ) -> list[pl.Series]:
+    def reasons(self, ranked: Ints, low: Floats | None, high: Floats | None) -> list[pl.Series]:
         """Say, for each column of `ranked` (rows, reasons), what the row holds in that axis.
 
-        `bounds` (rows, axes) are those of a tree's rule. Without them, a number is set against
-        what is usual.
+        `low` and `high` (rows, axes) are the bounds of a tree's rule. Without them, a number is set
+        against what is usual.
         """
 
         def say(at: int, which: Ints) -> pl.Series:
             axis = self._axes[at]
-            values, words, index = self._own(at, rows[which])
+            values, words, index = self._own(at, which)
             words = f"{self._wording.name(axis.name)} is " + words
             if axis.feature.kind in ("category", "boolean"):
                 return words.gather(index)
-            if bounds is None:
+            if low is None or high is None:
                 ends = ("high", "low") if axis.feature.kind == "number" else ("late", "early")
                 marks = texts(["", *(f", which is {end}" for end in ends)])
                 return (words + marks.gather(axis.standing(values))).gather(index)
-            low, high = (x[which, at] for x in bounds)
-            return words.gather(index) + self._within(axis, values[index], low, high)
+            return words.gather(index) + self._within(
+                axis, values[index], low[which, at], high[which, at]
+            )
 
         return _by_axis(ranked, say)
 
-    def changes(self, rows: Ints, new: Floats) -> tuple[pl.Series, pl.Series]:
+    def changes(self, new: Floats) -> tuple[pl.Series, pl.Series]:
         """Return each row's change as a condition, and as JSON; null where there is none."""
-        changed = differ(self._probe.values.take(rows, axis=0), new)
+        changed = differ(self._probe.values, new)
         ranked = _positions(changed)
 
         def say(at: int, which: Ints) -> pl.Series:
             axis, (values, index) = self._axes[at], _distinct(new[which, at])
             start = f"{self._wording.name(axis.name)} were " + self._shown(axis, values, None)
-            old, words, own = self._own(at, rows[which])
+            old, words, own = self._own(at, which)
             instead = " instead of " + words
             if not axis.is_category:
                 instead = instead.zip_with(pl.Series(~np.isnan(old)), texts([""] * len(old)))
@@ -118,7 +117,7 @@ class Writer:
 
         def joined(parts: list[pl.Series], separator: str) -> pl.Series:
             if len(parts) < 2:
-                return parts[0] if parts else pl.Series([None] * len(rows), dtype=pl.String)
+                return parts[0] if parts else pl.Series([None] * len(new), dtype=pl.String)
             whole = pl.concat_str(parts, separator=separator, ignore_nulls=True)
             return pl.select(pl.when(parts[0].is_not_null()).then(whole)).to_series()
 
@@ -130,7 +129,7 @@ class Writer:
         """Return some rows' distinct values, those in words, and each row's index among them."""
         axis = self._axes[at]
         if axis.is_category:
-            labels, codes = self._probe.labels[at]
+            labels, codes = self._probe.labels(at)
             used, index = _distinct(codes[rows] + 1)
             say = self._wording.value
             words = [say(axis.name, labels[x - 1]) if x else _MISSING for x in used.tolist()]

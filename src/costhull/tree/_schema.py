@@ -221,18 +221,18 @@ class Schema:
         where = self.locate(source, model)
         if self.all_numbers and source.matrix is not None:
             if has_infinity(source.matrix):
-                self._check(source, where, ())
+                self.check(source, where, ())
             yield source.matrix
             return
         step = max(1, _CHUNK_CELLS // len(self.features))
         if self.all_numbers and source.sparse is not None:
             if np.isinf(source.sparse.data).any():
-                self._check(source, where, ())
+                self.check(source, where, ())
             rows = source.sparse.tocsr()
             for start in range(0, max(source.n_rows, 1), step):
                 yield rows[start : start + step].astype(np.float64).toarray()
             return
-        self._check(source, where, used)
+        self.check(source, where, used)
         columns = [self.features[index].encode(source.column(where[index])) for index in used]
         for start in range(0, max(source.n_rows, 1), step):
             block = np.empty((min(step, source.n_rows - start), len(self.features)), order="F")
@@ -240,7 +240,8 @@ class Schema:
                 block[:, index] = column[start : start + step]
             yield block
 
-    def _check(self, source: Source, where: Sequence[int], skip: Sequence[int]) -> None:
+    def check(self, source: Source, where: Sequence[int], skip: Sequence[int]) -> None:
+        """Refuse any column, but those to `skip`, that is not of its kind in training."""
         for index in sorted(set(range(len(self.features))) - set(skip)):
             if self.features[index].kind not in ("category", "ignored"):
                 self.features[index].check(source.column(where[index]))
