@@ -3,8 +3,9 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from costhull import CostHullWarning, CostTreeClassifier
+from costhull import CostHullWarning, MinimumCostClassifier
 
 COSTS = {"bad": {"good": 3}, "good": {"bad": 1}}
 
@@ -17,9 +18,7 @@ def loans(n, seed, scale=1):
 
 def test_a_batch_far_past_a_total_is_named_and_an_ordinary_one_is_not():
     cap = "total(amount -> good) <= 500 per 100"
-    model = CostTreeClassifier(
-        COSTS, effort="normal", smoothing=10, constraints=cap, random_state=0
-    )
+    model = MinimumCostClassifier(LogisticRegression(), COSTS, constraints=cap, random_state=0)
     model.fit(*loans(600, 0))
     with warnings.catch_warnings(action="error"):
         for seed in range(1, 30):
