@@ -113,9 +113,7 @@ def main():
     cases += [(change, 5000, True, "adjust") for change in SHARES]
     relations = ("one column says less", "all columns say less", "one region is riskier")
     cases += [(change, 5000, True, "refit") for change in relations]
-    print(
-        "| Change | Rows | Outcomes | Right verdict | Given in | Others |\n|---|---|---|---|---|---|"
-    )
+    print("| Change | Rows | Outcomes | Right verdict | Given in | Others |\n" + "|---" * 6 + "|")
     for change, n, outcomes, right in cases:
         batches = options.batches if n < 200_000 or options.large is None else options.large
         found = sum((verdicts(x, batches, n, change, outcomes, rng) for x in models), Counter())

@@ -70,19 +70,20 @@ class Measured:
     Attributes
     ----------
     method : as a `Summary` has it.
-    mean_cost, error : the cost a row, and its standard error.
+    mean_cost : the cost a row.
     shares, cases : (classes,), the share that each was taken to have, and its measured cases.
     regrets : (classes,), a row's mean cost above that of the cheapest decision for its class.
     decided : (classes, decisions), the share of each class that got each decision.
+    capacity : `{decision: cap}` in text, if the decisions were capped.
     """
 
     method: str
     mean_cost: float
-    error: float
     shares: Floats
     cases: Floats
     regrets: Floats
     decided: Floats
+    capacity: dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,20 @@
 """`monitor`: hold new rows against what a model was fitted on, and what it promised."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
+import polars as pl
 
 from costhull._errors import InputError, Notice, advice, listing, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
-from costhull.costs import CostMatrix, RowCostsLike
+from costhull.costs import CostMatrix, RowCostsLike, spelling
 from costhull.data.rows import Batch, Cut, InMemory, RowSource, check_counts, check_period, is_lazy
-from costhull.decisions import FEWEST_ROWS, are_few, unwrap
+from costhull.decisions import FEWEST_ROWS, are_few, read_capacity, unwrap
 from costhull.estimators import CostClassifier, declares_counts
 from costhull.evaluation import Summary, given_probabilities
-from costhull.model import Classifier, Drift, Fitted, require_fitted
+from costhull.model import Classifier, Drift, Fitted, as_rows, require_fitted
 from costhull.monitoring._chance import Stability
 from costhull.monitoring._limits import limits
 from costhull.monitoring._outcomes import Outcomes
@@ -25,7 +27,7 @@ from costhull.monitoring._parts import (
     shares_of,
 )
 from costhull.monitoring._pass import Seen, Watch, no_outcomes
-from costhull.monitoring._promise import Promise, is_bare, measured_by
+from costhull.monitoring._promise import Promise, in_text, is_bare, measured_by
 from costhull.monitoring._result import Checkup
 from costhull.monitoring._rows import Rows, used_columns
 from costhull.monitoring._shifts import (
@@ -73,6 +75,7 @@ def monitor(
     fitted = require_fitted(inner, "Monitoring")
     counts = declares_counts(inner) if counts is None else counts
     check_counts(counts)
+    X = X if steps else as_rows(fitted, X, quick=False)
     source = _source(X, y, row_costs, sample_weight=sample_weight, groups=groups, time=time)
     if capacity is not None and not isinstance(source, InMemory):
         raise InputError(
@@ -82,6 +85,9 @@ def monitor(
         source = source.then(
             lambda rows: replace(rows, X=replace(fitted, steps=steps).prepare(rows.X))
         )
+    decisions = fitted.policy.costs.decisions
+    given = {} if capacity is None else read_capacity(capacity, decisions)
+    caps = {decisions[at]: cap for at, cap in given.items()}
     bounds = tuple(x.constraint for x in fitted.policy.constraints)
     seen = Watch(fitted, counts, bounds, capacity, period).over(source)
     if seen is None or not seen.by_decision["weight"].any():
@@ -96,10 +102,17 @@ def monitor(
     measured = fitted.reference and fitted.reference.measured
     if summary is not None and costs is None:
         measured = measured_by(summary, fitted)
-    plain = capacity is None and (row_costs is None or fitted.on_row_costs)
-    promise = Promise.of(inner, fitted, measured if plain else None, plain)
-    rows = Rows.of(fitted, seen.sample, total, promise.reference, counts)
-    return _checkup(Judge(inner, rows, promise, capacity), seen, period, source.name)
+    priced = row_costs is None or fitted.on_row_costs
+    promise = Promise.of(inner, fitted, measured, in_text(caps), priced)
+    rows = Rows.of(fitted, seen.sample, total, promise, counts)
+    # The trials are on samples, so a cap on each period's rows becomes a share.
+    n_periods = len(Cut.periods(seen.times, period).names) if len(seen.times.rows) else 1
+    shares = {
+        label: min(cap * n_periods / seen.n_rows if isinstance(cap, int) else cap, 1 - 1e-9)
+        for label, cap in caps.items()
+    }
+    checkup = _checkup(Judge(inner, rows, promise, shares or None), seen, period, source.name)
+    return replace(checkup, command=_call(checkup, fitted, caps))
 
 
 def _decider(model: Classifier | None, costs: CostsLike) -> tuple[CostClassifier, tuple[Any, ...]]:
@@ -126,6 +139,8 @@ def _source(
         stand_in = X[X.columns[0]] if y is None and hasattr(X, "columns") else y
         parts = as_parts(X, stand_in, row_costs, **columns)
         return parts.then(_unlabelled) if y is None else parts
+    if isinstance(X, Mapping):
+        X = pl.DataFrame({spelling(name): np.asarray(values) for name, values in X.items()})
     return InMemory(Batch(X, no_outcomes(X) if y is None else y, row_costs=row_costs, **columns))
 
 
@@ -157,7 +172,7 @@ def _checkup(judge: Judge, seen: Seen, period: str | None, name: str) -> Checkup
         priors=verdict.priors,
         training_priors=verdict.training_priors,
         capacity=verdict.capacity,
-        command=_call(verdict, fitted, judge.capacity),
+        command=None,
         saving=verdict.saving and verdict.saving.value,
         saving_interval=verdict.saving and verdict.saving.interval,
         excess_cost=verdict.excess,
@@ -210,7 +225,7 @@ def _latest(judge: Judge, cut: Cut, sums: Sums, overall: Verdict) -> Verdict:
         if np.count_nonzero(place == at) < FEWEST_ROWS:
             continue
         own = rows.some(place == at, sums.total([at]))
-        if known and not has_outcomes(own) and not _differs(own, rows, sums.total(known), judge):
+        if known and not has_outcomes(own) and not _differs(own, sums.total(known), judge):
             continue
         found = replace(judge, rows=own).verdict()
         if found.word != "keep" and VERDICTS.index(found.word) >= VERDICTS.index(verdict.word):
@@ -220,17 +235,18 @@ def _latest(judge: Judge, cut: Cut, sums: Sums, overall: Verdict) -> Verdict:
     return verdict
 
 
-def _differs(late: Rows, rows: Rows, known: Sums, judge: Judge) -> bool:
+def _differs(late: Rows, known: Sums, judge: Judge) -> bool:
     """Tell whether rows without outcomes break a constraint, or are unlike those with them."""
     old, new = (x["by_decision"] / x["weight"] for x in (known, late.sums))
-    shift = Stability.of(old, new, float(known["rows"]) / rows.clustering, late.all_size)
+    shift = Stability.of(old, new, float(known["rows"]) / late.clustering, late.all_size)
     return shift.exceeds(MODERATE / 4) or any(x.broken for x in limits(late, judge.promise))
 
 
-def _call(verdict: Verdict, fitted: Fitted, capacity: Any) -> str | None:
-    if verdict.word != "adjust":
+def _call(verdict: Checkup, fitted: Fitted, capacity: dict[Label, float]) -> str | None:
+    """Write the Python that makes the adjusted decisions."""
+    if verdict.verdict != "adjust":
         return None
-    caps = (capacity or {}) | (verdict.capacity or {})
+    caps = capacity | (verdict.capacity or {})
     if is_bare(fitted):
         given = {
             "priors": verdict.priors,
@@ -267,7 +283,11 @@ def _lacks(rows: Rows, promise: Promise, n_outcomes: int) -> list[str]:
         lacks.append(
             f"No shift is shown for {listing(sorted(absent))}: absent here, or of another type."
         )
-    if promise.figures is None and not is_bare(rows.model):
+    if (other := promise.other_capacity) is not None:
+        caps = ", ".join(map("=".join, other.items()))
+        how = f"with the capacity {caps}" if other else "without a capacity"
+        lacks.append(f"The fit was measured {how}. To be held to that, monitor it the same way.")
+    elif promise.figures is None and not is_bare(rows.model):
         lacks.append(
             "The model has no record of its cost on unseen rows under these settings, so it is "
             "held to what its probabilities expect. `costhull fit` keeps such a record."

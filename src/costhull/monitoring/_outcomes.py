@@ -22,7 +22,7 @@ from costhull.monitoring._chance import (
     equal_cases,
     tilt_to,
 )
-from costhull.monitoring._promise import Promise
+from costhull.monitoring._promise import Promise, is_raw
 from costhull.monitoring._relation import SOME_SKILL, Relation
 from costhull.monitoring._rows import Rows
 
@@ -182,7 +182,9 @@ class Outcomes:
             if not self.relation.same_mix:
                 bar += min(expected - area_under_curve(earlier, sizes * earlier)[0], 0)
         low, high = Estimate(auc, float(np.sqrt(noise))).interval
-        ranking = Ranking(auc, (max(low, 0.0), min(high, 1.0)), promised, expected)
+        ranking = Ranking(
+            auc, (max(low, 0.0), min(high, 1.0)), None if is_raw(rows.model) else promised, expected
+        )
         return ranking, Estimate(bar - auc, float(np.sqrt(both))), bar
 
     @property
@@ -193,7 +195,7 @@ class Outcomes:
     @property
     def ranks_worse(self) -> bool:
         """Whether the ranking falls short by more than chance."""
-        if self._ranked is None:
+        if self._ranked is None or is_raw(self.rows.model):
             return False
         _, fall, bar = self._ranked
         return fall.above(-ndtri(_RANKING)) and fall.value > SOME_SKILL * (bar - 0.5)
@@ -229,7 +231,9 @@ class Outcomes:
     @property
     def relation_changed(self) -> bool:
         """Whether that has changed by more than chance."""
-        own, dearer = self.relation, self.unexplained.above(-ndtri(_COST))
+        own, figures = self.relation, self.promise.figures
+        has_bar = figures is not None or not is_raw(self.rows.model)
+        dearer = has_bar and self.unexplained.above(-ndtri(_COST))
         return bool(
             dearer or self.ranks_worse or own.weaker or own.changed_columns or own.rules_changed
         )

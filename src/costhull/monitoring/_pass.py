@@ -113,8 +113,7 @@ class Watch:
 
 def no_outcomes(X: TableLike) -> Floats:
     """Return the y of rows whose outcomes are not known."""
-    first = next(iter(X.values())) if isinstance(X, dict) and X else X
-    return np.full(count_rows(first), np.nan)
+    return np.full(count_rows(X), np.nan)
 
 
 def paid(cells: Floats, decided: Ints) -> Floats:

@@ -1,28 +1,32 @@
 """What a model has promised. Costs on its training rows would flatter it, so none is used."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from costhull._types import Floats, Ints
+from costhull._types import Floats, Ints, Label
 from costhull.costs import match_labels
 from costhull.data.rows import TimeFolds
 from costhull.decisions import decider
 from costhull.evaluation import Summary
 from costhull.model import (
     Fitted,
+    Histogram,
     HoldsFitted,
     Measured,
     Reference,
-    RuleModel,
     Wrapped,
     find_fitted,
     holding,
+    reads_probabilities,
 )
 from costhull.monitoring._chance import FOLD_VARIANCE
 from costhull.monitoring._pass import paid, regrets_of
 from costhull.tree import in_use
+
+_MOST_SCORES = 10
 
 Model = TypeVar("Model", bound=HoldsFitted)
 
@@ -56,12 +60,18 @@ def measured_by(summary: Summary, fitted: Fitted) -> Measured | None:
         regrets = max(regret, 0) * lost / shares.clip(1e-300)
     else:
         regrets = (decided * regrets_of(policy.true_costs.values)).sum(axis=1)
-    low, high = summary.mean_cost_interval
-    error = np.nan_to_num((high - low) / 3.92, posinf=0)
     # Rounded, the figures do not show where the table was cut.
     short = np.vectorize(lambda x: float(f"{x:.9g}"))
-    figures = (float(short(x)) for x in (summary.mean_cost, error))
-    return Measured(summary.method, *figures, *map(short, (shares, cases, regrets, decided)))
+    arrays, caps = (
+        map(short, (shares, cases, regrets, decided)),
+        {x.decision: x.budget for x in summary.capacity},
+    )
+    return Measured(summary.method, float(short(summary.mean_cost)), *arrays, in_text(caps))
+
+
+def in_text(caps: Mapping[Label, float]) -> dict[str, str]:
+    """Write caps as they would be typed."""
+    return {str(k): str(x) if isinstance(x, int) else f"{100 * x:.6g}%" for k, x in caps.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +105,8 @@ class Record:
         leaves = rules.tree.leaves
         proba = rules.grown.node_proba[leaves]
         counts = in_use(proba * rules.tree.leaf_counts.sum(axis=1, keepdims=True), policy)
-        own = policy.shift(proba), counts, cases / _doubt(rules, cases)
-        if rules.labelling.by_amount is not None or fitted.on_row_costs:
+        own = policy.shift(proba), counts, cases / FOLD_VARIANCE
+        if rules.labelling.by_amount is not None or fitted.on_row_costs or is_raw(fitted):
             return cls(*own, False)
         return cls(*own, False, policy.true_costs.values, rules.labelling.decision[leaves])
 
@@ -114,27 +124,21 @@ class Record:
         totals, costs = self.counts.sum(axis=0), paid(self.cells, self.decided)
         mass, shares = self.counts / totals.clip(1e-300), totals / totals.sum()
         means = (mass * costs).sum(axis=0)
-        spread = (mass * (costs - shares @ means) ** 2).sum(axis=0)
         return Measured(
             "held_out" if self.held_out else "estimate",
             float(shares @ means),
-            float(np.sqrt(shares**2 @ (spread / np.maximum(self.cases, 1)))),
             shares,
             self.cases * FOLD_VARIANCE,
             (mass * paid(regrets_of(self.cells), self.decided)).sum(axis=0),
             mass.T @ np.eye(self.cells.shape[-1])[self.decided],
+            {},
         )
 
 
-def _doubt(rules: RuleModel, cases: Floats) -> float:
-    """Return how many of a tree's own rows say as much as one that it has not seen.
-
-    Each split was chosen for how well it happened to do, which flatters the more, the fewer rows
-    there are for each.
-    """
-    if rules.grown.smoothing not in ("none", "laplace", 0):
-        return FOLD_VARIANCE
-    return float(FOLD_VARIANCE + (10 * rules.tree.n_leaves) ** 2 / cases.sum())
+def is_raw(fitted: Fitted) -> bool:
+    """Tell whether a tree has no record but its training rows' own shares, which flatter it."""
+    raw = fitted.rules is not None and fitted.rules.grown.smoothing in ("none", "laplace", 0)
+    return raw and fitted.held_out is None
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +150,8 @@ class Promise:
     shares, cases : the class shares that it assumes, if known, and the cases that they rest on.
     figures : what its decisions cost, if that is known for the costs and capacity in use.
     optimism : the avoidable cost in those figures, over what its probabilities expected.
+    scores : by name, the class whose chance a column of the reference is, for a model of scores.
+    other_capacity : that of the measured figures, if they are of no use because it differs.
     in_time : whether the record is of later periods, and so has decay in it already.
     """
 
@@ -155,11 +161,20 @@ class Promise:
     record: Record | None
     figures: Measured | None
     optimism: float
+    scores: dict[str, int]
+    other_capacity: dict[str, str] | None
     in_time: bool
 
     @classmethod
-    def of(cls, model: object, fitted: Fitted, measured: Measured | None, plain: bool) -> Self:
-        """Gather it. The rows are `plain` if they are decided and priced as the record's were."""
+    def of(
+        cls,
+        model: object,
+        fitted: Fitted,
+        measured: Measured | None,
+        caps: dict[str, str],
+        priced: bool,
+    ) -> Self:
+        """Gather it for rows under `caps`. They are `priced` as the model's were, or otherwise."""
         reference, counts = _reference(fitted), fitted.class_counts
         cases = counts if fitted.held_out is None else fitted.held_out.cases
         cases = cases if reference is None else reference.all_cases
@@ -168,8 +183,13 @@ class Promise:
             cases = np.full(len(counts), np.inf)
             shares = None if (counts == 1).all() else shares
         record = Record.of(fitted, cases)
-        if record is not None and not plain:
+        if record is not None and (caps or not priced):
             record = replace(record, cells=None, decided=None)
+        other = measured.capacity if measured and measured.capacity != caps else None
+        measured = measured if priced and other is None else None
+        scores: dict[str, int] = {}
+        if reference is not None and reads_probabilities(model):
+            reference, scores = _with_scores(reference, record, fitted)
         figures = measured or (record and record.figures())
         optimism = 1.0
         if figures is not None and record is not None and (own := record.expected_regret()):
@@ -177,7 +197,7 @@ class Promise:
                 record.counts.sum(axis=0) @ figures.regrets / record.counts.sum() / own
             )
         in_time = isinstance(getattr(decider(model), "cv", None), TimeFolds)
-        return cls(shares, cases, reference, record, figures, optimism, in_time)
+        return cls(shares, cases, reference, record, figures, optimism, scores, other, in_time)
 
 
 def is_bare(fitted: Fitted) -> bool:
@@ -192,3 +212,29 @@ def _reference(fitted: Fitted) -> Reference | None:
     if inner is None or fitted.grown is None or len(inner.classes) != len(fitted.classes):
         return fitted.reference
     return _reference(inner) or fitted.reference
+
+
+def _with_scores(
+    reference: Reference, record: Record | None, fitted: Fitted
+) -> tuple[Reference, dict[str, int]]:
+    """Describe the chances that a model of scores is given, beside any other named columns.
+
+    The policy may have been fitted around a model, on that model's own table.
+    """
+    own, scores = fitted.score_columns or (), {}
+    columns = [x for x in reference.columns if reference.positions is None and x.name not in own]
+    if record is not None:
+        sizes, rarest = record.counts.sum(axis=1), np.argsort(record.counts.sum(axis=0))
+        for at in rarest[: min(len(rarest) - 1, _MOST_SCORES)].tolist():
+            values, group = np.unique(record.proba[:, at], return_inverse=True)
+            below = np.cumsum(np.bincount(group, sizes)) / sizes.sum()
+            ends = np.unique(np.searchsorted(below, np.arange(1, 10) / 10))
+            ends = ends[ends < len(values) - 1]
+            edges, counts = (
+                (values[ends] + values[ends + 1]) / 2,
+                np.zeros((len(ends) + 2, len(rarest))),
+            )
+            np.add.at(counts, np.searchsorted(edges, record.proba[:, at]), record.counts)
+            scores[name := f"chance of {fitted.classes[at]}"] = at
+            columns.append(Histogram(name, "number", edges, (), counts))
+    return replace(reference, columns=tuple(columns), positions=None), scores

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from costhull._types import Floats, Ints
 from costhull.monitoring._chance import Estimate, Stability, equal_cases, same_odds
-from costhull.monitoring._promise import Promise
+from costhull.monitoring._promise import Promise, is_raw
 from costhull.monitoring._rows import Binning, Rows
 from costhull.monitoring._shifts import by_class, spread
 
@@ -67,16 +67,14 @@ class Relation:
     @cached_property
     def rules_changed(self) -> bool:
         """Whether the rules' rows hold the classes in other proportions."""
-        if (rules := self.rows.model.rules) is None or rules.n_rules < 2:
+        if (rules := self.rows.model.rules) is None or rules.n_rules < 2 or is_raw(self.rows.model):
             return False
         counts = rules.tree.counts[rules.labelling.rule_nodes]
         rank = np.argsort(np.argsort(-counts.sum(axis=1), kind="stable")).clip(max=_MOST_RULES)
         old = np.stack([np.bincount(rank, x) for x in counts.T], axis=1)
         bins = rank[rules.labelling.rule_of[self.rows.sample.leaves]]
-        record = self.promise.record
-        cases = np.minimum(self.promise.cases / _CHOSEN, np.inf if record is None else record.cases)
         test = bins, old / old.sum(axis=0).clip(1e-300)
-        return bool(self._same([test], cases, _RULES)[0] < _RULES)
+        return bool(self._same([test], self.promise.cases / _CHOSEN, _RULES)[0] < _RULES)
 
     @cached_property
     def weaker(self) -> bool:

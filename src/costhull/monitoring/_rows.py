@@ -12,9 +12,10 @@ from costhull._errors import InputError
 from costhull._inputs import as_frame
 from costhull._types import Bools, Floats, Ints, TableLike
 from costhull.data.rows import Units
-from costhull.model import Fitted, Histogram, Reference
+from costhull.model import Fitted, Histogram
 from costhull.monitoring._chance import Estimate, equal_cases
 from costhull.monitoring._pass import paid, regrets_of
+from costhull.monitoring._promise import Promise
 from costhull.monitoring._sample import Sample
 from costhull.monitoring._sums import Sums
 from costhull.tree import Source
@@ -46,9 +47,7 @@ class Rows:
     counts: bool
 
     @classmethod
-    def of(
-        cls, model: Fitted, sample: Sample, sums: Sums, reference: Reference | None, counts: bool
-    ) -> Self:
+    def of(cls, model: Fitted, sample: Sample, sums: Sums, promise: Promise, counts: bool) -> Self:
         """Look for copies among the rows, and bin their columns."""
         strata, weights = np.asarray(sample.rows.y), sample.rows.weights()
         size, X = sample.proba.shape[1] + 1, learnt_columns(model, sample.rows.X)
@@ -58,7 +57,7 @@ class Rows:
         alone = Units.of(None, strata, weights, counts, None)
         most = alone.evidence(np.arange(len(sample)), strata, weights, proba)
         worth = cases / np.bincount(strata, weights, size).clip(1e-300)
-        columns = [] if reference is None else [*_binnings(model, reference, sample.rows.X)]
+        columns = [*_binnings(model, promise, sample)]
         return cls(model, sample, sums, columns, worth, float(most.sum() / cases.sum()), counts)
 
     def some(self, kept: Bools, sums: Sums | None = None) -> Self:
@@ -181,11 +180,16 @@ def learnt_columns(model: Fitted, X: TableLike) -> TableLike:
     ].to_native()
 
 
-def _binnings(model: Fitted, reference: Reference, X: TableLike) -> Iterator[Binning]:
+def _binnings(model: Fitted, promise: Promise, sample: Sample) -> Iterator[Binning]:
     """Leave out a column that is absent or retyped. If the model needed it, it has refused."""
-    if not reference.columns:
+    if (reference := promise.reference) is None:
         return
-    source, used = Source(model.prepare(X)), used_columns(model)
+    for column in reference.columns:
+        if (at := promise.scores.get(column.name)) is not None:
+            yield Binning(column, True, np.searchsorted(column.edges, sample.proba[:, at]))
+    if len(reference.columns) == len(promise.scores) or getattr(sample.rows.X, "ndim", 2) == 1:
+        return
+    source, used = Source(model.prepare(sample.rows.X)), used_columns(model)
     places: dict[Any, int] = {name: at for at, name in enumerate(source.keys or ())}
     if reference.positions is not None:
         places = {

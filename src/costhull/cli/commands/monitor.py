@@ -51,10 +51,9 @@ def monitor(
     from costhull import monitoring
     from costhull.cli._loading import check_scheduler, scheduling
     from costhull.cli._models import open_job
-    from costhull.cli.commands.predict import _capacities
     from costhull.jobs import Roles, watched_rows
 
-    page, caps = Report(report), _capacities(capacity)
+    page, caps = Report(report), shared.capacities(capacity)
     page.check([model, table, costs.costs, shares.priors_from])
     check_scheduler(scheduler, table, model)
     roles = Roles(**vars(columns), time=time)
@@ -80,15 +79,18 @@ def monitor(
 def _command(checkup: "Checkup", files: list[Text], given: dict[str, Any], caps: Any) -> str:
     """Write the `predict` that makes the adjusted decisions, with the options that were given."""
 
+    def written(values: dict[Any, Any]) -> dict[Any, str]:
+        return {k: x if isinstance(x, str) else f"{100 * x:.6g}%" for k, x in values.items()}
+
     def pairs(values: dict[Any, Any]) -> list[str]:
-        return [f"{k}={x if isinstance(x, str) else f'{100 * x:.6g}%'}" for k, x in values.items()]
+        return [f"{label}={share}" for label, share in written(values).items()]
 
     if checkup.priors:
         given |= {"priors": pairs(checkup.priors), "priors_from": None}
     if checkup.training_priors:
         given["training_priors"] = pairs(checkup.training_priors)
     if caps := (caps or {}) | (checkup.capacity or {}):
-        given |= {"capacity": pairs(caps), "scheduler": None}
+        given |= {"capacity": written(caps), "scheduler": None}
     words = ["costhull predict", *(shlex.quote(x) for x in files if x is not None)]
     for name, value in given.items():
         if name in ("cost", "type") and value:
