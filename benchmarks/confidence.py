@@ -1,6 +1,6 @@
 """How often a precision or a total truly holds, when it is set with 90% confidence.
 
-    python benchmarks/confidence.py [scores tree forest blend] [--repeats N] [--case WORD]
+    python benchmarks/confidence.py [scores tree rules forest blend] [--repeats N] [--case NAME]
 
 Each run fits on a fresh sample of made-up loans. The truth is what the fitted model does on
 15 times as many new ones, whose chances are known; their noise adds a little to the share
@@ -63,7 +63,8 @@ CASES = [
 ]
 MODELS = {
     "scores": lambda *a, **k: costhull.MinimumCostClassifier(None, *a, **k),
-    "tree": costhull.CostTreeClassifier,
+    "tree": lambda *a, **k: costhull.CostTreeClassifier(*a, effort="normal", **k),
+    "rules": costhull.CostTreeClassifier,
     "forest": lambda *a, **k: costhull.CostForestClassifier(*a, n_estimators=30, **k),
     "blend": costhull.CostBlendClassifier,
 }
@@ -72,7 +73,7 @@ MODELS = {
 def truth(case, constraint, decided, X, chance):
     counts = np.column_stack([chance, 1 - chance])
     counts /= len(X) if case.prior is None else counts.sum(axis=0) / [case.prior, 1 - case.prior]
-    made = decided == (at := int(constraint.decision == "good"))
+    made, at = decided == constraint.decision, int(constraint.decision == "good")
     if constraint.total:
         return constraint.per * (counts.sum(axis=1) * made) @ X["amount"].to_numpy()
     return counts[made, at].sum() / counts[made].sum()
@@ -92,7 +93,7 @@ def run(name, case, repeats, intervals):
             random_state=seed,
         )
         try:
-            decided = model.fit(X, y, weights).decide(new[columns]).index
+            decided = model.fit(X, y, weights).predict(new[columns])
             summary = intervals and costhull.evaluate(model, X, y, sample_weight=weights)
         except costhull.InputError:
             refused += 1
@@ -115,11 +116,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=["scores", "tree"])
     parser.add_argument("--repeats", type=int, default=200)
-    parser.add_argument("--case", default="")
+    parser.add_argument("--case", action="append", choices=[x.name for x in CASES])
     parser.add_argument("--intervals", action="store_true")
     options = parser.parse_args()
     warnings.simplefilter("ignore", costhull.CostHullWarning)
     for model_name in options.models:
         for each in CASES:
-            if options.case in each.name:
+            if not options.case or each.name in options.case:
                 run(model_name, each, options.repeats, options.intervals)
