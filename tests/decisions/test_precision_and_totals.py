@@ -128,7 +128,7 @@ def test_a_total_keeps_about_the_normal_margin():
     held = rows()
     chosen = solve(FIXED, "total(amount -> good) <= 20 per row", held, 0.9)[1]
     lent = held.amounts["amount"] * (chosen == 1)
-    assert 1.28 < (20 - lent.mean()) / stats.sem(lent) < 1.6
+    assert 1.64 < (20 - lent.mean()) / stats.sem(lent) < 2
 
 
 def test_slack_ones_change_nothing():

@@ -108,10 +108,13 @@ class Margins:
         # A model's own rows show how many rows its leaves take, but flatter their classes. So
         # where classes matter, the sample and the leaves each get half of the risk.
         by_class = constraint.actual is not None or self.policy.priors is not None
-        return (1 - self.policy.confidence) / (2 if self.held_out.trained and by_class else 1)
+        # A sample that lacks the largest amounts understates both a total and its noise.
+        halved = constraint.total is not None or (self.held_out.trained is not None and by_class)
+        return (1 - self.policy.confidence) / (2 if halved else 1)
 
     def _needed(self, constraint: Constraint) -> int:
-        rows = math.log1p(-self.policy.confidence) / math.log1p(-self._allowed(constraint))
+        risk = self._risk(constraint) if constraint.total else 1 - self.policy.confidence
+        rows = math.log(risk) / math.log1p(-self._allowed(constraint))
         return max(math.ceil(rows - 1e-9), 1)
 
     def _counted(self, constraint: Constraint) -> Bools:

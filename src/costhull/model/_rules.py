@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from costhull._types import Floats, Ints, TableLike
-from costhull.costs import CostMatrix, read_amounts
+from costhull.costs import CostMatrix
 from costhull.decisions import Policy
 from costhull.model._trees import OneTree
 from costhull.tree import (
@@ -160,4 +160,4 @@ class RuleModel:
         """Return the decisions of rows at these leaves, given the columns that the costs name."""
         if self.labelling.by_amount is None:
             return self.labelling.decision.take(leaves)
-        return self.labelling.by_amount.decide(leaves, read_amounts(self.policy.costs, amounts))
+        return self.labelling.by_amount.decide(leaves, self.policy.amounts(amounts))

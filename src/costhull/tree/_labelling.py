@@ -75,7 +75,7 @@ class Labels:
         proba, owner = pool(tree, proba, stops)
         proba = policy.shift(proba)
         by_amount, decision = None, np.full(tree.n_nodes, -1)
-        if policy.costs.columns:
+        if policy.columns:
             by_amount = AmountRules.of(tree, schema, proba, policy.deciding_costs, profiles, owner)
             decision = by_amount.constant.copy()
         else:

@@ -214,7 +214,7 @@ def list_rules(
                 float(tree.counts[node].sum()),
                 dict(zip(policy.classes, tree.counts[node].tolist(), strict=True)),
                 dict(zip(policy.classes, shares.tolist(), strict=True)),
-                None if by_amount else float(shares @ costs.values[:, index]),
+                None if costs.columns or index < 0 else float(shares @ costs.values[:, index]),
                 bool(few[node]),
                 costs.wording,
             )
