@@ -1,4 +1,4 @@
-"""How fast the command starts, and whether `predict` and `evaluate` stream in constant memory.
+"""How fast the command starts, and whether `predict`, `evaluate` and `monitor` stream in constant memory.
 
 python benchmarks/commands.py
 """
@@ -55,6 +55,7 @@ def streaming(folder):
         results = {
             "predict": measure(COSTHULL, "predict", model, str(table)),
             "evaluate": measure(COSTHULL, "evaluate", model, str(table), "--target", "y"),
+            "monitor": measure(COSTHULL, "monitor", model, str(table), "--target", "y"),
         }
         shown = "; ".join(f"{name} {s:.1f} s, {mb:.0f} MB" for name, (s, mb) in results.items())
         print(f"{n_rows:>10,} rows, {table.stat().st_size / 2**20:4.0f} MB: {shown}", flush=True)

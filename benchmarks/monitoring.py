@@ -4,7 +4,7 @@
 
 Each fitted model meets every batch. A harmful change is made just so large that this model's
 decisions cost a tenth more than before, or
-than those of the adjusted model. `monitoring_speed.py` has the time and the memory.
+than those of the adjusted model.
 """
 
 import argparse

@@ -139,11 +139,12 @@ class Reference:
         counted = None
         if is_described(codes.shape[1], c):
             counted = count_codes(codes, classes, weights, people, c)
-        cases = np.bincount(classes, weights, c)
+        cases = sampled = np.bincount(classes, weights, c).astype(np.float64)
         if target.units.group is not None or (people != weights).any():
             cases = target.units.evidence(rows, classes, weights, np.zeros((len(rows), c)))
-        sampled = np.bincount(classes, weights, c).clip(1e-300)
-        return cls.of_counts(bins, counted, cases, cases * target.class_counts / sampled)
+        return cls.of_counts(
+            bins, counted, cases, cases * target.class_counts / sampled.clip(1e-300)
+        )
 
     @classmethod
     def of_counts(cls, bins: Bins, counted: Floats | None, cases: Floats, whole: Floats) -> Self:
@@ -210,7 +211,7 @@ def _histograms(bins: Bins, counted: Floats, kept: list[int]) -> tuple[Histogram
     slots[:, MISSING] = _SLOTS - 1
     cells = (slots + _SLOTS * np.arange(len(slots))[:, None]).ravel()
     merged = [np.bincount(cells, x.ravel()) for x in np.moveaxis(counted, 2, 0)]
-    counts = np.stack(merged, axis=1).reshape(len(slots), _SLOTS, -1)
+    counts: Floats = np.stack(merged, axis=1, dtype=np.float64).reshape(len(slots), _SLOTS, -1)
     # A few rows join the fullest slot. Left out, they could be worked out from the totals.
     few = are_few(counts[:, :, -1])[:, :, None]
     counts[np.arange(len(slots)), counts[:, :, -1].argmax(axis=1)] += (counts * few).sum(axis=1)

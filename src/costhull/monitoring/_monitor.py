@@ -99,7 +99,7 @@ def monitor(
         )
     if period is not None and not len(seen.times.rows):
         raise InputError(advice("{period} needs {time}, each row's date. Give both."))
-    measured = fitted.reference and fitted.reference.measured
+    measured = fitted.reference.measured if fitted.reference else None
     if summary is not None and costs is None:
         measured = measured_by(summary, fitted)
     priced = row_costs is None or fitted.on_row_costs
@@ -173,26 +173,27 @@ def _checkup(judge: Judge, seen: Seen, period: str | None, name: str) -> Checkup
         training_priors=verdict.training_priors,
         capacity=verdict.capacity,
         command=None,
-        saving=verdict.saving and verdict.saving.value,
-        saving_interval=verdict.saving and verdict.saving.interval,
+        saving=verdict.saving.value if verdict.saving else None,
+        saving_interval=verdict.saving.interval if verdict.saving else None,
         excess_cost=verdict.excess,
         n_rows=seen.n_rows,
         n_outcomes=seen.n_outcomes,
-        promised_cost=figures and figures.mean_cost,
-        promise=figures and figures.method,
+        promised_cost=figures.mean_cost if figures else None,
+        promise=figures.method if figures else None,
         expected_cost=expected(total),
-        mean_cost=cost and cost.value,
-        mean_cost_interval=cost and cost.interval,
-        class_shares=named(outcomes and outcomes.shares),
+        mean_cost=cost.value if cost else None,
+        mean_cost_interval=cost.interval if cost else None,
+        class_shares=named(outcomes.shares if outcomes else None),
         assumed_shares=named(promise.shares),
         decision_shares=shares_of(total, rows),
-        ranking=outcomes and outcomes.ranking,
+        ranking=outcomes.ranking if outcomes else None,
         calibration=() if outcomes is None else tuple(outcomes.calibration()),
         columns=tuple(column_shifts(rows, promise)),
         rules=tuple(rule_parts(seen.by_rule, rows)),
         decisions=tuple(decision_parts(seen.by_decision, rows, promise)),
-        rule_shift=seen.by_rule
-        and shift_since(promise, rule_shares(rows), seen.by_rule["weight"], size),
+        rule_shift=shift_since(promise, rule_shares(rows), seen.by_rule["weight"], size)
+        if seen.by_rule
+        else None,
         decision_shift=shift_since(promise, decision_shares(promise), total["by_decision"], size),
         constraints=tuple(limits(rows, promise)),
         periods=tuple(by_period),

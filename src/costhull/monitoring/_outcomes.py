@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from costhull._types import Floats, Ints
+from costhull._types import Bools, Floats, Ints
 from costhull.decisions import are_few
 from costhull.evaluation.diagnostics import Reliability
 from costhull.model import lifted
@@ -100,9 +100,9 @@ class Outcomes:
         lags = (self.shares - self.expected_shares) * moved >= 0.4 * lag * moved**2
         return bool((self._beyond(assumed) & lags).any())
 
-    def _beyond(self, assumed: Floats) -> Floats:
+    def _beyond(self, assumed: Floats) -> Bools:
         tests = 1 if len(assumed) == 2 else len(assumed)
-        return np.abs(self._gaps(assumed)) > -ndtri(_SHARES / 2 / tests)
+        return np.asarray(np.abs(self._gaps(assumed)) > -ndtri(_SHARES / 2 / tests))
 
     def _gaps(self, assumed: Floats) -> Floats:
         """Return each share's distance in standard errors, on a scale that suits rare classes."""

@@ -83,8 +83,8 @@ def _parts(
                 if found or not own["known_rows"]
                 else None,
                 promised_cost=promised,
-                mean_cost=found and found.value,
-                mean_cost_interval=found and found.interval,
+                mean_cost=found.value if found else None,
+                mean_cost_interval=found.interval if found else None,
             )
         )
         over = abs(found.value - (promised or 0)) * own["known_weight"] if found else 0
@@ -107,10 +107,10 @@ def periods(cut: Cut, sums: Sums, rows: Rows, promise: Promise) -> list[Period]:
                 round(float(own["rows"])),
                 round(float(own["known_rows"])),
                 expected(own),
-                cost and cost.value,
-                cost and cost.interval,
+                cost.value if cost else None,
+                cost.interval if cost else None,
                 shares_of(own, rows),
-                shift and shift.psi,
+                shift.psi if shift else None,
                 tuple(limits(rows, promise, own)),
             )
         )

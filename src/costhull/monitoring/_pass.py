@@ -68,7 +68,8 @@ class Watch:
             scale_weights(weights, counts=True)
         drift, leaves = Drift.of(model, X, batch.units), model.leaves(X)
         answer = model.decide(X, batch.row_costs, leaves=leaves)
-        times, moment = Levels(), np.zeros(n, dtype=np.intp)
+        times = Levels()
+        moment: Ints = np.zeros(n, dtype=np.intp)
         if batch.time is not None:
             moment = _stretches(times := Levels.of(batch.time), batch.time)
         cells, decided = policy.cells(X, batch.row_costs), answer.index
@@ -96,7 +97,9 @@ class Watch:
             limited=np.reshape(
                 [np.bincount(moment, weights * x, n_times) for three in parts for x in three],
                 (-1, 3, n_times),
-            ).transpose(2, 0, 1),
+            )
+            .transpose(2, 0, 1)
+            .astype(np.float64),
         )
         by_rule = None
         if model.rules is not None and leaves is not None:
@@ -145,7 +148,7 @@ def _outcomes(y: ColumnLike, classes: tuple[Label, ...]) -> Ints:
             "cell empty if the outcome is not known yet, or fit again with rows of that class."
         )
     table = np.full(len(labels), len(classes), dtype=np.intp)
-    table[given] = found
+    table[given] = np.array(found, dtype=np.intp)
     return np.asarray(table[codes])
 
 

@@ -62,11 +62,9 @@ def measured_by(summary: Summary, fitted: Fitted) -> Measured | None:
         regrets = (decided * regrets_of(policy.true_costs.values)).sum(axis=1)
     # Rounded, the figures do not show where the table was cut.
     short = np.vectorize(lambda x: float(f"{x:.9g}"))
-    arrays, caps = (
-        map(short, (shares, cases, regrets, decided)),
-        {x.decision: x.budget for x in summary.capacity},
-    )
-    return Measured(summary.method, float(short(summary.mean_cost)), *arrays, in_text(caps))
+    own = short(shares), short(cases), short(regrets), short(decided)
+    caps = in_text({x.decision: x.budget for x in summary.capacity})
+    return Measured(summary.method, float(short(summary.mean_cost)), *own, caps)
 
 
 def in_text(caps: Mapping[Label, float]) -> dict[str, str]:
@@ -190,7 +188,7 @@ class Promise:
         scores: dict[str, int] = {}
         if reference is not None and reads_probabilities(model):
             reference, scores = _with_scores(reference, record, fitted)
-        figures = measured or (record and record.figures())
+        figures = measured or (record.figures() if record else None)
         optimism = 1.0
         if figures is not None and record is not None and (own := record.expected_regret()):
             optimism = float(

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from costhull._types import Floats, Ints
+from costhull._types import Array, Floats, Ints
 from costhull.monitoring._chance import Estimate, Stability, equal_cases, same_odds
 from costhull.monitoring._promise import Promise, is_raw
 from costhull.monitoring._rows import Binning, Rows
@@ -112,7 +112,7 @@ class Relation:
         """
         rows, c = self.rows, self.rows.n_classes
         each = rows.sample.rows.weights() * rows.worth[rows.actual]
-        found = [
+        found: list[Array] = [
             np.bincount(bins.astype(np.intp) * c + rows.actual, each, old.size).reshape(old.shape)
             for bins, old in tests
         ]
@@ -120,7 +120,7 @@ class Relation:
         if len(doubted := np.flatnonzero(chances < level)):
             mass = self.tilted * rows.weights[:, None]
             mass = (mass * (cases / mass.sum(axis=0).clip(1e-300))).T.copy()
-            pairs = [
+            pairs: list[tuple[Array, Array]] = [
                 (
                     np.stack([np.bincount(tests[at][0], x, len(found[at])) for x in mass], 1),
                     found[at],

@@ -9,6 +9,7 @@ from costhull.evaluation.diagnostics import Reliability
 from costhull.monitoring._limits import Limit
 from costhull.monitoring._outcomes import Ranking
 from costhull.monitoring._shifts import ColumnShift, Shift
+from costhull.monitoring._text import checkup_text
 
 Interval = tuple[float, float]
 
@@ -119,8 +120,6 @@ class Checkup:
         return document | {"benefits": self.costs.benefits, "periods": document["periods"] or None}
 
     def __repr__(self) -> str:
-        from costhull.monitoring._text import checkup_text
-
         return checkup_text(self)
 
 

@@ -1,12 +1,17 @@
 """A checkup in words and tables, which the terminal and the page both show."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from costhull.monitoring._limits import Limit
-from costhull.monitoring._result import Checkup, Part
 from costhull.monitoring._shifts import Shift
 from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural, span
+
+if TYPE_CHECKING:
+    from costhull.monitoring._result import Checkup, Part
 
 _PROMISES = {
     "folds": "in cross-validation",

@@ -199,8 +199,8 @@ class Judge:
                 if dearer or before - after >= self._scale():
                     reason = self._share_change(shares, promise.shares, "seems to be")
                     return Verdict("adjust", (reason,), priors)
-        elif reason := self._departure():
-            return Verdict("refit", (reason, "Outcomes for these rows would settle it."))
+        elif departure := self._departure():
+            return Verdict("refit", (departure, "Outcomes for these rows would settle it."))
         if promise.record is None and promise.reference is None:
             return Verdict(
                 "keep", ("Nothing speaks against it, but without outcomes nothing could.",)
