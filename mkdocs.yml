@@ -43,6 +43,7 @@ nav:
       - moving.md
   - Tasks:
       - evaluation.md
+      - backtests.md
       - report.md
       - constraints.md
       - class-shares.md

@@ -60,6 +60,15 @@ def test_fit_keeps_a_capacity_in_each_period(run, dated):
     assert "give predict the same --capacity" in result.stderr
 
 
+def test_compare_keeps_the_capacity_in_each_period(run, model, dated):
+    options = "--time day --capacity review=4"
+    found = run.json(f"compare model.json dated.csv --target class {options} --draws 100")
+    costs = {x["name"]: x["mean_cost"] for x in found["models"]}
+    summary = run.json(f"{EVALUATE} {options}")
+    assert costs["model"] == pytest.approx(summary["mean_cost"])
+    assert costs[found["baseline"]] == pytest.approx(summary["baseline_cost"])
+
+
 def test_test_rows_are_cut_only_if_they_have_times(run, dated):
     line = f"{FIT} --time day --ignore age --test"
     assert run.json(f"{line} new.csv")["periods"] is None

@@ -49,13 +49,22 @@ def on_cluster(cluster):
 
 
 def test_fit_saves_the_same_model_and_says_the_same(frame, on_cluster):
-    options = f"{FIT} --ignore noise --time day --folds 2"
+    options = f"{FIT} --ignore noise --time day --folds 2 --by noise"
     ours = run(f"fit parts {options} {on_cluster} --out ours.json")
     theirs = run(f"fit all.parquet {options} --out theirs.json")
     assert Path("ours.json").read_text() == Path("theirs.json").read_text()
     assert ours.stdout.split() == theirs.stdout.replace("all.parquet", "parts").split()
     assert "left out 2 of 900 rows" in ours.stderr
     assert "part-10.parquet, row 101" in ours.stderr
+
+
+def test_evaluate_cuts_periods_and_groups_alike(frame, on_cluster):
+    run(f"fit all.parquet {FIT} --effort normal --folds 2 --ignore day --out model.json")
+    options = "--target risk --time day --by shop"
+    ours = run(f"evaluate model.json parts {options} {on_cluster}").stdout
+    theirs = run(f"evaluate model.json all.parquet {options}").stdout
+    assert "By period" in ours
+    assert ours.split() == theirs.replace("all.parquet", "parts").split()
 
 
 def test_predict(frame, on_cluster):

@@ -113,6 +113,24 @@ def test_shared_places_keep_every_cap_and_cost_little_more_than_a_linear_program
     assert (flow * loss).sum() == pytest.approx(best, rel=0.02)
 
 
+@pytest.mark.parametrize("options", [{}, {"priors": {"yes": 0.1}}, {"time": campaign()[2]}])
+def test_compare_agrees_with_evaluate(options):
+    X, y, _, chance = campaign()
+    given = {"capacity": {"yes": 40}, "cv": 2} | options
+    model = tree(priors=options.get("priors"), random_state=0)
+    models = {"tree": model, "truth": pd.Series(chance, name="p_yes"), "all": ["yes"] * 900}
+    results = costhull.compare(models, X, y, n_draws=100, **given).results
+    summary = evaluate(model, X, y, **given)
+    assert results["tree"].mean_cost == pytest.approx(summary.mean_cost)
+    (random,) = (x for x in results.values() if x.kind == "random")
+    assert random.mean_cost == pytest.approx(summary.baseline_cost, rel=0.02)
+    assert random.savings == 0
+    if "priors" not in options:
+        places = 80 if options else 40
+        assert results["all"].confusion.counts[:, 1].sum() == pytest.approx(places)
+        assert results["truth"].mean_cost < random.mean_cost
+
+
 def test_the_page_and_its_groups(tmp_path):
     X, y, month, _ = campaign(450)
     summary = evaluate(tree(), X, y, cv=2, capacity={"yes": 0.1}, sample_weight=X["amount"])

@@ -10,8 +10,8 @@ _MEASURING = "Measuring"
 
 
 @dataclass(frozen=True)
-class Measuring:
-    """What `fit` and `evaluate` measure, beyond the cost of all rows together."""
+class Budgeting:
+    """The places that there will be, and the periods that they are for."""
 
     capacity: Texts = member(
         _MEASURING,
@@ -19,13 +19,11 @@ class Measuring:
         "Give a decision to at most this share or number of each period's rows, as predict "
         "would: call=15% or call=500. Repeatable.",
     )
-    by: Text = member(_MEASURING, "COLUMN", "Give the outcomes of each of this column's groups.")
     period: Text = member(
         _MEASURING, "UNIT", "With --time: day, week, month, quarter, year, or each distinct time."
     )
-    volume: int | None = member(_MEASURING, "ROWS", "Give totals for this many rows.", min=1)
 
-    def check(self, time: Text, scheduler: Text) -> None:
+    def check(self, time: Text, scheduler: Text = None) -> None:
         """Refuse, before any work, what cannot be measured."""
         from costhull.data.rows import check_period
 
@@ -38,6 +36,14 @@ class Measuring:
         if self.period is not None and time is None:
             raise InputError("--period cuts the rows by their times. Add --time COLUMN.")
 
-    def arguments(self, time: Text) -> dict[str, Any]:
+    def arguments(self, time: Any) -> dict[str, Any]:
         """Return these as `evaluate` takes them."""
         return vars(self) | {"time": time, "capacity": capacities(self.capacity)}
+
+
+@dataclass(frozen=True)
+class Measuring(Budgeting):
+    """What `fit` and `evaluate` measure, beyond the cost of all rows together."""
+
+    by: Text = member(_MEASURING, "COLUMN", "Give the outcomes of each of this column's groups.")
+    volume: int | None = member(_MEASURING, "ROWS", "Give totals for this many rows.", min=1)

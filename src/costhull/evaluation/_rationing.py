@@ -68,6 +68,7 @@ class Rationing:
     cases : each period's rows or cases.
     class_weights : what a row of each class weighs under the assumed class shares.
     in_order : whether ties go to the earlier rows, as in `predict`.
+    tries_others : whether other budgets are measured too.
     """
 
     costs: CostMatrix
@@ -75,6 +76,7 @@ class Rationing:
     cases: Ints
     class_weights: Floats
     in_order: bool
+    tries_others: bool = True
 
     @classmethod
     def of(
@@ -102,6 +104,8 @@ class Rationing:
     def budgets_for(self, decision: int) -> list[float]:
         """List the budgets to try, in the form of the one that was given."""
         cap = self.caps[decision]
+        if not self.tries_others:
+            return [cap]
         most = int(self.cases.max()) if isinstance(cap, int) else 1.0
         round_ = [x * 10.0**power for power in range(-4, 13) for x in (1, 2, 5)]
         tried = [float(f"{cap * x:.2g}") for x in _MULTIPLES] + [x for x in round_ if x > 6 * cap]

@@ -9,6 +9,7 @@ from costhull._errors import InputError
 from costhull.cli import _options as shared
 from costhull.cli._console import say, say_json
 from costhull.cli._learning import Contenders
+from costhull.cli._measuring import Budgeting
 from costhull.cli._options import Text, Texts, member, option
 from costhull.cli._reporting import Report
 
@@ -39,6 +40,7 @@ def compare(
     contenders: Contenders,
     costs: shared.Costs,
     doubt: Doubt,
+    budgeting: Budgeting,
     reading: shared.Reading,
     columns: shared.Evidence,
     priors: shared.PriorsOption = None,
@@ -70,12 +72,13 @@ def compare(
 
     page = Report(report)
     page.check([*files, costs.costs])
+    budgeting.check(time)
     shares, learnt_on = ranged_priors(priors), parse_priors(training_priors, "--training-priors")
     roles = Roles(**vars(columns), ignore=ignore, baseline=baseline, time=time)
     models = contenders.estimators(cv=roles.folds(), n_jobs=n_jobs(jobs), random_state=seed)
     if models:
         field = to_cross_validate(models, files, roles, costs, reading)
-    elif time is not None or folds is not None:
+    elif (time is not None and not budgeting.capacity) or folds is not None:
         raise InputError(
             "--time and --folds are for cross-validating. Add --model, or leave them out."
         )
@@ -83,9 +86,13 @@ def compare(
         field = load_contestants(files, roles, costs, reading, positive)
     field.check_shares(shares, learnt_on)
     rows = {} if field.rows is None else {name: vars(field.rows)[name] for name in _BY_ROW}
+    if time is not None and columns.group is None and not models:
+        # Times are not groups, though a table to learn from holds them in that place.
+        rows["groups"] = None
     result = comparison.compare(
         field.models,
         **rows,
+        **budgeting.arguments(field.rows and field.rows.time),
         costs=field.costs,
         priors=shares,
         training_priors=learnt_on,

@@ -1,13 +1,16 @@
 """Which model to use, when the costs and the class shares are known only roughly."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from costhull._errors import InputError, advice, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
-from costhull.data.rows import Batch, check_counts, scale_weights
-from costhull.evaluation.comparison._contest import BASELINE
+from costhull.data.rows import Batch, TimeFolds, check_counts, scale_weights
+from costhull.evaluation._cutting import read_column
+from costhull.evaluation.comparison._capped import Capacity
+from costhull.evaluation.comparison._contest import BASELINE, RANDOM
 from costhull.evaluation.comparison._folds import cross_validate, is_model, is_unfitted
 from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows
@@ -35,6 +38,9 @@ def compare(
     counts: bool = False,
     groups: ColumnLike | None = None,
     cv: Any = None,
+    capacity: Any = None,
+    time: ColumnLike | None = None,
+    period: str | None = None,
     n_jobs: int | None = None,
     positive: Label | None = None,
     n_draws: int = 1000,
@@ -65,6 +71,8 @@ def compare(
         `TimeFolds`, the rows' times.
     cv, n_jobs : as for `evaluate`; by default 5 folds. Every contestant is then measured on the
         rows that the folds test.
+    capacity, time, period : as for `evaluate`. Every model keeps the capacity in each period, and
+        savings are measured against spending it at random.
     positive : the class that one column of scores is for. It is needed unless the labels are 0
         and 1, -1 and 1, or booleans, or the column is named for a class, such as `p_bad`.
     n_draws, random_state : the number of draws, and the seed of those and of the folds.
@@ -77,8 +85,9 @@ def compare(
     """
     if not isinstance(models, Mapping) or not 0 < len(models) <= MAX_MODELS:
         raise InputError(f"Give from 1 to {MAX_MODELS:,} models with names, as {{name: model}}.")
-    if BASELINE in models:
-        raise InputError(f"{quote(BASELINE)} is the name of the baseline. Rename that model.")
+    for name in {BASELINE, RANDOM}.intersection(models):
+        raise InputError(f"{quote(name)} is the name of a baseline. Rename that model.")
+    time = read_column(time, X, "time")
     n_draws = check_count(n_draws, "n_draws", 100, 100_000)
     rng = make_rng(random_state)
     current = None if baseline is None else _name_of(baseline, models)
@@ -89,6 +98,16 @@ def compare(
     unfitted = {name: model for name, model in models.items() if is_unfitted(model)}
     if cv is not None and not unfitted:
         raise InputError(advice("No model is left to fit, so leave out {cv}."))
+    if time is not None and unfitted and (cv is None or isinstance(cv, Integral | TimeFolds)):
+        if groups is not None and groups is not time:
+            raise InputError("Folds by time cannot keep groups together. Give time or groups.")
+        groups, cv = time, 5 if cv is None else cv
+        cv = cv if isinstance(cv, TimeFolds) else TimeFolds(int(cv))
+    if capacity is None and (period is not None or (time is not None and time is not groups)):
+        raise InputError(
+            advice("Here {time} and {period} only say where {capacity} is kept. Give that, or "),
+            "leave them out.",
+        )
     if y is not None:
         models = models if current is None else {**models, current: baseline}
         check_counts(counts)
@@ -106,7 +125,13 @@ def compare(
             folded = cross_validate(
                 unfitted, table, rows, terms, cv=cv, counts=counts, n_jobs=n_jobs, seed=seed
             )
-        return compare_on_rows(models, X, rows, counts, groups, terms, folded)
+        caps = None
+        if capacity is not None:
+            time = groups if folded and folded.timed else time
+            caps = Capacity.of(capacity, rows, counts, time, period, folded)
+        return compare_on_rows(models, X, rows, counts, groups, terms, folded, caps)
+    if capacity is not None:
+        raise InputError(advice("{capacity} needs rows, which confusion matrices do not hold."))
     if any(map(is_model, models.values())) or any(
         x is not None for x in (X, baseline, sample_weight, groups)
     ):

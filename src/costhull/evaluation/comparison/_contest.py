@@ -8,7 +8,7 @@ import numpy as np
 
 from costhull._types import Bools, Floats, Label
 
-BASELINE = "best single decision"
+BASELINE, RANDOM = "best single decision", "same budget at random"
 # A leader is clear if it is cheaper than each rival in this share of the draws, which is when the
 # two-sided 95% interval of their difference lies above 0.
 CLEAR = 0.975

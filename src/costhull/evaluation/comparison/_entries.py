@@ -113,10 +113,12 @@ class Reader:
             if fold.model is None:
                 assert fold.proba is not None
                 sure = spread_over(fold.proba, summary.costs.classes, classes)
-                parts.append(reader.of_probabilities(sure, None))
+                part = reader.of_probabilities(sure, None)
             else:
                 shares = np.array([counts.get(x, 0.0) for x in classes]) / sum(counts.values())
-                parts.append(reader.of_model(name, fold.model, shares))
+                part = reader.of_model(name, fold.model, shares)
+            own = part.deciders or ((None, reader.X, len(part.decided)),)
+            parts.append(replace(part, deciders=own))
         final = among(np.arange(1))
         entry = final.of_model(name, summary.model, shares_of(self.policy.class_counts))
         self.terms.notes.extend(final.terms.notes)
@@ -137,13 +139,17 @@ class Reader:
         if model is not outer:
             check_amounts_arrive(outer, self.X, self.policy.costs)
         before = fitted.rules
-        fitted = require_fitted(self._under_todays_costs(cast(CostClassifier, model)), "compare")
+        fitted = require_fitted(
+            today := self._under_todays_costs(cast(CostClassifier, model)), "compare"
+        )
         policy, decided = fitted.policy, self._decisions(fitted.predict(X)).decided
         constraints = tuple(x.constraint for x in policy.constraints)
         n_rules = None if fitted.rules is None else fitted.rules.n_rules
         redone = _redone(outer, fitted, refitted=learnt_on is not None)
+        entry = Entry(decided, n_rules=n_rules, constraints=constraints, redone=redone)
+        entry = replace(entry, deciders=((today, X, len(decided)),))
         if isinstance(model, TrainingCostSearchCV):
-            return Entry(decided, n_rules=n_rules, constraints=constraints, redone=redone)
+            return entry
         cells = policy.costs.wording.cells
         if before is not None and n_rules is not None and n_rules != before.n_rules:
             self.terms.notes.append(
@@ -157,13 +163,13 @@ class Reader:
             )
         scores = spread_over(fitted.deciding_proba(X), policy.classes, self.policy.classes)
         if constraints:
-            return Entry(decided, None, scores, n_rules, constraints, redone=redone)
+            return replace(entry, scores=scores)
         tuned = np.ones(len(self.policy.classes))
         if policy.scale is not None:
             tuned[np.array(match_labels(policy.classes, self.policy.classes))] = policy.scale
         assumed = policy.class_counts if policy.priors is None else policy.priors
         even = _evened(scores, spread_over(assumed[None], policy.classes, self.policy.classes)[0])
-        return Entry(decided, scores * tuned, scores, n_rules, even=even, redone=redone)
+        return replace(entry, proba=scores * tuned, scores=scores, even=even)
 
     def _foreign(self, model: Classifier, learnt_on: Floats | None) -> Entry:
         if not hasattr(model, "predict_proba"):

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, about, listing, quote
-from costhull._inputs import count_rows, encode_labels, label_array
+from costhull._inputs import count_rows, encode_labels, label_array, take_rows
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import costs_for_rows, typical_costs
 from costhull.data.rows import Units
 from costhull.decisions import Policy, prior_weights
 from costhull.evaluation._shuffling import learnt_part
+from costhull.evaluation.comparison._capped import Capacity, within
 from costhull.evaluation.comparison._constraints import check_constraints
-from costhull.evaluation.comparison._contest import BASELINE
+from costhull.evaluation.comparison._contest import BASELINE, RANDOM
 from costhull.evaluation.comparison._entries import Reader, known_classes
 from costhull.evaluation.comparison._folds import Folded, is_model
 from costhull.evaluation.comparison._result import Answers, Comparison
@@ -36,6 +37,7 @@ def compare_on_rows(
     groups: ColumnLike | None,
     terms: Terms,
     folded: Folded | None = None,
+    capacity: Capacity | None = None,
 ) -> Comparison:
     for name, values in (("X", X), ("groups", groups)):
         if values is not None and count_rows(values) != len(rows.codes):
@@ -72,8 +74,18 @@ def compare_on_rows(
     else:
         cases, cluster = folded.cases, None if groups is None else encode_labels(groups)[1]
     sample = Resampled(actual, weights, cases, reader.cells, cluster)
+    n_rows, by_lot, room = len(actual), {}, np.ones(len(costs.decisions), dtype=bool)
+    if capacity is not None:
+        capped = within(capacity, entries, reader, sample)
+        entries, by_lot, room = capped.entries, {RANDOM: capped.random}, capped.allowed
+        sample, X = sample.pieces(capped.rows, capped.part), take_rows(X, capped.rows)
+        actual, weights, cases = sample.actual, sample.weights, cases[capped.rows] * capped.part
+        rows = Truth(rows.classes, rows.codes[capped.rows], weights)
+        reader = replace(reader, rows=rows, X=X, cells=sample.cells)
+        folded = folded and replace(folded, fold=folded.fold[capped.rows])
     checks, allowed = check_constraints(models, entries, X, sample, policy, folded is not None)
-    everyone = entries | {BASELINE: reader.constant(allowed | ~allowed.any())}
+    allowed = allowed & room
+    everyone = entries | by_lot | {BASELINE: reader.constant(allowed | ~allowed.any())}
     same_as = _copies(entries)
     distinct = [name for name in everyone if name not in same_as]
     outcomes = simulate(sample, [everyone[name] for name in distinct], scenarios, terms.rng)
@@ -120,7 +132,7 @@ def compare_on_rows(
         confusions,
         outcomes,
         float(np.average(least[np.arange(len(actual)), actual], weights=reweighted)),
-        len(actual),
+        n_rows,
         np.bincount(actual, cases, len(counts)).astype(np.float64),
         _hull(rows, scores, fixed, dear if reader.positive is None else reader.positive),
         "paired",

@@ -20,7 +20,8 @@ class Result:
 
     Attributes
     ----------
-    kind : "model", "current" for the policy in use, or "constant" for the best single decision.
+    kind : "model", "current" for the policy in use, "random" for a capacity given by lot, or
+        "constant" for the best single decision.
     decision : the single decision, if the kind is "constant".
     mean_cost : its cost a row.
     savings : the share of the avoidable cost of the comparison's `baseline` that it saves.
@@ -33,7 +34,7 @@ class Result:
     """
 
     name: Label
-    kind: Literal["model", "current", "constant"]
+    kind: Literal["model", "current", "random", "constant"]
     decision: Label | None
     mean_cost: float
     savings: float
@@ -63,7 +64,8 @@ class Comparison:
     Attributes
     ----------
     results : by name, from the cheapest today. They include the best single decision.
-    baseline : the name of the policy in use, or else of that decision. Savings are against it.
+    baseline : the name of the policy in use, or else of the random baseline under a capacity, or
+        else of that decision. Savings are against it.
     frozen : the contest if each model keeps the decisions that it makes under today's costs.
     remade : the contest if each decides again once the costs and shares are known; None if those
         are certain, or no model has probabilities.
@@ -78,7 +80,7 @@ class Comparison:
     constrained : whether some model has constraints, which the single decision must then keep.
     priors_given : whether `priors` were given, and so are not just the rows' own.
     summaries : for each model that was cross-validated, what `evaluate` found. Its `model` is
-        fitted on all rows.
+        fitted on all rows. It is measured without any capacity.
     answers : what the report prices other costs from; None for confusion matrices.
     """
 

@@ -35,6 +35,7 @@ class Entry:
     even : `proba` as it would be if the classes were equally common.
     redone : what other costs would change in it, beyond the decision that `proba` makes cheapest.
     learnt_on : for probabilities that were given as such, the class shares that they assume.
+    deciders : for each run of rows, its costhull model or None, that model's X, and its size.
     """
 
     decided: Ints
@@ -46,6 +47,7 @@ class Entry:
     even: Floats | None = None
     redone: str | None = None
     learnt_on: Floats | None = None
+    deciders: tuple[tuple[Any, Any, int], ...] = ()
 
     def joined(self, parts: Sequence["Entry"]) -> "Entry":
         """Return this entry with the rows of the `parts`, end to end."""
@@ -54,7 +56,7 @@ class Entry:
             arrays = [vars(part)[name] for part in parts]
             whole = vars(self)[name] is not None and all(x is not None for x in arrays)
             columns[name] = np.concatenate(arrays) if whole else None
-        return replace(self, **columns)
+        return replace(self, **columns, deciders=sum((part.deciders for part in parts), ()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,16 @@ class Resampled:
     cases: Floats | None
     cells: Floats
     cluster: Ints | None = None
+
+    def pieces(self, rows: Ints, part: Floats) -> "Resampled":
+        """Return these parts of these rows."""
+        return Resampled(
+            self.actual[rows],
+            self.weights[rows] * part,
+            None if self.cases is None else self.cases[rows] * part,
+            self.cells if self.cells.ndim == 2 else self.cells[rows],
+            None if self.cluster is None else self.cluster[rows],
+        )
 
 
 @dataclass(frozen=True, eq=False)

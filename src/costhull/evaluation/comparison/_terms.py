@@ -13,7 +13,7 @@ from costhull.costs import CostMatrix, as_costs
 from costhull.decisions import check_priors, decider
 from costhull.estimators import CostClassifier
 from costhull.evaluation._summary import ConstraintCheck, Summary
-from costhull.evaluation.comparison._contest import BASELINE, Contest, interval_of
+from costhull.evaluation.comparison._contest import BASELINE, RANDOM, Contest, interval_of
 from costhull.evaluation.comparison._result import Answers, Comparison, Result
 from costhull.evaluation.comparison._simulate import Draws, Entry
 from costhull.evaluation.comparison._uncertainty import Scenarios, cost_ends, draw_scenarios
@@ -152,9 +152,9 @@ def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
     today, draws = found.outcomes.today, found.outcomes.today_resampled
     barred = np.array([name == BASELINE and not found.competes for name in names])
     order = np.lexsort((today, barred))
-    baseline = BASELINE if terms.current is None else terms.current
+    baseline = next(x for x in (terms.current, RANDOM, BASELINE) if x in names)
     avoidable, single = today - found.floor, found.confusions[BASELINE]
-    kinds: dict[Label, Any] = {terms.current: "current", BASELINE: "constant"}
+    kinds: dict[Label, Any] = {terms.current: "current", RANDOM: "random", BASELINE: "constant"}
     results = {
         names[at]: Result(
             names[at],
