@@ -183,7 +183,7 @@ class Population:
         elif (among := self.cells.actual == actual).any():
             share, (low, high), variance = self._proportion(among, hit)
             extra, weights = (self.refit**2 - 1) * variance, self.cells.weight * among
-            between = self.between_periods(weights / weights.sum(), hit - share)
+            between = self.between_periods(weights / weights.sum(), np.subtract(hit, share))
         else:
             return float("nan"), (0.0, 1.0)
         by_model, drift = np.empty(0), self.drift(actual, decision)

@@ -125,7 +125,7 @@ class Measurement:
         if not len(kept):
             return
         cases = weights if self.counts(rows) else np.sign(weights)
-        period = np.zeros(len(cases), np.intp)
+        period: Ints = np.zeros(len(cases), np.intp)
         if self.periods is not None:
             period, cases = self.periods.assign(rows.time), cases * ~self.periods.precede(rows.time)
         cases = np.bincount(period, cases).round().astype(np.intp)
@@ -175,7 +175,7 @@ class Measurement:
         """
         costs, uncapped = self.costs, None
         repeats = np.ones(len(rows.y)) if repeats is None else repeats
-        period = self.periods and self.periods.assign(rows.time)
+        period = self.periods.assign(rows.time) if self.periods else None
         if self.rationing is not None:
             weights = rows.weights()
             cases = weights if self.counts(rows) else np.sign(weights)
@@ -198,7 +198,7 @@ class Measurement:
         self.class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
         weights = weights / repeats
         units = weights / np.where(weights > 0, case_weights, 1)
-        segment = segment_codes(period, self.groups and self.groups.assign(rows.by))
+        segment = segment_codes(period, self.groups.assign(rows.by) if self.groups else None)
         amounts, fitted = self._summed(model, rows), find_fitted(model) if self.leaves else None
         more = rows.groups, segment, measured, summed_amounts(self.constraints, amounts)
         self.tally.add(actual, decided, weights, units, cells, *more)

@@ -34,7 +34,8 @@ class Answer:
 
     def take(self, rows: Ints) -> "Answer":
         """Return the answer for some of the rows."""
-        likeliest, proba = (x if x is None else x[rows] for x in (self.likeliest, self.proba))
+        likeliest = None if self.likeliest is None else self.likeliest[rows]
+        proba = None if self.proba is None else self.proba[rows]
         return Answer(self.decided[rows], likeliest, proba, self.class_counts)
 
 

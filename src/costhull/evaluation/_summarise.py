@@ -61,7 +61,7 @@ def summarise(
     priced = Priced(cells, costs)
     regret = priced.regret(MODEL)
     by_period, by_group = (Split.of(cuts[at], cells, at) for at in (PERIOD, GROUP))
-    period = by_period and by_period.part
+    period = by_period.part if by_period else None
     sample = Population(cells, tally.grouped, shares, regret.value > 0, refits, period=period)
     regret = replace(regret, drift=sample.drift())
     fitted = own.policy.constraints if own else ()
@@ -113,7 +113,7 @@ def summarise(
         warnings=tuple(warnings),
         periods=periods,
         groups=segments.groups(by_group) if by_group else (),
-        by=by_group and (by_group.cut.column or "group"),
+        by=(by_group.cut.column or "group") if by_group else None,
         **about,
     )
 

@@ -1,5 +1,7 @@
 """Cost against budget. Only the report draws it."""
 
+from typing import Any
+
 from costhull.costs import Wording
 from costhull.evaluation import Budget, budget_name
 from costhull.plots._display import Display
@@ -25,7 +27,7 @@ class BudgetDisplay(Display):
             (budget.budget, "Yours", "o"),
             (budget.best.budget, "Best", "s"),
         ):
-            ring = {"markersize": 10, "markerfacecolor": "none", "color": INK}
+            ring: dict[str, Any] = {"markersize": 10, "markerfacecolor": "none", "color": INK}
             (mark,) = ax.plot(size, amounts[sizes.index(size)], marker, **ring)
             entries.append((mark, f"{label}: {budget_name(size)}"))
         is_share = not isinstance(budget.budget, int)

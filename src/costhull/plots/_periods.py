@@ -1,5 +1,7 @@
 """A backtest, period by period. Only the report draws it."""
 
+from typing import Any
+
 import numpy as np
 
 from costhull.evaluation import Summary
@@ -62,7 +64,7 @@ class PeriodSharesDisplay(_ByPeriod):
             if period.constraints[number].missed
         ]
         if missed:
-            ring = {"markersize": 12, "markerfacecolor": "none", "clip_on": False}
+            ring: dict[str, Any] = {"markersize": 12, "markerfacecolor": "none", "clip_on": False}
             entries.append((ax.plot(*np.transpose(missed), "o", color=INK, **ring)[0], "Missed"))
         shares = self.summary.decision_shares
         largest = sorted(shares, key=lambda label: -shares[label])[:MOST_SERIES]

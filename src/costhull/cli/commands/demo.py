@@ -6,6 +6,7 @@ from typing import Annotated
 
 from costhull.cli._console import say
 from costhull.cli._learning import Learning
+from costhull.cli._measuring import Measuring
 from costhull.cli._options import Columns, Costs, Reading, option
 from costhull.cli.commands.fit import fit
 
@@ -50,7 +51,7 @@ def demo(
     command = shlex.join(["fit", str(table), "--target", "diagnosis", "--costs", str(costs)])
     say(f"$ costhull {command} --report {shlex.quote(str(report))}\n")
     columns, given = Columns(target="diagnosis"), Costs(costs=str(costs))
-    fit(str(table), columns, given, Learning(), Reading(), report=str(report))
+    fit(str(table), columns, given, Learning(), Reading(), Measuring(), report=str(report))
     say(f"\nOpen {report} to try other costs. Or edit {costs}, and try:")
     say(f"  costhull {command} --out {shlex.quote(str(model))}")
     say(f"  costhull {shlex.join(['predict', str(model), str(table)])}")

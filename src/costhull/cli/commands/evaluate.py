@@ -44,7 +44,8 @@ def evaluate(
         test = Labelled(job.file, roles, job.types, job.model, whole=whole)
         drawn = page.rows(test)
         with about(test.name):
-            options = measuring.arguments(time) | {"counts": roles.count is not None}
+            options = measuring.arguments(time)
+            options["counts"] = roles.count is not None
             summary = evaluation.evaluate(job.model, test.rows, None, cv="prefit", **options)
     if as_json:
         say_json(summary.to_dict())

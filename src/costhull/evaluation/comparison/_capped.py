@@ -42,7 +42,8 @@ class Capacity:
     ) -> Self:
         """Find the periods of the rows that are tested."""
         weights = np.ones(len(table.codes)) if table.weights is None else table.weights
-        cases, period = weights if counted else np.sign(weights), np.zeros(len(weights), np.intp)
+        cases = weights if counted else np.sign(weights)
+        period: Ints = np.zeros(len(weights), np.intp)
         if time is None and unit is not None:
             raise InputError(advice("{period} cuts the rows by their times, so it needs {time}."))
         if time is not None and count_rows(time) != len(weights):
