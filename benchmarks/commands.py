@@ -1,4 +1,4 @@
-"""How fast the command starts, and whether `predict`, `evaluate` and `monitor` stream in constant memory.
+"""How fast the command starts, and the time and memory of `predict`, `evaluate` and `monitor`.
 
 python benchmarks/commands.py
 """

@@ -27,6 +27,7 @@ from costhull.model._reference import (
     Reference,
     count_codes,
     is_described,
+    rows_a_class,
 )
 from costhull.model._rules import Limits, RuleModel
 from costhull.model._smooth import BLOCK_ROWS, Bumps, Smooth, soft_logs
@@ -73,6 +74,7 @@ __all__ = [
     "reads_probabilities",
     "require_fitted",
     "require_rules",
+    "rows_a_class",
     "soft_logs",
     "spread_over",
     "watch_caps",

@@ -32,7 +32,7 @@ _SLOTS = max(2 * BANDS, MOST_CATEGORIES + 1) + 1
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 20_000, 4_000, 300_000
 _LEAST_CLASS_ROWS = 200
 # A table with more columns times classes than this is not described.
-_MOST_HISTOGRAMS = 20_000
+_MOST_HISTOGRAMS = 6_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +165,12 @@ def is_described(n_columns: int, n_classes: int) -> bool:
     return 0 < n_columns * n_classes <= _MOST_HISTOGRAMS
 
 
+def rows_a_class(n_columns: int, n_classes: int) -> int:
+    """Return how many of each class's rows describe a table."""
+    most = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // max(n_columns, 1)))
+    return max(most // n_classes, _LEAST_CLASS_ROWS)
+
+
 def count_codes(codes: Array, classes: Ints, weights: Floats, people: Floats, c: int) -> Floats:
     """Return (columns, codes, classes + 1): the weight of each class, and last the people."""
     size = codes.shape[1] * (MISSING + 1)
@@ -184,8 +190,7 @@ def count_codes(codes: Array, classes: Ints, weights: Floats, people: Floats, c:
 
 def _sample(by_class: list[Ints], weights: Floats, n_columns: int) -> Ints:
     """Take a row from each equal stretch of each class. A rare class is there whole."""
-    most = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // max(n_columns, 1)))
-    each, chosen = max(most // len(by_class), _LEAST_CLASS_ROWS), []
+    each, chosen = rows_a_class(n_columns, len(by_class)), []
     for rows in by_class:
         if len(rows) > each:
             # The golden ratio keeps the places out of step with any cycle.
