@@ -143,7 +143,7 @@ def test_slack_ones_change_nothing():
     [
         ["precision(bad) >= 100%"],
         ["precision(bad) >= 99.9%"],
-        ["precision(bad) >= 70%", "recall(bad) >= 90%"],
+        ["precision(bad) >= 70%", "recall(bad) >= 70%"],
         ["total(amount -> good) <= 5 per row", "recall(good) >= 80%"],
     ],
 )

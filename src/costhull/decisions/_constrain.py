@@ -228,7 +228,9 @@ class _Problem:
                 for x in self.scaled
             ]
             search = PriceSearch(samples, limits, self.max_price)
-            attempts.append(_Attempt(search, credits, search.find()))
+            attempts.append(_Attempt(search, credits, prices := search.find()))
+            if prices is not None and not prices[self.precise].any():
+                break
         return attempts
 
     def _allowance(self, precision: Constraint) -> Allowance:
@@ -240,7 +242,8 @@ class _Problem:
         reachable = []
         for k, constraint in enumerate(self.constraints):
             if constraint.precision:
-                reachable += self._most_precise(k)
+                # That takes many searches, and only a user's own bound needs the advice.
+                reachable += [] if self.spare else self._most_precise(k)
             elif (prices := _furthest(search, k)) is not None:
                 if not search.broken(prices).any():
                     return search.relax(prices)
