@@ -148,12 +148,15 @@ def test_models_that_decide_again(run, visit, rows, kind, monkeypatch):
     assert sum(ranked) >= (10 if kind == "probabilities" else 0)
 
 
-def test_a_tree_that_would_be_cut_again_is_not_ranked(run, visit, rows):
+@pytest.mark.parametrize(
+    ("option", "reason"), [("--max-rules 4", "its rules again"), ("--capacity bad=10%", "would ")]
+)
+def test_what_only_the_command_can_work_out_is_not_ranked(run, visit, rows, option, reason):
     write_table("t.csv", *rows(200))
-    command = "compare t.csv --target y --model tree --effort normal --max-rules 4 --folds 2"
+    command = f"compare t.csv --target y --model tree --effort normal {option} --folds 2"
     for page, said in edits(run, visit, f"{command} --draws 100", ["bad", "good"], n=1):
         assert not ranked_as_the_command(page, said)
-        assert "would choose its rules again" in page.inner_text("#edited")
+        assert reason in page.inner_text("#edited")
 
 
 def test_a_search_ranks_nothing_and_hands_over_its_edits(run, visit, rows):

@@ -79,6 +79,9 @@ def ranking_editor(comparison: Comparison) -> Editor:
 def _deciding(comparison: Comparison, name: Label) -> dict[str, Any]:
     costs, answers = comparison.costs, comparison.answers
     entries = {} if answers is None else answers.entries
+    kinds = {x.kind for x in comparison.results.values()}
+    if "random" in kinds and comparison.results[name].kind in ("random", "constant"):
+        return {"redone": "would have to keep the capacity"}
     if name == BASELINE:
         kept = {"redone": "would have to keep the constraints"}
         return kept if comparison.constrained else {"single": True}

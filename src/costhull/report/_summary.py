@@ -83,7 +83,7 @@ def _editor(outcomes: Outcomes) -> Editor:
         learnt_on = (counts / counts.sum()).tolist()
     data = editor.data | {
         "limits": LIMITS,
-        "stale": fitted is not None and not relabelled,
+        "stale": bool(summary.capacity) or (fitted is not None and not relabelled),
         "regrown": bool(relabelled and fitted and fitted.rules and fitted.rules.shaped),
         "learntOn": learnt_on,
     }

@@ -94,7 +94,7 @@ def check(
     fit = "complete" if rows is None else f"complete, and cover every class of {rows.name}"
     doubts = len(matrix.problems())
     doubt = f" See the {'warning' if doubts == 1 else 'warnings'} above." if doubts else ""
-    say(f"{costs_text(matrix)}\n\nThe costs are {fit}.{doubt}")
+    say(f"{costs_text(matrix)}\n\nThe {matrix.wording.cells} are {fit}.{doubt}")
 
 
 def convert(
