@@ -70,6 +70,7 @@ def test_the_random_baseline_and_the_words():
     assert (single.decision, cost.mean() < 0) == ("no", True)
     text = " ".join(str(summary).split())
     assert "With room for 'yes' on 90 rows in all, 10.0% got it." in text
+    assert np.diff([x.budget for x in summary.capacity[0].curve]).min() >= 5
     assert "The best budget on these rows is" in text
 
 

@@ -13,6 +13,7 @@ from costhull.data.rows import Batch
 from costhull.decisions import (
     Constraint,
     alike_rows,
+    are_few,
     beside_capacity,
     check_capacity,
     expected_costs,
@@ -110,7 +111,12 @@ class Rationing:
         round_ = [x * 10.0**power for power in range(-4, 13) for x in (1, 2, 5)]
         tried = [float(f"{cap * x:.2g}") for x in _MULTIPLES] + [x for x in round_ if x > 6 * cap]
         tried += [] if isinstance(cap, int) else [tenth / 10 for tenth in range(1, 10)]
-        return sorted({type(cap)(x) for x in tried if x < most} | {cap, most})
+        # Budgets a row or two apart would show what those rows came to.
+        rows_in_one, kept = self.cases.max() / most, {cap}
+        for budget in (type(cap)(x) for x in tried if x < most):
+            if not are_few(np.abs(budget - np.array([*kept])) * rows_in_one).any():
+                kept.add(budget)
+        return sorted(kept | {most})
 
     def apply(
         self,

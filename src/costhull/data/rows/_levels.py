@@ -111,6 +111,7 @@ def distinct_values(column: ColumnLike) -> tuple[Array, Ints]:
     if getattr(getattr(column, "dtype", None), "time_zone", None):
         column = column.dt.replace_time_zone(None)
     values = as_vector(column, "The column")
+    codes: Ints
     if values.dtype.kind in "iufM":
         kind = {"M": "datetime64[us]", "f": "float64"}.get(values.dtype.kind, "int64")
         values, present, codes = values.astype(kind), values == values, np.arange(len(values))
