@@ -67,6 +67,32 @@ def test_outcomes_of_accepted_rows_alone_raise_no_alarm(world, tree):
     assert monitor(tree, X, y).verdict == "keep"
 
 
+def test_outcomes_that_come_sooner_for_one_class_are_no_change_of_shares(world, tree):
+    X, y = world.draw(5000, 3)
+    for rate in (0.5, 1):
+        late = (y == "good") & (np.arange(5000) % 100 < 100 * rate)
+        found = monitor(tree, X, np.where(late, None, y))
+        assert found.verdict == "keep"
+        assert "known sooner for 'bad'" in found.reasons[0]
+    (old, known), recent = world.draw(3000, 1, bad=0.45), world.draw(1500, 2)[0]
+    assert monitor(tree, pl.concat([old, recent]), [*known, *[None] * 1500]).verdict == "adjust"
+
+
+def test_costs_by_row(world):
+    def costs(X):
+        return costhull.RowCosts({"good": {"bad": 1}, "bad": {"good": X["amount"].to_numpy()}})
+
+    (X, y), (new, truth) = world.draw(1500, 100), world.draw(1000, 1, income=1.0)
+    forest = costhull.CostForestClassifier(n_estimators=8, random_state=0)
+    found = monitor(forest.fit(X, y, row_costs=costs(X)), new, truth, row_costs=costs(new))
+    wrong = forest.predict(new, row_costs=costs(new)) != truth
+    assert found.mean_cost == pytest.approx(
+        (wrong * np.where(truth == "bad", new["amount"], 1)).mean()
+    )
+    assert (found.verdict, found.promised_cost) == ("refit", pytest.approx(forest.oob_cost_))
+    assert found.saving > 0
+
+
 def test_without_outcomes(world, tree):
     assert monitor(tree, world.draw(5000, 1, noise=3)[0]).verdict == "keep"
     shares = monitor(tree, world.draw(5000, 1, bad=0.5)[0])

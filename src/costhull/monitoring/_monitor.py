@@ -21,6 +21,7 @@ from costhull.monitoring._outcomes import Outcomes
 from costhull.monitoring._parts import (
     decision_parts,
     expected,
+    interval,
     periods,
     realised,
     rule_parts,
@@ -182,7 +183,7 @@ def _checkup(judge: Judge, seen: Seen, period: str | None, name: str) -> Checkup
         promise=figures.method if figures else None,
         expected_cost=expected(total),
         mean_cost=cost.value if cost else None,
-        mean_cost_interval=cost.interval if cost else None,
+        mean_cost_interval=interval(cost, rows),
         class_shares=named(outcomes.shares if outcomes else None),
         assumed_shares=named(promise.shares),
         decision_shares=shares_of(total, rows),

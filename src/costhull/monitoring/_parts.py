@@ -21,6 +21,16 @@ def realised(sums: Sums, rows: Rows) -> Estimate | None:
     return None if are_few(sums["known_rows"]) else sums.realised(rows.clustering)
 
 
+def interval(cost: Estimate | None, rows: Rows) -> tuple[float, float] | None:
+    """Return a cost's interval, within what a matrix of fixed costs allows."""
+    if cost is None:
+        return None
+    if rows.cells.ndim == 3:
+        return cost.interval
+    low, high = np.clip(cost.interval, rows.cells.min(), rows.cells.max()).tolist()
+    return low, high
+
+
 def expected(sums: Sums) -> float:
     """Return what the probabilities expect of the rows whose cost is shown, or else of all."""
     return (
@@ -64,9 +74,9 @@ def _parts(
 
     `old` are their shares in training, and `usual` their costs then; either may be NaN.
     """
-    new, mean = sums["weight"] / sums["weight"].sum(), rows.sums.mean("expected")
+    new = sums["weight"] / sums["weight"].sum()
     costs = np.where(are_few(sums["rows"]), usual, sums["expected"] / sums["weight"].clip(1e-300))
-    effects, parts, sizes = (new - old) * (costs - mean), [], []
+    effects, parts, sizes = (new - old) * costs, [], []
     for at, words in enumerate(named):
         own = Sums({name: x[at] for name, x in sums.arrays.items()})
         shown, found = not own["rows"] or not are_few(own["rows"]), realised(own, rows)
@@ -84,7 +94,7 @@ def _parts(
                 else None,
                 promised_cost=promised,
                 mean_cost=found.value if found else None,
-                mean_cost_interval=found.interval if found else None,
+                mean_cost_interval=interval(found, rows),
             )
         )
         over = abs(found.value - (promised or 0)) * own["known_weight"] if found else 0
@@ -108,7 +118,7 @@ def periods(cut: Cut, sums: Sums, rows: Rows, promise: Promise) -> list[Period]:
                 round(float(own["known_rows"])),
                 expected(own),
                 cost.value if cost else None,
-                cost.interval if cost else None,
+                interval(cost, rows),
                 shares_of(own, rows),
                 shift.psi if shift else None,
                 tuple(limits(rows, promise, own)),

@@ -23,7 +23,7 @@ class Part:
     name : the rule's number, or the decision.
     when, decision : a rule's conditions and its decision, in words.
     was, share : its share of the training rows, and of these.
-    effect : what that change adds to the expected cost of a row of the whole table.
+    effect : that change times its expected cost: what it adds to the whole table's cost a row.
     promised_cost : for one of its rows, of those with an outcome if it has any.
     mean_cost, mean_cost_interval : what such a row did cost.
     """

@@ -42,8 +42,11 @@ class Section:
 
 def writer(checkup: Checkup) -> Callable[[float], str]:
     """Return a way to write amounts, as exactly as the cost is known."""
-    size = abs(checkup.promised_cost or checkup.expected_cost)
-    return amounts_like(checkup.mean_cost_interval or (0.0, size / 10))
+    return amounts_like(_precision(checkup))
+
+
+def _precision(c: Checkup) -> tuple[float, float]:
+    return c.mean_cost_interval or (0.0, max(abs(c.promised_cost or 0), abs(c.expected_cost)) / 2)
 
 
 def opening(checkup: Checkup) -> list[str]:
@@ -57,6 +60,8 @@ def opening(checkup: Checkup) -> list[str]:
         sure = c.saving_interval is not None and c.saving_interval[0] > 0
         if gain and sure:
             said.append(f"No new fit is needed, and adjusting would {verb} {gain}.")
+        elif c.saving_interval is not None and c.saving_interval[1] < 0 and c.constraints:
+            said.append(f"No new fit is needed. Keeping to the constraints would {verb} {gain}.")
         elif c.capacity or not gain:
             said.append("No new fit is needed.")
         else:
@@ -73,8 +78,10 @@ def opening(checkup: Checkup) -> list[str]:
                 f"A quick refit on these rows alone would {verb} nothing yet: {gain}. It needs "
                 "more recent rows, or other columns."
             )
-        if c.excess_cost is not None:
-            parts.append(f"Holding as it should again would {verb} {write(c.excess_cost)} a row.")
+        if c.excess_cost is not None and (c.saving or 0) <= 0:
+            parts.append(
+                f"A model as good as this one was would {verb} up to {write(c.excess_cost)} a row."
+            )
         said += [" ".join(parts)] if parts else []
     return said
 
@@ -145,7 +152,7 @@ def _cost(c: Checkup) -> Section:
         given = percent(float(curve.shares @ curve.predicted), 1)
         words = f"points off on average; the mean chance of {label_text(curve.label)} was {given}"
         said.append(["Calibration", f"{100 * curve.gap:.1f}", words])
-    said += [[str(x.constraint), _figure(x), _state(x)] for x in c.constraints]
+    said += [[str(x.constraint), _figure(x), _state(c, at)] for at, x in enumerate(c.constraints)]
     head = ["", "", ""]
     return Section("cost", f"{say.noun.capitalize()} per row", "", [head, *table, *said], (0, 2))
 
@@ -154,7 +161,10 @@ def _figure(limit: Limit) -> str:
     return "" if limit.share is None else limit.constraint.show(limit.share)
 
 
-def _state(limit: Limit) -> str:
+def _state(c: Checkup, at: int) -> str:
+    limit, n_broken = c.constraints[at], sum(x.constraints[at].broken for x in c.periods)
+    if n_broken:
+        return f"broken in {n_broken:,} of {plural(len(c.periods), 'period')}"
     if limit.share is None:
         return "too few rows with an outcome count towards it"
     if limit.broken:
@@ -215,7 +225,7 @@ def _parts(c: Checkup, most: int) -> list[Section | None]:
         shown = parts[:most]
         table = [[head, "Decides", "Was", "Now", "Effect", "Promised", "Realised", ""]]
         for x in shown:
-            costs = (x.promised_cost, x.mean_cost)
+            costs, ends = (x.promised_cost, x.mean_cost), x.mean_cost_interval or (0.0, 0.0)
             table.append(
                 [
                     label_text(x.name),
@@ -224,7 +234,7 @@ def _parts(c: Checkup, most: int) -> list[Section | None]:
                     _FEW if x.share is None else percent(x.share, 1),
                     "" if x.effect is None else _signed(c, x.effect),
                     *("" if cost is None else write(say.amount(cost)) for cost in costs),
-                    span(say.interval(x.mean_cost_interval), write) if x.mean_cost_interval else "",
+                    span(say.interval(ends), write) if ends[0] < ends[1] else "",
                 ]
             )
         text = "" if shift is None else f"Their shift is {shift.size}: PSI {shift.psi:.2f}."
@@ -256,9 +266,10 @@ def _section(
 
 def _signed(c: Checkup, effect: float) -> str:
     """Write a change, with its sign, as exactly as the cost is known."""
-    low, high = c.mean_cost_interval or (0.0, abs(c.promised_cost or c.expected_cost) / 10)
+    low, high = _precision(c)
     decimals = len(writer(c)(high - low).partition(".")[2])
-    return f"{round(c.costs.wording.amount(effect), decimals) + 0.0:+,.{decimals}f}"
+    amount = round(c.costs.wording.amount(effect), decimals)
+    return f"{amount:+,.{decimals}f}" if amount else "0"
 
 
 def _more(parts: Sequence[object], shown: Sequence[object]) -> str:

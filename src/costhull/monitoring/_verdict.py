@@ -95,7 +95,9 @@ class Judge:
         self, seen: Outcomes, remedies: Remedies, faults: tuple[str, ...]
     ) -> Verdict:
         scale, adjusted, adjustment, saving = self._scale(), self.rows.model, None, None
-        if seen.shares_changed or seen.unexpected:
+        shifted = seen.shares_changed or seen.unexpected
+        early = self._known_sooner(seen) if shifted else None
+        if shifted and early is None:
             priors, training = self._priors(seen)
             trial = priors if training is None else readable(seen.tilt, adjusted.policy.classes)
             if (other := remedies.adjusted(trial)) is None:
@@ -111,13 +113,42 @@ class Judge:
             # New class shares are no remedy for a change that is plainly in some rows only.
             dearer = seen.excess.reaches(scale)
             matters = dearer or (adjustment is not None and bool(seen.relation.changed_columns))
-            matters &= saving is None or not seen.shares_suffice(scale)
+            matters &= not shifted or not seen.shares_suffice(scale)
             gain = remedies.refitting(adjusted)
             pays = gain is not None and gain.above(2) and gain.value >= scale
             if faults or seen.lost_ranking or matters or pays:
                 reasons, excess = faults + self._relation(seen), seen.excess.value
                 return Verdict("refit", reasons, saving=gain, excess=excess if dearer else None)
-        return adjustment or Verdict("keep", (self._all_well(seen, saving is not None),))
+        return adjustment or Verdict("keep", (early or self._all_well(seen, shifted),))
+
+    def _known_sooner(self, seen: Outcomes) -> str | None:
+        """Say so if a class only seems commoner because its outcomes come in before the others'.
+
+        The rows with an outcome then look more like it than usual, and the rest as much less.
+        """
+        rows, record = self.rows, self.promise.record
+        at = int((seen.shares - seen.expected_shares).argmax())
+        if rows.shares[-1] < 0.05:
+            return None
+        usual = self.promise.shares
+        if record is not None:
+            usual = np.average(record.proba, 0, record.counts.sum(axis=1))
+        means, variances = rows.moments(rows.sample.proba[:, at])
+        whole = float(rows.shares @ means)
+        lead = (seen.expected_shares[at] - whole) / np.sqrt(
+            variances[-1] * (1 / seen.rows.size + 1 / max(rows.cases[-1], 1)) + 1e-12
+        )
+        # If the class had become commoner, all the rows together would show it.
+        moved = usual is not None and whole - usual[at] > (
+            (1 - rows.shares[-1]) * (seen.expected_shares[at] - usual[at]) / 2
+        )
+        if np.count_nonzero(seen.shares) > 1 and (moved or lead / rows.shares[-1] < 3):
+            return None
+        return (
+            f"Outcomes seem to be known sooner for {quote(rows.model.policy.classes[at])} than for "
+            "other rows, so they say nothing yet of the class shares, and misstate the "
+            f"{rows.model.policy.costs.wording.noun}. Give outcomes only for periods that have all."
+        )
 
     def _adjusting_pays(self, seen: Outcomes, saving: Estimate) -> bool:
         """Tell whether new class shares save enough, or else have made the promise untrue."""
