@@ -122,7 +122,7 @@ class Population:
         variance = np.var(sums[telling] / shares[telling], ddof=1) * (shares**2).sum()
         return float(special.stdtrit(count - 1, self.upper) * np.sqrt(variance))
 
-    def mean(self, values: Floats) -> float:
+    def mean(self, values: Array) -> float:
         """Estimate the population's mean."""
         return float(self.shares @ self._means(self.stratum, self.cells.weight, values))
 

@@ -238,7 +238,8 @@ class _InSql(_Program):
 
     def number(self, value: float) -> str:
         # SQLite's misreading of a last bit is within what counts as a tie.
-        return (super() if isinstance(self.dialect, SQLite) else self.dialect).number(float(value))
+        plain = isinstance(self.dialect, SQLite)
+        return digits(float(value)) if plain else self.dialect.number(float(value))
 
     def use(self, name: str) -> str:
         return self.dialect.use(name, len(self.steps))
