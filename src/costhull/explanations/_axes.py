@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from costhull._inputs import as_frame
-from costhull._types import Floats, Ints, TableLike
+from costhull._types import Bools, Floats, Ints, TableLike
 from costhull.costs import match_labels
 from costhull.decisions import probability_columns
 from costhull.model import MOST_CATEGORIES, Blend, Fitted, Histogram, Trees, Wrapped, given_rows
@@ -21,7 +21,7 @@ from costhull.tree import MISSING, Feature
 
 _DAY = 86_400
 _MOST_TRIED = 64
-# A value is written to at most this many digits of its column's spread, or one fewer in a grid.
+# A value is written to at most this many digits of its column's spread, or roughly to one fewer.
 _DIGITS = 4
 
 
@@ -101,6 +101,12 @@ class Axis:
                 return digits
         return most
 
+    @cached_property
+    def rough_digits(self) -> int:
+        """The decimals for a value that need not be exact. They are below 0 for tens or more."""
+        most = _DIGITS - 2 - math.floor(math.log10(self.spread))
+        return min(self.digits, most) if self.feature.kind == "number" else 0
+
     def above(self, bounds: Floats, digits: int | None = None) -> Floats:
         """Return the least round values above some bounds."""
         bounds, digits = np.asarray(bounds), self.digits if digits is None else digits
@@ -169,10 +175,7 @@ class Axis:
             return np.sort(common[self.popularity[common] > 0]).astype(np.float64)
         if self.feature.kind == "boolean":
             return np.array([0.0, 1.0])
-        digits = min(self.digits, _DIGITS - 2 - math.floor(math.log10(self.spread)))
-        bounds = np.sort(np.append(self.cuts, self._bins[0]))
-        if self.feature.kind != "number":
-            digits = 0
+        digits, bounds = self.rough_digits, np.sort(np.append(self.cuts, self._bins[0]))
         for most in (len(bounds), _MOST_TRIED // 2):
             some = np.unique(bounds[np.linspace(0, len(bounds) - 1, most).astype(np.intp)])
             grid = np.union1d(self.at_most(some, digits), self.above(some, digits))
@@ -182,9 +185,12 @@ class Axis:
                 grid = np.unique(np.rint(grid / _DAY) * _DAY)
             if len(grid) <= _MOST_TRIED:
                 break
-        # A table of 32-bit floats must not take a value across a threshold.
-        sides = (np.searchsorted(self.cuts, x) for x in (_least(grid), -_least(-grid)))
-        return np.asarray(grid[np.equal(*sides) & (grid >= self.floor)])
+        return np.asarray(grid[self.is_firm(grid) & (grid >= self.floor)])
+
+    def is_firm(self, values: Floats) -> Bools:
+        """Tell which values a table of 32-bit floats would not take across a threshold."""
+        low, high = (np.searchsorted(self.cuts, x) for x in (_least(values), -_least(-values)))
+        return np.asarray(low == high)
 
 
 def _shifted(values: Floats, digits: int) -> Floats:
@@ -211,7 +217,7 @@ def score_columns(fitted: Fitted, X: TableLike) -> list[str]:
         return []
     if not all(isinstance(name, str) for name in frame.columns):
         return []
-    names = probability_columns(frame.columns, fitted.classes.tolist())
+    names = probability_columns(frame.columns, fitted.classes.tolist(), fitted.score_columns)
     return [name for name in names if name is not None]
 
 

@@ -20,9 +20,11 @@ _ROUNDS = 6
 # About this many made-up rows show the columns' effects.
 _TRIED_ROWS = 10_000
 # A change aims this far past the turning point, as a factor and in log-odds.
-_EXCESS, _SLACK = 1.1, 0.1
+_EXCESS, _SLACK = 1.05, 0.05
 # If a change fails, the columns that it left alone lose this power of the trust that its own do.
-_DOUBT = 0.25
+_DOUBT = 0.2
+# Made-up rows can understate the effects. A row that sees no way at all scales them by this.
+_BOLD = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +69,17 @@ class Guide:
         free = changes.movable & [x.name not in amounts for x in axes]
         trust = np.tile(free.astype(np.float64), (len(which), 1))
         categories = np.array([x.is_category for x in axes], dtype=np.uint8)
-        for _ in range(_ROUNDS):
+        tables = (effects, lowest, self.grid, self.starts, changes.spreads, categories)
+
+        def proposed(which: Ints, trust: Floats) -> tuple[Floats, Floats, Ints]:
             values, needs = changes.own.take(which, axis=0), leads[which] * _EXCESS + _SLACK
-            falls, moved = propose(
-                values, needs, trust, kinds[which], effects, lowest,
-                self.grid, self.starts, changes.spreads, categories, MOST_COLUMNS,
-            )  # fmt: skip
+            return values, *propose(values, needs, trust, kinds[which], *tables, MOST_COLUMNS)
+
+        for turn in range(_ROUNDS):
+            values, falls, moved = proposed(which, trust)
+            if turn == 0 and len(stuck := np.flatnonzero(falls == 0)):
+                trust[stuck] *= _BOLD
+                values[stuck], falls[stuck], moved[stuck] = proposed(which[stuck], trust[stuck])
             sizes = changes.measure(which, values)
             going = np.flatnonzero((falls > 0) & (sizes < changes.size[which]))
             if not len(going):

@@ -10,7 +10,7 @@ from costhull._types import Floats, Ints
 from costhull.decisions import expected_costs
 from costhull.explanations._axes import Axis, innermost
 from costhull.explanations._changes import Changes
-from costhull.explanations._credits import ForestCredits, TreeCredits, swapped_credits
+from costhull.explanations._credits import ForestCredits, TreeCredits, log_odds, swapped_credits
 from costhull.explanations._guided import Guide
 from costhull.explanations._nearest import Paths, find_nearest
 from costhull.explanations._probe import Answer, Probe
@@ -160,7 +160,9 @@ class _OfAny:
         shares = fitted.class_counts if fitted.priors is None else fitted.priors
         holder, rival = _contest(changes, (shares / shares.sum())[None])
         pairs = now.pairs(holder, rival)
-        parts, baseline = swapped_credits(changes.probe, changes.rows, now.proba, pairs)
+        parts, baseline = np.zeros(changes.own.shape), log_odds(now.proba, pairs)
+        if any(axis.place >= 0 for axis in self.axes):
+            parts, baseline = swapped_credits(changes.probe, changes.rows, now.proba, pairs)
         merits = parts + _amount_merits(changes, holder, rival, pairs)
         scan(changes, merits)
         return Finding(pairs, parts, baseline, merits)
@@ -189,7 +191,10 @@ def _amount_merits(changes: Changes, holder: Ints, rival: Ints, pairs: Ints) -> 
     merits = np.zeros(changes.own.shape)
     slopes = {} if probe.row_costs is not None else probe.places.policy.deciding_costs.slopes
     for at, axis in enumerate(probe.axes):
-        if axis.name in slopes and not axis.is_category and axis.histogram is not None:
+        if axis.name in slopes and axis.histogram is None:
+            # It has a part in the decision, though nothing shows which way.
+            merits[:, at] = 1e-9
+        elif axis.name in slopes and not axis.is_category:
             stakes = now.stakes(holder, rival)[rows, pairs] * [1, -1]
             slope = Answer(holder, now.proba, slopes[axis.name]).stakes(holder, rival)[rows, pairs]
             usual = stakes + slope * [1, -1] * (axis.middle - changes.own[:, [at]])

@@ -14,11 +14,11 @@ _MARGIN = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Places:
-    """The decisions that are `capped`, and the `policy` that holds beside those caps.
+    """The decisions that are `capped` and full, and the `policy` that holds beside those caps.
 
-    With one cap, a row keeps a place if it gains more from it than `last_in`, the last of the rows
-    to get one, and loses it if it gains less than `first_out`. With more caps, only the decisions
-    without one are certain.
+    With one such, a row keeps a place if it gains more from it than `last_in`, the last of the rows
+    to get one, and loses it if it gains less than `first_out`. With more, only the other
+    decisions are certain.
     """
 
     policy: Policy
@@ -27,9 +27,11 @@ class Places:
     first_out: float = -np.inf
 
     @classmethod
-    def of(cls, policy: Policy, places: Ints, free: Ints, expected: Floats) -> Self:
-        """Describe a batch, given the decisions that it would get without the caps."""
-        capped = tuple(np.flatnonzero(places < len(free)).tolist())
+    def of(cls, policy: Policy, places: Ints, made: Ints, free: Ints, expected: Floats) -> Self:
+        """Describe a batch, given its decisions, and those that it would get `free` of the caps."""
+        # One row's change takes at most one more place of any decision.
+        full = (np.bincount(made, minlength=len(places)) >= places) & (places < len(made))
+        capped = tuple(np.flatnonzero(full).tolist())
         if len(capped) != 1:
             return cls(policy, capped)
         gains = np.sort(_leaving(expected[free == capped[0]], capped[0])[0])[::-1]

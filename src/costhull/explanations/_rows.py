@@ -118,7 +118,7 @@ class Explainer:
         free = made if capacity is None else fitted.decide(probe.batch, row_costs)
         method = known[key] if key in known else known.setdefault(key, choose_method(probe))
         unlimited = free if deciding is fitted else deciding.decide(probe.batch)
-        now = replace(_answer(probe, unlimited, capacity), made=made.index)
+        now = _answer(probe, made.index, unlimited, capacity)
         found = self._study(method, probe, now, movable)
         writer, decisions = Writer(probe, wording), fitted.policy.costs.decisions
         names = texts([*(wording.value("decision", x) for x in decisions), None])
@@ -236,15 +236,15 @@ def _columns(fitted: Fitted, X: TableLike, axes: Sequence[Axis]) -> dict[str, Se
     }
 
 
-def _answer(probe: Probe, free: Decisions, capacity: Any) -> Answer:
+def _answer(probe: Probe, made: Ints, free: Decisions, capacity: Any) -> Answer:
     """Return the answer for the batch as it is, and tell the probe of any capacity."""
     X = probe.fitted.prepare(probe.batch)
     if capacity is not None:
         policy, places = beside_capacity(probe.fitted.policy, capacity, len(free.index))
         probe.places = Places(policy)
         alone = probe.answer(X, free, probe.row_costs)
-        probe.places = Places.of(policy, places, alone.made, alone.expected)
-    return probe.answer(X, free, probe.row_costs)
+        probe.places = Places.of(policy, places, made, alone.made, alone.expected)
+    return replace(probe.answer(X, free, probe.row_costs), made=made)
 
 
 def _with_first(reasons: list[pl.Series], first: pl.Series | None) -> list[pl.Series]:

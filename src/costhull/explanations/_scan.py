@@ -56,8 +56,8 @@ def pare(changes: Changes) -> None:
                 fails = changes.own[which, at]
                 for _ in range(halvings):
                     works = changes.values[which, at]
-                    middle = axis.at_most(fails / 2 + works / 2)
-                    between = (middle - fails) * (works - middle) > 0
+                    middle = np.round(fails / 2 + works / 2, axis.digits) + 0.0
+                    between = ((middle - fails) * (works - middle) > 0) & axis.is_firm(middle)
                     which, fails, middle = which[between], fails[between], middle[between]
                     _try(changes, which, at, middle)
                     fails = np.where(changes.values[which, at] == middle, fails, middle)

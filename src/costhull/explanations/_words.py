@@ -164,7 +164,7 @@ class Writer:
             signs, (low, high), (axis.at_most, axis.above), strict=True
         ):
             distinct, index = _distinct(bounds)
-            shown = outside(np.where(np.isfinite(distinct), distinct, 0))
+            shown = outside(np.where(np.isfinite(distinct), distinct, 0), axis.rough_digits)
             words = f"{sign} " + self._shown(axis, shown, None)
             # A value that is written just as its bound is needs no comment.
             apart = np.abs(values - shown[index]) > 1e-5 * np.abs(values) * (values % 1 != 0)

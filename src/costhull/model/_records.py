@@ -43,7 +43,7 @@ def as_rows(fitted: Fitted, X: TableLike, *, quick: bool = True) -> TableLike:
     if grown is not None:
         return _for_trees(grown, amounts, records)
     if isinstance(fitted.forecaster, Wrapped) and fitted.forecaster.estimator is None:
-        return _objects(_columns(records, amounts))
+        return _objects(_columns(records, [*(fitted.score_columns or ()), *amounts]))
     if (given := given_rows(fitted)) is not None and (layout := given.layout) is not None:
         return layout.table(_columns(records, [*layout.types, *amounts]), amounts)
     # Another library's model that learnt from no frame may well take dicts itself.
