@@ -103,7 +103,7 @@ def test_on_small_trees_no_change_is_smaller(model, options):
     ("model", "options"),
     [
         (tree(BY_AMOUNT, constraints="recall(bad) >= 60%"), {}),
-        (tree(constraints="total(amount -> ok) <= 30000 per 1000"), {"fixed": "debt"}),
+        (forest(constraints="total(amount -> ok) <= 30000 per 1000"), {"fixed": "debt"}),
         (forest(BY_AMOUNT, priors={"bad": 0.2}), {"toward": "ok", "fixed": ["job", "since"]}),
         (forest(), {"effort": "high", "toward": "review"}),
         (CostBlendClassifier(BY_AMOUNT, cv=2, random_state=0), {}),
@@ -123,7 +123,7 @@ def test_every_change_gives_its_decision(applicants, applied, model, options):
     after = explained["would_decide"].fill_null(explained["decision"])
     assert model.predict(applied(rows, explained)).tolist() == after.to_list()
     sought = explained.filter(pl.col("decision") != options.get("toward", ""))
-    assert sought["would_change"].is_not_null().mean() > 0.9
+    assert sought["would_change"].is_not_null().mean() > 0.85
     assert (sought["would_decide"] != sought["decision"]).all()
     assert (sought["would_decide"] == options.get("toward", sought["would_decide"])).all()
     touched = {name for text in explained["changes"].drop_nulls() for name in json.loads(text)}

@@ -12,4 +12,5 @@ def propose(
     spreads: Floats,
     categories: Array,
     most: int,
-) -> tuple[Floats, Ints]: ...
+    column: float,
+) -> tuple[Floats, Ints, Floats]: ...

@@ -23,6 +23,7 @@ def propose(
     const double[::1] spreads not None,
     const uint8_t[::1] categories not None,
     int most,
+    double column,
 ):
     """Change `values` (rows, axes) in as few columns, and by as little, as should meet `needs`.
 
@@ -30,7 +31,8 @@ def propose(
     stand for any other category and for a gap. A row's kind picks its row of `effects`, which it
     needs to lower, and of `lowest`, the least of them for each axis. It believes a column's fall by
     the factor `trust`. Return the fall that each row expects, which is 0 if `most` columns cannot
-    meet its need, and the columns that it changes, then -1.
+    meet its need, the columns that it changes, then -1, and the size of that change, in which each
+    column counts `column` and its distance.
     """
     cdef Py_ssize_t i, j, best, n_axes = values.shape[1]
     cdef int n, taken, at, chosen
@@ -40,7 +42,9 @@ def propose(
     cdef double[::1] reach = np.empty(n_axes)
     cdef double reaches[MOST]
     all_falls, all_axes = np.zeros(values.shape[0]), np.full((values.shape[0], most), -1, np.int32)
+    all_sizes = np.zeros(values.shape[0])
     cdef double[::1] falls = all_falls
+    cdef double[::1] sizes = all_sizes
     cdef int32_t[:, ::1] axes = all_axes
     with nogil:
         for i in range(values.shape[0]):
@@ -59,7 +63,7 @@ def propose(
                     if distance < nearest:
                         best, nearest, chosen = j, distance, at
             if best >= 0:
-                values[i, best], axes[i, 0] = grid[chosen], best
+                values[i, best], axes[i, 0], sizes[i] = grid[chosen], best, column + nearest
                 falls[i] = (own[best] - effect[chosen]) * trust[i, best]
                 continue
             taken, total = 0, 0
@@ -88,21 +92,28 @@ def propose(
                     max(own[j] - fall / trust[i, j], lowest[kinds[i], j]), &distance,
                 )
                 values[i, j] = grid[at]
+                sizes[i] += column + distance
                 falls[i] += (own[j] - effect[at]) * trust[i, j]
                 total -= reaches[chosen]
-    return all_falls, all_axes
+    return all_falls, all_axes, all_sizes
+
+
+cdef inline int position(double x, const double* grid, int n) noexcept nogil:
+    """Return the last of n values that is at most x, or else the first."""
+    cdef int half, at = 0
+    while n > 1:
+        half = n >> 1
+        at += half * (grid[at + half] <= x)
+        n -= half
+    return at
 
 
 cdef inline double effect_of(
     double x, const double* grid, const double* effect, int n, bint category
 ) noexcept nogil:
-    cdef int half, at = 0, left = n
+    cdef int at = position(x, grid, n)
     if x != x:
         return effect[n + 1]
-    while left > 1:
-        half = left >> 1
-        at += half * (grid[at + half] <= x)
-        left -= half
     if category:
         return effect[at if grid[at] == x else n]
     if at == n - 1 or x <= grid[at]:
@@ -115,13 +126,22 @@ cdef inline int closest(
     double level, double* distance,
 ) noexcept nogil:
     """Return the nearest value whose effect is at most `level`; of equals, that of least effect."""
-    cdef int at, best = 0
-    cdef double apart, least = INFINITY, limit = spread if category or x != x else INFINITY
+    cdef int at, up, best = 0
+    if x == x and not category:
+        at = position(x, grid, n)
+        up = at + 1
+        while at >= 0 and effect[at] > level:
+            at -= 1
+        while up < n and effect[up] > level:
+            up += 1
+        best = at if up == n or (at >= 0 and x - grid[at] <= grid[up] - x) else up
+        distance[0] = fabs(grid[max(best, 0)] - x) / spread
+        return max(best, 0)
+    cdef double apart, least = INFINITY
     for at in range(n):
-        if effect[at] <= level:
-            apart = fabs(grid[at] - x)
-            apart = apart if apart < limit else limit
-            if apart < least or (apart == least and effect[at] < effect[best]):
-                best, least = at, apart
+        apart = fabs(grid[at] - x)
+        apart = (apart if apart < spread else spread) if effect[at] <= level else INFINITY
+        if apart < least or (apart == least and effect[at] < effect[best]):
+            best, least = at, apart
     distance[0] = least / spread
     return best

@@ -27,7 +27,7 @@ class Changes:
 
     def __init__(self, probe: Probe, rows: Ints, now: Answer, wanted: int, movable: Bools) -> None:
         self.probe, self.rows, self.now, self.wanted = probe, rows, now, wanted
-        self.own, self.movable = probe.values[rows], movable
+        self.own, self.movable = probe.values.take(rows, axis=0), movable
         self.values = self.own.copy()
         self.made, self.size = np.full(len(rows), -1), np.full(len(rows), np.inf)
         self.spreads = np.array([axis.spread for axis in probe.axes], dtype=np.float64)

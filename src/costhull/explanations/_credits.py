@@ -34,7 +34,7 @@ _LEAST = 1e-12
 # Made-up rows that weigh the boosted trees' leaves, and that stand in for a foreign model's.
 _WEIGHING_ROWS, _STAND_INS = 1024, 8
 # Rows whose boosted credits stay in cache.
-_BOOSTED_ROWS = 4096
+_BOOSTED_ROWS = 8192
 
 
 def log_odds(proba: Floats, pairs: Ints) -> Floats:
@@ -179,6 +179,8 @@ class ForestCredits:
                 every = len(boosted.columns) == self.n_axes
                 columns = slice(None) if every else self.places[boosted.columns]
                 total[rows, columns] += boosted.credits(codes[:, rows], steps, pairs[rows])
+        if len(blend.stack.bias) == 2:
+            total *= (pairs[:, :1] - pairs[:, 1:]).astype(np.float32)
         return total
 
     def _bumped(self, smooth: Smooth, codes: Array, pairs: Ints) -> Floats:

@@ -12,13 +12,13 @@ import numpy as np
 from costhull._types import Floats, Ints
 from costhull.explanations._axes import made_up_rows
 from costhull.explanations._change_kernel import propose
-from costhull.explanations._changes import MOST_COLUMNS, Changes
+from costhull.explanations._changes import COLUMN, MOST_COLUMNS, Changes
 from costhull.explanations._probe import Probe
 from costhull.tree import OTHER
 
 _ROUNDS = 6
 # About this many made-up rows show the columns' effects.
-_TRIED_ROWS = 10_000
+_TRIED_ROWS = 8_000
 # A change aims this far past the turning point, as a factor and in log-odds.
 _EXCESS, _SLACK = 1.05, 0.05
 # If a change fails, the columns that it left alone lose this power of the trust that its own do.
@@ -71,21 +71,23 @@ class Guide:
         categories = np.array([x.is_category for x in axes], dtype=np.uint8)
         tables = (effects, lowest, self.grid, self.starts, changes.spreads, categories)
 
-        def proposed(which: Ints, trust: Floats) -> tuple[Floats, Floats, Ints]:
+        def proposed(which: Ints, trust: Floats) -> tuple[Floats, Floats, Ints, Floats]:
             values, needs = changes.own.take(which, axis=0), leads[which] * _EXCESS + _SLACK
-            return values, *propose(values, needs, trust, kinds[which], *tables, MOST_COLUMNS)
+            found = propose(values, needs, trust, kinds[which], *tables, MOST_COLUMNS, COLUMN)
+            return values, *found
 
         for turn in range(_ROUNDS):
-            values, falls, moved = proposed(which, trust)
+            values, falls, moved, sizes = proposed(which, trust)
             if turn == 0 and len(stuck := np.flatnonzero(falls == 0)):
                 trust[stuck] *= _BOLD
-                values[stuck], falls[stuck], moved[stuck] = proposed(which[stuck], trust[stuck])
-            sizes = changes.measure(which, values)
+                bolder = proposed(which[stuck], trust[stuck])
+                values[stuck], falls[stuck], moved[stuck], sizes[stuck] = bolder
             going = np.flatnonzero((falls > 0) & (sizes < changes.size[which]))
             if not len(going):
                 break
-            which = which[going]
-            answer = changes.attempt(which, values.take(going, axis=0), sizes[going])
+            if len(going) < len(which):
+                which, values = which[going], values.take(going, axis=0)
+            answer = changes.attempt(which, values, sizes[going])
             failed = np.flatnonzero(~changes.suits(which, answer.made))
             which, going = which[failed], going[failed]
             left = answer[failed].lead(holder[which], rival[which])

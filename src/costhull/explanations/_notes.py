@@ -124,9 +124,12 @@ def _is_least(costs: Floats, chosen: Ints) -> Bools:
 
 def _ranked(names: pl.Series, values: Floats, by: Floats) -> list[pl.Series | pl.Expr]:
     """Return the pieces that list each row's first few names and values, in order of `by`."""
-    order = np.argsort(by, axis=1, kind="stable")[:, :_MOST_NAMED]
+    if by.shape[1] == 2:
+        order = np.column_stack([swapped := by[:, 1] < by[:, 0], ~swapped]).astype(np.intp)
+    else:
+        order = np.argsort(by, axis=1, kind="stable")[:, :_MOST_NAMED]
     shown = np.take_along_axis(values, order, axis=1)
     pieces: list[pl.Series | pl.Expr] = []
     for at, x in zip(order.T, shown.T, strict=True):
-        pieces += [(", " * bool(pieces) + names + " ").gather(at), figures(x, 4)]
+        pieces += [texts([f"{', ' * bool(pieces)}{name} " for name in names])[at], figures(x, 4)]
     return pieces + [pl.lit(", ...")] * (len(names) > _MOST_NAMED)

@@ -30,7 +30,7 @@ from costhull.tree import Feature
 
 N_REASONS = 4
 EFFORTS = ("normal", "high")
-_BLOCK_ROWS, _BLOCK_CELLS = 16_384, 1 << 21
+_BLOCK_ROWS, _BLOCK_CELLS = 30_000, 1 << 21
 
 # Getting to know a model takes longer than explaining a row, so it is done once.
 _known: "weakref.WeakKeyDictionary[Fitted, dict[tuple[str, ...], Method]]" = (

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import quote
+from costhull._inputs import all_whole
 from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import format_number
 from costhull.model import RuleModel
@@ -23,6 +24,8 @@ from costhull.tree import OTHER, Choice, Condition, Rule, Source, plain
 _FITS, _MISSING, _FIRST_LABEL = 0, 1, 2
 # A condition that lists more than this gives way to the row's own category.
 _LONGEST = 100
+# The powers of ten that a float holds exactly.
+_POWERS = np.array([float(10**x) for x in range(23)])
 
 
 def texts(values: Sequence[str | None]) -> pl.Series:
@@ -30,14 +33,16 @@ def texts(values: Sequence[str | None]) -> pl.Series:
     return pl.Series(values, dtype=pl.String)
 
 
-def figures(values: Floats, digits: int | None = None) -> pl.Series:
-    """Write numbers, in full or to `digits`; those with more whole digits keep them."""
-    numbers = pl.Series(values + 0.0)
+def figures(values: Floats, digits: int | None = None, decimals: int = 0) -> pl.Series:
+    """Write numbers, in full or to `digits`, though with no fewer than some `decimals`."""
+    if np.abs(values).max(initial=0) < 2**53 and all_whole(values):
+        return pl.Series(values.astype(np.int64)).cast(pl.String)
     if digits is not None:
-        numbers = numbers.round().zip_with(
-            numbers.abs() >= 10**digits, numbers.round_sig_figs(digits)
-        )
-    return numbers.cast(pl.String).str.strip_suffix(".0")
+        with np.errstate(all="ignore"):
+            kept = np.maximum(digits - 1 - np.floor(np.log10(np.abs(values))), decimals)
+            scale = _POWERS.take(np.fmin(kept, len(_POWERS) - 1).astype(np.intp))
+            values = np.where(np.abs(values) < 2**46, np.rint(values * scale) / scale, values)
+    return pl.Series(values + 0.0).cast(pl.String).str.strip_suffix(".0")
 
 
 def rule_reasons(ruleset: RuleModel, X: TableLike) -> pl.Series:

@@ -4,6 +4,7 @@ import datetime
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import polars as pl
 
 from costhull._errors import InputError, Keyword, listing, quote
 from costhull._inputs import factorize
-from costhull._types import Bools, Floats, Ints, Label
+from costhull._types import Floats, Ints, Label
 from costhull.costs import match_labels, spelling
 from costhull.explanations._axes import Axis
 from costhull.explanations._probe import Probe, differ
@@ -84,46 +85,42 @@ class Writer:
         def say(at: int, which: Ints) -> pl.Series:
             axis = self._axes[at]
             values, words, index = self._own(at, which)
-            words = f"{self._wording.name(axis.name)} is " + words
+            words = _after(f"{self._wording.name(axis.name)} is ", words)
             if axis.feature.kind in ("category", "boolean"):
-                return words.gather(index)
+                return words[index]
             if low is None or high is None:
                 ends = ("high", "low") if axis.feature.kind == "number" else ("late", "early")
                 marks = texts(["", *(f", which is {end}" for end in ends)])
-                return (words + marks.gather(axis.standing(values))).gather(index)
-            return words.gather(index) + self._within(
-                axis, values[index], low[which, at], high[which, at]
-            )
+                return (words + marks[axis.standing(values)])[index]
+            return words[index] + self._within(axis, values[index], low[which, at], high[which, at])
 
-        return _by_axis(ranked, say)
+        given = ranked >= 0
+        phrases = _by_axis(np.nonzero(given)[0], ranked[given], say).extend(texts([None]))
+        places = np.where(given, given.cumsum().reshape(given.shape) - 1, len(phrases) - 1)
+        return [phrases[column] for column in places.T.astype(np.uint32, order="C")]
 
     def changes(self, new: Floats) -> tuple[pl.Series, pl.Series]:
         """Return each row's change as a condition, and as JSON; null where there is none."""
-        changed = differ(self._probe.values, new)
-        ranked = _positions(changed)
+        rows, axes = np.nonzero(differ(self._probe.values, new))
 
         def say(at: int, which: Ints) -> pl.Series:
             axis, (values, index) = self._axes[at], _distinct(new[which, at])
-            start = f"{self._wording.name(axis.name)} were " + self._shown(axis, values, None)
+            start = _after(
+                f"{self._wording.name(axis.name)} were ", self._shown(axis, values, None)
+            )
             old, words, own = self._own(at, which)
-            instead = " instead of " + words
+            instead = _after(" instead of ", words)
             if not axis.is_category:
-                instead = instead.zip_with(pl.Series(~np.isnan(old)), texts([""] * len(old)))
-            return start.gather(index) + instead.gather(own)
+                instead = instead.zip_with(pl.Series(~np.isnan(old)), texts([""]))
+            return start[index] + instead[own]
 
         def write(at: int, which: Ints) -> pl.Series:
             axis, (values, index) = self._axes[at], _distinct(new[which, at])
-            return (f"{_json(axis.name)}: " + _as_json(axis, values)).gather(index)
+            return _after(f"{_json(axis.name)}: ", _as_json(axis, values))[index]
 
-        def joined(parts: list[pl.Series], separator: str) -> pl.Series:
-            if len(parts) < 2:
-                return parts[0] if parts else pl.Series([None] * len(new), dtype=pl.String)
-            whole = pl.concat_str(parts, separator=separator, ignore_nulls=True)
-            return pl.select(pl.when(parts[0].is_not_null()).then(whole)).to_series()
-
-        return joined(_by_axis(ranked, say), " and "), "{" + joined(
-            _by_axis(ranked, write), ", "
-        ) + "}"
+        words, data = (_by_axis(rows, axes, x) for x in (say, write))
+        counts = np.bincount(rows, minlength=len(new))
+        return _joined(words, counts, " and "), _after("{", _joined(data, counts, ", ")) + "}"
 
     def _own(self, at: int, rows: Ints) -> tuple[Floats, pl.Series, Ints]:
         """Return some rows' distinct values, those in words, and each row's index among them."""
@@ -145,16 +142,12 @@ class Writer:
             return texts([say(axis.name, labels[int(x)]) if x == x else _MISSING for x in values])
         if feature.kind != "number":
             return texts([_date(axis, x) if x == x else _MISSING for x in values.tolist()])
-        unit, numbers = feature.unit or "", pl.Series(values + 0.0, nan_to_null=True)
-        if unit == "%":
-            numbers = (numbers * 100).round_sig_figs(14)
-        if digits is not None:
-            large = numbers.abs() >= 10 ** (digits - 2)
-            numbers = numbers.round(2).zip_with(large, numbers.round_sig_figs(digits))
-        words = numbers.cast(pl.String).str.strip_suffix(".0")
+        unit, gaps = feature.unit or "", np.isnan(values)
+        values = np.where(gaps, 0, values) * (100 if unit == "%" else 1)
+        words = figures(values, digits or (14 if unit == "%" else None), 2)
         if unit:
-            words = words + unit if unit == "%" else unit + " " * unit.isalpha() + words
-        return words.fill_null(_MISSING)
+            words = words + unit if unit == "%" else _after(unit + " " * unit.isalpha(), words)
+        return words.zip_with(pl.Series(~gaps), texts([_MISSING]))
 
     def _within(self, axis: Axis, values: Floats, low: Floats, high: Floats) -> pl.Series:
         """Say between which round numbers, just outside its rule's bounds, each value lies."""
@@ -165,36 +158,39 @@ class Writer:
         ):
             distinct, index = _distinct(bounds)
             shown = outside(np.where(np.isfinite(distinct), distinct, 0), axis.rough_digits)
-            words = f"{sign} " + self._shown(axis, shown, None)
+            words = _after(f"{sign} ", self._shown(axis, shown, None))
             # A value that is written just as its bound is needs no comment.
             apart = np.abs(values - shown[index]) > 1e-5 * np.abs(values) * (values % 1 != 0)
-            sides.append(pl.when(pl.Series(np.isfinite(bounds) & apart)).then(words.gather(index)))
+            sides.append(pl.when(pl.Series(np.isfinite(bounds) & apart)).then(words[index]))
         both = pl.concat_str(sides, separator=" and ", ignore_nulls=True)
         return pl.select(pl.when(both != "").then(", which is " + both).fill_null("")).to_series()
 
 
-def _by_axis(ranked: Ints, say: Callable[[int, Ints], pl.Series]) -> list[pl.Series]:
-    """Return a column of text for each of `ranked`, whose cells are axes or -1 for none."""
-    flat = ranked.ravel()
-    order = np.argsort(
-        flat.astype(np.min_scalar_type(-int(flat.max(initial=0)) - 1)), kind="stable"
-    )
-    sizes = np.bincount(flat + 1, minlength=1)
-    groups = np.split(order // max(ranked.shape[1], 1), np.cumsum(sizes)[:-1])
-    phrases = [say(at, which) for at, which in enumerate(groups[1:]) if len(which)]
-    places = np.empty(len(flat), np.uint32)
-    places[order] = (np.arange(len(flat)) - sizes[0] + 1).clip(0)
-    every = pl.concat([texts([None]), *phrases], rechunk=True)
-    return [every.gather(column) for column in places.reshape(ranked.shape).T.copy()]
+def _after(start: str, words: pl.Series) -> pl.Series:
+    """Put the same text before each. `start + words` would take ten times as long to set up."""
+    return texts([start]) + words
 
 
-def _positions(marked: Bools) -> Ints:
-    """List each row's marked columns, and then -1."""
-    rows, columns = np.nonzero(marked)
-    counts = np.bincount(rows, minlength=len(marked))
-    listed = np.full((len(marked), counts.max(initial=0)), -1)
-    listed[rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]] = columns
-    return listed
+def _by_axis(rows: Ints, axes: Ints, say: Callable[[int, Ints], pl.Series]) -> pl.Series:
+    """Return a phrase for each of some cells. Those of one axis are said together."""
+    order = np.argsort(axes.astype(np.min_scalar_type(axes.max(initial=0))), kind="stable")
+    groups = np.split(rows[order], np.cumsum(np.bincount(axes))[:-1])
+    phrases = [say(at, which) for at, which in enumerate(groups) if len(which)]
+    places = np.empty(len(order), np.uint32)
+    places[order] = np.arange(len(order))
+    return pl.concat([texts([]), *phrases], rechunk=True)[places]
+
+
+def _joined(phrases: pl.Series, counts: Ints, separator: str) -> pl.Series:
+    """Join each row's phrases, which stand one after another. A row without any gets null."""
+    starts = np.cumsum(counts) - counts
+    places, pieces = np.where(counts > 0, starts, -1), [phrases]
+    for count in range(2, counts.max(initial=0) + 1):
+        rows = np.flatnonzero(counts == count)
+        parts = [phrases[starts[rows] + at] for at in range(count)]
+        places[rows] = sum(map(len, pieces)) + np.arange(len(rows))
+        pieces.append(reduce(lambda first, part: first + separator + part, parts))
+    return pl.concat([*pieces, texts([None])], rechunk=True)[places]
 
 
 def _distinct(values: Any) -> tuple[Any, Ints]:

@@ -105,15 +105,13 @@ class Boosted:
     def credits(self, codes: Codes, steps: Array, pairs: Ints) -> Array:
         """Return each of `columns`' part (rows, columns) in the log-odds of each row's two classes.
 
-        With the means that came with the `steps`, a row's parts add up to its scores.
+        With the means that came with the `steps`, a row's parts add up to its scores. Of two
+        classes, they are always those of the second against the first.
         """
         n, bands = len(pairs), -(-len(self.columns) // CREDIT_WIDTH)
         banded = np.zeros((bands, n, CREDIT_WIDTH), np.float32)
         credit_trees(*self._routes(codes), steps, np.ascontiguousarray(pairs, np.int32), banded)
-        found = banded.transpose(1, 0, 2).reshape(n, bands * CREDIT_WIDTH)[:, : len(self.columns)]
-        if len(self.start) == 1:
-            found *= (pairs[:, :1] - pairs[:, 1:]).astype(np.float32)
-        return found
+        return banded.transpose(1, 0, 2).reshape(n, bands * CREDIT_WIDTH)[:, : len(self.columns)]
 
     def _routes(self, codes: Codes) -> tuple[Array, Array, Array]:
         return _recoded(self.recode, codes[self.columns]), self.splits.view(np.uint8), self.sizes

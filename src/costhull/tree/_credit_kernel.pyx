@@ -6,7 +6,7 @@ Each split on a row's path moves the mean of what the tree may yet say, and that
 the split's column. So a row's credits add up to its leaf less the root.
 """
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -16,8 +16,9 @@ include "_route.pxi"
 
 cdef enum:
     WIDTH = 16      # columns whose credits are added together
-    TOGETHER = 4    # trees that are added in one visit to a row's credits
+    TOGETHER = 4    # bundles of trees that are added in one visit to a row's credits
     LEAVES = 256
+    BUNDLE = 256    # the most leaves times scores in a bundle
     BLOCK = 2048
 
 CREDIT_WIDTH = WIDTH
@@ -109,38 +110,66 @@ def credit_trees(
     c's credits are at [c // WIDTH, row, c % WIDTH].
     """
     cdef Py_ssize_t n = codes.shape[1], k = steps.shape[2], n_trees = sizes.shape[0]
-    cdef Py_ssize_t group, lane, band, block, start, first = 0
+    cdef Py_ssize_t lane, band, tree, size, taken = 0
     cdef const Split* split = <const Split*> &splits[0]
+    cdef const int32_t[::1] firsts = np.append(0, np.cumsum(sizes)).astype(np.int32)
     cdef uint8_t[:, ::1] leaves = np.zeros((TOGETHER, n + 1), np.uint8)
-    cdef float[:, ::1] tables = np.zeros((TOGETHER, LEAVES * k * WIDTH), np.float32)
-    cdef Py_ssize_t firsts[TOGETHER]
-    cdef int counts[TOGETHER]
+    cdef float[:, ::1] tables = np.empty((TOGETHER, LEAVES * k * WIDTH), np.float32)
+    cdef float[::1] own = np.empty(LEAVES * k * WIDTH, np.float32)
+    cdef Py_ssize_t bundles[TOGETHER + 1]
     cdef bint used
-    if n == 0:
-        return
     with nogil:
-        for group in range((n_trees + TOGETHER - 1) // TOGETHER):
+        while taken < n_trees and n:
+            # Small trees are bundled, and a row's leaves in all of them are one number.
             for lane in range(TOGETHER):
-                counts[lane] = 0
-                if group * TOGETHER + lane < n_trees:
-                    counts[lane] = sizes[group * TOGETHER + lane]
-                firsts[lane] = first
-                for block in range((n + BLOCK - 1) // BLOCK):
-                    start = block * BLOCK
-                    route(
-                        &codes[0, start], n, min(<Py_ssize_t> BLOCK, n - start), split + first,
-                        counts[lane], &leaves[lane, start],
-                    )
-                first += counts[lane]
+                bundles[lane], size = taken, 1
+                memset(&leaves[lane, 0], 0, n)
+                while taken < n_trees and (size == 1 or size * (sizes[taken] + 1) * k <= BUNDLE):
+                    bundle(codes, split + firsts[taken], sizes[taken], size, &leaves[lane, 0])
+                    size *= sizes[taken] + 1
+                    taken += 1
+            bundles[TOGETHER] = taken
             for band in range(credits.shape[0]):
                 used = False
                 for lane in range(TOGETHER):
-                    used |= tabulate(
-                        split + firsts[lane], counts[lane], &steps[0, 0, 0] + 2 * k * firsts[lane],
-                        k, band * WIDTH, &tables[lane, 0],
-                    )
+                    size = 1
+                    memset(&tables[lane, 0], 0, k * WIDTH * sizeof(float))
+                    for tree in range(bundles[lane], bundles[lane + 1]):
+                        used |= tabulate(
+                            split + firsts[tree], sizes[tree],
+                            &steps[0, 0, 0] + 2 * k * firsts[tree], k, band * WIDTH, &own[0],
+                        )
+                        widen(<Quad*> &tables[lane, 0], size, <Quad*> &own[0], sizes[tree], k)
+                        size *= sizes[tree] + 1
                 if used:
                     look_up(tables, leaves, pairs, k, <Quad*> &credits[band, 0, 0])
+
+
+cdef inline void bundle(
+    const uint8_t[:, ::1] codes, const Split* splits, int n_splits, uint8_t size, uint8_t* leaves
+) noexcept nogil:
+    """Add `size` times each row's leaf in one more tree."""
+    cdef Py_ssize_t i, count, start = 0, n = codes.shape[1]
+    cdef uint8_t own[BLOCK]
+    while start < n:
+        count = min(<Py_ssize_t> BLOCK, n - start)
+        route(&codes[0, start], n, count, splits, n_splits, own)
+        for i in range(count):
+            leaves[start + i] += size * own[i]
+        start += count
+
+
+cdef inline void widen(
+    Quad* table, Py_ssize_t size, const Quad* own, int n_splits, Py_ssize_t k
+) noexcept nogil:
+    """Turn the credits of a bundle's `size` leaves into those with each leaf of one more tree."""
+    cdef Py_ssize_t leaf, old, j, step = k * (WIDTH // 4)
+    for leaf in range(n_splits, -1, -1):
+        for old in range(size):
+            for j in range(step):
+                table[(leaf * size + old) * step + j] = plus(
+                    table[old * step + j], own[leaf * step + j]
+                )
 
 
 cdef bint tabulate(
