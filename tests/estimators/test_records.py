@@ -99,9 +99,12 @@ def test_records_get_a_frames_warnings(table, model):
         model.predict([record | {"job": "pilot"}] * 30)
 
 
-def test_an_arrays_columns_are_named_and_never_taken_in_order():
+@pytest.mark.parametrize(
+    "model", [CostTreeClassifier(), MinimumCostClassifier(LogisticRegression())]
+)
+def test_an_arrays_columns_are_named_and_never_taken_in_order(model):
     X = np.random.default_rng(0).normal(size=(100, 2))
-    model = CostTreeClassifier(random_state=0).fit(X, X[:, 0] > 0)
+    model.set_params(random_state=0).fit(X, X[:, 0] > 0)
     assert model.predict([{"x1": -1, "x0": 1}] * 30).all()
     assert model.predict({"x1": -1, "x0": 1}).all()
     with pytest.raises(InputError, match="the records lack 'x0', 'x1'"):

@@ -103,6 +103,7 @@ def test_on_small_trees_no_change_is_smaller(model, options):
     ("model", "options"),
     [
         (tree(BY_AMOUNT, constraints="recall(bad) >= 60%"), {}),
+        (tree(constraints="total(amount -> ok) <= 30000 per 1000"), {"fixed": "debt"}),
         (forest(constraints="total(amount -> ok) <= 30000 per 1000"), {"fixed": "debt"}),
         (forest(BY_AMOUNT, priors={"bad": 0.2}), {"toward": "ok", "fixed": ["job", "since"]}),
         (forest(), {"effort": "high", "toward": "review"}),

@@ -138,7 +138,7 @@ class Axis:
         middles = (np.arange(n) + 0.5) / n
         if self.is_category:
             total = np.cumsum(self.popularity)
-            return np.searchsorted(total, middles * total[-1]).astype(np.float64)
+            return np.asarray(np.searchsorted(total, middles * total[-1]), np.float64)
         (edges, shares), (low, high) = self._bins, self._ends
         total = np.append(0, np.cumsum(shares[:-1]))
         values = np.interp(middles, total, [low, *edges, high])
@@ -180,7 +180,9 @@ class Axis:
             some = np.unique(bounds[np.linspace(0, len(bounds) - 1, most).astype(np.intp)])
             grid = np.union1d(self.at_most(some, digits), self.above(some, digits))
             if not len(self.cuts):
-                grid = np.union1d(self.above(some, digits), self.at_most([*self._ends], digits))
+                grid = np.union1d(
+                    self.above(some, digits), self.at_most(np.array(self._ends), digits)
+                )
             if self.feature.kind == "datetime" and self.spread > 100 * _DAY:
                 grid = np.unique(np.rint(grid / _DAY) * _DAY)
             if len(grid) <= _MOST_TRIED:

@@ -35,6 +35,7 @@ _LEAST = 1e-12
 _WEIGHING_ROWS, _STAND_INS = 1024, 8
 # Rows whose boosted credits stay in cache.
 _BOOSTED_ROWS = 8192
+_ASKED_CELLS = 1 << 21
 
 
 def log_odds(proba: Floats, pairs: Ints) -> Floats:
@@ -242,20 +243,16 @@ def swapped_credits(probe: Probe, rows: Ints, proba: Floats, pairs: Ints) -> tup
     """
     n_axes, rng = len(probe.axes), np.random.default_rng(0)
     parts, own = np.zeros((len(rows), n_axes)), log_odds(proba, pairs)
-    orders = [rng.permutation(n_axes) for _ in range(_STAND_INS // 2)]
-    orders, usual = (
-        np.array([*orders, *(x[::-1] for x in orders)]),
-        made_up_rows(probe.axes, _STAND_INS),
-    )
-    # For each stand-in and each number of columns gone, which of them those are.
-    gone = orders.argsort(axis=1)[:, None, :] <= np.arange(n_axes)[:, None]
-    for some in np.array_split(
-        np.arange(len(rows)), min(len(rows), len(rows) * gone.size // 2**21 + 1)
-    ):
+    # Each column's turn to go, for each stand-in. Half of the orders are the others reversed.
+    turns = np.array([rng.permutation(n_axes) for _ in range(_STAND_INS // 2)])
+    turns, usual = np.vstack([turns, n_axes - 1 - turns]), made_up_rows(probe.axes, _STAND_INS)
+    gone = turns[:, None, :] <= np.arange(n_axes)[:, None]
+    step = max(_ASKED_CELLS // gone.size, 1)
+    for some in (np.arange(at, min(at + step, len(rows))) for at in range(0, len(rows), step)):
         values = np.where(gone, usual[:, None], probe.values[rows[some], None, None])
         each = np.repeat(some, _STAND_INS * n_axes)
         found = log_odds(probe.proba(rows[each], values.reshape(-1, n_axes)), pairs[each])
         found = found.reshape(len(some), _STAND_INS, n_axes)
         steps = -np.diff(found, prepend=np.tile(own[some, None, None], (1, _STAND_INS, 1)))
-        parts[some] = np.take_along_axis(steps, orders.argsort(axis=1)[None], 2).mean(axis=1)
+        parts[some] = np.take_along_axis(steps, turns[None], 2).mean(axis=1)
     return parts, own - parts.sum(axis=1)

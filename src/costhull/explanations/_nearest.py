@@ -101,6 +101,12 @@ class Paths:
             self._gates[child] = gates | {at: Gate(axis, condition)}
         return self._gates[node]
 
+    def moved(self, node: int, values: Floats) -> Floats:
+        """Move rows, in place, by as little as takes them to a node."""
+        for at, gate in self.gates(node).items():
+            values[:, at] = gate.nearest(values[:, at])
+        return values
+
 
 def find_nearest(changes: Changes, paths: Paths, rules: RuleModel | None) -> None:
     """Find each row's smallest change. `rules` are given if they alone make the decisions."""
@@ -109,21 +115,26 @@ def find_nearest(changes: Changes, paths: Paths, rules: RuleModel | None) -> Non
     if rules is not None:
         nodes = rules.labelling.rule_nodes
         ends[nodes], decisions[nodes] = True, rules.labelling.decision[nodes]
-    which = changes.open
+    probe, which = changes.probe, changes.open
+    # Without amounts, all rows at an end get one decision, so one of them can ask for all.
+    alike = probe.row_costs is None and not probe.fitted.policy.columns
+    known = decisions >= 0
     for limit in range(MOST_COLUMNS + 1):
         which = which[changes.size[which] >= limit * COLUMN]
         turned_back = np.zeros(len(changes.rows), bool)
         waiting: list[tuple[Ints, Floats]] = []
         for node, rows in _reach(changes, paths, ends, which, limit, turned_back):
-            if (made := decisions[node]) >= 0:
-                rows = rows[changes.suits(rows, made)]
+            if alike and len(rows) and not known[node]:
+                values = paths.moved(node, changes.own[rows[:1]])
+                known[node], (decisions[node],) = True, probe.ask(rows[:1], values).made
+            if known[node]:
+                rows = rows[changes.suits(rows, decisions[node])]
             if not len(rows):
                 continue
-            values = changes.own.take(rows, axis=0)
-            for at, gate in paths.gates(node).items():
-                values[:, at] = gate.nearest(values[:, at])
-            if made >= 0:
-                changes.keep(rows, values, np.full(len(rows), made), changes.measure(rows, values))
+            values = paths.moved(node, changes.own.take(rows, axis=0))
+            if known[node]:
+                made = np.full(len(rows), decisions[node])
+                changes.keep(rows, values, made, changes.measure(rows, values))
                 continue
             waiting.append((rows, values))
             if len(waiting) > 1000 or sum(x.size for _, x in waiting) > _ASKED_CELLS:

@@ -30,7 +30,7 @@ from costhull.tree import Feature
 
 N_REASONS = 4
 EFFORTS = ("normal", "high")
-_BLOCK_ROWS, _BLOCK_CELLS = 30_000, 1 << 21
+_BLOCK_ROWS, _BLOCK_CELLS = 16_384, 1 << 21
 
 # Getting to know a model takes longer than explaining a row, so it is done once.
 _known: "weakref.WeakKeyDictionary[Fitted, dict[tuple[str, ...], Method]]" = (
@@ -152,9 +152,11 @@ class Explainer:
         def study(rows: Ints) -> _Found:
             changes = Changes(probe, rows, now[rows], self._wanted, movable)
             found = method.study(changes, self._thorough, self._contributions)
+            low, high = found.bounds or (None, None)
             return _Found(
                 found.ranked(N_REASONS),
-                *(found.bounds or (None, None)),
+                low,
+                high,
                 changes.values,
                 changes.made,
                 found.pairs,

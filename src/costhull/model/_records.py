@@ -44,9 +44,13 @@ def as_rows(fitted: Fitted, X: TableLike, *, quick: bool = True) -> TableLike:
         return _for_trees(grown, amounts, records)
     if isinstance(fitted.forecaster, Wrapped) and fitted.forecaster.estimator is None:
         return _objects(_columns(records, [*(fitted.score_columns or ()), *amounts]))
-    if (given := given_rows(fitted)) is not None and (layout := given.layout) is not None:
+    given = given_rows(fitted)
+    if given is not None and (layout := given.layout) is not None:
         return layout.table(_columns(records, [*layout.types, *amounts]), amounts)
-    # Another library's model that learnt from no frame may well take dicts itself.
+    if given is not None and given.columns:
+        width = max(len(records[0]) if records else 0, len(given.columns))
+        return [*map(list, zip(*_in_order(records, width, False).values(), strict=True))]
+    # Another library's model that learnt from no table may well take dicts itself.
     return records
 
 
@@ -80,16 +84,20 @@ def _for_trees(grown: Trees, amounts: Sequence[str], records: Records) -> pl.Dat
     names = [name for name, kind in schema.kinds.items() if kind != "ignored"]
     if schema.named:
         return _objects(_columns(records, [*names, *amounts]))
-    columns = _columns(records, [])
-    numbers = [str(at) for at in range(len(schema.features))]
-    keys = numbers if schema.numbered and numbers[0] in columns else [*schema.kinds]
-    if absent := [key for key in keys if key not in columns]:
+    return _objects(_in_order(records, len(schema.features), schema.numbered))
+
+
+def _in_order(records: Records, width: int, numbered: bool) -> dict[str, list[Any]]:
+    """Return the columns for a model that knows them by position, which a dict's order is not."""
+    found = {spelling(key) for record in records for key in record}
+    keys = [str(at) if numbered and "0" in found else f"x{at}" for at in range(width)]
+    if records and (absent := [key for key in keys if key not in found]):
         raise InputError(
             "The model was fitted on a table without names, so it knows its columns as x0, x1 and "
             f"so on, but the records lack {listing(absent)}. Rename the keys, or fit on a frame."
         )
     columns = _columns(records, keys)
-    return _objects({key: columns[key] for key in keys})
+    return {key: columns[key] for key in keys}
 
 
 def _columns(records: Records, needed: Sequence[Any]) -> dict[str, list[Any]]:
