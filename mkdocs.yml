@@ -53,6 +53,7 @@ nav:
       - roc.md
       - tree-hull.md
       - figures.md
+      - reasons.md
       - export.md
       - large-data.md
   - Reference:
