@@ -140,22 +140,21 @@ class Outcomes:
         error = float(np.sqrt(self.shares**2 @ (variances * noise)))
         return Estimate(rows.sums.known_mean("regret") - bar, error)
 
-    def shares_suffice(self, size: float) -> bool:
-        """Tell whether the rows are enough to show that less than `size` is `unexplained`."""
+    @cached_property
+    def noise(self) -> float:
+        """The standard error of the cost a row, given the class shares."""
         rows = self.rows
         variances = rows.moments(rows.own(rows.regrets))[1][:-1]
-        error = np.sqrt(self.shares**2 @ (variances / np.maximum(rows.all_cases[:-1], 1)))
-        return bool(self.unexplained.value + 3 * error < size)
+        return float(np.sqrt(self.shares**2 @ (variances / np.maximum(rows.all_cases[:-1], 1))))
 
     @cached_property
-    def excess(self) -> Estimate:
+    def excess(self) -> float:
         """The cost a row beyond both the promise and what the model expected of these rows."""
         sums, figures = self.rows.sums, self.promise.figures
         bar = sums.known_mean("known_expected_regret") * self.promise.optimism
         if figures is not None:
             bar = max(bar, float(figures.shares @ figures.regrets))
-        value = max(sums.known_mean("regret") - bar, self.unexplained.value)
-        return Estimate(value, self.unexplained.error)
+        return max(sums.known_mean("regret") - bar, self.unexplained.value)
 
     # The ranking.
 
@@ -231,8 +230,10 @@ class Outcomes:
     @property
     def relation_changed(self) -> bool:
         """Whether that has changed by more than chance."""
-        own, figures = self.relation, self.promise.figures
-        has_bar = figures is not None or not is_raw(self.rows.model)
+        own, figures, record = self.relation, self.promise.figures, self.promise.record
+        # A tree's own estimate of its cost is too rough to show a change by itself.
+        measured = figures is not None and figures.method != "estimate"
+        has_bar = measured or record is None or record.held_out
         dearer = has_bar and self.unexplained.above(-ndtri(_COST))
         return bool(
             dearer or self.ranks_worse or own.weaker or own.changed_columns or own.rules_changed

@@ -27,6 +27,9 @@ from costhull.monitoring._pass import paid, regrets_of
 from costhull.tree import in_use
 
 _MOST_SCORES = 10
+# Rules that were searched for are flattered by their teacher's probabilities too: on the public
+# tables, by about this share of what those add to the training rows' own cost.
+_ALLOWANCE = 0.25
 
 Model = TypeVar("Model", bound=HoldsFitted)
 
@@ -78,7 +81,8 @@ class Record:
 
     They were held out, or else they are a tree's leaves, with the classes that its smoothed
     probabilities expect. `cases` are as many of each class as the record can be trusted for.
-    `cells` and `decided` are None if the rows cannot be priced.
+    `cells` and `decided` are None if the rows cannot be priced. `trained` are the training
+    rows' own counts, if the leaves were searched for under the costs.
     """
 
     proba: Floats
@@ -87,6 +91,7 @@ class Record:
     held_out: bool
     cells: Floats | None = None
     decided: Ints | None = None
+    trained: Floats | None = None
 
     @classmethod
     def of(cls, fitted: Fitted, cases: Floats) -> Self | None:
@@ -106,7 +111,8 @@ class Record:
         own = policy.shift(proba), counts, cases / FOLD_VARIANCE
         if rules.labelling.by_amount is not None or fitted.on_row_costs or is_raw(fitted):
             return cls(*own, False)
-        return cls(*own, False, policy.true_costs.values, rules.labelling.decision[leaves])
+        trained = in_use(rules.tree.leaf_counts, policy) if rules.shaped else None
+        return cls(*own, False, policy.true_costs.values, rules.labelling.decision[leaves], trained)
 
     def expected_regret(self) -> float | None:
         """Return the avoidable cost a row that the probabilities expected of these rows."""
@@ -121,13 +127,17 @@ class Record:
             return None
         totals, costs = self.counts.sum(axis=0), paid(self.cells, self.decided)
         mass, shares = self.counts / totals.clip(1e-300), totals / totals.sum()
-        means = (mass * costs).sum(axis=0)
+        regrets = paid(regrets_of(self.cells), self.decided)
+        each, mean_cost = (mass * regrets).sum(axis=0), float(shares @ (mass * costs).sum(axis=0))
+        if self.trained is not None and (regret := float(shares @ each)):
+            more = _ALLOWANCE * max(regret - (self.trained * regrets).sum() / self.trained.sum(), 0)
+            each, mean_cost = each * (1 + more / regret), mean_cost + float(more)
         return Measured(
             "held_out" if self.held_out else "estimate",
-            float(shares @ means),
+            mean_cost,
             shares,
             self.cases * FOLD_VARIANCE,
-            (mass * paid(regrets_of(self.cells), self.decided)).sum(axis=0),
+            each,
             mass.T @ np.eye(self.cells.shape[-1])[self.decided],
             {},
         )

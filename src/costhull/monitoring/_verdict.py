@@ -110,15 +110,16 @@ class Judge:
                     reason = self._share_change(seen.shares, assumed, "is")
                     adjustment = Verdict("adjust", (reason,), priors, training, saving=saving)
         if faults or seen.lost_ranking or seen.relation_changed:
-            # New class shares are no remedy for a change that is plainly in some rows only.
-            dearer = seen.excess.reaches(scale)
-            matters = dearer or (adjustment is not None and bool(seen.relation.changed_columns))
-            matters &= not shifted or not seen.shares_suffice(scale)
+            # Once a change is sure, it matters unless the rows are enough to show that it is small.
+            matters = seen.excess + 2 * seen.noise >= scale
+            if shifted:
+                matters |= adjustment is not None and bool(seen.relation.changed_columns)
+                matters &= seen.unexplained.value + 3 * seen.noise >= scale
             gain = remedies.refitting(adjusted)
             pays = gain is not None and gain.above(2) and gain.value >= scale
             if faults or seen.lost_ranking or matters or pays:
-                reasons, excess = faults + self._relation(seen), seen.excess.value
-                return Verdict("refit", reasons, saving=gain, excess=excess if dearer else None)
+                reasons, excess = faults + self._relation(seen), seen.excess
+                return Verdict("refit", reasons, saving=gain, excess=excess if excess > 0 else None)
         return adjustment or Verdict("keep", (early or self._all_well(seen, shifted),))
 
     def _known_sooner(self, seen: Outcomes) -> str | None:
