@@ -35,6 +35,15 @@ class Estimate:
         return self.value > 0 and self.value + min(self.error, size / 2) >= size
 
 
+def loses_skill(fall: Estimate, skill: float) -> bool:
+    """Tell whether a fall in some skill is beyond chance, and of 4% of it or more.
+
+    Chance is given 2%; but 0.5% if the rows are so few that they could show only a collapse.
+    """
+    errors = 2.05 if fall.error < 0.06 * skill else 2.58
+    return fall.above(errors) and fall.value > 0.04 * skill > 0
+
+
 def equal_cases(shares: Floats, cases: Floats) -> float:
     """Return the plain rows that say as much as these cases of each class, mixed in `shares`."""
     spread = float((shares**2 / np.maximum(cases, 1)).sum())

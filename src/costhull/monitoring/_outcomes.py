@@ -20,14 +20,15 @@ from costhull.monitoring._chance import (
     Estimate,
     area_under_curve,
     equal_cases,
+    loses_skill,
     tilt_to,
 )
 from costhull.monitoring._promise import Promise, is_raw
-from costhull.monitoring._relation import SOME_SKILL, Relation
+from costhull.monitoring._relation import Relation
 from costhull.monitoring._rows import Rows
 
 # Each test's chance of a false alarm, before the change's size is asked for.
-_RANKING, _COST, _SHARES = 0.02, 0.002, 0.005
+_COST, _SHARES = 0.002, 0.005
 _MOST_RANKED, _MOST_CALIBRATED = 10, 3
 
 
@@ -197,7 +198,7 @@ class Outcomes:
         if self._ranked is None or is_raw(self.rows.model):
             return False
         _, fall, bar = self._ranked
-        return fall.above(-ndtri(_RANKING)) and fall.value > SOME_SKILL * (bar - 0.5)
+        return loses_skill(fall, bar - 0.5)
 
     @property
     def lost_ranking(self) -> bool:
@@ -225,7 +226,8 @@ class Outcomes:
     @cached_property
     def relation(self) -> Relation:
         """What the columns and the rules now say of the class."""
-        return Relation(self.rows, self.promise, self.tilted, self._at_stake[:_MOST_RANKED])
+        classes = self._at_stake[:_MOST_RANKED]
+        return Relation(self.rows, self.promise, self.tilted, classes, self.shares_changed)
 
     @property
     def relation_changed(self) -> bool:

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
 
 from costhull._types import Array, Floats, Ints
-from costhull.monitoring._chance import Estimate, Stability, equal_cases, same_odds
+from costhull.monitoring._chance import Estimate, Stability, equal_cases, loses_skill, same_odds
 from costhull.monitoring._promise import Promise, is_raw
 from costhull.monitoring._rows import Binning, Rows
 from costhull.monitoring._shifts import by_class, spread
 
 # Each test's chance of a false alarm.
-_COLUMNS, _RULES, _WEAKER = 0.005, 0.002, 0.02
-# The share of a model's or the columns' skill that may go unremarked.
-SOME_SKILL = 0.04
+_COLUMNS, _RULES = 0.005, 0.002
+# If the class shares have changed, something has, and the question is only what.
+_COLUMNS_IF_SHIFTED = 0.02
 # A rule was chosen for its training rows' classes, so it takes this many to say as much as one.
 _CHOSEN, _MOST_RULES = 4, 30
 # With a PSI above this, rows have moved within a column's bins too, and that moves their odds.
@@ -33,6 +32,7 @@ class Relation:
     promise: Promise
     tilted: Floats
     classes: Ints
+    shares_changed: bool
 
     @cached_property
     def _still(self) -> list[Binning]:
@@ -59,7 +59,8 @@ class Relation:
         """The columns that bear otherwise on the class, the surest first."""
         if (reference := self.promise.reference) is None or not (still := self._still):
             return []
-        tests, level = [(x.bins, by_class(x.histogram)) for x in still], _COLUMNS / len(still)
+        tests = [(x.bins, by_class(x.histogram)) for x in still]
+        level = (_COLUMNS_IF_SHIFTED if self.shares_changed else _COLUMNS) / len(still)
         chances = self._same(tests, reference.cases, level)
         order = np.argsort(chances, kind="stable")
         return [still[at].histogram.name for at in order if chances[at] < level]
@@ -103,7 +104,7 @@ class Relation:
         means, variances = (x[classes] for x in rows.moments(scores))
         error = np.sqrt(variances @ (1 / cases + 1 / rows.cases[classes]))
         fall = Estimate(before - float(means.sum()), float(error))
-        return fall.above(-ndtri(_WEAKER)) and fall.value > SOME_SKILL * before > 0
+        return loses_skill(fall, before)
 
     def _same(self, tests: list[tuple[Ints, Floats]], cases: Floats, level: float) -> Floats:
         """Return a p-value for each set of bins, given each class's old shares of them.

@@ -155,7 +155,11 @@ class Judge:
         """Tell whether new class shares save enough, or else have made the promise untrue."""
         if seen.shares_changed and seen.share_effect.reaches(self._share_scale()):
             return True
-        return saving.reaches(self._scale()) and saving.above(1 if seen.shares_changed else 2.5)
+        # With fewer dear rows there is less to save, and a smaller saving matters.
+        scale = min(
+            self._scale(), max(TOLERANCE * seen.rows.sums.known_mean("regret"), self._scale() / 4)
+        )
+        return saving.reaches(scale) and saving.above(1 if seen.shares_changed else 2.5)
 
     def _all_well(self, seen: Outcomes, shifted: bool) -> str:
         sums, figures = self.rows.sums, self.promise.figures
