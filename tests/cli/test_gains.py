@@ -42,6 +42,8 @@ def test_a_saved_model_speaks_of_profit(run, loans):
     for text in (fitted, run("evaluate m.json loans.csv --target class").stdout):
         assert "expected profit" in text or "Profit per row" in text
         assert not OF_COSTS.findall(text)
+    decided = run.table("predict m.json new.csv")
+    assert decided["expected_profit"].max() == -decided["expected_cost"].min() > 0
     assert not OF_COSTS.findall(run(f"costs explain {CELLS}").stdout)
 
 

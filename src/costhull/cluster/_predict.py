@@ -37,6 +37,7 @@ def decide_lazily(model: Fitted, X: TableLike, row_costs: Any, capacity: Any) ->
     refuse_row_costs(row_costs)
     _refuse_capacity(capacity)
     types = {"decision": _label_type(model), "expected_cost": float}
+    types |= model.policy.costs.wording({}, {"expected_profit": float})
     types |= {} if model.rules is None else {"rule": "int64"}
     return _map(model, _decided, X, _empty(types | {f"p_{x}": float for x in model.classes}))
 

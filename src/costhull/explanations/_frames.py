@@ -26,10 +26,13 @@ def label_column(labels: Array, index: Ints) -> pl.Series | Array:
 
 def decision_columns(fitted: Fitted, made: Decisions, leaves: Ints | None) -> Columns:
     """Return each row's decision, its expected cost, any rule, and the classes' probabilities."""
+    cost = made.expected_costs[np.arange(len(made.index)), made.index]
     columns: Columns = {
         "decision": label_column(fitted.decisions, made.index),
-        "expected_cost": made.expected_costs[np.arange(len(made.index)), made.index],
+        "expected_cost": cost,
     }
+    if fitted.policy.costs.benefits:
+        columns["expected_profit"] = 0.0 - cost
     if fitted.rules is not None and leaves is not None:
         columns["rule"] = fitted.rules.labelling.rule_of[leaves] + 1
     return columns | {f"p_{x}": p for x, p in zip(fitted.classes, made.proba.T, strict=True)}
