@@ -48,6 +48,7 @@ nav:
       - constraints.md
       - class-shares.md
       - any-model.md
+      - policy.md
       - training-costs.md
       - compare.md
       - roc.md
