@@ -195,8 +195,10 @@ class Judge:
     def _share_change(self, shares: Floats, assumed: Any, verb: str) -> str:
         at = int(np.abs(np.sqrt(shares) - np.sqrt(assumed)).argmax())
         label, now, was = self.rows.model.policy.classes[at], shares[at], assumed[at]
+        own = assumed is self.promise.shares
+        head = "The class shares have changed" if own else "The probabilities are off as a whole"
         return (
-            f"The class shares have changed: {quote(label)} {verb} {percent(now, 1)} of the rows, "
+            f"{head}: {quote(label)} {verb} {percent(now, 1)} of the rows, "
             f"where the model takes it to be {percent(was, 1)}."
         )
 
