@@ -68,6 +68,9 @@ def monitor(
     if checkup.command is not None:
         given = vars(costs) | vars(reading) | vars(shares) | {"scheduler": scheduler}
         checkup = replace(checkup, command=_command(checkup, [model, table], given, caps))
+    if roles.target is None and not checkup.n_outcomes:
+        *lacks, last = checkup.lacks
+        checkup = replace(checkup, lacks=(*lacks, f"{last} Name their column with --target."))
     if as_json:
         say_json(checkup.to_dict())
     else:
