@@ -1,6 +1,6 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 # cython: initializedcheck=False, autotestdict=False
-"""Choosing each row's next change, from what each column's values do to rows on average."""
+"""Choosing among each row's columns: its best reasons, and the next change to try."""
 
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint8_t
@@ -55,7 +55,10 @@ def propose(
                 if trust[i, j] > 0 and n:
                     own[j] = effect_of(values[i, j], &grid[at], effect + at, n, categories[j])
                     reach[j] = (own[j] - lowest[kinds[i], j]) * trust[i, j]
+            # In a loop of their own, those searches overlap, as no branch between them is in doubt.
+            for j in range(n_axes):
                 if reach[j] >= need:
+                    at, n = starts[j], starts[j + 1] - starts[j] - 2
                     at += closest(
                         values[i, j], &grid[at], effect + at, n, spreads[j], categories[j],
                         max(own[j] - need / trust[i, j], lowest[kinds[i], j]), &distance,
@@ -98,6 +101,33 @@ def propose(
     return all_falls, all_axes, all_sizes
 
 
+def rank(const double[:, ::1] merits not None, int most, double slight):
+    """Return each row's `most` best axes, and then -1. Of equals, the first comes first.
+
+    An axis counts if its merit is above 0, and at least the share `slight` of the best.
+    """
+    cdef Py_ssize_t i, j, slot, best, n_axes = merits.shape[1]
+    cdef double top, least
+    cdef double[::1] left = np.empty(n_axes)
+    found = np.full((merits.shape[0], most), -1, np.int32)
+    cdef int32_t[:, ::1] ranked = found
+    with nogil:
+        for i in range(merits.shape[0]):
+            for j in range(n_axes):
+                left[j] = merits[i, j]
+            least = 0
+            for slot in range(most):
+                best, top = -1, least
+                for j in range(n_axes):
+                    best += (j - best) * (left[j] > top)
+                    top = left[j] if left[j] > top else top
+                if best < 0:
+                    break
+                ranked[i, slot], left[best] = best, 0
+                least = slight * top if slot == 0 and slight else least
+    return found
+
+
 cdef inline int position(double x, const double* grid, int n) noexcept nogil:
     """Return the last of n values that is at most x, or else the first."""
     cdef int half, at = 0
@@ -115,10 +145,13 @@ cdef inline double effect_of(
     if x != x:
         return effect[n + 1]
     if category:
-        return effect[at if grid[at] == x else n]
-    if at == n - 1 or x <= grid[at]:
-        return effect[at]
-    return effect[at] + (effect[at + 1] - effect[at]) * (x - grid[at]) / (grid[at + 1] - grid[at])
+        return effect[n + (at - n) * (grid[at] == x)]
+    if n == 1:
+        return effect[0]
+    at = min(at, n - 2)
+    cdef double share = (x - grid[at]) / (grid[at + 1] - grid[at])
+    share = share if share > 0 else 0
+    return effect[at] + (effect[at + 1] - effect[at]) * (share if share < 1 else 1)
 
 
 cdef inline int closest(

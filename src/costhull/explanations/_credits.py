@@ -33,8 +33,8 @@ from costhull.tree import bin_block, expected_rows, scores_as_logs
 _LEAST = 1e-12
 # Made-up rows that weigh the boosted trees' leaves, and that stand in for a foreign model's.
 _WEIGHING_ROWS, _STAND_INS = 1024, 8
-# Rows whose boosted credits stay in cache.
-_BOOSTED_ROWS = 8192
+# Rows whose boosted credits stay in cache. At a power of two, their columns would collide there.
+_BOOSTED_ROWS = 6272
 _ASKED_CELLS = 1 << 21
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from costhull._types import Floats, Ints
 from costhull.decisions import expected_costs
 from costhull.explanations._axes import Axis, innermost
+from costhull.explanations._change_kernel import rank
 from costhull.explanations._changes import Changes
 from costhull.explanations._credits import ForestCredits, TreeCredits, log_odds, swapped_credits
 from costhull.explanations._guided import Guide
@@ -41,15 +42,7 @@ class Finding:
 
     def ranked(self, n: int) -> Ints:
         """Return (rows, n): the axes that are the best reasons, and then -1."""
-        merits, rows = self.merits.copy(), np.arange(len(self.merits))
-        ranked, least = np.full((len(rows), n), -1), np.zeros(len(rows))
-        for slot in range(min(n, merits.shape[1])):
-            best = merits.argmax(axis=1)
-            merit = merits[rows, best]
-            ranked[:, slot], merits[rows, best] = np.where(merit > least, best, -1), -np.inf
-            if slot == 0 and self.bounds is None:
-                least = _SLIGHT * merit.clip(0)
-        return ranked
+        return rank(np.ascontiguousarray(self.merits), n, 0 if self.bounds else _SLIGHT)
 
 
 class Method(Protocol):

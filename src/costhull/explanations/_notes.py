@@ -75,7 +75,8 @@ class Notes:
     def _override(self, X: TableLike, decisions: Decisions, among: Bools) -> pl.Series:
         """Say what kept a row from its cheapest decision; null where nothing did."""
         policy, expected = self.policy, decisions.expected_costs
-        rows = np.flatnonzero(among & ~_is_least(expected, decisions.index))
+        rows = np.flatnonzero(among & (expected.argmin(axis=1) != decisions.index))
+        rows = rows[~_is_least(expected[rows], decisions.index[rows])]
         which = np.zeros(len(expected), dtype=np.intp)
         if not len(rows):
             return texts([None]).gather(which)

@@ -42,7 +42,8 @@ def figures(values: Floats, digits: int | None = None, decimals: int = 0) -> pl.
             kept = np.maximum(digits - 1 - np.floor(np.log10(np.abs(values))), decimals)
             scale = _POWERS.take(np.fmin(kept, len(_POWERS) - 1).astype(np.intp))
             values = np.where(np.abs(values) < 2**46, np.rint(values * scale) / scale, values)
-    return pl.Series(values + 0.0).cast(pl.String).str.strip_suffix(".0")
+    words = pl.Series(values + 0.0).cast(pl.String)
+    return words.str.strip_suffix(".0") if (values == np.floor(values)).any() else words
 
 
 def rule_reasons(ruleset: RuleModel, X: TableLike) -> pl.Series:

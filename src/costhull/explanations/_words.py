@@ -95,9 +95,9 @@ class Writer:
             return words[index] + self._within(axis, values[index], low[which, at], high[which, at])
 
         given = ranked >= 0
-        phrases = _by_axis(np.nonzero(given)[0], ranked[given], say).extend(texts([None]))
-        places = np.where(given, given.cumsum().reshape(given.shape) - 1, len(phrases) - 1)
-        return [phrases[column] for column in places.T.astype(np.uint32, order="C")]
+        places = np.zeros(ranked.shape, np.uint32, order="F")
+        phrases, places[given] = _by_axis(np.nonzero(given)[0], ranked[given], say)
+        return [phrases[column] for column in places.T]
 
     def changes(self, new: Floats) -> tuple[pl.Series, pl.Series]:
         """Return each row's change as a condition, and as JSON; null where there is none."""
@@ -120,7 +120,7 @@ class Writer:
 
         words, data = (_by_axis(rows, axes, x) for x in (say, write))
         counts = np.bincount(rows, minlength=len(new))
-        return _joined(words, counts, " and "), _after("{", _joined(data, counts, ", ")) + "}"
+        return _joined(*words, counts, " and "), _after("{", _joined(*data, counts, ", ")) + "}"
 
     def _own(self, at: int, rows: Ints) -> tuple[Floats, pl.Series, Ints]:
         """Return some rows' distinct values, those in words, and each row's index among them."""
@@ -171,26 +171,28 @@ def _after(start: str, words: pl.Series) -> pl.Series:
     return texts([start]) + words
 
 
-def _by_axis(rows: Ints, axes: Ints, say: Callable[[int, Ints], pl.Series]) -> pl.Series:
-    """Return a phrase for each of some cells. Those of one axis are said together."""
+def _by_axis(
+    rows: Ints, axes: Ints, say: Callable[[int, Ints], pl.Series]
+) -> tuple[pl.Series, Ints]:
+    """Say some cells, axis by axis. Return a null and then the phrases, and each cell's place."""
     order = np.argsort(axes.astype(np.min_scalar_type(axes.max(initial=0))), kind="stable")
     groups = np.split(rows[order], np.cumsum(np.bincount(axes))[:-1])
     phrases = [say(at, which) for at, which in enumerate(groups) if len(which)]
     places = np.empty(len(order), np.uint32)
-    places[order] = np.arange(len(order))
-    return pl.concat([texts([]), *phrases], rechunk=True)[places]
+    places[order] = np.arange(1, len(order) + 1, dtype=np.uint32)
+    return pl.concat([texts([None]), *phrases], rechunk=True), places
 
 
-def _joined(phrases: pl.Series, counts: Ints, separator: str) -> pl.Series:
-    """Join each row's phrases, which stand one after another. A row without any gets null."""
+def _joined(phrases: pl.Series, cells: Ints, counts: Ints, separator: str) -> pl.Series:
+    """Join the phrases of each row's cells, which are consecutive. With none, it gets null."""
     starts = np.cumsum(counts) - counts
-    places, pieces = np.where(counts > 0, starts, -1), [phrases]
+    places, pieces = np.append(cells, 0)[np.where(counts > 0, starts, -1)], [phrases]
     for count in range(2, counts.max(initial=0) + 1):
         rows = np.flatnonzero(counts == count)
-        parts = [phrases[starts[rows] + at] for at in range(count)]
+        parts = [phrases[cells[starts[rows] + at]] for at in range(count)]
         places[rows] = sum(map(len, pieces)) + np.arange(len(rows))
         pieces.append(reduce(lambda first, part: first + separator + part, parts))
-    return pl.concat([*pieces, texts([None])], rechunk=True)[places]
+    return pl.concat(pieces, rechunk=True)[places]
 
 
 def _distinct(values: Any) -> tuple[Any, Ints]:
