@@ -256,6 +256,13 @@ def find_axes(fitted: Fitted, amounts: Sequence[str]) -> list[Axis]:
     return axes
 
 
+def axis_at(axes: Sequence[Axis], n_columns: int) -> Ints:
+    """Return the axis of each of a model's columns, or 0 for one that it does not read."""
+    found = np.zeros(n_columns + 1, np.intp)
+    found[[axis.place for axis in axes]] = range(len(axes))
+    return found[:-1]
+
+
 def made_up_rows(axes: Sequence[Axis], n: int) -> Floats:
     """Return rows (n, axes) in which each column is as in training, and none depends on another."""
     rng = np.random.default_rng(0)

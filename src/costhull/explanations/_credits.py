@@ -12,7 +12,7 @@ import numpy as np
 
 from costhull._types import Array, Floats, Ints
 from costhull.decisions import shift_priors
-from costhull.explanations._axes import Axis, made_up_rows
+from costhull.explanations._axes import Axis, axis_at, made_up_rows
 from costhull.explanations._probe import Probe
 from costhull.model import (
     BLOCK_ROWS,
@@ -60,12 +60,6 @@ def _unwrapped(fitted: Fitted, proba: Floats) -> Floats:
     return wrapped.corrected(proba)
 
 
-def _places(axes: Sequence[Axis], n_features: int) -> Ints:
-    places = np.zeros(n_features + 1, np.intp)
-    places[[axis.place for axis in axes]] = range(len(axes))
-    return places[:-1]
-
-
 @dataclass(frozen=True, eq=False)
 class TreeCredits:
     """Each split on a row's path is credited with what it does to the log-odds."""
@@ -81,7 +75,7 @@ class TreeCredits:
         mass = expected_rows(grown.tree, grown.node_proba)
         sizes = mass.sum(axis=1, keepdims=True)
         means = np.divide(mass, sizes, out=grown.node_proba.copy(), where=sizes > 0)
-        places = _places(axes, len(grown.schema.features))
+        places = axis_at(axes, len(grown.schema.features))
         return cls(grown, places, len(axes), carried_out(fitted, means))
 
     def __call__(self, nodes: Ints, pairs: Ints) -> tuple[Floats, Floats]:
@@ -135,7 +129,7 @@ class ForestCredits:
         own = np.arange(len(labels), dtype=np.float64)[None]
         classes = spread_over(own, labels, probe.fitted.classes.tolist())[0].astype(np.int32)
         usual = carried_out(probe.fitted, lifted(usual, forest.lift))
-        places = _places(axes, len(forest.schema.features))
+        places = axis_at(axes, len(forest.schema.features))
         return cls(forest, places, len(axes), classes, votes, steps, usual)
 
     def __call__(self, block: Floats, proba: Floats, pairs: Ints) -> tuple[Floats, Floats]:

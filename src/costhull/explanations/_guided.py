@@ -17,6 +17,10 @@ from costhull.explanations._probe import Probe
 from costhull.tree import OTHER
 
 _ROUNDS = 6
+# Of a wide table, only this many columns are changed: those that gain most.
+_MOST_AXES = 40
+# A row gives up while this far off, in log-odds, if a try leaves this share of the last one's way.
+_FAR, _STALLED = 1.5, 0.8
 # About this many made-up rows show the columns' effects.
 _TRIED_ROWS = 8_000
 # A change aims this far past the turning point, as a factor and in log-odds.
@@ -39,11 +43,13 @@ class Guide:
     logs: Floats
 
     @classmethod
-    def of(cls, probe: Probe) -> Self:
-        """Ask a model about made-up rows."""
-        grids = [
-            np.append(x.grid, [OTHER if x.is_category else x.middle, np.nan]) for x in probe.axes
-        ]
+    def of(cls, probe: Probe, gains: Floats) -> Self:
+        """Ask a model about made-up rows, given what each of its columns gains."""
+        axes = probe.axes
+        tried = np.argsort([-gains[x.place] if x.place >= 0 else np.inf for x in axes], stable=True)
+        grids = [np.array([OTHER if x.is_category else x.middle, np.nan]) for x in axes]
+        for at in tried[:_MOST_AXES]:
+            grids[at] = np.append(axes[at].grid, grids[at])
         starts = np.cumsum([0, *map(len, grids)]).astype(np.int32)
         usual = made_up_rows(probe.axes, min(max(_TRIED_ROWS // starts[-1], 4), 32))
         grid, axis_of = np.concatenate(grids), np.repeat(np.arange(len(grids)), np.diff(starts))
@@ -76,6 +82,7 @@ class Guide:
             found = propose(values, needs, trust, kinds[which], *tables, MOST_COLUMNS, COLUMN)
             return values, *found
 
+        before = np.full(len(leads), np.inf)
         for turn in range(_ROUNDS):
             values, falls, moved, sizes = proposed(which, trust)
             if turn == 0 and len(stuck := np.flatnonzero(falls == 0)):
@@ -89,8 +96,10 @@ class Guide:
                 which, values = which[going], values.take(going, axis=0)
             answer = changes.attempt(which, values, sizes[going])
             failed = np.flatnonzero(~changes.suits(which, answer.made))
-            which, going = which[failed], going[failed]
-            left = answer[failed].lead(holder[which], rival[which])
+            left = answer[failed].lead(holder[which[failed]], rival[which[failed]])
+            hopeful = left < np.maximum(_STALLED * before[which[failed]], _FAR)
+            before[which[failed]] = left
+            which, going, left = which[failed[hopeful]], going[failed[hopeful]], left[hopeful]
             # Below 0, the change went through a narrow decision and out on its other side.
             aim = np.where(left < -_SLACK, 0.5 * leads[which], 0)
             shares = ((leads[which] - left + aim) / falls[going]).clip(1e-3, 3)

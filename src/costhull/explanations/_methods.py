@@ -127,7 +127,7 @@ class _OfTree:
 
 class _OfForest:
     def __init__(self, probe: Probe, forest: Forest) -> None:
-        self.axes, self._guide = probe.axes, Guide.of(probe)
+        self.axes, self._guide = probe.axes, Guide.of(probe, forest.gains)
         self._credits = ForestCredits.of(probe, forest, innermost(probe.fitted))
 
     def study(self, changes: Changes, thorough: bool, whole: bool) -> Finding:

@@ -12,7 +12,7 @@ from costhull._inputs import Encoded, as_frame, count_rows, take_rows
 from costhull._types import Array, Bools, Floats, Ints, Label, TableLike
 from costhull.costs import RowCosts, RowCostsLike
 from costhull.decisions import Decisions, expected_costs
-from costhull.explanations._axes import Axis, score_columns
+from costhull.explanations._axes import Axis, axis_at, score_columns
 from costhull.explanations._places import Places
 from costhull.model import Fitted, Layout
 from costhull.tree import Source
@@ -148,11 +148,8 @@ class Probe:
         amounts = {x.name: values[:, at] for at, x in enumerate(axes) if not x.is_category}
         if [axis.place for axis in axes] == [*range(width)]:
             return Encoded(values, amounts)
-        block, read = (
-            np.zeros((len(rows), width)),
-            [at for at, x in enumerate(axes) if x.place >= 0],
-        )
-        block[:, [axes[at].place for at in read]] = values[:, read]
+        # No tree reads the other columns, so any values serve there.
+        block = values.take(axis_at(axes, width), axis=1) if axes else np.zeros((len(rows), width))
         return Encoded(block, amounts)
 
     def _rewritten(self, rows: Ints, values: Floats) -> TableLike:
