@@ -20,7 +20,7 @@ _ROUNDS = 6
 # Of a wide table, only this many columns are changed: those that gain most.
 _MOST_AXES = 40
 # A row gives up while this far off, in log-odds, if a try leaves this share of the last one's way.
-_FAR, _STALLED = 1.5, 0.8
+_FAR, _STALLED = 2.5, 0.8
 # About this many made-up rows show the columns' effects.
 _TRIED_ROWS = 8_000
 # A change aims this far past the turning point, as a factor and in log-odds.
