@@ -68,12 +68,10 @@ class _OfTree:
         self._credits = TreeCredits.of(probe.fitted, grown, probe.axes)
 
     def study(self, changes: Changes, thorough: bool, whole: bool) -> Finding:
-        probe, rules = changes.probe, changes.probe.fitted.rules
-        rules = rules if probe.row_costs is None and probe.fitted.proxy is None else None
-        rules = (
-            None if probe.places.capped or probe.places.policy is not probe.fitted.policy else rules
-        )
-        find_nearest(changes, self._paths, rules)
+        probe, fitted = changes.probe, changes.probe.fitted
+        by_rules = probe.row_costs is None and fitted.proxy is None
+        rules = fitted.rules if by_rules and probe.places.policy is fitted.policy else None
+        find_nearest(changes, self._paths, None if probe.places.capped else rules)
         nodes = leaves = self._grown.apply(probe.table(changes.rows, changes.own))
         if rules is not None:
             nodes = rules.labelling.rule_nodes[rules.labelling.rule_of[leaves]]
@@ -85,21 +83,18 @@ class _OfTree:
         by_amount = _amount_merits(changes, holder, rival, pairs)
         for at in np.flatnonzero(by_amount.any(axis=0) if rules is None else ()).tolist():
             merits[:, at] = np.where(tested[:, at], parts[:, at], 0) + by_amount[:, at]
-        if rules is not None and (amounts := rules.labelling.by_amount) is not None:
-            chooses = rules.labelling.decision[nodes] < 0
-            for at, axis in enumerate(self.axes):
-                if axis.name in amounts.columns and not axis.is_category:
-                    both = np.maximum(parts[:, at] + by_amount[:, at], 1e-9)
-                    merits[chooses, at] = both[chooses]
-                    if len(amounts.columns) == 1:
-                        cutoffs = np.where(chooses[:, None], amounts.cutoffs[nodes], np.inf)
-                        below = cutoffs < changes.own[:, [at]]
-                        low[:, at] = np.fmax(
-                            low[:, at], np.where(below, cutoffs, -np.inf).max(axis=1)
-                        )
-                        high[:, at] = np.fmin(
-                            high[:, at], np.where(below, np.inf, cutoffs).min(axis=1)
-                        )
+        amounts = rules and rules.labelling.by_amount
+        for at, axis in enumerate(self.axes):
+            if rules and amounts and axis.name in amounts.columns and not axis.is_category:
+                # Where a rule chooses by an amount, that is one more of its conditions.
+                rows = np.flatnonzero(rules.labelling.decision[nodes] < 0)
+                merits[rows, at] = np.maximum(parts[rows, at] + by_amount[rows, at], 1e-9)
+                cutoffs = amounts.cutoffs[nodes[rows]]
+                below = cutoffs < changes.own[rows, at, None]
+                last = cutoffs.max(axis=1, where=below, initial=-np.inf)
+                following = cutoffs.min(axis=1, where=~below, initial=np.inf)
+                low[rows, at] = np.maximum(low[rows, at], last)
+                high[rows, at] = np.minimum(high[rows, at], following)
         if merits.size:
             # A rule's conditions are why it holds, so its best is a reason even if all are mild.
             rows, best = np.arange(len(nodes)), merits.argmax(axis=1)
@@ -132,10 +127,8 @@ class _OfForest:
 
     def study(self, changes: Changes, thorough: bool, whole: bool) -> Finding:
         holder, rival = _contest(changes, self._credits.usual)
-        pairs, block = (
-            changes.now.pairs(holder, rival),
-            changes.probe.table(changes.rows, changes.own).block,
-        )
+        pairs = changes.now.pairs(holder, rival)
+        block = changes.probe.table(changes.rows, changes.own).block
         parts, baseline = self._credits(block, changes.now.proba, pairs)
         merits = parts + _amount_merits(changes, holder, rival, pairs)
         self._guide.search(changes)
