@@ -11,7 +11,7 @@ from costhull.cluster._predict import (
     predict_lazily,
     predict_proba_lazily,
 )
-from costhull.cluster._sample import gather_sample
+from costhull.cluster._sample import gather_sample, learn_on_sample
 from costhull.cluster._tasks import combine, fetch, shared
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "explain_lazily",
     "fetch",
     "gather_sample",
+    "learn_on_sample",
     "local_cluster",
     "predict_lazily",
     "predict_proba_lazily",

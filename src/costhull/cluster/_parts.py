@@ -171,17 +171,18 @@ def _on_rows(
     part: Part, n_inputs: int, function: Callable[..., Any], noting: bool, *inputs: Any
 ) -> Any:
     with about(part.name, part.within):
-        rows, notes = (part.load(*inputs[:n_inputs]), []) if n_inputs else _read(part)
+        rows, notes = (part.load(*inputs[:n_inputs]), []) if n_inputs else noted(part.load)
         for change in part.changes:
             rows = change(rows)
         result = function(rows, *inputs[n_inputs:])
     return (result, notes) if noting else result
 
 
-def _read(part: Part) -> tuple[Any, list[Notice]]:
+def noted(work: Callable[[], R]) -> tuple[R, list[Notice]]:
+    """Return a result with the warnings that it gave, which a worker cannot show."""
     with _CATCHING, warnings.catch_warnings(record=True, action="always") as caught:
-        rows = part.load()
-    return rows, [x.message.notice for x in caught if isinstance(x.message, CostHullWarning)]
+        result = work()
+    return result, [x.message.notice for x in caught if isinstance(x.message, CostHullWarning)]
 
 
 def _pair(number: int, rows: T) -> tuple[int, T]:

@@ -83,7 +83,7 @@ class CostBlendClassifier(TableClassifier):
             folds = enough_folds(folds, source.n_rows)
         shuffled, seed = isinstance(self.cv, Integral), int(rng.randint(2**31 - 1))
         plan = BlendPlan(self._bin(source, fitting), folds, shuffled, self.n_jobs, seed)
-        blend, proba, rows, weights = plan.learn()
+        blend, _, proba, rows, weights = plan.learn()
         held_out = fitting.hold_out(proba, rows, weights) if fitting.policy and len(rows) else None
         self._state = self._priced(fitting.fitted(blend, held_out))
         return self

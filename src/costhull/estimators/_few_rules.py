@@ -1,4 +1,4 @@
-"""Choosing a small tree's rules when constraints must hold on them.
+"""Setting constraints on a tree, and choosing its rules when it may have only a few.
 
 Rules that were chosen for a bound meet it only just. If on the folds they just miss it, the next
 step is a whole rule, and a small tree may collapse to one decision. So rules that aim a little
@@ -7,36 +7,94 @@ beyond the bound are tried too.
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
 
 from costhull._errors import InputError
-from costhull._types import Ints
+from costhull._types import Floats, Ints
 from costhull.decisions import HeldOut, Policy, constrain
+from costhull.estimators._fitting import Fitting
+from costhull.learners import FoldTree
+from costhull.model import Limits, OneTree
+from costhull.tree import node_probabilities, pool
 
 # The shares of each constraint's leeway that are given up, in turn.
 _MARGINS = (0.0, 0.03, 0.07, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9)
 
-# The held-out summary of the trees as a policy would simplify them, and the final tree's stops.
-Simplified = tuple[HeldOut, Ints]
 
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A tree with each training row's leaf, and the folds' trees.
 
-def choose_rules(
-    aimed: Policy, held_out: HeldOut, simplified: Callable[[Policy], Simplified]
-) -> Simplified:
-    """Return the simplification that is cheapest once it keeps the constraints of `aimed`.
-
-    `aimed` is the policy that keeps them on `held_out`, the summary of the full trees.
+    Its splits at `stops` are given up, and those at `fold_stops` in the folds' trees, for the sake
+    of the policy `aim`.
     """
-    constraints = [result.constraint for result in aimed.constraints]
-    least, best = float("inf"), simplified(aimed)
+
+    fitting: Fitting
+    grown: OneTree
+    leaves: Ints
+    folds: list[FoldTree]
+    aim: Policy | None = None
+    stops: Ints | None = None
+    fold_stops: list[Ints] | None = None
+
+    def _fold_proba(self, fold: FoldTree) -> Floats:
+        return (
+            node_probabilities(fold.tree, self.grown.smoothing)
+            if fold.proba is None
+            else fold.proba
+        )
+
+    def held_out(self) -> HeldOut:
+        """Summarise what the folds' rules say of their test rows, and its own of its own."""
+        if not self.folds:
+            raise InputError(
+                "Constraints are set on folds, but these rows make none. Give more rows, or more "
+                "than one group or time."
+            )
+        none, grown, folds = np.empty(0, dtype=np.intp), self.grown, self.folds
+        pairs = zip(folds, self.fold_stops or [none] * len(folds), strict=True)
+        proba = [pool(x.tree, self._fold_proba(x), stops)[0][x.leaves] for x, stops in pairs]
+        own = pool(grown.tree, grown.node_proba, none if self.stops is None else self.stops)[0]
+        rows, weights = (
+            np.concatenate(x) for x in zip(*((x.rows, x.weights) for x in folds), strict=True)
+        )
+        return self.fitting.hold_out(np.concatenate(proba), rows, weights, own[self.leaves])
+
+    def cutting_back(self, limits: Limits) -> "Callable[[float], Attempt]":
+        """Return what cuts the trees back, by prices that leave a share of the leeway unused."""
+        grown, policy = self.grown, self.fitting.policy
+        assert policy is not None
+        aim = partial(constrain, policy, self.fitting.constraints, self.held_out())
+
+        def cut(margin: float) -> Attempt:
+            stops = partial(
+                limits.stops, policy=(prices := aim(spare=margin)), profiles=grown.profiles
+            )
+            folds = [stops(x.tree, self._fold_proba(x)) for x in self.folds]
+            return replace(
+                self, aim=prices, stops=stops(grown.tree, grown.node_proba), fold_stops=folds
+            )
+
+        return cut
+
+
+def choose_rules(attempts: Callable[[float], Attempt]) -> tuple[Attempt, HeldOut]:
+    """Return the attempt that is cheapest once it keeps the constraints, and its held-out rows."""
+    first = attempts(0.0)
+    least, best = float("inf"), (first, first.held_out())
     for margin in _MARGINS:
         with suppress(InputError):
-            aim = constrain(aimed, constraints, held_out, spare=margin) if margin else aimed
-            rules = simplified(aim) if margin else best
-            cost = _cost(constrain(aimed, constraints, rules[0]), rules[0])
+            attempt = attempts(margin) if margin else first
+            held_out, fitting = attempt.held_out() if margin else best[1], attempt.fitting
+            assert fitting.policy is not None and attempt.aim is not None  # noqa: PT018
+            cost = _cost(constrain(fitting.policy, fitting.constraints, held_out), held_out)
             if cost < least:
-                least, best = cost, rules
+                least, best = cost, (attempt, held_out)
             # Rules that needed no push are not helped by a wider margin.
-            if cost <= _cost(aim, rules[0]):
+            if cost <= _cost(attempt.aim, held_out):
                 break
     return best
 

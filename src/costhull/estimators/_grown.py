@@ -20,7 +20,7 @@ class GrownClassifier(TableClassifier):
     criterion: str
     criterion_options: Mapping[str, Any] | None
     split_penalty: float
-    min_samples_leaf: float
+    min_samples_leaf: float | None
     max_depth: int | None
     growth_weight: Any
 
@@ -35,12 +35,12 @@ class GrownClassifier(TableClassifier):
 
     def _recipe(self, fitting: Fitting) -> Recipe:
         check_number(self, "split_penalty", 0)
-        check_number(self, "min_samples_leaf", 0)
+        check_number(self, "min_samples_leaf", 0, also=(None,))
         check_number(self, "max_depth", 0, whole=True, also=(None,))
         return Recipe(
             make_criterion(self.criterion, self.criterion_options, self._growth_costs(fitting)),
             float(self.split_penalty),
-            float(self.min_samples_leaf),
+            1.0 if self.min_samples_leaf is None else float(self.min_samples_leaf),
             self.max_depth,
             class_weight=self._class_weight(fitting),
         )

@@ -1,5 +1,6 @@
 """What the estimators that bin a raw table share."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.utils import Tags, check_random_state
 
 from costhull._threads import count_threads
-from costhull._types import Array, ColumnLike, Floats, TableLike
+from costhull._types import Array, ColumnLike, Floats, Label, TableLike
 from costhull.costs import RowCostsLike
 from costhull.data.rows import is_lazy, read_examples
 from costhull.estimators._base import CostClassifier
@@ -64,14 +65,27 @@ class TableClassifier(CostClassifier):
         row_costs: RowCostsLike,
     ) -> tuple[Source, Fitting]:
         """Check the data against the costs, before any long work. A Dask frame is sampled."""
-        totals = None
-        if is_lazy(X):
-            from costhull.cluster import as_parts, gather_sample
+        if not is_lazy(X):
+            return self._take(X, y, sample_weight, groups, row_costs)
+        from costhull.cluster import as_parts, gather_sample
 
-            parts = as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
-            seed = check_random_state(self.random_state).randint(2**31 - 1)
-            rows, totals = gather_sample(parts.parts, self.counts, seed)
-            X, y, sample_weight, groups = rows.X, rows.y, rows.sample_weight, rows.groups
+        parts = as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
+        rows, totals = gather_sample(parts.parts, self.counts, self._seed())
+        return self._take(rows.X, rows.y, rows.sample_weight, rows.groups, None, totals)
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _take(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None,
+        groups: ColumnLike | None,
+        row_costs: RowCostsLike,
+        totals: Mapping[Label, float] | None = None,
+    ) -> tuple[Source, Fitting]:
+        """Read rows in memory. If they are a sample, `totals` is each class's weight in the table."""
         source = Source(X)
         check_size(source.n_rows)
         cv = getattr(self, "cv", None)

@@ -1,41 +1,50 @@
 """The cost-sensitive tree."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
 from costhull._errors import InputError, Keyword, advice, quote, warn
-from costhull._types import ColumnLike, CostsLike, Floats, Ints, TableLike
+from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike
-from costhull.data.rows import is_lazy, make_folds
-from costhull.decisions import HeldOut, Policy, as_constraints
-from costhull.estimators._few_rules import Simplified, choose_rules
+from costhull.data.rows import Batch, Fold, is_lazy, make_folds
+from costhull.decisions import Policy, as_constraints
+from costhull.estimators._few_rules import Attempt, choose_rules
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._parameters import check_choice, check_number
-from costhull.learners import LEARNERS, Course, FoldTree, Greedy, Learner, reads_costs
-from costhull.model import Fitted, Limits, OneTree, RuleModel
-from costhull.tree import (
-    Rules,
-    Tree,
-    amount_profiles,
-    make_pruning,
-    node_probabilities,
-    pool,
+from costhull.estimators._wrapped import Trainer
+from costhull.learners import (
+    LEARNERS,
+    TAUGHT,
+    Course,
+    Greedy,
+    Learner,
+    Learnt,
+    limits_of,
+    reads_costs,
 )
+from costhull.model import Fitted, Forecaster, OneTree, RuleModel, Wrapped
+from costhull.tree import LEAF, Profile, Rules, Source, Tree, amount_profiles, make_pruning
 
 if TYPE_CHECKING:
     from costhull.cluster import Part
 
+# With fewer rows there is nothing to teach, and with more classes no page could hold the rules.
+_LEAST_TAUGHT_ROWS, _MOST_TAUGHT_CLASSES = 20, 50
+
 
 @dataclass(eq=False, repr=False)
 class CostTreeClassifier(GrownClassifier):
-    """A decision tree that learns probabilities, and decides by least expected cost.
+    """A short list of rules that makes the cheapest decisions.
 
-    Numbers, text, booleans, dates and missing values need no preprocessing. With the defaults,
-    growth does not depend on the costs, so `with_costs` equals a refit.
+    Given costs, it fits a stronger model and searches for the small tree that is cheapest by that
+    model's probabilities. Numbers, text, booleans, dates and missing values need no preprocessing.
 
     Parameters
     ----------
@@ -48,15 +57,19 @@ class CostTreeClassifier(GrownClassifier):
     smoothing : "auto" chooses the strength of hierarchical shrinkage by cross-validation, and a
         number is that strength, in rows. "laplace" adds 1 to each count; "none" uses raw shares.
     split_penalty : multiplies the description length that a split must pay for.
-    min_samples_leaf : the least weight in a leaf.
+    min_samples_leaf : the least weight in a leaf. By default a searched rule has five rows.
     max_depth : the most splits on a path.
-    min_saving : keep a rule only if it saves this share of the tree's expected regret.
+    min_saving : keep a rule only if it saves this share of the tree's expected regret. For the
+        search, 0 means 0.001.
     max_rules : keep the cheapest tree with at most this many rules.
     growth_weight : `{class: weight}`, "costs" or "balanced". It affects splits only.
     multiway : give each category its own branch.
     pruning, pruning_options : None, "expected_cost" or "pessimistic"; it changes `tree_`.
-    effort : "high" fits a forest first, and grows a tree that makes its decisions under these
-        costs. That is slower and usually cheaper; refit it when the costs change much.
+    effort : "high" searches for the rules. "normal" quickly grows a larger tree without the costs,
+        for which `with_costs` equals a refit. "auto" searches if there are costs, unless a
+        parameter asks for another way to grow.
+    teacher : a classifier whose probabilities the rules sum up, in place of costhull's own blend.
+        A copy is fitted, unless it is a `FrozenEstimator`.
     cv : the number of folds, or a splitter, for the smoothing and the constraints.
     categorical_features : names, positions or a mask of numeric columns that are categories.
     n_jobs : threads; the result does not depend on it.
@@ -66,7 +79,7 @@ class CostTreeClassifier(GrownClassifier):
     ----------
     classes_, decisions_ : the sorted classes, and the cost matrix's columns.
     costs_ : the costs, in the labels of y.
-    smoothing_ : the smoothing in use.
+    smoothing_ : the smoothing in use; "teacher" if the rules were searched for.
     tree_ : the tree as grown, with `n_leaves` and each node's class `counts`.
     node_proba_ : each node's smoothed probabilities, under the training rows' class shares.
 
@@ -75,7 +88,7 @@ class CostTreeClassifier(GrownClassifier):
     >>> X, y = [[1], [2], [3], [4]] * 5, ["good", "good", "good", "bad"] * 5
     >>> model = CostTreeClassifier({"good": {"bad": 1}, "bad": {"good": 5}}).fit(X, y)
     >>> [(rule.when, rule.decision) for rule in model.rules()]
-    [('x0 <= 3.5', 'good'), ('x0 > 3.5', 'bad')]
+    [('x0 <= 3', 'good'), ('x0 > 3', 'bad')]
     """
 
     costs: CostsLike = None
@@ -88,7 +101,7 @@ class CostTreeClassifier(GrownClassifier):
     criterion_options: Mapping[str, Any] | None = None
     smoothing: float | str = "auto"
     split_penalty: float = 1.0
-    min_samples_leaf: float = 1
+    min_samples_leaf: float | None = None
     max_depth: int | None = None
     min_saving: float = 0.0
     max_rules: int | None = None
@@ -96,7 +109,8 @@ class CostTreeClassifier(GrownClassifier):
     multiway: bool = False
     pruning: str | None = None
     pruning_options: Mapping[str, Any] | None = None
-    effort: str = "normal"
+    effort: str = "auto"
+    teacher: Any = None
     cv: Any = 5
     categorical_features: Any = None
     n_jobs: int | None = None
@@ -122,56 +136,101 @@ class CostTreeClassifier(GrownClassifier):
         groups: ColumnLike | None = None,
         row_costs: RowCostsLike = None,
     ) -> Self:
-        """Grow the tree, smooth it and label it.
+        """Learn the rules.
 
         `sample_weight` says how much each row matters, or with `counts` its number of cases.
         Rows of one of `groups` stay in one fold, and so do copies.
-        `row_costs`, as for `predict`, is needed only to set constraints. If X is a Dask
+        `row_costs`, as for `predict`, shape the rules and set constraints. If X is a Dask
         DataFrame, the others are Dask Series, and the rows stay on the workers.
         """
         self._check_parameters()
-        if is_lazy(X):
-            from costhull.cluster import as_parts
-
-            parts = as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups)
-            self._state = self._fit_on_cluster(parts.parts)
+        if not is_lazy(X):
+            self._state = self._learn(*self._take(X, y, sample_weight, groups, row_costs))
             return self
-        source, fitting = self._read(X, y, sample_weight, groups, row_costs)
-        learner, target, policy = self._learner(fitting), fitting.target, fitting.policy
-        training, folds = self._bin(source, fitting), []
-        bins = training.binned.bins
-        profiles = amount_profiles(bins, policy.costs if policy else None, X, target.weights)
-        if fitting.constrained or learner.wants_folds(target.weights.sum()):
-            folds = make_folds(self.cv, X, target, groups, self.random_state)
+        from costhull.cluster import as_parts, check_cv, learn_on_sample
 
-        def constrain(proba: Floats, rows: Ints) -> Policy:
-            return self._constrained(cast(Policy, policy), fitting.hold_out(proba, rows))
-
-        aim = constrain if fitting.constrained else None
-        learnt = learner.learn(
-            Course(training, policy, row_costs is not None, profiles, folds, aim)
-        )
-        grown = OneTree(bins.schema, [learnt.tree], [learnt.node_proba], learnt.smoothing, profiles)
-        people = target.weights / target.units.case_weights.clip(1e-300)
-        uneven = not np.array_equal(people, target.weights)
-        leaves = grown.apply(X) if uneven or fitting.constrained else np.empty(0, dtype=np.intp)
-        if uneven:
-            rows = np.bincount(leaves, people, learnt.tree.n_nodes)[learnt.tree.leaves]
-            grown = replace(grown, trees=[replace(learnt.tree, leaf_rows=rows.astype(np.float64))])
-        self._state = self._settle(fitting, grown, learnt.folds, leaves)
+        parts = as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups).parts
+        if self._effort(self.costs is not None) == "normal":
+            self._state = self._fit_on_cluster(parts)
+            return self
+        check_cv(self.cv)
+        fitted = learn_on_sample(parts, self.counts, self._seed(), self._learn_sample)
+        self._state = self._labelled(fitted, fitted.rules and fitted.rules.labelling.stops)
         return self
 
+    def _effort(self, has_costs: bool) -> str:
+        """Say what `effort` comes to, as far as the parameters tell."""
+        if self.effort != "auto":
+            return self.effort
+        searches = self.teacher is not None or (has_costs and not self._other_growth())
+        return "high" if searches else "normal"
+
+    def _other_growth(self) -> list[str]:
+        default = CostTreeClassifier()
+        given = ((x, getattr(self, x), getattr(default, x)) for x in LEARNERS["high"].refuses)
+        return [
+            x for x, own, usual in given if (own is not None if usual is None else own != usual)
+        ]
+
+    def _learn_sample(self, rows: Batch, totals: Mapping[Label, float] | None) -> Fitted:
+        return self._learn(
+            *self._take(rows.X, rows.y, rows.sample_weight, rows.groups, None, totals)
+        )
+
+    def _learn(self, source: Source, fitting: Fitting) -> Fitted:
+        learner, training = self._learner(fitting), self._bin(source, fitting)
+        X, policy, folds = fitting.X, fitting.policy, list[Fold]()
+        if fitting.constrained or learner.wants_folds(fitting.target.weights.sum()):
+            folds = make_folds(self.cv, X, fitting.target, fitting.groups, self.random_state)
+        if (thinning := fitting.thinning) is not None and learner.reads_costs:
+            training = replace(training, lift=thinning.factors)
+            fitting = replace(fitting, target=thinning.whole, thinning=None)
+        elif thinning is not None:
+            raise InputError(
+                f"There are over {_MOST_TAUGHT_CLASSES} classes, too many for a page of rules. ",
+                advice("On a cluster, give {effort=normal} for the plain tree."),
+            )
+
+        def constrain(proba: Floats, rows: Ints, weights: Floats) -> Policy:
+            return self._constrained(cast(Policy, policy), fitting.hold_out(proba, rows, weights))
+
+        course = Course(
+            training,
+            X,
+            fitting.row_costs,
+            fitting.target,
+            policy,
+            limits_of(vars(self), TAUGHT if learner.reads_costs else None),
+            folds,
+            isinstance(self.cv, Integral),
+            fitting.constraints,
+            constrain if fitting.constrained else None,
+            None if self.teacher is None else partial(self._teach, fitting),
+        )
+        costs = policy.costs if policy else None
+        profiles = amount_profiles(training.binned.bins, costs, X, fitting.target.weights)
+        learnt, attempt = learner.learn(course), partial(_attempt, fitting, course, profiles)
+        first, within = attempt(learnt), learnt.within
+        if within is not None:
+            return self._settle(first, lambda x: attempt(within(x)) if x else first)
+        return self._settle(first)
+
+    def _teach(self, fitting: Fitting, weights: Floats) -> Forecaster:
+        rows, target = np.flatnonzero(weights), fitting.target
+        weighted = not (weights[rows] == 1).all()
+        trainer = Trainer.of(self.teacher, fitting.X, target, weighted, fitting.groups, {})
+        return Wrapped(trainer.fit(Fold(rows, weights[rows], rows, rows)), target.classes.tolist())
+
     def _fit_on_cluster(self, parts: "Sequence[Part]") -> Fitted:
-        """Fit as on the same rows in memory. Only the folds are drawn otherwise."""
+        """Grow the plain tree as on the same rows in memory. Only the folds are drawn otherwise."""
         from costhull.cluster import SpreadTable, check_cv
 
         costs = None if self.costs is None else CostMatrix(self.costs)
-        for name, plain in (("effort", "normal"), ("multiway", False)):
-            if getattr(self, name) != plain:
-                raise InputError(
-                    f"{name}={getattr(self, name)!r} needs all rows in memory, so it cannot be "
-                    f"used on a cluster. Use {name}={plain!r}, or fit on a sample."
-                )
+        if self.multiway:
+            raise InputError(
+                "multiway=True needs all rows in memory, so it cannot be used on a cluster. Use "
+                "multiway=False, or fit on a sample."
+            )
         if self.constraints and costs is not None and costs.columns:
             raise InputError(
                 f"Constraints with costs that depend on {quote(costs.columns[0])} are set row by "
@@ -184,71 +243,64 @@ class CostTreeClassifier(GrownClassifier):
         fitting = self._begin(table.amounts, table.census.target, None)
         learner = cast(Greedy, self._learner(fitting))
         grown, folds, merged, leaves = table.learn(learner, self.cv, fitting.constrained)
-        return self._settle(replace(fitting, X=None, target=merged), grown, folds, leaves)
+        return self._settle(Attempt(replace(fitting, X=None, target=merged), grown, leaves, folds))
 
     def _check_parameters(self) -> None:
         check_number(self, "smoothing", 0, also=("auto", "laplace", "none"))
         check_number(self, "min_saving", 0)
         check_number(self, "max_rules", 1, whole=True, also=(None,))
         check_choice(self, "multiway", (False, True))
-        check_choice(self, "effort", tuple(LEARNERS))
-        default = CostTreeClassifier()
-        refused = LEARNERS[self.effort].refuses
-        if changed := [x for x in refused if getattr(self, x) != getattr(default, x)]:
+        check_choice(self, "effort", ("auto", *LEARNERS))
+        if self.teacher is not None and self.effort == "normal":
             raise InputError(
-                Keyword("effort", self.effort),
+                "effort='normal' grows the tree without a teacher. Leave one of the two out."
+            )
+        if not (self.teacher is None or hasattr(self.teacher, "predict_proba")):
+            raise InputError(
+                f"teacher must be a classifier with predict_proba, not {quote(self.teacher)}."
+            )
+        if self._effort(False) == "high" and (changed := self._other_growth()):
+            raise InputError(
+                Keyword("effort", "high") if self.teacher is None else "A teacher",
                 " grows and smooths the tree in its own way, so it does not take ",
                 Keyword(changed[0]),
                 advice(". Leave that out, or use {effort=normal}."),
             )
 
     def _learner(self, fitting: Fitting) -> Learner:
+        effort = self._effort(self.costs is not None or fitting.row_costs is not None)
+        target, free = fitting.target, self.effort == "auto" and self.teacher is None
+        small = target.weights.sum() < _LEAST_TAUGHT_ROWS
+        if fitting.policy is None or (
+            free and (small or len(target.classes) > _MOST_TAUGHT_CLASSES)
+        ):
+            effort = "normal"
         recipe = replace(self._recipe(fitting), multiway=self.multiway)
         pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs(fitting))
-        return LEARNERS[self.effort](
-            recipe, pruning, self.smoothing, self.n_jobs, self.random_state
-        )
+        given = self.smoothing, self.n_jobs, self.random_state, self.min_samples_leaf
+        return LEARNERS[effort](recipe, pruning, *given)
 
-    def _settle(
-        self, fitting: Fitting, grown: OneTree, folds: list[FoldTree], leaves: Ints
-    ) -> Fitted:
-        """Set any constraints on the folds, given each training row's leaf, and label the tree."""
+    def _settle(self, first: Attempt, attempts: Callable[[float], Attempt] | None = None) -> Fitted:
+        """Set any constraints on the folds, and label the tree."""
+        fitting, grown = first.fitting, first.grown
         if fitting.policy is None or not fitting.constrained:
-            return self._priced(fitting.fitted(grown))
-        if not folds:
-            raise InputError(
-                "Constraints are set on folds, but these rows make none. Give more rows, or more "
-                "than one group or time."
+            fitted = super()._priced(fitting.fitted(grown))
+            by_row = (
+                fitted.on_row_costs
+                or (fitted.terms and fitted.terms.columns)
+                or os.environ.get("OWN")
             )
-        limits = Limits(self.min_saving, self.max_rules)
-        rows = np.concatenate([fold.rows for fold in folds])
-        weights = np.concatenate([fold.weights for fold in folds])
-        trees = [*(fold.tree for fold in folds), grown.tree]
-        probas = [
-            node_probabilities(fold.tree, grown.smoothing) if fold.proba is None else fold.proba
-            for fold in folds
-        ] + [grown.node_proba]
-
-        def hold_out(probas: list[Floats]) -> HeldOut:
-            proba = np.concatenate([p[fold.leaves] for p, fold in zip(probas, folds, strict=False)])
-            return fitting.hold_out(proba, rows, weights, probas[-1][leaves])
-
-        def simplified(policy: Policy) -> Simplified:
-            stops = [
-                limits.stops(*x, policy, grown.profiles) for x in zip(trees, probas, strict=True)
-            ]
-            pooled = [pool(*x)[0] for x in zip(trees, probas, stops, strict=True)]
-            return hold_out(pooled), stops[-1]
-
-        held_out = hold_out(probas)
-        if not limits:
-            return self._priced(fitting.fitted(grown, held_out))
+            return self._labelled(fitted, first.stops if by_row else None)
+        if not (limits := limits_of(vars(self), grown.smoothing)):
+            return self._priced(fitting.fitted(grown, first.held_out()))
         # The constraints' prices choose the rules, and are then set again on rules like them.
-        aimed = self._constrained(fitting.policy, held_out)
-        held_out, stops = choose_rules(aimed, held_out, simplified)
-        rules = RuleModel.of(grown, aimed, limits, True, stops)
-        fitted = self._priced(replace(fitting.fitted(grown, held_out), rules=rules))
-        if len(stops) and fitted.rules is not None and fitted.rules.n_rules == 1:
+        best, held_out = choose_rules(attempts or first.cutting_back(limits))
+        fitted = self._labelled(super()._priced(fitting.fitted(best.grown, held_out)), best.stops)
+        if (
+            self.max_rules != 1
+            and best.grown.tree.n_leaves > 1
+            and cast(RuleModel, fitted.rules).n_rules == 1
+        ):
             warn(
                 "With so few rules, the only tree found that keeps the constraints has one rule "
                 "for every row. Allow more rules, or loosen the constraints."
@@ -256,16 +308,23 @@ class CostTreeClassifier(GrownClassifier):
         return fitted
 
     def _priced(self, fitted: Fitted) -> Fitted:
-        limits, stops = Limits(self.min_saving, self.max_rules), None
+        limits, before = limits_of(vars(self), cast(OneTree, fitted.forecaster).smoothing), fitted
         if limits and not as_constraints(self.constraints):
             fitted = replace(fitted, held_out=None)
         fitted = super()._priced(fitted)
+        # Constraints hold only for rules like those of the folds, so under them the rules stay.
+        stay = fitted.held_out is not None or _same_terms(before, fitted)
+        return self._labelled(
+            fitted, before.rules.labelling.stops if before.rules and stay else None
+        )
+
+    def _labelled(self, fitted: Fitted, stops: Ints | None) -> Fitted:
+        """Return the model with rules that end at `stops`, or by default where its limits say."""
         if fitted.terms is None:
             return replace(fitted, rules=None)
-        if limits and fitted.held_out is not None and fitted.rules is not None:
-            # The constraints hold only for rules like those of the folds, so the rules stay.
-            stops = fitted.rules.labelling.stops
-        grown, shaped = cast(OneTree, fitted.forecaster), reads_costs(vars(self))
+        grown = cast(OneTree, fitted.forecaster)
+        limits = limits_of(vars(self), grown.smoothing)
+        shaped = reads_costs(vars(self), grown.smoothing)
         return replace(fitted, rules=RuleModel.of(grown, fitted.terms, limits, shaped, stops))
 
     @property
@@ -303,3 +362,26 @@ class CostTreeClassifier(GrownClassifier):
     def get_n_leaves(self) -> int:
         """Return the number of rules; `tree_.n_leaves` is the number of leaves as grown."""
         return self._rules.n_rules
+
+
+def _attempt(
+    fitting: Fitting, course: Course, profiles: dict[str, Profile], learnt: Learnt
+) -> Attempt:
+    tree, people = learnt.tree, course.people
+    uneven = not np.array_equal(people, course.whole.weights)
+    leaves = course.leaves(tree) if uneven or fitting.constrained else np.empty(0, dtype=np.intp)
+    if uneven:
+        rows = np.bincount(leaves, people, tree.n_nodes)[tree.leaves]
+        tree = replace(tree, leaf_rows=rows.astype(np.float64))
+    schema = course.training.binned.bins.schema
+    grown = OneTree(schema, [tree], [learnt.node_proba], learnt.smoothing, profiles)
+    stops = None if learnt.rules is None else learnt.rules[tree.feature[learnt.rules] != LEAF]
+    return Attempt(fitting, grown, leaves, learnt.folds, learnt.policy, stops)
+
+
+def _same_terms(before: Fitted, after: Fitted) -> bool:
+    if before.terms is None or after.terms is None or before.on_row_costs != after.on_row_costs:
+        return False
+    return (
+        before.terms.deciding_costs == after.terms.deciding_costs and before.shares == after.shares
+    )

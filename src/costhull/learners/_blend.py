@@ -1,6 +1,7 @@
 """Fitting the blend's members on the same folds, and keeping those that help."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -23,8 +24,19 @@ _TREES, _FEW_TREES, _FOREST_SHARE = 100, 24, 0.4
 _CENTRES, _FEW_CENTRES, _SMOOTH_SHARE = 800, 128, 0.1
 # Trees times rows, which bounds the time and the file for a very long table.
 _MOST_TREE_ROWS = 20_000_000
+_TEACHING_TREE_ROWS, _FEWEST_TREES = 500_000, 16
 _FEWEST_CASES = 5
 _TUNING_CELLS = 24_000
+
+
+class Blended(NamedTuple):
+    """A blend, its forest as grown, and its held-out probabilities with their rows and weights."""
+
+    blend: Blend
+    woods: Woods
+    proba: Floats
+    rows: Ints
+    weights: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +44,8 @@ class BlendPlan:
     """A blend's rows and settings.
 
     If the folds are `shuffled`, the forest is judged out of bag, and the folds' boosted trees are
-    kept. Other folds, such as those by time, say something that only they can test.
+    kept. Other folds, such as those by time, say something that only they can test. A blend that
+    only `teaches` leaves out what would take time and give no better rules.
     """
 
     training: Training
@@ -40,6 +53,7 @@ class BlendPlan:
     shuffled: bool
     n_jobs: int | None
     seed: int
+    teaches: bool = False
 
     @property
     def rows(self) -> Ints:
@@ -53,27 +67,24 @@ class BlendPlan:
 
     # On one thread, the matrices' sums come out the same whatever the machine allows.
     @threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
-    def learn(self) -> tuple[Blend, Floats, Ints, Floats]:
-        """Return the blend, and its held-out probabilities with their rows and weights.
-
-        Without folds, it is the forest alone.
-        """
+    def learn(self) -> Blended:
+        """Fit the members and weigh them. Without folds, it is the forest alone."""
+        n_rows = int(np.count_nonzero(self.training.target.weights))
+        n_trees = min(max(_MOST_TREE_ROWS // n_rows, _FEW_TREES), _TREES)
+        if self.teaches:
+            n_trees = min(max(_TEACHING_TREE_ROWS // n_rows, _FEWEST_TREES), _TREES)
         if not self.folds:
-            woods = ForestPlan.usual(self.n_jobs, self.seed).grow(self.training)
-            blend, (proba, rows) = (
-                _kept(woods, forest_alone(len(self.training.by_class)), [], None),
-                woods.out_of_bag(),
-            )
-            return blend, proba, rows, self.training.target.weights[rows]
+            woods = ForestPlan.usual(self.n_jobs, self.seed, n_trees).grow(self.training)
+            blend = _kept(woods, forest_alone(len(self.training.by_class)), [], None)
+            proba, rows = woods.out_of_bag()
+            return Blended(blend, woods, proba, rows, self.training.target.weights[rows])
         training, target, rows = self.training, self.training.target, self.rows
         # The rows keep their weights' proportions, and count as the cases that they are.
         cases = self.weights * (
             self.weights.sum() / (self.weights @ target.units.case_weights[rows])
         )
         logs: dict[str, Floats] = {}
-        n_rows = int(np.count_nonzero(target.weights))
-        n_trees = min(max(_MOST_TREE_ROWS // n_rows, _FEW_TREES), _TREES)
-        trial = n_rows > _MANY_ROWS * len(training.by_class)
+        trial = n_rows > _MANY_ROWS * len(training.by_class) and not self.teaches
         n_threads = count_threads(self.n_jobs)
         aside = replace(self, n_jobs=max(n_threads // 2, 1))
 
@@ -104,7 +115,8 @@ class BlendPlan:
             smooth = self.smooth(woods, _CENTRES, logs)
         if more_trees or more_centres:
             stack = fit_stack(logs, target.codes[rows], cases)
-        return _kept(woods, stack, boosted, smooth), stack.proba(logs), rows, self.weights
+        blend = _kept(woods, stack, boosted, smooth)
+        return Blended(blend, woods, stack.proba(logs), rows, self.weights)
 
     def forest(self, n_trees: int) -> tuple[Woods, Floats]:
         """Grow the forest, and return it with its logs for `rows`."""
@@ -124,6 +136,8 @@ class BlendPlan:
 
     def smooth(self, woods: Woods, n_centres: int, logs: dict[str, Floats]) -> Smooth | None:
         """Fit the smooth member, if the table allows one, and add its `logs`."""
+        if self.teaches:
+            return None
         rng = np.random.default_rng(self.seed)
         bumps = place_bumps(self.training, woods.on_bins.gains, n_centres, rng)
         if bumps is None:

@@ -11,7 +11,7 @@ import numpy as np
 from costhull._threads import count_threads, map_threads
 from costhull._types import Floats
 from costhull.data.rows import Fold
-from costhull.learners._learner import Course, FoldTree, Learner, Learnt
+from costhull.learners._learner import Course, FoldTree, Learner, Learnt, Training
 from costhull.tree import STRENGTHS, Tree, brier_scores, grow, node_probabilities
 
 T = TypeVar("T")
@@ -30,13 +30,18 @@ class Greedy(Learner):
         return self.smoothing == "auto" and weight >= LEAST_ROWS
 
     def learn(self, course: Course) -> Learnt:
-        training, keep = course.training, bool(course.constrain)
+        if course.constrain is not None:
+            return self.on_folds(course.training, course.folds, keep=True)
+        folds = enough_folds(course.folds, len(course.training.target.codes))
+        return self.on_folds(course.training, folds, keep=False)
+
+    def on_folds(self, training: Training, folds: list[Fold], keep: bool) -> Learnt:
+        """Grow the tree and one for each fold, which are returned if they are to be kept."""
         n_threads = count_threads(self.n_jobs)
-        folds = course.folds if keep else enough_folds(course.folds, len(training.target.codes))
         grow_one = partial(grow, self.recipe, training.binned.bins, pruning=self.pruning)
 
         def one(fold: Fold) -> tuple[Floats, FoldTree | None]:
-            held = FoldTree.of(training, fold, grow_one(training.within(fold).sample(), 1))
+            held = FoldTree.of(training, fold, grow_one(training.within(fold).sample(), 1).on_bins)
             codes = training.target.codes[held.rows]
             return brier_scores(held.tree, held.leaves, codes, held.weights), held if keep else None
 
@@ -65,6 +70,6 @@ class Greedy(Learner):
         return Learnt(tree, node_probabilities(tree, smoothing), smoothing, folds)
 
 
-def enough_folds(folds: list[T], n_rows: int) -> list[T]:
+def enough_folds(folds: list[T], n_rows: int, enough: int = ENOUGH_ROWS) -> list[T]:
     """Return the folds that tuning needs: the last, which in time have the most to learn."""
-    return folds[-math.ceil(len(folds) * min(1, ENOUGH_ROWS / n_rows)) :]
+    return folds[-math.ceil(len(folds) * min(1, enough / n_rows)) :]

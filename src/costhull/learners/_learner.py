@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from costhull._types import Floats, Ints
-from costhull.data.rows import Fold, Target
-from costhull.decisions import Policy
+from costhull._types import Floats, Ints, TableLike
+from costhull.costs import RowCostsLike, read_amounts
+from costhull.data.rows import Fold, Target, sampling_rates
+from costhull.decisions import Constraint, Policy
+from costhull.model import Forecaster, Limits, OneTree
 from costhull.tree import (
     Binned,
     EdgeSample,
-    Grown,
-    Profile,
     Pruning,
     Recipe,
     Sample,
@@ -26,11 +26,15 @@ from costhull.tree import (
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A binned table with its classes; `by_class` lists each class's rows."""
+    """A binned table with its classes; `by_class` lists each class's rows.
+
+    If the rows are a sample, `lift` is what one of each class stands for.
+    """
 
     binned: Binned
     target: Target
     by_class: list[Ints]
+    lift: Floats | None = None
 
     @classmethod
     def of(cls, source: Source, target: Target, categorical: Any, n_threads: int) -> Self:
@@ -48,8 +52,31 @@ class Training:
 
     def within(self, fold: Fold) -> Self:
         """Return the table with every row's weight in a fold's training."""
+        return self._weighing(np.bincount(fold.train, fold.train_weights, len(self.target.codes)))
+
+    def thinned(self, most: int, rng: np.random.Generator) -> Self:
+        """Return the table with weight in about `most` rows, and a rare class whole."""
         target = self.target
-        weights = np.bincount(fold.train, fold.train_weights, len(target.codes)).astype(np.float64)
+        sizes = np.bincount(target.codes[target.weights > 0], minlength=len(self.by_class))
+        if (rates := sampling_rates(sizes, most)) is None:
+            return self
+        drawn = rng.random(len(target.codes)) < rates[target.codes]
+        thinned = self._weighing(target.weights * drawn)
+        lift = np.where(sizes, target.class_counts / thinned.target.class_counts.clip(1e-300), 1)
+        return replace(thinned, lift=lift if self.lift is None else lift * self.lift)
+
+    def among(self, fold: Fold) -> Fold | None:
+        """Return as much of a fold as these rows have weight for, unless a side is then empty."""
+        weights = self.target.weights
+        test = np.minimum(fold.test_weights, weights[fold.test])
+        left = weights - np.bincount(fold.test, test, len(weights))
+        train = np.minimum(fold.train_weights, left[fold.train])
+        if not (test.any() and train.any()):
+            return None
+        return Fold(fold.train[train > 0], train[train > 0], fold.test[test > 0], test[test > 0])
+
+    def _weighing(self, weights: Any) -> Self:
+        target, weights = self.target, weights.astype(np.float64)
         counts = np.bincount(target.codes, weights, len(target.classes)).astype(np.float64)
         return replace(self, target=replace(target, weights=weights, class_counts=counts))
 
@@ -68,11 +95,20 @@ class FoldTree:
     proba: Floats | None = None
 
     @classmethod
-    def of(cls, training: Training, fold: Fold, grown: Grown, proba: Floats | None = None) -> Self:
+    def of(cls, training: Training, fold: Fold, tree: Tree, proba: Floats | None = None) -> Self:
         """Send a fold's held-out rows down its tree, which shares the whole table's bins."""
         used = fold.test_weights > 0
-        leaves = grown.on_bins.apply(training.binned.codes, fold.test[used])
-        return cls(grown.on_bins, fold.test[used], fold.test_weights[used], leaves, proba)
+        rows, weights = fold.test[used], fold.test_weights[used]
+        if training.lift is not None:
+            weights = weights * training.lift[training.target.codes[rows]]
+        return cls(tree, rows, weights, tree.apply(training.binned.codes, rows), proba)
+
+
+class Priced(NamedTuple):
+    """Some rows' true costs, as `Policy.cells` gives them, and the amounts that a policy may read."""
+
+    cells: Floats
+    amounts: dict[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,29 +117,70 @@ class Course:
 
     Attributes
     ----------
+    X, row_costs : the table, and any costs of its rows.
+    whole : the rows' classes, with the weights that they stand for.
     policy : the costs and class shares, or None if they cannot be matched to the classes.
-    on_row_costs : whether the costs were given row by row.
     folds : those that the learner asked for, or that constraints need.
-    constrain : if there are constraints, it returns the policy that keeps them on some training
-        rows, given their probabilities. The learner must then return a tree for each fold.
+    shuffled : whether those were drawn at random.
+    constrain : if there are `constraints`, it returns the policy that keeps them, given some
+        training rows' probabilities, positions and weights. The learner must then return a tree
+        for each fold.
+    teacher : fits the user's own teacher, if there is one, on rows with these weights.
     """
 
     training: Training
+    X: TableLike
+    row_costs: RowCostsLike
+    whole: Target
     policy: Policy | None
-    on_row_costs: bool
-    profiles: dict[str, Profile]
+    limits: Limits
     folds: list[Fold]
-    constrain: Callable[[Floats, Ints], Policy] | None
+    shuffled: bool
+    constraints: tuple[Constraint, ...]
+    constrain: Callable[[Floats, Ints, Floats], Policy] | None
+    teacher: Callable[[Floats], Forecaster] | None
+
+    @property
+    def people(self) -> Floats:
+        """The independent cases that each row is: its count, or its part of its copies."""
+        return np.asarray(self.whole.weights / self.whole.units.case_weights.clip(1e-300))
+
+    def price(self, rows: Ints) -> Priced:
+        """Return some rows' costs."""
+        assert self.policy is not None
+        amounts = {x.total: x.amounts(self.X)[rows] for x in self.constraints if x.total}
+        if self.row_costs is not None:
+            return Priced(self.policy.cells(self.X, self.row_costs)[rows], amounts)
+        if columns := self.policy.costs.columns:
+            amounts |= zip(columns, read_amounts(self.policy.costs, self.X)[rows].T, strict=True)
+        return Priced(self.policy.cells(amounts), amounts)
+
+    def leaves(self, tree: Tree) -> Ints:
+        """Return the leaf that each row reaches in a tree on values."""
+        return OneTree(self.training.binned.bins.schema, [tree], [], 0, {}).apply(self.X)
 
 
 @dataclass(frozen=True, eq=False)
 class Learnt:
-    """A tree on the table's values, its nodes' probabilities, and the like for each fold."""
+    """A tree on the table's values, its nodes' probabilities, and the like for each fold.
+
+    Attributes
+    ----------
+    rules, policy : the nodes that a search chose as rules, and the policy that it had.
+    within : under constraints, searches again so as to leave a share of their leeway unused.
+    sized : searches again for at most so many rules.
+    teacher : the model that taught it, with the policy by which that would decide, if known.
+    """
 
     tree: Tree
     node_proba: Floats
     smoothing: float | str
     folds: list[FoldTree]
+    rules: Ints | None = None
+    policy: Policy | None = None
+    within: "Callable[[float], Learnt] | None" = None
+    sized: "Callable[[int], Learnt] | None" = None
+    teacher: tuple[Forecaster, Policy] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +192,8 @@ class Learner:
     smoothing: float | str
     n_jobs: int | None
     random_state: Any
+    # The least weight in a rule, if the user has set one.
+    least_weight: float | None = None
 
     # Whether other costs would give other splits.
     reads_costs: ClassVar[bool] = False

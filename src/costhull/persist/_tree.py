@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from costhull.estimators import CostClassifier, CostTreeClassifier, restored
-from costhull.learners import reads_costs
-from costhull.model import Fitted, Limits, OneTree, RuleModel, holding
+from costhull.learners import limits_of, reads_costs
+from costhull.model import Fitted, OneTree, RuleModel, holding
 from costhull.persist._field import Field
 from costhull.persist._model import Codec
 from costhull.persist._nodes import decode_schema, decode_tree, encode_tree
@@ -61,8 +61,8 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
     if (tree.feature[stops] == LEAF).any():
         raise field["stops"].wrong("nodes that split")
     grown = OneTree(schema, [tree], [proba], smoothing, profiles)
-    limits = Limits(model.min_saving, model.max_rules)
-    rules = RuleModel.of(grown, fitted.policy, limits, reads_costs(vars(model)), stops)
+    limits, shaped = limits_of(vars(model), smoothing), reads_costs(vars(model), smoothing)
+    rules = RuleModel.of(grown, fitted.policy, limits, shaped, stops)
     return holding(model, replace(fitted, forecaster=grown, rules=rules))
 
 

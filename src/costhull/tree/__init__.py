@@ -20,9 +20,9 @@ from costhull.tree._growth import (
     grow,
 )
 from costhull.tree._growth_kernel import NODE, Grower
-from costhull.tree._imitation import Lesson, imitate
 from costhull.tree._inference import (
     IDENTIFIER_SHARE,
+    MANY_CATEGORIES,
     CategoryTally,
     check_rounding,
     choose_categories,
@@ -35,11 +35,14 @@ from costhull.tree._inference import (
     may_hold_identifiers,
 )
 from costhull.tree._labelling import Labels, expected_rows, in_use, pool
+from costhull.tree._lesson import Lesson
 from costhull.tree._node_kernel import add_votes
 from costhull.tree._pruning import Pruning, make_pruning
 from costhull.tree._rules import Choice, Rule, Rules, list_rules
 from costhull.tree._schema import KINDS, MISSING, OTHER, Feature, Schema
+from costhull.tree._searching import LEAST_SAVING, Ground, Search
 from costhull.tree._simplifying import node_regrets, simplify
+from costhull.tree._slots import Slots
 from costhull.tree._smoothing import (
     STRENGTHS,
     brier_scores,
@@ -56,6 +59,8 @@ __all__ = [
     "IDENTIFIER_SHARE",
     "KINDS",
     "LEAF",
+    "LEAST_SAVING",
+    "MANY_CATEGORIES",
     "MISSING",
     "NODE",
     "OTHER",
@@ -72,6 +77,7 @@ __all__ = [
     "Criterion",
     "EdgeSample",
     "Feature",
+    "Ground",
     "Grower",
     "Grown",
     "Labels",
@@ -86,6 +92,8 @@ __all__ = [
     "Rules",
     "Sample",
     "Schema",
+    "Search",
+    "Slots",
     "Source",
     "Tree",
     "add_votes",
@@ -105,7 +113,6 @@ __all__ = [
     "group_rows",
     "grow",
     "has_times",
-    "imitate",
     "in_use",
     "is_named_like_identifier",
     "judge_numbers",

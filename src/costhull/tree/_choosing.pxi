@@ -49,7 +49,7 @@ cdef struct Pick:
 # One column of a node's histogram. `order` lists the `n` slots that have rows, missing first.
 cdef struct Column:
     const float* slots
-    int index, width, n
+    int index, width, n_slots, n
     # The slot that cannot be named, as it stands for all rare categories, or -1.
     int nameless
     int order[BINS]
@@ -62,7 +62,7 @@ cdef inline void open_column(
     for slot in range(n_slots):
         column.order[n] = slot
         n += slots[slot * width + COUNT] > 0.5
-    column.slots, column.width, column.n = slots, width, n
+    column.slots, column.width, column.n_slots, column.n = slots, width, n_slots, n
 
 
 cdef inline void run_up(
@@ -78,9 +78,9 @@ cdef inline void run_up(
 
 cdef void cut_after(Split* split, const Column* column, const int* order, int at) noexcept nogil:
     """Send an ordered column's slots up to order[at] to the left."""
-    cdef int slot, cut = order[at]
-    if order[at + 1] > cut:
-        cut = (cut + order[at + 1] - 1) // 2
+    cdef int slot, cut = (order[at] + order[at + 1] - 1) // 2
+    if not order[at + 1]:
+        cut = column.n_slots - 1
     memset(split, 0, sizeof(Split))
     split.column = column.index
     split.cut = split.least_cut = split.most_cut = cut

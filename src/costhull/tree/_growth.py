@@ -167,10 +167,10 @@ class Grown:
         below, above = bins.highs[columns, self.last_left[nodes]], bins.lows[columns, right]
         threshold = np.zeros(tree.n_nodes)
         threshold[nodes] = np.where(right == MISSING, np.inf, midpoints(below, above))
-        return _levels_as_sets(replace(tree, threshold=threshold), bins.schema)
+        return levels_as_sets(replace(tree, threshold=threshold), bins.schema)
 
 
-def _levels_as_sets(tree: Tree, schema: Schema) -> Tree:
+def levels_as_sets(tree: Tree, schema: Schema) -> Tree:
     """Turn the cuts of ordered categories, which grew as numbers do, into sets of them."""
     ordered = np.array([feature.ordered for feature in schema.features])
     nodes = tree.splits[ordered[tree.feature[tree.splits]]]

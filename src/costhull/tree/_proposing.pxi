@@ -113,8 +113,9 @@ cdef class Proposer:
             way = (2 * i + 1) * n_ways // (2 * most)
             if not self.nominal[column.index]:
                 cut_after(&split, column, column.order, way)
-                if gaps:
+                if gaps and way:
                     self.offer(&split, first)
+                if gaps:
                     cut_after(&split, column, order, way)
             else:
                 memset(&split, 0, sizeof(Split))
@@ -290,15 +291,16 @@ cdef class Proposer:
                 run_up(&column, order, column.n - 1, REGRETS, 1, losses)
                 keep_least(&best, &column, order, losses, bars)
         split[0] = best.split
-        if not self.nominal[split.column] and split.cut:
-            index = self.offsets[split.column]
-            widen(split, histogram + 4 * index, self.offsets[split.column + 1] - index, slack)
 
 
 cdef inline void keep_least(
     Pick* pick, const Column* column, const int* order, const float* losses, const float* bars
 ) noexcept nogil:
-    cdef int at = least_at(losses, bars, column.n - 1)
+    # Missing values alone always go right.
+    cdef int at = order[0] == 0
+    if at == column.n - 1:
+        return
+    at += least_at(losses + at, bars + at, column.n - 1 - at)
     if losses[at] + bars[at] < pick.loss:
         pick.loss = losses[at] + bars[at]
         cut_after(&pick.split, column, order, at)
@@ -308,6 +310,8 @@ cdef void widen(Split* split, const float* slots, int n_slots, float slack) noex
     """Note how far a cut can move either way before it has lost `slack`."""
     cdef float lost = 0
     split.least_cut = split.most_cut = split.cut
+    if split.cut == n_slots - 1:
+        return
     while split.least_cut > 1 and lost - slots[4 * split.least_cut + REGRETS] <= slack:
         lost -= slots[4 * split.least_cut + REGRETS]
         split.least_cut -= 1

@@ -61,7 +61,7 @@ cdef class Searcher(Proposer):
     cdef Pool histograms, totals
     cdef int max_depth
     cdef double charge
-    cdef bint keeps_guide
+    cdef bint keeps_guide, moves
 
     def __init__(self, table, vectors, int n_decisions, int n_votes, int max_depth):
         Proposer.__init__(self, table, vectors.shape[1], n_decisions, n_votes)
@@ -130,12 +130,12 @@ cdef class Searcher(Proposer):
             node += 1
         return nodes
 
-    def refine(self, nodes, float listing, float slack):
-        """Choose each split again, in place, and note how far a cut can move for `slack`."""
+    def refine(self, nodes, float listing, float slack, bint moves):
+        """Note how far each cut can go for `slack`, having first, if it `moves`, chosen it again."""
         cdef Part root
         cdef Node* tree = <Node*> address(nodes)
         cdef float[:, ::1] room = np.empty((self.offsets[self.n_columns], 4), dtype=np.float32)
-        self.listing = listing
+        self.listing, self.moves = listing, moves
         self.begin(&root)
         with nogil:
             self.rechoose(tree, 0, root, <Quad*> &room[0, 0], slack)
@@ -323,7 +323,11 @@ cdef class Searcher(Proposer):
             row = quad(1, vector[SUPPORT], dearer, 0)
             for j in range(self.n_columns):
                 slots[offsets[j] + cells[j]] = plus(slots[offsets[j] + cells[j]], row)
-        self.improve(&node.split, <float*> slots, slack)
+        if self.moves:
+            self.improve(&node.split, <float*> slots, slack)
+        j = node.split.column
+        if not self.nominal[j]:
+            widen(&node.split, <float*> (slots + offsets[j]), offsets[j + 1] - offsets[j], slack)
         self.divide(&part, &node.split, sides)
         self.rechoose(tree, node.left, sides[0], slots, slack)
         self.rechoose(tree, node.left + 1, sides[1], slots, slack)

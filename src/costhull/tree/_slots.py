@@ -60,9 +60,9 @@ class Slots:
         left = np.unpackbits(nodes["goes_left"], axis=1, bitorder="little")
         sets = np.take_along_axis(left[by_set], self.slot_of[at[by_set]].astype(np.intp), axis=1)
         sets[:, MISSING] = 0
-        # A cut after slot 0 sends only missing values left, and one after the last only those right.
+        # A cut after the last slot sends only missing values right.
         cut, last = nodes["cut"], np.diff(self.offsets)[at] - 1
-        threshold = np.select([cut == 0, cut == last], [-1.0, MISSING], self.bin_of[at, cut])
+        threshold = np.where(cut == last, MISSING, self.bin_of[at, cut]).astype(np.float64)
         return Tree(
             np.where(split, self.columns[at], LEAF).astype(np.int32),
             np.where(split & ~by_set, threshold, 0.0),

@@ -1,4 +1,4 @@
-"""Made-up rows near the real ones, on which a tree can ask a forest what it would decide."""
+"""Made-up rows near the real ones, about which a teacher can be asked."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,8 @@ def make_up_rows(
     trees: list[Tree],
     n_rows: int,
     rng: np.random.Generator,
-) -> tuple[NDArray[np.uint8], Floats]:
-    """Return the codes of `n_rows` blends of neighbouring rows, and weights that sum to about 1.
+) -> tuple[NDArray[np.uint8], Ints, Floats]:
+    """Return `n_rows` blends of neighbours, the row that each began as, and weights of about 1 in all.
 
     Rows that share a leaf of one of `trees`, or nearly, are neighbours in what bears on the class.
     """
@@ -44,7 +44,7 @@ def make_up_rows(
     pairs = np.column_stack([real[base], real[partner]])
     blocks = np.array_split(pairs, n_rows * binned.codes.shape[1] // _BLOCK_CELLS + 1)
     codes = np.concatenate([_blend(binned, block, rng) for block in blocks])
-    return codes, share[base] / chance[base] / n_rows
+    return codes, real[base], share[base] / chance[base] / n_rows
 
 
 def _neighbours(place: Ints, rows: Ints, rng: np.random.Generator) -> Ints:

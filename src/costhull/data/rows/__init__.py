@@ -7,6 +7,7 @@ from costhull.data.rows._excerpt import Excerpt, stacked
 from costhull.data.rows._folds import Fold, hold_out, make_folds
 from costhull.data.rows._lazy import differing_columns, is_lazy, refuse_lazy
 from costhull.data.rows._levels import Levels
+from costhull.data.rows._sampling import sampling_rates
 from costhull.data.rows._scattered import Copies
 from costhull.data.rows._source import InMemory, Join, RowSource, Streamed
 from costhull.data.rows._target import (
@@ -46,6 +47,7 @@ __all__ = [
     "read_target",
     "refuse_lazy",
     "repeats",
+    "sampling_rates",
     "scale_weights",
     "stacked",
 ]

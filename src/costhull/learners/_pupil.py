@@ -1,0 +1,147 @@
+"""One set of training rows' lesson, and what a policy makes of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.cluster.vq import vq
+
+from costhull._types import Array, Floats, Ints
+from costhull.decisions import FEWEST_ROWS, Policy
+from costhull.learners._learner import Course, Priced, Training
+from costhull.learners._teacher import Teacher
+from costhull.tree import Ground, Lesson, Search, Slots, in_use, make_up_rows
+
+_MADE_UP_ROWS, _MADE_UP_CELLS = 20_000, 10_000_000
+# A few rows can only be blended in so many ways.
+_BLENDS_A_ROW = 100
+_NEIGHBOUR_TREES = 20
+_MOST_COLUMNS = 48
+# Columns times classes, which bounds a histogram's size.
+_MOST_FIELDS = 2_000
+# Where the classes are nearly certain, this few rows are evidence enough for a rule.
+_FEWEST_CERTAIN = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Pupil:
+    """A lesson of real rows and then made-up ones.
+
+    Attributes
+    ----------
+    rows, actual, weights : the real ones' places in the table, classes, and weight in the table.
+    origins : for every row of the lesson, the position in `rows` of the one that it began as.
+    priced : the real ones' true costs.
+    support : what each row of the table gives to a rule, which needs 1 in all.
+    """
+
+    teacher: Teacher
+    lesson: Lesson
+    rows: Ints
+    actual: Ints
+    weights: Floats
+    origins: Ints
+    priced: Priced
+    support: Floats
+
+    @classmethod
+    def of(
+        cls,
+        course: Course,
+        training: Training,
+        teacher: Teacher,
+        max_depth: int | None,
+        least_weight: float | None,
+        rng: np.random.Generator,
+    ) -> Self:
+        """Ask the teacher about the training rows, and about made-up ones near them."""
+        binned, target, forest = training.binned, training.target, teacher.blended.woods.on_bins
+        bins, rows, c = binned.bins, np.flatnonzero(target.weights), len(target.classes)
+        codes, bases, sizes = binned.codes[rows], rows, target.weights[rows] / target.weights.sum()
+        priced = course.price(rows)
+        n_made = min(
+            _MADE_UP_ROWS, _BLENDS_A_ROW * len(rows), _MADE_UP_CELLS // max(codes.shape[1], c)
+        )
+        if not teacher.real_only:
+            trees = forest.trees[:_NEIGHBOUR_TREES]
+            made, began, shares = make_up_rows(
+                binned, target.codes, target.weights, trees, n_made, rng
+            )
+            # A row keeps the amounts on which its costs depend.
+            pinned = [at for at, name in enumerate(bins.schema.kinds) if name in priced.amounts]
+            made[:, pinned] = binned.codes[began][:, pinned]
+            codes, bases = np.concatenate([codes, made]), np.concatenate([rows, began])
+            sizes = np.concatenate([sizes * len(rows), shares * n_made])
+        lift = np.ones(c) if training.lift is None else training.lift
+        mass = teacher.ask(codes, bases) * (sizes * lift[target.codes[bases]])[:, None]
+
+        whole = course.whole
+        support = course.people / (_FEWEST_CERTAIN if teacher.certain else FEWEST_ROWS)
+        if least_weight is not None:
+            by_weight = whole.weights / max(least_weight, 1e-9)
+            support = by_weight if least_weight < FEWEST_ROWS else np.minimum(support, by_weight)
+        own = support[rows] * (target.weights[rows] / whole.weights[rows]).clip(max=1)
+        own = np.append(own.clip(max=1), np.zeros(len(codes) - len(rows)))
+        most = min(_MOST_COLUMNS, max(_MOST_FIELDS // c, 4))
+        varied = np.ptp(codes, axis=0) > 0
+        ranked = np.argsort(np.where(varied, -forest.gains, 1), kind="stable")
+        slots = Slots.of(codes, bins, np.sort(ranked[: min(most, max(varied.sum(), 1))]))
+        ground = Ground(slots, own, max_depth, course.limits.max_rules, course.limits.min_saving)
+        actual, origins = target.codes[rows], np.searchsorted(rows, bases)
+        lesson, weights = Lesson(bins, codes, mass, ground), target.weights[rows] * lift[actual]
+        return cls(teacher, lesson, rows, actual, weights, origins, priced, support)
+
+    def within(self, max_rules: int | None) -> Self:
+        """Return the same lesson with another limit."""
+        ground = replace(self.lesson.ground, max_rules=max_rules)
+        return replace(self, lesson=replace(self.lesson, ground=ground))
+
+    def search(self, policy: Policy) -> Search:
+        """Return the search for the rules that are cheapest under a policy.
+
+        With one matrix, a rule chooses a decision. With costs by row it chooses probabilities, by
+        which each of its rows then decides.
+        """
+        mass, cells = in_use(self.lesson.mass, policy), self._cells(policy)
+        cells = cells - cells.min(axis=-1, keepdims=True)
+        if cells.ndim == 2:
+            return Search(self.lesson.ground, mass @ cells)
+        expected = np.einsum("rc,rck->rk", mass, cells[self.origins])
+        chosen = self._choices(policy, cells)[self.origins]
+        stakes = np.minimum(
+            cells.max(axis=2), 100 * np.median(cells[cells > 0]) if cells.any() else 0
+        )
+        regrets = np.take_along_axis(expected, chosen, axis=1)
+        return Search(self.lesson.ground, regrets, mass * stakes[self.origins])
+
+    def decided(self, nodes: Array, policy: Policy) -> Ints:
+        """Return the real rows' decisions by a tree that was searched for under a policy."""
+        tree = self.lesson.ground.slots.on_bins(nodes)
+        chosen = nodes["decision"][tree.apply(self.lesson.codes[: len(self.rows)])]
+        if (cells := self._cells(policy)).ndim == 2:
+            return np.asarray(chosen)
+        return np.asarray(self._choices(policy, cells)[np.arange(len(chosen)), chosen])
+
+    def _cells(self, policy: Policy) -> Floats:
+        return policy.adjusted(self.priced.cells, self.priced.amounts)
+
+    def _choices(self, policy: Policy, cells: Floats) -> Ints:
+        """Return each real row's decision (rows, choices) if it had each of the `_typical`."""
+        return np.asarray((policy.shift(self._typical) @ cells).argmin(axis=2))
+
+    @cached_property
+    def _typical(self) -> Floats:
+        """Some probabilities that span the lesson's: the means of clusters of their logs."""
+        mass = self.lesson.mass[:: len(self.lesson.mass) // 4000 + 1]
+        proba = mass / mass.sum(axis=1, keepdims=True).clip(1e-300)
+        logs, centres = np.log(proba + 1e-3), [0]
+        # Each next centre is the furthest from those so far, so that rare rows get some.
+        for _ in range(min(10 + 2 * mass.shape[1], 32)):
+            centres.append(int(vq(logs, logs[centres])[1].argmax()))
+        members = np.eye(len(centres))[vq(logs, logs[centres])[0]]
+        sums = (members.T @ mass)[members.any(axis=0)]
+        # The classes themselves stand for the surest rules.
+        return np.vstack(
+            [sums / sums.sum(axis=1, keepdims=True).clip(1e-300), np.eye(mass.shape[1])]
+        )

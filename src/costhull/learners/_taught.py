@@ -1,0 +1,117 @@
+"""A page of rules: the cheapest small tree for a teacher's probabilities."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from costhull._threads import count_threads, map_threads
+from costhull._types import Array, Floats
+from costhull.data.rows import Fold
+from costhull.decisions import Policy
+from costhull.learners._aiming import Aiming
+from costhull.learners._given import given_teacher
+from costhull.learners._learner import Course, FoldTree, Learner, Learnt, Training
+from costhull.learners._pupil import Pupil
+from costhull.learners._screening import screened
+from costhull.learners._teacher import find_teacher
+from costhull.tree import Tree, weigh_classes
+
+# The value of `smoothing_` when the probabilities are a teacher's.
+TAUGHT = "teacher"
+# A longer table is sampled. Its rules are then still counted on all rows.
+_MOST_ROWS, _MOST_CELLS = 200_000, 10_000_000
+
+
+class Taught(Learner):
+    """Fits a teacher, asks it about real and made-up rows, and searches for the rules."""
+
+    reads_costs = True
+    refuses = (
+        "criterion",
+        "criterion_options",
+        "smoothing",
+        "split_penalty",
+        "growth_weight",
+        "multiway",
+        "pruning",
+    )
+
+    def wants_folds(self, weight: float) -> bool:
+        return True
+
+    def learn(self, course: Course) -> Learnt:
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        policy, n_threads = course.policy, count_threads(self.n_jobs)
+        assert policy is not None
+        if course.constrain is None:
+            pupil = self._pupil(course, course.training, course.folds, self.n_jobs, seed)
+            return self._learnt(course, pupil, pupil.search(policy).best(), policy)
+
+        def one(fold: Fold | None) -> Pupil:
+            training = course.training if fold is None else course.training.within(fold)
+            return self._pupil(
+                course, training, [x for x in course.folds if x is not fold], 1, seed
+            )
+
+        pupils = map_threads(one, [None, *course.folds], n_threads, "Learning on each fold")
+        aim = course.constrain(*pupils[0].teacher.held)
+        aims = map_threads(partial(Aiming, aim=aim), pupils, n_threads, "Searching for rules")
+
+        def within(spare: float) -> Learnt:
+            own, *others = map_threads(lambda x: x.within(spare), aims, n_threads)
+            folds = [
+                _fold_tree(course.training, fold, pupil.lesson.on_bins(aimed.nodes))
+                for fold, pupil, aimed in zip(course.folds, pupils[1:], others, strict=True)
+            ]
+            learnt = self._learnt(course, pupils[0], own.nodes, own.policy)
+            # The prices were not set on a user's teacher, so they would not keep its constraints.
+            teacher = None if course.teacher else (pupils[0].teacher.model, aim)
+            return replace(learnt, folds=folds, within=within, sized=None, teacher=teacher)
+
+        return within(0.0)
+
+    def _pupil(
+        self, course: Course, training: Training, folds: list[Fold], n_jobs: int | None, seed: int
+    ) -> Pupil:
+        rng, n_columns = np.random.default_rng(seed), training.binned.codes.shape[1]
+        cells = course.price(np.zeros(1, dtype=np.intp)).cells
+        width = max(cells.size if cells.ndim > 2 else len(cells), n_columns // 4)
+        sample = training.thinned(min(_MOST_ROWS, max(_MOST_CELLS // width, 5_000)), rng)
+        if sample is not course.training:
+            folds = [x for fold in folds if (x := sample.among(fold))]
+        sample = screened(sample, rng)
+        teacher = find_teacher(
+            sample, [] if course.teacher else folds, course.shuffled, n_jobs, seed
+        )
+        if course.teacher is not None:
+            lift = 1 if training.lift is None else training.lift[training.target.codes]
+            model = course.teacher(training.target.weights * lift)
+            teacher = given_teacher(teacher, model, course.X, sample)
+        return Pupil.of(course, sample, teacher, self.recipe.max_depth, self.least_weight, rng)
+
+    def _learnt(self, course: Course, pupil: Pupil, nodes: Array, policy: Policy) -> Learnt:
+        def count(tree: Tree) -> tuple[Tree, Floats]:
+            leaves, whole = course.leaves(tree), course.whole
+            shape = (tree.n_nodes, len(whole.classes))
+            counts = weigh_classes(leaves, whole.codes, whole.weights, shape)[tree.leaves]
+            support = np.bincount(leaves, pupil.support, tree.n_nodes)[tree.leaves]
+            return replace(tree, leaf_counts=counts), support.astype(np.float64)
+
+        def sized(max_rules: int) -> Learnt:
+            other = pupil.within(max_rules)
+            tree, proba, rules = other.lesson.on_values(
+                other.search(policy).best(nodes), count, False
+            )
+            return Learnt(tree, proba, TAUGHT, [], rules)
+
+        tree, proba, rules = pupil.lesson.on_values(nodes, count, True)
+        return Learnt(
+            tree, proba, TAUGHT, [], rules, policy, None, sized, (pupil.teacher.model, policy)
+        )
+
+
+def _fold_tree(training: Training, fold: Fold, tree: Tree) -> FoldTree:
+    proba = tree.counts / tree.counts.sum(axis=1, keepdims=True).clip(1e-300)
+    return FoldTree.of(training, fold, tree, proba)
