@@ -8,7 +8,8 @@ from costhull.decisions._calibration import (
     without_flukes,
 )
 from costhull.decisions._capacity import check_capacity, fill_places, read_capacity
-from costhull.decisions._constrain import charged_cells, constrain
+from costhull.decisions._confidence import leeway
+from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import (
     Constraint,
     ConstraintResult,
@@ -76,6 +77,7 @@ __all__ = [
     "group_means",
     "has_columns_for",
     "least_cost",
+    "leeway",
     "log_loss",
     "named_class",
     "neighbours",
@@ -94,6 +96,7 @@ __all__ = [
     "tied_places",
     "tune",
     "unwrap",
+    "with_results",
     "within_capacity",
     "without_flukes",
 ]

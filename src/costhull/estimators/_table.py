@@ -85,7 +85,7 @@ class TableClassifier(CostClassifier):
         row_costs: RowCostsLike,
         totals: Mapping[Label, float] | None = None,
     ) -> tuple[Source, Fitting]:
-        """Read rows in memory. If they are a sample, `totals` is each class's weight in the table."""
+        """Read rows in memory. Of a sample, `totals` is each class's weight in the table."""
         source = Source(X)
         check_size(source.n_rows)
         cv = getattr(self, "cv", None)

@@ -1,6 +1,5 @@
 """The cost-sensitive tree."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
@@ -21,7 +20,6 @@ from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._wrapped import Trainer
 from costhull.learners import (
     LEARNERS,
-    TAUGHT,
     Course,
     Greedy,
     Learner,
@@ -200,7 +198,7 @@ class CostTreeClassifier(GrownClassifier):
             fitting.row_costs,
             fitting.target,
             policy,
-            limits_of(vars(self), TAUGHT if learner.reads_costs else None),
+            limits_of(vars(self)),
             folds,
             isinstance(self.cv, Integral),
             fitting.constraints,
@@ -284,13 +282,7 @@ class CostTreeClassifier(GrownClassifier):
         """Set any constraints on the folds, and label the tree."""
         fitting, grown = first.fitting, first.grown
         if fitting.policy is None or not fitting.constrained:
-            fitted = super()._priced(fitting.fitted(grown))
-            by_row = (
-                fitted.on_row_costs
-                or (fitted.terms and fitted.terms.columns)
-                or os.environ.get("OWN")
-            )
-            return self._labelled(fitted, first.stops if by_row else None)
+            return self._labelled(super()._priced(fitting.fitted(grown)), first.stops)
         if not (limits := limits_of(vars(self), grown.smoothing)):
             return self._priced(fitting.fitted(grown, first.held_out()))
         # The constraints' prices choose the rules, and are then set again on rules like them.

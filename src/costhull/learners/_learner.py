@@ -105,7 +105,7 @@ class FoldTree:
 
 
 class Priced(NamedTuple):
-    """Some rows' true costs, as `Policy.cells` gives them, and the amounts that a policy may read."""
+    """Some rows' true costs, as `Policy.cells` gives them, and the amounts that matter."""
 
     cells: Floats
     amounts: dict[str, Floats]

@@ -11,7 +11,7 @@ from costhull._types import Array, Floats, Ints
 from costhull.decisions import FEWEST_ROWS, Policy
 from costhull.learners._learner import Course, Priced, Training
 from costhull.learners._teacher import Teacher
-from costhull.tree import Ground, Lesson, Search, Slots, in_use, make_up_rows
+from costhull.tree import LEAST_SAVING, Ground, Lesson, Search, Slots, in_use, make_up_rows
 
 _MADE_UP_ROWS, _MADE_UP_CELLS = 20_000, 10_000_000
 # A few rows can only be blended in so many ways.
@@ -87,14 +87,17 @@ class Pupil:
         varied = np.ptp(codes, axis=0) > 0
         ranked = np.argsort(np.where(varied, -forest.gains, 1), kind="stable")
         slots = Slots.of(codes, bins, np.sort(ranked[: min(most, max(varied.sum(), 1))]))
-        ground = Ground(slots, own, max_depth, course.limits.max_rules, course.limits.min_saving)
+        limits = course.limits
+        ground = Ground(
+            slots, own, max_depth, limits.max_rules, limits.min_saving or LEAST_SAVING, not limits, teacher.plain
+        )
         actual, origins = target.codes[rows], np.searchsorted(rows, bases)
         lesson, weights = Lesson(bins, codes, mass, ground), target.weights[rows] * lift[actual]
         return cls(teacher, lesson, rows, actual, weights, origins, priced, support)
 
     def within(self, max_rules: int | None) -> Self:
         """Return the same lesson with another limit."""
-        ground = replace(self.lesson.ground, max_rules=max_rules)
+        ground = replace(self.lesson.ground, max_rules=max_rules, trims=False)
         return replace(self, lesson=replace(self.lesson, ground=ground))
 
     def search(self, policy: Policy) -> Search:

@@ -15,7 +15,7 @@ _SURE = 4.0
 
 
 def screened(training: Training, rng: np.random.Generator) -> Training:
-    """Return the table with such columns made constant. Among so many sets, one would fit by luck."""
+    """Return the table with such columns made constant. Some set would fit by luck."""
     binned, target = training.binned, training.target
     many = [
         index

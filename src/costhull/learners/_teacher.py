@@ -18,7 +18,7 @@ _HELD_ROWS = 8_000
 # Classes are nearly certain if the Brier score is under this share of that of knowing nothing.
 _CERTAIN = 0.1
 # The plain tree then teaches, unless its own score is over this many times the blend's.
-_AS_GOOD = 1.4
+_AS_GOOD = 1.6
 _BLOCK_CELLS = 1 << 21
 
 
@@ -32,8 +32,9 @@ class Teacher:
     blended : costhull's own fit, whose forest says which rows are alike and which columns matter.
     held : held-out probabilities under the table's class shares, with their rows and weights.
     certain : whether the classes are nearly certain.
-    real_only : whether it is asked about no made-up rows. They would blur a plain tree's exact
-        thresholds.
+    real_only : whether it is asked about no made-up rows.
+    plain : whether it is the plain tree. Made-up rows would blur its exact thresholds, and a
+        wide search would only fit its few mistakes.
     """
 
     model: Forecaster
@@ -42,6 +43,7 @@ class Teacher:
     held: tuple[Floats, Ints, Floats]
     certain: bool
     real_only: bool = False
+    plain: bool = False
 
 
 def find_teacher(
@@ -75,7 +77,7 @@ def find_teacher(
             proba = lifted(learnt.node_proba, lift)
             tree = OneTree(bins.schema, [learnt.tree], [proba], learnt.smoothing, {})
             return Teacher(
-                tree, _asking(_leaves_of(learnt.tree, proba), bins), blended, held, True, True
+                tree, _asking(_leaves_of(learnt.tree, proba), bins), blended, held, True, True, True
             )
     blend = replace(blended.blend, lift=lift)
     ask = _asking(lambda block: lifted(blend.vote(block), lift), bins)

@@ -87,7 +87,7 @@ cdef class Searcher(Proposer):
 
         `effort` is about how many greedy trees are tried. The splits of a `guide` are tried too,
         with that effort at each, and with `keep` they are the only ones tried there. A named
-        category beyond a split's first adds `listing` to the loss.
+        category beyond a split's first adds `listing` to the loss, and so do six splits above it.
         """
         cdef Part root
         cdef Solved found
@@ -241,15 +241,17 @@ cdef class Searcher(Proposer):
                     &sides[side], depth + 1, budget - 1, effort, guides[side]
                 )
                 release(&self.histograms, <uint32_t*> sides[side].histogram)
-            self.share(&made, budget, first_draft, self.keeps_guide and guide >= 0)
+            self.share(&made, depth, budget, first_draft, self.keeps_guide and guide >= 0)
         release(&self.totals, <uint32_t*> sides[0].total)
         return 0
 
-    cdef int share(self, const Fork* made, int budget, Py_ssize_t first, bint kept) except -1 nogil:
+    cdef int share(
+        self, const Fork* made, int depth, int budget, Py_ssize_t first, bint kept
+    ) except -1 nogil:
         """Share every number of rules between a fork's sides."""
         cdef Solved left = (<Solved*> self.solved.items)[made.sides[0]]
         cdef Solved right = (<Solved*> self.solved.items)[made.sides[1]]
-        cdef double loss, listing = self.listing * max(made.split.listed - 1, 0)
+        cdef double loss, listing = self.listing * (max(made.split.listed - 1, 0) + depth / 6.0)
         cdef Entry* draft
         cdef int i, j
         (<Fork*> append(&self.forks))[0] = made[0]

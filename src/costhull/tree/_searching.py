@@ -13,6 +13,8 @@ from costhull.tree._structure import LEAF
 
 # A rule must save this share of the tree's expected regret. Less buys little but rules.
 LEAST_SAVING = 0.001
+# Unless a size is asked for, the last rules go if together they save less than this share.
+_NOT_WORTH, _MOST_SAVING = 0.01, 0.002
 MOST_RULES, _DEEPEST = 4096, 48
 # Of what a rule must save: what each further category in a set must, and what rounding may lose.
 _LISTING, _SLACK = 0.25, 0.1
@@ -30,7 +32,8 @@ ONE_LEAF["column"] = LEAF
 class Ground:
     """Where a search runs, and within what limits.
 
-    `support` is what each row gives to a rule, which needs 1 in all.
+    `support` is what each row gives to a rule, which needs 1 in all. If it `trims`, the size is
+    the search's to choose. If `greedy`, the first tree stands unless it needs too many rules.
     """
 
     slots: Slots
@@ -38,6 +41,8 @@ class Ground:
     max_depth: int | None
     max_rules: int | None
     min_saving: float
+    trims: bool
+    greedy: bool
 
     def searcher(self, regrets: Floats, votes: Floats | None) -> Searcher:
         """Return the kernel, loaded with the rows."""
@@ -59,8 +64,13 @@ class Search:
     """
 
     def __init__(self, ground: Ground, regrets: Floats, votes: Floats | None = None) -> None:
+        self._greedy = ground.greedy
         self._most = min(ground.max_rules or MOST_RULES, MOST_RULES)
-        self._share, cheapest = ground.min_saving, regrets.argmin(axis=1)
+        self.min_saving, self._trims, cheapest = (
+            ground.min_saving,
+            ground.trims,
+            regrets.argmin(axis=1),
+        )
         least = regrets[np.arange(len(regrets)), cheapest]
         regrets = regrets - least[:, None]
         unit = float(regrets.sum(axis=0).min()) or 1.0
@@ -76,22 +86,32 @@ class Search:
 
     @property
     def _charge(self) -> float:
-        return max(self._share * (self._floor + self._loss), 1e-5)
+        return max(self.min_saving * (self._floor + self._loss), 1e-5)
 
     def best(self, guide: Array | None = None) -> Array:
         """Return the cheapest tree found, with as many rules as pay. A `guide` saves some time."""
-        nodes = self._solve(ONE_LEAF if guide is None else guide, int(guide is None))
-        if guide is None:
+        nodes, effort = guide, float(_EFFORTS[0])
+        if nodes is None:
+            nodes = self._solve(ONE_LEAF, 1)
+            if self._greedy and len(self._losses) < self._most:
+                return self.bent(nodes, moves=False)
             work = self._kernel.work + 1
             effort = max(float(np.clip(_WORK / work, *_EFFORTS)), _NO_TIME / work)
             nodes = self._polished(self._solve(ONE_LEAF, effort))
         else:
-            effort = _EFFORTS[0]
-        found = [(self._loss + self._charge * len(nodes) / 2, nodes)] * (guide is None)
+            self._solve(nodes, 0)
         for _ in range(1 + (effort >= 8)):
             nodes = self._polished(self._solve(nodes, min(max(effort / 8, 1), 8)))
-            found.append((self._loss + self._charge * len(nodes) / 2, nodes))
-        return self.bent(min(found, key=lambda x: x[0])[1], 1, moves=False)
+        if self._trims:
+            total, losses = self._floor + self._loss, self._losses
+            size = int(np.argmax(losses <= self._loss + _NOT_WORTH * total)) + 1
+            # The most that a rule saves, on average, in any larger tree.
+            savings = (losses[size - 1] - losses[size:]) / np.arange(1, len(losses) - size + 1)
+            self.min_saving = min(
+                max(self.min_saving, savings.max(initial=0) / (total or 1)), _MOST_SAVING
+            )
+            nodes = self._polished(self._solve(nodes, 0))
+        return self.bent(nodes, moves=False)
 
     def bent(self, nodes: Array, sweeps: int = 1, *, moves: bool = True) -> Array:
         """Return a tree with the same shape and choices, and its splits chosen again."""
@@ -106,12 +126,17 @@ class Search:
         losses = self._kernel.solve(
             guide, self._most, self._charge, _LISTING * self._charge, effort
         )
-        self._loss = float(losses[-1])
+        self._losses, self._loss = losses, float(losses[-1])
         return self._kernel.tree(len(losses))
 
     def _polished(self, nodes: Array) -> Array:
+        """Choose the splits again and relabel, for as long as that helps."""
         for _ in range(2):
-            nodes = self._solve(self.bent(nodes), 0)
+            before, value = nodes, self._loss + self._charge * len(nodes) / 2
+            nodes = self._solve(self.bent(before), 0)
+            # Moving a split can leave a rule beneath it too thin, and so lose it.
+            if self._loss + self._charge * len(nodes) / 2 > value + self._charge / 100:
+                return self._solve(before, 0)
         return nodes
 
 

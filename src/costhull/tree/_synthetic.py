@@ -25,7 +25,7 @@ def make_up_rows(
     n_rows: int,
     rng: np.random.Generator,
 ) -> tuple[NDArray[np.uint8], Ints, Floats]:
-    """Return `n_rows` blends of neighbours, the row that each began as, and weights of about 1 in all.
+    """Return `n_rows` blends of neighbours, the row that each began as, and their shares.
 
     Rows that share a leaf of one of `trees`, or nearly, are neighbours in what bears on the class.
     """
@@ -48,9 +48,11 @@ def make_up_rows(
 
 
 def _neighbours(place: Ints, rows: Ints, rng: np.random.Generator) -> Ints:
-    order = np.lexsort((rng.random(len(place)), place))
+    order, ranks = rng.permutation(len(place)), np.empty(len(place), dtype=np.intp)
+    order = order[np.argsort(place.astype(np.min_scalar_type(place.max()))[order], kind="stable")]
+    ranks[order] = np.arange(len(place))
     step = rng.integers(1, REACH + 1, len(rows)) * rng.choice([-1, 1], len(rows))
-    return np.asarray(order.take(np.argsort(order)[rows] + step, mode="clip"))
+    return np.asarray(order.take(ranks[rows] + step, mode="clip"))
 
 
 def _blend(binned: Binned, pairs: Ints, rng: np.random.Generator) -> NDArray[np.uint8]:
