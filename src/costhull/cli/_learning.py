@@ -42,10 +42,13 @@ class Learning:
         "Keep a rule only if it saves this share of the cost, such as 0.003 or 0.3%.",
     )
     effort: Literal["normal", "high"] | None = member(
-        _MODEL, "LEVEL", "normal, or high: slower, for a cheaper tree."
+        _MODEL,
+        "LEVEL",
+        "high, the default, searches for a page of rules; normal quickly grows a large tree "
+        "without the costs.",
     )
     max_depth: int | None = member(_MODEL, "N", "The most conditions on one path.", min=1)
-    min_samples_leaf: int | None = member(_MODEL, "N", "The fewest rows in a leaf.", min=1)
+    min_samples_leaf: int | None = member(_MODEL, "N", "The fewest rows in a rule.", min=1)
     criterion: Text = member(_MODEL, "NAME", "How splits are judged; by default entropy.")
     smoothing: Text = member(_MODEL, "HOW", "auto, laplace, none, or a number of rows.")
     split_penalty: float | None = member(

@@ -1,6 +1,6 @@
 """The scikit-learn estimators."""
 
-from costhull.estimators._base import CostClassifier, Estimator, fold_copy, restored
+from costhull.estimators._base import CostClassifier, Estimator, fold_copy, restored, with_rivals
 from costhull.estimators._blend import CostBlendClassifier
 from costhull.estimators._booster import FrozenBooster, is_frozen
 from costhull.estimators._forest import CostForestClassifier
@@ -29,4 +29,5 @@ __all__ = [
     "rebalanced",
     "restored",
     "with_counts",
+    "with_rivals",
 ]

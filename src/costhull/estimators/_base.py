@@ -34,6 +34,7 @@ from costhull.model import (
     HoldsFitted,
     as_rows,
     find_fitted,
+    find_rules,
     holding,
     watch_caps,
     watched,
@@ -60,6 +61,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
     _tunes: ClassVar[bool] = False
     # A fold's model stands for the one that is kept, so its constraints get that one's margins.
     _lent_evidence: Floats | None = None
+    # If set, a search for rules also finds rivals to a tree of this many; at 0, to its own.
+    _rivalled: int | None = None
 
     # These reach the methods through metadata routing without being asked for.
     __metadata_request__fit = {"row_costs": True, "groups": True}  # noqa: RUF012
@@ -111,7 +114,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             for problem in policy.costs.problems():
                 warn(problem)
             policy = self._constrained(self._tuned(policy, fitted.held_out), fitted.held_out)
-        return replace(fitted, terms=policy, priors=priors, has_costs=self.costs is not None)
+        has_costs = self.costs is not None
+        return replace(fitted, terms=policy, priors=priors, has_costs=has_costs, rivals=())
 
     def _tuned(self, policy: Policy, held_out: HeldOut | None) -> Policy:
         """Return the policy with any adjustment that comes before the constraints."""
@@ -335,6 +339,13 @@ def fold_copy(
         # This labels a bare array of costs.
         inner.costs, inner.priors = fitted.policy.costs, shares_among(fitted.policy, present)
     return other
+
+
+def with_rivals(model: Classifier, kept: object = None) -> Classifier:
+    """Have an unfitted model also search for sizes to set beside that of `kept`, or its own."""
+    if isinstance(inner := decider(model), CostClassifier):
+        inner._rivalled = rules.n_rules if (rules := find_rules(kept)) else 0
+    return model
 
 
 def shares_among(policy: Policy, present: Sequence[Label]) -> dict[Label, float] | None:

@@ -1,6 +1,6 @@
 """The cost-sensitive tree."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from numbers import Integral
@@ -142,6 +142,10 @@ class CostTreeClassifier(GrownClassifier):
         DataFrame, the others are Dask Series, and the rows stay on the workers.
         """
         self._check_parameters()
+        if not (self.teacher is None or hasattr(self.teacher, "predict_proba")):
+            raise InputError(
+                f"teacher is {quote(self.teacher)}. Give a classifier that has predict_proba."
+            )
         if not is_lazy(X):
             self._state = self._learn(*self._take(X, y, sample_weight, groups, row_costs))
             return self
@@ -209,9 +213,33 @@ class CostTreeClassifier(GrownClassifier):
         profiles = amount_profiles(training.binned.bins, costs, X, fitting.target.weights)
         learnt, attempt = learner.learn(course), partial(_attempt, fitting, course, profiles)
         first, within = attempt(learnt), learnt.within
-        if within is not None:
-            return self._settle(first, lambda x: attempt(within(x)) if x else first)
-        return self._settle(first)
+        fitted = self._settle(first, within and (lambda x: attempt(within(x)) if x else first))
+        if fitted.rules is None or (outlook := learnt.outlook) is None:
+            return fitted
+        rules = fitted.rules
+        least = outlook.regret(rules.policy, profiles)
+        outlook = replace(outlook, excess=min(rules.regret / least, 1e6) if least else 1e6)
+        grown = replace(rules.grown, outlook=outlook)
+        fitted = replace(fitted, forecaster=grown, rules=replace(rules, grown=grown))
+        if self._rivalled is None:
+            return fitted
+        return replace(fitted, rivals=tuple(self._rivals(fitted, learnt, attempt)))
+
+    def _rivals(
+        self, fitted: Fitted, learnt: Learnt, attempt: Callable[[Learnt], Attempt]
+    ) -> Iterator[tuple[int | None, Fitted]]:
+        """Search for a few smaller trees, and a larger one if a limit may have cost something."""
+        size = self._rivalled or cast(RuleModel, fitted.rules).n_rules
+        sizes = [x for x in (2**k for k in range(1, 11)) if x < 0.8 * size][-3:]
+        sizes += [2 * self.max_rules] if self.max_rules and size > 0.8 * self.max_rules else []
+        for limit in sizes if learnt.sized else ():
+            other = attempt(cast(Any, learnt.sized)(limit))
+            yield limit, self._labelled(replace(fitted, forecaster=other.grown), other.stops)
+        if learnt.teacher is not None:
+            yield (
+                None,
+                replace(fitted, forecaster=learnt.teacher[0], terms=learnt.teacher[1], rules=None),
+            )
 
     def _teach(self, fitting: Fitting, weights: Floats) -> Forecaster:
         rows, target = np.flatnonzero(weights), fitting.target
@@ -252,10 +280,6 @@ class CostTreeClassifier(GrownClassifier):
         if self.teacher is not None and self.effort == "normal":
             raise InputError(
                 "effort='normal' grows the tree without a teacher. Leave one of the two out."
-            )
-        if not (self.teacher is None or hasattr(self.teacher, "predict_proba")):
-            raise InputError(
-                f"teacher must be a classifier with predict_proba, not {quote(self.teacher)}."
             )
         if self._effort(False) == "high" and (changed := self._other_growth()):
             raise InputError(
@@ -305,10 +329,13 @@ class CostTreeClassifier(GrownClassifier):
             fitted = replace(fitted, held_out=None)
         fitted = super()._priced(fitted)
         # Constraints hold only for rules like those of the folds, so under them the rules stay.
-        stay = fitted.held_out is not None or _same_terms(before, fitted)
-        return self._labelled(
-            fitted, before.rules.labelling.stops if before.rules and stay else None
-        )
+        if before.rules is not None and _same_terms(before, fitted):
+            return self._labelled(fitted, before.rules.labelling.stops)
+        stay = before.rules is not None and fitted.held_out is not None
+        fitted = self._labelled(fitted, cast(Any, before.rules).labelling.stops if stay else None)
+        if fitted.rules is not None:
+            fitted.rules.advise()
+        return fitted
 
     def _labelled(self, fitted: Fitted, stops: Ints | None) -> Fitted:
         """Return the model with rules that end at `stops`, or by default where its limits say."""

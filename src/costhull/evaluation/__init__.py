@@ -8,6 +8,7 @@ from costhull.evaluation._given import given_probabilities
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._segment import Group, Period, Ratio
 from costhull.evaluation._segments_text import gaps, periods_note, ratio_text
+from costhull.evaluation._sizes import sizes_text
 from costhull.evaluation._summary import Baseline, ClassResult, FoldResult, Summary
 from costhull.evaluation._summary_text import (
     largest_rules,
@@ -37,6 +38,7 @@ __all__ = [
     "places_words",
     "ratio_text",
     "rival_name",
+    "sizes_text",
     "summary_opening",
     "summary_text",
     "table_text",

@@ -260,5 +260,5 @@ def _run_fold(
     train = rows.take(fold.train[weighty], fold.train_weights[weighty])
     with listening(None):
         with about(f"On one fold's {weighty.sum():,} training rows"):
-            fitted = fitted_clone(model, train, cv, final)
+            fitted = fitted_clone(model, train, cv, final, rivals=True)
         return fitted, test, ask(fitted, test, costs)

@@ -1,6 +1,7 @@
 """Collecting a model's outcomes, fold by fold or batch by batch."""
 
 import copy
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self, cast
@@ -17,6 +18,7 @@ from costhull.evaluation._models import Answer, ask, holds_frozen, is_fitted
 from costhull.evaluation._rationing import Rationing, Spent
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._shuffling import learnt_part
+from costhull.evaluation._sizes import rival_sums, sizes_of
 from costhull.evaluation._summarise import summarise
 from costhull.evaluation._summary import FoldResult, Leak, Summary
 from costhull.evaluation._tally import Tally, segment_codes
@@ -89,6 +91,7 @@ class Measurement:
         self.groups: Cut | None = None
         self.rationing: Rationing | None = None
         self.spent: list[Spent] = []
+        self.rivals = Counter[Any]()
         self.tally = Tally()
         # By class, the table's rows and then those that were measured.
         self.n_rows, self.class_sizes = 0, np.zeros((2, len(self.costs.classes)))
@@ -98,7 +101,7 @@ class Measurement:
         other = copy.copy(self)
         other.model, other.tally = _ABSENT if model is None else model, Tally()
         other.n_rows, other.class_sizes = 0, np.zeros_like(self.class_sizes)
-        other.spent = []
+        other.spent, other.rivals = [], Counter()
         return other
 
     def packed(self) -> Self:
@@ -112,6 +115,7 @@ class Measurement:
         """Take in what a `blank` of this measurement has measured."""
         self.tally.absorb(other.tally)
         self.spent += other.spent
+        self.rivals.update(other.rivals)
         self.n_rows += other.n_rows
         self.class_sizes += other.class_sizes
 
@@ -197,9 +201,12 @@ class Measurement:
         measured = (weights if self.counts(rows) else np.sign(weights)) / repeats
         self.class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
         weights = weights / repeats
+        own, self.rivals["weight"] = find_fitted(model), self.rivals["weight"] + weights.sum()
+        if own and self.rationing is None and own.policy.costs == costs:
+            self.rivals.update(rival_sums(own, rows, actual, weights, cells))
         units = weights / np.where(weights > 0, case_weights, 1)
         segment = segment_codes(period, self.groups.assign(rows.by) if self.groups else None)
-        amounts, fitted = self._summed(model, rows), find_fitted(model) if self.leaves else None
+        amounts, fitted = self._summed(model, rows), own if self.leaves else None
         more = rows.groups, segment, measured, summed_amounts(self.constraints, amounts)
         self.tally.add(actual, decided, weights, units, cells, *more)
         if costs.columns and rows.row_costs is None:
@@ -266,7 +273,8 @@ class Measurement:
             n_folds=None if method == "test" else len(folds),
         )
         if plan is None:
-            return summary
+            rivals: Any = dict(self.rivals)
+            return replace(summary, sizes=sizes_of(rivals, rivals.pop("weight"), summary))
         constraints = [check.constraint for check in summary.constraints]
         rest = next(x.decision for x in summary.baselines if x.kind == "random")
         return replace(summary, capacity=plan.budgets(self.spent, constraints, rest))

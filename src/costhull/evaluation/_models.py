@@ -14,7 +14,7 @@ from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix, match_labels
 from costhull.data.rows import Batch
 from costhull.decisions import decider, least_cost, shift_priors
-from costhull.estimators import fit_classifier, fit_keyword, fold_copy, is_frozen
+from costhull.estimators import fit_classifier, fit_keyword, fold_copy, is_frozen, with_rivals
 from costhull.metrics import find_decisions, predict_with
 from costhull.model import Classifier, find_fitted
 
@@ -60,9 +60,12 @@ def is_fitted(model: Classifier) -> bool:
     return True
 
 
-def fitted_clone(model: Classifier, rows: Batch, cv: Any, like: object = None) -> Classifier:
+def fitted_clone(
+    model: Classifier, rows: Batch, cv: Any, like: object = None, rivals: bool = False
+) -> Classifier:
     """Fit a copy of `model`. `like` is the same model fitted on rows of every class."""
     copy = fold_copy(model, cv, like, () if like is None else encode_labels(rows.y)[0])
+    copy = with_rivals(copy, like) if rivals else copy
     return fit_classifier(copy, rows.X, rows.y, _fit_arguments(copy, rows))
 
 

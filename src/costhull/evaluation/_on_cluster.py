@@ -27,7 +27,7 @@ from costhull.cluster import (
 )
 from costhull.costs import CostMatrix, costs_for_rows, match_labels
 from costhull.data.rows import Batch, Copies, Cut, Excerpt, Levels, RowSource
-from costhull.estimators import TableClassifier, fold_copy, with_counts
+from costhull.estimators import TableClassifier, fold_copy, with_counts, with_rivals
 from costhull.evaluation._leaks import Suspects, find_leak
 from costhull.evaluation._measurement import NO_FOLDS, Measurement
 from costhull.evaluation._models import answer_for_one_class, ask, is_fitted
@@ -109,7 +109,7 @@ def _cross_validate(
         # A class's position stands for a model that has seen no other.
         fitted: Any = int(positions[present.argmax()])
         if present.sum() > 1:
-            fitted = fold_copy(template, cv, final, labels[present].tolist())
+            fitted = with_rivals(fold_copy(template, cv, final, labels[present].tolist()), final)
             train = [part.then(partial(_side, folds, fold, 0, place)) for part, place in placed]
             _fit_quietly(fitted, train)
         test, model = partial(_test, blank, folds, fold, sizes, copies), shared(fitted)

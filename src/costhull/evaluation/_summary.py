@@ -14,6 +14,7 @@ from costhull.evaluation._budget import Budget
 from costhull.evaluation._intervals import Interval
 from costhull.evaluation._segment import Group, Period
 from costhull.evaluation._showing import without_nan
+from costhull.evaluation._sizes import Size
 from costhull.evaluation._summary_text import summary_html, summary_text
 from costhull.metrics import Confusion
 from costhull.model import Blend, Classifier, find_grown, find_rules
@@ -224,6 +225,7 @@ class Summary:
     groups, by : a Group for each value of the column `by`, if one was given.
     capacity : a Budget for each decision that was capped.
     volume : the number of rows that `totals` are for, if one was given.
+    sizes : if the rules were searched for, a Size for some other numbers of rules, and for none.
     """
 
     mean_cost: float
@@ -249,6 +251,7 @@ class Summary:
     by: str | None = None
     capacity: tuple[Budget, ...] = ()
     volume: int | None = None
+    sizes: tuple[Size, ...] = ()
 
     @property
     def baseline_cost(self) -> float:
@@ -311,6 +314,7 @@ class Summary:
             "n_rows": self.n_rows,
             "n_rules": self.n_rules,
             "members": self.members,
+            "sizes": [{"max_rules": x.max_rules, "mean_cost": x.mean_cost} for x in self.sizes],
             "classes": self.classes,
             "mean_cost": self.mean_cost,
             "mean_cost_interval": self.mean_cost_interval,

@@ -12,6 +12,7 @@ from costhull.costs import Wording, format_number
 from costhull.evaluation._budget_text import capacity_text
 from costhull.evaluation._segments_text import groups_text, periods_text
 from costhull.evaluation._showing import notebook_html
+from costhull.evaluation._sizes import sizes_text
 from costhull.explanations import costs_text
 from costhull.model import MEMBERS
 from costhull.output import (
@@ -32,7 +33,7 @@ from costhull.tree import Rule
 if TYPE_CHECKING:
     from costhull.evaluation._summary import Baseline, Summary
 
-MOST_RULES, _NOTEBOOK_RULES = 20, 5
+MOST_RULES, _NOTEBOOK_RULES = 30, 5
 _MOST_CLASSES = 30
 _MOST_NAMED = 6
 # The share of the saving below which a further one is not worth a sentence.
@@ -47,11 +48,18 @@ _KINDS = {
 _MORE = "Its `rules` has them all; min_saving=0.003 or max_rules keeps fewer."
 
 
-def summary_text(summary: Summary, *, most_rules: int = MOST_RULES, more: str = _MORE) -> str:
+def summary_text(
+    summary: Summary,
+    *,
+    most_rules: int = MOST_RULES,
+    more: str = _MORE,
+    nested: bool = False,
+    blend: str = "CostBlendClassifier",
+) -> str:
     """Show at most this many rules, and end with the verdict, as that stays on the screen."""
     sections = [
         costs_text(summary.costs),
-        _rules(summary, most_rules, more),
+        _rules(summary, most_rules, more, nested),
         paragraph(_members(summary)),
         _classes(summary),
         _constraints(summary),
@@ -59,6 +67,7 @@ def summary_text(summary: Summary, *, most_rules: int = MOST_RULES, more: str = 
         groups_text(summary),
         periods_text(summary),
         _cost_table(summary),
+        paragraph(sizes_text(summary, blend)),
         paragraph(" ".join([_verdict(summary), *_caveats(summary, quote)])),
         paragraph(_leak(summary)),
     ]
@@ -97,33 +106,13 @@ def _subject(summary: Summary) -> str:
     return "model" if summary.n_rules is None else "tree"
 
 
-def _rules(summary: Summary, most: int, more: str) -> str:
+def _rules(summary: Summary, most: int, more: str, nested: bool) -> str:
     if most == 0 or (rules := summary.rules) is None:
         return ""
-    shown = sorted(sorted(rules, key=lambda rule: -rule.rows)[:most], key=lambda rule: rule.number)
-    heading = plural(len(rules), "rule")
-    if len(shown) < len(rules):
-        share = sum(rule.rows for rule in shown) / sum(rule.rows for rule in rules)
-        heading = f"The {len(shown):,} largest of {heading}, which decide {percent(share)} of rows"
-    lines = [heading]
-    for rule in shown:
-        text = str(rule).replace(f"if {rule.when}", f"if {_wrapped(rule)}", 1)
-        lines += [f"  {printable(line)}" for line in text.split("\n")]
-    if len(shown) < len(rules):
-        lines.append(f"  {more}")
-    return "\n".join(lines)
-
-
-def _wrapped(rule: Rule) -> str:
-    """Write a rule's conditions on as few lines as fit, breaking only between them."""
-    indent = " " * (len(str(rule.number)) + 2)
-    lines: list[str] = []
-    for condition in map(str, rule.conditions):
-        if lines and len(f"  {indent}if {lines[-1]} and {condition}") <= WIDTH:
-            lines[-1] += f" and {condition}"
-        else:
-            lines.append(f"and {condition}" if lines else condition)
-    return f"\n{indent}".join(lines)
+    text = rules.as_tree() if nested else rules.as_list(most, WIDTH - 2)
+    lines = [f"  {printable(line)}" for line in text.split("\n")]
+    cut = any(line.startswith("  Not shown") for line in lines)
+    return "\n".join([plural(len(rules), "rule"), *lines, *[f"  {more}"] * cut])
 
 
 def _classes(summary: Summary) -> str:

@@ -10,7 +10,7 @@ from costhull._types import Floats, Ints, TableLike
 from costhull.costs import RowCostsLike, read_amounts
 from costhull.data.rows import Fold, Target, sampling_rates
 from costhull.decisions import Constraint, Policy
-from costhull.model import Forecaster, Limits, OneTree
+from costhull.model import Forecaster, Limits, OneTree, Outlook
 from costhull.tree import (
     Binned,
     EdgeSample,
@@ -181,6 +181,7 @@ class Learnt:
     within: "Callable[[float], Learnt] | None" = None
     sized: "Callable[[int], Learnt] | None" = None
     teacher: tuple[Forecaster, Policy] | None = None
+    outlook: Outlook | None = None
 
 
 @dataclass(frozen=True, eq=False)

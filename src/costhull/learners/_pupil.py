@@ -89,7 +89,13 @@ class Pupil:
         slots = Slots.of(codes, bins, np.sort(ranked[: min(most, max(varied.sum(), 1))]))
         limits = course.limits
         ground = Ground(
-            slots, own, max_depth, limits.max_rules, limits.min_saving or LEAST_SAVING, not limits, teacher.plain
+            slots,
+            own,
+            max_depth,
+            limits.max_rules,
+            limits.min_saving or LEAST_SAVING,
+            not limits,
+            teacher.plain,
         )
         actual, origins = target.codes[rows], np.searchsorted(rows, bases)
         lesson, weights = Lesson(bins, codes, mass, ground), target.weights[rows] * lift[actual]

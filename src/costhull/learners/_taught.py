@@ -16,6 +16,7 @@ from costhull.learners._learner import Course, FoldTree, Learner, Learnt, Traini
 from costhull.learners._pupil import Pupil
 from costhull.learners._screening import screened
 from costhull.learners._teacher import find_teacher
+from costhull.model import Outlook
 from costhull.tree import Tree, weigh_classes
 
 # The value of `smoothing_` when the probabilities are a teacher's.
@@ -107,9 +108,12 @@ class Taught(Learner):
             return Learnt(tree, proba, TAUGHT, [], rules)
 
         tree, proba, rules = pupil.lesson.on_values(nodes, count, True)
-        return Learnt(
-            tree, proba, TAUGHT, [], rules, policy, None, sized, (pupil.teacher.model, policy)
+        learnt, taught = (
+            Learnt(tree, proba, TAUGHT, [], rules, policy),
+            (pupil.teacher.model, policy),
         )
+        outlook = Outlook.of(pupil.lesson.mass, float(course.people.sum()))
+        return replace(learnt, sized=sized, teacher=taught, outlook=outlook)
 
 
 def _fold_tree(training: Training, fold: Fold, tree: Tree) -> FoldTree:

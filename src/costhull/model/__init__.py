@@ -18,6 +18,7 @@ from costhull.model._fitted import (
     require_rules,
 )
 from costhull.model._layout import Layout
+from costhull.model._outlook import Outlook
 from costhull.model._overrun import Usage, watch_caps
 from costhull.model._records import as_rows, given_rows
 from costhull.model._reference import (
@@ -52,6 +53,7 @@ __all__ = [
     "Limits",
     "Measured",
     "OneTree",
+    "Outlook",
     "Reference",
     "RuleModel",
     "Smooth",

@@ -71,6 +71,7 @@ class Fitted:
     recoded : the labels that the classes are positions among, as `recoded_labels` gives them.
     on_row_costs : whether it was fitted on costs that were given row by row.
     chosen : what was chosen under these costs and would be chosen again under others, in words.
+    rivals : while it is measured, trees of other sizes and its teacher, each after its `max_rules`.
     proxy : a model that makes the decisions in the policy's place.
     reference : what the training rows were like; None if it came from a file of version 1.
     """
@@ -88,6 +89,7 @@ class Fitted:
     on_row_costs: bool = False
     chosen: str | None = None
     proxy: Classifier | None = None
+    rivals: "tuple[tuple[int | None, Fitted], ...]" = ()
     reference: Reference | None = None
 
     @property

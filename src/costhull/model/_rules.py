@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from costhull._errors import warn
 from costhull._types import Floats, Ints, TableLike
 from costhull.costs import CostMatrix
 from costhull.decisions import Policy
@@ -27,6 +28,8 @@ from costhull.tree import (
     node_regrets,
     simplify,
 )
+
+WORTH_A_REFIT = 0.15
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,30 @@ class RuleModel:
     def within(self, limits: Limits) -> Self:
         """Return the same tree, cut back to other limits."""
         return self.of(self.grown, self.policy, limits, self.shaped)
+
+    @property
+    def regret(self) -> float:
+        """The rules' expected regret a row, by their own probabilities."""
+        grown, policy = self.grown, self.policy
+        mass = expected_rows(grown.tree, grown.node_proba)
+        mass = in_use(mass[self.labelling.rule_nodes] / mass[0].sum(), policy)
+        return float(node_regrets(mass, policy.deciding_costs, grown.profiles).sum())
+
+    @property
+    def refit_saving(self) -> float:
+        """About what share of the avoidable cost a new search would save, or 0 if not much."""
+        if (outlook := self.grown.outlook) is None or not (regret := self.regret):
+            return 0.0
+        share = 1 - outlook.excess * outlook.regret(self.policy, self.grown.profiles) / regret
+        return share if share >= WORTH_A_REFIT else 0.0
+
+    def advise(self) -> None:
+        """Warn if the rules were searched for under costs so different that a refit would pay."""
+        if share := self.refit_saving:
+            warn(
+                f"These rules were found for other {self.policy.costs.wording.cells} or class "
+                f"shares. Fitting again under these would lose about {share:.0%} less to mistakes."
+            )
 
     def cost_blind(self) -> Self:
         """Return the rules that the same limits give if every mistake costs the same."""

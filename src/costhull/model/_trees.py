@@ -11,6 +11,7 @@ from costhull._threads import count_threads, map_threads
 from costhull._types import Array, Floats, Ints, TableLike
 from costhull.data.rows import refuse_lazy
 from costhull.decisions import Calibration
+from costhull.model._outlook import Outlook
 from costhull.model._screen import screen
 from costhull.tree import Profile, Schema, Source, Tree, add_votes
 
@@ -62,9 +63,13 @@ class Trees:
 
 @dataclass(frozen=True, eq=False)
 class OneTree(Trees):
-    """A single tree. `profiles` describe the columns that costs may name."""
+    """A single tree. `profiles` describe the columns that costs may name.
+
+    One that was searched for has an `outlook`.
+    """
 
     profiles: dict[str, Profile]
+    outlook: Outlook | None = None
 
     owner = "CostTreeClassifier"
 

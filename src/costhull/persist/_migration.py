@@ -19,7 +19,7 @@ def migrate(model: Field) -> None:
     if kind == "forest":
         _add(model, lift=None)
     if kind == "tree":
-        _add(model, leaf_rows=None)
+        _add(model, leaf_rows=None, outlook=None)
     if kind == "minimum_cost":
         _add(model, score_columns=None)
     if kind == "minimum_cost" and model["estimator"]:

@@ -42,6 +42,8 @@ def encode_parameters(model: Classifier) -> dict[str, Any]:
     if not isinstance(given.get("cv"), int | float | np.integer | str | TimeFolds | None):
         # Refitting with this text fails, and asks for the splitter again.
         given["cv"] = f"a {type(given['cv']).__name__} that was not saved"
+    if given.get("teacher") is not None:
+        given["teacher"] = f"a {type(given['teacher']).__name__} that was not saved"
     return {key: _encode(value) for key, value in given.items()}
 
 

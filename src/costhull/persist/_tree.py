@@ -7,7 +7,7 @@ import numpy as np
 
 from costhull.estimators import CostClassifier, CostTreeClassifier, restored
 from costhull.learners import limits_of, reads_costs
-from costhull.model import Fitted, OneTree, RuleModel, holding
+from costhull.model import Fitted, OneTree, Outlook, RuleModel, holding
 from costhull.persist._field import Field
 from costhull.persist._model import Codec
 from costhull.persist._nodes import decode_schema, decode_tree, encode_tree
@@ -31,6 +31,7 @@ def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
         "stops": rules.labelling.stops,
         "tree": encode_tree(grown.tree),
         "leaf_rows": grown.tree.leaf_rows,
+        "outlook": grown.outlook,
     }
 
 
@@ -60,7 +61,11 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
     stops = field["stops"].ints(None, 0, tree.n_nodes - 1)
     if (tree.feature[stops] == LEAF).any():
         raise field["stops"].wrong("nodes that split")
-    grown = OneTree(schema, [tree], [proba], smoothing, profiles)
+    outlook = None
+    if given := field["outlook"]:
+        mass = given["mass"].floats(None, len(fitted.classes), least=0, most=2)
+        outlook = Outlook(mass, given["excess"].number(0, 1e6))
+    grown = OneTree(schema, [tree], [proba], smoothing, profiles, outlook)
     limits, shaped = limits_of(vars(model), smoothing), reads_costs(vars(model), smoothing)
     rules = RuleModel.of(grown, fitted.policy, limits, shaped, stops)
     return holding(model, replace(fitted, forecaster=grown, rules=rules))

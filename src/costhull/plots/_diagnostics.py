@@ -29,9 +29,13 @@ class SizeCurveDisplay(Display):
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.minorticks_off()
         ax.set_xlim(left=0.9)
+        keys = [(line, "Other sizes"), (own, "As it is")]
+        if self.curve.without is not None:
+            amounts.append(self.say.amount(self.curve.without))
+            keys.append((ax.axhline(amounts[-1], color=GREY, linestyle="--"), "No rules"))
         if min(*amounts, now) > 0:
             ax.set_ylim(0, 1.05 * max(*amounts, now))
-        legend(ax, [(line, "The tree, cut back"), (own, "As it is")], loc="best")
+        legend(ax, keys, loc="best")
 
 
 class ReliabilityDisplay(Display):

@@ -11,7 +11,14 @@ from costhull._errors import InputError, Notice
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import Wording, format_number
 from costhull.decisions import FEWEST_ROWS, are_few
-from costhull.evaluation import Summary, diagnostics, largest_rules, summary_opening, with_groups
+from costhull.evaluation import (
+    Summary,
+    diagnostics,
+    largest_rules,
+    sizes_text,
+    summary_opening,
+    with_groups,
+)
 from costhull.evaluation.diagnostics import ColumnWorth, Outcomes, SizeCurve
 from costhull.model import find_fitted, find_rules, reads_probabilities
 from costhull.output import amounts_like, plural, quoted
@@ -168,7 +175,8 @@ def _size_view(outcomes: Outcomes) -> View | None:
     say = summary.costs.wording
     display = SizeCurveDisplay(curve, summary.n_rules or 1, summary.mean_cost, say)
     description = f"{say.noun.capitalize()} per row against the number of rules"
-    return View(display, description, _size_verdict(curve, summary))
+    words = sizes_text(summary, "a blend"), _size_verdict(curve, summary)
+    return View(display, description, Markup(" ").join(filter(None, words)))
 
 
 def _method(summary: Summary, seen: bool) -> str:

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import check_weights, encode_labels, label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Ints, Label, TableLike
-from costhull.costs import match_labels, square_values
-from costhull.decisions import least_cost, shift_priors
+from costhull.costs import CostMatrix, match_labels, square_values
+from costhull.decisions import Policy, least_cost, shift_priors
 from costhull.metrics import Confusion
-from costhull.model import Classifier, OneTree, require_fitted
+from costhull.model import Classifier, OneTree, RuleModel, require_fitted
 from costhull.roc import _randomised, _search
 from costhull.roc._curves import ROCCurve
 from costhull.roc._points import Labelling, Reach
@@ -75,7 +75,10 @@ class TreeHull:
             )
         if (X is None) != (y is None) or (sample_weight is not None and y is None):
             raise InputError("Give both X and y to measure on new rows, or neither.")
-        stops = np.empty(0, np.intp) if fitted.rules is None else fitted.rules.labelling.stops
+        stops, self._rules = np.empty(0, np.intp), fitted.rules
+        # Beneath searched rules lie the leaves by which `with_costs` decides.
+        if fitted.rules is not None and (grown.outlook is None or fitted.rules.limits.max_rules):
+            stops = fitted.rules.labelling.stops
         proba, owner = pool(grown.tree, grown.node_proba, stops)
         leaves = np.array(list(dict.fromkeys(owner[grown.tree.leaves].tolist())))
         training = np.asarray(grown.tree.counts, dtype=np.float64)[leaves]
@@ -94,6 +97,7 @@ class TreeHull:
         if not (np.isfinite(values) & (values >= 0)).all():
             raise InputError("The leaves' counts must be finite and not negative.")
         hull = object.__new__(cls)
+        hull._rules = None
         labels = check_classes(classes, values.shape[1], "The counts' columns")
         hull._fill(labels, np.arange(len(values)), values, None)
         return hull
@@ -161,6 +165,10 @@ class TreeHull:
             proba = shift_priors(proba, self.class_counts, shares)
         chosen = least_cost(proba, cells, wide.class_of, self.class_counts)
         cost = mean_costs(self.counts.T @ np.eye(len(wide.decisions))[chosen], cells, shares)
+        if (rules := self._rules) is not None and rules.grown.outlook is not None:
+            matrix, counts = CostMatrix(cells, wide.classes, wide.decisions), self.class_counts
+            policy = Policy(matrix, self.classes, counts, None if priors is None else shares)
+            RuleModel.of(rules.grown, policy, rules.limits, rules.shaped).advise()
         return self._result(chosen, wide, cost=float(cost))
 
     def curve(self, positive: Label | None = None) -> ROCCurve:

@@ -70,7 +70,7 @@ def random_costs(scheme: str, n_classes: int, rng: np.random.Generator) -> Float
 def make_tree(growth: str, costs: CostMatrix, pruned: bool, seed: int) -> CostTreeClassifier:
     """Return the unfitted tree of one way of growing. The paper's trees are grown in full."""
     if growth == "default":
-        return CostTreeClassifier(costs, random_state=seed)
+        return CostTreeClassifier(costs, effort="normal", random_state=seed)
     params: dict[str, Any] = {"min_samples_leaf": 1, "split_penalty": 0}
     params["pruning"] = "expected_cost" if pruned else None
     if growth.startswith("expected"):

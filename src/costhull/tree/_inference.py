@@ -28,6 +28,7 @@ _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|key|uid|index|idx|no|nr|number|row|rowid|rownum)|id[\W_].*|unnamed: 0|)"
     r"|.*[a-z](Id|ID)"
 )
+_POSTCODE = re.compile(r"(?i:(.*[\W_])?(zip5?|plz)|.*(zip|post|postal)[\W_]?code)|.*[a-z]Zip")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,15 @@ class CategoryTally:
 
 
 def declared_categories(categorical_features: Any, source: Source) -> set[int]:
-    """Return the positions of the columns that a user named, numbered or masked as categories."""
+    """Return the positions of the columns that are categories even if they hold numbers.
+
+    They are those that a user named, numbered or masked, and those named like a postcode.
+    """
+    names = enumerate(source.names or ())
+    return {at for at, x in names if _POSTCODE.fullmatch(x)} | _chosen(categorical_features, source)
+
+
+def _chosen(categorical_features: Any, source: Source) -> set[int]:
     if categorical_features is None:
         return set()
     single = isinstance(categorical_features, str | Integral)

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
+import numpy as np
+
 from costhull._types import Floats, Label
 from costhull.costs import Wording, format_number
 from costhull.decisions import FEWEST_ROWS, Policy, are_few
 from costhull.tree._amounts import AmountRules
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._labelling import Labels, expected_rows, in_use
+from costhull.tree._listing import listing_lines, nested_lines
 from costhull.tree._schema import Schema
 from costhull.tree._structure import Tree
 
@@ -70,6 +73,9 @@ class Rule:
     expected_cost : for one row, from `proba`; None if costs differ by row.
     few : whether it has under 5 training rows. Its figures could then describe a person, so they
         are left out of its text and of `to_dict`.
+    saving : what it saves over the commonest decision, for each row of the table. With costs that
+        differ by row, this is only its share of the rows.
+    steps : the tests on its path down the tree.
     wording : that of the costs, so that its text gives a profit if they were gains.
     """
 
@@ -82,6 +88,8 @@ class Rule:
     proba: dict[Label, float]
     expected_cost: float | None
     few: bool
+    saving: float = 0.0
+    steps: tuple[Condition, ...] = field(default=(), repr=False, compare=False)
     wording: Wording = field(default=Wording(), repr=False, compare=False)
 
     @property
@@ -93,6 +101,11 @@ class Rule:
     def then(self) -> str:
         """The decision in words."""
         return str(self.decision) if isinstance(self.decision, Choice) else plain(self.decision)
+
+    @property
+    def by_amount(self) -> bool:
+        """Whether the decision is a `Choice`."""
+        return isinstance(self.decision, Choice)
 
     @property
     def size(self) -> str:
@@ -140,8 +153,8 @@ class Rules(Sequence[Rule]):
     _rules: list[Rule]
 
     FOOTNOTE = (
-        "A category or a missing value that training did not show at a split goes the way that "
-        "most training rows went."
+        "A new category, or a gap in a column that had none, goes the way that most training rows "
+        "went."
     )
 
     @overload
@@ -158,8 +171,20 @@ class Rules(Sequence[Rule]):
         """Return the rules in JSON's types."""
         return [rule.to_dict() for rule in self]
 
+    def as_list(self, most: int | None = None, width: int = 100) -> str:
+        """Write the rules by decision, the most valuable first, and the commonest as "otherwise".
+
+        A condition that changes no decision is left out. Only the `most` valuable are written.
+        """
+        return "\n".join(listing_lines(self._rules, most, width))
+
+    def as_tree(self) -> str:
+        """Write the rules as nested tests."""
+        return "\n".join(nested_lines(self._rules))
+
     def __str__(self) -> str:
-        return "\n".join([*map(str, self), *[self.FOOTNOTE] * (len(self) > 1)])
+        overlap = "A row that meets several rules of one decision is counted under one of them."
+        return "\n".join([self.as_list(), *[overlap, self.FOOTNOTE] * (len(self) > 1)])
 
     __repr__ = __str__
 
@@ -175,21 +200,22 @@ class Rules(Sequence[Rule]):
         return f"<table>{'</tr>'.join(lines)}</tr></table>"
 
 
-def _paths(
-    tree: Tree, schema: Schema, ends: set[int]
-) -> Iterator[tuple[int, tuple[Condition, ...]]]:
-    """Yield each node of `ends`, from left to right, with its path's merged conditions."""
-    pending: list[tuple[int, dict[int, Condition]]] = [(0, {})]
+_Path = tuple[Condition, ...]
+
+
+def _paths(tree: Tree, schema: Schema, ends: set[int]) -> Iterator[tuple[int, _Path, _Path]]:
+    """Yield each node of `ends`, from left to right, with its merged conditions and its steps."""
+    pending: list[tuple[int, dict[int, Condition], _Path]] = [(0, {}, ())]
     while pending:
-        node, conditions = pending.pop()
+        node, conditions, steps = pending.pop()
         if node in ends:
-            yield node, tuple(conditions.values())
+            yield node, tuple(conditions.values()), steps
             continue
         index, child = int(tree.feature[node]), int(tree.left[node])
         before = conditions.get(index) or Condition.anything(schema.features[index])
         for left in (False, True):
-            after = conditions | {index: before.narrowed(tree, node, left)}
-            pending.append((child + (not left), after))
+            after = before.narrowed(tree, node, left)
+            pending.append((child + (not left), conditions | {index: after}, (*steps, after)))
 
 
 def list_rules(
@@ -199,7 +225,12 @@ def list_rules(
     mass, costs = in_use(expected_rows(tree, proba), policy), policy.true_costs
     few = are_few(tree.rows)
     rules: list[Rule] = []
-    for node, conditions in _paths(tree, schema, set(labelling.rule_nodes.tolist())):
+    nodes, savings = labelling.rule_nodes, mass.sum(axis=1) / mass[0].sum()
+    if labelling.by_amount is None:
+        made, paid = labelling.decision[nodes], mass[nodes] @ policy.deciding_costs.values
+        usual = np.bincount(made, tree.counts[nodes].sum(axis=1)).argmax()
+        savings[nodes] = (paid[:, usual] - paid[np.arange(len(made)), made]) / mass[0].sum()
+    for node, conditions, steps in _paths(tree, schema, set(labelling.rule_nodes.tolist())):
         total, index = mass[node].sum(), labelling.decision[node]
         shares = mass[node] / total if total > 0 else labelling.proba[node]
         by_amount = labelling.by_amount
@@ -216,6 +247,8 @@ def list_rules(
                 dict(zip(policy.classes, shares.tolist(), strict=True)),
                 None if costs.columns or index < 0 else float(shares @ costs.values[:, index]),
                 bool(few[node]),
+                float(savings[node]),
+                steps,
                 costs.wording,
             )
         )

@@ -61,7 +61,7 @@ def compare(
     ] = None,
     report: shared.ReportOption = None,
     seed: shared.Seed = 0,
-    jobs: shared.Jobs = 1,
+    jobs: shared.Jobs = -1,
     as_json: shared.AsJson = False,
 ) -> None:
     """Say which model to use, how sure that is, and which to drop."""

@@ -45,9 +45,10 @@ def fit(
     folds: Annotated[int, option("--folds", "N", "Folds for the measuring.", min=2, max=100)] = 5,
     show_rules: Annotated[
         int, option("--show-rules", "N", "Print at most this many rules.", min=0)
-    ] = 20,
+    ] = 30,
+    nested: Annotated[bool, option("--nested", None, "Print the rules as a tree of tests.")] = False,
     seed: shared.Seed = 0,
-    jobs: shared.Jobs = 1,
+    jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,
     as_json: shared.AsJson = False,
 ) -> None:
@@ -58,6 +59,7 @@ def fit(
     from costhull.cli._policy import policy_settings, policy_text
     from costhull.costs import as_costs
     from costhull.decisions import read_capacity
+    from costhull.estimators import with_rivals
     from costhull.evaluation import evaluate, summary_text, table_text
     from costhull.jobs import Labelled, Roles, model_types, with_units
     from costhull.model import find_grown
@@ -89,7 +91,7 @@ def fit(
         if unlabelled is not None:
             plain = with_units(rows.fit(clone(model).set_params(constraints=None)), rows.table)
             model.set_params(priors=_models.priors_from(plain, unlabelled))
-        model = with_units(rows.fit(model), rows.table)
+        model = with_units(rows.fit(model if test is None else with_rivals(model)), rows.table)
         kinds = grown.schema.kinds if (grown := find_grown(model)) else {}
         if set(kinds.values()) == {"ignored"}:
             warn("no column is left to learn from, so no rule tests any.", source=rows.name)
@@ -116,7 +118,11 @@ def fit(
         read = table_text(rows.name, str(rows.table.target), summary, kinds if grown else None)
         say(f"{read}\n" if grown else f"{read}\n{policy_text(model)}\n")
         more = "--show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer."
-        say(summary_text(summary, most_rules=show_rules, more=more))
+        say(
+            summary_text(
+                summary, most_rules=show_rules, more=more, nested=nested, blend="--model blend"
+            )
+        )
     if out is not None:
         again = " It holds no capacity, so give predict the same --capacity."
         note(f"Saved the model as {out}." + again * bool(measuring.capacity))

@@ -56,7 +56,7 @@ def tune_costs(
         int | None, option("--folds", "N", "The folds; by default 5.", _SEARCH, min=2, max=100)
     ] = None,
     seed: shared.Seed = 0,
-    jobs: shared.Jobs = 1,
+    jobs: shared.Jobs = -1,
     as_json: shared.AsJson = False,
 ) -> None:
     """Train with other costs than the true ones, and keep those that prove cheapest."""

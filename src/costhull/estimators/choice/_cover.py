@@ -96,6 +96,8 @@ class CoverClassifier(Chooser):
         template = clone(self._template()).set_params(priors=None, constraints=None)
         if template.random_state is None:
             template.set_params(random_state=seed)
+        if getattr(template, "effort", None) == "auto":
+            template.set_params(effort="normal")
         folds, classes = self._folds(X, target, groups), tuple(target.classes.tolist())
         members: dict[str, Member] = {}
         cover = _Cover(Space(classes, classes), target.class_counts, np.random.default_rng(seed))

@@ -129,6 +129,8 @@ class Trainee:
             params[self.channel] = {label: weights[label] for label in present}
         if self.relabels:
             params |= {"costs": policy.costs, "priors": None}
+            if "effort" in self.estimator.get_params():
+                params["effort"] = "normal"
         elif self.takes_costs and self.channel is not None:
             params[self.channel] = lesson.costs
             priors = self.channel.removesuffix("costs") + "priors"

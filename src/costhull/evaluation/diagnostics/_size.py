@@ -18,10 +18,11 @@ _FEW_SIZES, _MANY = (1, 2, 4, 8, 20, 50, 150), 200
 
 @dataclass(frozen=True)
 class SizeCurve:
-    """The held-out cost per row with `max_rules` at each of `sizes`. The last has no limit."""
+    """The held-out cost per row with `max_rules` at each of `sizes`, and `without` rules."""
 
     sizes: tuple[int, ...]
     costs: tuple[float, ...]
+    without: float | None = None
 
     def fewest(self, share: float, baseline: float) -> int | None:
         """Return the first point with this share of the best saving on a cost, if any saves."""
@@ -32,12 +33,17 @@ class SizeCurve:
 
 
 def size_curve(outcomes: Outcomes) -> SizeCurve | None:
-    """Cut back every fold's tree, as `max_rules` would.
+    """Take the summary's `sizes`, or else cut back every fold's tree as `max_rules` would.
 
     There is no curve for a model that is no tree, or has constraints, tuned cut-offs or an array
     of rows' costs, since those are simplified only by fitting again; nor under a capacity.
     """
     summary = outcomes.summary
+    if summary.sizes:
+        points = {x.max_rules: x.mean_cost for x in summary.sizes if x.max_rules is not None}
+        points = dict(sorted((points | {summary.n_rules or 1: summary.mean_cost}).items()))
+        free = next((x.mean_cost for x in summary.sizes if x.max_rules is None), None)
+        return SizeCurve(tuple(points), tuple(points.values()), free) if len(points) > 1 else None
     tree = find_rules(summary.model)
     folds = [fold for fold in summary.folds if fold.model is not None]
     if tree is None or tree.policy.constraints or tree.policy.costs != summary.costs:
