@@ -2,15 +2,19 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from costhull import CostTreeClassifier
 from costhull.model import holding
 
 SHARED = Path(__file__).parents[2] / "shared"
 MISS_COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
+# The tree that grows without the costs, and in a moment.
+plain_tree = partial(CostTreeClassifier, effort="normal")
 
 
 def shared(relative):

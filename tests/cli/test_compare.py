@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
+from support import plain_tree
 
 import costhull
 
@@ -136,11 +137,9 @@ def test_saved_models_show_what_the_tree_costs(run):
     X = pl.DataFrame(rng.normal(size=(1600, 6)), schema=list("abcdef"))
     y = pl.Series("y", np.where(X.sum_horizontal() > 1, "bad", "good"))
     models = {
-        "tree": costhull.CostTreeClassifier(COSTS, smoothing=10, max_rules=4),
+        "tree": plain_tree(COSTS, smoothing=10, max_rules=4),
         "forest": costhull.CostForestClassifier(COSTS, n_estimators=20, random_state=0),
-        "cover": costhull.CoverClassifier(
-            costhull.CostTreeClassifier(smoothing=10), COSTS, n_estimators=2, cv=2
-        ),
+        "cover": costhull.CoverClassifier(plain_tree(smoothing=10), COSTS, n_estimators=2, cv=2),
     }
     for name, model in models.items():
         costhull.save(model.fit(X[:800], y[:800]), f"{name}.json")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from support import plain_tree
 
 import costhull
 from costhull.data.cells import _source
@@ -118,7 +119,7 @@ def test_a_pooled_column_warns_only_if_no_value_is_known(run):
 
 def test_a_column_that_is_never_tested_may_change(run):
     X = pl.DataFrame({"x": [1, 2] * 20, "shop": ["a"] * 40})
-    tree = costhull.CostTreeClassifier().fit(X, ["good", "bad"] * 20)
+    tree = plain_tree().fit(X, ["good", "bad"] * 20)
     Path("new.csv").write_text("x,shop\n2,b\n")
     for model in (tree, costhull.MinimumCostClassifier(tree).fit(X, ["good", "bad"] * 20)):
         costhull.save(model, "m.json")

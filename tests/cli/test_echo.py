@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 import xlsxwriter
+from support import plain_tree
 
 import costhull
 from costhull.data.cells import _source
@@ -46,7 +47,7 @@ def test_an_empty_header_is_written_back_or_named_with_a_warning(run, model):
 def test_the_model_s_columns_get_their_types_where_the_format_has_any(run):
     day = datetime.date(2025, 1, 31)
     X = pl.DataFrame({"x": [1.5, 2.5] * 9, "ok": [True, False] * 9, "on": [day] * 18})
-    costhull.save(costhull.CostTreeClassifier().fit(X, ["a", "b"] * 9), "m.json")
+    costhull.save(plain_tree().fit(X, ["a", "b"] * 9), "m.json")
     Path("t.csv").write_text("id,X,ok,on\n007,$1.50,yes,31/01/2025\n")
     assert "\n007,$1.50,yes,31/01/2025," in run("predict m.json t.csv").stdout
     run("predict m.json t.csv --out o.parquet")
@@ -95,7 +96,7 @@ def test_c23_every_line_below_the_header_keeps_its_place(run, model, monkeypatch
 
 def test_c23_sparse_first_rows_without_a_header_are_no_titles(run):
     X = pl.DataFrame({f"column_{n}": [1.5, 2.5] * 9 for n in range(1, 5)})
-    costhull.save(costhull.CostTreeClassifier().fit(X, ["a", "b"] * 9), "m.json")
+    costhull.save(plain_tree().fit(X, ["a", "b"] * 9), "m.json")
     Path("t.csv").write_text("7,,,\n,8,,\n" + "1,2,3,4\n" * 3)
     out = run.table("predict m.json t.csv")
     assert (out["column_1"].to_list(), out["decision"].count()) == ([7, None, 1, 1, 1], 5)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from support import shared
+from support import plain_tree, shared
 
 import costhull
 
@@ -15,7 +15,7 @@ QUICK = f"{FIT} --smoothing 10 --folds 2"
 
 def in_python(loans, fit=(), cv=2, **params):
     params = {"smoothing": 10, "random_state": 0} | params
-    model = costhull.CostTreeClassifier(costhull.read_costs("costs.csv"), **params)
+    model = plain_tree(costhull.read_costs("costs.csv"), **params)
     return costhull.evaluate(model, loans.drop("class"), loans["class"], cv=cv, **dict(fit))
 
 

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 
 import pytest
+from support import plain_tree
 
 import costhull
-from costhull import CostHullWarning, CostTreeClassifier, InputError, read_costs, read_table
+from costhull import CostHullWarning, InputError, read_costs, read_table
 from costhull._errors import Notice, about, advice
 from costhull.cli._flags import worded
 
@@ -69,7 +70,7 @@ def test_a_cost_file_s_warning(run):
 )
 def test_a_model_s_fault(run, loans, settings, keyword, flags, flag):
     with pytest.raises(InputError, match=f"(^| ){keyword}"):
-        CostTreeClassifier(**settings).fit(loans.drop("class"), loans["class"])
+        plain_tree(**settings).fit(loans.drop("class"), loans["class"])
     assert flag in run.error(f"{FIT} {flags}")
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from support import plain_tree
 
 import costhull
 from costhull.jobs import _files
@@ -114,7 +115,7 @@ def test_a_table_without_rows_gives_a_header(run, model):
 
 
 def test_a_model_fitted_on_an_array_with_numbers_for_classes(run):
-    model = costhull.CostTreeClassifier([[0, 1], [5, 0]]).fit([[0, 1], [0, 2]] * 20, [0, 1] * 20)
+    model = plain_tree([[0, 1], [5, 0]]).fit([[0, 1], [0, 2]] * 20, [0, 1] * 20)
     costhull.save(model, "saved")
     Path("t.csv").write_text("x1,x0,y\n2,0,1\n1,0,0\n")
     assert run.table("predict saved t.csv")["decision"].to_list() == [1, 0]

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from support import plain_tree
 
-from costhull import CostTreeClassifier, InputError
+from costhull import InputError
 
 pytestmark = pytest.mark.usefixtures("small_nodes")
 BIG = 10**17
-MODEL = CostTreeClassifier({0: {1: 1}, 1: {0: 5}}, smoothing=3)
+MODEL = plain_tree({0: {1: 1}, 1: {0: 5}}, smoothing=3)
 
 
 def test_c7_c14_c15_c16_columns_are_those_in_memory(spread, assert_same_tree):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import KFold
+from support import plain_tree
 
 import costhull
-from costhull import CostTreeClassifier, InputError, TimeFolds
+from costhull import InputError, TimeFolds
 
 pytestmark = pytest.mark.usefixtures("small_nodes")
 
@@ -16,7 +17,7 @@ def test_equals_the_tree_in_memory_on_a_cluster(
 ):
     # Enough rows that the edges come from a sample.
     X, y = make_table(45_000)
-    model = CostTreeClassifier(costs, cv=3, random_state=0)
+    model = plain_tree(costs, cv=3, random_state=0)
     expected = clone(model).set_params(cv=folds_of(X, y, cv=3)).fit(X, y)
     assert expected.tree_.n_leaves > 1000
     assert_same_tree(model.fit(*spread(5, X, y)), expected)
@@ -39,7 +40,7 @@ def test_equals_the_tree_in_memory_on_a_cluster(
 )
 def test_parameters_mean_the_same(make_table, spread, costs, folds_of, assert_same_tree, params):
     X, y = make_table()
-    model = CostTreeClassifier(costs, cv=2, random_state=0, **params)
+    model = plain_tree(costs, cv=2, random_state=0, **params)
     expected = clone(model).set_params(cv=folds_of(X, y, cv=2)).fit(X, y)
     assert_same_tree(model.fit(*spread(3, X, y)), expected)
     assert model.constraints_ == expected.constraints_
@@ -53,7 +54,7 @@ def test_whole_weights_and_groups(make_table, spread, costs, folds_of, assert_sa
     rng = np.random.default_rng(1)
     weights, groups = X["shop"] * 0 + rng.integers(0, 4, len(X)), X["amount"].round()
     weights[:1000] = 0
-    model = CostTreeClassifier(costs, counts=True, cv=3, random_state=0)
+    model = plain_tree(costs, counts=True, cv=3, random_state=0)
     expected = clone(model).set_params(cv=folds_of(X, y, weights, groups, 3)).fit(X, y, weights)
     *lazy, lazy_groups = spread(3, X, y, weights, groups)
     assert_same_tree(model.fit(*lazy, groups=lazy_groups), expected)
@@ -62,7 +63,7 @@ def test_whole_weights_and_groups(make_table, spread, costs, folds_of, assert_sa
 def test_whole_weights_give_the_tree_in_memory_and_are_all_held_out(make_table, spread, costs):
     X, y = make_table(600)
     weights = X["shop"] + 1
-    model = CostTreeClassifier(
+    model = plain_tree(
         costs, constraints=["recall(high) >= 70%"], counts=True, cv=3, random_state=0
     )
     model.fit(*spread(2, X, y, weights))
@@ -74,7 +75,7 @@ def test_whole_weights_give_the_tree_in_memory_and_are_all_held_out(make_table, 
 def test_fractional_weights_differ_only_by_rounding(make_table, spread, costs):
     X, y = make_table()
     weights = (X["amount"] / X["amount"].mean()).where(X["shop"] > 2, 1.0)
-    model = CostTreeClassifier(costs, smoothing=10).fit(*spread(4, X, y, weights))
+    model = plain_tree(costs, smoothing=10).fit(*spread(4, X, y, weights))
     expected = clone(model).fit(X, y, weights)
     np.testing.assert_array_equal(model.tree_.threshold, expected.tree_.threshold)
     np.testing.assert_allclose(model.tree_.counts, expected.tree_.counts)
@@ -82,7 +83,7 @@ def test_fractional_weights_differ_only_by_rounding(make_table, spread, costs):
 
 def test_folds_by_time(make_table, spread, costs, assert_same_tree):
     X, y = make_table()
-    model = CostTreeClassifier(costs, cv=TimeFolds(3), constraints=["recall(high) >= 80%"])
+    model = plain_tree(costs, cv=TimeFolds(3), constraints=["recall(high) >= 80%"])
     expected = clone(model).fit(X, y, groups=X["day"])
     lazy, lazy_y = spread(3, X, y)
     assert_same_tree(model.fit(lazy, lazy_y, groups=lazy["day"]), expected)
@@ -91,7 +92,7 @@ def test_folds_by_time(make_table, spread, costs, assert_same_tree):
 
 def test_the_partitioning_does_not_matter(make_table, spread, costs, assert_same_tree, monkeypatch):
     X, y = make_table(1500)
-    model = CostTreeClassifier(costs, cv=2, constraints=["share(high) <= 20%"], random_state=3)
+    model = plain_tree(costs, cv=2, constraints=["share(high) <= 20%"], random_state=3)
     whole = clone(model).fit(*spread(1, X, y))
     # One histogram at a time, as for a very wide table.
     monkeypatch.setattr("costhull.cluster._growth.HISTOGRAM_BYTES", 1)
@@ -107,7 +108,7 @@ def test_empty_partitions_and_ones_without_a_class_or_a_value(
     X, y = X.iloc[order], y.iloc[order]
     X = X.assign(size=X["size"].mask(np.arange(len(X)) < 700))
     assert X["colour"][:3].isna().all()
-    model = CostTreeClassifier(costs, smoothing=5)
+    model = plain_tree(costs, smoothing=5)
     lazy = spread([0, 3, 3, 4, 700, 1500, len(X)], X, y)
     assert_same_tree(clone(model).fit(*lazy), model.fit(X, y))
 
@@ -116,7 +117,7 @@ def test_formula_costs(make_table, spread, assert_same_tree):
     X, y = make_table()
     y = y.where(y == "high", "low")
     costs = {"high": {"low": "2 + 0.1 * amount"}, "low": {"high": "3 + shop"}}
-    model = CostTreeClassifier(costs, smoothing=20, max_rules=8, categorical_features=["shop"])
+    model = plain_tree(costs, smoothing=20, max_rules=8, categorical_features=["shop"])
     expected = clone(model).fit(X, y)
     assert_same_tree(model.fit(*spread(3, X, y)), expected)
     np.testing.assert_array_equal(model.predict(X), expected.predict(X))
@@ -124,7 +125,7 @@ def test_formula_costs(make_table, spread, assert_same_tree):
 
 def test_the_result_is_an_ordinary_model(make_table, spread, costs, tmp_path):
     X, y = make_table(800)
-    model = CostTreeClassifier(costs, cv=2, constraints=["recall(high) >= 80%"], random_state=0)
+    model = plain_tree(costs, cv=2, constraints=["recall(high) >= 80%"], random_state=0)
     costhull.save(model.fit(*spread(2, X, y)), tmp_path / "model.json")
     loaded = costhull.load(tmp_path / "model.json")
     np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
@@ -136,7 +137,7 @@ def test_the_result_is_an_ordinary_model(make_table, spread, costs, tmp_path):
 def test_classes_keep_their_type(make_table, spread, labels):
     X, y = make_table(200)
     y = (y == "low").map(dict(zip((False, True), labels, strict=True)))
-    model = CostTreeClassifier(smoothing=1).fit(*spread(2, X, y))
+    model = plain_tree(smoothing=1).fit(*spread(2, X, y))
     assert model.classes_.tolist() == labels
     assert model.classes_.dtype == y.dtype
 
@@ -146,7 +147,7 @@ def test_narrow_columns_of_parquet_files_stay_with_their_rows(
 ):
     X, y = make_table(900)
     dd.from_pandas(X.assign(risk=y), npartitions=6).to_parquet(tmp_path)
-    frame, model = dd.read_parquet(tmp_path), CostTreeClassifier(costs, smoothing=3)
+    frame, model = dd.read_parquet(tmp_path), plain_tree(costs, smoothing=3)
     expected = clone(model).fit(X[["size", "colour"]], y)
     assert_same_tree(model.fit(frame[["size", "colour"]], frame["risk"]), expected)
 
@@ -154,7 +155,7 @@ def test_narrow_columns_of_parquet_files_stay_with_their_rows(
 @pytest.mark.parametrize("scale", [1e-3, 1000])
 def test_c2_weights_have_no_scale_on_a_cluster(make_table, spread, scale):
     X, y = make_table(400)
-    model, weights = CostTreeClassifier(smoothing=1), X["shop"] + 1
+    model, weights = plain_tree(smoothing=1), X["shop"] + 1
     expected = clone(model).fit(X, y, weights)
     model.fit(*spread(2, X, y, weights * scale))
     np.testing.assert_array_equal(model.tree_.leaf_rows, expected.tree_.leaf_rows)
@@ -182,21 +183,21 @@ def test_c2_weights_have_no_scale_on_a_cluster(make_table, spread, scale):
 )
 def test_what_cannot_be_done_is_refused_by_name(make_table, spread, params, message):
     with pytest.raises(InputError, match=message):
-        CostTreeClassifier(**params).fit(*spread(2, *make_table(100)))
+        plain_tree(**params).fit(*spread(2, *make_table(100)))
 
 
 def test_rows_are_never_gathered_behind_the_users_back(make_table, spread):
     X, y = make_table(100)
     lazy, lazy_y = spread(2, X, y)
     with pytest.raises(InputError, match="needs its rows in memory"):
-        costhull.MinimumCostClassifier(CostTreeClassifier()).fit(lazy, lazy_y)
+        costhull.MinimumCostClassifier(plain_tree()).fit(lazy, lazy_y)
     with pytest.raises(InputError, match="needs its rows in memory"):
-        costhull.TrainingCostSearchCV(CostTreeClassifier(), costs=None).fit(lazy, lazy_y)
+        costhull.TrainingCostSearchCV(plain_tree(), costs=None).fit(lazy, lazy_y)
     with pytest.raises(InputError, match="row_costs cannot be used"):
-        CostTreeClassifier().fit(lazy, lazy_y, row_costs=np.ones((100, 3, 3)))
-    model = CostTreeClassifier().fit(X, y)
+        plain_tree().fit(lazy, lazy_y, row_costs=np.ones((100, 3, 3)))
+    model = plain_tree().fit(X, y)
     for method in (model.apply, model.decide):
         with pytest.raises(InputError, match="map_partitions"):
             method(lazy)
     with pytest.raises(InputError, match="must be a Dask DataFrame"):
-        CostTreeClassifier().fit(lazy[["size"]].to_dask_array(), lazy_y)
+        plain_tree().fit(lazy[["size"]].to_dask_array(), lazy_y)

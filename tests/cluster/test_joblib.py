@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from joblib import parallel_config
 from sklearn.base import clone
+from support import plain_tree
 
-from costhull import CostForestClassifier, CostTreeClassifier, TrainingCostSearchCV
+from costhull import CostForestClassifier, TrainingCostSearchCV
 from costhull.studies import Dataset, run_methods
 
 
@@ -41,7 +42,7 @@ def test_a_forest(on_workers, make_table, costs):
 def test_a_search(on_workers, make_table):
     X, y = make_table(300)
     y, costs = y == "low", {True: {False: 1}, False: {True: 4}}
-    model = TrainingCostSearchCV(CostTreeClassifier(smoothing=3), costs=costs, cv=2, random_state=0)
+    model = TrainingCostSearchCV(plain_tree(smoothing=3), costs=costs, cv=2, random_state=0)
     expected = clone(model).fit(X, y).predict_proba(X)
     with on_workers():
         model.fit(X, y)

@@ -3,8 +3,8 @@
 import multiprocessing
 
 from sklearn.base import clone
+from support import plain_tree
 
-from costhull import CostTreeClassifier
 from costhull._progress import listening
 
 
@@ -12,7 +12,7 @@ def test_the_tree_is_the_same(
     cluster, client, small_nodes, make_table, spread, costs, folds_of, assert_same_tree
 ):
     X, y = make_table(4000)
-    model = CostTreeClassifier(costs, cv=2, random_state=0)
+    model = plain_tree(costs, cv=2, random_state=0)
     killed = []
 
     def kill_a_worker(description, done, total):

@@ -4,8 +4,9 @@ import warnings
 
 import numpy as np
 import pytest
+from support import plain_tree
 
-from costhull import CostTreeClassifier, InputError
+from costhull import InputError
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def fit_frames(dd):
 
         with dask.config.set({"dataframe.convert-string": False}):
             X, y = lazy([x.drop(columns="y") for x in frames]), lazy([x["y"] for x in frames])
-            return CostTreeClassifier(smoothing=3, **params).fit(X, y)
+            return plain_tree(smoothing=3, **params).fit(X, y)
 
     return fit
 
@@ -44,9 +45,7 @@ def test_categories_are_matched_by_value_and_columns_by_name(halves, fit_frames,
     model = fit_frames(
         one.astype({"colour": "category"}), other.astype({"shop": float}).iloc[:, ::-1]
     )
-    assert_same_tree(
-        model, CostTreeClassifier(smoothing=3).fit(whole.drop(columns="y"), whole["y"])
-    )
+    assert_same_tree(model, plain_tree(smoothing=3).fit(whole.drop(columns="y"), whole["y"]))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +72,7 @@ def test_a_parquet_file_that_lacks_a_column_is_named(dd, halves, tmp_path):
     halves[1].drop(columns="flag").to_parquet(tmp_path / "1.parquet")
     frame = dd.read_parquet(tmp_path)
     with pytest.raises(InputError, match=r"Partition 1 cannot be read .*'flag'.* same columns"):
-        CostTreeClassifier().fit(frame.drop(columns="y"), frame["y"])
+        plain_tree().fit(frame.drop(columns="y"), frame["y"])
 
 
 def test_no_rows_or_one_class(halves, fit_frames):
@@ -85,7 +84,7 @@ def test_no_rows_or_one_class(halves, fit_frames):
 
 def test_columns_that_do_not_line_up_with_x(make_table, spread):
     X, y = make_table(100)
-    (lazy,), model = spread(2, X), CostTreeClassifier()
+    (lazy,), model = spread(2, X), plain_tree()
     for classes, message in [
         (y, "y must be a Dask Series, but it is a pandas Series"),
         (spread(3, y)[0], "X has 2 partitions but y has 3"),
@@ -102,7 +101,7 @@ def test_rows_that_change_between_readings_are_refused(dd, halves):
         lambda at: halves[at].iloc[rng.permutation(200)], [0, 1], meta=halves[0][:0]
     )
     with pytest.raises(InputError, match="changed from one reading to the next"):
-        CostTreeClassifier().fit(frame.drop(columns="y"), frame["y"])
+        plain_tree().fit(frame.drop(columns="y"), frame["y"])
 
 
 @pytest.mark.parametrize("n_rows", [300, 12_000])
@@ -124,7 +123,7 @@ def test_columns_are_judged_as_a_whole(make_table, spread, monkeypatch, n_rows):
     said = []
     for data in [(X, y), spread(3, X, y)]:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            schema = CostTreeClassifier(smoothing=3, max_depth=1).fit(*data)._grown.schema
+            schema = plain_tree(smoothing=3, max_depth=1).fit(*data)._grown.schema
         said.append((schema, [str(x.message) for x in caught]))
     assert said[1] == said[0]
     assert [schema.kinds[x] for x in ("order_id", "token", "customer_id", "moment")] == [

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
+from support import plain_tree
 
 from costhull import (
     CostForestClassifier,
-    CostTreeClassifier,
     InputError,
     MinimumCostClassifier,
     TrainingCostSearchCV,
 )
 
 
-@pytest.mark.parametrize("model", [CostTreeClassifier(), CostForestClassifier(n_estimators=3)])
+@pytest.mark.parametrize("model", [plain_tree(), CostForestClassifier(n_estimators=3)])
 def test_predictions_equal_those_in_memory(client, make_table, spread, costs, model):
     X, y = make_table(600)
     X.index = X.index[::-1] * 2
@@ -37,7 +37,7 @@ def test_nothing_is_read_until_it_is_asked_for(dd, make_table):
     X, y = make_table(200)
     y, read = (y == "low").astype(int), []
     costs = {0: {0: 0, 1: "amount / 50", "ask": 0.6}, 1: {0: 2, 1: 0, "ask": 0.6}}
-    model = CostTreeClassifier(costs).fit(X, y)
+    model = plain_tree(costs).fit(X, y)
     lazy = dd.from_map(lambda at: read.append(at) or X[at::2], [0, 1], meta=X[:0])
     decided = lazy.assign(decision=model.predict(lazy))
     assert read == []
@@ -48,7 +48,7 @@ def test_nothing_is_read_until_it_is_asked_for(dd, make_table):
 
 def test_decisions_can_be_written_to_parquet(dd, make_table, costs, tmp_path):
     X, y = make_table(200)
-    model, lazy = CostTreeClassifier(costs).fit(X, y), dd.from_pandas(X, npartitions=2)
+    model, lazy = plain_tree(costs).fit(X, y), dd.from_pandas(X, npartitions=2)
     model.predict_proba(lazy).assign(decision=model.predict(lazy)).to_parquet(tmp_path)
     assert dd.read_parquet(tmp_path).compute()["decision"].tolist() == model.predict(X).tolist()
 
@@ -59,7 +59,7 @@ def test_c32_any_classes_can_be_written_to_parquet(dd, make_table, tmp_path, kin
     X, y = make_table(200)
     no, yes = kind(0), kind(1)
     costs = {no: {yes: 1, **review}, yes: {no: 2, **review}}
-    model = CostTreeClassifier(costs, random_state=0).fit(X, (y == "low").astype(kind))
+    model = plain_tree(costs, random_state=0).fit(X, (y == "low").astype(kind))
     lazy = dd.from_pandas(X, npartitions=2)
     model.predict_proba(lazy).assign(decision=model.predict(lazy)).to_parquet(tmp_path)
     saved, expected = dd.read_parquet(tmp_path).compute(), model.predict(X).tolist()
@@ -70,7 +70,7 @@ def test_c32_any_classes_can_be_written_to_parquet(dd, make_table, tmp_path, kin
 
 def test_bad_columns_are_named(make_table, spread):
     X, y = make_table(200)
-    model = CostTreeClassifier().fit(X, y)
+    model = plain_tree().fit(X, y)
     with pytest.raises(InputError, match="lacks the column 'size'"):
         model.predict(spread(2, X.drop(columns="size"))[0])
     X.loc[150, "size"] = np.inf

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from support import plain_tree
 from typer.testing import CliRunner
 
 import costhull
@@ -58,7 +59,7 @@ def model(dd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("costhull.data.formats._parquet.BATCH_CELLS", 500)
     train = loans(0)
-    tree = costhull.CostTreeClassifier(COSTS, smoothing=10).fit(train.drop("class"), train["class"])
+    tree = plain_tree(COSTS, smoothing=10).fit(train.drop("class"), train["class"])
     costhull.save(tree, "model.json")
     return tree
 

@@ -7,6 +7,7 @@ import pytest
 import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_validate
+from support import plain_tree
 
 import costhull
 from costhull import InputError, RowCosts
@@ -20,10 +21,10 @@ Y = np.array([2, 9, 10])[np.digitize(X[:, 0] + RNG.normal(size=300), [0, 1])]
 AMOUNT = RNG.gamma(1, 10, 300)
 LABELLED = RowCosts(COSTS | {"10": {"review": 2, "9": AMOUNT, "2": 2 * AMOUNT}})
 ARRAY = np.array([[[0, 2, 1, 1], [3, 0, 4, 1.5], [2 * x, x, 0, 2]] for x in AMOUNT])
-TREE = costhull.CostTreeClassifier(COSTS, random_state=0)
+TREE = plain_tree(COSTS, random_state=0)
 MODELS = [
     TREE,
-    costhull.CostTreeClassifier(COSTS, constraints="share(review) <= 10%", random_state=0),
+    plain_tree(COSTS, constraints="share(review) <= 10%", random_state=0),
     costhull.CostForestClassifier(COSTS, n_estimators=5, random_state=0),
     costhull.MinimumCostClassifier(LogisticRegression(), COSTS, random_state=0),
     costhull.BestOfClassifier({"tree": TREE, "line": LogisticRegression()}, COSTS, random_state=0),

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from support import plain_tree
 
-from costhull import CostTreeClassifier, InputError, read_costs, read_table
+from costhull import InputError, read_costs, read_table
 from costhull.data.formats import read_batches
 
 
@@ -309,7 +310,7 @@ def test_an_empty_column_takes_the_type_asked_for(save):
 def test_none_and_na_are_classes_in_a_table_and_its_costs(save):
     table = read_table(save("x,y\n" + "1,None\n2,NA\n3,Mild\n" * 20), target="y").labelled()
     text = "actual\\predicted,None,NA,Mild\nNone,0,1,2\nNA,3,0,4\nMild,5,6,0\n"
-    model = CostTreeClassifier(read_costs(save(text, "costs.csv")), smoothing=1)
+    model = plain_tree(read_costs(save(text, "costs.csv")), smoothing=1)
     decisions = model.fit(table.features, table.frame["y"]).predict(table.features)
     assert decisions.tolist() == ["None", "NA", "Mild"] * 20
 
@@ -323,7 +324,7 @@ def test_a_target_of_digits_is_text(save):
 def test_dates_print_as_dates_in_rules(save):
     rows = "".join(f"{day}/03/2025,{'early' if day < 15 else 'late'}\n" for day in range(1, 31))
     table = read_table(save("day,y\n" + rows), target="y")
-    model = CostTreeClassifier(smoothing=1).fit(table.features, table.frame["y"])
+    model = plain_tree(smoothing=1).fit(table.features, table.frame["y"])
     assert "2025-03-1" in str(model.rules())
 
 

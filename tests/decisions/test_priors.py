@@ -5,11 +5,10 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import table
+from support import plain_tree, table
 
 from costhull import (
     CostForestClassifier,
-    CostTreeClassifier,
     InputError,
     MinimumCostClassifier,
     estimate_priors,
@@ -72,17 +71,17 @@ def test_c10_an_estimate_too_uncertain_to_use_is_refused():
     with pytest.raises(InputError, match="cannot be estimated to within 10%"):
         estimate_priors(None, np.tile([0.7, 0.3], (5000, 1)), training_priors=[0.7, 0.3])
     # However many the new rows, 60 training rows say little of what each class looks like.
-    model = CostTreeClassifier(random_state=0).fit(*draw([1 / 3] * 3, 60))
+    model = plain_tree(random_state=0).fit(*draw([1 / 3] * 3, 60))
     with pytest.raises(InputError, match="cannot be estimated to within 10%"):
         estimate_priors(model, draw([1 / 3] * 3, 20_000, seed=1)[0])
 
 
 MODELS = {
-    "tree": CostTreeClassifier(random_state=0),
+    "tree": plain_tree(random_state=0),
     "forest": CostForestClassifier(n_estimators=15, random_state=0),
     "any": MinimumCostClassifier(LogisticRegression(), random_state=0),
     "wrapped": MinimumCostClassifier(
-        make_pipeline(StandardScaler(), CostTreeClassifier(smoothing=30)), random_state=0
+        make_pipeline(StandardScaler(), plain_tree(smoothing=30)), random_state=0
     ),
 }
 

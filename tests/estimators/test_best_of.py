@@ -10,12 +10,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import plain_tree
 
 import costhull
 from costhull import (
     BestOfClassifier,
     CostHullWarning,
-    CostTreeClassifier,
     CoverClassifier,
     InputError,
     mean_cost,
@@ -36,7 +36,7 @@ def rows(seed, n=1500):
 
 
 def tree(**options):
-    return CostTreeClassifier(smoothing=10, **options)
+    return plain_tree(smoothing=10, **options)
 
 
 @pytest.fixture(scope="module")

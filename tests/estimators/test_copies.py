@@ -6,10 +6,10 @@ import pytest
 from scipy import sparse
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
-from support import MISS_COSTS, risks
+from support import MISS_COSTS, plain_tree, risks
 
 import costhull
-from costhull import CostForestClassifier, CostTreeClassifier
+from costhull import CostForestClassifier
 from costhull.data.rows._copies import find_copies
 
 N = 2000
@@ -44,7 +44,7 @@ def test_c3_copies_do_not_flatter(how, identified):
     X, y = risks(N, -4)
     rows = REPEATS[how](y)
     copied = X.iloc[rows].assign(**{"order_id": np.arange(len(rows))} if identified else {})
-    summary = costhull.evaluate(CostTreeClassifier(MISS_COSTS, random_state=0), copied, y[rows])
+    summary = costhull.evaluate(plain_tree(MISS_COSTS, random_state=0), copied, y[rows])
     low, high = summary.mean_cost_interval
     assert low < true_cost(summary.model) < high
     assert summary.method == "folds"
@@ -106,7 +106,7 @@ def test_a_model_that_only_remembers_gains_nothing(how):
 
 def test_copies_say_no_more_than_their_first():
     X, y = risks(N)
-    model, rows = CostTreeClassifier(MISS_COSTS).fit(*risks(500, seed=3)), REPEATS["four times"](y)
+    model, rows = plain_tree(MISS_COSTS).fit(*risks(500, seed=3)), REPEATS["four times"](y)
     once = costhull.evaluate(model, X, y, cv="prefit")
     copied = costhull.evaluate(model, X.iloc[rows], y[rows], cv="prefit")
     assert copied.mean_cost_interval == pytest.approx(once.mean_cost_interval)
@@ -124,7 +124,7 @@ def test_copies_are_out_of_bag_together(counted):
 def test_inner_folds_smooth_for_new_rows_and_count_each_row_once():
     X, y = risks(N)
     rows = REPEATS["four times"](y)
-    model = CostTreeClassifier(MISS_COSTS, constraints="recall(bad) >= 80%", random_state=0)
+    model = plain_tree(MISS_COSTS, constraints="recall(bad) >= 80%", random_state=0)
     model.fit(X.iloc[rows], y[rows])
     assert model.smoothing_ >= 50
     np.testing.assert_allclose(

@@ -1,9 +1,9 @@
 """A tree of few rules under constraints."""
 
 import pytest
-from support import table
+from support import plain_tree, table
 
-from costhull import CostHullWarning, CostTreeClassifier, evaluate, mean_cost
+from costhull import CostHullWarning, evaluate, mean_cost
 
 COSTS = {"no": {"yes": 1}, "yes": {"no": 2}}
 
@@ -16,7 +16,7 @@ def bank():
 
 def tree(max_rules):
     constraint = "recall(yes) >= 85%"
-    return CostTreeClassifier(
+    return plain_tree(
         COSTS, constraints=constraint, max_rules=max_rules, confidence=0.5, random_state=0
     )
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from support import plain_tree
 
-from costhull import CostForestClassifier, CostTreeClassifier, InputError, TimeFolds, evaluate
+from costhull import CostForestClassifier, InputError, TimeFolds, evaluate
 from costhull.data.rows._folds import make_folds
 from costhull.data.rows._target import read_examples
 
@@ -57,7 +58,7 @@ def test_whole_importances_do_not_put_a_row_on_both_sides(by_class):
     X, y = rng.normal(size=(400, 4)), rng.integers(0, 2, 400)
     X, weights = (X.round(), 4 + y) if by_class else (X, rng.integers(2, 7, 400))
     # The classes are noise, so an honest estimate is that of a coin.
-    model = CostTreeClassifier(smoothing="none")
+    model = plain_tree(smoothing="none")
     assert evaluate(model, X, y, sample_weight=weights).mean_cost > 0.4
     assert CostForestClassifier(n_estimators=20, random_state=0).fit(X, y, weights).oob_cost_ > 0.37
 

@@ -4,9 +4,10 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import plain_tree
 
 import costhull
-from costhull import CostForestClassifier, CostTreeClassifier, InputError
+from costhull import CostForestClassifier, InputError
 
 COSTS = [[0, 1, 4], [6, 0, 2], [3, 9, 0]]
 RANDOM = "weights and repeated rows draw different bootstrap samples"
@@ -37,7 +38,7 @@ def forest(data):
 
 
 def test_it_is_cheaper_than_one_tree(data, forest):
-    tree = CostTreeClassifier(COSTS, random_state=0).fit(*data[:2])
+    tree = plain_tree(COSTS, random_state=0).fit(*data[:2])
     assert forest.score(*data[2:]) > tree.score(*data[2:]) + 0.05
 
 

@@ -19,10 +19,10 @@ from sklearn.preprocessing import (
     RobustScaler,
     StandardScaler,
 )
-from support import MISS_COSTS, risks
+from support import MISS_COSTS, plain_tree, risks
 
 import costhull
-from costhull import CostTreeClassifier, InputError, MinimumCostClassifier
+from costhull import InputError, MinimumCostClassifier
 
 X, y = risks(1000)
 NUMBERED = np.where(y == "bad", 1, 2)
@@ -42,19 +42,19 @@ THREE = {a: {b: 1 + a for b in range(3) if a != b} for a in range(3)}
 @pytest.mark.parametrize("how", RECODERS)
 def test_c4_priors_never_go_to_the_wrong_class(how, costs):
     with pytest.raises(InputError, match="no telling which class is 1"):
-        RECODERS[how](CostTreeClassifier(costs, priors={1: 0.02}), NUMBERED)
-    proba = RECODERS[how](CostTreeClassifier(costs, priors={1: 0.02, 2: 0.98}), NUMBERED)
+        RECODERS[how](plain_tree(costs, priors={1: 0.02}), NUMBERED)
+    proba = RECODERS[how](plain_tree(costs, priors={1: 0.02, 2: 0.98}), NUMBERED)
     assert 0.02 < proba[:, 0].mean() < 0.12
 
 
 def test_classes_that_truly_are_0_and_1_need_no_more():
-    model = CostTreeClassifier(priors={1: 0.02}, random_state=0)
+    model = plain_tree(priors={1: 0.02}, random_state=0)
     assert model.fit(X, NUMBERED % 2).predict_proba(X)[:, 1].mean() < 0.1
     assert cross_val_predict(model, X, NUMBERED % 2).mean() < 0.1
 
 
 def test_recoded_classes_get_their_own_growth_weights():
-    model = CostTreeClassifier(growth_weight={1: 30, 2: 1}, smoothing=3, max_depth=2)
+    model = plain_tree(growth_weight={1: 30, 2: 1}, smoothing=3, max_depth=2)
     expected = sklearn.clone(model).fit(X, NUMBERED).predict_proba(X)
     np.testing.assert_array_equal(RECODERS["voting"](model, NUMBERED), expected)
 
@@ -62,7 +62,7 @@ def test_recoded_classes_get_their_own_growth_weights():
 def test_labels_that_sort_two_ways_are_not_decoded():
     costs = {"2": {"10": 5}, "10": {"2": 1}}
     with pytest.raises(InputError, match="no telling"):
-        RECODERS["voting"](CostTreeClassifier(costs, priors={"2": 0.02}), NUMBERED * 8 - 6)
+        RECODERS["voting"](plain_tree(costs, priors={"2": 0.02}), NUMBERED * 8 - 6)
 
 
 BY_AMOUNT = {"good": {"bad": 20}, "bad": {"good": "amount"}}
@@ -72,7 +72,7 @@ SCALERS = [RobustScaler(), StandardScaler(), MinMaxScaler(), MaxAbsScaler()]
 
 @pytest.mark.parametrize("step", [*SCALERS, QuantileTransformer(), FunctionTransformer(np.arcsinh)])
 def test_c5_a_pipeline_may_not_change_an_amount(step):
-    pipeline = make_pipeline(step, CostTreeClassifier(BY_AMOUNT))
+    pipeline = make_pipeline(step, plain_tree(BY_AMOUNT))
     with (
         sklearn.config_context(transform_output="pandas"),
         pytest.raises(InputError, match="'amount'"),
@@ -84,14 +84,12 @@ def test_c5_a_pipeline_may_not_change_an_amount(step):
 def test_amounts_that_were_scaled_beforehand_are_refused(step):
     scaled = pd.DataFrame(step.fit_transform(AMOUNTS), columns=AMOUNTS.columns)
     with pytest.raises(InputError, match="'amount', which is"):
-        CostTreeClassifier(BY_AMOUNT).fit(scaled, y)
+        plain_tree(BY_AMOUNT).fit(scaled, y)
 
 
 def test_a_pipeline_may_fill_in_an_amount():
     gaps = AMOUNTS.assign(amount=AMOUNTS["amount"].mask(X["x3"] > 2))
-    pipeline = make_pipeline(
-        SimpleImputer().set_output(transform="pandas"), CostTreeClassifier(BY_AMOUNT)
-    )
+    pipeline = make_pipeline(SimpleImputer().set_output(transform="pandas"), plain_tree(BY_AMOUNT))
     assert 0.1 < (pipeline.fit(gaps, y).predict(gaps) == "bad").mean() < 0.6
 
 
@@ -132,7 +130,7 @@ def test_c30_a_search_gets_groups_only_if_it_wants_them(cv):
 def test_c30_several_labels_never_lose_the_costs():
     labels, tree = (
         np.column_stack([y == "bad", X["x3"] > 1]).astype(int),
-        CostTreeClassifier([[0, 1], [5, 0]], random_state=0),
+        plain_tree([[0, 1], [5, 0]], random_state=0),
     )
     with pytest.raises(InputError, match="MultiOutputClassifier"):
         OneVsRestClassifier(tree).fit(X, labels)

@@ -12,11 +12,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from support import plain_tree
 
 from costhull import (
     CostForestClassifier,
     CostHullWarning,
-    CostTreeClassifier,
     InputError,
     MinimumCostClassifier,
 )
@@ -46,7 +46,7 @@ def model(table):
 @pytest.mark.parametrize("kind", ["tree", "forest", "wrapped", "foreign"])
 def test_records_get_what_a_frame_gets(table, model, kind):
     X, y = table
-    tree = CostTreeClassifier(COSTS, effort="normal", random_state=0)
+    tree = plain_tree(COSTS, random_state=0)
     kept = make_column_transformer(("passthrough", ["debt", "code", "owner"]))
     boosted = HistGradientBoostingClassifier(max_iter=5)
     foreign = make_pipeline(kept.set_output(transform="pandas"), boosted)
@@ -99,9 +99,7 @@ def test_records_get_a_frames_warnings(table, model):
         model.predict([record | {"job": "pilot"}] * 30)
 
 
-@pytest.mark.parametrize(
-    "model", [CostTreeClassifier(), MinimumCostClassifier(LogisticRegression())]
-)
+@pytest.mark.parametrize("model", [plain_tree(), MinimumCostClassifier(LogisticRegression())])
 def test_an_arrays_columns_are_named_and_never_taken_in_order(model):
     X = np.random.default_rng(0).normal(size=(100, 2))
     model.set_params(random_state=0).fit(X, X[:, 0] > 0)
@@ -121,7 +119,7 @@ def test_a_model_that_learnt_from_dicts_gets_dicts():
 def test_decide_gives_a_frame_of_the_kind_that_it_got(table):
     X, y = table[0][["debt", "amount"]].set_axis(range(1200, 0, -2)), (table[1] == "bad") * 1
     costs = {0: {1: 1, "review": 0.3}, 1: {0: 2, "review": 0.3}}
-    model = CostTreeClassifier(costs, effort="normal", random_state=0).fit(X, y)
+    model = plain_tree(costs, random_state=0).fit(X, y)
     found = model.decide(X)
     assert found.columns.tolist() == ["decision", "expected_cost", "rule", "p_0", "p_1"]
     assert found.index.equals(X.index)

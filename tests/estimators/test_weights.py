@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from support import MISS_COSTS, risks
+from support import MISS_COSTS, plain_tree, risks
 
 import costhull
-from costhull import CostForestClassifier, CostTreeClassifier, InputError, MinimumCostClassifier
+from costhull import CostForestClassifier, InputError, MinimumCostClassifier
 
 MODELS = {
-    "tree": lambda **x: CostTreeClassifier(MISS_COSTS, random_state=0, **x),
+    "tree": lambda **x: plain_tree(MISS_COSTS, random_state=0, **x),
     "forest": lambda **x: CostForestClassifier(MISS_COSTS, n_estimators=10, random_state=0, **x),
     "wrapper": lambda **x: MinimumCostClassifier(
         LogisticRegression(C=0.01), MISS_COSTS, random_state=0, **x

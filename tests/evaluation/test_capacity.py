@@ -6,9 +6,10 @@ import pytest
 from scipy.optimize import linprog
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
+from support import plain_tree
 
 import costhull
-from costhull import CostMatrix, CostTreeClassifier, InputError, evaluate
+from costhull import CostMatrix, InputError, evaluate
 from costhull.decisions import share_places
 from costhull.evaluation import given_probabilities
 
@@ -28,7 +29,7 @@ def campaign(n=900, seed=0):
 
 
 def tree(costs=COSTS, **options):
-    return CostTreeClassifier(costs, effort="normal", max_depth=3, smoothing=10, **options)
+    return plain_tree(costs, max_depth=3, smoothing=10, **options)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from support import plain_tree
 
 import costhull
 from costhull import CostHullWarning, CostTreeClassifier, InputError, TimeFolds, evaluate
@@ -28,7 +29,7 @@ def draw(n=400, seed=0):
 
 
 def tree(costs=CREDIT, **params):
-    return CostTreeClassifier(costs, **{"smoothing": 10, "random_state": 0} | params)
+    return plain_tree(costs, **{"smoothing": 10, "random_state": 0} | params)
 
 
 def figures(summary):
@@ -76,7 +77,7 @@ def test_it_prices_scikit_learn_s_out_of_fold_decisions(costs, weighted, priors)
 def test_a_constant_feature_costs_what_the_cheapest_decision_does():
     y = ["a"] * 80 + ["b"] * 20
     with pytest.warns(CostHullWarning, match="'b' is dear to get wrong.* only 20 rows"):
-        summary = evaluate(CostTreeClassifier([[0, 1], [10, 0]]), np.zeros((100, 1)), y)
+        summary = evaluate(plain_tree([[0, 1], [10, 0]]), np.zeros((100, 1)), y)
     assert summary.mean_cost == summary.baseline_cost == pytest.approx(0.8)
     assert summary.savings == 0
     assert summary.savings_interval[0] < 0 < summary.savings_interval[1]

@@ -6,10 +6,9 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from support import MISS_COSTS, risks
+from support import MISS_COSTS, plain_tree, risks
 
 from costhull import (
-    CostTreeClassifier,
     MinimumCostClassifier,
     evaluate,
     mean_cost,
@@ -18,7 +17,7 @@ from costhull import (
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 
 COSTS = {0: {1: 1}, 1: {0: 4}}
-TREE = CostTreeClassifier(COSTS, smoothing=30)
+TREE = plain_tree(COSTS, smoothing=30)
 
 
 def table(n=1500):
@@ -72,7 +71,7 @@ def with_leak(n=3000, filled=0.95, usual=np.nan, seed=0):
 @pytest.mark.parametrize(("filled", "usual"), [(0.95, np.nan), (0.6, np.nan), (0.7, 0)])
 def test_c13_a_partial_leak_is_named_beside_the_saving_without_it(filled, usual):
     X, y = with_leak(filled=filled, usual=usual)
-    model = CostTreeClassifier(MISS_COSTS, random_state=0)
+    model = plain_tree(MISS_COSTS, random_state=0)
     summary, clean = evaluate(model, X, y), evaluate(model, X.drop(columns="late"), y)
     assert summary.leak.columns == ("late",)
     assert summary.leak.savings == pytest.approx(clean.savings)
@@ -85,21 +84,21 @@ def test_c13_a_partial_leak_is_named_beside_the_saving_without_it(filled, usual)
 
 def test_a_leaks_twin_is_left_out_with_it():
     X, y = with_leak()
-    summary = evaluate(CostTreeClassifier(MISS_COSTS), X.assign(twin=X["late"] * 2), y, cv=3)
+    summary = evaluate(plain_tree(MISS_COSTS), X.assign(twin=X["late"] * 2), y, cv=3)
     assert set(summary.leak.columns) == {"late", "twin"}
     assert summary.leak.savings < 0.6
 
 
 def test_on_test_rows_a_leak_is_measured_as_not_yet_filled_in():
-    model, (X, y) = CostTreeClassifier(MISS_COSTS).fit(*with_leak()), with_leak(seed=1)
+    model, (X, y) = plain_tree(MISS_COSTS).fit(*with_leak()), with_leak(seed=1)
     expected = mean_cost(y, model.predict(X.assign(late=np.nan)), MISS_COSTS)
     assert evaluate(model, X, y, cv="prefit").leak.mean_cost == pytest.approx(expected)
 
 
 def test_c11_a_small_tree_is_held_against_a_cost_blind_one_of_its_size():
     (X, y), (new, actual) = risks(3000), risks(3000, seed=1)
-    model = CostTreeClassifier(MISS_COSTS, max_rules=3, random_state=0).fit(X, y)
-    blind = CostTreeClassifier(max_rules=3, random_state=0).fit(X, y)
+    model = plain_tree(MISS_COSTS, max_rules=3, random_state=0).fit(X, y)
+    blind = plain_tree(max_rules=3, random_state=0).fit(X, y)
     ignoring = evaluate(model, new, actual, cv="prefit").baselines[-1]
     assert ignoring.mean_cost == pytest.approx(mean_cost(actual, blind.predict(new), MISS_COSTS))
     assert ignoring.saved > 0
@@ -109,5 +108,5 @@ def test_other_terms_than_the_models_own():
     X, y = table()
     assert "other priors" in doubts(X, y, priors={1: 0.05})
     assert "other costs" in doubts(X, y, costs={0: {1: 2}, 1: {0: 4}})
-    own = CostTreeClassifier(COSTS, smoothing=30, priors={0: 0.95})
+    own = plain_tree(COSTS, smoothing=30, priors={0: 0.95})
     assert not doubts(X, y, own, priors={1: 0.05}, costs=COSTS)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from support import plain_tree
 
 import costhull
-from costhull import CostHullWarning, CostMatrix, CostTreeClassifier, InputError, evaluate
+from costhull import CostHullWarning, CostMatrix, InputError, evaluate
 from costhull.evaluation import given_probabilities, with_groups
 
 COSTS = CostMatrix({"no": {"no": 0, "yes": 8}, "yes": {"no": 0, "yes": -72}})
@@ -33,7 +34,7 @@ def paid(y, decided):
 
 def capped_tree():
     options = {"effort": "normal", "max_depth": 3, "smoothing": 10, "random_state": 0}
-    return CostTreeClassifier(COSTS, constraints="share(yes) <= 20%", **options)
+    return plain_tree(COSTS, constraints="share(yes) <= 20%", **options)
 
 
 def test_periods_and_groups_are_the_figures_of_their_own_rows():

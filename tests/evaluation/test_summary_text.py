@@ -1,8 +1,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from support import plain_tree
 
-from costhull import CostMatrix, CostTreeClassifier, evaluate
+from costhull import CostMatrix, evaluate
 from costhull.evaluation import given_probabilities, summary_text
 from costhull.output._layout import amounts_like, percent
 
@@ -60,7 +61,7 @@ def test_a_loss_and_a_doubt_are_said():
 def test_many_classes_and_rules_stay_short():
     rng = np.random.default_rng(0)
     y = rng.integers(40, size=2000)
-    model = CostTreeClassifier(CostMatrix(rng.random((40, 40)) + 1 - np.eye(40)), smoothing=1)
+    model = plain_tree(CostMatrix(rng.random((40, 40)) + 1 - np.eye(40)), smoothing=1)
     summary = evaluate(model, (y + rng.normal(0, 0.2, 2000))[:, None], y, cv=2)
     text = summary_text(summary, most_rules=3)
     assert f"The 3 largest of {summary.n_rules} rules" in text

@@ -11,13 +11,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from support import risks
+from support import plain_tree, risks
 
 import costhull
 from costhull import (
     CostBlendClassifier,
     CostForestClassifier,
-    CostTreeClassifier,
     MinimumCostClassifier,
     RowCosts,
 )
@@ -29,7 +28,7 @@ BY_AMOUNT = {"ok": {"bad": 1, "review": 0.45}, "bad": {"ok": "0.03 * amount", "r
 
 
 def tree(costs=COSTS, **options):
-    return CostTreeClassifier(costs, **{"effort": "normal", "cv": 2, "random_state": 0} | options)
+    return plain_tree(costs, **{"effort": "normal", "cv": 2, "random_state": 0} | options)
 
 
 def forest(costs=COSTS, **options):

@@ -5,8 +5,9 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
+from support import plain_tree
 
-from costhull import CostTreeClassifier, MinimumCostClassifier
+from costhull import MinimumCostClassifier
 
 COSTS = {"ok": {"bad": 1, "review": 0.4}, "bad": {"ok": 4, "review": 0.5}}
 
@@ -25,7 +26,7 @@ def rows():
 def test_missing_values_and_new_categories_are_named():
     X = pl.DataFrame({"job": ["a"] * 20 + ["b"] * 30, "age": [1, 2] * 10 + [1, 1, 2] * 10})
     y = np.where((X["job"] == "b") & (X["age"] == 1), "bad", "ok")
-    model = CostTreeClassifier(COSTS, smoothing="none").fit(X, y)
+    model = plain_tree(COSTS, smoothing="none").fit(X, y)
     found = explain(model, pl.DataFrame({"job": ["b", "z", None], "age": [1, 1, None]}))
     assert [why.split(": ")[1] for why in found["why"]] == [
         "job is b and age <= 1.5.",
@@ -39,7 +40,7 @@ def test_missing_values_and_new_categories_are_named():
 def test_an_amount_is_set_against_its_cut_off():
     X = pl.DataFrame({"amount": [1.0, 2.0, 3.0] * 9})
     costs = {"a": {"b": 1}, "b": {"a": "0.7 * amount"}}
-    model = CostTreeClassifier(costs, max_depth=0, smoothing="none").fit(X, ["a", "a", "b"] * 9)
+    model = plain_tree(costs, max_depth=0, smoothing="none").fit(X, ["a", "a", "b"] * 9)
     found = explain(model, pl.DataFrame({"amount": [2.0, 6.0, 2.857141]}))
     assert found["why"][0].endswith("amount 2, not above the cut-off 2.85714, the rule gives a.")
     assert found["why"][1].endswith("amount 6, above the cut-off 2.85714, the rule gives b.")
@@ -58,7 +59,7 @@ def test_an_amount_is_set_against_its_cut_off():
 )
 def test_just_the_rows_that_miss_their_cheapest_say_why(rows, params, capacity, words):
     X, y = rows
-    model = CostTreeClassifier(COSTS, random_state=0, **params).fit(X, y)
+    model = plain_tree(COSTS, random_state=0, **params).fit(X, y)
     decisions, found = model.decide(X, capacity=capacity), explain(model, X, capacity)
     dearer = decisions.labels != model.decisions_[decisions.expected_costs.argmin(axis=1)]
     assert dearer.any()

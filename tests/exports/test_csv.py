@@ -14,7 +14,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 import pytest
-from support import with_tree
+from support import plain_tree, with_tree
 
 import costhull
 from costhull.jobs import model_types
@@ -41,7 +41,7 @@ def trained(good, bad, name="it", **params):
     """Fit on one column. A new category goes with the `good` values, which are commoner."""
     X = pl.DataFrame({name: [*good * 40 * len(bad), *bad * 20]})
     y = ["good"] * 40 * len(good) * len(bad) + ["bad"] * 20 * len(bad)
-    return costhull.CostTreeClassifier(COSTS, smoothing="none", **params).fit(X, y)
+    return plain_tree(COSTS, smoothing="none", **params).fit(X, y)
 
 
 @pytest.fixture

@@ -12,8 +12,9 @@ import pytest
 from markdown_it import MarkdownIt
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from support import plain_tree
 
-from costhull import CostForestClassifier, CostTreeClassifier, InputError, export
+from costhull import CostForestClassifier, InputError, export
 
 LABELS = ["</script><b>", 'O\'Brien "x"', "\\N &amp; a|b", "=1+1", "*[x](y)* _z_", "a\nb"]
 
@@ -21,7 +22,7 @@ LABELS = ["</script><b>", 'O\'Brien "x"', "\\N &amp; a|b", "=1+1", "*[x](y)* _z_
 @pytest.fixture
 def model():
     X = pl.DataFrame({"<i>|name": LABELS * 9})
-    return CostTreeClassifier(smoothing="none").fit(X, LABELS * 9)
+    return plain_tree(smoothing="none").fit(X, LABELS * 9)
 
 
 def test_csv_says_where_missing_and_new_values_go(model):
@@ -35,7 +36,7 @@ def test_csv_says_where_missing_and_new_values_go(model):
 def test_tables_give_cut_offs_in_full():
     X = pl.DataFrame({"amount": [1.0, 2.0, 3.0] * 9})
     costs = {"a": {"b": 1}, "b": {"a": "0.7 * amount"}}
-    model = CostTreeClassifier(costs, max_depth=0, smoothing="none").fit(X, ["a", "a", "b"] * 9)
+    model = plain_tree(costs, max_depth=0, smoothing="none").fit(X, ["a", "a", "b"] * 9)
     cutoff = model.rules()[0].decision.cutoffs[0]
     assert cutoff == pytest.approx(2 / 0.7)
     for to in ("csv", "markdown"):
@@ -63,12 +64,12 @@ def test_refusals(model):
     for subject, to, dialect, message in [
         (CostForestClassifier().fit(X, y), "sql", None, "has no rules"),
         (
-            make_pipeline(StandardScaler(), CostTreeClassifier()).fit(X, y),
+            make_pipeline(StandardScaler(), plain_tree()).fit(X, y),
             "sql",
             None,
             "earlier steps",
         ),
-        (CostTreeClassifier(), "sql", None, "not fitted"),
+        (plain_tree(), "sql", None, "not fitted"),
         ("model.json", "sql", None, "costhull.load"),
         (model, "java", None, "Choose one of 'sql'"),
         (model, "sql", "oracle", "no SQL dialect"),
@@ -80,7 +81,7 @@ def test_refusals(model):
 
 def test_a_rule_of_few_rows_gives_no_figures():
     X, y = [[0]] * 20 + [[1]] * 3, ["a"] * 20 + ["b"] * 3
-    model = CostTreeClassifier({"a": {"b": 1}, "b": {"a": 5}}, smoothing="none").fit(X, y)
+    model = plain_tree({"a": {"b": 1}, "b": {"a": 5}}, smoothing="none").fit(X, y)
     many, few = csv.DictReader(io.StringIO(export(model, "csv")))
     figures = ("rows", "expected_cost", "p_a", "p_b", "n_a", "n_b")
     assert [many[key] for key in figures] == ["20", "0", "1", "0", "20", "0"]
@@ -91,7 +92,7 @@ def test_a_rule_of_few_rows_gives_no_figures():
 
 def test_a_model_that_needs_row_costs_exports_no_decisions_without_them():
     X, y = [[0], [1]] * 9, ["a", "b"] * 9
-    model = CostTreeClassifier().fit(X, y, row_costs=[[[0, 1], [5, 0]]] * 18)
+    model = plain_tree().fit(X, y, row_costs=[[[0, 1], [5, 0]]] * 18)
     for call in (lambda: model.predict(X), lambda: export(model, "sql")):
         with pytest.raises(InputError, match="row_costs"):
             call()

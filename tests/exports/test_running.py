@@ -17,10 +17,10 @@ import polars as pl
 import pytest
 import support
 from sklearn.model_selection import GridSearchCV
-from support import with_tree
+from support import plain_tree, with_tree
 
 import costhull
-from costhull import CostTreeClassifier, InputError, export
+from costhull import InputError, export
 from costhull.exports._dialects import DIALECTS, chain
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
@@ -126,7 +126,7 @@ def drawn(n=600):
 
 
 def bushy(costs=COSTS, **params):
-    return CostTreeClassifier(costs, **{"smoothing": 2, "split_penalty": 0.3} | params)
+    return plain_tree(costs, **{"smoothing": 2, "split_penalty": 0.3} | params)
 
 
 @pytest.mark.parametrize("name", ["german_credit", "hypothyroid", "soybean", "cmc", "vehicle"])
@@ -134,7 +134,7 @@ def test_public_tables(name):
     X, y = support.table(name)
     X, n = pl.from_pandas(X), y.nunique()
     costs = np.random.default_rng(0).uniform(1, 5, (n, n)) * (1 - np.eye(n))
-    model = CostTreeClassifier(costs, smoothing=10).fit(X, y)
+    model = plain_tree(costs, smoothing=10).fit(X, y)
     check(model, awkward(model, X))
 
 
@@ -145,7 +145,7 @@ def test_the_credit_job():
         "good": {"bad": "0.05 * credit_amount", "review": "15 + 0.005 * credit_amount"},
         "bad": {"good": "0.5 * credit_amount", "review": "15 + 0.05 * credit_amount"},
     }
-    model = CostTreeClassifier(
+    model = plain_tree(
         costs, priors={"bad": 0.05}, constraints=["share(review) <= 10%"], random_state=0
     ).fit(X, y)
     assert model.constraints_[0].surcharge > 0
@@ -240,7 +240,7 @@ def test_integer_classes_keep_their_type_where_the_engine_can():
 def test_a_path_through_1100_columns():
     n = 1100
     X = pl.DataFrame(np.eye(n), schema=[f"c{at}" for at in range(n)])
-    model = CostTreeClassifier(smoothing="none").fit(X, np.arange(n) % 2)
+    model = plain_tree(smoothing="none").fit(X, np.arange(n) % 2)
     # A comb: each split sends one row right. The last leaf but one alone decides 1.
     feature = np.full(2 * n + 1, -1, dtype=np.int32)
     feature[[0, *range(1, 2 * n - 1, 2)]] = np.arange(n)

@@ -15,10 +15,10 @@ from sklearn.model_selection import (
     cross_val_predict,
     cross_val_score,
 )
+from support import plain_tree
 
 from costhull import (
     CostMatrix,
-    CostTreeClassifier,
     InputError,
     RowCosts,
     cost_scorer,
@@ -147,7 +147,7 @@ def test_row_costs_are_routed_to_the_model_and_the_scorer(table):
     cells = np.tile([[0.0, 500], [1, 0]], (120, 1, 1))
     with sklearn.config_context(enable_metadata_routing=True):
         scores = cross_val_score(
-            CostTreeClassifier(CREDIT, max_depth=0),
+            plain_tree(CREDIT, max_depth=0),
             *table,
             cv=KFold(2),
             scoring=cost_scorer(CREDIT),

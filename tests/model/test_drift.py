@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from support import plain_tree
 
 import costhull
-from costhull import CostHullWarning, CostTreeClassifier, InputError
+from costhull import CostHullWarning, InputError
 
 pytestmark = pytest.mark.filterwarnings("error::costhull.CostHullWarning")
 
@@ -20,9 +21,9 @@ NEW = X.assign(shop=X["shop"] + "2")
 @pytest.mark.parametrize(
     "model",
     [
-        CostTreeClassifier(COSTS),
+        plain_tree(COSTS),
         costhull.CostForestClassifier(COSTS, n_estimators=3),
-        costhull.MinimumCostClassifier(CostTreeClassifier(), COSTS, cv=2),
+        costhull.MinimumCostClassifier(plain_tree(), COSTS, cv=2),
     ],
 )
 def test_each_call_warns_once(model):
@@ -40,7 +41,7 @@ def test_each_call_warns_once(model):
 
 def test_gaps_in_a_long_array_are_counted_exactly():
     values = np.arange(5000.0)[:, None]
-    model = CostTreeClassifier().fit(values, values[:, 0] > 900)
+    model = plain_tree().fit(values, values[:, 0] > 900)
     values[::20] = np.nan
     model.predict(values)
     values[1::10] = np.nan
@@ -49,7 +50,7 @@ def test_gaps_in_a_long_array_are_counted_exactly():
 
 
 def test_folds_whose_categories_are_all_new_say_nothing():
-    model, folds = CostTreeClassifier(COSTS), GroupKFold(3)
+    model, folds = plain_tree(COSTS), GroupKFold(3)
     cross_val_score(
         model, X, y, groups=X["shop"], cv=folds, scoring="accuracy", error_score="raise"
     )

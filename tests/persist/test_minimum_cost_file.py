@@ -6,9 +6,9 @@ import pytest
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from support import plain_tree
 
 from costhull import (
-    CostTreeClassifier,
     InputError,
     MinimumCostClassifier,
     load,
@@ -31,7 +31,7 @@ OPTIONS = {
 
 
 def estimator(kind):
-    tree = CostTreeClassifier(random_state=0, split_penalty=0, max_depth=5)
+    tree = plain_tree(random_state=0, split_penalty=0, max_depth=5)
     if kind == "frozen":
         return FrozenEstimator(tree.fit(X[:500], y[:500]))
     return tree if kind == "tree" else None

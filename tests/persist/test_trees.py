@@ -10,9 +10,10 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
+from support import plain_tree
 
 import costhull
-from costhull import CostTreeClassifier, InputError
+from costhull import InputError
 from costhull.persist import FORMAT_VERSION
 
 
@@ -71,13 +72,13 @@ def test_version_1_keeps_its_constraints_as_they_were_set():
 
 @pytest.mark.parametrize("y", [[True, False], np.int8([3, 1]), [1.0, 2.0], ["007", "NA"]])
 def test_classes_keep_their_type(y, tmp_path):
-    model = CostTreeClassifier().fit([[0], [1]] * 10, np.tile(y, 10))
+    model = plain_tree().fit([[0], [1]] * 10, np.tile(y, 10))
     decisions = reloaded(model, tmp_path).predict([[0], [1]])
     assert (decisions.tolist(), decisions.dtype) == (list(y), model.classes_.dtype)
 
 
 def test_a_splitter_is_not_saved_and_a_refit_asks_for_it(tmp_path):
-    loaded = reloaded(CostTreeClassifier(cv=KFold(3)).fit(*table(100)), tmp_path)
+    loaded = reloaded(plain_tree(cv=KFold(3)).fit(*table(100)), tmp_path)
     with pytest.raises(InputError, match="KFold that was not saved"):
         loaded.fit(*table(100))
 
@@ -88,7 +89,7 @@ def test_what_cannot_be_saved_leaves_an_earlier_file_whole(tmp_path):
     with pytest.raises(InputError, match="LogisticRegression cannot be saved"):
         costhull.save(LogisticRegression(), path)
     with pytest.raises(NotFittedError):
-        costhull.save(CostTreeClassifier(), path)
+        costhull.save(plain_tree(), path)
     assert [item.read_text() for item in tmp_path.iterdir()] == ["earlier"]
 
 

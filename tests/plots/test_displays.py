@@ -14,13 +14,13 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from support import plain_tree
 
 from costhull import (
     CobwebDisplay,
     Confusion,
     CostCurveDisplay,
     CostMatrix,
-    CostTreeClassifier,
     DecisionRegionDisplay,
     InputError,
     LatticeDisplay,
@@ -64,7 +64,7 @@ def many_classes():
     )
     X = pd.DataFrame(rng.random((5000, 2)), columns=["$a$ long column name " * 5, "b"])
     y = labels[(X.sum(axis=1) * 13 + rng.normal(size=5000)).astype(int) % 26]
-    return CostTreeClassifier(smoothing="none", split_penalty=0).fit(X, y), X, y
+    return plain_tree(smoothing="none", split_penalty=0).fit(X, y), X, y
 
 
 def test_a_large_tree_is_folded_and_loses_nothing(many_classes, ax):
@@ -78,9 +78,7 @@ def test_a_large_tree_is_folded_and_loses_nothing(many_classes, ax):
 
 
 def test_a_small_tree_shows_its_rules(ax):
-    model = CostTreeClassifier({"a": {"b": 1}, "b": {"a": 5}}).fit(
-        [[1], [2], [3]] * 9, [*"aba"] * 9
-    )
+    model = plain_tree({"a": {"b": 1}, "b": {"a": 5}}).fit([[1], [2], [3]] * 9, [*"aba"] * 9)
     branches = TreeDisplay.from_estimator(model, ax=ax).branches
     assert [(x.text, x.rule) for x in branches if x.rule] == [(x.when, x) for x in model.rules()]
     assert "b  (rule 2)" in [text.get_text() for text in ax.texts]
@@ -216,7 +214,7 @@ def test_the_positive_class_is_the_dearer_to_miss(kind, ax):
 
 def test_a_tree_of_few_rules_is_drawn_by_its_rules(ax):
     X, y = make_classification(900, 5, n_informative=3, n_classes=3, flip_y=0.1, random_state=0)
-    few = CostTreeClassifier(smoothing=10, max_rules=3)
+    few = plain_tree(smoothing=10, max_rules=3)
     assert len(DecisionRegionDisplay.from_estimator(few.fit(X, y), X, ax=ax).points) == 3
     piped = make_pipeline(StandardScaler(), few).fit(X, y == 0)
     curve = ROCHullDisplay.from_estimator({"few": piped}, X, y == 0, ax=ax).hull.curve("few")

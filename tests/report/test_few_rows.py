@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from report.test_live_costs import TWO, enter, reprice
+from support import plain_tree
 
 import costhull
-from costhull import CostMatrix, CostTreeClassifier, evaluate
+from costhull import CostMatrix, evaluate
 from costhull.evaluation import with_groups
 from costhull.evaluation.diagnostics import Outcomes, reliability
 
@@ -26,7 +27,7 @@ def page_of(summary, folder, **options):
 
 
 def grown(**params):
-    return CostTreeClassifier(COSTS, split_penalty=0, smoothing=3, **params)
+    return plain_tree(COSTS, split_penalty=0, smoothing=3, **params)
 
 
 @pytest.mark.parametrize("visits", [3, 6])
@@ -110,7 +111,7 @@ def test_c7_a_lone_mistake_does_not_show_its_amount(tmp_path):
     X = pd.DataFrame({"x": np.arange(100) % 2, "amount": 10.0})
     y = np.array(TWO, dtype=object)[X["x"]]
     y[1], X.loc[1, "amount"] = "bad", 12
-    model = CostTreeClassifier({"bad": {"good": "amount"}, "good": {"bad": 10}}, max_depth=1)
+    model = plain_tree({"bad": {"good": "amount"}, "good": {"bad": 10}}, max_depth=1)
     text = page_of(evaluate(model.fit(X, y), X, y, cv="prefit"), tmp_path)[0]
     table = text[text.index('id="source-table"') :].partition("</table>")[0]
     assert "Not shown: 1 outcome of under 5 rows" in table

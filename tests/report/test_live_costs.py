@@ -8,9 +8,10 @@ import pytest
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from support import plain_tree
 
 import costhull
-from costhull import CostMatrix, CostTreeClassifier, evaluate
+from costhull import CostMatrix, evaluate
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -90,7 +91,7 @@ def reprice(summary, X, y, costs, priors, relabel=True):
 )
 def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n_matrices):
     X, y = coarse(*rows(600, classes))
-    model = CostTreeClassifier(matrix(classes, extra, 100), random_state=0, **params)
+    model = plain_tree(matrix(classes, extra, 100), random_state=0, **params)
     summary = evaluate(model, X, y, cv=2)
     page, fitted = visit(summary), summary.model.predict(X)
     page.evaluate("document.getElementById('all-rules').click()")
@@ -121,7 +122,7 @@ def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n
 def test_ties_go_to_the_likeliest_class_and_then_to_the_most_frequent(visit):
     X, y = [[0]] * 30 + [[1]] * 30 + [[2]] * 30, [*"abb"] * 10 + [*"ab"] * 15 + [*"aaaab"] * 6
     X, y = X + [[3]] * 30, y + ["b"] * 30
-    model = CostTreeClassifier(matrix("ab", ["ask"], 1), smoothing="none").fit(X, y)
+    model = plain_tree(matrix("ab", ["ask"], 1), smoothing="none").fit(X, y)
     page = visit(evaluate(model, X, y, cv="prefit"))
     for cells, expected in [
         ([[0, 2, 9], [1, 0, 9]], "baab"),
@@ -138,7 +139,7 @@ def test_ties_go_to_the_likeliest_class_and_then_to_the_most_frequent(visit):
 
 def test_a_tree_with_tuned_cut_offs_is_repriced(visit, rows):
     X, y = rows(200)
-    model = CostTreeClassifier(matrix(TWO), smoothing=10).fit(X, y)
+    model = plain_tree(matrix(TWO), smoothing=10).fit(X, y)
     model._state = model._state.with_policy(
         replace(model._state.policy, scale=np.array([2.0, 1.0]))
     )
@@ -166,7 +167,7 @@ def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
     }.get(case, {})
 
     def measured(costs, priors=None):
-        model = CostTreeClassifier(costs, priors=priors, smoothing=10)
+        model = plain_tree(costs, priors=priors, smoothing=10)
         if case == "test":
             return evaluate(model.fit(*coarse(*rows(900, THREE, 1))), X, y, cv="prefit")
         model = make_pipeline(FunctionTransformer(), model) if case == "pipeline" else model
@@ -191,7 +192,7 @@ def test_no_range_is_shown_where_counts_do_not_give_it(visit, rows, kind):
     X, y = rows(900)
     options = {"groups": X["amount"]} if kind == "groups" else {"sample_weight": X["amount"] / 25}
     X, y = coarse(X, y)
-    summary = evaluate(CostTreeClassifier(matrix(TWO), smoothing=10), X, y, cv=3, **options)
+    summary = evaluate(plain_tree(matrix(TWO), smoothing=10), X, y, cv=3, **options)
     page, costs = visit(summary), matrix(TWO, seed=3)
     shown = enter(page, costs)
     assert shown["live"]["live-cost"] == pytest.approx(reprice(summary, X, y, costs, None)[0])
@@ -204,7 +205,7 @@ def test_folds_that_lack_a_class(visit, rows):
     X = X[["debt", "amount"]]
     y[:250], y[250:450] = "low", np.where(y[250:450] == "high", "mid", y[250:450])
     times, costs = np.arange(len(y)), matrix(THREE, ["review"], 5)
-    model = CostTreeClassifier(matrix(THREE, ["review"]), smoothing=3)
+    model = plain_tree(matrix(THREE, ["review"]), smoothing=3)
     summary = evaluate(model, X, y, cv=costhull.TimeFolds(5), groups=times)
     assert summary.folds[0].model is None
     assert len(summary.folds[1].model.classes_) == 2
@@ -217,7 +218,7 @@ def test_folds_that_lack_a_class(visit, rows):
 @pytest.mark.parametrize(
     ("model", "reason"),
     [
-        (CostTreeClassifier(constraints=["share(bad) <= 20%"], smoothing=10), "under constraints"),
+        (plain_tree(constraints=["share(bad) <= 20%"], smoothing=10), "under constraints"),
         (costhull.CostForestClassifier(n_estimators=5, random_state=0), "chances of its own"),
     ],
 )

@@ -1,9 +1,10 @@
 """The page as its reader uses it, in a real browser."""
 
 import pytest
+from support import plain_tree
 
 import costhull
-from costhull import CostMatrix, CostTreeClassifier, evaluate
+from costhull import CostMatrix, evaluate
 
 COSTS = {"bad": {"good": 5, "review": 0.6}, "good": {"bad": 2, "review": 0.6}}
 RESULTS = "#result, #rules, #outcomes, #sources, #dearest"
@@ -16,7 +17,7 @@ def table(rows):
 
 @pytest.fixture(scope="module")
 def summary(table):
-    return evaluate(CostTreeClassifier(COSTS, smoothing=5), *table, cv=3)
+    return evaluate(plain_tree(COSTS, smoothing=5), *table, cv=3)
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_a_bad_entry_is_marked_and_changes_nothing(page):
 
 
 def test_shares_always_come_to_a_whole(visit, rows, no_figures):
-    model = CostTreeClassifier(smoothing=5)
+    model = plain_tree(smoothing=5)
     page = visit(evaluate(model, *rows(200, ("a", "b", "c")), cv=2))
 
     def shares():
@@ -69,7 +70,7 @@ def test_shares_always_come_to_a_whole(visit, rows, no_figures):
 
 
 def test_a_share_that_did_not_fit_is_taken_once_it_does(visit, rows, no_figures):
-    page = visit(evaluate(CostTreeClassifier(effort="normal"), *rows(200, ("a", "b", "c")), cv=2))
+    page = visit(evaluate(plain_tree(effort="normal"), *rows(200, ("a", "b", "c")), cv=2))
     for name, text in (("share-0", "60"), ("share-1", "50"), ("share-0", "20")):
         page.fill(f"[name={name}]", text)
     assert page.inner_text("#problem") == ""
@@ -160,7 +161,7 @@ def test_labels_stay_text(visit, rows, tmp_path):
     X, y = rows(300, odd)
     X["region"] = X["region"].map({"north": odd[0], "south": odd[1], "east": "<b>", "west": "&lt;"})
     X = X.rename(columns={"debt": "<b>debt</b>"})
-    summary = evaluate(CostTreeClassifier(smoothing=5), X, y, cv=2)
+    summary = evaluate(plain_tree(smoothing=5), X, y, cv=2)
     page = visit(summary, X=X, by="region", title="</title><b>x")
     page.fill("[name=cost-0-1]", "9")
     assert page.title() == page.inner_text("h1") == "</title><b>x"
@@ -181,7 +182,7 @@ def test_labels_stay_text(visit, rows, tmp_path):
 def test_it_fits_a_phone_and_a_printed_page(visit, rows, no_figures):
     X, y = rows(400, ("a_class_with_a_very_long_name_and_no_spaces_" * 2, "b"))
     X = X.rename(columns={"debt": "a_column_with_a_very_long_name_" * 3})
-    summary = evaluate(CostTreeClassifier(smoothing=5), X, y, cv=2)
+    summary = evaluate(plain_tree(smoothing=5), X, y, cv=2)
     page = visit(summary, X=X, by="region")
     page.set_viewport_size({"width": 360, "height": 700})
     page.fill("[name=cost-0-1]", "9")

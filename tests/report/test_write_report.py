@@ -6,9 +6,10 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
+from support import plain_tree
 
 import costhull
-from costhull import CostTreeClassifier, InputError, evaluate
+from costhull import InputError, evaluate
 from costhull.costs import costs_for_rows
 
 COSTS = {"bad": {"good": 5}, "good": {"bad": 1}}
@@ -31,7 +32,7 @@ def table(rows):
 
 @pytest.fixture(scope="module")
 def summary(table):
-    return evaluate(CostTreeClassifier(COSTS, smoothing=10), *table, cv=3)
+    return evaluate(plain_tree(COSTS, smoothing=10), *table, cv=3)
 
 
 def sections(text):
@@ -52,7 +53,7 @@ class TestWithoutFigures:
         def data(n):
             X, y = rows(n)
             X["note"] = [f"secret {row % 3}" for row in range(n)]
-            model = CostTreeClassifier(COSTS, smoothing=10, max_depth=2)
+            model = plain_tree(COSTS, smoothing=10, max_depth=2)
             text = html(evaluate(model, X, y, cv=2), X=X)
             assert "secret" not in text
             return json.loads(re.search(r'id="data">(.*?)</script>', text)[1])
@@ -64,7 +65,7 @@ class TestWithoutFigures:
     def test_warnings(self, html, rows):
         X, y = rows(90)
         X["closed"] = np.where(y == "bad", 1.0, np.nan)
-        text = html(evaluate(CostTreeClassifier(COSTS), X, y, cv=2), X=X)
+        text = html(evaluate(plain_tree(COSTS), X, y, cv=2), X=X)
         assert "alone all but gives the class away. Without it" in text.partition("<dl")[0]
         assert "is dear to get wrong, but was measured on only 27 rows" in text
 
@@ -75,7 +76,7 @@ class TestWithoutFigures:
         options = (
             {"row_costs": costs_for_rows(costhull.CostMatrix(costs), X)} if form == "array" else {}
         )
-        model = CostTreeClassifier(COSTS if options else costs, smoothing=10)
+        model = plain_tree(COSTS if options else costs, smoothing=10)
         text = html(evaluate(model, X, y, cv=2, **options), X=X, by=X["amount"])
         assert "Editing is off, because the costs differ from row to row" in text
         assert "<input name" not in text
@@ -91,7 +92,7 @@ class TestWithoutFigures:
                 "costs outcomes sources calibration columns roc leeway",
             ),
             (
-                CostTreeClassifier(COSTS, max_depth=0),
+                plain_tree(COSTS, max_depth=0),
                 "costs rules outcomes sources calibration roc leeway",
             ),
         ],
@@ -104,7 +105,7 @@ class TestWithoutFigures:
     def test_the_roc_view_suits_the_classes(self, html, rows, n_classes):
         X, y = rows(400, range(n_classes))
         X, y = pl.DataFrame(X.to_dict("list")), y.astype(int)
-        text = html(evaluate(CostTreeClassifier(smoothing=5, max_depth=3), X, y, cv=2), X=X)
+        text = html(evaluate(plain_tree(smoothing=5, max_depth=3), X, y, cv=2), X=X)
         views = {2: "ROC curve", 3: "mix of chances", 5: "each kind of mistake"}
         assert re.search(f'alt="[^"]*{views.get(n_classes, "share of each class")}', text)
         assert ("too many to show or edit" in text) == (n_classes > 40)
@@ -112,7 +113,7 @@ class TestWithoutFigures:
     def test_test_rows_of_one_class_and_costs_that_name_more(self, html, table):
         X, y = table
         costs = costhull.CostMatrix([[0, 5, 1], [1, 0, 1], [9, 9, 0]], ["bad", "good", "ugly"])
-        model = CostTreeClassifier(costs, smoothing=10).fit(X, y)
+        model = plain_tree(costs, smoothing=10).fit(X, y)
         for kept in (y == "bad", y == y):
             text = html(evaluate(model, X[kept], y[kept], cv="prefit"), X=X[kept], by="region")
             assert "No measured row is of the class" in text
@@ -139,9 +140,7 @@ class TestWithoutFigures:
         costs = costhull.CostMatrix.zero_one(classes).to_dict()
         costs = {x: row | ({"review": review} if review else {}) for x, row in costs.items()}
         models = {
-            f"<b>{depth}": CostTreeClassifier(costs, smoothing=5, max_depth=depth).fit(
-                *rows(300, classes)
-            )
+            f"<b>{depth}": plain_tree(costs, smoothing=5, max_depth=depth).fit(*rows(300, classes))
             for depth in (1, 4)
         }
         result = costhull.compare(models, *rows(200, classes, 1), cost_factor=2, n_draws=100)

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linprog
 from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
-from support import Example
+from support import Example, plain_tree
 
 import costhull
 from costhull import Confusion, CostHullWarning, CostMatrix, InputError, ROCHull, TreeHull
@@ -171,7 +171,7 @@ def test_steering_to_a_profile(leaves):
 
 def fitted(c, seed=0, **options):
     X, y = make_classification(1600, 6, n_informative=4, n_classes=c, flip_y=0.1, random_state=seed)
-    model = costhull.CostTreeClassifier(smoothing=30, **options).fit(X[:800], y[:800])
+    model = plain_tree(smoothing=30, **options).fit(X[:800], y[:800])
     return model, X[800:], y[800:]
 
 
@@ -253,7 +253,7 @@ def test_generating_moves_finds_the_whole_programmes_optimum(leaves, c, monkeypa
 @pytest.mark.parametrize("limit", [{"max_rules": 4}, {"min_saving": 0.05}])
 def test_a_simplified_trees_leaves_are_its_rules(limit):
     X, y = make_classification(2000, 5, n_informative=4, n_redundant=0, n_classes=3, random_state=0)
-    tree = costhull.CostTreeClassifier(COSTS, smoothing=10, **limit).fit(X[:1000], y[:1000])
+    tree = plain_tree(COSTS, smoothing=10, **limit).fit(X[:1000], y[:1000])
     X, y = X[1000:], y[1000:]
     paid = costhull.mean_cost(y, tree.predict(X), COSTS)
     assert len(TreeHull(tree).leaves) == tree.get_n_leaves() < tree.tree_.n_leaves

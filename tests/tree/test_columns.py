@@ -6,8 +6,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from support import plain_tree
 
-from costhull import CostHullWarning, CostTreeClassifier, InputError
+from costhull import CostHullWarning, InputError
 
 
 def people(n=300):
@@ -42,8 +43,8 @@ FORMS = {
 @pytest.mark.parametrize("n_rows", [300, 5000])
 def test_every_kind_of_frame_gives_the_same_model(form, n_rows):
     columns, y = people(n_rows)
-    reference = CostTreeClassifier(smoothing=1).fit(pl.DataFrame(columns), y)
-    model = CostTreeClassifier(smoothing=1).fit(FORMS[form](columns), y)
+    reference = plain_tree(smoothing=1).fit(pl.DataFrame(columns), y)
+    model = plain_tree(smoothing=1).fit(FORMS[form](columns), y)
     assert list(model._grown.schema.kinds.values()) == ["number", "category", "boolean", "date"]
     assert model.rules() == reference.rules()
     assert (reference.predict(FORMS[form](columns)) == y).mean() > 0.97
@@ -52,8 +53,8 @@ def test_every_kind_of_frame_gives_the_same_model(form, n_rows):
 def test_rows_of_python_values_give_the_same_model():
     columns, y = people()
     rows = list(zip(*columns.values(), strict=True))
-    expected = CostTreeClassifier(smoothing=1).fit(pl.DataFrame(columns), y)
-    model = CostTreeClassifier(smoothing=1).fit(rows, y)
+    expected = plain_tree(smoothing=1).fit(pl.DataFrame(columns), y)
+    model = plain_tree(smoothing=1).fit(rows, y)
     np.testing.assert_array_equal(model.node_proba_, expected.node_proba_)
 
 
@@ -62,14 +63,14 @@ def test_sparse_input_gives_the_dense_model(form):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 12)) * (rng.random((400, 12)) < 0.2)
     y = (X[:, :4].sum(axis=1) > 0).astype(int)
-    dense, model = (CostTreeClassifier(smoothing=3).fit(table, y) for table in (X, form(X)))
+    dense, model = (plain_tree(smoothing=3).fit(table, y) for table in (X, form(X)))
     assert model.rules() == dense.rules()
     np.testing.assert_array_equal(model.predict_proba(form(X)), dense.predict_proba(X))
 
 
 def test_categories_match_by_value_and_a_new_one_follows_most_rows():
     X = pd.DataFrame({"x": pd.Categorical(list("a" * 20 + "b" * 50 + "c" * 20))})
-    model = CostTreeClassifier().fit(X, X["x"].str.upper())
+    model = plain_tree().fit(X, X["x"].str.upper())
     new = pd.DataFrame({"x": pd.Categorical(["c", "b", "z", None], categories=["c", "b", "z"])})
     assert list(model.predict(new)) == ["C", "B", "B", "B"]
 
@@ -78,7 +79,7 @@ def test_rare_categories_of_a_column_with_thousands_count_as_one():
     common, rare = [f"c{i}" for i in range(254)] * 30, [f"r{i}" for i in range(3000)] + ["r0"] * 4
     X, y = pd.DataFrame({"shop": common + rare}), [0] * len(common) + [1] * len(rare)
     with pytest.warns(CostHullWarning, match="3,254 categories. The 254 most frequent"):
-        model = CostTreeClassifier().fit(X, y)
+        model = plain_tree().fit(X, y)
     assert list(model.predict(pd.DataFrame({"shop": ["c7", "r7", "new"]}))) == [0, 1, 1]
 
 
@@ -93,7 +94,7 @@ def test_rare_categories_of_a_column_with_thousands_count_as_one():
 def test_an_identifier_is_noticed_and_not_learnt(name, values):
     X, y = pd.DataFrame({name: values, "x": [0, 1] * 50}), [0] * 50 + [1] * 50
     with pytest.warns(CostHullWarning, match=f"'{name}' is ignored as an identifier"):
-        model = CostTreeClassifier().fit(X, y)
+        model = plain_tree().fit(X, y)
     assert model.get_n_leaves() == 1
     assert len(model.predict(X[["x"]])) == 100
 
@@ -101,21 +102,16 @@ def test_an_identifier_is_noticed_and_not_learnt(name, values):
 def test_a_running_number_gets_a_warning_and_other_distinct_numbers_none(recwarn):
     y = np.arange(100) >= 50
     assert (
-        CostTreeClassifier()
-        .fit(pd.DataFrame({"paid": np.arange(100) ** 2, "z": 0}), y)
-        .get_n_leaves()
-        == 2
+        plain_tree().fit(pd.DataFrame({"paid": np.arange(100) ** 2, "z": 0}), y).get_n_leaves() == 2
     )
     assert not recwarn
     with pytest.warns(CostHullWarning, match="counts up by one"):
-        assert (
-            CostTreeClassifier().fit(pd.DataFrame({"x": range(100), "z": 0}), y).get_n_leaves() == 2
-        )
+        assert plain_tree().fit(pd.DataFrame({"x": range(100), "z": 0}), y).get_n_leaves() == 2
 
 
 def test_declared_categories_of_numbers_are_not_ordered():
     X = pd.DataFrame({"code": [1, 2, 3, 4] * 20})
-    model = CostTreeClassifier(categorical_features=["code"]).fit(X, X["code"] % 2)
+    model = plain_tree(categorical_features=["code"]).fit(X, X["code"] % 2)
     assert {rule.when for rule in model.rules()} == {"code in {1, 3}", "code in {2, 4}"}
     assert list(model.predict(pd.DataFrame({"code": ["3", "4"]}))) == [1, 0]
 
@@ -133,7 +129,7 @@ def test_declared_categories_of_numbers_are_not_ordered():
 )
 def test_a_column_that_changed_gets_a_message(change, message):
     columns, y = people()
-    model = CostTreeClassifier(smoothing=1).fit(pd.DataFrame(columns), y)
+    model = plain_tree(smoothing=1).fit(pd.DataFrame(columns), y)
     with pytest.raises(InputError, match=message):
         model.predict(change(pd.DataFrame(columns)))
 
@@ -141,7 +137,7 @@ def test_a_column_that_changed_gets_a_message(change, message):
 def test_columns_are_found_by_name_and_may_be_empty():
     columns, y = people()
     X = pd.DataFrame(columns)
-    model = CostTreeClassifier(smoothing=1).fit(X, y)
+    model = plain_tree(smoothing=1).fit(X, y)
     np.testing.assert_array_equal(model.predict(X.iloc[:, ::-1].assign(z=1)), model.predict(X))
     blank = pl.DataFrame({name: [None] for name in columns})
     assert model.predict(blank) == model.predict(blank.cast(pl.String))
@@ -167,4 +163,4 @@ def test_columns_are_found_by_name_and_may_be_empty():
 )
 def test_a_table_that_cannot_be_learnt_gets_a_message(X, y, message):
     with pytest.raises(InputError, match=message):
-        CostTreeClassifier().fit(X, y)
+        plain_tree().fit(X, y)

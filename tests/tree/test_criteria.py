@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support import Example
+from support import Example, plain_tree
 from tree import twin
 
-from costhull import CostMatrix, CostTreeClassifier, InputError
+from costhull import CostMatrix, InputError
 from costhull.tree._criteria import COST_BLIND, CRITERIA, make_criterion
 from costhull.tree._growth import node_masses
 
@@ -29,7 +29,7 @@ def test_each_criterion_picks_the_split_that_brute_force_does(name, options, n_c
     for seed in range(8):
         X, y = twin.random_table(seed, 70, n_classes, categorical=[1], missing=0.05 * (seed % 2))
         weight = np.array([1.0, 4, 2])[:n_classes] if name in COST_BLIND and seed > 3 else 1.0
-        model = CostTreeClassifier(
+        model = plain_tree(
             C,
             criterion=name,
             criterion_options=options,
@@ -76,7 +76,7 @@ def test_class_weights_change_entropy_but_not_dkm(n_classes):
     X, y = twin.random_table(0, 400, n_classes, levels=50)
 
     def cuts(criterion, weights):
-        model = CostTreeClassifier(criterion=criterion, growth_weight=weights, smoothing="none")
+        model = plain_tree(criterion=criterion, growth_weight=weights, smoothing="none")
         model.set_params(split_penalty=0.2)
         tree = model.fit(X, y).tree_
         return tree.feature.tolist(), tree.threshold.tolist()
@@ -153,4 +153,4 @@ def test_worked_example_of_cost_sensitive_impurities():
 )
 def test_a_wrong_option_gets_a_message_that_lists_what_is_possible(params, message):
     with pytest.raises(InputError, match=message):
-        CostTreeClassifier(**params).fit(*twin.random_table(0, 30, 3))
+        plain_tree(**params).fit(*twin.random_table(0, 30, 3))

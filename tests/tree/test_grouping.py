@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from support import plain_tree
 
-from costhull import CostTreeClassifier
 from costhull.tree import group_rows, weigh_classes
 
 
@@ -31,7 +31,7 @@ def test_steps_end_where_a_descent_does():
     codes = rng.integers(0, 12, (4000, 3)).astype(np.uint8)
     codes[rng.random(codes.shape) < 0.1] = 255
     X, y = np.where(codes == 255, np.nan, codes), rng.integers(0, 3, len(codes))
-    model = CostTreeClassifier(smoothing=1, split_penalty=0, categorical_features=[1])
+    model = plain_tree(smoothing=1, split_penalty=0, categorical_features=[1])
     tree = model.fit(X, y).tree_
     assert tree.n_nodes > 256
     assert len(tree.category_sets)

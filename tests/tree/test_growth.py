@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
+from support import plain_tree
 from tree import twin
-
-from costhull import CostTreeClassifier
 
 
 def same_tree(one, other):
@@ -37,7 +36,7 @@ def test_every_split_is_the_best_by_brute_force(
     }[weights]
     by_class = rng.uniform(1, 9, n_classes) if growth else np.ones(n_classes)
     tree = (
-        CostTreeClassifier(
+        plain_tree(
             smoothing="none",
             split_penalty=split_penalty,
             min_samples_leaf=min_leaf,
@@ -82,7 +81,7 @@ def test_sorting_many_categories_finds_the_best_subset_for_two_classes():
     rng = np.random.default_rng(0)
     x = rng.integers(0, 10, 300).astype(float)
     y = (rng.random(300) < rng.random(10)[x.astype(int)]).astype(int)
-    model = CostTreeClassifier(max_depth=1, categorical_features=[0]).fit(x[:, None], y)
+    model = plain_tree(max_depth=1, categorical_features=[0]).fit(x[:, None], y)
     best = min(
         twin.impurity(twin.children(left, y, np.ones(300), 2), "entropy")
         for left, _ in twin.candidates(x, True)
@@ -93,7 +92,7 @@ def test_sorting_many_categories_finds_the_best_subset_for_two_classes():
 def test_92_categories_of_three_classes_are_separated_without_trying_subsets():
     x = np.arange(92 * 30) % 92
     y = np.random.default_rng(0).integers(0, 3, 92)[x]
-    model = CostTreeClassifier().fit([[f"c{value}"] for value in x], y)
+    model = plain_tree().fit([[f"c{value}"] for value in x], y)
     assert model.tree_.n_leaves == 3
     np.testing.assert_array_equal(model.predict([[f"c{value}"] for value in x]), y)
 
@@ -102,7 +101,7 @@ def test_92_categories_of_three_classes_are_separated_without_trying_subsets():
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_the_kernel_descends_as_numpy_does(dtype, order):
     X, y = twin.random_table(0, 500, 3, missing=0.1, levels=400)
-    model = CostTreeClassifier(split_penalty=0).fit(np.asarray(X / 7, dtype, order), y)
+    model = plain_tree(split_penalty=0).fit(np.asarray(X / 7, dtype, order), y)
     new = np.asarray(twin.random_table(1, 333, 3, missing=0.2, levels=400)[0] / 7, dtype, order)
     masks = twin.rows_by_node(model.tree_, new.astype(float))[model.tree_.leaves]
     np.testing.assert_array_equal(model.apply(new), model.tree_.leaves[masks.argmax(axis=0)])
@@ -111,7 +110,7 @@ def test_the_kernel_descends_as_numpy_does(dtype, order):
 def test_training_rows_reach_the_leaves_that_counted_them():
     X, y = make_classification(50_000, 6, n_informative=4, flip_y=0.1, random_state=0)
     X[::7, 0], X[:, 1], X[:, 2] = np.nan, np.exp(20 * X[:, 1]), 1e9 + X[:, 2] * 1e-6
-    model = CostTreeClassifier(smoothing=1).fit(X, y)
+    model = plain_tree(smoothing=1).fit(X, y)
     counts = np.bincount(2 * model.apply(X) + y, minlength=2 * model.tree_.n_nodes).reshape(-1, 2)
     np.testing.assert_array_equal(counts[model.tree_.leaves], model.tree_.leaf_counts)
 
@@ -120,27 +119,27 @@ def test_training_rows_reach_the_leaves_that_counted_them():
 def test_threads_do_not_change_the_tree(weighted):
     X, y = make_classification(30_000, 8, n_informative=5, n_classes=3, random_state=0)
     w = np.random.default_rng(0).uniform(0.5, 1.5, len(y)) if weighted else None
-    one, three = (CostTreeClassifier(n_jobs=n, random_state=0).fit(X, y, w) for n in (1, 3))
+    one, three = (plain_tree(n_jobs=n, random_state=0).fit(X, y, w) for n in (1, 3))
     same_tree(one.tree_, three.tree_)
     assert one.smoothing_ == three.smoothing_
 
 
 def test_counts_are_repeated_rows():
     X, y, w = np.array([[1], [1], [2], [2]]), np.array([0, 1, 0, 1]), [100, 900, 800, 200]
-    weighted = CostTreeClassifier(smoothing="none", counts=True).fit(X, y, w)
-    repeated = CostTreeClassifier(smoothing="none").fit(X.repeat(w, axis=0), y.repeat(w))
+    weighted = plain_tree(smoothing="none", counts=True).fit(X, y, w)
+    repeated = plain_tree(smoothing="none").fit(X.repeat(w, axis=0), y.repeat(w))
     same_tree(weighted.tree_, repeated.tree_)
     np.testing.assert_allclose(weighted.predict_proba([[1], [2]])[:, 1], [0.9, 0.2])
     # Folds share out each row's cases; holding out whole rows would choose the most smoothing.
-    assert CostTreeClassifier(random_state=0, counts=True).fit(X, y, w).smoothing_ <= 100
+    assert plain_tree(random_state=0, counts=True).fit(X, y, w).smoothing_ <= 100
 
 
 def test_counts_are_repeated_rows_when_there_are_more_values_than_bins():
     rng = np.random.default_rng(0)
     X, w = rng.normal(size=(900, 3)), rng.integers(0, 4, 900)
     y = (X[:, 0] + rng.normal(size=900) > 0).astype(int)
-    weighted = CostTreeClassifier(smoothing=10, min_samples_leaf=5, counts=True).fit(X, y, w)
-    repeated = CostTreeClassifier(smoothing=10, min_samples_leaf=5)
+    weighted = plain_tree(smoothing=10, min_samples_leaf=5, counts=True).fit(X, y, w)
+    repeated = plain_tree(smoothing=10, min_samples_leaf=5)
     same_tree(weighted.tree_, repeated.fit(X.repeat(w, axis=0), y.repeat(w)).tree_)
 
 
@@ -150,7 +149,7 @@ def test_a_rare_class_in_a_far_tail_is_found(side):
     X, new = rng.normal(size=(2, 200_000, 3))
     cut = np.sort(side * X[:, 1])[-61]
     costs = {False: {True: 1}, True: {False: 100}}
-    model = CostTreeClassifier(costs, random_state=0).fit(X, side * X[:, 1] > cut)
+    model = plain_tree(costs, random_state=0).fit(X, side * X[:, 1] > cut)
     assert model.get_n_leaves() == 2
     np.testing.assert_array_equal(model.predict(X), side * X[:, 1] > cut)
     assert (model.predict(new) != (side * new[:, 1] > cut)).sum() <= 3
@@ -159,13 +158,13 @@ def test_a_rare_class_in_a_far_tail_is_found(side):
 def test_a_value_that_fills_most_rows_leaves_the_bins_to_the_rest():
     x = np.concatenate([np.zeros(20_000), np.arange(1.0, 501)])
     y = x // 10 % 2
-    assert CostTreeClassifier(smoothing="none").fit(x[:, None], y).score(x[:, None], y) > 0.997
+    assert plain_tree(smoothing="none").fit(x[:, None], y).score(x[:, None], y) > 0.997
 
 
 def test_parity_is_learnt_although_no_first_split_gains():
     X = np.array([[a, b] for a in (0, 1) for b in (0, 1)] * 10)
     y = X[:, 0] ^ X[:, 1]
-    assert CostTreeClassifier(smoothing="none").fit(X, y).score(X, y) == 1
+    assert plain_tree(smoothing="none").fit(X, y).score(X, y) == 1
 
 
 @pytest.mark.parametrize(
@@ -179,7 +178,7 @@ def test_parity_is_learnt_although_no_first_split_gains():
     ],
 )
 def test_a_value_on_the_printed_threshold_goes_left(low, high, cut):
-    model = CostTreeClassifier().fit([[low], [high]] * 20, ["a", "b"] * 20)
+    model = plain_tree().fit([[low], [high]] * 20, ["a", "b"] * 20)
     printed = float(model.rules()[0].when.removeprefix("x0 <= "))
     assert printed == cut
     assert list(model.predict([[printed], [np.nextafter(printed, np.inf)]])) == ["a", "b"]
@@ -187,5 +186,5 @@ def test_a_value_on_the_printed_threshold_goes_left(low, high, cut):
 
 def test_a_cut_lies_midway_across_the_values_that_the_node_lacks():
     rows = [[0, 0, "a"], [0, 10, "b"]] * 20 + [[1, value, "c"] for value in (1, 2, 3, 9)] * 20
-    model = CostTreeClassifier().fit([row[:2] for row in rows], [row[2] for row in rows])
+    model = plain_tree().fit([row[:2] for row in rows], [row[2] for row in rows])
     assert model.rules()[0].when == "x0 <= 0.5 and x1 <= 5"

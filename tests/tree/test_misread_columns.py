@@ -9,16 +9,17 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from support import plain_tree
 
 import costhull
-from costhull import CostForestClassifier, CostHullWarning, CostTreeClassifier, InputError
+from costhull import CostForestClassifier, CostHullWarning, InputError
 
 COSTS = {"bad": {"good": 5}, "good": {"bad": 1}}
 BIG = 10**17
 
 
 def tree(**params):
-    return CostTreeClassifier(COSTS, random_state=0, **params)
+    return plain_tree(COSTS, random_state=0, **params)
 
 
 def classes(bad):
@@ -169,7 +170,7 @@ def test_c16_classes_and_groups_keep_every_digit(labels, tmp_path):
     X, y = np.arange(40)[:, None] % 2, labels * 20
     for given in (y, pl.Series(y, dtype=pl.Int128)):
         groups = [labels[1] + at // 20 for at in range(40)]
-        model = CostTreeClassifier(cv=2).fit(X, given, groups=groups)
+        model = plain_tree(cv=2).fit(X, given, groups=groups)
         assert reloaded(model, tmp_path).predict(X).tolist() == y
 
 
@@ -184,7 +185,7 @@ def test_c24_an_arrow_date_may_be_far_off(kind):
 def test_c25_amounts_may_be_decimals(frame):
     X = frame({"amount": [Decimal("0.95"), Decimal("1.15")] * 20})
     costs = {"bad": {"good": "amount"}, "good": {"bad": 1}}
-    model = CostTreeClassifier(costs, max_depth=0).fit(X, ["good", "good", "bad", "bad"] * 10)
+    model = plain_tree(costs, max_depth=0).fit(X, ["good", "good", "bad", "bad"] * 10)
     assert [*model.predict(X)] == ["good", "bad"] * 20
 
 
@@ -234,6 +235,6 @@ def test_c7_only_declared_counts_make_a_category_common(counts):
 @pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 def test_a_rows_category_does_not_depend_on_the_rest_of_its_batch():
     X = pd.DataFrame({"code": ["2"] * 20 + ["north"] * 20 + ["7"] * 60})
-    model = CostTreeClassifier().fit(X, ["bad"] * 40 + ["good"] * 60)
+    model = plain_tree().fit(X, ["bad"] * 40 + ["good"] * 60)
     new = pd.DataFrame({"code": ["2.0", "2", "North", "NORTH", "north"]})
     assert list(model.predict(new)) == ["bad"] * 5

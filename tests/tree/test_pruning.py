@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.stats import binom
+from support import plain_tree
 from tree import twin
 
 from costhull import CostTreeClassifier
@@ -12,7 +13,7 @@ COSTS = np.array([[-1.0, 3, 2], [10, 0, 4], [2, 5, -2]])
 @pytest.mark.parametrize("factor", [1.0, 1.05, 1.3])
 def test_expected_cost_pruning_equals_the_recursion(factor):
     X, y = twin.random_table(0, 300, 3)
-    full = CostTreeClassifier(COSTS, smoothing="laplace").fit(X, y).tree_
+    full = plain_tree(COSTS, smoothing="laplace").fit(X, y).tree_
     normalised = COSTS - np.diag(COSTS)[:, None]
 
     def prune(node):
@@ -23,7 +24,7 @@ def test_expected_cost_pruning_equals_the_recursion(factor):
                 return a + b, left + right
         return own, [full.counts[node].tolist()]
 
-    pruned = CostTreeClassifier(
+    pruned = plain_tree(
         COSTS, smoothing="laplace", pruning="expected_cost", pruning_options={"factor": factor}
     ).fit(X, y)
     assert sorted(pruned.tree_.leaf_counts.tolist()) == sorted(prune(0)[1])
@@ -66,5 +67,5 @@ def test_the_multiway_column_is_the_best_by_brute_force():
             twin.impurity([np.bincount(y[x == value], minlength=3) for value in range(5)], "gini")
             for x in X.T
         ]
-        model = CostTreeClassifier(criterion="gini", multiway=True, categorical_features=range(4))
+        model = plain_tree(criterion="gini", multiway=True, categorical_features=range(4))
         assert after[model.fit(X, y).tree_.feature[0]] == pytest.approx(min(after))

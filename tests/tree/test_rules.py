@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from support import Example
+from support import Example, plain_tree
 from tree import twin
 
-from costhull import CostMatrix, CostTreeClassifier, InputError
+from costhull import CostMatrix, InputError
 from costhull.costs import costs_for_rows
 
 COSTS = np.array([[0.0, 1, 4], [6, 0, 2], [3, 9, -1]])
@@ -34,7 +34,7 @@ def mixed(seed, n, missing):
 @pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("params", [{}, {"max_rules": 6}, {"multiway": True, "smoothing": "none"}])
 def test_every_row_meets_one_rule_and_gets_its_decision(missing, params):
-    model = CostTreeClassifier(COSTS, random_state=0, **params).fit(*mixed(0, 400, missing))
+    model = plain_tree(COSTS, random_state=0, **params).fit(*mixed(0, 400, missing))
     new = mixed(1, 150, 0.15)[0].replace({"kind": {"z": "unseen"}})
     rules = model.rules()
     assert len(rules) == model.get_n_leaves() > 3
@@ -49,20 +49,20 @@ def test_every_row_meets_one_rule_and_gets_its_decision(missing, params):
 
 def test_no_two_sibling_rules_decide_alike_and_merging_keeps_the_probabilities():
     X, y = mixed(0, 400, 0.1)
-    model = CostTreeClassifier(COSTS, random_state=0).fit(X, y)
+    model = plain_tree(COSTS, random_state=0).fit(X, y)
     decision = {rule.node: rule.decision for rule in model.rules()}
     pairs = [(n, n + 1) for n in decision if n % 2 and n + 1 in decision]
     assert pairs
     assert all(decision[left] != decision[right] for left, right in pairs)
     assert model.get_n_leaves() < model.tree_.n_leaves
-    few = CostTreeClassifier(COSTS, random_state=0, max_rules=2).fit(X, y)
+    few = plain_tree(COSTS, random_state=0, max_rules=2).fit(X, y)
     np.testing.assert_array_equal(few.predict_proba(X), model.predict_proba(X))
     np.testing.assert_array_equal(model.predict(X), (model.predict_proba(X) @ COSTS).argmin(axis=1))
 
 
 def test_rules_read_plainly():
     X = pd.DataFrame({"x": [0, np.nan, np.nan, 2, 3] * 20})
-    model = CostTreeClassifier([[0, 1], [5, 0]], smoothing="none").fit(X, [0, 0, 0, 1, 1] * 20)
+    model = plain_tree([[0, 1], [5, 0]], smoothing="none").fit(X, [0, 0, 0, 1, 1] * 20)
     assert str(model.rules()).splitlines()[:4] == [
         "1. if (x <= 1 or missing)",
         "   -> 0  (60 rows, expected cost 0)",
@@ -91,13 +91,13 @@ def test_rules_read_plainly():
 )
 def test_conditions_in_words(values, words):
     X, y = pd.DataFrame({"x": values * 20}), list(range(len(values))) * 20
-    model = CostTreeClassifier(smoothing="none").fit(X, y)
+    model = plain_tree(smoothing="none").fit(X, y)
     assert [rule.when for rule in sorted(model.rules(), key=lambda r: r.decision)] == words
     assert list(model.predict(X)) == y
 
 
 def test_markup_in_a_label_stays_text_in_a_notebook():
-    model = CostTreeClassifier().fit([["<b>"], ["x"]] * 20, ["</td>", "b"] * 20)
+    model = plain_tree().fit([["<b>"], ["x"]] * 20, ["</td>", "b"] * 20)
     page = model.rules()._repr_html_()
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
@@ -107,7 +107,7 @@ def fit_leaves(leaf_counts, costs, smoothing="none"):
     """Fit a tree that has one leaf for each row of class counts."""
     counts = np.array(leaf_counts, dtype=float)
     cells = np.array(list(np.ndindex(counts.shape)))
-    model = CostTreeClassifier(costs, smoothing=smoothing, split_penalty=0, counts=True)
+    model = plain_tree(costs, smoothing=smoothing, split_penalty=0, counts=True)
     return model.fit(cells[:, :1], cells[:, 1], counts.ravel())
 
 
@@ -153,7 +153,7 @@ def test_weight_vector_labels_are_the_heaviest_smoothed_count():
 def test_the_simplified_tree_is_the_best_of_all_prunings(min_saving, max_rules):
     X, y = twin.random_table(3, 300, 3)
     params = {"min_saving": min_saving, "max_rules": max_rules}
-    model = CostTreeClassifier(COSTS, smoothing=3, max_depth=4, **params).fit(X, y)
+    model = plain_tree(COSTS, smoothing=3, max_depth=4, **params).fit(X, y)
     tree, regrets = model.tree_, COSTS - COSTS.min(axis=1, keepdims=True)
     expected, masks = model.predict_proba(X) @ regrets, twin.rows_by_node(tree, X)
 
@@ -181,7 +181,7 @@ def test_rules_with_formulas_give_each_row_its_cheapest_decision(cells, shift):
     (X, y), new = mixed(0, 400, 0), mixed(1, 2000, 0)[0]
     X["amount"] += shift
     new["amount"] = np.random.default_rng(0).exponential(6, 2000) + shift
-    model = CostTreeClassifier(costs, random_state=0).fit(X, y)
+    model = plain_tree(costs, random_state=0).fit(X, y)
     expected = np.einsum("ra,rad->rd", model.predict_proba(new), costs_for_rows(costs, new))
     chosen = [costs.decisions.index(label) for label in model.predict(new)]
     np.testing.assert_allclose(expected[np.arange(2000), chosen], expected.min(axis=1), atol=1e-12)
@@ -193,7 +193,7 @@ def test_rules_with_formulas_give_each_row_its_cheapest_decision(cells, shift):
 def test_a_rule_shows_its_cut_off():
     X, y = pd.DataFrame({"amount": [50.0] * 100}), ["fraud"] * 5 + ["ok"] * 95
     costs = {"ok": {"ok": 0, "review": 20.6}, "fraud": {"ok": "amount", "review": 20.6}}
-    model = CostTreeClassifier(costs).fit(X, y)
+    model = plain_tree(costs).fit(X, y)
     assert model.rules()[0].then == "review if amount > 412, else ok"
     assert list(model.predict(pd.DataFrame({"amount": [411.9, 412.1]}))) == ["ok", "review"]
     with pytest.raises(InputError, match=r"-3 in data row 2\. It was never negative"):

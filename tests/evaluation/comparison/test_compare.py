@@ -7,12 +7,12 @@ from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
+from support import plain_tree
 
 from costhull import (
     Confusion,
     CostHullWarning,
     CostMatrix,
-    CostTreeClassifier,
     InputError,
     compare,
     evaluate,
@@ -169,12 +169,10 @@ def split():
 def test_models_of_every_kind_with_a_review(split):
     X, y, new, actual = split
     costs = {"bad": {"good": 5, "review": 0.5}, "good": {"bad": 1, "review": 0.5}}
-    tree, svm = CostTreeClassifier(smoothing=30).fit(X, y), LinearSVC().fit(X, y)
+    tree, svm = plain_tree(smoothing=30).fit(X, y), LinearSVC().fit(X, y)
     models = {
         "tree": tree,
-        "capped": CostTreeClassifier(
-            costs, constraints=["share(review) <= 5%"], random_state=0
-        ).fit(X, y),
+        "capped": plain_tree(costs, constraints=["share(review) <= 5%"], random_state=0).fit(X, y),
         "logistic": LogisticRegression().fit(X, y),
         "svm": svm,
         "margin": -svm.decision_function(new),
@@ -197,7 +195,7 @@ def test_models_of_every_kind_with_a_review(split):
 def test_training_rows_are_noticed(split):
     X, y, *_ = split
     with pytest.warns(CostHullWarning, match="looks better than it is") as caught:
-        result = compare({"tree": CostTreeClassifier(smoothing=30).fit(X, y)}, X, y, n_draws=100)
+        result = compare({"tree": plain_tree(smoothing=30).fit(X, y)}, X, y, n_draws=100)
     assert result.warnings == (str(caught[0].message),)
 
 
@@ -274,7 +272,7 @@ def test_the_hulls_thresholds_are_in_the_scores_own_units():
 
 def test_a_models_own_priors_are_inherited_or_replaced(split):
     X, y, new, actual = split
-    tree = CostTreeClassifier(smoothing=30, priors={"bad": 0.02}).fit(X, y)
+    tree = plain_tree(smoothing=30, priors={"bad": 0.02}).fit(X, y)
     result = compare({"t": tree}, new, actual, n_draws=100)
     expected = mean_cost(actual, tree.predict(new), None, priors={"bad": 0.02})
     assert result.results["t"].mean_cost == pytest.approx(expected)
@@ -292,7 +290,7 @@ REVIEW = {"bad": {"good": 5, "review": 0.5}, "good": {"bad": 1, "review": 0.5}}
 
 def test_a_tree_of_few_rules_is_judged_by_its_rules(split):
     X, y, new, actual = split
-    few = CostTreeClassifier([[0, 5], [1, 0]], smoothing=30, max_rules=2).fit(X, y)
+    few = plain_tree([[0, 5], [1, 0]], smoothing=30, max_rules=2).fit(X, y)
     result = compare({"few": few}, new, actual, cost_factor=1.01, n_draws=100)
     flagged = few.predict(new) == "bad"
     auc = roc_auc_score(actual == "bad", flagged)
@@ -313,7 +311,7 @@ def test_the_positive_class_is_the_dearer_in_typical_rows():
 @pytest.mark.parametrize("with_policy", [False, True])
 def test_savings_and_their_interval_are_those_of_evaluate(split, with_policy):
     X, y, new, actual = split
-    tree = CostTreeClassifier(REVIEW, smoothing=300).fit(X, y)
+    tree = plain_tree(REVIEW, smoothing=300).fit(X, y)
     policy = np.where(new[:, 0] > 0, "review", "bad") if with_policy else None
     theirs = evaluate(tree, new, actual, cv="prefit", baseline=policy).baselines[0]
     result = compare({"t": tree}, new, actual, baseline=policy, n_draws=4000)

@@ -6,9 +6,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, ShuffleSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
+from support import plain_tree
 
 import costhull
-from costhull import CostForestClassifier, CostTreeClassifier, InputError, TimeFolds, compare
+from costhull import CostForestClassifier, InputError, TimeFolds, compare
 
 COSTS = {"good": {"bad": 1}, "bad": {"good": 4}}
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
@@ -19,7 +20,7 @@ y = np.where(X["a"] + rng.normal(size=400) > 0.8, "bad", "good")
 
 
 def tree(costs=None, **params):
-    return CostTreeClassifier(costs, effort="normal", smoothing=10, random_state=0, **params)
+    return plain_tree(costs, smoothing=10, random_state=0, **params)
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import pytest
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
+from support import plain_tree
 
 from costhull import (
     CostMatrix,
-    CostTreeClassifier,
     InputError,
     MinimumCostClassifier,
     TrainingCostSearchCV,
@@ -29,9 +29,7 @@ def moved(cell, value):
 
 def test_a_single_leaf_by_hand():
     labels = ["good"] * 7 + ["bad"] * 3
-    model = CostTreeClassifier({"bad": {"good": 5}, "good": {"bad": 1}}).fit(
-        np.zeros((10, 1)), labels
-    )
+    model = plain_tree({"bad": {"good": 5}, "good": {"bad": 1}}).fit(np.zeros((10, 1)), labels)
     stability = cost_stability(model)
     assert stability.range("bad", "good") == pytest.approx((7 / 3, np.inf))
     assert stability.range("good", "bad") == pytest.approx((-np.inf, 15 / 7))
@@ -45,7 +43,7 @@ def test_decisions_change_just_past_each_end(kind, share):
     if kind == "wrapped":
         model = MinimumCostClassifier(LogisticRegression(), COSTS, tune=False, calibration=False)
     else:
-        model = CostTreeClassifier(
+        model = plain_tree(
             COSTS, smoothing=10, priors=[0.6, 0.3, 0.1] if kind == "priors" else None
         )
     before = model.fit(X, y).predict(X)
@@ -62,7 +60,7 @@ def test_decisions_change_just_past_each_end(kind, share):
 
 
 def test_each_rule_as_a_whole():
-    model = CostTreeClassifier(COSTS, smoothing=10, max_rules=8).fit(X, y)
+    model = plain_tree(COSTS, smoothing=10, max_rules=8).fit(X, y)
     for rule, ranges in zip(model.rules(), cost_stability(model).rules, strict=True):
         proba, own = np.array(list(rule.proba.values())), COSTS.decisions.index(rule.decision)
         for cell in np.ndindex(3, 4):
@@ -81,18 +79,18 @@ def test_bad_input():
     with pytest.raises(InputError, match="pass the rows"):
         cost_stability(MinimumCostClassifier(LogisticRegression(), COSTS, cv=2).fit(X, y))
     with pytest.raises(InputError, match="has constraints"):
-        cost_stability(CostTreeClassifier(COSTS, constraints=["share(review) <= 5%"]).fit(X, y))
+        cost_stability(plain_tree(COSTS, constraints=["share(review) <= 5%"]).fit(X, y))
     with pytest.raises(InputError, match="no cell"):
-        cost_stability(CostTreeClassifier(COSTS, smoothing=10).fit(X, y)).range(0, "x")
+        cost_stability(plain_tree(COSTS, smoothing=10).fit(X, y)).range(0, "x")
 
 
 def test_it_says_when_the_rules_are_held_fixed():
-    model = CostTreeClassifier(COSTS, smoothing=10).fit(X, y)
+    model = plain_tree(COSTS, smoothing=10).fit(X, y)
     assert cost_stability(model).notes == ()
     assert "rules are held fixed" in str(cost_stability(model.set_params(max_rules=4).fit(X, y)))
 
 
-@pytest.mark.parametrize("estimator", [CostTreeClassifier(smoothing=10), LogisticRegression()])
+@pytest.mark.parametrize("estimator", [plain_tree(smoothing=10), LogisticRegression()])
 def test_a_search_that_decides_by_least_cost(estimator):
     two, costs = (y == 0).astype(int), np.array([[0, 1.0], [4, 0]])
     search = TrainingCostSearchCV(estimator, costs, cv=2, margin=1e6, random_state=0).fit(X, two)

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from support import plain_tree
 
 import costhull
-from costhull import CostTreeClassifier, evaluate
+from costhull import evaluate
 from costhull.evaluation import diagnostics, with_groups
 from costhull.evaluation.diagnostics import Outcomes
 
@@ -22,7 +23,7 @@ def table(n=1500, seed=0):
 
 
 def outcomes(X, y, costs=COSTS, options=None, **params):
-    model = CostTreeClassifier(costs, **{"smoothing": 30} | params)
+    model = plain_tree(costs, **{"smoothing": 30} | params)
     return Outcomes.of(evaluate(model, X, y, cv=3, **options or {}))
 
 

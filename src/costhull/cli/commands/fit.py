@@ -46,7 +46,9 @@ def fit(
     show_rules: Annotated[
         int, option("--show-rules", "N", "Print at most this many rules.", min=0)
     ] = 30,
-    nested: Annotated[bool, option("--nested", None, "Print the rules as a tree of tests.")] = False,
+    nested: Annotated[
+        bool, option("--nested", None, "Print the rules as a tree of tests.")
+    ] = False,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,
