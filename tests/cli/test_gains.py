@@ -66,3 +66,10 @@ def test_text_and_page_never_speak_of_costs(run, loans, monkeypatch, command):
     page = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", Path("r.html").read_text("utf-8"))
     assert not OF_COSTS.findall(f"{text} {page}".replace("--out saves", ""))
     assert 'value="-7"' in Path("r.html").read_text("utf-8")
+
+
+def test_a_rows_explanation_gives_profits(run, loans):
+    run(f"fit loans.csv --target class --model forest --trees 3 --folds 2 {CELLS} --out m.json")
+    row = run.table("predict m.json new.csv --explain").filter(decision="good").row(0, named=True)
+    said = float(re.search(r"Expected profits: good ([\d.]+),", row["why"])[1])
+    assert said == pytest.approx(3 * row["p_good"] - 7 * row["p_bad"], rel=1e-3)

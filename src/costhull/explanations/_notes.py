@@ -53,12 +53,13 @@ class Notes:
     def _probabilities(self, X: TableLike, decisions: Decisions) -> pl.Series:
         classes, costs = texts([plain(label) for label in self.policy.classes]), self.policy.costs
         likeliest = _ranked(classes, decisions.proba, -decisions.proba)
-        cheapest = _ranked(self.names, decisions.expected_costs, decisions.expected_costs)
+        say, expected = costs.wording, decisions.expected_costs
+        cheapest = _ranked(self.names, say(expected, -expected), expected)
         priced = costs.columns if self.row_costs is None else ()
         amounts = zip(priced, read_amounts(costs, X).T if priced else (), strict=True)
         at = [f"{plain(name)} " + figures(values) for name, values in amounts]
         where = [pl.lit(" at "), pl.concat_str(at, separator=" and ")] if at else []
-        parts = [pl.lit("Probabilities: "), *likeliest, pl.lit(". Expected costs"), *where]
+        parts = [pl.lit("Probabilities: "), *likeliest, pl.lit(f". Expected {say.noun}s"), *where]
         return pl.select(pl.concat_str(*parts, pl.lit(": "), *cheapest, pl.lit("."))).to_series()
 
     def _capacity(self, free: Ints, chosen: Ints, capacity: Any) -> pl.Series:
@@ -95,13 +96,14 @@ class Notes:
         return texts([None, *(self._remark(*case) for case in cases)]).gather(which)
 
     def _remark(self, cause: int, cheapest: int, chosen: int) -> str:
-        start = f"Deciding {self.names[cheapest]} looks cheaper, but"
+        say = self.policy.costs.wording
+        start = f"Deciding {self.names[cheapest]} looks {say.better}, but"
         if cause == 0:
             return f"{start} the decisions were tuned on held-out rows."
         if cause == 1:
             return f"{start} {self._prices(cheapest, chosen)}."
         if self.ruleset is None:
-            return f"{start} the model decides by its training costs."
+            return f"{start} the model decides by its training {say.cells}."
         limits = [k for k, v in vars(self.ruleset.limits).items() if v]
         return f"{start} {' or '.join(limits) or 'the tree'} merged this row into a simpler rule."
 

@@ -58,7 +58,7 @@ def rule_reasons(ruleset: RuleModel, X: TableLike) -> pl.Series:
         rule = ruleset.rules[index]
         conditions.add(rows, *cells.describe(rule, rows))
         if policy.columns:
-            outcomes.add(rows, *_outcomes(rule.decision, amounts[rows, 0]))
+            outcomes.add(rows, *_outcomes(rule, amounts[rows, 0]))
     if not policy.columns:
         return conditions.column()
     at = [f"{plain(name)} " + figures(x) for name, x in zip(policy.columns, amounts.T, strict=True)]
@@ -150,15 +150,14 @@ def _distinct_rows(states: Ints) -> tuple[Ints, Ints]:
     return np.vstack([np.zeros_like(states[:1]), states[odd[first]]]), which
 
 
-def _outcomes(decision: Label | Choice, amounts: Floats) -> tuple[list[str], Ints]:
+def _outcomes(rule: Rule, amounts: Floats) -> tuple[list[str], Ints]:
     """Return the ways in which a rule goes on from "At amount 5", and which each row takes."""
-    first = np.zeros(len(amounts), dtype=np.intp)
+    decision, first = rule.decision, np.zeros(len(amounts), dtype=np.intp)
     if not isinstance(decision, Choice):
         return [f", as at any other, the rule gives {plain(decision)}"], first
     if not decision.cutoffs:
-        return [
-            f", the rule gives the cheapest of {', '.join(map(plain, decision.decisions))}"
-        ], first
+        among = ", ".join(map(plain, decision.decisions))
+        return [f", the rule gives the {rule.wording.best} of {among}"], first
     cutoffs = decision.cutoffs[:-1]
     rounded = [format_number(cutoff, 6).replace(",", "") for cutoff in cutoffs]
     phrases = []

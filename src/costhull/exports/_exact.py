@@ -41,7 +41,7 @@ def decision_parts(rule: Rule) -> list[str]:
     for label, line in zip(labels, choice.lines, strict=True):
         products = (f" {'+-'[x < 0]} {digits(abs(x))} * {plain(n)}" for x, n in terms(choice, line))
         parts.append(f"{label} ({digits(line[0])}{''.join(products)})")
-    return [f"the cheapest of {parts[0]}", *parts[1:]]
+    return [f"the {rule.wording.best} of {parts[0]}", *parts[1:]]
 
 
 def last_moment(feature: Feature, bound: float) -> str:

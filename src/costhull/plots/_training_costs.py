@@ -114,7 +114,7 @@ class ECRCurveDisplay(TrainingDisplay):
         if marked:
             (ring,) = ax.plot(*zip(*marked, strict=True), color=INK, **_RING)
             entries.append((ring, self._ringed))
-        ratio = " (false positive : false negative)" if table.pair else ""
+        ratio = " (false positive : false negative)" if table.pair and ":" in names[0] else ""
         frame(ax, f"Training {say.cells}{ratio}", f"Held-out {say.noun} per row")
         ax.set_xticks(range(len(names)), map(name, names), **_SLANT)
         legend(ax, entries)

@@ -68,9 +68,6 @@ class Agenda:
         policy = self.policy
         if len(policy.classes) != 2 or policy.costs.decisions != policy.classes:
             return None
-        # A formula has another ratio in every row.
-        if policy.costs.columns:
-            return None
         first, second = policy.classes
         rarer_first = policy.class_counts[0] < policy.class_counts[1]
         return (second, first) if rarer_first else (first, second)
@@ -223,12 +220,14 @@ class Agenda:
         """Turn factors by class into distinct training costs; in order, if they are ratios."""
         options: list[Option] = []
         costs, seen = self.policy.costs, list[Floats]()
+        # Costs that differ by row have another ratio in each, so no one ratio can name them.
+        flat = not costs.columns and np.array_equal(self.typical, self.policy.true_costs.values)
         for name, scale in tilts:
             if any(log_distance(scale, known) < 0.01 for known in seen):
                 continue
             seen.append(scale)
             typical = self.typical * scale[:, None]
-            name = self._ratio(regrets(typical).sum(axis=1)) if self.pair else name
+            name = self._ratio(regrets(typical).sum(axis=1)) if self.pair and flat else name
             factors = dict(zip(self.policy.classes, scale, strict=True))
             scaled = costs.adjust([factors.get(label, 1.0) for label in costs.classes])
             options.append(Option(name, scaled, typical, scale))

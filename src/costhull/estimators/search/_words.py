@@ -104,7 +104,7 @@ def naming_notes(
 ) -> list[str]:
     """Say how to read these of the candidates' names, if that needs saying."""
     say = search.costs_.wording
-    if (pair := search.table_.pair) is not None:
+    if (pair := search.table_.pair) is not None and any(":" in name for name in names):
         negative, positive = map(cite, pair)
         wrong = f"deciding {positive} when it is {negative}"
         return [f"In x:y, {wrong} {say('costs', 'forgoes')} x, and the reverse y."]
