@@ -73,3 +73,14 @@ def test_a_rows_explanation_gives_profits(run, loans):
     row = run.table("predict m.json new.csv --explain").filter(decision="good").row(0, named=True)
     said = float(re.search(r"Expected profits: good ([\d.]+),", row["why"])[1])
     assert said == pytest.approx(3 * row["p_good"] - 7 * row["p_bad"], rel=1e-3)
+
+
+def test_a_rule_that_weighs_two_amounts_gives_their_gains(run, loans):
+    gains = {"good": {"good": "2 * amount", "bad": 0}, "bad": {"good": "-8 * debt", "bad": 0}}
+    model = costhull.CostTreeClassifier(
+        CostMatrix(gains, benefits=True), effort="normal", max_depth=0
+    )
+    (rule,) = model.fit(loans.drop("class"), loans["class"]).rules()
+    assert rule.then.startswith("the most profitable of")
+    per_amount = float(re.search(r"\+ ([\d.]+) \* amount", rule.then)[1])
+    assert per_amount == pytest.approx(2 * rule.proba["good"], rel=1e-3)

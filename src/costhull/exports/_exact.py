@@ -38,7 +38,8 @@ def decision_parts(rule: Rule) -> list[str]:
         parts = [f"{label} if {name} <= {digits(cutoff)}" for label, cutoff in steps]
         return [parts[0], *(f"else {part}" for part in [*parts[1:], labels[-1]])]
     parts = []
-    for label, line in zip(labels, choice.lines, strict=True):
+    for label, costs in zip(labels, choice.lines, strict=True):
+        line = tuple(map(choice.wording.amount, costs))
         products = (f" {'+-'[x < 0]} {digits(abs(x))} * {plain(n)}" for x, n in terms(choice, line))
         parts.append(f"{label} ({digits(line[0])}{''.join(products)})")
     return [f"the {rule.wording.best} of {parts[0]}", *parts[1:]]

@@ -28,7 +28,8 @@ def as_rows(fitted: Fitted, X: TableLike, *, quick: bool = True) -> TableLike:
     """
     if isinstance(X, list | tuple) and all(isinstance(record, Mapping) for record in X):
         records: Records = X
-    elif isinstance(X, Mapping) and not isinstance(X, Encoded):
+    # One of SciPy's sparse formats is a dict.
+    elif isinstance(X, Mapping) and not isinstance(X, Encoded) and not hasattr(X, "tocsr"):
         records = [X]
     else:
         return X

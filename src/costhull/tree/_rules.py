@@ -34,6 +34,7 @@ class Choice:
     decisions: tuple[Label, ...]
     cutoffs: tuple[float, ...] = ()
     lines: tuple[tuple[float, ...], ...] = ()
+    wording: Wording = field(default=Wording(), repr=False, compare=False)
 
     def __str__(self) -> str:
         names, labels = [*map(plain, self.columns)], [*map(plain, self.decisions)]
@@ -45,10 +46,11 @@ class Choice:
             ]
             return ", ".join([*tests, f"else {labels[0]}"])
         options = []
-        for label, (constant, *slopes) in zip(labels, self.lines, strict=True):
+        for label, line in zip(labels, self.lines, strict=True):
+            constant, *slopes = map(self.wording.amount, line)
             terms = [f"{format_number(s)} * {n}" for s, n in zip(slopes, names, strict=True) if s]
             options.append(f"{label} ({' + '.join([format_number(constant), *terms])})")
-        return "the cheapest of " + ", ".join(options).replace("+ -", "- ")
+        return f"the {self.wording.best} of " + ", ".join(options).replace("+ -", "- ")
 
     def to_dict(self) -> dict[str, Any]:
         """Return it in JSON's types, without the last, infinite cut-off."""
@@ -259,7 +261,7 @@ def _choice(by_amount: AmountRules, node: int, policy: Policy) -> Choice:
     decisions = policy.costs.decisions
     if len(by_amount.columns) > 1:
         lines = tuple(map(tuple, by_amount.lines[node].T.tolist()))
-        return Choice(by_amount.columns, decisions, lines=lines)
+        return Choice(by_amount.columns, decisions, lines=lines, wording=policy.costs.wording)
     cutoffs = by_amount.cutoffs[node].tolist()
     used = cutoffs.index(math.inf) + 1
     chosen = tuple(decisions[index] for index in by_amount.choices[node, :used])
