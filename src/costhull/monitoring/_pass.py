@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from costhull._errors import InputError, listing
 from costhull._inputs import as_vector, count_rows, factorize, is_missing, take_rows
@@ -133,10 +134,11 @@ def regrets_of(cells: Floats) -> Floats:
 
 def _outcomes(y: ColumnLike, classes: tuple[Label, ...]) -> Ints:
     """Return each row's position among the classes, or their number if it has no outcome."""
-    if hasattr(y, "to_physical") and y.dtype.base_type().__name__ == "String":
+    if isinstance(y, pl.Series) and y.dtype == pl.String:
         # A file's text is numbered without making a Python object of every cell.
-        labels = y.unique().to_list()
-        codes = y.replace_strict(labels, range(len(labels))).to_numpy()
+        distinct = y.unique().drop_nulls()
+        labels = [*distinct, None]
+        codes = y.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     else:
         labels, codes = factorize(as_vector(y, "y"))
     given = [at for at, label in enumerate(labels) if not is_missing(label)]
