@@ -113,10 +113,15 @@ class Notes:
         for result in policy.constraints:
             constraint = result.constraint
             decision = constraint.cells(policy.classes, policy.costs.decisions)[1]
-            if result.surcharge and decision == (cheapest if constraint.is_cap else chosen):
+            # A precision charges the rows that are likely wrong, and credits the others.
+            sides = [cheapest if constraint.is_cap else chosen]
+            if result.surcharge and decision in (
+                [cheapest, chosen] if constraint.precision else sides
+            ):
                 price = format_number(abs(result.surcharge))
-                unit = "case" if constraint.total is None else "unit"
-                found.append(f"{constraint} puts a price of {price} on each {unit} that it counts")
+                unit = "exception" if constraint.precision else "case that it counts"
+                unit = f"unit of {plain(constraint.total)}" if constraint.total else unit
+                found.append(f"{constraint} puts a price of {price} on each {unit}")
         return ", and ".join(found) or "the constraints' prices outweigh that"
 
 
