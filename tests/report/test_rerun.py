@@ -23,6 +23,9 @@ VALUES = """() => [...document.querySelectorAll("#matrix input")].map(
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # The hull takes much of a comparison's time, and plays no part in who is cheapest.
+    for module in ("_on_rows", "_on_confusions"):
+        monkeypatch.setattr(f"costhull.evaluation.comparison.{module}.HULL_CLASSES", 0)
     return Command()
 
 
@@ -119,9 +122,7 @@ def test_the_leader_over_a_range_is_named_if_it_is_not_that_at_its_middle(visit)
 
 
 @pytest.mark.parametrize("kind", ["probabilities", "saved", "cross-validated"])
-def test_models_that_decide_again(run, visit, rows, kind, monkeypatch):
-    # The hull takes most of a comparison's time, and plays no part in who is cheapest.
-    monkeypatch.setattr("costhull.evaluation.comparison._on_rows.HULL_CLASSES", 0)
+def test_models_that_decide_again(run, visit, rows, kind):
     (X, y), rng = rows(300), np.random.default_rng(0)
     write_table("t.csv", X, y)
     own = {
