@@ -15,13 +15,14 @@ from costhull.cluster._census import Census, Place, take_census
 from costhull.cluster._folds import Folds, usable
 from costhull.cluster._growth import grow_spread
 from costhull.cluster._parts import Part, Parts
+from costhull.cluster._reference import describe
 from costhull.cluster._subtrees import Growing
 from costhull.cluster._survey import Survey, take_survey
 from costhull.cluster._tasks import fetch, task
 from costhull.costs import CostMatrix
 from costhull.data.rows import Batch, Copies, Target, TimeFolds, Units, check_counts
 from costhull.learners import FoldTree, Greedy, enough_folds
-from costhull.model import OneTree
+from costhull.model import OneTree, Reference
 from costhull.tree import (
     Bins,
     Grown,
@@ -61,8 +62,8 @@ class SpreadTable:
 
     def learn(
         self, learner: Greedy, cv: Any, constrained: bool
-    ) -> tuple[OneTree, list[FoldTree], Target, Ints]:
-        """Return the tree, the folds' trees, and rows that stand for all, with their leaves."""
+    ) -> tuple[OneTree, list[FoldTree], Target, Ints, Reference]:
+        """Return the tree, the folds' trees, rows that stand for all, their leaves, and counts."""
         census, schema, folds, copies = self.census, self.surveyed.schema(), None, None
         steps = track(range(3), "Reading the partitions", 3)
         next(steps)
@@ -105,10 +106,11 @@ class SpreadTable:
             _profiles(table.bins, cuts, self.surveyed),
         )
         merged, leaves = _merged_rows(tree, census.target)
-        if copies is not None:
-            merged = replace(merged, units=Units(_case_weights(census, copies, cv)[merged.codes]))
+        case_weights = None if copies is None else _case_weights(census, copies, cv)
+        if case_weights is not None:
+            merged = replace(merged, units=Units(case_weights[merged.codes]))
         whole = OneTree(table.bins.schema, [tree], [learnt.node_proba], learnt.smoothing, profiles)
-        return whole, fold_trees, merged, leaves
+        return whole, fold_trees, merged, leaves, describe(table, census, case_weights, self.counts)
 
 
 def _grow(

@@ -268,8 +268,9 @@ class CostTreeClassifier(GrownClassifier):
         table = SpreadTable.survey(parts, self.categorical_features, costs, self.counts)
         fitting = self._begin(table.amounts, table.census.target, None)
         learner = cast(Greedy, self._learner(fitting))
-        grown, folds, merged, leaves = table.learn(learner, self.cv, fitting.constrained)
-        return self._settle(Attempt(replace(fitting, X=None, target=merged), grown, leaves, folds))
+        grown, folds, merged, leaves, seen = table.learn(learner, self.cv, fitting.constrained)
+        fitting = replace(fitting, X=None, target=merged, described=[seen])
+        return self._settle(Attempt(fitting, grown, leaves, folds))
 
     def _check_parameters(self) -> None:
         check_number(self, "smoothing", 0, also=("auto", "laplace", "none"))

@@ -24,6 +24,7 @@ from costhull.estimators.search import TrainingCostSearchCV
 from costhull.model import Classifier, Fitted, Wrapped, require_fitted
 from costhull.persist._field import Field
 from costhull.persist._parameters import decode_costs, encode_parameters
+from costhull.persist._reference import decode_reference
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _NUMBER_TYPES = ("bool", "float16", "float32", "float64", *_INTEGERS)
@@ -65,6 +66,7 @@ def encode_model(model: Classifier) -> dict[str, Any]:
         # One that came from a file of version 1 has yet to be pooled.
         "held_out": fitted.held_out and fitted.held_out.pooled(fitted.policy),
         "expects_row_costs": fitted.on_row_costs,
+        "reference": fitted.reference,
     } | CODECS[kind].encode(inner, fitted)
 
 
@@ -76,6 +78,7 @@ def decode_model(field: Field) -> CostClassifier:
     if np.count_nonzero(counts) < 2:
         raise field["class_counts"].wrong("above 0 for two classes or more")
     policy = _decode_policy(field["policy"], tuple(classes.tolist()), counts)
+    described, shape = dict(field.items()).get("reference"), policy.true_costs.values.shape
     fitted = Fitted(
         classes,
         counts,
@@ -85,6 +88,7 @@ def decode_model(field: Field) -> CostClassifier:
         has_costs=bool(dict(field["parameters"].items()).get("costs")),
         held_out=decode_held_out(field["held_out"], policy) if field["held_out"] else None,
         on_row_costs=field["expects_row_costs"].flag(),
+        reference=decode_reference(described, *shape) if described else None,
     )
     return codec.decode(field, fitted)
 

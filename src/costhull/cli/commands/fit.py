@@ -65,6 +65,7 @@ def fit(
     from costhull.evaluation import evaluate, summary_text, table_text
     from costhull.jobs import Labelled, Roles, model_types, with_units
     from costhull.model import find_grown
+    from costhull.monitoring import with_promise
 
     if out == "-":
         raise InputError("--out needs a file's name; the summary goes to standard output.")
@@ -111,7 +112,7 @@ def fit(
             )
     summary = replace(summary, n_rows=rows.n_rows, classes=rows.sizes)
     if out is not None:
-        costhull.save(model, out)
+        costhull.save(with_promise(model, summary), out)
     if as_json:
         say_json(summary.to_dict())
     else:
