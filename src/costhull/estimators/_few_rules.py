@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -28,8 +29,8 @@ _MARGINS = (0.0, 0.03, 0.07, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9)
 class Attempt:
     """A tree with each training row's leaf, and the folds' trees.
 
-    Its splits at `stops` are given up, and those at `fold_stops` in the folds' trees, for the sake
-    of the policy `aim`.
+    Its splits at `stops` are given up, and those at `fold_stops` in the folds' trees. If they were
+    cut back by prices, `aim` has those.
     """
 
     fitting: Fitting
@@ -89,13 +90,17 @@ def choose_rules(attempts: Callable[[float], Attempt]) -> tuple[Attempt, HeldOut
         with suppress(InputError):
             attempt = attempts(margin) if margin else first
             held_out, fitting = attempt.held_out() if margin else best[1], attempt.fitting
-            assert fitting.policy is not None and attempt.aim is not None  # noqa: PT018
-            cost = _cost(constrain(fitting.policy, fitting.constraints, held_out), held_out)
-            if cost < least:
+            keeping = partial(constrain, cast(Policy, fitting.policy), fitting.constraints)
+            cost = _cost(policy := keeping(held_out), held_out)
+            if better := cost < least:
                 least, best = cost, (attempt, held_out)
             # Rules that needed no push are not helped by a wider margin.
-            if cost <= _cost(attempt.aim, held_out):
+            if attempt.aim is not None and cost <= _cost(attempt.aim, held_out):
                 break
+            if attempt.aim is None and not better:
+                own = replace(cast(HeldOut, held_out.trained), evidence=held_out.evidence)
+                if policy.held_out_cost(own) <= keeping(own).held_out_cost(own):
+                    break
     return best
 
 

@@ -396,7 +396,7 @@ def _attempt(
     schema = course.training.binned.bins.schema
     grown = OneTree(schema, [tree], [learnt.node_proba], learnt.smoothing, profiles)
     stops = None if learnt.rules is None else learnt.rules[tree.feature[learnt.rules] != LEAF]
-    return Attempt(fitting, grown, leaves, learnt.folds, learnt.policy, stops)
+    return Attempt(fitting, grown, leaves, learnt.folds, None, stops)
 
 
 def _same_terms(before: Fitted, after: Fitted) -> bool:

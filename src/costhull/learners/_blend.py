@@ -24,7 +24,6 @@ _TREES, _FEW_TREES, _FOREST_SHARE = 100, 24, 0.4
 _CENTRES, _FEW_CENTRES, _SMOOTH_SHARE = 800, 128, 0.1
 # Trees times rows, which bounds the time and the file for a very long table.
 _MOST_TREE_ROWS = 20_000_000
-_TEACHING_TREE_ROWS, _FEWEST_TREES = 500_000, 10
 _FEWEST_CASES = 5
 _TUNING_CELLS = 24_000
 
@@ -45,7 +44,7 @@ class BlendPlan:
 
     If the folds are `shuffled`, the forest is judged out of bag, and the folds' boosted trees are
     kept. Other folds, such as those by time, say something that only they can test. A blend that
-    only `teaches` leaves out what would take time and give no better rules.
+    only teaches has a forest of `teaching_trees`, and no smooth member, which gives no better rules.
     """
 
     training: Training
@@ -53,7 +52,7 @@ class BlendPlan:
     shuffled: bool
     n_jobs: int | None
     seed: int
-    teaches: bool = False
+    teaching_trees: int | None = None
 
     @property
     def rows(self) -> Ints:
@@ -71,8 +70,7 @@ class BlendPlan:
         """Fit the members and weigh them. Without folds, it is the forest alone."""
         n_rows = int(np.count_nonzero(self.training.target.weights))
         n_trees = min(max(_MOST_TREE_ROWS // n_rows, _FEW_TREES), _TREES)
-        if self.teaches:
-            n_trees = min(max(_TEACHING_TREE_ROWS // n_rows, _FEWEST_TREES), _TREES)
+        n_trees = self.teaching_trees or n_trees
         if not self.folds:
             woods = ForestPlan.usual(self.n_jobs, self.seed, n_trees).grow(self.training)
             blend = _kept(woods, forest_alone(len(self.training.by_class)), [], None)
@@ -84,7 +82,7 @@ class BlendPlan:
             self.weights.sum() / (self.weights @ target.units.case_weights[rows])
         )
         logs: dict[str, Floats] = {}
-        trial = n_rows > _MANY_ROWS * len(training.by_class) and not self.teaches
+        trial = n_rows > _MANY_ROWS * len(training.by_class) and not self.teaching_trees
         n_threads = count_threads(self.n_jobs)
         aside = replace(self, n_jobs=max(n_threads // 2, 1))
 
@@ -136,7 +134,7 @@ class BlendPlan:
 
     def smooth(self, woods: Woods, n_centres: int, logs: dict[str, Floats]) -> Smooth | None:
         """Fit the smooth member, if the table allows one, and add its `logs`."""
-        if self.teaches:
+        if self.teaching_trees:
             return None
         rng = np.random.default_rng(self.seed)
         bumps = place_bumps(self.training, woods.on_bins.gains, n_centres, rng)

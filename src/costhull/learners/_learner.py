@@ -166,7 +166,7 @@ class Learnt:
 
     Attributes
     ----------
-    rules, policy : the nodes that a search chose as rules, and the policy that it had.
+    rules : the nodes that a search chose as rules.
     within : under constraints, searches again so as to leave a share of their leeway unused.
     sized : searches again for at most so many rules.
     teacher : the model that taught it, with the policy by which that would decide, if known.
@@ -177,7 +177,6 @@ class Learnt:
     smoothing: float | str
     folds: list[FoldTree]
     rules: Ints | None = None
-    policy: Policy | None = None
     within: "Callable[[float], Learnt] | None" = None
     sized: "Callable[[int], Learnt] | None" = None
     teacher: tuple[Forecaster, Policy] | None = None

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy.cluster.vq import vq
 
-from costhull._types import Array, Floats, Ints
+from costhull._types import Floats, Ints
 from costhull.decisions import FEWEST_ROWS, Policy
 from costhull.learners._learner import Course, Priced, Training
-from costhull.learners._teacher import Teacher
+from costhull.learners._teacher import LIGHTER, Teacher
 from costhull.tree import LEAST_SAVING, Ground, Lesson, Search, Slots, in_use, make_up_rows
 
 _MADE_UP_ROWS, _MADE_UP_CELLS = 20_000, 10_000_000
@@ -54,8 +54,9 @@ class Pupil:
         max_depth: int | None,
         least_weight: float | None,
         rng: np.random.Generator,
+        light: bool,
     ) -> Self:
-        """Ask the teacher about the training rows, and about made-up ones near them."""
+        """Ask the teacher about the training rows, and made-up ones: fewer, if `light`."""
         binned, target, forest = training.binned, training.target, teacher.blended.woods.on_bins
         bins, rows, c = binned.bins, np.flatnonzero(target.weights), len(target.classes)
         codes, bases, sizes = binned.codes[rows], rows, target.weights[rows] / target.weights.sum()
@@ -63,6 +64,7 @@ class Pupil:
         n_made = min(
             _MADE_UP_ROWS, _BLENDS_A_ROW * len(rows), _MADE_UP_CELLS // max(codes.shape[1], c)
         )
+        n_made //= LIGHTER if light else 1
         if not teacher.real_only:
             trees = forest.trees[:_NEIGHBOUR_TREES]
             made, began, shares = make_up_rows(
@@ -95,7 +97,7 @@ class Pupil:
             limits.max_rules,
             limits.min_saving or LEAST_SAVING,
             not limits,
-            teacher.plain,
+            teacher.plain or light,
         )
         actual, origins = target.codes[rows], np.searchsorted(rows, bases)
         lesson, weights = Lesson(bins, codes, mass, ground), target.weights[rows] * lift[actual]
@@ -117,27 +119,21 @@ class Pupil:
         if cells.ndim == 2:
             return Search(self.lesson.ground, mass @ cells)
         expected = np.einsum("rc,rck->rk", mass, cells[self.origins])
-        chosen = self._choices(policy, cells)[self.origins]
+        chosen = cast(Ints, self.choices(policy))[self.origins]
         stakes = np.minimum(
             cells.max(axis=2), 100 * np.median(cells[cells > 0]) if cells.any() else 0
         )
         regrets = np.take_along_axis(expected, chosen, axis=1)
         return Search(self.lesson.ground, regrets, mass * stakes[self.origins])
 
-    def decided(self, nodes: Array, policy: Policy) -> Ints:
-        """Return the real rows' decisions by a tree that was searched for under a policy."""
-        tree = self.lesson.ground.slots.on_bins(nodes)
-        chosen = nodes["decision"][tree.apply(self.lesson.codes[: len(self.rows)])]
+    def choices(self, policy: Policy) -> Ints | None:
+        """Return each real row's decision (rows, choices); None if the choices are the decisions."""
         if (cells := self._cells(policy)).ndim == 2:
-            return np.asarray(chosen)
-        return np.asarray(self._choices(policy, cells)[np.arange(len(chosen)), chosen])
+            return None
+        return np.asarray((policy.shift(self._typical) @ cells).argmin(axis=2))
 
     def _cells(self, policy: Policy) -> Floats:
         return policy.adjusted(self.priced.cells, self.priced.amounts)
-
-    def _choices(self, policy: Policy, cells: Floats) -> Ints:
-        """Return each real row's decision (rows, choices) if it had each of the `_typical`."""
-        return np.asarray((policy.shift(self._typical) @ cells).argmin(axis=2))
 
     @cached_property
     def _typical(self) -> Floats:

@@ -1,7 +1,6 @@
 """A page of rules: the cheapest small tree for a teacher's probabilities."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -46,51 +45,51 @@ class Taught(Learner):
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         policy, n_threads = course.policy, count_threads(self.n_jobs)
         assert policy is not None
+        pupil = self._pupil(course, None, seed)
         if course.constrain is None:
-            pupil = self._pupil(course, course.training, course.folds, self.n_jobs, seed)
             return self._learnt(course, pupil, pupil.search(policy).best(), policy)
+        aim = course.constrain(*pupil.teacher.held)
+        lead = Aiming(pupil, aim)
 
-        def one(fold: Fold | None) -> Pupil:
-            training = course.training if fold is None else course.training.within(fold)
-            return self._pupil(
-                course, training, [x for x in course.folds if x is not fold], 1, seed
-            )
+        def follow(fold: Fold) -> Aiming:
+            return Aiming(self._pupil(course, fold, seed), aim, lead)
 
-        pupils = map_threads(one, [None, *course.folds], n_threads, "Learning on each fold")
-        aim = course.constrain(*pupils[0].teacher.held)
-        aims = map_threads(partial(Aiming, aim=aim), pupils, n_threads, "Searching for rules")
+        aims = [lead, *map_threads(follow, course.folds, n_threads, "Searching on each fold")]
 
         def within(spare: float) -> Learnt:
             own, *others = map_threads(lambda x: x.within(spare), aims, n_threads)
             folds = [
-                _fold_tree(course.training, fold, pupil.lesson.on_bins(aimed.nodes))
-                for fold, pupil, aimed in zip(course.folds, pupils[1:], others, strict=True)
+                _fold_tree(course.training, fold, x.pupil.lesson.on_bins(aimed.nodes))
+                for fold, x, aimed in zip(course.folds, aims[1:], others, strict=True)
             ]
-            learnt = self._learnt(course, pupils[0], own.nodes, own.policy)
+            learnt = self._learnt(course, pupil, own.nodes, own.policy)
             # The prices were not set on a user's teacher, so they would not keep its constraints.
-            teacher = None if course.teacher else (pupils[0].teacher.model, aim)
+            teacher = None if course.teacher else (pupil.teacher.model, aim)
             return replace(learnt, folds=folds, within=within, sized=None, teacher=teacher)
 
         return within(0.0)
 
-    def _pupil(
-        self, course: Course, training: Training, folds: list[Fold], n_jobs: int | None, seed: int
-    ) -> Pupil:
+    def _pupil(self, course: Course, fold: Fold | None, seed: int) -> Pupil:
+        """Learn from all the rows, or more lightly from one fold's training rows."""
+        training, light = course.training.within(fold) if fold else course.training, bool(fold)
+        folds, n_jobs = [x for x in course.folds if x is not fold], 1 if fold else self.n_jobs
         rng, n_columns = np.random.default_rng(seed), training.binned.codes.shape[1]
         cells = course.price(np.zeros(1, dtype=np.intp)).cells
         width = max(cells.size if cells.ndim > 2 else len(cells), n_columns // 4)
         sample = training.thinned(min(_MOST_ROWS, max(_MOST_CELLS // width, 5_000)), rng)
         if sample is not course.training:
-            folds = [x for fold in folds if (x := sample.among(fold))]
+            folds = [x for other in folds if (x := sample.among(other))]
         sample = screened(sample, rng)
         teacher = find_teacher(
-            sample, [] if course.teacher else folds, course.shuffled, n_jobs, seed
+            sample, [] if course.teacher else folds, course.shuffled, n_jobs, seed, light
         )
         if course.teacher is not None:
             lift = 1 if training.lift is None else training.lift[training.target.codes]
             model = course.teacher(training.target.weights * lift)
             teacher = given_teacher(teacher, model, course.X, sample)
-        return Pupil.of(course, sample, teacher, self.recipe.max_depth, self.least_weight, rng)
+        return Pupil.of(
+            course, sample, teacher, self.recipe.max_depth, self.least_weight, rng, light
+        )
 
     def _learnt(self, course: Course, pupil: Pupil, nodes: Array, policy: Policy) -> Learnt:
         def count(tree: Tree) -> tuple[Tree, Floats]:
@@ -109,7 +108,7 @@ class Taught(Learner):
 
         tree, proba, rules = pupil.lesson.on_values(nodes, count, True)
         learnt, taught = (
-            Learnt(tree, proba, TAUGHT, [], rules, policy),
+            Learnt(tree, proba, TAUGHT, [], rules),
             (pupil.teacher.model, policy),
         )
         outlook = Outlook.of(pupil.lesson.mass, float(course.people.sum()))

@@ -20,6 +20,10 @@ _CERTAIN = 0.1
 # The plain tree then teaches, unless its own score is over this many times the blend's.
 _AS_GOOD = 1.6
 _BLOCK_CELLS = 1 << 21
+# The forest's trees times its rows, and its fewest and most trees.
+_TREE_ROWS, _TREES = 500_000, (10, 100)
+# A fold's tree only shows how far rules flatter their own rows, so it does this many times less.
+LIGHTER = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +51,20 @@ class Teacher:
 
 
 def find_teacher(
-    training: Training, folds: list[Fold], shuffled: bool, n_jobs: int | None, seed: int
+    training: Training,
+    folds: list[Fold],
+    shuffled: bool,
+    n_jobs: int | None,
+    seed: int,
+    light: bool,
 ) -> Teacher:
     """Fit a blend, or without folds a forest."""
     target, bins, lift = training.target, training.binned.bins, training.lift
     folds, untested = fair_folds(folds, target)
-    folds = enough_folds(
-        [] if untested else folds, int(np.count_nonzero(target.weights)), _HELD_ROWS
-    )
-    blended = BlendPlan(training, folds, shuffled, n_jobs, seed, teaches=True).learn()
+    n_rows, less = int(np.count_nonzero(target.weights)), LIGHTER if light else 1
+    folds = enough_folds([] if untested else folds, n_rows, 1 if light else _HELD_ROWS)
+    n_trees = max(int(np.clip(_TREE_ROWS // n_rows, *_TREES)) // less, _TREES[0] // 2)
+    blended = BlendPlan(training, folds, shuffled, n_jobs, seed, n_trees).learn()
     _, _, proba, rows, weights = blended
     actual = target.codes[rows]
     held = lifted(proba, lift), rows, weights * (1 if lift is None else lift[actual])

@@ -50,6 +50,7 @@ from costhull.tree._smoothing import (
     shrunk_probabilities,
 )
 from costhull.tree._source import Source, shared_levels
+from costhull.tree._squeezing import squeezed
 from costhull.tree._structure import LEAF, Tree
 from costhull.tree._synthetic import make_up_rows
 
@@ -132,5 +133,6 @@ __all__ = [
     "shrunk_probabilities",
     "simplify",
     "sorted_profile",
+    "squeezed",
     "weigh_classes",
 ]

@@ -94,7 +94,7 @@ class Search:
         if nodes is None:
             nodes = self._solve(ONE_LEAF, 1)
             if self._greedy and len(self._losses) < self._most:
-                return self.bent(nodes, moves=False)
+                return self._bent(nodes, moves=False)
             work = self._kernel.work + 1
             effort = max(float(np.clip(_WORK / work, *_EFFORTS)), _NO_TIME / work)
             nodes = self._polished(self._solve(ONE_LEAF, effort))
@@ -111,14 +111,13 @@ class Search:
                 max(self.min_saving, savings.max(initial=0) / (total or 1)), _MOST_SAVING
             )
             nodes = self._polished(self._solve(nodes, 0))
-        return self.bent(nodes, moves=False)
+        return self._bent(nodes, moves=False)
 
-    def bent(self, nodes: Array, sweeps: int = 1, *, moves: bool = True) -> Array:
+    def _bent(self, nodes: Array, *, moves: bool = True) -> Array:
         """Return a tree with the same shape and choices, and its splits chosen again."""
+        poll()
         nodes, charge = nodes.copy(), self._charge
-        for _ in range(sweeps):
-            poll()
-            self._kernel.refine(nodes, _LISTING * charge, _SLACK * charge, moves)
+        self._kernel.refine(nodes, _LISTING * charge, _SLACK * charge, moves)
         return nodes
 
     def _solve(self, guide: Array, effort: float) -> Array:
@@ -133,7 +132,7 @@ class Search:
         """Choose the splits again and relabel, for as long as that helps."""
         for _ in range(2):
             before, value = nodes, self._loss + self._charge * len(nodes) / 2
-            nodes = self._solve(self.bent(before), 0)
+            nodes = self._solve(self._bent(before), 0)
             # Moving a split can leave a rule beneath it too thin, and so lose it.
             if self._loss + self._charge * len(nodes) / 2 > value + self._charge / 100:
                 return self._solve(before, 0)
