@@ -36,8 +36,8 @@ def learn_on_sample(
 ) -> Fitted:
     """Have a worker learn a tree from the sample, and then count its rows in every partition."""
     parts, batches, totals = _sample(parts, counts, seed)
-    fitted: Fitted
-    fitted, notes = fetch(task("learn", partial(_learn, learn, totals), *batches))[0]
+    learnt, notes = fetch(task("learn", partial(_learn, learn, totals), *batches))[0]
+    fitted = cast(Fitted, learnt)
     for note in notes:
         warn(note)
     if totals is None:

@@ -341,7 +341,7 @@ def fold_copy(
     return other
 
 
-def with_rivals(model: Classifier, kept: object = None) -> Classifier:
+def with_rivals(model: Classifier, kept: object = None) -> Any:
     """Have an unfitted model also search for sizes to set beside that of `kept`, or its own."""
     if isinstance(inner := decider(model), CostClassifier):
         inner._rivalled = rules.n_rules if (rules := find_rules(kept)) else 0

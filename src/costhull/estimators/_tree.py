@@ -11,7 +11,7 @@ import numpy as np
 from costhull._errors import InputError, Keyword, advice, quote, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike
-from costhull.data.rows import Batch, Fold, is_lazy, make_folds
+from costhull.data.rows import Batch, Fold, TimeFolds, is_lazy, make_folds
 from costhull.decisions import Policy, as_constraints
 from costhull.estimators._few_rules import Attempt, choose_rules
 from costhull.estimators._fitting import Fitting
@@ -157,7 +157,7 @@ class CostTreeClassifier(GrownClassifier):
             return self
         check_cv(self.cv)
         fitted = learn_on_sample(parts, self.counts, self._seed(), self._learn_sample)
-        self._state = self._labelled(fitted, fitted.rules and fitted.rules.labelling.stops)
+        self._state = self._labelled(fitted, fitted.rules.labelling.stops if fitted.rules else None)
         return self
 
     def _effort(self, has_costs: bool) -> str:
@@ -184,6 +184,10 @@ class CostTreeClassifier(GrownClassifier):
         X, policy, folds = fitting.X, fitting.policy, list[Fold]()
         if fitting.constrained or learner.wants_folds(fitting.target.weights.sum()):
             folds = make_folds(self.cv, X, fitting.target, fitting.groups, self.random_state)
+        teaching = folds
+        if learner.reads_costs and isinstance(self.cv, TimeFolds):
+            # Calibrated on the last period alone, a teacher would misjudge all the rows before it.
+            teaching = make_folds(5, X, fitting.target, None, self.random_state)
         if (thinning := fitting.thinning) is not None and learner.reads_costs:
             training = replace(training, lift=thinning.factors)
             fitting = replace(fitting, target=thinning.whole, thinning=None)
@@ -204,7 +208,8 @@ class CostTreeClassifier(GrownClassifier):
             policy,
             limits_of(vars(self)),
             folds,
-            isinstance(self.cv, Integral),
+            teaching,
+            isinstance(self.cv, Integral | TimeFolds),
             fitting.constraints,
             constrain if fitting.constrained else None,
             None if self.teacher is None else partial(self._teach, fitting),
@@ -245,7 +250,9 @@ class CostTreeClassifier(GrownClassifier):
         rows, target = np.flatnonzero(weights), fitting.target
         weighted = not (weights[rows] == 1).all()
         trainer = Trainer.of(self.teacher, fitting.X, target, weighted, fitting.groups, {})
-        return Wrapped(trainer.fit(Fold(rows, weights[rows], rows, rows)), target.classes.tolist())
+        return Wrapped(
+            trainer.fit(Fold(rows, weights[rows], rows[:0], weights[:0])), target.classes.tolist()
+        )
 
     def _fit_on_cluster(self, parts: "Sequence[Part]") -> Fitted:
         """Grow the plain tree as on the same rows in memory. Only the folds are drawn otherwise."""

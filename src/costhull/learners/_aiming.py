@@ -54,7 +54,7 @@ class Aiming:
             self.searched = [self._search(x.prices, None) for x in lead.nearest(0.0)]
 
     def nearest(self, spare: float) -> list[Aimed]:
-        """Return the cheapest searched tree that keeps the limits, and the nearest that does not."""
+        """Return the cheapest tree that keeps the limits, and the nearest that does not."""
         scored = [(self._score(x, spare), x) for x in self.searched]
         sides = ([x for x in scored if (x[0][0] > 0) == over] for over in (False, True))
         return [min(side, key=lambda x: x[0])[1] for side in sides if side]

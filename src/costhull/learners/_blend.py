@@ -44,7 +44,7 @@ class BlendPlan:
 
     If the folds are `shuffled`, the forest is judged out of bag, and the folds' boosted trees are
     kept. Other folds, such as those by time, say something that only they can test. A blend that
-    only teaches has a forest of `teaching_trees`, and no smooth member, which gives no better rules.
+    only teaches has a forest of `teaching_trees`, and no smooth member: that gives no better rules.
     """
 
     training: Training

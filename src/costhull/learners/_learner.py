@@ -121,7 +121,7 @@ class Course:
     whole : the rows' classes, with the weights that they stand for.
     policy : the costs and class shares, or None if they cannot be matched to the classes.
     folds : those that the learner asked for, or that constraints need.
-    shuffled : whether those were drawn at random.
+    teaching : those on which a teacher is stopped and calibrated, and whether they are `shuffled`.
     constrain : if there are `constraints`, it returns the policy that keeps them, given some
         training rows' probabilities, positions and weights. The learner must then return a tree
         for each fold.
@@ -135,6 +135,7 @@ class Course:
     policy: Policy | None
     limits: Limits
     folds: list[Fold]
+    teaching: list[Fold]
     shuffled: bool
     constraints: tuple[Constraint, ...]
     constrain: Callable[[Floats, Ints, Floats], Policy] | None

@@ -127,7 +127,7 @@ class Pupil:
         return Search(self.lesson.ground, regrets, mass * stakes[self.origins])
 
     def choices(self, policy: Policy) -> Ints | None:
-        """Return each real row's decision (rows, choices); None if the choices are the decisions."""
+        """Return each real row's decision (rows, choices); None if those are the choices."""
         if (cells := self._cells(policy)).ndim == 2:
             return None
         return np.asarray((policy.shift(self._typical) @ cells).argmin(axis=2))

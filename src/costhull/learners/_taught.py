@@ -72,7 +72,7 @@ class Taught(Learner):
     def _pupil(self, course: Course, fold: Fold | None, seed: int) -> Pupil:
         """Learn from all the rows, or more lightly from one fold's training rows."""
         training, light = course.training.within(fold) if fold else course.training, bool(fold)
-        folds, n_jobs = [x for x in course.folds if x is not fold], 1 if fold else self.n_jobs
+        folds, n_jobs = [x for x in course.teaching if x is not fold], 1 if fold else self.n_jobs
         rng, n_columns = np.random.default_rng(seed), training.binned.codes.shape[1]
         cells = course.price(np.zeros(1, dtype=np.intp)).cells
         width = max(cells.size if cells.ndim > 2 else len(cells), n_columns // 4)

@@ -75,7 +75,8 @@ class TreeHull:
             )
         if (X is None) != (y is None) or (sample_weight is not None and y is None):
             raise InputError("Give both X and y to measure on new rows, or neither.")
-        stops, self._rules = np.empty(0, np.intp), fitted.rules
+        stops: Ints = np.empty(0, np.intp)
+        self._rules = fitted.rules
         # Beneath searched rules lie the leaves by which `with_costs` decides.
         if fitted.rules is not None and (grown.outlook is None or fitted.rules.limits.max_rules):
             stops = fitted.rules.labelling.stops

@@ -53,9 +53,8 @@ class Lesson:
 
         If `deep`, it grows on beneath the rules, so that other costs can label it.
         """
-        nodes, ends = rules, np.flatnonzero(rules["column"] == LEAF)
-        if deep:
-            nodes, ends = deepen(self.ground, rules, self.mass)
+        plain = rules, np.flatnonzero(rules["column"] == LEAF)
+        nodes, ends = deepen(self.ground, rules, self.mass) if deep else plain
         binned = self.on_bins(nodes)
         is_rule = np.isin(np.arange(len(nodes)), ends)
         exact = np.zeros(len(nodes), dtype=bool)

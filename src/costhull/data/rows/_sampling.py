@@ -10,5 +10,6 @@ def sampling_rates(sizes: Ints, most: int) -> Floats | None:
     """Return the chance of a row of each class, given their `sizes`; None if all rows fit."""
     if sizes.sum() <= most:
         return None
-    wanted: Floats = most * ((1 - _EQUAL_SHARE) * sizes / sizes.sum() + _EQUAL_SHARE / len(sizes))
-    return wanted / sizes.clip(1)
+    wanted = most * ((1 - _EQUAL_SHARE) * sizes / sizes.sum() + _EQUAL_SHARE / len(sizes))
+    rates: Floats = wanted / sizes.clip(1)
+    return rates
