@@ -17,13 +17,13 @@ COSTHULL = str(Path(sys.executable).with_name("costhull"))
 
 
 def measure(*command):
-    """Return a command's seconds and its peak memory in MB."""
+    """Return a command's seconds, its peak memory in MB, and its CPU seconds."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = status
     assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
 
 
 def start_up():
@@ -57,7 +57,10 @@ def streaming(folder):
             "evaluate": measure(COSTHULL, "evaluate", model, str(table), "--target", "y"),
             "monitor": measure(COSTHULL, "monitor", model, str(table), "--target", "y"),
         }
-        shown = "; ".join(f"{name} {s:.1f} s, {mb:.0f} MB" for name, (s, mb) in results.items())
+        shown = "; ".join(f"{name} {s:.1f} s, {mb:.0f} MB" for name, (s, mb, _) in results.items())
+        shown += (
+            f"; monitor / predict in CPU time {results['monitor'][2] / results['predict'][2]:.2f}"
+        )
         print(f"{n_rows:>10,} rows, {table.stat().st_size / 2**20:4.0f} MB: {shown}", flush=True)
 
 
