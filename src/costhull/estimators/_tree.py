@@ -214,7 +214,9 @@ class CostTreeClassifier(GrownClassifier):
             constrain if fitting.constrained else None,
             None if self.teacher is None else partial(self._teach, fitting),
         )
-        costs = policy.costs if policy else None
+        # A total's price becomes a cost in its column.
+        summed = {x.total: 0.0 for x in fitting.constraints if x.total}
+        costs = policy.costs.adjust(slopes=summed) if policy else None
         profiles = amount_profiles(training.binned.bins, costs, X, fitting.target.weights)
         learnt, attempt = learner.learn(course), partial(_attempt, fitting, course, profiles)
         first, within = attempt(learnt), learnt.within
@@ -269,6 +271,11 @@ class CostTreeClassifier(GrownClassifier):
                 f"Constraints with costs that depend on {quote(costs.columns[0])} are set row by "
                 "row, so they cannot be used on a cluster. Drop the constraints or the formulas, "
                 "or fit on a sample."
+            )
+        if totals := [str(x) for x in as_constraints(self.constraints) if x.total]:
+            raise InputError(
+                f"{quote(totals[0])} is set row by row, so the plain tree cannot keep it on a ",
+                advice("cluster. Use {effort=high}, which learns from a sample."),
             )
         if self.constraints or self.smoothing == "auto":
             check_cv(self.cv)
