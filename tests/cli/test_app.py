@@ -32,9 +32,17 @@ def test_version(run):
 
 def test_options_stand_under_their_headings(run):
     text = run("fit --help").stdout
-    assert (
-        text.index("Costs:") < text.index("--cost ACTUAL DECISION VALUE") < text.index("The model:")
-    )
+    order = ["Everyday options:", "--target", "--max-rules", "Costs:", "--priors", "The model:"]
+    places = [text.index(f"\n{'  ' * x.startswith('-')}{x}") for x in order]
+    assert places == sorted(places)
+    assert "x>=" not in text
+    assert "<str>" not in text
+
+
+def test_the_papers_commands_and_flags_come_last(run):
+    everyday, papers = run("--help").stdout.split("From the papers:")
+    assert ("study" in everyday, "study" in papers, "predict" in everyday) == (False, True, True)
+    assert "--paper" in run("tune-costs --help").stdout.split("From the papers:")[1]
 
 
 def test_an_option_with_too_few_values_says_how_many_it_takes(run):

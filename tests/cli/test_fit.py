@@ -28,7 +28,7 @@ def test_it_reports_what_evaluate_does_and_saves_that_model(run, loans):
         document["n_rules"] == len(document["rules"]) == costhull.load("model.json").get_n_leaves()
     )
     assert document["baseline_cost"] == pytest.approx(0.6 + 0.1 * (loans["class"] == "bad").mean())
-    assert run(FIT).stdout.endswith(f"\n\n{summary}\n")
+    assert run(f"{FIT} --details").stdout.endswith(f"\n\n{summary}\n")
 
 
 def test_the_seed_is_fixed_unless_given(run, loans):
@@ -93,7 +93,9 @@ def test_a_forest(run, loans):
 def test_a_blend(run, loans):
     document = run.json(f"{FIT} --model blend --out model.json")
     assert document["members"] == costhull.load("model.json").members_
-    assert "The blend's members: " in run("evaluate model.json loans.csv --target class").stdout
+    evaluate = "evaluate model.json loans.csv --target class"
+    assert "The blend's members: " in run(f"{evaluate} --details").stdout
+    assert "members" not in run(evaluate).stdout
     assert "Probabilities" in run.table("predict model.json new.csv --explain")["why"][0]
 
 

@@ -33,15 +33,47 @@ The model costs 0.20 a row: 0.60 (75%) better than always deciding 'bad'.
 """.strip()
 
 
-def text_of(costs, **more):
+BRIEF = """
+Dearest: deciding 'good' when it is 'bad' costs 5.
+--details shows all the costs, and more figures.
+
+Classes, on the test rows
+  actual  rows  -> bad  -> good  recall  of the cost
+  bad       20      18        2     90%          50%  few rows
+  good      80      10       70     88%          50%
+  all      100   28.0%    72.0%
+
+Cost per row, and what the model saves against each, with 95% intervals
+                      cost                  saved
+  This model          0.20  (0.09 to 0.45)
+  Always 'bad'        0.80                   0.60  (0.30 to 0.74)
+  Ignoring the costs  0.20                   0.00  (-0.18 to 0.18)
+
+The model costs 0.20 a row: 0.60 (75%) better than always deciding 'bad'.
+""".strip()
+
+
+def text_of(costs, details=True, **more):
     """Summarise 80 good rows, of which 10 are refused, and 20 bad, of which 2 are accepted."""
     y = ["good"] * 80 + ["bad"] * 20
     X = pl.DataFrame({"p_bad": [0.0] * 70 + [1.0] * 28 + [0.0] * 2})
-    return str(evaluate(given_probabilities(CostMatrix(costs)), X, y, cv="prefit", **more))
+    summary = evaluate(given_probabilities(CostMatrix(costs)), X, y, cv="prefit", **more)
+    return str(summary) if details else summary_text(summary, details=False)
 
 
 def test_the_whole_text():
     assert text_of({"good": {"bad": 1}, "bad": {"good": 5}}) == WHOLE
+
+
+def test_the_brief_text():
+    assert text_of({"good": {"bad": 1}, "bad": {"good": 5}}, details=False) == BRIEF
+
+
+def test_the_brief_text_keeps_what_was_asked_for():
+    asked = {"time": np.arange(100) % 2, "by": np.arange(100) % 3, "capacity": {"bad": 0.1}}
+    text = text_of({"good": {"bad": 1}, "bad": {"good": 5}}, False, priors={"bad": 0.1}, **asked)
+    for words in ("By period", "A ratio (x)", "With room for 'bad'", "shares are the priors"):
+        assert words in text
 
 
 def test_gains_and_an_unavoidable_cost_are_said_in_words():
@@ -64,9 +96,12 @@ def test_many_classes_and_rules_stay_short():
     model = plain_tree(CostMatrix(rng.random((40, 40)) + 1 - np.eye(40)), smoothing=1)
     summary = evaluate(model, (y + rng.normal(0, 0.2, 2000))[:, None], y, cv=2)
     text = summary_text(summary, most_rules=3)
-    assert f"The 3 largest of {summary.n_rules} rules" in text
+    assert "Not shown" in text
     assert "The 30 dearest of 40 classes" in text
-    assert len(text.splitlines()) < 60
+    assert len(text.splitlines()) < 66
+    brief = summary_text(summary, most_rules=0, details=False)
+    assert "The 5 dearest of 40 classes" in brief
+    assert len(brief.splitlines()) <= 22
     assert max(map(len, text.splitlines())) <= 100
 
 

@@ -5,6 +5,7 @@ import functools
 import glob
 import inspect
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ import costhull
 from costhull._errors import Keyword
 from costhull.cli._console import session
 from costhull.cli._flags import flag
+from costhull.cli._options import PAPERS
 from costhull.cli.commands import (
     compare,
     costs,
@@ -32,7 +34,38 @@ from costhull.cli.commands import (
 )
 
 # The order of the commands in the help. Any others follow, by name.
-_FIRST = ("demo", "fit", "predict", "evaluate", "monitor", "costs")
+_FIRST = ("demo", "fit", "predict", "evaluate", "monitor", "compare", "export", "costs")
+_PAPERS_COMMANDS = ("tune-costs", "study")
+# The flags that most runs need. A long help lists these first, in this order.
+_EVERYDAY = [
+    "--target",
+    "--costs",
+    "--cost",
+    "--out",
+    "--report",
+    "--max-rules",
+    "--constraint",
+    "--model",
+    "--ignore",
+    "--explain",
+    "--to",
+    "--dialect",
+    "--details",
+]
+_LONG_HELP = 12
+# The order of a help's sections, by how their headings start. Any others come at the gap.
+_SECTIONS = (
+    "Arguments",
+    "Everyday",
+    "Costs",
+    "Columns",
+    "The model",
+    "",
+    "Other",
+    "Reading the t",
+    "Reading the c",
+    PAPERS,
+)
 
 
 class App(typer.Typer):
@@ -61,7 +94,10 @@ class App(typer.Typer):
 
 def build_app() -> App:
     """Return the application, with every command."""
-    app = App(help="The cheapest decisions from a table and a cost matrix.")
+    app = App(
+        help="The cheapest decisions from a table and a cost matrix.",
+        epilog="Start with `costhull demo`. `costhull COMMAND --help` lists a command's options.",
+    )
     app.callback()(_root)
     app.add(demo.demo, fit.fit, predict.predict, evaluate.evaluate, compare.compare)
     app.add(monitor.monitor, export.export, tune_costs.tune_costs)
@@ -146,6 +182,14 @@ class _Group(TyperGroup):
         first = [name for name in _FIRST if name in self.commands]
         return first + [name for name in self.commands if name not in first]
 
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """List the commands, with the papers' apart."""
+        sections: dict[str, list[tuple[str, str]]] = {"Commands": [], PAPERS: []}
+        for name in self.list_commands(ctx):
+            record = name, self.commands[name].get_short_help_str(200)
+            sections[PAPERS if name in _PAPERS_COMMANDS else "Commands"].append(record)
+        _write_sections(formatter, sections)
+
 
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -178,14 +222,35 @@ class _Command(TyperCommand):
         return rest
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        """List the options under their headings, which Typer's plain help leaves out."""
-        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
-        for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
-                plain = "Arguments" if parameter.param_type_name == "argument" else "Options"
-                heading = getattr(parameter, "rich_help_panel", None) or plain
-                sections.setdefault(heading, []).append(record)
-        for heading, records in sections.items():
-            if records:
-                with formatter.section(heading):
-                    formatter.write_dl(records)
+        """List the options under their headings, with the everyday ones first."""
+        parameters, sections = self.get_params(ctx), dict[str, list[tuple[str, str]]]()
+        first = _EVERYDAY if len(parameters) > _LONG_HELP else []
+        ranks = {flag: at - len(first) for at, flag in enumerate(first)}
+        for parameter in sorted(parameters, key=lambda x: ranks.get(x.opts[0], 0)):
+            if not (record := parameter.get_help_record(ctx)):
+                continue
+            heading = getattr(parameter, "rich_help_panel", None)
+            if parameter.param_type_name == "argument":
+                heading = "Arguments"
+            elif parameter.opts[0] in first:
+                heading = "Everyday options"
+            heading = heading or ("Other options" if first else "Options")
+            sections.setdefault(heading, []).append(_plain(*record))
+        _write_sections(formatter, {x: sections[x] for x in sorted(sections, key=_place)})
+
+
+def _place(heading: str) -> int:
+    return _SECTIONS.index(max(filter(heading.startswith, _SECTIONS), key=len))
+
+
+def _plain(name: str, text: str) -> tuple[str, str]:
+    """Drop Typer's `<str>` and `x>=1`. A value out of range gets a message that gives the range."""
+    bounds = r"(?:[\d.-]+<=?)?x[<>]=?[\d.-]+"
+    return name.removesuffix(" <str>"), re.sub(rf"; {bounds}(?=\])|\s*\[{bounds}\]", "", text)
+
+
+def _write_sections(formatter: Any, sections: dict[str, list[tuple[str, str]]]) -> None:
+    for heading, records in sections.items():
+        if records:
+            with formatter.section(heading):
+                formatter.write_dl(records)

@@ -28,6 +28,9 @@ def member(heading: str, metavar: str | None, text: str, default: Any = None, **
 Text = str | None
 Texts = list[str] | None
 
+# The heading of the options that are there to repeat the papers' methods.
+PAPERS = "From the papers"
+
 TableArgument = Annotated[
     str,
     typer.Argument(
@@ -52,6 +55,9 @@ ReportOption = Annotated[
     Text, option("--report", "FILE", "Write an HTML page on which to try other costs.")
 ]
 AsJson = Annotated[bool, option("--json", None, "Print the results as JSON.")]
+Details = Annotated[
+    bool, option("--details", None, "Also print the cost matrix, every class and every interval.")
+]
 Seed = Annotated[
     int, option("--seed", "N", "The seed of all that is random.", min=0, max=2**32 - 1)
 ]
@@ -85,7 +91,7 @@ BaselineOption = Annotated[
 
 _COLUMNS = "Columns"
 TargetOption = Annotated[
-    Text, option("--target", "COLUMN", "The actual classes, unless the file says.", _COLUMNS)
+    Text, option("--target", "COLUMN", "The column that holds each row's actual class.", _COLUMNS)
 ]
 IgnoreOption = Annotated[
     Texts, option("--ignore", "COLUMN", "Leave a column out. Repeatable.", _COLUMNS)
@@ -107,7 +113,9 @@ class Columns(Evidence):
     """What the columns of a table to learn from are for. None of those named is learnt from."""
 
     ignore: IgnoreOption = None
-    time: Text = member(_COLUMNS, "COLUMN", "Test only on rows later than those learnt.")
+    time: Text = member(
+        _COLUMNS, "COLUMN", "Dates or numbers: learn from the past, and test on what follows."
+    )
 
 
 _COSTS = "Costs"
@@ -118,9 +126,11 @@ _COST_FILE = "Reading the cost file"
 class Costs:
     """Where the costs come from."""
 
-    costs: Text = member(_COSTS, "FILE", "Rows are actual classes; columns are decisions.")
-    cost: Texts = member(_COSTS, "ACTUAL DECISION VALUE", "Set or change one cell. Repeatable.")
-    benefits: bool = member(_COSTS, None, "The cells are gains.", False)
+    costs: Text = member(
+        _COSTS, "FILE", "The cost file. Its rows are actual classes, and its columns decisions."
+    )
+    cost: Texts = member(_COSTS, "ACTUAL DECISION VALUE", "Set or change one cost. Repeatable.")
+    benefits: bool = member(_COSTS, None, "The numbers are gains, and not costs.", False)
     classes: Texts = member(
         _COST_FILE,
         "A,B",

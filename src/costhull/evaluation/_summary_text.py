@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from costhull.evaluation._summary import Baseline, Summary
 
 MOST_RULES, _NOTEBOOK_RULES = 30, 5
-_MOST_CLASSES = 30
+_MOST_CLASSES, _BRIEF_CLASSES = 30, 5
 _MOST_NAMED = 6
 # The share of the saving below which a further one is not worth a sentence.
 _NEGLIGIBLE = 1e-3
@@ -55,18 +55,23 @@ def summary_text(
     more: str = _MORE,
     nested: bool = False,
     blend: str = "CostBlendClassifier",
+    details: bool = True,
 ) -> str:
-    """Show at most this many rules, and end with the verdict, as that stays on the screen."""
+    """Show at most this many rules, and end with the verdict, as that stays on the screen.
+
+    Without `details`, all but the rules fits about a screen. Whatever could change the reader's
+    mind stays, and so does whatever was asked for: constraints, budgets, groups and periods.
+    """
     sections = [
-        costs_text(summary.costs),
+        costs_text(summary.costs) if details else _dearest(summary),
         _rules(summary, most_rules, more, nested),
-        paragraph(_members(summary)),
-        _classes(summary),
-        _constraints(summary),
+        paragraph(_members(summary)) if details else "",
+        _classes(summary, details),
+        _constraints(summary, details),
         capacity_text(summary),
         groups_text(summary),
         periods_text(summary),
-        _cost_table(summary),
+        _cost_table(summary, details),
         paragraph(sizes_text(summary, blend)),
         paragraph(" ".join([_verdict(summary), *_caveats(summary, quote)])),
         paragraph(_leak(summary)),
@@ -93,6 +98,13 @@ def table_text(name: str, target: str, summary: Summary, kinds: Mapping[str, str
     return paragraph(text + ".") + "\n" + paragraph(columns)
 
 
+def _dearest(summary: Summary) -> str:
+    """Say the one cell that shows whether the matrix was read the right way round."""
+    say = summary.costs.wording
+    dearest = paragraph(f"{say('Dearest', 'Worst')}: {summary.costs.dearest()}.")
+    return f"{dearest}\n--details shows all the {say.cells}, and more figures."
+
+
 def _members(summary: Summary) -> str:
     """Say which members a blend kept."""
     if (members := summary.members) is None:
@@ -115,15 +127,15 @@ def _rules(summary: Summary, most: int, more: str, nested: bool) -> str:
     return "\n".join([plural(len(rules), "rule"), *lines, *[f"  {more}"] * cut])
 
 
-def _classes(summary: Summary) -> str:
+def _classes(summary: Summary, details: bool) -> str:
     decisions, confusion = summary.costs.decisions, summary.confusion.to_dict()
     shown = decisions if sum(len(label_text(x)) + 5 for x in decisions) <= WIDTH * 0.6 else ()
     results = list(summary.class_results)
     heading, say = f"Classes, on {_measured(summary)}", summary.costs.wording
-    if len(results) > _MOST_CLASSES:
-        heading = f"The {_MOST_CLASSES} {say('dearest', 'worst')} of {len(results):,} classes"
+    if len(results) > (most := _MOST_CLASSES if details else _BRIEF_CLASSES):
+        heading = f"The {most} {say('dearest', 'worst')} of {len(results):,} classes"
         heading += f", on {_measured(summary)}"
-        results = sorted(results, key=lambda x: -x.cost_share)[:_MOST_CLASSES]
+        results = sorted(results, key=lambda x: -x.cost_share)[:most]
     has_recall = any(result.recall is not None for result in results)
     rows = [["actual", "rows", "share", *(f"-> {label_text(x)}" for x in shown)]]
     rows[0] += ["recall", ""] * has_recall + [say("of the cost", "of the lost profit"), ""]
@@ -139,13 +151,17 @@ def _classes(summary: Summary) -> str:
         row = ["all", f"{summary.confusion.total:,.0f}", ""]
         row += [percent(summary.decision_shares[decision], 1) for decision in shown]
         rows.append(row + [""] * (len(rows[0]) - len(row)))
+    if not details:
+        # The rows imply their own shares, and the column after the recall is its interval.
+        dropped = [2] * (summary.priors is None) + [len(shown) + 4] * has_recall
+        rows = [[x for at, x in enumerate(row) if at not in dropped] for row in rows]
     left = [at for at, name in enumerate(rows[0]) if at == 0 or not name]
-    assumed = "The figures assume the class shares of these rows."
+    assumed = "The figures assume the class shares of these rows." * details
     if summary.priors is not None:
         assumed = (
             f"The shares are the priors. Percentages and {say.noun}s assume them; counts do not."
         )
-    return f"{heading}\n{grid(rows, left)}\n  {assumed}"
+    return f"{heading}\n{grid(rows, left)}" + f"\n  {assumed}" * bool(assumed)
 
 
 def _measured(summary: Summary) -> str:
@@ -155,7 +171,7 @@ def _measured(summary: Summary) -> str:
     return f"held-out rows ({plural(summary.n_folds or 0, 'fold')}{how[summary.method]})"
 
 
-def _constraints(summary: Summary) -> str:
+def _constraints(summary: Summary, details: bool) -> str:
     if not summary.constraints:
         return ""
     rows = [["", "measured", "", "", "price"]]
@@ -166,7 +182,7 @@ def _constraints(summary: Summary) -> str:
     save = summary.costs.wording("save", "add")
     unit = ", or one more unit of a total," * any(x.constraint.total for x in summary.constraints)
     note = f"A price is what one more case of leeway{unit} would {save}."
-    if (
+    if details and (
         summary.constraint_gap
         > _NEGLIGIBLE * abs(summary.baseline_cost - summary.mean_cost) + 1e-12
     ):
@@ -202,7 +218,7 @@ def _margin(summary: Summary) -> str:
     return f"{write(abs(first.saved))}{share} {'better' if first.saved > 0 else 'worse'}"
 
 
-def _cost_table(summary: Summary) -> str:
+def _cost_table(summary: Summary, details: bool) -> str:
     write, subject = amounts_like(summary.mean_cost_interval), _subject(summary)
     say = summary.costs.wording
     own = (
@@ -220,11 +236,13 @@ def _cost_table(summary: Summary) -> str:
         rows.append(row + share_cells(baseline.savings, baseline.savings_interval))
     heading = f"{say.noun.capitalize()} per row, and what the {subject} "
     heading += f"{say('saves against', 'adds to')} each, with 95% intervals"
-    lines = [heading, grid(rows, (0, 2, 4, 6))]
+    lines = [heading, grid(rows if details else [row[:5] for row in rows], (0, 2, 4, 6))]
     if not all(baseline.obeys_constraints for baseline in summary.baselines):
         lines.append(f"  * This breaks {_limits(summary)}.")
     first = summary.baselines[0]
-    if abs(first.savings * first.mean_cost - first.saved) > 1e-6 * abs(first.saved):
+    # The verdict has a share too, but not beside a profit.
+    has_share = details or not summary.costs.benefits
+    if has_share and abs(first.savings * first.mean_cost - first.saved) > 1e-6 * abs(first.saved):
         perfect = write(say.amount(first.mean_cost - first.saved / first.savings))
         whole = say("the avoidable cost", "the most that could be added")
         lines.append(f"  Shares are of {whole}: perfect decisions {say('cost', 'earn')} {perfect}.")

@@ -24,7 +24,7 @@ alarm 10, and a review by a specialist 2.
 
 def demo(
     folder: Annotated[
-        str, option("--dir", "FOLDER", "Where to leave the table, the costs and the report.")
+        str, option("--dir", "FOLDER", "Where to leave the table, costs, model and report.")
     ] = "costhull-demo",
 ) -> None:
     """Try costhull on real data, and keep the files to edit."""
@@ -49,9 +49,11 @@ def demo(
 
     say(f"Using your {' and '.join(kept)} in {folder}.\n" if kept else _STORY)
     command = shlex.join(["fit", str(table), "--target", "diagnosis", "--costs", str(costs)])
-    say(f"$ costhull {command} --report {shlex.quote(str(report))}\n")
+    out = None if model.exists() else str(model)
+    outputs = ["--out", out] if out else []
+    say(f"$ costhull {command} {shlex.join([*outputs, '--report', str(report)])}\n")
     columns, given = Columns(target="diagnosis"), Costs(costs=str(costs))
-    fit(str(table), columns, given, Learning(), Reading(), Measuring(), report=str(report))
+    fit(str(table), columns, given, Learning(), Reading(), Measuring(), out=out, report=str(report))
     say(f"\nOpen {report} to try other costs. Or edit {costs}, and try:")
     say(f"  costhull {command} --out {shlex.quote(str(model))}")
     say(f"  costhull {shlex.join(['predict', str(model), str(table)])}")

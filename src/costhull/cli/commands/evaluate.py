@@ -23,6 +23,7 @@ def evaluate(
         shared.Text,
         shared.option("--time", "COLUMN", "Give the results of each period too.", "Columns"),
     ] = None,
+    details: shared.Details = False,
     scheduler: shared.Scheduler = None,
     as_json: shared.AsJson = False,
 ) -> None:
@@ -50,6 +51,8 @@ def evaluate(
     if as_json:
         say_json(summary.to_dict())
     else:
-        say(evaluation.table_text(test.name, str(test.table.target), summary, None) + "\n")
-        say(evaluation.summary_text(summary, most_rules=0))
+        say(
+            evaluation.table_text(test.name, str(test.table.target), summary, None) + "\n" * details
+        )
+        say(evaluation.summary_text(summary, most_rules=0, details=details))
     page.write(summary, **drawn)

@@ -33,22 +33,33 @@ def fit(
             "CLASS=COLUMN",
             "For --model policy: where a class's probability is, if not in a column such as "
             "p_bad. Of two classes, one is enough. Repeatable.",
+            "The model",
         ),
     ] = None,
     training_priors: shared.TrainingPriors = None,
     test: Annotated[
-        Text, option("--test", "TABLE", "Measure on these rows, and not by cross-validation.")
+        Text,
+        option(
+            "--test", "TABLE", "Measure on these rows, and not by cross-validation.", "Measuring"
+        ),
     ] = None,
     test_sheet: Annotated[
-        Text, option("--test-sheet", "NAME", "The sheet of --test; by default that of --sheet.")
+        Text,
+        option(
+            "--test-sheet", "NAME", "The sheet of --test; by default that of --sheet.", "Measuring"
+        ),
     ] = None,
-    folds: Annotated[int, option("--folds", "N", "Folds for the measuring.", min=2, max=100)] = 5,
+    folds: Annotated[
+        int,
+        option("--folds", "N", "The folds of the cross-validation.", "Measuring", min=2, max=100),
+    ] = 5,
     show_rules: Annotated[
         int, option("--show-rules", "N", "Print at most this many rules.", min=0)
     ] = 30,
     nested: Annotated[
         bool, option("--nested", None, "Print the rules as a tree of tests.")
     ] = False,
+    details: shared.Details = False,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,
@@ -119,11 +130,16 @@ def fit(
         kinds = kinds | dict.fromkeys([*rows.table.ignored, *(columns.ignore or ())], "ignored")
         kinds = {name: kind for name, kind in kinds.items() if name != columns.group}
         read = table_text(rows.name, str(rows.table.target), summary, kinds if grown else None)
-        say(f"{read}\n" if grown else f"{read}\n{policy_text(model)}\n")
+        say((read if grown else f"{read}\n{policy_text(model)}") + "\n" * details)
         more = "--show-rules prints more; --min-saving 0.003 or --max-rules keeps fewer."
         say(
             summary_text(
-                summary, most_rules=show_rules, more=more, nested=nested, blend="--model blend"
+                summary,
+                most_rules=show_rules,
+                more=more,
+                nested=nested,
+                blend="--model blend",
+                details=details,
             )
         )
     if out is not None:

@@ -6,7 +6,7 @@ from costhull._errors import InputError
 from costhull.cli import _options as shared
 from costhull.cli._console import note, say, say_json
 from costhull.cli._learning import Learning
-from costhull.cli._options import Text, Texts, comma_list, option
+from costhull.cli._options import PAPERS, Text, Texts, comma_list, option
 from costhull.cli._reporting import Report
 
 _SEARCH = "The search"
@@ -30,7 +30,7 @@ def tune_costs(
             "--paper",
             None,
             "As Ciraco, Rogalewski and Weiss did: 19 ratios, one hold-out, no margin, no refit.",
-            _SEARCH,
+            PAPERS,
         ),
     ] = False,
     ratios: Annotated[
@@ -59,7 +59,7 @@ def tune_costs(
     jobs: shared.Jobs = -1,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Train with other costs than the true ones, and keep those that prove cheapest."""
+    """Try training with other costs than the true ones."""
     from costhull.cli import _loading
     from costhull.estimators.search import (
         TrainingCostSearchCV,
