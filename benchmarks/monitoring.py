@@ -31,6 +31,8 @@ SHARES = (
     "more bad: dearer than adjusted",
     "fewer bad: dearer than adjusted",
 )
+HARMLESS = ("no change", "an unused column")
+RELATIONS = ("one column says less", "all columns say less", "one region is riskier")
 LABELS, REGIONS = pl.Series(["good", "bad"]), pl.Series(["north", "south", "east", "west"])
 
 
@@ -84,12 +86,15 @@ def size_of(model, change, more=0.1):
     return brentq(lambda size: cost(size) - (1 + more) * least(size), usual, end, xtol=1e-3)
 
 
-def verdicts(model, batches, n, change, outcomes, rng):
-    harmful = change not in (None, "an unused column")
+def verdicts(model, batches, n, change, rng):
+    """Count the verdicts with outcomes; and for a harmless change, those without them too."""
+    harmful = change not in HARMLESS
     size, found = size_of(model, change) if harmful else 0.0, Counter()
     for _ in range(batches):
         X, y = draw(rng, n, change, size)
-        found[costhull.monitor(model, X, y if outcomes else None).verdict] += 1
+        found["with outcomes", costhull.monitor(model, X, y).verdict] += 1
+        if not harmful:
+            found["without", costhull.monitor(model, X).verdict] += 1
     return found
 
 
@@ -104,25 +109,16 @@ def main():
     warnings.simplefilter("ignore", costhull.CostHullWarning)
     rng, make = np.random.default_rng(1), partial(MODELS[options.model], COSTS, random_state=0)
     models = [make().fit(*draw(rng, options.train)) for _ in range(options.fits)]
-    cases = [
-        (change, n, outcomes, "keep")
-        for change in (None, "an unused column")
-        for n in (200, 200_000)
-        for outcomes in (True, False)
-    ]
-    cases += [(change, 5000, True, "adjust") for change in SHARES]
-    relations = ("one column says less", "all columns say less", "one region is riskier")
-    cases += [(change, 5000, True, "refit") for change in relations]
-    print("| Change | Rows | Outcomes | Right verdict | Given in | Others |\n" + "|---" * 6 + "|")
-    for change, n, outcomes, right in cases:
+    cases = [(change, 5000, "adjust") for change in SHARES]
+    cases += [(change, 5000, "refit") for change in RELATIONS]
+    cases += [(change, n, "keep") for n in (200, 200_000) for change in HARMLESS]
+    for change, n, right in cases:
         batches = options.batches if n < 200_000 or options.large is None else options.large
-        found = sum((verdicts(x, batches, n, change, outcomes, rng) for x in models), Counter())
-        if total := found.total():
-            share, known = found.pop(right, 0) / total, "yes" if outcomes else "no"
-            print(
-                f"| {change or 'none'} | {n:,} | {known} | {right} | {share:.1%} | {dict(found)} |",
-                flush=True,
-            )
+        found = sum((verdicts(x, batches, n, change, rng) for x in models), Counter())
+        for kind in dict.fromkeys(kind for kind, _ in found):
+            own = {verdict: count for (x, verdict), count in found.items() if x == kind}
+            share = own.get(right, 0) / sum(own.values())
+            print(f"{change}, {n:,} rows, {kind}: {right} in {share:.1%} {own}", flush=True)
 
 
 if __name__ == "__main__":

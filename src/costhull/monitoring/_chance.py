@@ -35,12 +35,13 @@ class Estimate:
         return self.value > 0 and self.value + min(self.error, size / 2) >= size
 
 
-def loses_skill(fall: Estimate, skill: float) -> bool:
+def loses_skill(fall: Estimate, skill: float, shares_changed: bool) -> bool:
     """Tell whether a fall in some skill is beyond chance, and of 4% of it or more.
 
-    Chance is given 2%; but 0.5% if the rows are so few that they could show only a collapse.
+    Chance is given 2%. It gets 0.5% if the rows are so few that they could show only a collapse,
+    and less still if new class shares already account for a change.
     """
-    errors = 2.05 if fall.error < 0.06 * skill else 2.58
+    errors = 3.0 if shares_changed else 2.05 if fall.error < 0.06 * skill else 2.58
     return fall.above(errors) and fall.value > 0.04 * skill > 0
 
 

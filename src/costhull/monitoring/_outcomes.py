@@ -198,7 +198,7 @@ class Outcomes:
         if self._ranked is None or is_raw(self.rows.model):
             return False
         _, fall, bar = self._ranked
-        return loses_skill(fall, bar - 0.5)
+        return loses_skill(fall, bar - 0.5, self.shares_changed)
 
     @property
     def lost_ranking(self) -> bool:

@@ -104,7 +104,7 @@ class Relation:
         means, variances = (x[classes] for x in rows.moments(scores))
         error = np.sqrt(variances @ (1 / cases + 1 / rows.cases[classes]))
         fall = Estimate(before - float(means.sum()), float(error))
-        return loses_skill(fall, before)
+        return loses_skill(fall, before, self.shares_changed)
 
     def _same(self, tests: list[tuple[Ints, Floats]], cases: Floats, level: float) -> Floats:
         """Return a p-value for each set of bins, given each class's old shares of them.

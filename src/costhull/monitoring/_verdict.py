@@ -159,7 +159,7 @@ class Judge:
         scale = min(
             self._scale(), max(TOLERANCE * seen.rows.sums.known_mean("regret"), self._scale() / 4)
         )
-        return saving.reaches(scale) and saving.above(1 if seen.shares_changed else 2.5)
+        return saving.reaches(scale) and (seen.shares_changed or saving.above(2.5))
 
     def _all_well(self, seen: Outcomes, shifted: bool) -> str:
         sums, figures = self.rows.sums, self.promise.figures
