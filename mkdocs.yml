@@ -40,10 +40,12 @@ nav:
       - tutorial.md
       - costs.md
       - credit-example.md
+      - bank-example.md
       - moving.md
   - Tasks:
       - evaluation.md
       - backtests.md
+      - monitoring.md
       - report.md
       - constraints.md
       - class-shares.md

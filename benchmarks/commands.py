@@ -49,7 +49,9 @@ def streaming(folder):
     table, model = folder / "rows.csv", str(folder / "model.json")
     write_rows(table, 50_000)
     costs = ("--cost", "bad", "good", "amount", "--cost", "good", "bad", "5")
-    measure(COSTHULL, "fit", str(table), "--target", "y", *costs, "--folds", "2", "--out", model)
+    measure(
+        COSTHULL, "fit", str(table), "--target", "y", *costs, "--effort", "normal", "--out", model
+    )
     for n_rows in (1_000_000, 5_000_000):
         write_rows(table, n_rows)
         results = {
