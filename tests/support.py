@@ -1,4 +1,4 @@
-"""The papers' worked examples and the public tables, for tests that skip without them."""
+"""The papers' worked examples, and the public tables for tests that skip without them."""
 
 import json
 from dataclasses import replace
@@ -12,6 +12,7 @@ from costhull import CostTreeClassifier
 from costhull.model import holding
 
 SHARED = Path(__file__).parents[2] / "shared"
+WORKED_EXAMPLES = Path(__file__).with_name("worked_examples.json")
 MISS_COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
 # The tree that grows without the costs, and in a moment.
 plain_tree = partial(CostTreeClassifier, effort="normal")
@@ -53,7 +54,7 @@ class Example:
     """One worked example: `given` is its input, and `check` compares named results."""
 
     def __init__(self, name):
-        document = json.loads(shared("worked_examples.json").read_text(encoding="utf-8"))
+        document = json.loads(WORKED_EXAMPLES.read_text(encoding="utf-8"))
         entry = next(entry for entry in document["examples"] if entry["id"] == name)
         self.given, self.expected = entry["inputs"], entry["expected"]
         self.tolerance = entry["tolerance"]
