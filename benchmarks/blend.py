@@ -13,10 +13,9 @@ import lightgbm
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
+from tables import TABLES
 
 import costhull
-
-TABLES = Path(__file__).parents[2] / "shared/data/tables"
 
 
 def read(name):

@@ -17,6 +17,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from tables import TABLES
 
 import costhull
 
@@ -90,8 +91,7 @@ def outcomes(X, y, train, batches):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    tables = Path(__file__).parents[2] / "shared/data/tables"
-    parser.add_argument("--tables", type=Path, default=tables)
+    parser.add_argument("--tables", type=Path, default=TABLES)
     warnings.simplefilter("ignore", costhull.CostHullWarning)
     found = [row for case in cases(parser.parse_args().tables) for row in outcomes(*case)]
     results = pd.DataFrame(found, columns=["change", "model", "rows", "outcome"])

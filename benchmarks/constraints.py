@@ -17,11 +17,11 @@ from lightgbm import LGBMClassifier
 from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.model_selection import StratifiedKFold
+from tables import TABLES
 
 import costhull
 from costhull.decisions import HeldOut, Policy, as_constraints, constrain
 
-TABLES = Path(__file__).parents[2] / "shared/data/tables"
 THREE = ["recall(1) >= 85%", "share(review) <= 5%", "rate(3 -> 4) <= 1%"]
 EIGHT = [*(f"recall({label}) >= 50%" for label in range(7)), "share(review) <= 5%"]
 
