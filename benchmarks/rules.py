@@ -67,9 +67,7 @@ def solver():
 
     times = timed(1, search, solve)
     ours, theirs = (regrets[np.arange(len(y)), x].sum() for x in found.values())
-    print(
-        f"8 rules: {times[1] / times[0]:.0f}× faster than pystreed, at {ours / theirs:.4f}× its cost"
-    )
+    print(f"8 rules: {times[1] / times[0]:.0f}× pystreed's speed, at {ours / theirs:.4f}× its cost")
 
 
 if __name__ == "__main__":

@@ -233,3 +233,13 @@ def test_the_credit_job(run):
     assert min(cap["share"], cap["price"]) > 0.02
     decided = run.table("predict model.json credit.csv --capacity review=10%")
     assert (decided["decision"] == "review").sum() == 100
+
+
+def test_a_monotone_column(run, loans):
+    run(f"{QUICK} --monotone debt=good --out model.json")
+    rows = loans[[0] * 3].with_columns(debt=pl.Series([-2.0, 0, 2]))
+    assert np.diff(costhull.load("model.json").predict_proba(rows)[:, 0]).max() <= 0
+    assert "--monotone names 'region', whose categories" in run.error(
+        f"{QUICK} --monotone region=bad"
+    )
+    assert "Write COLUMN=CLASS" in run.error(f"{QUICK} --monotone debt")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from costhull._errors import InputError, Keyword, listing, quote
 from costhull.cli._flags import flag
-from costhull.cli._options import Text, Texts, member
+from costhull.cli._options import Text, Texts, member, named_values
 
 if TYPE_CHECKING:
     from costhull.costs import CostMatrix
@@ -34,6 +34,11 @@ class Learning:
     )
     confidence: Text = member(
         _MODEL, "SHARE", "How sure it must be that each constraint truly holds; by default 90%."
+    )
+    monotone: Texts = member(
+        _MODEL,
+        "COLUMN=CLASS",
+        "More of this column never makes this class less likely, as in debt=bad. Repeatable.",
     )
     max_rules: int | None = member(_MODEL, "N", "Keep at most this many rules.", min=1)
     min_saving: Text = member(
@@ -72,6 +77,10 @@ class Learning:
         del given["model"]
         if "constraint" in given:
             given["constraints"] = given.pop("constraint")
+        if self.monotone:
+            given["monotone"] = named_values(
+                self.monotone, "--monotone", "COLUMN=CLASS, such as debt=bad"
+            )
         if self.min_saving is not None:
             given["min_saving"] = read_share(self.min_saving, "--min-saving")
         if self.confidence is not None:

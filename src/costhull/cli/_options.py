@@ -3,6 +3,8 @@
 def fit(table: TableArgument, columns: Columns, costs: Costs, reading: Reading) -> None: ...
 """
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any
@@ -196,16 +198,19 @@ def in_tuples(values: Texts, size: int) -> list[Any]:
 
 def capacities(values: Texts) -> dict[str, str] | None:
     """Return `{decision: cap}` from the values of `--capacity`."""
-    caps: dict[str, str] = {}
-    for text in values or ():
-        decision, _, cap = (part.strip() for part in text.rpartition("="))
-        if not decision or decision in caps:
-            raise InputError(
-                f"--capacity is {quote(text)}. Write DECISION=CAP, such as review=10% or "
-                "review=50, once for each decision."
-            )
-        caps[decision] = cap
-    return caps or None
+    form = "DECISION=CAP, such as review=10% or review=50"
+    return named_values(values or (), "--capacity", form) or None
+
+
+def named_values(values: Iterable[str], flag: str, form: str) -> dict[str, str]:
+    """Read a flag's values of the form NAME=VALUE. Either may hold a <= or a >= itself."""
+    found: dict[str, str] = {}
+    for text in values:
+        pair = re.fullmatch(r"(.*[^<>=])=(.*)", text, re.S)
+        if not pair or not pair[1].strip() or pair[1].strip() in found:
+            raise InputError(f"{flag} is {quote(text)}. Write {form}, once for each.")
+        found[pair[1].strip()] = pair[2].strip()
+    return found
 
 
 def comma_list(values: Texts) -> list[str] | None:

@@ -52,9 +52,9 @@ def learn_on_sample(
     if fitted.rules is not None:
         # Each rule keeps the probabilities on which any constraints were set.
         stops = fitted.rules.labelling.stops
-        wanted = pool(grown.tree, proba, stops)[0]
+        wanted = pool(grown.tree, proba, stops, grown.schema)[0]
         for _ in range(5):
-            proba *= (wanted + 1e-12) / (pool(tree, proba, stops)[0] + 1e-12)
+            proba *= (wanted + 1e-12) / (pool(tree, proba, stops, grown.schema)[0] + 1e-12)
             proba /= proba.sum(axis=1, keepdims=True)
     return replace(fitted, forecaster=replace(grown, trees=[tree], node_probas=[proba]))
 

@@ -40,6 +40,7 @@ class CostBlendClassifier(TableClassifier):
     constraints: Any = None
     confidence: float = 0.9
     counts: bool = False
+    monotone: Any = None
     cv: Any = 5
     categorical_features: Any = None
     n_jobs: int | None = None

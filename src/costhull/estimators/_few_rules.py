@@ -8,7 +8,7 @@ beyond the bound are tried too.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -19,7 +19,7 @@ from costhull.decisions import HeldOut, Policy, constrain
 from costhull.estimators._fitting import Fitting
 from costhull.learners import FoldTree
 from costhull.model import Limits, OneTree
-from costhull.tree import node_probabilities, pool
+from costhull.tree import in_order, node_probabilities, pool
 
 # The shares of each constraint's leeway that are given up, in turn.
 _MARGINS = (0.0, 0.03, 0.07, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9)
@@ -41,12 +41,17 @@ class Attempt:
     stops: Ints | None = None
     fold_stops: list[Ints] | None = None
 
-    def _fold_proba(self, fold: FoldTree) -> Floats:
-        return (
-            node_probabilities(fold.tree, self.grown.smoothing)
-            if fold.proba is None
-            else fold.proba
-        )
+    @cached_property
+    def _fold_probas(self) -> list[Floats]:
+        smoothing, schema = self.grown.smoothing, self.grown.schema
+        return [
+            in_order(
+                x.tree,
+                node_probabilities(x.tree, smoothing) if x.proba is None else x.proba,
+                schema,
+            )
+            for x in self.folds
+        ]
 
     def held_out(self) -> HeldOut:
         """Summarise what the folds' rules say of their test rows, and its own of its own."""
@@ -56,9 +61,11 @@ class Attempt:
                 "than one group or time."
             )
         none, grown, folds = np.empty(0, dtype=np.intp), self.grown, self.folds
-        pairs = zip(folds, self.fold_stops or [none] * len(folds), strict=True)
-        proba = [pool(x.tree, self._fold_proba(x), stops)[0][x.leaves] for x, stops in pairs]
-        own = pool(grown.tree, grown.node_proba, none if self.stops is None else self.stops)[0]
+        pairs = zip(folds, self._fold_probas, self.fold_stops or [none] * len(folds), strict=True)
+        proba = [pool(x.tree, own, stops, grown.schema)[0][x.leaves] for x, own, stops in pairs]
+        own = pool(
+            grown.tree, grown.node_proba, none if self.stops is None else self.stops, grown.schema
+        )[0]
         rows, weights = (
             np.concatenate(x) for x in zip(*((x.rows, x.weights) for x in folds), strict=True)
         )
@@ -74,7 +81,7 @@ class Attempt:
             stops = partial(
                 limits.stops, policy=(prices := aim(spare=margin)), profiles=grown.profiles
             )
-            folds = [stops(x.tree, self._fold_proba(x)) for x in self.folds]
+            folds = [stops(x.tree, y) for x, y in zip(self.folds, self._fold_probas, strict=True)]
             return replace(
                 self, aim=prices, stops=stops(grown.tree, grown.node_proba), fold_stops=folds
             )

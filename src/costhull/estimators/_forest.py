@@ -47,6 +47,7 @@ class CostForestClassifier(GrownClassifier):
     constraints: Any = None
     confidence: float = 0.9
     counts: bool = False
+    monotone: Any = None
     n_estimators: int = 100
     max_features: float | str | None = "auto"
     criterion: str = "entropy"

@@ -13,6 +13,7 @@ from costhull.costs import RowCostsLike
 from costhull.data.rows import is_lazy, read_examples
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._fitting import Fitting, Thinning
+from costhull.estimators._monotone import with_directions
 from costhull.learners import Training
 from costhull.model import Reference, Trees
 from costhull.tree import Source, check_size
@@ -21,6 +22,7 @@ from costhull.tree import Source, check_size
 class TableClassifier(CostClassifier):
     """An estimator made of costhull's trees, which takes columns of any kind as they come."""
 
+    monotone: Any
     categorical_features: Any
     n_jobs: int | None
     random_state: Any
@@ -99,5 +101,8 @@ class TableClassifier(CostClassifier):
     def _bin(self, source: Source, fitting: Fitting) -> Training:
         n_threads = count_threads(self.n_jobs)
         training = Training.of(source, fitting.target, self.categorical_features, n_threads)
+        bins = training.binned.bins
+        bins = replace(bins, schema=with_directions(bins.schema, self.monotone, fitting))
+        training = replace(training, binned=replace(training.binned, bins=bins))
         fitting.described.append(Reference.of(training.binned, training.target, training.by_class))
         return training

@@ -16,6 +16,7 @@ from costhull.decisions import Policy, as_constraints
 from costhull.estimators._few_rules import Attempt, choose_rules
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._grown import GrownClassifier
+from costhull.estimators._monotone import with_directions
 from costhull.estimators._parameters import check_choice, check_number
 from costhull.estimators._wrapped import Trainer
 from costhull.learners import (
@@ -28,7 +29,16 @@ from costhull.learners import (
     reads_costs,
 )
 from costhull.model import Fitted, Forecaster, OneTree, RuleModel, Wrapped
-from costhull.tree import LEAF, Profile, Rules, Source, Tree, amount_profiles, make_pruning
+from costhull.tree import (
+    LEAF,
+    Profile,
+    Rules,
+    Source,
+    Tree,
+    amount_profiles,
+    in_order,
+    make_pruning,
+)
 
 if TYPE_CHECKING:
     from costhull.cluster import Part
@@ -51,6 +61,8 @@ class CostTreeClassifier(GrownClassifier):
     constraints : a list of `Constraint` or their text, set on out-of-fold probabilities.
     confidence : how sure it must be that each constraint truly holds; 0.5 aims at the bound.
     counts : whether `sample_weight` counts cases, and so acts as repeated rows.
+    monotone : `{column: class}`, for two classes. More of the column never makes the class less
+        likely.
     criterion, criterion_options : how splits are scored; "entropy" is fastest.
     smoothing : "auto" chooses the strength of hierarchical shrinkage by cross-validation, and a
         number is that strength, in rows. "laplace" adds 1 to each count; "none" uses raw shares.
@@ -95,6 +107,7 @@ class CostTreeClassifier(GrownClassifier):
     constraints: Any = None
     confidence: float = 0.9
     counts: bool = False
+    monotone: Any = None
     criterion: str = "entropy"
     criterion_options: Mapping[str, Any] | None = None
     smoothing: float | str = "auto"
@@ -284,6 +297,10 @@ class CostTreeClassifier(GrownClassifier):
         learner = cast(Greedy, self._learner(fitting))
         grown, folds, merged, leaves, seen = table.learn(learner, self.cv, fitting.constrained)
         fitting = replace(fitting, X=None, target=merged, described=[seen])
+        schema = with_directions(grown.schema, self.monotone, fitting)
+        grown = replace(
+            grown, schema=schema, node_probas=[in_order(grown.tree, grown.node_proba, schema)]
+        )
         return self._settle(Attempt(fitting, grown, leaves, folds))
 
     def _check_parameters(self) -> None:
@@ -408,7 +425,9 @@ def _attempt(
         rows = np.bincount(leaves, people, tree.n_nodes)[tree.leaves]
         tree = replace(tree, leaf_rows=rows.astype(np.float64))
     schema = course.training.binned.bins.schema
-    grown = OneTree(schema, [tree], [learnt.node_proba], learnt.smoothing, profiles)
+    grown = OneTree(
+        schema, [tree], [in_order(tree, learnt.node_proba, schema)], learnt.smoothing, profiles
+    )
     stops = None if learnt.rules is None else learnt.rules[tree.feature[learnt.rules] != LEAF]
     return Attempt(fitting, grown, leaves, learnt.folds, None, stops)
 

@@ -1,5 +1,6 @@
 """Bootstrap samples, and what a forest says about the rows that they left out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from costhull._types import Bools, Floats, Ints
 from costhull.data.rows import Units
 from costhull.decisions import Calibration, fit_calibration, log_loss
 from costhull.learners._learner import Training
-from costhull.tree import Grown, Recipe, Tree, add_votes, grow, shrunk_probabilities
+from costhull.tree import Grown, Recipe, add_votes, grow
 
 _GROWING = "Growing trees"
 # A table turns 16 random bits into a Poisson(1) draw, several times faster than sampling one.
@@ -81,39 +82,46 @@ class Bagging:
 
 
 def out_of_bag(
-    members: list[Bagged], training: Training, rows: Ints, strengths: Floats
+    members: list[Bagged], training: Training, rows: Ints, probas: Iterable[Floats]
 ) -> tuple[Bools, Floats]:
-    """Return which of `rows` a tree left out, and their (rows, strengths, classes) probability."""
-    total = np.zeros((len(rows), len(strengths), len(training.by_class)))
-    for member in members:
-        tree: Tree = member.grown.on_bins
+    """Return which of `rows` a tree left out, and the mean of such trees' `probas` for them.
+
+    Each tree's are (nodes, ways of smoothing, classes).
+    """
+    total = None
+    for member, proba in zip(members, probas, strict=True):
+        total = np.zeros((len(rows), *proba.shape[1:])) if total is None else total
         at = member.unseen_among(rows)
-        leaves = tree.apply(training.binned.codes, rows[at])
-        proba = shrunk_probabilities(tree, strengths).reshape(tree.n_nodes, -1)
-        add_votes(proba, leaves, total.reshape(len(rows), -1), at)
+        leaves = member.grown.on_bins.apply(training.binned.codes, rows[at])
+        add_votes(proba.reshape(len(proba), -1), leaves, total.reshape(len(rows), -1), at)
+    assert total is not None
     votes = total.sum(axis=2, keepdims=True)
     voted = votes[:, 0, 0] > 0
     return voted, total[voted] / votes[voted]
 
 
 def tune_forest(
-    members: list[Bagged], training: Training, strengths: Floats, calibrate: bool, n_rows: int
-) -> tuple[float, Calibration | None]:
-    """Choose the smoothing and the calibration with the least out-of-bag log loss."""
+    members: list[Bagged],
+    training: Training,
+    probas: Iterable[Floats],
+    calibrate: bool,
+    n_rows: int,
+) -> tuple[int, Calibration | None]:
+    """Choose the way of smoothing, and the calibration, with the least out-of-bag log loss."""
     target = training.target
     # Every class keeps its share of the weight, and a rare one all of its rows.
     quota = max(n_rows // len(training.by_class), 200)
     kept = [rows[target.weights[rows] > 0] for rows in training.by_class]
     steps = [max(1, len(rows) // quota) for rows in kept]
     rows = np.concatenate([rows[::step] for rows, step in zip(kept, steps, strict=True)])
-    voted, proba = out_of_bag(members, training, rows, strengths)
+    voted, proba = out_of_bag(members, training, rows, probas)
     codes = target.codes[rows[voted]]
     weights = target.weights[rows[voted]] * np.array(steps)[codes]
     if len(np.unique(codes)) < 2:
-        return float(strengths[len(strengths) // 2]), None
+        return proba.shape[1] // 2, None
     results = []
-    for at, strength in enumerate(strengths):
+    for at in range(proba.shape[1]):
         calibration = fit_calibration(proba[:, at], codes, weights) if calibrate else None
         final = proba[:, at] if calibration is None else calibration.apply(proba[:, at])
-        results.append((log_loss(final, codes, weights), float(strength), calibration))
+        results.append((log_loss(final, codes, weights), at, calibration))
     return min(results, key=lambda result: result[0])[1:]

@@ -137,7 +137,9 @@ class BlendPlan:
         if self.teaching_trees:
             return None
         rng = np.random.default_rng(self.seed)
-        bumps = place_bumps(self.training, woods.on_bins.gains, n_centres, rng)
+        # Bumps go up and down, so they leave the monotone columns to the other members.
+        free = woods.on_bins.schema.directions == 0
+        bumps = place_bumps(self.training, woods.on_bins.gains * free, n_centres, rng)
         if bumps is None:
             return None
         n_threads = count_threads(self.n_jobs)

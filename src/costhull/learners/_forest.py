@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,11 +10,12 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from costhull._errors import InputError
+from costhull._threads import count_threads, map_threads
 from costhull._types import Floats, Ints
 from costhull.learners._bagging import Bagged, Bagging, out_of_bag, tune_forest
 from costhull.learners._learner import Training
 from costhull.model import Forest
-from costhull.tree import Recipe, make_criterion, node_probabilities
+from costhull.tree import Recipe, in_order, make_criterion, node_probabilities, shrunk_probabilities
 
 FOREST_PENALTY = 0.3
 _STRENGTHS = np.array([0.3, 1.0, 3.0, 10.0, 30.0, 100.0])
@@ -34,8 +36,9 @@ class Woods:
 
     def out_of_bag(self) -> tuple[Floats, Ints]:
         """Return training rows' probabilities by the trees that did not see them, and the rows."""
-        rows, strengths = np.flatnonzero(self.training.target.weights), [self.on_bins.smoothing]
-        voted, proba = out_of_bag(self.members, self.training, rows, np.array(strengths))
+        rows = np.flatnonzero(self.training.target.weights)
+        probas = (x[:, None] for x in self.on_bins.node_probas)
+        voted, proba = out_of_bag(self.members, self.training, rows, probas)
         return self.on_bins.calibrated(proba[:, 0]), rows[voted]
 
 
@@ -67,11 +70,20 @@ class ForestPlan:
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators)
         members = Bagging(training, recipe).grow(seeds.tolist(), self.n_jobs)
         strengths = _STRENGTHS if self.smoothing == "auto" else np.array([float(self.smoothing)])
-        strength, calibration = tune_forest(
-            members, training, strengths, self.calibration, self.tuning_rows
+        trees, bins = [member.grown.on_bins for member in members], training.binned.bins
+        tune = partial(tune_forest, members, training, n_rows=self.tuning_rows)
+        at, calibration = tune(
+            (shrunk_probabilities(x, strengths) for x in trees), self.calibration
         )
-        trees = [member.grown.on_bins for member in members]
+        strength = float(strengths[at])
         probas = [node_probabilities(tree, strength) for tree in trees]
+        if schema.directions.any():
+
+            def ordered(at: int) -> Floats:
+                return in_order(members[at].grown.on_values(bins), probas[at], schema)
+
+            probas = map_threads(ordered, range(len(trees)), count_threads(self.n_jobs))
+            calibration = tune((x[:, None] for x in probas), self.calibration)[1]
         forest = Forest(schema, trees, probas, strength, calibration, self.n_jobs)
         return Woods(training, members, forest)
 

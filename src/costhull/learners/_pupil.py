@@ -116,15 +116,18 @@ class Pupil:
         """
         mass, cells = in_use(self.lesson.mass, policy), self._cells(policy)
         cells = cells - cells.min(axis=-1, keepdims=True)
+        ordered = self.lesson.bins.schema.directions.any()
         if cells.ndim == 2:
-            return Search(self.lesson.ground, mass @ cells)
+            order = np.argsort(cells[0] - cells[-1], kind="stable") if ordered else None
+            return Search(self.lesson.ground, mass @ cells, None, order)
         expected = np.einsum("rc,rck->rk", mass, cells[self.origins])
         chosen = cast(Ints, self.choices(policy))[self.origins]
         stakes = np.minimum(
             cells.max(axis=2), 100 * np.median(cells[cells > 0]) if cells.any() else 0
         )
         regrets = np.take_along_axis(expected, chosen, axis=1)
-        return Search(self.lesson.ground, regrets, mass * stakes[self.origins])
+        order = np.argsort(self._typical[:, -1]) if ordered else None
+        return Search(self.lesson.ground, regrets, mass * stakes[self.origins], order)
 
     def choices(self, policy: Policy) -> Ints | None:
         """Return each real row's decision (rows, choices); None if those are the choices."""

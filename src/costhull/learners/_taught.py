@@ -99,6 +99,9 @@ class Taught(Learner):
             support = np.bincount(leaves, pupil.support, tree.n_nodes)[tree.leaves]
             return replace(tree, leaf_counts=counts), support.astype(np.float64)
 
+        # Leaves that grew on without regard to monotone columns would spoil the rules' order.
+        deep = not pupil.lesson.bins.schema.directions.any()
+
         def sized(max_rules: int) -> Learnt:
             other = pupil.within(max_rules)
             tree, proba, rules = other.lesson.on_values(
@@ -106,7 +109,7 @@ class Taught(Learner):
             )
             return Learnt(tree, proba, TAUGHT, [], rules)
 
-        tree, proba, rules = pupil.lesson.on_values(nodes, count, True)
+        tree, proba, rules = pupil.lesson.on_values(nodes, count, deep)
         learnt, taught = (
             Learnt(tree, proba, TAUGHT, [], rules),
             (pupil.teacher.model, policy),

@@ -14,10 +14,10 @@ def migrate(model: Field) -> None:
     _held_out(model["held_out"])
     if kind in ("tree", "forest"):
         for column in model["schema"]["columns"].each(1, 100_000_000):
-            _add(column, unit=None, ordered=False, years=None)
+            _add(column, unit=None, ordered=False, years=None, direction=0)
         _add(model["schema"], numbered=False)
     if kind == "forest":
-        _add(model, lift=None)
+        _add(model, lift=None, chances=None)
     if kind == "tree":
         _add(model, leaf_rows=None, outlook=None)
     if kind == "minimum_cost":

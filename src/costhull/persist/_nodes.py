@@ -25,6 +25,7 @@ def decode_schema(field: Field) -> Schema:
             item["unit"].text() if item["unit"] else None,
             item["ordered"].flag(),
             _years(item["years"]) if item["years"] else None,
+            int(item["direction"].number(-1, 1)),
         )
         for item in field["columns"].each(1, 100_000_000)
     )

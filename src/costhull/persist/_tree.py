@@ -12,17 +12,20 @@ from costhull.persist._field import Field
 from costhull.persist._model import Codec
 from costhull.persist._nodes import decode_schema, decode_tree, encode_tree
 from costhull.persist._parameters import decode_parameters
-from costhull.tree import LEAF, PROFILE_POINTS, Profile, node_probabilities
+from costhull.tree import LEAF, PROFILE_POINTS, Profile, Schema, node_probabilities
 
-# With any other name, a learner made the probabilities, and they are written out.
-_SMOOTHINGS = ("laplace", "none")
+
+def _follows_from_counts(smoothing: float | str, schema: Schema) -> bool:
+    """Tell whether the probabilities need not be written out."""
+    plain = not isinstance(smoothing, str) or smoothing in ("laplace", "none")
+    return plain and not schema.directions.any()
 
 
 def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
     """Write the tree as grown, and all that `with_costs` needs."""
     rules = cast(RuleModel, fitted.rules)
     grown, smoothing = rules.grown, rules.grown.smoothing
-    smoothed = not isinstance(smoothing, str) or smoothing in _SMOOTHINGS
+    smoothed = _follows_from_counts(smoothing, grown.schema)
     return {
         "schema": grown.schema,
         "profiles": {name: profile.rounded() for name, profile in grown.profiles.items()},
@@ -45,7 +48,7 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
         raise field["tree"]["leaf_counts"].wrong("counts that add up to class_counts")
     given = field["smoothing"]
     smoothing = given.text() if isinstance(given.value, str) else given.number(0)
-    if not isinstance(smoothing, str) or smoothing in _SMOOTHINGS:
+    if _follows_from_counts(smoothing, schema):
         proba = node_probabilities(tree, smoothing)
     elif not np.allclose(
         (proba := field["proba"].floats(*tree.counts.shape, least=0, most=1)).sum(axis=1), 1

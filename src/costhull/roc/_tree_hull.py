@@ -80,7 +80,7 @@ class TreeHull:
         # Beneath searched rules lie the leaves by which `with_costs` decides.
         if fitted.rules is not None and (grown.outlook is None or fitted.rules.limits.max_rules):
             stops = fitted.rules.labelling.stops
-        proba, owner = pool(grown.tree, grown.node_proba, stops)
+        proba, owner = pool(grown.tree, grown.node_proba, stops, grown.schema)
         leaves = np.array(list(dict.fromkeys(owner[grown.tree.leaves].tolist())))
         training = np.asarray(grown.tree.counts, dtype=np.float64)[leaves]
         self._fill(model.classes_.tolist(), leaves, training, None if raw else proba[leaves])

@@ -36,6 +36,7 @@ from costhull.tree._inference import (
 )
 from costhull.tree._labelling import Labels, expected_rows, in_use, pool
 from costhull.tree._lesson import Lesson
+from costhull.tree._monotone import in_order
 from costhull.tree._node_kernel import add_votes
 from costhull.tree._pruning import Pruning, make_pruning
 from costhull.tree._rules import Choice, Rule, Rules, list_rules
@@ -114,6 +115,7 @@ __all__ = [
     "group_rows",
     "grow",
     "has_times",
+    "in_order",
     "in_use",
     "is_named_like_identifier",
     "judge_numbers",

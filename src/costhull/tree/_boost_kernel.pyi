@@ -14,6 +14,7 @@ class Booster:
         codes: Array,
         n_bins: Array,
         nominal: Array,
+        slopes: Array,
         classes: Array,
         weights: Array,
         proba: Array,

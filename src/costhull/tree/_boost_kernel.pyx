@@ -77,11 +77,12 @@ cdef class Booster:
 
     `codes` is (columns, rows), with 0 for a missing value and under `n_bins` otherwise. `proba` is
     (rows, classes), filled out with zeros to a multiple of four. `luck` has twice as many uniform
-    numbers as there are rows.
+    numbers as there are rows. Of two classes, the second's score must rise with a column whose
+    `slopes` is 1, and fall with one at -1.
     """
 
     cdef const uint8_t[:, ::1] codes, by_row
-    cdef const int32_t[::1] n_bins, classes
+    cdef const int32_t[::1] n_bins, classes, slopes
     cdef const uint8_t[::1] nominal
     cdef const float[::1] weights, luck
     cdef float[:, ::1] proba, pulls
@@ -91,12 +92,15 @@ cdef class Booster:
     cdef float rate, caution, ridge, penalty, sample
     cdef double total_error
     cdef int max_leaves
+    cdef bint monotone
+    # Whether the growing tree's first gradient is the second class's, as 1 or -1.
+    cdef float toward
     # The columns that the growing tree may split.
     cdef const int32_t* columns
     cdef Py_ssize_t n_columns
 
-    def __init__(self, codes, n_bins, nominal, classes, weights, proba, luck, pace):
-        n = len(weights)
+    def __init__(self, codes, n_bins, nominal, slopes, classes, weights, proba, luck, pace):
+        n, self.slopes, self.monotone = len(weights), slopes, slopes.any()
         self.codes, self.by_row = codes, np.ascontiguousarray(codes.T)
         self.n_bins, self.nominal, self.luck = n_bins, nominal, luck
         self.classes, self.weights, self.proba = classes, weights, proba
@@ -137,6 +141,7 @@ cdef class Booster:
                 for at in range(self.n_columns):
                     self.offsets[at + 1] = self.offsets[at] + self.n_bins[self.columns[at]]
                 self.ridge = self.caution * self.total_error + 0.01
+                self.toward = directions[tree, 0, 1] - directions[tree, 0, 0]
                 n_drawn = self.draw(&self.luck[draws[tree]])
                 noise = self.pull(n_drawn, &directions[tree, 0, 0], &directions[tree, 1, 0])
                 sizes[tree] = self.shape(n_drawn, self.penalty * noise, histograms, made)
@@ -256,7 +261,7 @@ cdef class Booster:
         cdef int at, low, code, n, column
         cdef const Quad* histogram = leaf.histogram
         cdef Quad inside, total = same(0), ridge = same(self.ridge)
-        cdef float whole, gain, best, least = LEAST_CURVATURE
+        cdef float whole, gain, best, slope, least = LEAST_CURVATURE
         cdef bint has_missing
         leaf.gain = 0
         if leaf.stop - leaf.start < 2:
@@ -267,6 +272,7 @@ cdef class Booster:
         for at in range(self.n_columns):
             column = self.columns[at]
             histogram, n = leaf.histogram + self.offsets[at], self.n_bins[column]
+            slope = self.slopes[column] * self.toward
             has_missing = size_of(histogram[0]) > least / 100
             for low in range(1 + has_missing):
                 inside = same(0)
@@ -274,6 +280,8 @@ cdef class Booster:
                     inside = plus(inside, histogram[code])
                     gain = worth(inside, total, ridge)
                     if gain > best and least <= size_of(inside) <= size_of(total) - least:
+                        if slope and slope * rise(inside, total, ridge) < 0:
+                            continue
                         best, leaf.column, leaf.low, leaf.high = gain, column, low, code
                         # Missing values, if these rows have none, go with most of them.
                         if not has_missing and 2 * size_of(inside) < size_of(total):
@@ -316,6 +324,39 @@ cdef class Booster:
                 step = sums[j] + sums[apart + j]
                 step /= sums[k + j] + sums[apart + k + j] + self.ridge
                 values[i * k + j] = self.rate * max(-1, min(step, 1))
+        if self.monotone:
+            self.bound(splits, n_splits, first, apart, values)
+
+    cdef void bound(
+        self, const Split* splits, int n_splits, const float* sums, Py_ssize_t apart, float* values
+    ) noexcept nogil:
+        """Pass bounds on the log-odds down the splits, so that monotone columns stay so."""
+        cdef float lows[BINS]
+        cdef float highs[BINS]
+        cdef float middles[BINS]
+        cdef float sizes[BINS]
+        cdef float means[BINS]
+        cdef int at, old, slope
+        for at in range(n_splits + 1):
+            means[at] = values[4 * at + 1] - values[4 * at]
+            sizes[at] = sums[8 * at + 5] + sums[apart + 8 * at + 5] + 1e-6
+        for at in range(n_splits, 0, -1):
+            old = splits[at - 1].leaf
+            middles[at] = (means[old] + means[at]) / 2
+            sizes[old] += sizes[at]
+            means[old] += (means[at] - means[old]) * sizes[at] / sizes[old]
+        lows[0], highs[0] = -2, 2
+        for at in range(1, n_splits + 1):
+            old, slope = splits[at - 1].leaf, self.slopes[splits[at - 1].column]
+            lows[at], highs[at] = lows[old], highs[old]
+            # The rows that move have the higher codes.
+            if slope > 0:
+                lows[at] = highs[old] = max(lows[old], min(middles[at], highs[old]))
+            elif slope < 0:
+                highs[at] = lows[old] = max(lows[old], min(middles[at], highs[old]))
+        for at in range(n_splits + 1):
+            means[at] = max(lows[at], min(values[4 * at + 1] - values[4 * at], highs[at]))
+            values[4 * at], values[4 * at + 1] = -means[at] / 2, means[at] / 2
 
     cdef void move(self, int n_leaves, const float* values, float* factors) noexcept nogil:
         """Multiply each row's odds by its leaf's, which is cheaper than starting from scores."""
@@ -364,3 +405,10 @@ cdef inline float worth(Quad inside, Quad total, Quad ridge) noexcept nogil:
     cdef Quad slopes = quad(lane(inside, 0), lane(inside, 1), lane(rest, 0), lane(rest, 1))
     cdef Quad bends = quad(lane(inside, 2), lane(inside, 3), lane(rest, 2), lane(rest, 3))
     return across(over(times(slopes, slopes), plus(bends, ridge)))
+
+
+cdef inline float rise(Quad inside, Quad total, Quad ridge) noexcept nogil:
+    """Return by how much the first direction's step is larger outside than inside."""
+    cdef Quad rest = minus(total, inside)
+    cdef float more = lane(ridge, 0)
+    return lane(rest, 0) / (lane(rest, 2) + more) - lane(inside, 0) / (lane(inside, 2) + more)

@@ -153,6 +153,7 @@ class Boosting:
             codes,
             self._recode.max(axis=1).astype(np.int32) + 1,
             nominal,
+            binned.bins.schema.directions,
             classes,
             weights.astype(np.float32),
             np.tile(proba, (len(train), 1)),

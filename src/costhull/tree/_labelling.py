@@ -8,6 +8,7 @@ import numpy as np
 from costhull._types import Floats, Ints
 from costhull.decisions import Policy, prior_weights
 from costhull.tree._amounts import AmountRules, Profile
+from costhull.tree._monotone import in_order
 from costhull.tree._schema import Schema
 from costhull.tree._structure import LEAF, Tree
 
@@ -24,7 +25,7 @@ def in_use(mass: Floats, policy: Policy) -> Floats:
     return mass * prior_weights(policy.class_counts, policy.priors)
 
 
-def pool(tree: Tree, proba: Floats, stops: Ints) -> tuple[Floats, Ints]:
+def pool(tree: Tree, proba: Floats, stops: Ints, schema: Schema) -> tuple[Floats, Ints]:
     """Give the nodes below each of `stops` its pooled probabilities; return those, and the stop.
 
     A node below no stop keeps its own probabilities, and is its own stop.
@@ -36,6 +37,10 @@ def pool(tree: Tree, proba: Floats, stops: Ints) -> tuple[Floats, Ints]:
     mass = expected_rows(tree, proba)[stops]
     pooled = proba.copy()
     pooled[stops] = mass / mass.sum(axis=1, keepdims=True)
+    if schema.directions.any():
+        marked = np.isin(owner, stops)
+        kept = tree.survivors(marked)
+        pooled[kept] = in_order(tree.cut_at(marked), pooled[kept], schema)
     owner = np.where(top >= 0, top, owner)
     return pooled[owner], owner
 
@@ -72,7 +77,7 @@ class Labels:
         stops: Ints,
     ) -> Self:
         """Label the leaves, then merge every subtree that makes one decision."""
-        proba, owner = pool(tree, proba, stops)
+        proba, owner = pool(tree, proba, stops, schema)
         proba = policy.shift(proba)
         by_amount, decision = None, np.full(tree.n_nodes, -1)
         if policy.columns:

@@ -4,15 +4,16 @@ cdef class Proposer:
     """Ranks splits by the entropy of the rows' votes, which looks further ahead than cost does.
 
     A node's loss is its least regret. With one decision it is that plus the votes' entropy. With
-    no votes, the regrets serve for them.
+    no votes, the regrets serve for them. With monotone columns the decisions are in order, from
+    that for rows of the first class, and a node may choose only from the `least` to the `most`.
     """
 
-    cdef const int32_t[::1] offsets, nameless
+    cdef const int32_t[::1] offsets, nameless, directions
     cdef const uint8_t[::1] nominal
     cdef float[::1] scratch
     cdef Buffer picks
     cdef Py_ssize_t size
-    cdef int n_columns, width, n_decisions, votes, n_votes
+    cdef int n_columns, width, n_decisions, votes, n_votes, least, most
     cdef float listing
     # About how many quick steps it has taken, by which a caller can tell what effort it can afford.
     cdef readonly double work
@@ -21,6 +22,7 @@ cdef class Proposer:
         self.offsets, self.nominal, self.nameless = table.offsets, table.nominal, table.nameless
         self.n_columns, self.width, self.n_decisions = len(table.nominal), width, n_decisions
         self.votes, self.n_votes = REGRETS + n_decisions * (n_votes > 0), n_votes or n_decisions
+        self.directions, self.least, self.most = table.directions, 0, n_decisions - 1
         self.size = <Py_ssize_t> self.offsets[self.n_columns] * width
         self.scratch = np.empty(2 * width, dtype=np.float32)
         self.picks.item_size = sizeof(Pick)
@@ -38,8 +40,8 @@ cdef class Proposer:
         return entropy * size
 
     cdef float loss(self, const float* total, int* decision) noexcept nogil:
-        cdef int k, best = 0
-        for k in range(1, self.n_decisions):
+        cdef int k, best = self.least
+        for k in range(best + 1, self.most + 1):
             if total[REGRETS + k] < total[REGRETS + best]:
                 best = k
         decision[0] = best
@@ -163,13 +165,15 @@ cdef class Proposer:
         for way in range(1 + missing_last(column, other)):
             order = <const int*> other if way else <const int*> column.order
             bar_thin(column, order, ENOUGH, ENOUGH, bars)
+            if self.directions[column.index]:
+                self.bar_reversals(column, order, total, bars)
             self.entropies(column, order, total, losses)
             keep_least(purest, column, order, losses, bars)
             if self.n_decisions == 1:
                 continue
             for at in range(n):
                 losses[at] = rights[at] = NEVER
-            for k in range(REGRETS, REGRETS + self.n_decisions):
+            for k in range(REGRETS + self.least, REGRETS + self.most + 1):
                 run_up(column, order, n, k, 1, sums)
                 whole = total[k]
                 for at in range(n):
@@ -179,6 +183,22 @@ cdef class Proposer:
                 losses[at] += rights[at]
             keep_least(cheapest, column, order, losses, bars)
 
+    cdef void bar_reversals(
+        self, const Column* column, const int* order, const float* total, float* bars
+    ) noexcept nogil:
+        """Mark the cuts of a monotone column whose sides lean the wrong way."""
+        cdef float counts[BINS]
+        cdef float firsts[BINS]
+        cdef float lasts[BINS]
+        cdef int at, n = column.n - 1
+        cdef float usual = (total[REGRETS + self.least] - total[REGRETS + self.most]) / total[COUNT]
+        run_up(column, order, n, COUNT, usual, counts)
+        run_up(column, order, n, REGRETS + self.least, 1, firsts)
+        run_up(column, order, n, REGRETS + self.most, 1, lasts)
+        for at in range(n):
+            if self.directions[column.index] * (firsts[at] - lasts[at] - counts[at]) > 0:
+                bars[at] = NEVER
+
     cdef void weigh_sets(
         self, const Column* column, const float* total, int best, Pick* purest, Pick* cheapest
     ) noexcept nogil:
@@ -187,8 +207,8 @@ cdef class Proposer:
         cdef Pick pick
         cdef int a, b, at
         self.purest_set(column, total, purest)
-        for a in range(self.n_decisions):
-            for b in range(a):
+        for a in range(self.least, self.most + 1):
+            for b in range(self.least, a):
                 if self.n_decisions > 6 and a != best and b != best:
                     continue
                 for at in range(column.n):
@@ -276,7 +296,8 @@ cdef class Proposer:
         best.loss = losses[REGRETS] + self.listing * max(split.listed - 1, 0) - slack / 100
         for index in range(self.n_columns):
             self.open(&column, histogram, index, 4)
-            if column.n < 2:
+            # Only a monotone column's own split has subtrees that are known to be in order.
+            if column.n < 2 or (self.directions[index] and index != split.column):
                 continue
             if self.nominal[index]:
                 for at in range(column.n):

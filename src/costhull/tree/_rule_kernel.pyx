@@ -150,7 +150,7 @@ cdef class Searcher(Proposer):
     cdef bint opens(self, const float* total, int depth, int budget, int guide) noexcept nogil:
         """Tell whether a split of some rows could pay."""
         cdef int decision
-        if budget < 2 or depth >= self.max_depth:
+        if budget < 2 or depth >= self.max_depth or (self.least == self.most and self.n_decisions > 1):
             return False
         if self.keeps_guide and self.splits(guide):
             return True
@@ -213,8 +213,10 @@ cdef class Searcher(Proposer):
         """Search both sides of a split, and improve the node's drafts by what they give."""
         cdef Part sides[2]
         cdef int guides[2]
+        cdef int bests[2]
         cdef Fork made
-        cdef int side, small
+        cdef int side, small, step, n_steps = 1, low = 0, least = self.least, most = self.most
+        cdef int direction = self.directions[split.column]
         cdef Py_ssize_t i
         cdef bint deeper = False
         sides[0].total = <float*> take(&self.totals)
@@ -222,7 +224,12 @@ cdef class Searcher(Proposer):
         self.left_of(part.histogram, split, sides[0].total)
         for i in range(self.width):
             sides[1].total[i] = part.total[i] - sides[0].total[i]
-        if min(sides[0].total[SUPPORT], sides[1].total[SUPPORT]) >= ENOUGH:
+        if direction:
+            # One side decides up to a pivot, and the other from it on. A few pivots are tried.
+            for side in range(2):
+                self.loss(sides[side].total, &bests[<int> (side == (direction > 0))])
+            low, n_steps = bests[0], min(bests[1] - bests[0] + 1, 3)
+        if n_steps > 0 and min(sides[0].total[SUPPORT], sides[1].total[SUPPORT]) >= ENOUGH:
             for side in range(2):
                 guides[side] = self.guide[guide].left + side if guide >= 0 else -1
                 sides[side].histogram = NULL
@@ -236,12 +243,19 @@ cdef class Searcher(Proposer):
                 subtract(sides[1 - small].histogram, part.histogram, sides[small].histogram, self.size)
                 self.work += self.size
             made.split = split[0]
+            for step in range(n_steps):
+                for side in range(2):
+                    if direction and side == (direction > 0):
+                        self.least = low + step * (bests[1] - low) // max(n_steps - 1, 1)
+                    elif direction:
+                        self.most = low + step * (bests[1] - low) // max(n_steps - 1, 1)
+                    made.sides[side] = self.search(
+                        &sides[side], depth + 1, budget - 1 if deeper else 1, effort, guides[side]
+                    )
+                    self.least, self.most = least, most
+                self.share(&made, depth, budget, first_draft, self.keeps_guide and guide >= 0)
             for side in range(2):
-                made.sides[side] = self.search(
-                    &sides[side], depth + 1, budget - 1, effort, guides[side]
-                )
                 release(&self.histograms, <uint32_t*> sides[side].histogram)
-            self.share(&made, depth, budget, first_draft, self.keeps_guide and guide >= 0)
         release(&self.totals, <uint32_t*> sides[0].total)
         return 0
 

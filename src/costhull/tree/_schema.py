@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from costhull._errors import InputError, listing, quote, warn
 from costhull._inputs import PLAIN_NUMBERS, may_be_rounded
@@ -44,6 +45,7 @@ class Feature:
     unit : the currency or "%" that a file wrote its numbers with, if a command read one.
     ordered : whether the categories stand in a declared order, which splits keep.
     years : the first and last of the years that a column of dates spans, if under a century.
+    direction : 1 if more of it never makes the second class less likely, -1 if the first; else 0.
     """
 
     name: str
@@ -54,6 +56,7 @@ class Feature:
     unit: str | None = None
     ordered: bool = False
     years: tuple[int, int] | None = None
+    direction: int = 0
 
     @property
     def nominal(self) -> bool:
@@ -178,6 +181,11 @@ class Schema:
     def all_numbers(self) -> bool:
         """Whether an array of floats is already what a tree sees."""
         return all(feature.kind in ("number", "ignored") for feature in self.features)
+
+    @cached_property
+    def directions(self) -> NDArray[np.int32]:
+        """Each column's `direction`."""
+        return np.array([feature.direction for feature in self.features], dtype=np.int32)
 
     def with_units(self, units: Mapping[str, str]) -> "Schema":
         """Return these columns, with a unit for those of numbers that `units` names."""

@@ -60,11 +60,22 @@ class Search:
 
     `regrets` is (rows, choices): what each row is expected to lose if its rule makes each choice.
     Splits that tell the rows' `votes` apart are tried first; by default a row votes for its
-    cheapest choice, with what it has at stake.
+    cheapest choice, with what it has at stake. Monotone columns need the choices' `order`, from
+    that which suits the first class best.
     """
 
-    def __init__(self, ground: Ground, regrets: Floats, votes: Floats | None = None) -> None:
-        self._greedy = ground.greedy
+    def __init__(
+        self,
+        ground: Ground,
+        regrets: Floats,
+        votes: Floats | None = None,
+        order: Ints | None = None,
+    ) -> None:
+        self._greedy, self._order = (
+            ground.greedy,
+            np.arange(regrets.shape[1]) if order is None else order,
+        )
+        regrets = regrets[:, self._order]
         self._most = min(ground.max_rules or MOST_RULES, MOST_RULES)
         self.min_saving, self._trims, cheapest = (
             ground.min_saving,
@@ -90,6 +101,11 @@ class Search:
 
     def best(self, guide: Array | None = None) -> Array:
         """Return the cheapest tree found, with as many rules as pay. A `guide` saves some time."""
+        nodes = self._best(guide)
+        nodes["decision"] = self._order[nodes["decision"]]
+        return nodes
+
+    def _best(self, guide: Array | None) -> Array:
         nodes, effort = guide, float(_EFFORTS[0])
         if nodes is None:
             nodes = self._solve(ONE_LEAF, 1)

@@ -24,6 +24,7 @@ class Slots:
     codes : (rows, columns), each cell's slot.
     slot_of, bin_of : (columns, 256). An unused bin has the slot before it, or 255 if nominal.
     offsets : where each column's slots begin in a histogram.
+    directions : each column's, if it is monotone.
     nameless : the slot of each column's pooled categories, or -1.
     """
 
@@ -34,6 +35,7 @@ class Slots:
     offsets: NDArray[np.int32]
     nominal: Codes
     nameless: NDArray[np.int32]
+    directions: NDArray[np.int32]
 
     @classmethod
     def of(cls, codes: Codes, bins: Bins, columns: Ints) -> Self:
@@ -50,7 +52,16 @@ class Slots:
             nameless[at] = ranks[OTHER] if used[OTHER] else -1
             slots[:, at] = slot_of[at].take(column)
         offsets = np.append(0, np.cumsum(sizes)).astype(np.int32)
-        return cls(columns, slots, slot_of, bin_of, offsets, nominal.view(np.uint8), nameless)
+        return cls(
+            columns,
+            slots,
+            slot_of,
+            bin_of,
+            offsets,
+            nominal.view(np.uint8),
+            nameless,
+            bins.schema.directions[columns],
+        )
 
     def on_bins(self, nodes: Array) -> Tree:
         """Return the kernel's tree as one that reads bins, with no rows counted yet."""

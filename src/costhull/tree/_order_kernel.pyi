@@ -1,0 +1,9 @@
+from typing import Any
+
+from costhull._types import Array, Floats
+
+class Order:
+    def __init__(self, tree: Any, directions: Array, n_levels: Array) -> None: ...
+    def worst_below(self, values: Floats) -> Array: ...
+
+def level(values: Floats, weights: Floats, pairs: Array, pulls: Floats, sweeps: int) -> None: ...
