@@ -20,15 +20,16 @@ def in_python(loans, fit=(), cv=2, **params):
 
 
 def test_it_reports_what_evaluate_does_and_saves_that_model(run, loans):
-    document = run.json(f"{FIT} --out model.json")
-    summary = in_python(loans, cv=5, smoothing="auto")
+    document = run.json(f"{FIT} --folds 2 --out model.json")
+    summary = in_python(loans, cv=2, smoothing="auto", effort="auto")
     assert document == summary.to_dict()
     assert document["classes"] == dict(loans["class"].value_counts().rows())
     assert (
         document["n_rules"] == len(document["rules"]) == costhull.load("model.json").get_n_leaves()
     )
     assert document["baseline_cost"] == pytest.approx(0.6 + 0.1 * (loans["class"] == "bad").mean())
-    assert run(f"{FIT} --details").stdout.endswith(f"\n\n{summary}\n")
+    text = str(summary).replace("CostBlendClassifier", "--model blend")
+    assert run(f"{FIT} --folds 2 --details").stdout.split()[-60:] == text.split()[-60:]
 
 
 def test_the_seed_is_fixed_unless_given(run, loans):

@@ -165,7 +165,6 @@ def test_c2_weights_have_no_scale_on_a_cluster(make_table, spread, scale):
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"effort": "high"}, "effort='high' needs all rows in memory"),
         ({"multiway": True}, "multiway=True needs all rows in memory"),
         ({"cv": KFold(3)}, "cv is a KFold, which cannot be used"),
         ({"cv": 1}, "at least 2 folds"),

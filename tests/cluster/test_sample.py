@@ -1,6 +1,7 @@
 """Forests and blends, which learn from a sample of a Dask frame."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.base import clone
@@ -38,3 +39,18 @@ def test_a_sample_keeps_rare_rows_and_the_tables_class_shares(model, spread, mon
     costhull.save(model, tmp_path / "model.json")
     loaded = costhull.load(tmp_path / "model.json")
     np.testing.assert_allclose(loaded.predict_proba(X[:99]), model.predict_proba(X[:99]))
+
+
+def test_rules_are_searched_on_a_worker_and_counted_on_every_row(spread, monkeypatch):
+    monkeypatch.setattr("costhull.cluster._sample.MOST_ROWS", 1500)
+    X, y = risks(8000, base=-4)
+    costs, lazy = {"good": {"bad": 1}, "bad": {"good": 15}}, spread(4, X, pd.Series(y))
+    model = costhull.CostTreeClassifier(costs, max_rules=8, random_state=0).fit(*lazy)
+    bad = np.bincount(model.rule_numbers(X), y == "bad")[1:]
+    assert [rule.counts["bad"] for rule in model.rules()] == bad.tolist()
+    assert model.tree_.counts[0].sum() == 8000
+    assert model.predict_proba(X)[:, 0].mean() == pytest.approx((y == "bad").mean(), rel=0.2)
+    assert model.score(*risks(8000, base=-4, seed=1)) > 0.4
+
+    capped = model.set_params(constraints="share(bad) <= 10%", cv=2).fit(*lazy)
+    assert 0.06 < (capped.predict(risks(8000, base=-4, seed=1)[0]) == "bad").mean() <= 0.1

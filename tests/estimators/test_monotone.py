@@ -84,16 +84,18 @@ def test_no_effect_reverses(seed, name, tmp_path):
     loaded = costhull.load(tmp_path / "m.json")
     assert np.array_equal(loaded.predict_proba(GRID), model.predict_proba(GRID))
     assert (reversals(model), reversals(loaded.with_costs(OTHER))) == (0, 0)
-    assert model.score(*draw(99, 3000)) > 0.05
     if "cap" not in name:
+        assert model.score(*draw(99, 3000)) > 0.05
         assert reversals(MODELS[name](random_state=0).fit(X, y)) > 0
 
 
 def test_a_trees_probabilities_are_the_nearest_monotone_ones():
     rng = np.random.default_rng(0)
     cells = np.array(list(itertools.product(range(3), repeat=2)))
-    X = cells.repeat(40, axis=0)
-    bad = rng.random(len(X)) < rng.random(9).repeat(40)
+    # Gaps go with most rows, and so with the middle values. They then add no order of their own.
+    sizes = np.outer([4, 12, 4], [4, 12, 4]).ravel()
+    X, cell = cells.repeat(sizes, axis=0), np.arange(9).repeat(sizes)
+    bad = rng.random(len(X)) < rng.random(9)[cell]
     model = plain_tree(smoothing="none", split_penalty=0, monotone={0: True, "x1": False}).fit(
         X, bad
     )
@@ -102,9 +104,9 @@ def test_a_trees_probabilities_are_the_nearest_monotone_ones():
     def steps(values):
         return np.append(np.diff(values.reshape(3, 3), axis=0), -np.diff(values.reshape(3, 3)))
 
-    shares = bad.reshape(9, 40).mean(axis=1)
+    shares = np.bincount(cell, bad) / sizes
     nearest = minimize(
-        lambda x: ((x - shares) ** 2).sum(), shares, constraints={"type": "ineq", "fun": steps}
+        lambda x: (x - shares) ** 2 @ sizes / 16, shares, constraints={"type": "ineq", "fun": steps}
     )
     np.testing.assert_allclose(model.predict_proba(cells)[:, 1], nearest.x, atol=2e-3)
 

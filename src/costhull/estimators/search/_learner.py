@@ -127,10 +127,13 @@ class Trainee:
         if self.channel is not None and lesson.weights is not None:
             weights = dict(zip(policy.classes, lesson.weights.tolist(), strict=True))
             params[self.channel] = {label: weights[label] for label in present}
+        # A tree that searched for its rules in every trial would take minutes.
+        effort = parameter_named(self.estimator, "effort")
+        given = self.estimator.get_params()
+        if effort and given[effort] == "auto" and given.get(effort[:-6] + "teacher") is None:
+            params[effort] = "normal"
         if self.relabels:
             params |= {"costs": policy.costs, "priors": None}
-            if "effort" in self.estimator.get_params():
-                params["effort"] = "normal"
         elif self.takes_costs and self.channel is not None:
             params[self.channel] = lesson.costs
             priors = self.channel.removesuffix("costs") + "priors"

@@ -81,8 +81,8 @@ def search_verdict(search: TrainingCostSearchCV) -> str:
     return (
         f"Train with {labels[best]}. That {added} {write(saved[best])} a row{share} "
         f"{say('on', 'to')} the true {say.cells}, with a standard error of {write(error[best])}. "
-        f"{why}, so expect less on new rows. `costhull fit` cannot repeat this training: use the "
-        "search's own model, which --out saves."
+        f"{why}, so expect less on new rows. A plain fit cannot repeat this training, so keep the "
+        "search's own model."
     )
 
 
