@@ -195,7 +195,7 @@ def test_rows_are_never_gathered_behind_the_users_back(make_table, spread):
     with pytest.raises(InputError, match="row_costs cannot be used"):
         plain_tree().fit(lazy, lazy_y, row_costs=np.ones((100, 3, 3)))
     model = plain_tree().fit(X, y)
-    for method in (model.apply, model.decide):
+    for method in (model.apply, model.rule_numbers):
         with pytest.raises(InputError, match="map_partitions"):
             method(lazy)
     with pytest.raises(InputError, match="must be a Dask DataFrame"):

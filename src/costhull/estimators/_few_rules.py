@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -17,9 +17,9 @@ from costhull._errors import InputError
 from costhull._types import Floats, Ints
 from costhull.decisions import HeldOut, Policy, constrain
 from costhull.estimators._fitting import Fitting
-from costhull.learners import FoldTree
+from costhull.learners import Course, FoldTree, Learnt
 from costhull.model import Limits, OneTree
-from costhull.tree import in_order, node_probabilities, pool
+from costhull.tree import LEAF, Profile, in_order, node_probabilities, pool
 
 # The shares of each constraint's leeway that are given up, in turn.
 _MARGINS = (0.0, 0.03, 0.07, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9)
@@ -40,6 +40,22 @@ class Attempt:
     aim: Policy | None = None
     stops: Ints | None = None
     fold_stops: list[Ints] | None = None
+
+    @classmethod
+    def of(
+        cls, fitting: Fitting, course: Course, profiles: dict[str, Profile], learnt: Learnt
+    ) -> Self:
+        """Take what a learner gave."""
+        tree, people, schema = learnt.tree, course.people, course.training.binned.bins.schema
+        uneven = not np.array_equal(people, course.whole.weights)
+        leaves = course.leaves(tree) if uneven or fitting.constrained else np.empty(0, np.intp)
+        if uneven:
+            rows = np.bincount(leaves, people, tree.n_nodes)[tree.leaves]
+            tree = replace(tree, leaf_rows=rows.astype(np.float64))
+        proba = in_order(tree, learnt.node_proba, schema)
+        grown = OneTree(schema, [tree], [proba], learnt.smoothing, profiles)
+        stops = None if learnt.rules is None else learnt.rules[tree.feature[learnt.rules] != LEAF]
+        return cls(fitting, grown, leaves, learnt.folds, None, stops)
 
     @cached_property
     def _fold_probas(self) -> list[Floats]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -11,31 +10,27 @@ import numpy as np
 from costhull._errors import InputError, Keyword, advice, quote, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike
-from costhull.data.rows import Batch, Fold, TimeFolds, is_lazy, make_folds
-from costhull.decisions import Policy, as_constraints
+from costhull.data.rows import Batch, is_lazy
+from costhull.decisions import as_constraints
+from costhull.estimators._course import profiles_for, set_course
 from costhull.estimators._few_rules import Attempt, choose_rules
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._monotone import with_directions
 from costhull.estimators._parameters import check_choice, check_number
-from costhull.estimators._wrapped import Trainer
 from costhull.learners import (
     LEARNERS,
-    Course,
     Greedy,
     Learner,
     Learnt,
     limits_of,
     reads_costs,
 )
-from costhull.model import Fitted, Forecaster, OneTree, RuleModel, Wrapped
+from costhull.model import Fitted, OneTree, RuleModel
 from costhull.tree import (
-    LEAF,
-    Profile,
     Rules,
     Source,
     Tree,
-    amount_profiles,
     in_order,
     make_pruning,
 )
@@ -165,7 +160,7 @@ class CostTreeClassifier(GrownClassifier):
         from costhull.cluster import as_parts, check_cv, learn_on_sample
 
         parts = as_parts(X, y, row_costs, sample_weight=sample_weight, groups=groups).parts
-        if self._effort(self.costs is not None) == "normal":
+        if self._effort() == "normal":
             self._state = self._fit_on_cluster(parts)
             return self
         check_cv(self.cv)
@@ -173,12 +168,13 @@ class CostTreeClassifier(GrownClassifier):
         self._state = self._labelled(fitted, fitted.rules.labelling.stops if fitted.rules else None)
         return self
 
-    def _effort(self, has_costs: bool) -> str:
-        """Say what `effort` comes to, as far as the parameters tell."""
-        if self.effort != "auto":
-            return self.effort
-        searches = self.teacher is not None or (has_costs and not self._other_growth())
-        return "high" if searches else "normal"
+    def _effort(self, by_row: int = 0, weight: float = np.inf) -> str:
+        """Say what `effort` comes to, given any row costs' classes, and the rows' weight."""
+        if self.effort != "auto" or self.teacher is not None:
+            return "normal" if self.effort == "normal" else "high"
+        n_classes = by_row if self.costs is None else len(CostMatrix(self.costs).values)
+        suits = 0 < n_classes <= _MOST_TAUGHT_CLASSES and weight >= _LEAST_TAUGHT_ROWS
+        return "high" if suits and not self._other_growth() else "normal"
 
     def _other_growth(self) -> list[str]:
         default = CostTreeClassifier()
@@ -194,53 +190,16 @@ class CostTreeClassifier(GrownClassifier):
 
     def _learn(self, source: Source, fitting: Fitting) -> Fitted:
         learner, training = self._learner(fitting), self._bin(source, fitting)
-        X, policy, folds = fitting.X, fitting.policy, list[Fold]()
-        if fitting.constrained or learner.wants_folds(fitting.target.weights.sum()):
-            folds = make_folds(self.cv, X, fitting.target, fitting.groups, self.random_state)
-        teaching = folds
-        if learner.reads_costs and isinstance(self.cv, TimeFolds):
-            # Calibrated on the last period alone, a teacher would misjudge all the rows before it.
-            teaching = make_folds(5, X, fitting.target, None, self.random_state)
-        if (thinning := fitting.thinning) is not None and learner.reads_costs:
-            training = replace(training, lift=thinning.factors)
-            fitting = replace(fitting, target=thinning.whole, thinning=None)
-        elif thinning is not None:
-            raise InputError(
-                f"There are over {_MOST_TAUGHT_CLASSES} classes, too many for a page of rules. ",
-                advice("On a cluster, give {effort=normal} for the plain tree."),
-            )
-
-        def constrain(proba: Floats, rows: Ints, weights: Floats) -> Policy:
-            return self._constrained(cast(Policy, policy), fitting.hold_out(proba, rows, weights))
-
-        course = Course(
-            training,
-            X,
-            fitting.row_costs,
-            fitting.target,
-            policy,
-            limits_of(vars(self)),
-            folds,
-            teaching,
-            isinstance(self.cv, Integral | TimeFolds),
-            fitting.constraints,
-            constrain if fitting.constrained else None,
-            None if self.teacher is None else partial(self._teach, fitting),
-        )
-        # A total's price becomes a cost in its column.
-        summed = {x.total: 0.0 for x in fitting.constraints if x.total}
-        costs = policy.costs.adjust(slopes=summed) if policy else None
-        profiles = amount_profiles(training.binned.bins, costs, X, fitting.target.weights)
-        learnt, attempt = learner.learn(course), partial(_attempt, fitting, course, profiles)
+        limits = limits_of(vars(self))
+        fitting, course = set_course(fitting, training, learner, limits, self.cv, self.teacher)
+        attempt = partial(Attempt.of, fitting, course, profiles_for(course))
+        learnt = learner.learn(course)
         first, within = attempt(learnt), learnt.within
         fitted = self._settle(first, within and (lambda x: attempt(within(x)) if x else first))
-        if fitted.rules is None or (outlook := learnt.outlook) is None:
+        if fitted.rules is None or learnt.outlook is None:
             return fitted
-        rules = fitted.rules
-        least = outlook.regret(rules.policy, profiles)
-        outlook = replace(outlook, excess=min(rules.regret / least, 1e6) if least else 1e6)
-        grown = replace(rules.grown, outlook=outlook)
-        fitted = replace(fitted, forecaster=grown, rules=replace(rules, grown=grown))
+        rules = fitted.rules.with_outlook(learnt.outlook)
+        fitted = replace(fitted, forecaster=rules.grown, rules=rules)
         if self._rivalled is None:
             return fitted
         return replace(fitted, rivals=tuple(self._rivals(fitted, learnt, attempt)))
@@ -256,18 +215,8 @@ class CostTreeClassifier(GrownClassifier):
             other = attempt(cast(Any, learnt.sized)(limit))
             yield limit, self._labelled(replace(fitted, forecaster=other.grown), other.stops)
         if learnt.teacher is not None:
-            yield (
-                None,
-                replace(fitted, forecaster=learnt.teacher[0], terms=learnt.teacher[1], rules=None),
-            )
-
-    def _teach(self, fitting: Fitting, weights: Floats) -> Forecaster:
-        rows, target = np.flatnonzero(weights), fitting.target
-        weighted = not (weights[rows] == 1).all()
-        trainer = Trainer.of(self.teacher, fitting.X, target, weighted, fitting.groups, {})
-        return Wrapped(
-            trainer.fit(Fold(rows, weights[rows], rows[:0], weights[:0])), target.classes.tolist()
-        )
+            teacher, policy = learnt.teacher
+            yield None, replace(fitted, forecaster=teacher, terms=policy, rules=None)
 
     def _fit_on_cluster(self, parts: "Sequence[Part]") -> Fitted:
         """Grow the plain tree as on the same rows in memory. Only the folds are drawn otherwise."""
@@ -313,7 +262,9 @@ class CostTreeClassifier(GrownClassifier):
             raise InputError(
                 "effort='normal' grows the tree without a teacher. Leave one of the two out."
             )
-        if self._effort(False) == "high" and (changed := self._other_growth()):
+        if (self.effort == "high" or self.teacher is not None) and (
+            changed := self._other_growth()
+        ):
             raise InputError(
                 Keyword("effort", "high") if self.teacher is None else "A teacher",
                 " grows and smooths the tree in its own way, so it does not take ",
@@ -322,13 +273,8 @@ class CostTreeClassifier(GrownClassifier):
             )
 
     def _learner(self, fitting: Fitting) -> Learner:
-        effort = self._effort(self.costs is not None or fitting.row_costs is not None)
-        target, free = fitting.target, self.effort == "auto" and self.teacher is None
-        small = target.weights.sum() < _LEAST_TAUGHT_ROWS
-        if fitting.policy is None or (
-            free and (small or len(target.classes) > _MOST_TAUGHT_CLASSES)
-        ):
-            effort = "normal"
+        by_row = 0 if fitting.row_costs is None else len(fitting.target.classes)
+        effort = self._effort(by_row, fitting.target.weights.sum()) if fitting.policy else "normal"
         recipe = replace(self._recipe(fitting), multiway=self.multiway)
         pruning = make_pruning(self.pruning, self.pruning_options, self._growth_costs(fitting))
         given = self.smoothing, self.n_jobs, self.random_state, self.min_samples_leaf
@@ -360,9 +306,9 @@ class CostTreeClassifier(GrownClassifier):
         if limits and not as_constraints(self.constraints):
             fitted = replace(fitted, held_out=None)
         fitted = super()._priced(fitted)
-        # Constraints hold only for rules like those of the folds, so under them the rules stay.
         if before.rules is not None and _same_terms(before, fitted):
             return self._labelled(fitted, before.rules.labelling.stops)
+        # Constraints hold only for rules like those of the folds, so under them the rules stay.
         stay = before.rules is not None and fitted.held_out is not None
         fitted = self._labelled(fitted, cast(Any, before.rules).labelling.stops if stay else None)
         if fitted.rules is not None:
@@ -413,23 +359,6 @@ class CostTreeClassifier(GrownClassifier):
     def get_n_leaves(self) -> int:
         """Return the number of rules; `tree_.n_leaves` is the number of leaves as grown."""
         return self._rules.n_rules
-
-
-def _attempt(
-    fitting: Fitting, course: Course, profiles: dict[str, Profile], learnt: Learnt
-) -> Attempt:
-    tree, people = learnt.tree, course.people
-    uneven = not np.array_equal(people, course.whole.weights)
-    leaves = course.leaves(tree) if uneven or fitting.constrained else np.empty(0, dtype=np.intp)
-    if uneven:
-        rows = np.bincount(leaves, people, tree.n_nodes)[tree.leaves]
-        tree = replace(tree, leaf_rows=rows.astype(np.float64))
-    schema = course.training.binned.bins.schema
-    grown = OneTree(
-        schema, [tree], [in_order(tree, learnt.node_proba, schema)], learnt.smoothing, profiles
-    )
-    stops = None if learnt.rules is None else learnt.rules[tree.feature[learnt.rules] != LEAF]
-    return Attempt(fitting, grown, leaves, learnt.folds, None, stops)
 
 
 def _same_terms(before: Fitted, after: Fitted) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ from costhull._errors import warn
 from costhull._types import Floats, Ints, TableLike
 from costhull.costs import CostMatrix
 from costhull.decisions import Policy
+from costhull.model._outlook import Outlook
 from costhull.model._trees import OneTree
 from costhull.tree import (
     Choice,
@@ -84,6 +85,12 @@ class RuleModel:
         mass = expected_rows(grown.tree, grown.node_proba)
         mass = in_use(mass[self.labelling.rule_nodes] / mass[0].sum(), policy)
         return float(node_regrets(mass, policy.deciding_costs, grown.profiles).sum())
+
+    def with_outlook(self, outlook: Outlook) -> Self:
+        """Return rules that know their teacher's outlook, and how near to it they came."""
+        least = outlook.regret(self.policy, self.grown.profiles)
+        outlook = replace(outlook, excess=min(self.regret / least, 1e6) if least else 1e6)
+        return replace(self, grown=replace(self.grown, outlook=outlook))
 
     @property
     def refit_saving(self) -> float:

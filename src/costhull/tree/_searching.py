@@ -13,8 +13,8 @@ from costhull.tree._structure import LEAF
 
 # A rule must save this share of the tree's expected regret. Less buys little but rules.
 LEAST_SAVING = 0.001
-# Unless a size is asked for, the last rules go if together they save less than this share.
-_NOT_WORTH, _MOST_SAVING = 0.01, 0.002
+# Unless a size is asked for, going past a page of rules must save this much with each doubling.
+_PAGE, _DOUBLING = 24, 0.03
 MOST_RULES, _DEEPEST = 4096, 48
 # Of what a rule must save: what each further category in a set must, and what rounding may lose.
 _LISTING, _SLACK = 0.25, 0.1
@@ -77,7 +77,7 @@ class Search:
         )
         regrets = regrets[:, self._order]
         self._most = min(ground.max_rules or MOST_RULES, MOST_RULES)
-        self.min_saving, self._trims, cheapest = (
+        self._share, self._trims, cheapest = (
             ground.min_saving,
             ground.trims,
             regrets.argmin(axis=1),
@@ -97,7 +97,7 @@ class Search:
 
     @property
     def _charge(self) -> float:
-        return max(self.min_saving * (self._floor + self._loss), 1e-5)
+        return max(self._share * (self._floor + self._loss), 1e-5)
 
     def best(self, guide: Array | None = None) -> Array:
         """Return the cheapest tree found, with as many rules as pay. A `guide` saves some time."""
@@ -118,15 +118,11 @@ class Search:
             self._solve(nodes, 0)
         for _ in range(1 + (effort >= 8)):
             nodes = self._polished(self._solve(nodes, min(max(effort / 8, 1), 8)))
-        if self._trims:
-            total, losses = self._floor + self._loss, self._losses
-            size = int(np.argmax(losses <= self._loss + _NOT_WORTH * total)) + 1
-            # The most that a rule saves, on average, in any larger tree.
-            savings = (losses[size - 1] - losses[size:]) / np.arange(1, len(losses) - size + 1)
-            self.min_saving = min(
-                max(self.min_saving, savings.max(initial=0) / (total or 1)), _MOST_SAVING
-            )
-            nodes = self._polished(self._solve(nodes, 0))
+        if self._trims and len(self._losses) > _PAGE:
+            costs = np.maximum(self._floor + self._losses[_PAGE - 1 :], 1e-12)
+            doublings = np.log2(_PAGE + np.arange(len(costs)))
+            self._most = _PAGE + int(np.argmin(np.log(costs) + _DOUBLING * doublings))
+            nodes = self._polished(self._solve(nodes, 1))
         return self._bent(nodes, moves=False)
 
     def _bent(self, nodes: Array, *, moves: bool = True) -> Array:

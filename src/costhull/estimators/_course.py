@@ -1,0 +1,69 @@
+"""Setting out what a tree's learner is given."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from costhull._types import Floats, Ints
+from costhull.data.rows import Fold, TimeFolds, make_folds
+from costhull.decisions import Policy, constrain
+from costhull.estimators._fitting import Fitting
+from costhull.estimators._wrapped import Trainer
+from costhull.learners import Course, Learner, Training
+from costhull.model import Forecaster, Limits, Wrapped
+from costhull.tree import Profile, amount_profiles
+
+
+def set_course(
+    fitting: Fitting, training: Training, learner: Learner, limits: Limits, cv: Any, teacher: Any
+) -> tuple[Fitting, Course]:
+    """Return the fit, with a sample's rows weighed up to the table's, and the learner's course."""
+    X, target, folds = fitting.X, fitting.target, list[Fold]()
+    if fitting.constrained or learner.wants_folds(target.weights.sum()):
+        folds = make_folds(cv, X, target, fitting.groups, learner.random_state)
+    teaching = folds
+    if learner.reads_costs and isinstance(cv, TimeFolds):
+        # Calibrated on the last period alone, a teacher would misjudge all the rows before it.
+        teaching = make_folds(5, X, target, None, learner.random_state)
+    if (thinning := fitting.thinning) is not None:
+        training = replace(training, lift=thinning.factors)
+        fitting = replace(fitting, target=thinning.whole, thinning=None)
+    keeping: Callable[[Floats, Ints, Floats], Policy] = partial(_keeping, fitting)
+    return fitting, Course(
+        training,
+        X,
+        fitting.row_costs,
+        fitting.target,
+        fitting.policy,
+        limits,
+        folds,
+        teaching,
+        isinstance(cv, Integral | TimeFolds),
+        fitting.constraints,
+        keeping if fitting.constrained else None,
+        None if teacher is None else partial(_teach, teacher, fitting),
+    )
+
+
+def profiles_for(course: Course) -> dict[str, Profile]:
+    """Describe the columns that costs may name. A total's price becomes a cost in its column."""
+    summed = {x.total: 0.0 for x in course.constraints if x.total}
+    costs = course.policy.costs.adjust(slopes=summed) if course.policy else None
+    return amount_profiles(course.training.binned.bins, costs, course.X, course.whole.weights)
+
+
+def _keeping(fitting: Fitting, proba: Floats, rows: Ints, weights: Floats) -> Policy:
+    assert fitting.policy is not None
+    return constrain(fitting.policy, fitting.constraints, fitting.hold_out(proba, rows, weights))
+
+
+def _teach(teacher: Any, fitting: Fitting, weights: Floats) -> Forecaster:
+    rows, target = np.flatnonzero(weights), fitting.target
+    weighted = not (weights[rows] == 1).all()
+    trainer = Trainer.of(teacher, fitting.X, target, weighted, fitting.groups, {})
+    model = trainer.fit(Fold(rows, weights[rows], rows[:0], weights[:0]))
+    return Wrapped(model, target.classes.tolist())
