@@ -83,7 +83,7 @@ class Pupil:
         if least_weight is not None:
             by_weight = whole.weights / max(least_weight, 1e-9)
             support = by_weight if least_weight < FEWEST_ROWS else np.minimum(support, by_weight)
-        own = support[rows] * (target.weights[rows] / whole.weights[rows]).clip(max=1)
+        own = support[rows] * target.weights[rows] / course.training.target.weights[rows]
         own = np.append(own.clip(max=1), np.zeros(len(codes) - len(rows)))
         most = min(_MOST_COLUMNS, max(_MOST_FIELDS // c, 4))
         varied = np.ptp(codes, axis=0) > 0

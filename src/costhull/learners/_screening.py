@@ -48,7 +48,7 @@ def screened(training: Training, rng: np.random.Generator) -> Training:
     if not noise:
         return training
     codes = binned.codes.copy()
-    codes[:, noise] = MISSING
+    codes[:, noise] = codes[rows[0], noise]
     return replace(training, binned=replace(binned, codes=codes))
 
 

@@ -71,17 +71,10 @@ class Search:
         votes: Floats | None = None,
         order: Ints | None = None,
     ) -> None:
-        self._greedy, self._order = (
-            ground.greedy,
-            np.arange(regrets.shape[1]) if order is None else order,
-        )
+        self._ground, self._most = ground, min(ground.max_rules or MOST_RULES, MOST_RULES)
+        self._order = np.arange(regrets.shape[1]) if order is None else order
         regrets = regrets[:, self._order]
-        self._most = min(ground.max_rules or MOST_RULES, MOST_RULES)
-        self._share, self._trims, cheapest = (
-            ground.min_saving,
-            ground.trims,
-            regrets.argmin(axis=1),
-        )
+        cheapest = regrets.argmin(axis=1)
         least = regrets[np.arange(len(regrets)), cheapest]
         regrets = regrets - least[:, None]
         unit = float(regrets.sum(axis=0).min()) or 1.0
@@ -97,7 +90,7 @@ class Search:
 
     @property
     def _charge(self) -> float:
-        return max(self._share * (self._floor + self._loss), 1e-5)
+        return max(self._ground.min_saving * (self._floor + self._loss), 1e-5)
 
     def best(self, guide: Array | None = None) -> Array:
         """Return the cheapest tree found, with as many rules as pay. A `guide` saves some time."""
@@ -109,7 +102,7 @@ class Search:
         nodes, effort = guide, float(_EFFORTS[0])
         if nodes is None:
             nodes = self._solve(ONE_LEAF, 1)
-            if self._greedy and len(self._losses) < self._most:
+            if self._ground.greedy and len(self._losses) < self._most:
                 return self._bent(nodes, moves=False)
             work = self._kernel.work + 1
             effort = max(float(np.clip(_WORK / work, *_EFFORTS)), _NO_TIME / work)
@@ -118,7 +111,7 @@ class Search:
             self._solve(nodes, 0)
         for _ in range(1 + (effort >= 8)):
             nodes = self._polished(self._solve(nodes, min(max(effort / 8, 1), 8)))
-        if self._trims and len(self._losses) > _PAGE:
+        if self._ground.trims and len(self._losses) > _PAGE:
             costs = np.maximum(self._floor + self._losses[_PAGE - 1 :], 1e-12)
             doublings = np.log2(_PAGE + np.arange(len(costs)))
             self._most = _PAGE + int(np.argmin(np.log(costs) + _DOUBLING * doublings))
