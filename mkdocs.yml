@@ -11,8 +11,17 @@ markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
 
+extra_css: [assets/copy.css]
+
+extra:
+  # The offline plugin fetches a polyfill from the web, unless it has one of this name.
+  polyfills: [assets/iframe-worker.js]
+
 plugins:
-  - search
+  - offline
+  - search:
+      # A single dash does not end a word, so that a flag is one word.
+      separator: '[\s,;:=()\[\]{}"`/]+|--|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
@@ -35,41 +44,48 @@ validation:
   anchors: warn
 
 nav:
-  - Home: index.md
-  - Start:
+  - Install and first run:
+      - Install: index.md
       - tutorial.md
-      - costs.md
-      - credit-example.md
-      - bank-example.md
-      - moving.md
-  - Tasks:
+  - Fit and read rules:
+      - tree.md
       - evaluation.md
       - backtests.md
-      - monitoring.md
       - report.md
-      - constraints.md
+      - blend.md
+  - Work out costs:
+      - costs.md
       - class-shares.md
+      - compare.md
+  - Budgets and constraints:
+      - constraints.md
+      - credit-example.md
+  - Use your own model:
       - any-model.md
       - policy.md
-      - training-costs.md
-      - compare.md
+  - Ship it:
+      - export.md
+      - reasons.md
+      - model-file.md
+      - large-data.md
+  - Monitor it:
+      - monitoring.md
+      - bank-example.md
+  - ROC analysis:
       - roc.md
       - tree-hull.md
       - figures.md
-      - reasons.md
-      - export.md
-      - large-data.md
-  - Reference:
-      - tree.md
-      - forest.md
-      - blend.md
-      - files.md
-      - cost-files.md
-      - model-file.md
-      - commands.md
-      - reference.md
-  - Background:
-      - benchmarks.md
+  - The papers:
       - ferri-2002.md
       - ciraco-2005.md
+      - training-costs.md
+  - Reference:
+      - commands.md
+      - files.md
+      - cost-files.md
+      - json.md
+      - reference.md
+      - moving.md
+      - methods.md
+      - benchmarks.md
       - architecture.md

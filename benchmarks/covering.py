@@ -15,10 +15,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
+from tables import TABLES
 
 import costhull
 
-TABLES = (
+NAMES = (
     "adult",
     "bank_marketing",
     "german_credit",
@@ -60,15 +61,13 @@ def measure(X, y, seed, max_depth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, default=Path(__file__).parents[2] / "shared/data/tables"
-    )
+    parser.add_argument("--data", type=Path, default=TABLES)
     parser.add_argument("--splits", type=int, default=1)
     parser.add_argument("--max-depth", type=int)
     options = parser.parse_args()
     print(f"{'':16}{'classes':>8}" + "".join(f"{column:>10}" for column in COLUMNS))
     results = []
-    for name in TABLES:
+    for name in NAMES:
         path = options.data / f"{name}.csv.gz"
         X = pd.read_csv(path, dtype={"class": str}, keep_default_na=False, na_values=[""])
         y = X.pop("class")

@@ -1,6 +1,6 @@
 """The HTML report's size, what it adds to `costhull fit`, and how fast an edit redraws.
 
-It needs ../shared/data/tables/adult.csv.gz, and for the redrawing chromium and playwright.
+It needs adult.csv.gz in $COSTHULL_TABLES, and for the redrawing chromium and playwright.
 """
 
 import shutil
@@ -11,7 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-ADULT = Path(__file__).parents[2] / "shared/data/tables/adult.csv.gz"
+from tables import TABLES
+
+ADULT = TABLES / "adult.csv.gz"
 QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"

@@ -31,6 +31,7 @@ import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
+from tables import TABLES
 from tree_peers import peak_bytes
 
 from costhull import CostForestClassifier, CostTreeClassifier
@@ -242,9 +243,7 @@ def main():
     )
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--tables", type=lambda text: text.split(","), default=[*SYNTHETIC, *REAL])
-    parser.add_argument(
-        "--data", type=Path, default=Path(__file__).parents[2] / "shared/data/tables"
-    )
+    parser.add_argument("--data", type=Path, default=TABLES)
     parser.add_argument("--limit", type=int, default=240, help="seconds for one library's run")
     args = parser.parse_args()
     for name in args.parts or parts:

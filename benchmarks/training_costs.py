@@ -2,14 +2,12 @@
 
     python benchmarks/training_costs.py
 
-The tables ship with scikit-learn or lie in ../shared, and none of them shaped the defaults.
+The tables ship with scikit-learn or are public, and none of them shaped the defaults.
 """
 
 import os
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,16 +15,17 @@ from sklearn import datasets
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
+from tables import TABLES
 
 from costhull import CostTreeClassifier, TrainingCostSearchCV, read_table
 
-SHARED = Path(__file__).parents[2] / "shared" / "data"
+SHARED = TABLES.parent
 FILES = (
     "tables/pima_diabetes.csv.gz formats/saheart.dat formats/breast-cancer.arff formats/cm1.arff"
 )
 MATRICES, FLOOR = 3, 0.005
 TREE = DecisionTreeClassifier(min_samples_leaf=5, random_state=0)
-OURS = CostTreeClassifier(random_state=0)
+OURS = CostTreeClassifier(effort="normal", random_state=0)
 
 
 def tables():

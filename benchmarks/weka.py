@@ -14,15 +14,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from sklearn.model_selection import StratifiedKFold
+from tables import TABLES
 
 import costhull
 
-TABLES = (
+NAMES = (
     "bank_marketing car cmc german_credit heart_statlog letter page_blocks pima_diabetes satimage "
     "splice vehicle yeast"
 )
 FOLDS, MOST_ROWS, TARGET = 3, 10_000, 2.0
-DATA = Path(__file__).parents[2] / "shared" / "data" / "tables"
+DATA = TABLES
 
 
 def arff(frame, rows):
@@ -69,7 +70,7 @@ def main():
 
     print(f"{'':16}{'costhull %':>11}{'J48 %':>8}{'difference':>12}{'leaves':>8}{'J48':>6}")
     differences = []
-    for name in TABLES.split():
+    for name in NAMES.split():
         table = costhull.read_table(args.data / f"{name}.csv.gz", target="class")
         frame = table.features.with_columns(table.frame["class"])
         frame = frame[np.random.default_rng(0).permutation(len(frame))[:MOST_ROWS]]

@@ -1,5 +1,6 @@
 """The papers' worked examples, and the public tables for tests that skip without them."""
 
+import doctest
 import json
 from dataclasses import replace
 from functools import partial
@@ -32,6 +33,14 @@ def table(name):
     path = shared(f"data/tables/{name}.csv.gz")
     X = pd.read_csv(path, dtype={"class": str}, keep_default_na=False, na_values=[""])
     return X, X.pop("class")
+
+
+def shows(shown, output):
+    """Tell whether a page shows this output, but for spacing and what `...` leaves out."""
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    # Without the spaces beside it, `...` can also stand for nothing.
+    shown = " ".join(shown.split()).replace(" ...", "...").replace("... ", "...")
+    return doctest.OutputChecker().check_output(shown, output, flags)
 
 
 def weight_checks(estimator):

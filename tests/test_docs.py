@@ -1,9 +1,12 @@
-"""Every `python` and `console` block of the README and the docs runs, page by page, in order.
+"""Every example of the README and the docs runs, page by page, and prints what the page shows.
 
-Each page starts in a fresh folder in which `costhull demo` has been run. A command must succeed,
-unless the page shows it printing "Error:". Blocks of any other language are not run.
+Each page starts in a fresh folder in which `costhull demo` has been run. `python` blocks are run,
+and `pycon` blocks are doctests. In a `console` block a command must succeed, unless it is shown
+printing "Error:". Any output that is shown must be all of it, with `...` for what is left out.
+Blocks of any other language are not run.
 """
 
+import contextlib
 import doctest
 import os
 import re
@@ -16,12 +19,16 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import typer
+from support import shows
 from typer.testing import CliRunner
 
+import costhull
 from costhull.cli._app import build_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", *MANUAL, ROOT / "benchmarks/papers.md"]
 BLOCK = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```", re.M | re.S)
 SHELL_WORDS = re.compile(r"""'[^']*'|"[^"$`]*"|([|<>;&$*`#])""")
 
@@ -60,26 +67,26 @@ def run(command):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("docs") / "costhull-demo"
-    assert run(f"costhull demo --dir {shlex.quote(str(folder))}")[0] == 0
-    return folder
+    """The demo's folder, and its status and output, so that no page needs to run it again."""
+    with contextlib.chdir(tmp_path_factory.mktemp("docs")):
+        return Path("costhull-demo").absolute(), run("costhull demo")
 
 
 @pytest.fixture
 def folder(demo, tmp_path, monkeypatch):
-    shutil.copytree(demo, tmp_path / demo.name)
+    shutil.copytree(demo[0], tmp_path / "costhull-demo")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "Agg")
 
 
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize("page", PAGES, ids=name)
-def test_examples_run(page):
+def test_examples_print_what_is_shown(page, demo):
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for found in BLOCK.finditer(text):
         language, block = found[2], textwrap.dedent(found[3])
         line = text.count("\n", 0, found.start(3))
-        if language == "python" and block.startswith(">>>"):
+        if language == "pycon":
             example = doctest.DocTestParser().get_doctest(block, names, name(page), str(page), line)
             flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
             assert (
@@ -90,9 +97,17 @@ def test_examples_run(page):
             exec(compile("\n" * line + block, page, "exec"), names)
         elif language == "console":
             for command, shown in commands(block):
-                status, output = run(command)
+                status, output = demo[1] if command == "costhull demo\n" else run(command)
                 expected = 2 if re.search(r"^Error:", shown, re.M) else 0
                 assert status == expected, f"{name(page)}: {command}{output}"
+                assert not shown or shows(shown, output), f"{name(page)}: {command}{output}"
+
+
+def test_a_wrong_figure_or_an_unmarked_omission_is_caught():
+    output = "2 rules\n  if a > 1\n\nIt costs 0.64 a row.\n"
+    assert shows("2 rules\n...\nIt costs 0.64\na row.\n", output)
+    assert not shows("2 rules\n...\nIt costs 0.65 a row.\n", output)
+    assert not shows("2 rules\n", output)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
@@ -102,12 +117,22 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_has_every_flag_of_the_main_commands():
-    text = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    for command in ("fit", "predict", "evaluate", "demo", "costs template", "costs convert"):
-        flags = re.findall(r"^  (--[a-z-]+)", run(f"costhull {command} --help")[1], re.M)
-        assert flags
-        assert [flag for flag in flags if f"`{flag}" not in text] == [], command
+def flags(command):
+    yield from (x.opts[0] for x in command.params if x.param_type_name == "option")
+    for inner in getattr(command, "commands", {}).values():
+        yield from flags(inner)
+
+
+def test_the_manual_has_every_flag():
+    text = "".join(page.read_text(encoding="utf-8") for page in MANUAL)
+    every = set(flags(typer.main.get_command(build_app())))
+    assert "--max-rules" in every
+    assert every - set(re.findall(r"--[a-z-]+", text)) == set()
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert set(costhull.__all__) - set(re.findall(r"costhull\.(\w+)", text)) == set()
 
 
 @pytest.mark.usefixtures("folder")
