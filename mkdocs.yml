@@ -11,7 +11,7 @@ markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
 
-extra_css: [assets/copy.css]
+extra_css: [assets/manual.css]
 
 extra:
   # The offline plugin fetches a polyfill from the web, unless it has one of this name.

@@ -58,7 +58,10 @@ def timed(fit, elsewhere=lambda: 0.0):
 def on_cluster(folder, memory):
     with local_cluster(WORKERS, memory) as cluster, Client(cluster) as client:
         workers = set(client.nthreads())
-        frame, model = dd.read_parquet(folder), CostTreeClassifier(COSTS, random_state=0)
+        frame, model = (
+            dd.read_parquet(folder),
+            CostTreeClassifier(COSTS, effort="normal", random_state=0),
+        )
         result = timed(
             lambda: model.fit(frame.drop(columns="y"), frame["y"]),
             lambda: sum(cpu for cpu, _ in client.run(usage).values()),
@@ -77,7 +80,9 @@ def in_memory(folder, n_rows, n_columns):
         frame = pl.read_parquet(path)
         rows = slice(start, start := start + len(frame))
         X[rows], y[rows] = frame.drop("y").to_numpy(), frame["y"].to_numpy()
-    return timed(lambda: CostTreeClassifier(COSTS, random_state=0, n_jobs=WORKERS).fit(X, y))
+    return timed(
+        lambda: CostTreeClassifier(COSTS, effort="normal", random_state=0, n_jobs=WORKERS).fit(X, y)
+    )
 
 
 def report(name, model, wall, cpu):

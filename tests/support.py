@@ -1,7 +1,7 @@
 """The papers' worked examples, and the public tables for tests that skip without them."""
 
-import doctest
 import json
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,10 +37,8 @@ def table(name):
 
 def shows(shown, output):
     """Tell whether a page shows this output, but for spacing and what `...` leaves out."""
-    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    # Without the spaces beside it, `...` can also stand for nothing.
-    shown = " ".join(shown.split()).replace(" ...", "...").replace("... ", "...")
-    return doctest.OutputChecker().check_output(shown, output, flags)
+    words = (r"(?:\S+ )*?" if word == "..." else re.escape(f"{word} ") for word in shown.split())
+    return re.fullmatch("".join(words), "".join(f"{word} " for word in output.split())) is not None
 
 
 def weight_checks(estimator):

@@ -31,6 +31,14 @@ MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 PAGES = [ROOT / "README.md", *MANUAL, ROOT / "benchmarks/papers.md"]
 BLOCK = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```", re.M | re.S)
 SHELL_WORDS = re.compile(r"""'[^']*'|"[^"$`]*"|([|<>;&$*`#])""")
+QUIET_BROWSER = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 
@@ -115,6 +123,29 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", re.sub(r"`[^`\n]*`", "", prose))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_from_disk_the_search_finds_a_flag_and_only_commands_are_copied(tmp_path):
+    api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    if (program := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+        pytest.skip("needs chromium on PATH")
+    from mkdocs.commands.build import build
+    from mkdocs.config import load_config
+
+    # The reference takes most of a build's time.
+    settings = {"site_dir": str(tmp_path), "exclude_docs": "reference.md"}
+    with contextlib.chdir(ROOT):
+        build(load_config("mkdocs.yml", **settings))
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET_BROWSER)
+        page = browser.new_context(offline=True).new_page()
+        page.goto((tmp_path / "tutorial.html").as_uri())
+        page.evaluate("addEventListener('copy', () => { copied = document.activeElement.value })")
+        page.locator("[data-clipboard-target]").first.click()
+        assert page.evaluate("copied") == "costhull demo"
+        page.locator(".md-search__input").press_sequentially("--max-rules")
+        found = page.locator(".md-search-result__link[href$='commands.html#fit']")
+        api.expect(found).to_contain_text("--max-rules", timeout=30_000)
 
 
 def flags(command):

@@ -3,7 +3,8 @@
   const QUERY = 2;
 
   // The search reads a leading dash as "without this word", and any other as the end of a word.
-  const literal = (query) => query.replace(/(^|\s)--/g, "$1").replace(/(?<=\w)-/g, "\\-");
+  // A wildcard in its place finds both --max-rules and max_rules.
+  const literal = (query) => query.replace(/(^|\s)--/g, "$1").replace(/(?<=\w)-/g, "*");
 
   // A page that was opened from disk may not start a worker, but it may run the script in a frame.
   function inFrame(url) {

@@ -42,6 +42,7 @@ def test_options_stand_under_their_headings(run):
 def test_the_papers_commands_and_flags_come_last(run):
     everyday, papers = run("--help").stdout.split("From the papers:")
     assert ("study" in everyday, "study" in papers, "predict" in everyday) == (False, True, True)
+    assert "--criterion" in run("fit --help").stdout.split("From the papers:")[1]
     assert "--paper" in run("tune-costs --help").stdout.split("From the papers:")[1]
 
 

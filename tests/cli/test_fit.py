@@ -1,13 +1,15 @@
 import gzip
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
 import pytest
-from support import plain_tree, shared
+from support import plain_tree, shared, shows
 
 import costhull
+from costhull.evaluation import summary_text
 
 FIT = "fit loans.csv --target class --costs costs.csv"
 QUICK = f"{FIT} --smoothing 10 --folds 2"
@@ -214,7 +216,7 @@ def test_the_output_is_checked_before_the_table_is_read(run, loans, out):
     assert [Path(name).read_bytes() for name in ("loans.csv", "costs.csv")] == before
 
 
-def test_the_credit_job(run):
+def test_the_credit_job(run, monkeypatch):
     """The example in the docs: per-row costs, a cap, priors and today's policy, all at once."""
     table = pl.read_csv(shared("data/tables/german_credit.csv.gz"))
     amount, bad = table["credit_amount"].to_numpy(), (table["class"] == "bad").to_numpy()
@@ -223,7 +225,11 @@ def test_the_credit_job(run):
     page = (Path(__file__).parents[2] / "docs/credit-example.md").read_text(encoding="utf-8")
     Path("costs.csv").write_text(re.search(r"```text\n(actual.*?)```", page, re.S)[1])
     command = re.search(r"```sh\ncosthull (fit.*?)\n```", page, re.S)[1]
-    document = run.json(command.replace("\\\n", " "))
+    printing = Mock(wraps=summary_text)
+    monkeypatch.setattr("costhull.evaluation.summary_text", printing)
+    output = run(command.replace("\\\n", " ")).stdout
+    assert shows(re.search(r"```text\n(\.\.\..*?)```", page, re.S)[1], output), output
+    document = printing.call_args.args[0].to_dict()
     lost_by_bad, lost_by_good = (0.5 * amount * ~refused)[bad], (0.05 * amount * refused)[~bad]
     today = 0.05 * lost_by_bad.mean() + 0.95 * lost_by_good.mean()
     assert document["baseline_cost"] == pytest.approx(today)

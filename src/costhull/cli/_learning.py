@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from costhull._errors import InputError, Keyword, listing, quote
 from costhull.cli._flags import flag
-from costhull.cli._options import Text, Texts, member, named_values
+from costhull.cli._options import PAPERS, Text, Texts, member, named_values
 
 if TYPE_CHECKING:
     from costhull.costs import CostMatrix
@@ -22,14 +22,14 @@ class Learning:
     model: Literal["tree", "forest", "blend", "policy"] = member(
         _MODEL,
         "NAME",
-        "tree; without rules, forest or blend, which is the cheapest; or policy, to decide by "
-        "your own model's scores in the table.",
+        "tree gives rules. blend is usually the cheapest, and forest is quicker; neither has "
+        "rules. policy decides by your own model's scores in the table.",
         "tree",
     )
     constraint: Texts = member(
         _MODEL,
         "TEXT",
-        "Such as 'recall(bad) >= 95%', 'precision(bad) >= 80%', 'share(review) <= 10%', "
+        "A limit such as 'recall(bad) >= 95%', 'precision(bad) >= 80%', 'share(review) <= 10%', "
         "'rate(good -> bad) <= 2%' or 'total(amount -> good) <= 2,000,000 per 1,000'. Repeatable.",
     )
     confidence: Text = member(
@@ -54,10 +54,10 @@ class Learning:
     )
     max_depth: int | None = member(_MODEL, "N", "The most conditions on one path.", min=1)
     min_samples_leaf: int | None = member(_MODEL, "N", "The fewest rows in a rule.", min=1)
-    criterion: Text = member(_MODEL, "NAME", "How splits are judged; by default entropy.")
-    smoothing: Text = member(_MODEL, "HOW", "auto, laplace, none, or a number of rows.")
+    criterion: Text = member(PAPERS, "NAME", "How splits are judged; by default entropy.")
+    smoothing: Text = member(PAPERS, "HOW", "auto, laplace, none, or a number of rows.")
     split_penalty: float | None = member(
-        _MODEL, "X", "How much a column's many values count against it.", min=0
+        PAPERS, "X", "How much a column's many values count against it.", min=0
     )
     n_estimators: int | None = member(_MODEL, "N", "The number of trees in a forest.", min=1)
 
