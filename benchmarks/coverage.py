@@ -1,6 +1,6 @@
 """How often the 95% intervals of `evaluate` hold the truth, beside other methods.
 
-    python benchmarks/coverage.py [fixed tree forest blend logistic] [--repeats N] [--jobs N]
+    python benchmarks/coverage.py [fixed tree plain forest blend logistic] [--repeats N] [--jobs N]
 
 `fixed` measures a fixed classifier on fresh test rows. The others cross-validate a model, and
 their truth is what the model fitted on all rows does on a very large sample. They also count how
@@ -199,6 +199,7 @@ LEARNT = [
 ]
 MODELS = {
     "tree": costhull.CostTreeClassifier,
+    "plain": partial(costhull.CostTreeClassifier, effort="normal"),
     "forest": costhull.CostForestClassifier,
     "blend": costhull.CostBlendClassifier,
     "logistic": partial(costhull.MinimumCostClassifier, LogisticRegression()),
