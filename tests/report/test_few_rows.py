@@ -67,18 +67,18 @@ def test_c7_a_small_rule_is_listed_without_figures(visit, rows, javascript):
     sizes = np.bincount(summary.model.rule_numbers(X))
     assert any(rule.rows > 5 > sizes[rule.number] for rule in summary.rules)
     page = visit(summary, javascript=javascript)
-    page.check("#all-rules")
     shown = page.locator("#rule-table tbody tr").evaluate_all(
-        "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
+        "(rows, parts) => rows.map((row) => parts.map((x) => row.querySelector(x).textContent))",
+        ["th", ".when", ".then", ".rows", ".mix", ".cost", ".cost + td"],
     )
     by_number = {rule.number: rule for rule in summary.rules}
     assert len(shown) == len(by_number)
-    for number, when, decision, size, chances in shown:
+    for number, when, decision, size, *figures in shown:
         assert (when, decision) == (by_number[int(number)].when, by_number[int(number)].decision)
-        assert (size == "under 5") == (chances == "") == (sizes[int(number)] < 5)
+        assert (size == "under 5") == (not any(figures)) == (sizes[int(number)] < 5)
     for line in page.locator("#tree li > div").all_text_contents():
         assert ("under 5 rows" in line) == (sizes[int(line.split()[-1])] < 5)
-    assert "shown without figures" in page.inner_text("#privacy")
+    assert "shown without figures" in page.text_content("#privacy")
 
 
 @pytest.mark.parametrize("params", [{}, {"max_rules": 8}])
@@ -86,11 +86,20 @@ def test_a_page_that_pools_says_so_and_is_close(visit, rows, params):
     X, y = rows(2000)
     summary = evaluate(grown(**params), X, y, cv=2)
     page = visit(summary)
-    assert "close estimates" in page.inner_text("#pooled")
+    assert "close estimates" in page.text_content("#pooled")
     for miss, tolerance in [(3.000001, 0.04 if params else 1e-9), (1.3, 0.03), (7, 0.03)]:
         costs = CostMatrix([[0, miss], [1, 0]], TWO)
         exact = reprice(summary, X, y, costs, None)[0]
         assert enter(page, costs)["live"]["live-cost"] == pytest.approx(exact, tolerance)
+
+
+def test_a_page_that_pools_most_of_a_class_claims_no_saving(visit, rows):
+    X, y = rows(300, [f"class {at}" for at in range(19)])
+    page = visit(evaluate(plain_tree(smoothing=1, split_penalty=0), X, y, cv=2))
+    page.fill("[name=cost-0-1]", "90")
+    assert "rough estimates" in page.inner_text("#pooled")
+    assert "can be far off" in page.inner_text("#edited")
+    assert "better" not in page.inner_text("#edited")
 
 
 def test_c7_groups_and_bands_count_rows_and_not_weight(rows):

@@ -12,6 +12,7 @@ from support import plain_tree
 
 import costhull
 from costhull import CostMatrix, evaluate
+from costhull.model import find_rules
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -35,6 +36,10 @@ READ = """() => {
       Number(text(row, "th")), text(row, ".when"), text(row, ".decision"),
       row.classList.contains("changed"),
     ]),
+    cells: all("#rule-table tbody td.number").map((x) => x.dataset.label + x.textContent).join(),
+    listed: all("#rule-list :is(h3, .when, .facts, .omitted)").map((x) =>
+      x.textContent.replace(x.querySelector(".tag")?.textContent ?? "", "").trim()).join("\\n"),
+    refit: Number(document.querySelector("#refit data")?.value ?? 0),
     live: byCell((x) => Number(x.value)),
     notes: byCell((x) => x.nextSibling.textContent),
     tables: all("#outcome-table tbody tr, #source-table tbody tr").map((x) => x.textContent.trim()),
@@ -63,6 +68,15 @@ def enter(page, costs, priors=None):
     shares = [[f"share-{a}", f"{100 * x:g}"] for a, x in enumerate(priors or ())]
     page.evaluate(ENTER, entries + shares[:-1])
     return page.evaluate(READ)
+
+
+def as_printed(listed):
+    """Return the page's list of rules in the words of `Rules.as_list`."""
+    text = listed.removesuffix(".")
+    text = re.sub(
+        r"(?m)^(.* rows?) (?:cost (\S+) a row)? (.*)$", r"(\3: \1, expected cost \2)", text
+    )
+    return text.split()
 
 
 def reprice(summary, X, y, costs, priors, relabel=True):
@@ -94,7 +108,6 @@ def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n
     model = plain_tree(matrix(classes, extra, 100), random_state=0, **params)
     summary = evaluate(model, X, y, cv=2)
     page, fitted = visit(summary), summary.model.predict(X)
-    page.evaluate("document.getElementById('all-rules').click()")
     assert page.locator("#pooled").count() == 0
     regrown = "growth_weight" in params or "effort" in params
     assert ("splits were chosen for the fitted matrix" in page.inner_text("#meaning")) == regrown
@@ -111,12 +124,49 @@ def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n
         changed = set(other.rule_numbers(X)[other.predict(X) != fitted])
         expected = [[x.number, x.when, x.decision, x.number in changed] for x in other.rules()]
         assert sorted(shown["rules"]) == expected
+        assert shown["refit"] == pytest.approx(find_rules(other).refit_saving, abs=1e-5)
         cost, savings = reprice(summary, X, y, costs, priors)
         assert shown["live"]["live-cost"] == pytest.approx(cost, abs=1e-9)
         assert shown["live"]["live-savings"] == pytest.approx(savings, abs=1e-9)
         assert shown["live"]["live-rules"] == len(expected)
         any_changed |= bool(changed)
     assert any_changed
+
+
+def test_a_searched_trees_list_and_advice_are_pythons(visit, rows, monkeypatch):
+    for module in ("model._rules", "report._summary"):
+        monkeypatch.setattr(f"costhull.{module}.WORTH_A_REFIT", 0.01)
+    classes = THREE
+    X, y = rows(1500, classes)
+    X["amount"] //= 10
+    X["debt"] = X["debt"].clip(-1, 1).round()
+    model = costhull.CostTreeClassifier(
+        matrix(classes, ["review"], 100), max_rules=4, random_state=0
+    ).fit(X, y)
+    page, advised = visit(evaluate(model, X, y, cv="prefit")), []
+    assert as_printed(page.evaluate(READ)["listed"]) == model.rules().as_list().split()
+    for seed in range(1, 20, 2):
+        costs = matrix(classes, ["review"], seed)
+        priors = [0.1, *[0.9 / (len(classes) - 1)] * (len(classes) - 1)] if seed > 10 else None
+        shown, other = enter(page, costs, priors), model.with_costs(costs, priors=priors)
+        assert as_printed(shown["listed"]) == other.rules().as_list().split()
+        assert shown["refit"] == pytest.approx(find_rules(other).refit_saving, abs=1e-5)
+        advised.append("Fitting again" in page.inner_text("#edited"))
+        assert advised[-1] == (shown["refit"] > 0)
+    assert not all(advised)
+    assert any(advised)
+
+
+def test_the_list_drops_the_conditions_that_python_drops(visit, rows):
+    X, y = rows(1500, THREE)
+    model = plain_tree(matrix(THREE, ["review"], 1), smoothing=5, min_samples_leaf=20).fit(X, y)
+    page = visit(evaluate(model, X, y, cv="prefit"))
+    for seed in (3, 5, 7):
+        costs = matrix(THREE, ["review"], seed)
+        rules = model.with_costs(costs).rules()
+        assert as_printed(enter(page, costs)["listed"]) == rules.as_list().split()
+        entries = [x for group in rules.listing().groups for x in group]
+        assert any(len(x.box) < len(x.rules[0].conditions) for x in entries)
 
 
 def test_ties_go_to_the_likeliest_class_and_then_to_the_most_frequent(visit):
@@ -177,7 +227,9 @@ def test_an_edited_page_reads_as_a_report_made_again(visit, rows, case):
     shown = enter(visit(measured(matrix(THREE, ["ask"]))), costs, priors)
     expected = visit(again, javascript=False).evaluate(READ)
     assert shown["tables"] == expected["tables"]
-    assert [rule[:3] for rule in shown["rules"]] == [rule[:3] for rule in expected["rules"][:10]]
+    assert [rule[:3] for rule in shown["rules"]] == [rule[:3] for rule in expected["rules"]]
+    assert shown["cells"] == expected["cells"]
+    assert shown["listed"] == expected["listed"]
     assert shown["live"]["live-baseline"] == pytest.approx(again.baseline_cost)
     assert shown["live"]["live-savings"] == pytest.approx(again.savings)
     assert numbers(shown["notes"]["live-cost"]) == pytest.approx(

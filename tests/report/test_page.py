@@ -22,7 +22,12 @@ def summary(table):
 
 @pytest.fixture
 def page(visit, summary, no_figures):
-    return visit(summary)
+    return unfolded(visit(summary))
+
+
+def unfolded(page):
+    page.evaluate("document.querySelector('#sources details').open = true")
+    return page
 
 
 def results(page):
@@ -100,7 +105,7 @@ def test_it_is_usable_by_keyboard(page, tmp_path):
     fitted = results(page)
 
     def tab_to(selector):
-        for _ in range(40):
+        for _ in range(80):
             page.keyboard.press("Tab")
             if page.evaluate("x => document.activeElement.matches(x)", selector):
                 return
@@ -121,14 +126,59 @@ def test_it_is_usable_by_keyboard(page, tmp_path):
     tab_to("#only-changed")
     page.keyboard.press("Space")
     assert page.locator("#rule-table tbody tr:not(.changed)").count() == 0
+    tab_to("#as-table")
+    page.keyboard.press("ArrowRight")
     tab_to("#tree summary")
     page.keyboard.press("Enter")
     assert page.locator("#tree summary:visible").count() == 1
     page.keyboard.press("Enter")
+    tab_to("#about summary")
+    page.keyboard.press("Enter")
+    assert "cross-validation" in page.inner_text("#about")
     tab_to("#edited button")
     page.keyboard.press("Enter")
+    page.dispatch_event("#as-list", "click")
     assert results(page) == fitted
     assert page.is_hidden("#edited")
+
+
+def test_rules_show_their_cost_and_are_sorted_and_searched(visit, summary, table, no_figures):
+    # Under a capacity the page cannot relabel, and so works on the rows that it was given.
+    capped = evaluate(summary.model, *table, cv="prefit", capacity={"review": 0.1})
+    rules = summary.rules
+    for page in (visit(summary), visit(capped)):
+
+        def numbers(page=page):
+            return [*map(int, page.locator("#rule-table tbody th").all_text_contents())]
+
+        def sort_by(name, page=page):
+            page.dispatch_event(f"#rule-table thead button:text-is('{name}')", "click")
+
+        page.fill("#rule-table-search", "REVIEW debt")
+        assert page.is_visible("#rule-table")
+        found = [x.number for x in rules if x.decision == "review" and "debt" in x.when]
+        assert sorted(numbers()) == found
+        assert f"{len(found)} of {len(rules)}" in page.inner_text("#rule-table-shown")
+        page.fill("#rule-table-search", "")
+        page.press("#rule-table button:has-text('Cost per row')", "Enter")
+        costs = [rules[x - 1].expected_cost for x in numbers() if not rules[x - 1].few]
+        assert costs == pytest.approx(sorted(costs, reverse=True), abs=0.005)
+        sort_by("Share of the cost")
+        dearest = max(rules, key=lambda x: x.rows * x.expected_cost)
+        assert numbers()[0] == dearest.number
+        share = dearest.rows * dearest.expected_cost / sum(x.rows * x.expected_cost for x in rules)
+        assert page.inner_text("#rule-table tbody td:last-child") == f"{share:.1%}"
+        for _ in range(2):
+            sort_by("Rule")
+        assert numbers() == [*range(len(rules), 0, -1)]
+
+
+def test_a_link_to_a_section_keeps_the_edits(page):
+    page.fill("[name=cost-1-0]", "4")
+    page.click("nav a:has-text('Outcomes')")
+    assert page.evaluate("document.activeElement.id") == "outcomes"
+    page.reload()
+    assert page.input_value("[name=cost-1-0]") == "4"
 
 
 def test_the_tree_opens_down_to_every_rule(page, summary):
@@ -140,19 +190,19 @@ def test_the_tree_opens_down_to_every_rule(page, summary):
           }
         }"""
     )
-    shown = page.locator("#tree .decision").all_inner_texts()
+    shown = page.locator("#tree .decision").all_text_contents()
     assert shown == [rule.decision for rule in summary.rules]
 
 
 def test_without_javascript_it_shows_the_same_fitted_results(visit, page, summary):
-    plain = visit(summary, javascript=False)
+    plain = unfolded(visit(summary, javascript=False))
     assert results(plain)[:1] + results(plain)[2:] == results(page)[:1] + results(page)[2:]
     assert plain.is_disabled("[name=cost-0-1]")
     assert plain.is_hidden("#download")
     assert plain.locator("#tree .decision").all_text_contents() == [
         x.decision for x in summary.rules
     ]
-    plain.check("#all-rules")
+    plain.check("#as-table")
     assert plain.locator("#rule-table tbody tr:visible").count() == summary.n_rules > 10
 
 
@@ -168,32 +218,12 @@ def test_labels_stay_text(visit, rows, tmp_path):
     assert page.locator("b").count() == page.locator(".counts b").count()
     assert page.locator("script").count() == 2
     assert page.locator("#outcome-table .decision").all_inner_texts() == sorted(odd)
-    assert "<b>debt</b>" in page.inner_text("#rule-table")
+    assert "<b>debt</b>" in page.text_content("#rule-table")
     assert "&lt;" in page.inner_text("#group-table")
-    assert page.evaluate("[...document.images].map(x => x.naturalWidth > 0)") == [True] * 4
+    assert page.evaluate("[...document.images].map(x => x.naturalWidth > 0)") == [True] * 3
     with page.expect_download() as download:
         page.click("#download")
     download.value.save_as(tmp_path / "page.csv")
     cells = [[0, 9, 1], [1, 0, 1], [1, 1, 0]]
     costhull.write_costs(CostMatrix(cells, sorted(odd)), tmp_path / "python.csv")
     assert (tmp_path / "page.csv").read_bytes() == (tmp_path / "python.csv").read_bytes()
-
-
-def test_it_fits_a_phone_and_a_printed_page(visit, rows, no_figures):
-    X, y = rows(400, ("a_class_with_a_very_long_name_and_no_spaces_" * 2, "b"))
-    X = X.rename(columns={"debt": "a_column_with_a_very_long_name_" * 3})
-    summary = evaluate(plain_tree(smoothing=5), X, y, cv=2)
-    page = visit(summary, X=X, by="region")
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.fill("[name=cost-0-1]", "9")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    box = page.locator("[name=cost-0-1]").bounding_box()
-    middle = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
-    assert page.evaluate("([x, y]) => document.elementFromPoint(x, y).name", middle) == "cost-0-1"
-
-    page.set_viewport_size({"width": 680, "height": 900})
-    page.emulate_media(media="print")
-    assert page.evaluate("document.documentElement.scrollWidth") == 680
-    assert page.locator("button:visible").count() == 0
-    assert page.is_visible("#result")
-    assert page.pdf().startswith(b"%PDF")

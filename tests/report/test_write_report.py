@@ -13,7 +13,7 @@ from costhull import InputError, evaluate
 from costhull.costs import costs_for_rows
 
 COSTS = {"bad": {"good": 5}, "good": {"bad": 1}}
-SECTIONS = "costs rules outcomes groups sources size calibration columns roc leeway"
+SECTIONS = "costs rules size groups outcomes sources calibration columns roc leeway"
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def summary(table):
 
 
 def sections(text):
-    return " ".join(re.findall(r'<section id="(\w+)"', text))
+    return " ".join(re.findall(r'<section id="(\w+)"', text)).removesuffix(" about")
 
 
 def test_every_section_and_the_same_bytes_again(html, summary, table):
@@ -66,7 +66,8 @@ class TestWithoutFigures:
         X, y = rows(90)
         X["closed"] = np.where(y == "bad", 1.0, np.nan)
         text = html(evaluate(plain_tree(COSTS), X, y, cv=2), X=X)
-        assert "alone all but gives the class away. Without it" in text.partition("<dl")[0]
+        assert "alone all but gives the class away. Without it" in text.partition("</header")[0]
+        assert "Fit again without “closed”" in text
         assert "is dear to get wrong, but was measured on only 27 rows" in text
 
     @pytest.mark.parametrize("form", ["formula", "array"])
@@ -80,7 +81,7 @@ class TestWithoutFigures:
         text = html(evaluate(model, X, y, cv=2, **options), X=X, by=X["amount"])
         assert "Editing is off, because the costs differ from row to row" in text
         assert "<input name" not in text
-        assert "<script" not in text
+        assert 'id="data"' not in text
 
     @pytest.mark.parametrize(
         ("model", "expected"),

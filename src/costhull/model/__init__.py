@@ -30,7 +30,7 @@ from costhull.model._reference import (
     is_described,
     rows_a_class,
 )
-from costhull.model._rules import Limits, RuleModel
+from costhull.model._rules import WORTH_A_REFIT, Limits, RuleModel
 from costhull.model._smooth import BLOCK_ROWS, Bumps, Smooth, soft_logs
 from costhull.model._trees import Forest, OneTree, Trees, lifted
 
@@ -39,6 +39,7 @@ __all__ = [
     "LEAST_LOG",
     "MEMBERS",
     "MOST_CATEGORIES",
+    "WORTH_A_REFIT",
     "Blend",
     "Bumps",
     "Classifier",

@@ -5,7 +5,7 @@ from costhull.plots._budget import BudgetDisplay
 from costhull.plots._checkup import CheckupDisplay
 from costhull.plots._cobweb import CobwebDisplay
 from costhull.plots._cost_curve import CostCurveDisplay
-from costhull.plots._diagnostics import ReliabilityDisplay, SizeCurveDisplay
+from costhull.plots._diagnostics import ReliabilityDisplay
 from costhull.plots._display import Display
 from costhull.plots._lattice import LatticeDisplay
 from costhull.plots._matrix import MatrixDisplay
@@ -32,7 +32,6 @@ __all__ = [
     "PeriodSharesDisplay",
     "ROCHullDisplay",
     "ReliabilityDisplay",
-    "SizeCurveDisplay",
     "TrainingCostTableDisplay",
     "TreeDisplay",
     "branch_conditions",

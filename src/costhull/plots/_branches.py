@@ -41,12 +41,12 @@ class Branch:
 
 def branch_conditions(
     tree: Tree, schema: Schema, opened: Bools, skip_to: Mapping[int, int] | None = None
-) -> dict[int, str]:
-    """Say, for each child of the `opened` splits, all that its path asks of the split's column.
+) -> dict[int, tuple[Condition, str]]:
+    """Give each child of the `opened` splits all that its path asks of that column, and its text.
 
     `skip_to` takes a node straight to a split below it, or to -1 for none.
     """
-    texts: dict[int, str] = {}
+    found: dict[int, tuple[Condition, str]] = {}
     # A large tree repeats its tests, so each is worked out once. The conditions live as long as
     # this table, which lets their ids be its keys.
     known: dict[tuple[object, ...], list[tuple[Condition, str]]] = {}
@@ -64,9 +64,9 @@ def branch_conditions(
             sides = (before.narrowed(tree, node, left) for left in (True, False))
             known[key] = [(after, str(after)) for after in sides]
         for side, (after, text) in enumerate(known[key]):
-            texts[child + side] = text
+            found[child + side] = after, text
             pending.append((child + side, conditions | {index: after}))
-    return texts
+    return found
 
 
 def outline(model: RuleModel, most_ends: int) -> list[Branch]:
@@ -91,7 +91,8 @@ def outline(model: RuleModel, most_ends: int) -> list[Branch]:
             for child in (int(tree.left[node]), int(tree.left[node]) + 1):
                 heapq.heappush(queue, (-float(rows[child]), child, depth + 1))
 
-    texts = branch_conditions(tree, model.schema, opened) | {0: "All rows"}
+    found = branch_conditions(tree, model.schema, opened)
+    texts = {node: text for node, (_, text) in found.items()} | {0: "All rows"}
     lines, pending = [], [(0, 0)]
     while pending:
         node, depth = pending.pop()

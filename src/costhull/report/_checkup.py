@@ -10,6 +10,11 @@ from costhull.report._editor import Editor
 from costhull.report._render import View
 
 _MOST_ROWS = 40
+_STEPS = {
+    "keep": "Go on using the model as it is.",
+    "adjust": "Adjust the model, as below.",
+    "refit": "Fit the model again, with recent rows.",
+}
 
 
 def checkup_page(checkup: Checkup) -> dict[str, Any]:
@@ -23,17 +28,19 @@ def checkup_page(checkup: Checkup) -> dict[str, Any]:
         views["periods"] = View(CheckupDisplay(checkup), f"The {say.noun} of each period", text)
     if checkup.calibration:
         text = (
-            "Do the chances still come true? A curve that has moved up or down as a whole needs "
+            "A curve that has moved up or down as a whole needs "
             "new class shares. One that has gone flat needs a new fit."
         )
-        views["cost"] = View(ReliabilityDisplay(checkup.calibration), "Chances and outcomes", text)
+        display = ReliabilityDisplay(checkup.calibration)
+        views["calibration"] = View(display, "Chances and outcomes", text)
     verdict, reasons, *rest = opening(checkup)
     return {
         "title": "Does the model still hold?",
         "checkup": checkup,
         "say": say,
         "write": writer(checkup),
-        "opening": [f"{verdict} {reasons}", *rest],
+        "opening": [f"{verdict} {reasons}"],
+        "todo": [_STEPS[checkup.verdict], *rest],
         "warnings": [*checkup.warnings, *checkup.lacks],
         "editor": Editor(checkup.costs, np.empty(0), ""),
         "evidence": sections(checkup, _MOST_ROWS),

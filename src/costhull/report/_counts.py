@@ -22,16 +22,18 @@ from costhull.report._page_tree import PageTree, shortened
 # Past this many leaves × classes × decisions in the model's tree, an edit would take seconds.
 _MOST_CELLS = 20_000_000
 _MOST_LEAVES = 100_000
-_SCRIPTS = ("labelling", "intervals", "pricing", "rules", "summary")
+_ROUGH = 0.5
+_SCRIPTS = ("labelling", "intervals", "pricing", "listing", "rules", "summary")
 
 _RELABELLED = (
     "Change any figure in the matrix. The tree decides afresh, the rules that change are marked, "
     "and the result is measured again on the same rows."
 )
 _NOT_REGROWN = (
-    " Its splits were chosen for the fitted matrix and stay as they are, so fitting again under "
-    "yours may do better."
+    " Its splits were chosen for the fitted matrix and stay as they are, so fitting again "
 )
+_MAY_PAY = "under yours may do better."
+_TOLD = "can give other rules. The page says when those would be much better."
 _REPRICED = (
     "Change any figure in the matrix to see what these same decisions would then come to. The "
     "decisions themselves stay as they are, because {}. Deciding again may do better."
@@ -55,6 +57,7 @@ def summary_editor(outcomes: Outcomes) -> Editor:
         "tree": None,
         "folds": [],
         "pooled": False,
+        "rough": False,
     }
     # The rows whose decisions stay as they are, counted as one confusion matrix.
     fixed = np.ones(len(outcomes.rows), dtype=bool)
@@ -67,18 +70,30 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     shown = PageTree.of(model)
     data["tree"] = _classes(model, summary) | shown.figures() | shown.words()
     data["pooled"] = not shown.exact
+    # The rows that do not follow an edit by their own leaf.
+    blurred = np.zeros(len(fixed), dtype=bool)
     for fold, span in outcomes.by_fold():
         enough = ~are_few(np.bincount(fold.decided, outcomes.sizes[span]))
         kept = enough[fold.decided] & (outcomes.sizes[span] > 0)
         if kept.any():
-            tree, places, exact = _placed(fold, kept, outcomes.sizes[span][kept], summary)
+            tree, places, exact, blurred[span[kept]] = _placed(
+                fold, kept, outcomes.sizes[span][kept], summary
+            )
             data["folds"].append({"tree": tree, "held": _counted(outcomes, span[kept], places)})
             data["pooled"] |= not exact
         fixed[span] = ~kept & (outcomes.sizes[span] > 0)
     data["fixed"] = _counted(outcomes, np.flatnonzero(fixed), outcomes.decided[fixed])
     data["pooled"] |= bool(fixed.any())
+    data["rough"] = _is_rough(outcomes, blurred | fixed)
     blind = not model.shaped and not hasattr(summary.model, "best_estimator_")
-    return Editor(costs, shares, _RELABELLED + _NOT_REGROWN * (not blind), data, _SCRIPTS)
+    regrown = _NOT_REGROWN + (_MAY_PAY if model.grown.outlook is None or data["rough"] else _TOLD)
+    return Editor(costs, shares, _RELABELLED + regrown * (not blind), data, _SCRIPTS)
+
+
+def _is_rough(outcomes: Outcomes, blurred: Bools) -> bool:
+    """Tell whether so much of some class is `blurred` that making it dear could go far astray."""
+    rows = np.bincount(outcomes.actual, outcomes.sizes)
+    return bool((np.bincount(outcomes.actual, outcomes.sizes * blurred) > _ROUGH * rows).any())
 
 
 def _why_fixed(summary: Summary, shares: Floats) -> str | None:
@@ -126,30 +141,37 @@ def _counted(outcomes: Outcomes, among: Ints, places: Ints) -> list[float]:
 
 def _placed(
     fold: FoldResult, kept: Bools, sizes: Floats, summary: Summary
-) -> tuple[dict[str, Any], Ints, bool]:
+) -> tuple[dict[str, Any], Ints, bool, Bools]:
     """Return what decides a fold's `kept` rows, each one's leaf in it, and whether that is exact.
 
-    Leaves with a few of the rows are pooled with others that have the same decision.
+    Leaves with a few of the rows are pooled with others that have the same decision. The last
+    result marks their rows.
     """
     model = find_rules(fold.model)
     if model is None or fold.leaves is None:
-        return _sure(fold, summary), np.zeros(len(sizes), dtype=np.intp), True
+        return (
+            _sure(fold, summary),
+            np.zeros(len(sizes), dtype=np.intp),
+            True,
+            np.zeros(len(sizes), bool),
+        )
     shown = PageTree.of(model) if model.limits else None
     reached = fold.leaves[kept] if shown is None else shown.leaf_of[fold.leaves[kept]]
     leaves, first, leaf = np.unique(reached, return_index=True, return_inverse=True)
     rows, decided = np.bincount(leaf, sizes).astype(np.float64), fold.decided[kept][first]
-    exact = not are_few(rows).any()
+    exact, pooled = not are_few(rows).any(), are_few(rows)[leaf]
     if shown is None:
         # Each leaf decides alone, so the splits are not needed.
         proba = model.grown.node_proba[leaves]
         group = neighbours(positions([proba], [], rows), rows, decided, proba.argmax(axis=1))
         tree = _loose(shortened(group_means(proba, group, rows), model))
-        return _classes(model, summary) | tree, group[leaf], exact
+        return _classes(model, summary) | tree, group[leaf], exact, pooled
     # Leaves that are near in the tree are cut back together, so the fullest stands for them.
     place = model.tree.left_to_right[shown.tops[leaves]]
     group = neighbours(place[:, None].astype(np.float64), rows, decided)
     fullest = leaves[np.lexsort((rows, group))][np.bincount(group).cumsum() - 1]
-    return _classes(model, summary) | shown.figures(), fullest[group[leaf]], exact and shown.exact
+    tree = _classes(model, summary) | shown.figures()
+    return tree, fullest[group[leaf]], exact and shown.exact, pooled
 
 
 def _classes(model: RuleModel, summary: Summary) -> dict[str, Any]:

@@ -38,12 +38,17 @@ class Editor:
     @property
     def scripts(self) -> tuple[str, ...]:
         """The scripts to inline, in order."""
-        return () if self.data is None else (*_SCRIPTS, *self.own_scripts)
+        return ("page",) if self.data is None else ("page", *_SCRIPTS, *self.own_scripts)
 
     @property
     def shown(self) -> bool:
         """Whether the matrix is small enough to be read."""
         return max(len(self.costs.classes), len(self.costs.decisions)) <= MOST_LABELS
+
+    @property
+    def across(self) -> int:
+        """About how many characters wide the matrix's cells are. The script counts alike."""
+        return sum(max(2, *map(len, column)) + 1 for column in zip(*self.cells(), strict=True))
 
     def cells(self) -> list[list[str]]:
         """Return the cells as they were given: with their signs, ranges and every digit."""

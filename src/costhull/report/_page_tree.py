@@ -1,6 +1,6 @@
 """As much of a tree as a page may hold: no part of it has figures for a few rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from costhull.decisions import are_few
 from costhull.model import RuleModel
 from costhull.output import printable
 from costhull.plots import branch_conditions
-from costhull.tree import LEAF, expected_rows
+from costhull.tree import LEAF, Condition, expected_rows
 
 # Digits beyond these would only make the page larger, unless the smoothing leaves exact ties.
 _DIGITS = 7
@@ -115,16 +115,50 @@ class PageTree:
         known = branch_conditions(
             tree, model.schema, np.isin(np.arange(tree.n_nodes), opened), lowest
         )
-        texts = ["All rows", *(known[top] for top in self.tops[named][1:].tolist())]
-        numbers = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+        tests = _Tests()
+        numbers = [0, *(tests.number(*known[top]) for top in self.tops[named][1:].tolist())]
         few, sizes = are_few(tree.rows[self.tops]), self.mass.sum(axis=1).round().astype(int)
         return {
-            "texts": [*map(printable, numbers)],
-            "textOf": [numbers[text] for text in texts],
+            "texts": tests.texts,
+            "tests": tests.reaches,
+            "textOf": numbers,
             "columns": tree.feature[opened].tolist(),
             "sizes": np.where(few, -1, sizes)[named].tolist(),
             "fitted": model.labelling.decision[self.tops].tolist(),
         }
+
+
+class _Tests:
+    """Each distinct condition's text, and what it lets through, by which rules are shortened.
+
+    A reach is [low, high, bits, wider...]. The bits, in hexadecimal, are for a missing value, any
+    other category, and then each known one. `wider` are the tests that drop one of two bounds.
+    """
+
+    def __init__(self) -> None:
+        self.texts = ["All rows"]
+        self.reaches: list[list[Any]] = [[None, None, "0"]]
+        self._numbers: dict[tuple[object, ...], int] = {}
+
+    def number(self, test: Condition, text: str | None = None) -> int:
+        key = test.column, test.low, test.high, test.categories, test.other, test.missing
+        if key not in self._numbers:
+            reach = self._reach(test)
+            self._numbers[key] = len(self.texts)
+            self.texts.append(printable(text or str(test)))
+            self.reaches.append(reach)
+        return self._numbers[key]
+
+    def _reach(self, test: Condition) -> list[Any]:
+        if test.feature.kind == "category":
+            passing = set(test.categories)
+            flags = [test.missing, test.other, *(x in passing for x in test.feature.categories)]
+            return [0, 0, f"{sum(flag << at for at, flag in enumerate(flags)):x}"]
+        if test.low >= test.high:
+            return [0, 0, f"{test.missing:x}"]
+        ends = [x if np.isfinite(x) else None for x in (test.low, test.high)]
+        wider = [] if None in ends else [replace(test, high=np.inf), replace(test, low=-np.inf)]
+        return [*ends, f"{test.missing:x}", *map(self.number, wider)]
 
 
 def _deepest(model: RuleModel) -> float:

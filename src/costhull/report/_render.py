@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -14,6 +15,7 @@ from costhull import __version__
 from costhull.costs import format_number
 from costhull.output import percent, plural, printable, quoted, span
 from costhull.plots import Display, colours
+from costhull.report._tables import responsive
 
 _PIXELS_AN_INCH = 100
 
@@ -35,6 +37,12 @@ def _visible(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _contents(sections: str) -> list[tuple[str, Markup]]:
+    """Return the id and the short name of each section that has one."""
+    found = re.findall(r'<section id="(\w+)"[^>]* data-name="([^"]+)"', sections)
+    return [(key, Markup(name)) for key, name in found]
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -54,6 +62,8 @@ def _environment() -> jinja2.Environment:
         plural=plural,
         span=span,
         quoted=quoted,
+        responsive=responsive,
+        contents=_contents,
     )
     environment.globals.update(version=__version__, palette=colours(8), zip=zip, percent=percent)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
@@ -61,7 +71,7 @@ def _environment() -> jinja2.Environment:
 
 
 def render_page(template: str, context: Mapping[str, Any]) -> str:
-    """Return a whole page. Its policy lets nothing load, and only its editor's script run."""
+    """Return a whole page. Its policy lets nothing load, and only its own script run."""
     script = "\n".join(_asset(f"{name}.js") for name in context["editor"].scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     inlined = {"style": Markup(_asset("page.css")), "script": Markup(script), "digest": digest}

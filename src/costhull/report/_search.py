@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from costhull.estimators.search import (
     TrainingCostSearchCV,
@@ -24,14 +25,20 @@ _MOST_ROWS = 12
 def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
     """Gather what a search's page shows."""
     table, labels, say = search.table_, candidate_labels(search), search.costs_.wording
-    method = [
+    method = (
         f"A model is usually trained with the true {say.cells}, but others sometimes give "
         f"{say.better} decisions. This search tried {plural(len(labels), 'way')} of training, "
-        f"measured by the true {say.cells} on {table.confusions[0].sum():,.0f} held-out rows.",
-        *naming_notes(search, table.names, quoted),
-    ]
+        f"measured by the true {say.cells} on {table.confusions[0].sum():,.0f} held-out rows."
+    )
+    notes = naming_notes(search, table.names, quoted)
     if len(set(table.weights)) > 1:
-        method.append("Weights make a class count for more while the model learns.")
+        notes.append("Weights make a class count for more while the model learns.")
+    todo = Markup("Fit as usual, with <code>costhull fit</code>.")
+    if search.best_index_ != search.default_index_:
+        todo = Markup(
+            "Use the search’s own model, which <code>--out</code> saves. "
+            "<code>costhull fit</code> cannot repeat this training."
+        )
     marks = candidate_marks(search)
     order = np.argsort(search.cv_results_["mean_cost"], kind="stable").tolist()
     shown = [at for rank, at in enumerate(order) if rank < _MOST_ROWS or at in marks]
@@ -40,7 +47,9 @@ def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
         "search": search,
         "say": say,
         "write": cost_writer(search),
-        "opening": [search_verdict(search).replace("`", ""), " ".join(method)],
+        "opening": [search_verdict(search, how=False), *[" ".join(notes)] * bool(notes)],
+        "todo": [todo],
+        "method": method,
         "warnings": [],
         "editor": _editor(search),
         "labels": labels,

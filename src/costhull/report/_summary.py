@@ -5,35 +5,28 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 
 from costhull._errors import InputError, Notice
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import Wording, format_number
-from costhull.decisions import FEWEST_ROWS, are_few
+from costhull.decisions import are_few
 from costhull.evaluation import (
     Summary,
     diagnostics,
-    largest_rules,
-    sizes_text,
     summary_opening,
     with_groups,
 )
-from costhull.evaluation.diagnostics import ColumnWorth, Outcomes, SizeCurve
-from costhull.model import find_fitted, find_rules, reads_probabilities
+from costhull.evaluation.diagnostics import ColumnWorth, Outcomes
+from costhull.model import WORTH_A_REFIT, RuleModel, find_fitted, find_rules, reads_probabilities
 from costhull.output import amounts_like, plural, quoted
-from costhull.plots import ReliabilityDisplay, SizeCurveDisplay, outline
+from costhull.plots import ReliabilityDisplay
+from costhull.report._advice import first_step, sizes
 from costhull.report._counts import summary_editor
 from costhull.report._editor import Editor
 from costhull.report._render import View
+from costhull.report._rules import LIMITS, rule_views
 from costhull.report._segments import segments
 from costhull.report._views import SHARES, leeway, roc_views
-from costhull.tree import Rules
-
-# The script keeps to these too, when it redraws.
-LIMITS = {"firstRules": 10, "rules": 200, "sources": 8, "mix": 3, "few": FEWEST_ROWS}
-_MOST_ENDS = 200
-_KEPT_SAVING = 0.95
 
 
 def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[str, Any]:
@@ -49,6 +42,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
     description = "How often each class came true, against the chance that it was given"
     say = summary.costs.wording
     seen = any(Notice(warning).code == "same_rows" for warning in summary.warnings)
+    sized = sizes(outcomes)
     return {
         "title": f"What these decisions {say('cost', 'earn')}",
         "say": say,
@@ -56,6 +50,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "summary": summary,
         "write": amounts_like(summary.mean_cost_interval),
         "opening": summary_opening(summary),
+        "todo": [first_step(summary, seen), *sized["size_advice"]],
         "method": _method(summary, seen),
         "warnings": summary.warnings,
         "editor": _editor(outcomes),
@@ -71,8 +66,8 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "views": roc_views(outcomes),
         "leeway": leeway(summary, X),
         "leeway_shares": SHARES,
-        **_rules(summary),
-        "size": _size_view(outcomes),
+        **rule_views(summary),
+        **sized,
         "calibration": calibration,
         "calibration_figure": calibration and View(ReliabilityDisplay(calibration), description),
     }
@@ -92,10 +87,18 @@ def _editor(outcomes: Outcomes) -> Editor:
         "limits": LIMITS,
         "stale": bool(summary.capacity) or (fitted is not None and not relabelled),
         "regrown": bool(relabelled and fitted and fitted.rules and fitted.rules.shaped),
+        "outlook": _outlook(find_rules(summary.model)) if relabelled else None,
         "learntOn": learnt_on,
     }
     present = np.flatnonzero(summary.confusion.class_counts).tolist()
     return replace(editor, data=data, present=present)
+
+
+def _outlook(model: RuleModel | None) -> dict[str, Any] | None:
+    """Give the script what `RuleModel.refit_saving` reads."""
+    if model is None or (outlook := model.grown.outlook) is None:
+        return None
+    return {"mass": outlook.mass.tolist(), "excess": outlook.excess, "worth": WORTH_A_REFIT}
 
 
 def _counts(outcomes: Outcomes) -> Floats:
@@ -110,21 +113,6 @@ def _mix(shares: dict[Label, float]) -> list[tuple[Label, float]]:
     """Return the largest few of some classes' shares."""
     largest = sorted(shares.items(), key=lambda item: -item[1])[: LIMITS["mix"]]
     return [(label, share) for label, share in largest if share >= 0.005]
-
-
-def _rules(summary: Summary) -> dict[str, Any]:
-    tree = find_rules(summary.model)
-    if tree is None:
-        return {"rules": [], "small": 0}
-    rules = largest_rules(summary)
-    return {
-        "rules": rules[: LIMITS["rules"]],
-        "trained": float(tree.tree.leaf_counts.sum()),
-        "weighted": tree.tree.leaf_rows is not None,
-        "branches": outline(tree, _MOST_ENDS),
-        "footnote": Rules.FOOTNOTE,
-        "small": sum(rule.few for rule in rules),
-    }
 
 
 def _outcomes(outcomes: Outcomes) -> list[dict[str, Any]]:
@@ -168,17 +156,6 @@ def _sources(outcomes: Outcomes) -> dict[str, Any]:
     return {"sources": sources, "hidden_sources": int(hidden.sum())}
 
 
-def _size_view(outcomes: Outcomes) -> View | None:
-    summary = outcomes.summary
-    if (curve := diagnostics.size_curve(outcomes)) is None:
-        return None
-    say = summary.costs.wording
-    display = SizeCurveDisplay(curve, summary.n_rules or 1, summary.mean_cost, say)
-    description = f"{say.noun.capitalize()} per row against the number of rules"
-    words = sizes_text(summary, "a blend"), _size_verdict(curve, summary)
-    return View(display, description, Markup(" ").join(filter(None, words)))
-
-
 def _method(summary: Summary, seen: bool) -> str:
     """Say how the costs were measured, on rows that the model may have `seen`."""
     if seen:
@@ -196,26 +173,6 @@ def _method(summary: Summary, seen: bool) -> str:
         f"The rows were cut into {parts}{whole}, and each was decided by a model that had learnt "
         "from the others (cross-validation). The final model learnt from them all."
     )
-
-
-def _size_verdict(curve: SizeCurve, summary: Summary) -> str:
-    """Say how few rules would do."""
-    write = amounts_like(summary.mean_cost_interval)
-    single = next(x.mean_cost for x in summary.baselines if x.kind == "constant")
-    if (at := curve.fewest(_KEPT_SAVING, single)) is None:
-        return "No number of rules does better than one single decision for every row."
-    say, size = summary.costs.wording, curve.sizes[at]
-    cost, saving = write(say.amount(curve.costs[at])), say("the saving", "what they add")
-    if at == len(curve.sizes) - 1 and size == summary.n_rules:
-        return f"The rules earn their place: with fewer, a good part of {saving} is lost."
-    if size >= (summary.n_rules or 0):
-        return f"With up to {size:,} rules, the {say.noun} would be {cost} a row."
-    text = (
-        f"Just {plural(size, 'rule')} would {say('cost', 'earn')} {cost} a row, against "
-        f"{write(say.amount(summary.mean_cost))} for {summary.n_rules:,}, and keep nearly all of "
-        f"{saving}."
-    )
-    return Markup("{} To have that, fit again with <code>--max-rules {}</code>.").format(text, size)
 
 
 def _worth_verdict(columns: Sequence[ColumnWorth], say: Wording) -> str:

@@ -20,7 +20,7 @@ _MOST_NUMBERS = 4
 
 
 @dataclass
-class _Entry:
+class Entry:
     """Conditions that lead to one decision, and the rules whose rows all meet them."""
 
     box: Box
@@ -28,36 +28,87 @@ class _Entry:
 
     @property
     def saving(self) -> float:
+        """What its rules save over the commonest decision."""
         return sum(rule.saving for rule in self.rules)
 
+    @property
+    def name(self) -> str:
+        """Its rules' numbers, or how many they are."""
+        if len(self.rules) > _MOST_NUMBERS:
+            return plural(len(self.rules), "rule")
+        numbers = ", ".join(map(str, sorted(x.number for x in self.rules)))
+        return f"rule{'s' * (len(self.rules) > 1)} {numbers}"
 
-def listing_lines(rules: Sequence[Rule], most: int | None, width: int) -> Iterator[str]:
-    """Write the `most` valuable rules, by decision, and then what is decided otherwise."""
-    rows = Counter[str]()
-    for rule in rules:
-        rows[rule.then] += rule.rows * (not rule.by_amount)  # type: ignore[assignment]
-    usual = rows.most_common(1)[0][0] if rows.total() or len(rules) == 1 else None
-    ranked = sorted((x for x in rules if x.then != usual), key=lambda x: -x.saving)
-    groups: dict[str | None, list[_Entry]] = {}
-    for entry in _entries(rules, ranked[:most]):
-        first = entry.rules[0]
-        groups.setdefault(None if first.by_amount else first.then, []).append(entry)
-    for then, entries in sorted(groups.items(), key=lambda x: -sum(y.saving for y in x[1])):
-        yield f"Decide {then or 'by the amount'}"
-        for entry in entries:
-            yield from _wrapped(entry.box, width)
-            choice = "" if then else f"-> {entry.rules[0].then}  "
-            yield f"       {choice}({_figures(entry.rules)})"
-    if hidden := ranked[most:] if most is not None else []:
-        share = sum(x.rows for x in hidden) / sum(x.rows for x in rules)
-        yield f"Not shown: {plural(len(hidden), 'more rule')}, for {percent(share)} of the rows"
-    if usual is not None:
-        yield f"{'Otherwise' if ranked else 'Always'} decide {usual}"
-        yield f"       ({_figures([x for x in rules if x.then == usual])})"
+    @property
+    def whole(self) -> Rule:
+        """Its first rule, with the rows and the expected cost of them all."""
+        rules = self.rules
+        rows, cost = sum(x.rows for x in rules), rules[0].expected_cost
+        if cost is not None and len(rules) > 1 and rows:
+            cost = sum(x.rows * (x.expected_cost or 0) for x in rules) / rows
+        return replace(rules[0], rows=rows, expected_cost=cost, few=all(x.few for x in rules))
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.whole.figures}"
 
 
-def _entries(rules: Sequence[Rule], shown: Sequence[Rule]) -> list[_Entry]:
-    boxes, entries = Boxes([x.conditions for x in rules]), list[_Entry]()
+@dataclass(frozen=True)
+class Listing:
+    """Rules by decision.
+
+    Attributes
+    ----------
+    groups : each decision's entries, the most valuable first. All rules that decide by an amount
+        are one group.
+    hidden, hidden_share : how many rules were left out, and their share of the rows.
+    otherwise : the rules with the commonest decision, which need no conditions.
+    """
+
+    groups: list[list[Entry]]
+    hidden: int
+    hidden_share: float
+    otherwise: Entry | None
+
+    @classmethod
+    def of(cls, rules: Sequence[Rule], most: int | None) -> Listing:
+        """Group the `most` valuable rules."""
+        rows = Counter[str]()
+        for rule in rules:
+            rows[rule.then] += rule.rows * (not rule.by_amount)  # type: ignore[assignment]
+        usual = rows.most_common(1)[0][0] if rows.total() or len(rules) == 1 else None
+        ranked = sorted((x for x in rules if x.then != usual), key=lambda x: -x.saving)
+        groups: dict[str | None, list[Entry]] = {}
+        for entry in _entries(rules, ranked[:most]):
+            first = entry.rules[0]
+            groups.setdefault(None if first.by_amount else first.then, []).append(entry)
+        hidden = [] if most is None else ranked[most:]
+        return cls(
+            sorted(groups.values(), key=lambda entries: -sum(x.saving for x in entries)),
+            len(hidden),
+            sum(x.rows for x in hidden) / (sum(x.rows for x in rules) or 1),
+            None if usual is None else Entry((), [x for x in rules if x.then == usual]),
+        )
+
+    def lines(self, width: int) -> Iterator[str]:
+        """Write the groups, and then what is decided otherwise."""
+        for entries in self.groups:
+            first = entries[0].rules[0]
+            yield f"Decide {'by the amount' if first.by_amount else first.then}"
+            for entry in entries:
+                yield from _wrapped(entry.box, width)
+                choice = f"-> {entry.rules[0].then}  " * first.by_amount
+                yield f"       {choice}({entry})"
+        if self.hidden:
+            share = percent(self.hidden_share)
+            yield f"Not shown: {plural(self.hidden, 'more rule')}, for {share} of the rows"
+        if self.otherwise is not None:
+            word = "Otherwise" if self.groups or self.hidden else "Always"
+            yield f"{word} decide {self.otherwise.rules[0].then}"
+            yield f"       ({self.otherwise})"
+
+
+def _entries(rules: Sequence[Rule], shown: Sequence[Rule]) -> list[Entry]:
+    boxes, entries = Boxes([x.conditions for x in rules]), list[Entry]()
     kinds: dict[object, int] = {}
     decided = np.array([kinds.setdefault(x.decision, len(kinds)) for x in rules])
     for rule in shown:
@@ -65,7 +116,7 @@ def _entries(rules: Sequence[Rule], shown: Sequence[Rule]) -> list[_Entry]:
         if host := next((x for x in alike if covers(x.box, rule.conditions)), None):
             host.rules.append(rule)
             continue
-        entry = _Entry(boxes.widened(rule.conditions, decided != kinds[rule.decision]), [rule])
+        entry = Entry(boxes.widened(rule.conditions, decided != kinds[rule.decision]), [rule])
         for other in alike:
             if all(covers(entry.box, x.conditions) for x in other.rules):
                 entry.rules += other.rules
@@ -85,23 +136,12 @@ def _wrapped(box: Box, width: int) -> list[str]:
     return lines
 
 
-def _figures(rules: Sequence[Rule]) -> str:
-    numbers = ", ".join(map(str, sorted(x.number for x in rules)))
-    name = f"rule{'s' * (len(rules) > 1)} {numbers}"
-    name = name if len(rules) <= _MOST_NUMBERS else plural(len(rules), "rule")
-    rows, cost = sum(x.rows for x in rules), rules[0].expected_cost
-    if cost is not None and len(rules) > 1 and rows:
-        cost = sum(x.rows * (x.expected_cost or 0) for x in rules) / rows
-    whole = replace(rules[0], rows=rows, expected_cost=cost, few=all(x.few for x in rules))
-    return f"{name}: {whole.figures}"
-
-
 def nested_lines(rules: Sequence[Rule]) -> Iterator[str]:
     """Write each test once, with those that follow it indented beneath."""
     last: tuple[Condition, ...] = ()
     for rule in rules:
         shared = next((at for at, x in enumerate(last) if x is not rule.steps[at]), 0)
         lines = ["  " * at + f"if {x}" for at, x in enumerate(rule.steps)][shared:] or ["always"]
-        lines[-1] += f"  -> {rule.then}  ({_figures([rule])})"
+        lines[-1] += f"  -> {rule.then}  ({Entry((), [rule])})"
         yield from lines
         last = rule.steps

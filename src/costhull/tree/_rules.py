@@ -14,7 +14,7 @@ from costhull.decisions import FEWEST_ROWS, Policy, are_few
 from costhull.tree._amounts import AmountRules
 from costhull.tree._conditions import Condition, plain
 from costhull.tree._labelling import Labels, expected_rows, in_use
-from costhull.tree._listing import listing_lines, nested_lines
+from costhull.tree._listing import Listing, nested_lines
 from costhull.tree._schema import Schema
 from costhull.tree._structure import Tree
 
@@ -178,7 +178,11 @@ class Rules(Sequence[Rule]):
 
         A condition that changes no decision is left out. Only the `most` valuable are written.
         """
-        return "\n".join(listing_lines(self._rules, most, width))
+        return "\n".join(self.listing(most).lines(width))
+
+    def listing(self, most: int | None = None) -> Listing:
+        """Return the entries that `as_list` writes."""
+        return Listing.of(self._rules, most)
 
     def as_tree(self) -> str:
         """Write the rules as nested tests."""

@@ -53,8 +53,8 @@ def search_text(search: TrainingCostSearchCV, *, most: int = MOST_CANDIDATES) ->
     )
 
 
-def search_verdict(search: TrainingCostSearchCV) -> str:
-    """Say in a few sentences what was chosen, why, and how to use it."""
+def search_verdict(search: TrainingCostSearchCV, *, how: bool = True) -> str:
+    """Say in a few sentences what was chosen, why, and `how` to use it."""
     results, labels, write = search.cv_results_, candidate_labels(search), cost_writer(search)
     saved, error, say = results["saved"], results["standard_error"], search.costs_.wording
     best, cheapest, added = search.best_index_, int(saved.argmax()), say("saved", "added")
@@ -78,11 +78,11 @@ def search_verdict(search: TrainingCostSearchCV) -> str:
             f"Of the {len(labels):,} tried, {ahead:,} {added} more on these rows, but less surely. "
             "It was chosen on the same rows"
         )
+    use = " A plain fit cannot repeat this training, so keep the search's own model."
     return (
         f"Train with {labels[best]}. That {added} {write(saved[best])} a row{share} "
         f"{say('on', 'to')} the true {say.cells}, with a standard error of {write(error[best])}. "
-        f"{why}, so expect less on new rows. A plain fit cannot repeat this training, so keep the "
-        "search's own model."
+        f"{why}, so expect less on new rows.{use * how}"
     )
 
 

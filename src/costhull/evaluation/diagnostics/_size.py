@@ -18,11 +18,10 @@ _FEW_SIZES, _MANY = (1, 2, 4, 8, 20, 50, 150), 200
 
 @dataclass(frozen=True)
 class SizeCurve:
-    """The held-out cost per row with `max_rules` at each of `sizes`, and `without` rules."""
+    """The held-out cost per row with `max_rules` at each of `sizes`."""
 
     sizes: tuple[int, ...]
     costs: tuple[float, ...]
-    without: float | None = None
 
     def fewest(self, share: float, baseline: float) -> int | None:
         """Return the first point with this share of the best saving on a cost, if any saves."""
@@ -42,8 +41,7 @@ def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     if summary.sizes:
         points = {x.max_rules: x.mean_cost for x in summary.sizes if x.max_rules is not None}
         points = dict(sorted((points | {summary.n_rules or 1: summary.mean_cost}).items()))
-        free = next((x.mean_cost for x in summary.sizes if x.max_rules is None), None)
-        return SizeCurve(tuple(points), tuple(points.values()), free) if len(points) > 1 else None
+        return SizeCurve(tuple(points), tuple(points.values())) if len(points) > 1 else None
     tree = find_rules(summary.model)
     folds = [fold for fold in summary.folds if fold.model is not None]
     if tree is None or tree.policy.constraints or tree.policy.costs != summary.costs:

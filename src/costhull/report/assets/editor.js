@@ -117,6 +117,16 @@ function keptInAddress() {
   return query.get("page") === DATA.id ? [...query] : [];
 }
 
+// The twin of `Editor.across`: a matrix that has grown too wide for paper is printed as a list.
+function fitOnPaper(fields) {
+  const widths = DATA.decisions.map(() => 3);
+  for (const { input, isShare, column } of fields) {
+    if (!isShare) widths[column] = Math.max(widths[column], input.value.length + 1);
+  }
+  const frame = byId("matrix").parentNode;
+  frame.classList.toggle("packed", sum(widths) > Number(frame.dataset.room));
+}
+
 // `draw(costs, shares, averages)` shows an edit and returns a sentence about it; `shares` is null
 // while they are as fitted. `restore()` shows the fitted results.
 function startEditor(draw, restore) {
@@ -227,13 +237,18 @@ function startEditor(draw, restore) {
     if (edited) {
       const costs = state.cells.map((row) => row.map((entry) => signed(middle(entry))));
       byId("dearest").textContent = dearest(costs);
-      byId("options").textContent = options(state);
+      // A line may break before a share, so that it need not break within one.
+      const parts = options(state).split(/(?<==)/);
+      byId("options").replaceChildren(...parts.flatMap((x) => [x, element("wbr", "")]));
       byId("edited-text").textContent = draw(costs, state.shares, onAverage(state));
     } else {
       restoreDearest();
       restore();
     }
-    byId("announcement").textContent = edited ? byId("edited-text").textContent : "";
+    for (const id of ["announcement", "edited-on-paper"]) {
+      byId(id).textContent = edited ? byId("edited-text").textContent : "";
+    }
+    fitOnPaper(fields);
     keepInAddress(entries());
   }
 

@@ -194,5 +194,21 @@ function label(tree, costs, shares) {
     normalise(proba);
     return [...proba];
   };
-  return { decision, chances };
+  return { decision, chances, weights };
+}
+
+// Returns a function that gives what some rows by class lose, beyond the least that they could,
+// under each decision. `weights` bring the classes to the shares in use.
+function regretsOf({ classes }, costs, weights) {
+  const floors = classes.map((a) => Math.min(...costs[a]));
+  const cells = costs[0].map((_, k) => classes.map((a, at) => (costs[a][k] - floors[at]) * weights[at]));
+  return (mass) => cells.map((column) => dot(column, mass));
+}
+
+// The twin of `RuleModel.refit_saving`, given what the rules lose a row.
+function refitSaving(regret, regrets) {
+  if (!DATA.outlook || !regret) return 0;
+  const { mass, excess, worth } = DATA.outlook;
+  const share = 1 - (excess * sum(mass.map((group) => Math.min(...regrets(group))))) / regret;
+  return share >= worth ? share : 0;
 }

@@ -53,7 +53,7 @@ function sourceTable(counts, lost, write) {
         "tr",
         "",
         rowHeader("", decisionLabel(decided)),
-        element("td", "", DATA.classes[actual]),
+        element("td", "named", DATA.classes[actual]),
         element("td", "number", whole(counts[actual][decided])),
         element("td", "number", write(cost)),
         element("td", "", meter(cost / total, percent(cost / total))),
@@ -68,22 +68,37 @@ function showResult(id, value, text, note) {
   byId(id).replaceChildren(figure(value, text), element("small", "", note));
 }
 
-function verdict({ cost, baseline, savings, savingsInterval, single }, write) {
+function verdict({ cost, baseline, savings, savingsInterval, single }, write, refit) {
   const amount = outcome(cost, (x) => (DATA.pooled ? "about " : "") + write(x), "");
   if (DATA.stale) {
     const again = "The command would decide again, so run it to see what can be had.";
     return `With your edits, today’s decisions would ${amount} a row. ${again}`;
   }
+  if (DATA.rough) {
+    const why = "That can be far off, as many rows lie in leaves too small for this page";
+    return `With your edits, the decisions ${amount} a row. ${why}: run the command.`;
+  }
   const rival =
     single === null ? "the current policy" : `always deciding ${quoted(DATA.decisions[single])}`;
   const start = `With your edits, the decisions ${amount} a row`;
-  const refit = DATA.regrown ? " Fitting again would choose other splits, and may do better." : "";
   if (Math.abs(savings) < 1e-12) return `${start}, the same as ${rival}.${refit}`;
   const bare = Number.isNaN(savings) || SAY.gains;
   const gap = bare ? write(Math.abs(cost - baseline)) : percent(Math.abs(savings));
   const unsure = savingsInterval !== null && savingsInterval[0] <= 0 && savingsInterval[1] >= 0;
   const side = savings > 0 ? "better" : "worse";
   return `${start}: ${gap} ${side} than ${rival}${unsure ? ", which could be chance" : ""}.${refit}`;
+}
+
+// Says what fitting again would bring: how much if the tree can tell, and only if that is much.
+function showRefit(share) {
+  byId("refit").hidden = !share;
+  if (!DATA.outlook) {
+    return DATA.regrown ? " Fitting again would choose other splits, and may do better." : "";
+  }
+  const worth = ["would lose about ", figure(share, percent(share)), " less to mistakes."];
+  const start = `These rules were found for other ${SAY.cells} or shares. Fitting again under yours `;
+  byId("refit").replaceChildren(...(share ? [start, ...worth] : []));
+  return share ? ` Fitting again would lose about ${percent(share)} less to mistakes.` : "";
 }
 
 function drawSummary(costs, editedShares) {
@@ -101,21 +116,25 @@ function drawSummary(costs, editedShares) {
     showResult("live-baseline", signed(baseline), write(signed(baseline)), rival);
     showResult("live-savings", savings, percent(savings), span(result.savingsInterval, percent));
   }
+  let advice = "";
   if (showRules) {
-    const { nodes, changed } = showRules(costs, shares);
+    const { nodes, changed, refit } = showRules(costs, shares);
+    advice = showRefit(DATA.rough ? 0 : refit);
     showResult("live-rules", nodes.length, whole(nodes.length), `${whole(changed[0])} changed`);
   }
   const total = sum(cells.map((cell) => cell.rows));
   const counts = tabulate(cells, (cell) => (shares ? cell.share * total : cell.rows));
   const volumes = tabulate(cells, (cell) => cell.share);
   const lost = tabulate(cells, (cell) => cell.share * cell.regret);
-  outcomeRows.replaceChildren(...DATA.decisions.map((_, at) => outcomeRow(counts, volumes, at)));
-  sourceRows.replaceChildren(...sourceTable(counts, lost, write));
-  return verdict(result, write);
+  const outcomes = DATA.decisions.map((_, at) => outcomeRow(counts, volumes, at));
+  fillTable(outcomeRows.parentNode, outcomes);
+  fillTable(sourceRows.parentNode, sourceTable(counts, lost, write));
+  return verdict(result, write, advice);
 }
 
 function restoreSummary() {
   restoreTables();
+  showRefit(0);
   if (showRules) showRules();
 }
 

@@ -1,11 +1,8 @@
-// Numbers and labels, written as the rest of the page writes them. Users' text only ever
-// becomes a text node.
+// Numbers and labels, written as the rest of the page writes them.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const TONES = 8;
 
-const byId = (id) => document.getElementById(id);
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 const dot = (one, other) => one.reduce((total, value, at) => total + value * other[at], 0);
 const quoted = (label) => `“${label}”`;
 
@@ -35,9 +32,10 @@ function fixed(value, decimals) {
 const whole = (value) => fixed(value, 0);
 const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-function number(value) {
+function number(value, digits = 4) {
   const size = Math.abs(value);
-  return size >= 1000 && size < 1e15 ? whole(value) : String(Number(value.toPrecision(4)));
+  const large = size >= 10 ** (digits - 1) && size < 1e15;
+  return large ? whole(value) : String(Number(value.toPrecision(digits)));
 }
 
 // It takes more decimals where rounding would make a share look like none or all.
@@ -69,13 +67,6 @@ function span(interval, write) {
   if (interval === null || Number.isNaN(interval[0])) return "";
   const [low, high] = interval;
   return Number.isFinite(low) ? `(${write(low)} to ${write(high)})` : `(up to ${write(high)})`;
-}
-
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children);
-  return made;
 }
 
 function rowHeader(className, ...children) {
