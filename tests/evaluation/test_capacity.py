@@ -140,7 +140,7 @@ def test_the_page_and_its_groups(tmp_path):
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "With room for “yes” on 10% of the rows, 10.0% got it." in page
     assert "the rows compete for places" in page
-    assert "Would fewer rules do?" not in page
+    assert 'id="size"' not in page
 
 
 @pytest.mark.parametrize(

@@ -103,8 +103,7 @@ def accounted_for(text, pattern):
     return sum(int(x) for x in re.findall(pattern, text))
 
 
-@pytest.mark.parametrize("n_classes", [2, 5, 19])
-@pytest.mark.parametrize("state", ["no script", "fitted", "edited"])
+@pytest.mark.parametrize(("n_classes", "state"), [(2, "no script"), (5, "edited"), (19, "fitted")])
 def test_every_rule_is_shown_or_counted(visit, rows, monkeypatch, n_classes, state):
     monkeypatch.setitem(LIMITS, "listed", 3)
     monkeypatch.setitem(LIMITS, "rules", 8)

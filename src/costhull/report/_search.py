@@ -36,7 +36,7 @@ def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
     todo = Markup("Fit as usual, with <code>costhull fit</code>.")
     if search.best_index_ != search.default_index_:
         todo = Markup(
-            "Use the search’s own model, which <code>--out</code> saves. "
+            "Use the search’s own model, which <code>--out</code> writes. "
             "<code>costhull fit</code> cannot repeat this training."
         )
     marks = candidate_marks(search)
