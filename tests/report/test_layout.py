@@ -1,5 +1,6 @@
 """Every page on a phone and on paper: nothing is cut off, overprinted or silently left out."""
 
+import base64
 import re
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from support import plain_tree
 
 import costhull
 from costhull import CostMatrix, evaluate
+from costhull.evaluation.diagnostics import Outcomes
 from costhull.report._rules import LIMITS
+from costhull.report._views import roc_views
 from tests.report.test_live_costs import ENTER
 
-pytestmark = pytest.mark.usefixtures("no_figures")
-
-FAULTS = Path(__file__).with_name("layout.js").read_text(encoding="utf-8")
+FAULTS, FIGURE_FAULTS = (
+    Path(__file__).with_name(x).read_text("utf-8") for x in ("layout.js", "figure.js")
+)
 LONG = "a_very_long_name_without_any_space_in_it_" * 2
 # A4 less its margins is 673 pixels wide.
 MEDIA = {"screen": 360, "print": 673}
@@ -48,7 +51,7 @@ def check(page, views=("",)):
 
 
 @pytest.mark.parametrize("n_classes", [2, 5, 19])
-def test_a_summary(visit, rows, n_classes):
+def test_a_summary(visit, rows, no_figures, n_classes):
     X, y, costs = table_and_costs(rows, n_classes)
     model = plain_tree(costs, smoothing=5, max_depth=4)
     page = visit(evaluate(model, X, y, cv=2, by="region"), X=X, title=LONG)
@@ -59,7 +62,7 @@ def test_a_summary(visit, rows, n_classes):
 
 
 @pytest.mark.parametrize("n_classes", [2, 5, 19])
-def test_periods_a_budget_a_comparison_and_a_checkup(visit, rows, n_classes):
+def test_periods_a_budget_a_comparison_and_a_checkup(visit, rows, no_figures, n_classes):
     X, y, costs = table_and_costs(rows, n_classes)
     model = plain_tree(costs, smoothing=5, max_depth=3).fit(X, y)
     weeks = np.datetime64("2024-01-01") + np.arange(len(y)) // 140 * 7
@@ -73,7 +76,16 @@ def test_periods_a_budget_a_comparison_and_a_checkup(visit, rows, n_classes):
     check(page)
 
 
-def test_a_search_and_constraints(visit, rows):
+@pytest.mark.parametrize("n_classes", [2, 5, 19])
+def test_the_figure_of_mistakes(visit, rows, tmp_path, n_classes):
+    X, y, costs = table_and_costs(rows, n_classes)
+    summary = evaluate(plain_tree(costs, smoothing=5, max_depth=4), X, y, cv=2)
+    (view,) = roc_views(Outcomes.of(summary))
+    (tmp_path / "figure.svg").write_bytes(base64.b64decode(view.source.partition(",")[2]))
+    assert visit(tmp_path / "figure.svg").evaluate(FIGURE_FAULTS) == []
+
+
+def test_a_search_and_constraints(visit, rows, no_figures):
     X, y, costs = table_and_costs(rows, 2)
     model = plain_tree(costs, smoothing=5, max_depth=2)
     check(visit(costhull.TrainingCostSearchCV(model, costs, cv=2).fit(X, y)))
@@ -89,6 +101,12 @@ def test_the_check_sees_each_kind_of_fault(visit, tmp_path):
     )
     faults = visit(tmp_path / "bad.html").evaluate(FAULTS)
     assert {"cut off: 1250000", "broken: 7654321", "overprinted: one / two"} <= set(faults)
+    (tmp_path / "bad.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><text y="20">one</text>'
+        '<text y="20" transform="rotate(10)">two</text><text x="90" y="60">three</text></svg>'
+    )
+    faults = visit(tmp_path / "bad.svg").evaluate(FIGURE_FAULTS)
+    assert faults == ["overprinted: one / two", "cut off: three"]
 
 
 def test_a_phone_reaches_every_cell_of_a_large_matrix(visit):
@@ -104,7 +122,7 @@ def accounted_for(text, pattern):
 
 
 @pytest.mark.parametrize(("n_classes", "state"), [(2, "no script"), (5, "edited"), (19, "fitted")])
-def test_every_rule_is_shown_or_counted(visit, rows, monkeypatch, n_classes, state):
+def test_every_rule_is_shown_or_counted(visit, rows, no_figures, monkeypatch, n_classes, state):
     monkeypatch.setitem(LIMITS, "listed", 3)
     monkeypatch.setitem(LIMITS, "rules", 8)
     X, y = rows(600, [f"class {at}" for at in range(n_classes)])

@@ -62,6 +62,27 @@ class TestWithoutFigures:
         assert sum(sum(fold["held"][1::2]) for fold in large["folds"]) == 5000
         assert len(json.dumps(large)) < 1.2 * len(json.dumps(small))
 
+    def test_it_says_what_to_do(self, html, rows):
+        def advice(*arguments, **options):
+            text = html(evaluate(*arguments, **options))
+            return re.search(r"What to do</h2>\s*<p>(.*?)</p>", text)[1]
+
+        (X, y), (new, truth) = rows(900), rows(800, seed=1)
+        model = plain_tree(COSTS, smoothing=10, max_depth=3).fit(X, y)
+        assert advice(model, new, truth, cv="prefit").startswith("Use these rules")
+        assert "on new rows" in advice(model, X, y, cv="prefit")
+        assert "could be chance" in advice(model, new[:12], truth[:12], cv="prefit")
+        worse = advice(model, new, truth, cv="prefit", baseline=truth)
+        assert worse == "Do not use these rules: the current policy does clearly better."
+
+    def test_the_sizes_are_the_summarys(self, html, rows):
+        summary = evaluate(costhull.CostTreeClassifier(COSTS, max_rules=4), *rows(300), cv=2)
+        table = html(summary).partition('id="size-table"')[2].partition("</table>")[0]
+        shown = [float(x) for x in re.findall(r'"Cost per row">([\d.]+)', table)]
+        costs = [summary.mean_cost, *(x.mean_cost for x in summary.sizes)]
+        assert sorted(shown) == pytest.approx(sorted(costs), abs=0.0051)
+        assert "--model blend" in table
+
     def test_warnings(self, html, rows):
         X, y = rows(90)
         X["closed"] = np.where(y == "bad", 1.0, np.nan)

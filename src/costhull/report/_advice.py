@@ -38,7 +38,8 @@ def first_step(summary: Summary, seen: bool) -> str:
     if first.kind == "random" and single.obeys_constraints and single.saved_interval[1] < 0:
         return f"Do not use {subject}: {rival_name(single, say, quoted)} does clearly better."
     if low > 0:
-        return f"Use {subject} rather than {rival}."
+        does = "they do" if (summary.n_rules or 1) > 1 else "it does"
+        return f"Use {subject}: {does} clearly better than {rival}."
     if high < 0:
         return f"Do not use {subject}: {rival} does clearly better."
     if first.saved == 0:

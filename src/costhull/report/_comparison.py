@@ -18,7 +18,7 @@ from costhull.evaluation.comparison import (
     subjects,
     telling_hull,
 )
-from costhull.output import plural, quoted
+from costhull.output import quoted
 from costhull.plots import CobwebDisplay, CostCurveDisplay, LatticeDisplay, ROCHullDisplay
 from costhull.report._ranking import MOST_RANKED, ranking_editor
 from costhull.report._render import View
@@ -35,6 +35,7 @@ def comparison_page(comparison: Comparison) -> dict[str, Any]:
         "write": cost_writer(comparison),
         "named": partial(row_name, comparison),
         "opening": comparison_opening(comparison),
+        "leading": 2,
         "todo": _todo(comparison),
         "drawn": doubts(comparison, quoted, MOST_RANKED),
         "warnings": comparison.warnings + comparison.notes,
@@ -50,7 +51,6 @@ def comparison_page(comparison: Comparison) -> dict[str, Any]:
 
 def _todo(comparison: Comparison) -> list[str]:
     name, cells = page_name(comparison, comparison.best), comparison.costs.wording.cells
-    results = comparison.results.values()
     if comparison.winner is None:
         steps = [f"If you must choose now, choose {name}."]
     else:
@@ -58,8 +58,8 @@ def _todo(comparison: Comparison) -> list[str]:
     if telling_hull(comparison) is not None:
         keep = hull_advice(comparison, quoted)[0]
         steps.append(f"In case the {cells} change, {keep[0].lower()}{keep[1:]}")
-    if broken := [x.name for x in results if any(check.missed for check in x.constraints)]:
-        steps.append(f"{plural(len(broken), 'contestant')} missed a constraint, as shown below.")
+    if any(check.missed for check in comparison.results[comparison.best].constraints):
+        steps = [f"Do not use {name} yet: it missed a constraint.", *steps[1:]]
     return steps
 
 

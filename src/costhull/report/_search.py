@@ -48,6 +48,7 @@ def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
         "say": say,
         "write": cost_writer(search),
         "opening": [search_verdict(search, how=False), *[" ".join(notes)] * bool(notes)],
+        "leading": 2,
         "todo": [todo],
         "method": method,
         "warnings": [],
