@@ -234,7 +234,7 @@ def _parts(c: Checkup, most: int) -> list[Section | None]:
                     _FEW if x.share is None else percent(x.share, 1),
                     "" if x.effect is None else _signed(c, x.effect),
                     *("" if cost is None else write(say.amount(cost)) for cost in costs),
-                    span(say.interval(ends), write) if ends[0] < ends[1] else "",
+                    span(say.interval(ends), write) if write(ends[0]) != write(ends[1]) else "",
                 ]
             )
         text = "" if shift is None else f"Their shift is {shift.size}: PSI {shift.psi:.2f}."
