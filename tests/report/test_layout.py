@@ -102,8 +102,8 @@ def test_the_check_sees_each_kind_of_fault(visit, tmp_path):
     faults = visit(tmp_path / "bad.html").evaluate(FAULTS)
     assert {"cut off: 1250000", "broken: 7654321", "overprinted: one / two"} <= set(faults)
     (tmp_path / "bad.svg").write_text(
-        '<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><text y="20">one</text>'
-        '<text y="20" transform="rotate(10)">two</text><text x="90" y="60">three</text></svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" width="99"><text x="9" y="20">one</text>'
+        '<text x="9" y="20" transform="rotate(10)">two</text><text x="90" y="60">three</text></svg>'
     )
     faults = visit(tmp_path / "bad.svg").evaluate(FIGURE_FAULTS)
     assert faults == ["overprinted: one / two", "cut off: three"]
