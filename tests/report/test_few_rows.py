@@ -81,12 +81,12 @@ def test_c7_a_small_rule_is_listed_without_figures(visit, rows, javascript):
     assert "shown without figures" in page.text_content("#privacy")
 
 
-@pytest.mark.parametrize("params", [{}, {"max_rules": 8}])
+@pytest.mark.parametrize("params", [{}, {"max_rules": 8}, {"min_saving": 0.001}])
 def test_a_page_that_pools_says_so_and_is_close(visit, rows, params):
     X, y = rows(2000)
     summary = evaluate(grown(**params), X, y, cv=2)
     page = visit(summary)
-    assert "close estimates" in page.text_content("#pooled")
+    assert "are estimates" in page.text_content("#pooled")
     for miss, tolerance in [(3.000001, 0.04 if params else 1e-9), (1.3, 0.03), (7, 0.03)]:
         costs = CostMatrix([[0, miss], [1, 0]], TWO)
         exact = reprice(summary, X, y, costs, None)[0]

@@ -166,9 +166,14 @@ def _placed(
         group = neighbours(positions([proba], [], rows), rows, decided, proba.argmax(axis=1))
         tree = _loose(shortened(group_means(proba, group, rows), model))
         return _classes(model, summary) | tree, group[leaf], exact, pooled
-    # Leaves that are near in the tree are cut back together, so the fullest stands for them.
-    place = model.tree.left_to_right[shown.tops[leaves]]
-    group = neighbours(place[:, None].astype(np.float64), rows, decided)
+    if model.limits.max_rules is None:
+        # Few splits are given up, so leaves of like probabilities mostly decide alike.
+        proba = shown.mass[leaves] / shown.mass[leaves].sum(axis=1, keepdims=True).clip(1e-300)
+        place = positions([proba], [], rows)
+    else:
+        # Leaves that are near in the tree are cut back together.
+        place = model.tree.left_to_right[shown.tops[leaves]][:, None].astype(np.float64)
+    group = neighbours(place, rows, decided)
     fullest = leaves[np.lexsort((rows, group))][np.bincount(group).cumsum() - 1]
     tree = _classes(model, summary) | shown.figures()
     return tree, fullest[group[leaf]], exact and shown.exact, pooled
