@@ -67,7 +67,8 @@ def solver():
 
     times = timed(1, search, solve)
     ours, theirs = (regrets[np.arange(len(y)), x].sum() for x in found.values())
-    print(f"8 rules: {times[1] / times[0]:.0f}× pystreed's speed, at {ours / theirs:.4f}× its cost")
+    speed, cost = times[1] / times[0], ours / theirs
+    print(f"8 rules: {speed:.0f}× pystreed's speed, at {cost:.3f}× its cost on these rows")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
-from support import plain_tree
+from support import MISS_COSTS, plain_tree
 
 import costhull
 from costhull import InputError, evaluate
@@ -179,3 +179,13 @@ def test_a_notebook_gets_the_opening_and_the_largest_rules(summary):
     assert largest.when.replace("<", "&lt;").replace(">", "&gt;") in text
     assert "<script" not in text
     assert len(text) < 5000
+
+
+def test_it_shows_where_an_effect_reverses(html):
+    X = np.arange(300.0)[:, None] % 10
+    y = np.where((X[:, 0] > 2) & (X[:, 0] != 6), "bad", "good")
+    text = html(evaluate(plain_tree(MISS_COSTS), X, y, cv=2), X=X)
+    assert "reversals" in sections(text)
+    assert "from 5 to 6" in text
+    monotone = evaluate(plain_tree(MISS_COSTS, monotone={"x0": "bad"}), X, y, cv=2)
+    assert "reversals" not in sections(html(monotone, X=X))

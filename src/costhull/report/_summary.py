@@ -62,6 +62,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "dearer": outcomes.dearer,
         "columns": columns,
         "worth": columns and _worth_verdict(columns, say),
+        "reversals": [] if X is None else diagnostics.reversals(summary, X),
         "has_table": X is not None,
         "views": roc_views(outcomes),
         "leeway": leeway(summary, X),
