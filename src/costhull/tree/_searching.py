@@ -14,7 +14,8 @@ from costhull.tree._structure import LEAF
 # A rule must save this share of the tree's expected regret. Less buys little but rules.
 LEAST_SAVING = 0.001
 # Unless a size is asked for, going past a page of rules must save this much with each doubling.
-_PAGE, _DOUBLING = 24, 0.03
+# Going past a full page counts as one doubling more.
+_PAGE, _FULL_PAGE, _DOUBLING = 24, 40, 0.03
 MOST_RULES, _DEEPEST = 4096, 48
 # Of what a rule must save: what each further category in a set must, and what rounding may lose.
 _LISTING, _SLACK = 0.25, 0.1
@@ -113,7 +114,8 @@ class Search:
             nodes = self._polished(self._solve(nodes, min(max(effort / 8, 1), 8)))
         if self._ground.trims and len(self._losses) > _PAGE:
             costs = np.maximum(self._floor + self._losses[_PAGE - 1 :], 1e-12)
-            doublings = np.log2(_PAGE + np.arange(len(costs)))
+            sizes = _PAGE + np.arange(len(costs))
+            doublings = np.log2(sizes) + (sizes > _FULL_PAGE)
             self._most = _PAGE + int(np.argmin(np.log(costs) + _DOUBLING * doublings))
             nodes = self._polished(self._solve(nodes, 1))
         return self._bent(nodes, moves=False)
