@@ -13,7 +13,7 @@ from costhull import InputError, evaluate
 from costhull.costs import costs_for_rows
 
 COSTS = {"bad": {"good": 5}, "good": {"bad": 1}}
-SECTIONS = "costs rules size groups outcomes sources calibration columns roc leeway"
+SECTIONS = "costs rules size groups outcomes sources calibration columns reversals roc leeway"
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ class TestWithoutFigures:
             (LinearSVC(), "costs outcomes sources columns roc"),
             (
                 costhull.MinimumCostClassifier(LogisticRegression(), COSTS),
-                "costs outcomes sources calibration columns roc leeway",
+                "costs outcomes sources calibration columns reversals roc leeway",
             ),
             (
                 plain_tree(COSTS, max_depth=0),
