@@ -123,9 +123,10 @@ def test_hull(name, model, can):
             costhull.TreeHull(model)
         return
     best = costhull.TreeHull(model, NEW, TRUTH).best(COSTS)
-    # A hull knows nothing of constraints, or of a search's tilt.
-    plain = fitted("tree") if name in ("constrained tree", "search over a tree") else model
-    assert best.cost == pytest.approx(cost_of(plain))
+    # It labels every leaf, also beneath searched rules, and knows of no constraint or tilt.
+    cheapest = costhull.cheapest_decisions(model.predict_proba(NEW), COSTS, classes=["bad", "good"])
+    by_leaves = costhull.mean_cost(TRUTH, cheapest, COSTS)
+    assert best.cost == pytest.approx(cost_of(model) if name == "small tree" else by_leaves)
 
 
 def test_export(model, can):

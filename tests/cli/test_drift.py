@@ -14,7 +14,9 @@ def fit(run, cells, flags=""):
     """Save m.json, in which x is bad in the second half of `cells`."""
     classes = ["good"] * (len(cells) // 2) + ["bad"] * (len(cells) - len(cells) // 2)
     pl.DataFrame({"x": cells * 3, "class": classes * 3}).write_csv("train.csv")
-    return run(f"fit train.csv --target class {COSTS} --folds 2 --out m.json {flags}")
+    return run(
+        f"fit train.csv --target class {COSTS} --folds 2 --effort normal --out m.json {flags}"
+    )
 
 
 def write(cells):
@@ -33,7 +35,7 @@ def test_another_unit_is_refused(run, model, cell):
         "predict m.json train.csv --priors-from new.csv",
         "evaluate m.json new.csv --target class",
         "compare m.json new.csv --target class",
-        f"fit train.csv --target class {COSTS} --test new.csv",
+        f"fit train.csv --target class {COSTS} --effort normal --test new.csv",
     ):
         assert "trained on '$'" in run.error(line)
 

@@ -64,7 +64,7 @@ def test_weka_costs_follow_the_order_that_the_table_declares(run):
     Path("t.arff").write_text(
         f"@relation t\n@attribute x real\n@attribute y {{yes,no}}\n@data\n{rows}"
     )
-    run("fit t.arff --cost yes no 1 --cost no yes 1 --out m.json")
+    run("fit t.arff --cost yes no 1 --cost no yes 1 --effort normal --out m.json")
     wanted = {"yes": {"yes": 0, "no": 1}, "no": {"yes": 70, "no": 0}}
     assert run.json("evaluate m.json t.arff --costs '[0 1; 70 0]'")["costs"] == wanted
     assert set(run.table("predict m.json t.arff --costs '[0 1; 70 0]'")["decision"]) == {"no"}

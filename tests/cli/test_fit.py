@@ -94,7 +94,7 @@ def test_a_forest(run, loans):
 
 
 def test_a_blend(run, loans):
-    document = run.json(f"{FIT} --model blend --out model.json")
+    document = run.json(f"{FIT} --model blend --folds 2 --out model.json")
     assert document["members"] == costhull.load("model.json").members_
     evaluate = "evaluate model.json loans.csv --target class"
     assert "The blend's members: " in run(f"{evaluate} --details").stdout

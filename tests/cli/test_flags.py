@@ -10,7 +10,7 @@ import xlsxwriter
 
 import costhull
 
-FIT = "--target class --costs costs.csv --folds 2"
+FIT = "--target class --costs costs.csv --folds 2 --effort normal"
 
 
 @pytest.mark.parametrize(
@@ -110,5 +110,7 @@ def test_classes_that_pandas_wrote_as_floats_match_whole_numbers(run, loans):
     loans.with_columns((pl.col("class") == "bad").cast(pl.Float64)).write_csv("t.csv")
     Path("c.csv").write_text("actual\\predicted,0,1\n0,0,1\n1,5,0\n")
     for costs in ("--cost 1 0 5 --cost 0 1 1", "--costs c.csv"):
-        found = run.json(f"fit t.csv --target class --folds 2 {costs} --priors 1=10%")
+        found = run.json(
+            f"fit t.csv --target class --folds 2 --effort normal {costs} --priors 1=10%"
+        )
         assert found["costs"]["1.0"]["0.0"] == 5

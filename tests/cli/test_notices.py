@@ -13,12 +13,13 @@ from costhull import CostHullWarning, InputError, read_costs, read_table
 from costhull._errors import Notice, about, advice
 from costhull.cli._flags import worded
 
-FIT = "fit loans.csv --target class --costs costs.csv --folds 2"
+FIT = "fit loans.csv --target class --costs costs.csv --folds 2 --effort normal"
 
 
 def test_no_text_outside_the_command_has_a_flag():
     root, found = Path(costhull.__file__).parent, []
-    for path in set(root.rglob("*.py")) - set(root.glob("cli/**/*.py")):
+    # A page is read by someone who will go back to the command.
+    for path in set(root.rglob("*.py")) - {*root.glob("cli/**/*.py"), root / "report/_advice.py"}:
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         texts = [x.value for x in nodes if isinstance(x, ast.Constant) and x not in docstrings]

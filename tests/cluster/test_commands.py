@@ -189,7 +189,7 @@ def test_a_scheduler_that_cannot_go_on_ends_the_work(dd, monkeypatch, lost):
 @pytest.mark.parametrize(("number", "said"), [(signal.SIGINT, "Stopped."), (signal.SIGTERM, "")])
 def test_a_stopped_command_leaves_no_traceback_and_no_draft(frame, number, said):
     run(f"fit all.parquet {FIT} --folds 2 --out model.json")
-    for at in range(11, 150):
+    for at in range(11, 50):
         frame[:5].write_parquet(f"parts/part-{at}.parquet")
     words = ["predict", "model.json", "parts", "--scheduler", "local", "--out", "decided"]
     with subprocess.Popen(

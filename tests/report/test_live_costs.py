@@ -95,7 +95,7 @@ def reprice(summary, X, y, costs, priors, relabel=True):
     ("classes", "extra", "params", "n_matrices"),
     [
         (TWO, (), {}, 20),
-        (THREE, ("review",), {"smoothing": "none"}, 20),
+        (THREE, ("review",), {"smoothing": "none"}, 8),
         (THREE, (), {"smoothing": "laplace", "multiway": True}, 4),
         (THREE, ("review",), {"smoothing": 5, "max_rules": 6}, 8),
         (TWO, ("review",), {"smoothing": 3, "min_saving": 0.01}, 6),

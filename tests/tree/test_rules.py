@@ -64,11 +64,12 @@ def test_rules_read_plainly():
     X = pd.DataFrame({"x": [0, np.nan, np.nan, 2, 3] * 20})
     model = plain_tree([[0, 1], [5, 0]], smoothing="none").fit(X, [0, 0, 0, 1, 1] * 20)
     assert str(model.rules()).splitlines()[:4] == [
-        "1. if (x <= 1 or missing)",
-        "   -> 0  (60 rows, expected cost 0)",
-        "2. if x > 1",
-        "   -> 1  (40 rows, expected cost 0)",
+        "Decide 1",
+        "  if x > 1",
+        "       (rule 2: 40 rows, expected cost 0)",
+        "Otherwise decide 0",
     ]
+    assert str(model.rules()[0]) == "1. if (x <= 1 or missing)\n   -> 0  (60 rows, expected cost 0)"
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,6 @@ class Greedy(Learner):
         return Learnt(tree, node_probabilities(tree, smoothing), smoothing, folds)
 
 
-def enough_folds(folds: list[T], n_rows: int, enough: int = ENOUGH_ROWS) -> list[T]:
+def enough_folds(folds: list[T], n_rows: int, enough: int | None = None) -> list[T]:
     """Return the folds that tuning needs: the last, which in time have the most to learn."""
-    return folds[-math.ceil(len(folds) * min(1, enough / n_rows)) :]
+    return folds[-math.ceil(len(folds) * min(1, (enough or ENOUGH_ROWS) / n_rows)) :]

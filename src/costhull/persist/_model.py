@@ -46,7 +46,12 @@ def encode_model(model: Classifier) -> dict[str, Any]:
     """Return a model's fields: JSON's types, arrays, costs and plain dataclasses."""
     inner, steps = unwrap(model)
     if isinstance(inner, TrainingCostSearchCV) and not steps:
-        require_fitted(inner, "Saving")
+        found = require_fitted(inner, "Saving")
+        if isinstance(found.forecaster, Wrapped) and found.inner is None:
+            raise InputError(
+                "This search trained another library's model, which cannot be saved without its "
+                "code. Keep the search with pickle or skops."
+            )
         return encode_model(inner.best_estimator_)
     kinds = {codec.model_class: kind for kind, codec in CODECS.items()}
     if steps or type(inner) not in kinds:

@@ -32,7 +32,8 @@ def amount_profiles(
 ) -> dict[str, Profile]:
     """Describe the columns of numbers, which later costs may name, and those that these name."""
     lowest = dict(zip(bins.schema.kinds, bins.lows.min(axis=1).tolist(), strict=True))
-    typical = dict(bins.profiles)
+    # Threads bin the columns in any order.
+    typical = {name: bins.profiles[name] for name in lowest if name in bins.profiles}
     if costs is not None and costs.columns:
         for name, values in zip(costs.columns, read_amounts(costs, X).T, strict=True):
             if name not in typical:
