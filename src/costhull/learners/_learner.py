@@ -6,7 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from costhull._types import Floats, Ints, TableLike
+from costhull._inputs import take_rows
+from costhull._types import Array, Floats, Ints, TableLike
 from costhull.costs import RowCostsLike, read_amounts
 from costhull.data.rows import Fold, Target, sampling_rates
 from costhull.decisions import Constraint, Policy
@@ -155,6 +156,13 @@ class Course:
         if columns := self.policy.costs.columns:
             amounts |= zip(columns, read_amounts(self.policy.costs, self.X)[rows].T, strict=True)
         return Priced(self.policy.cells(amounts), amounts)
+
+    def values(self, rows: Ints, columns: Ints) -> Array:
+        """Return some rows as a tree on values sees them. Only these `columns` are filled in."""
+        schema, X = self.training.binned.bins.schema, self.X
+        used = [at for at in columns.tolist() if schema.features[at].kind != "ignored"]
+        source = Source(X if len(rows) == len(self.whole.codes) else take_rows(X, rows))
+        return np.concatenate(list(schema.matrices(source, used, OneTree.owner)))
 
     def leaves(self, tree: Tree) -> Ints:
         """Return the leaf that each row reaches in a tree on values."""

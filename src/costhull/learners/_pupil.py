@@ -33,7 +33,6 @@ class Pupil:
     rows, actual, weights : the real ones' places in the table, classes, and weight in the table.
     origins : for every row of the lesson, the position in `rows` of the one that it began as.
     priced : the real ones' true costs.
-    support : what each row of the table gives to a rule, which needs 1 in all.
     """
 
     teacher: Teacher
@@ -43,7 +42,6 @@ class Pupil:
     weights: Floats
     origins: Ints
     priced: Priced
-    support: Floats
 
     @classmethod
     def of(
@@ -100,8 +98,12 @@ class Pupil:
             teacher.plain or light,
         )
         actual, origins = target.codes[rows], np.searchsorted(rows, bases)
-        lesson, weights = Lesson(bins, codes, mass, ground), target.weights[rows] * lift[actual]
-        return cls(teacher, lesson, rows, actual, weights, origins, priced, support)
+        values = np.empty((0, 0)) if light else course.values(rows, slots.columns)
+        lesson, weights = (
+            Lesson(bins, codes, values, mass, ground),
+            target.weights[rows] * lift[actual],
+        )
+        return cls(teacher, lesson, rows, actual, weights, origins, priced)
 
     def within(self, max_rules: int | None) -> Self:
         """Return the same lesson with another limit."""

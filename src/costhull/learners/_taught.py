@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from costhull._threads import count_threads, map_threads
-from costhull._types import Array, Floats
+from costhull._types import Array
 from costhull.data.rows import Fold
 from costhull.decisions import Policy
 from costhull.learners._aiming import Aiming
@@ -92,30 +92,20 @@ class Taught(Learner):
         )
 
     def _learnt(self, course: Course, pupil: Pupil, nodes: Array, policy: Policy) -> Learnt:
-        def count(tree: Tree) -> tuple[Tree, Floats]:
-            leaves, whole = course.leaves(tree), course.whole
-            shape = (tree.n_nodes, len(whole.classes))
-            counts = weigh_classes(leaves, whole.codes, whole.weights, shape)[tree.leaves]
-            support = np.bincount(leaves, pupil.support, tree.n_nodes)[tree.leaves]
-            return replace(tree, leaf_counts=counts), support.astype(np.float64)
-
-        # Leaves that grew on without regard to monotone columns would spoil the rules' order.
-        deep = not pupil.lesson.bins.schema.directions.any()
+        def finished(pupil: Pupil, nodes: Array, deep: bool) -> Learnt:
+            tree, proba, rules = pupil.lesson.on_values(nodes, deep)
+            whole, shape = course.whole, (tree.n_nodes, len(course.whole.classes))
+            counts = weigh_classes(course.leaves(tree), whole.codes, whole.weights, shape)
+            return Learnt(replace(tree, leaf_counts=counts[tree.leaves]), proba, TAUGHT, [], rules)
 
         def sized(max_rules: int) -> Learnt:
             other = pupil.within(max_rules)
-            tree, proba, rules = other.lesson.on_values(
-                other.search(policy).best(nodes), count, False
-            )
-            return Learnt(tree, proba, TAUGHT, [], rules)
+            return finished(other, other.search(policy).best(nodes), False)
 
-        tree, proba, rules = pupil.lesson.on_values(nodes, count, deep)
-        learnt, taught = (
-            Learnt(tree, proba, TAUGHT, [], rules),
-            (pupil.teacher.model, policy),
-        )
+        # Leaves that grew on without regard to monotone columns would spoil the rules' order.
+        learnt = finished(pupil, nodes, not pupil.lesson.bins.schema.directions.any())
         outlook = Outlook.of(pupil.lesson.mass, float(course.people.sum()))
-        return replace(learnt, sized=sized, teacher=taught, outlook=outlook)
+        return replace(learnt, sized=sized, teacher=(pupil.teacher.model, policy), outlook=outlook)
 
 
 def _fold_tree(training: Training, fold: Fold, tree: Tree) -> FoldTree:

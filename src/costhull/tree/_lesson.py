@@ -1,7 +1,8 @@
 """Rows with a teacher's probabilities, and a searched tree's way back from them to the table."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -14,16 +15,20 @@ from costhull.tree._searching import Ground, deepen
 from costhull.tree._slots import Codes
 from costhull.tree._structure import LEAF, Tree
 
-# It returns a tree on values with the table's rows counted, and each of its leaves' support.
-Counter = Callable[[Tree], tuple[Tree, Floats]]
+# How many rounder thresholds are tried at a split, when the roundest leaves a rule too thin.
+_TRIES = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """Rows in `bins`, with each one's weight times its probabilities: `mass`, (rows, classes)."""
+    """Rows in `bins`, with each one's weight times its probabilities: `mass`, (rows, classes).
+
+    The first rows are real, and `values` has them as a tree on values sees them.
+    """
 
     bins: Bins
     codes: Codes
+    values: Array
     mass: Floats
     ground: Ground
 
@@ -48,25 +53,20 @@ class Lesson:
                 )
         return replace(tree)
 
-    def on_values(self, rules: Array, count: Counter, deep: bool) -> tuple[Tree, Floats, Ints]:
+    def on_values(self, rules: Array, deep: bool) -> tuple[Tree, Floats, Ints]:
         """Return a tree with round thresholds, its nodes' probabilities, and its rules' nodes.
 
         If `deep`, it grows on beneath the rules, so that other costs can label it.
         """
         plain = rules, np.flatnonzero(rules["column"] == LEAF)
         nodes, ends = deepen(self.ground, rules, self.mass) if deep else plain
-        binned = self.on_bins(nodes)
-        is_rule = np.isin(np.arange(len(nodes)), ends)
-        exact = np.zeros(len(nodes), dtype=bool)
-        for last in (False, False, True):
-            on_bins, values = self._rounded(binned, nodes, exact)
-            tree, support = count(values)
-            thin = tree.sum_up(support) < 0.999
-            # A threshold above a rule that is now too thin is rounded without moving any row.
-            above = tree.sum_up((thin[tree.topmost(is_rule)])[tree.leaves]) > 0
-            if last or not above.any():
-                break
-            exact |= above | exact.any()
+        on_bins, is_rule = self.on_bins(nodes), np.isin(np.arange(len(nodes)), ends)
+        rulers = {index: Ruler(self.bins, index) for index in on_bins.used_features}
+        values = self._rounded(on_bins, nodes, rulers, is_rule)
+        tree, cuts = self._with(on_bins, values), on_bins.threshold.copy()
+        for node in self._cutting(on_bins):
+            cuts[node] = rulers[tree.feature[node]].last_left(values[node])
+        on_bins, thin = replace(on_bins, threshold=cuts), self._thin(tree)
         cut = np.zeros(len(nodes), dtype=bool)
         cut[tree.splits] = thin[1::2] | thin[2::2]
         kept, mass = tree.survivors(cut), self._weighed(on_bins, on_bins.apply(self.codes)).counts
@@ -82,18 +82,47 @@ class Lesson:
         sums = [np.bincount(leaves, x, tree.n_nodes)[tree.leaves] for x in self.mass.T]
         return replace(tree, leaf_counts=np.column_stack(sums))
 
-    def _rounded(self, tree: Tree, nodes: Array, exact: Bools) -> tuple[Tree, Tree]:
-        """Return the tree on bins and on values. An `exact` threshold stays between its bins."""
-        slots, cuts, values = self.ground.slots, tree.threshold.copy(), np.zeros(tree.n_nodes)
-        rulers = {index: Ruler(self.bins, index) for index in tree.used_features}
-        for node in tree.splits[tree.category_set[tree.splits] < 0].tolist():
-            split, ruler = nodes[node], rulers[tree.feature[node]]
-            if cuts[node] == MISSING:
-                values[node] = np.inf
-                continue
-            bin_of, cut = slots.bin_of[split["column"]], int(split["cut"])
-            around = bin_of[[split["least_cut"], cut, cut + 1, int(split["most_cut"]) + 1]].tolist()
-            values[node] = ruler.between(*around[1:3]) if exact[node] else ruler.near(*around)
-            cuts[node] = ruler.last_left(values[node])
-        on_values = levels_as_sets(replace(tree, threshold=values), self.bins.schema)
-        return replace(tree, threshold=cuts), on_values
+    def _cutting(self, tree: Tree) -> list[int]:
+        """List the splits of a tree on bins that have a threshold to place."""
+        splits = tree.splits[tree.category_set[tree.splits] < 0]
+        return [node for node in splits.tolist() if tree.threshold[node] != MISSING]
+
+    def _with(self, on_bins: Tree, values: Floats) -> Tree:
+        return levels_as_sets(replace(on_bins, threshold=values), self.bins.schema)
+
+    def _thin(self, tree: Tree) -> Bools:
+        """Tell which nodes of a tree on values have too few real rows."""
+        leaves, support = tree.apply(self.values), self.ground.support[: len(self.values)]
+        return tree.sum_up(np.bincount(leaves, support, tree.n_nodes)[tree.leaves]) < 0.999
+
+    def _rounded(
+        self, tree: Tree, nodes: Array, rulers: dict[int, Ruler], is_rule: Bools
+    ) -> Floats:
+        """Return each split's threshold: the roundest that leaves every rule enough rows."""
+
+        def around(node: int) -> list[int]:
+            split, cut = nodes[node], int(nodes["cut"][node])
+            slots = [split["least_cut"], cut, cut + 1, int(split["most_cut"]) + 1]
+            return [int(x) for x in self.ground.slots.bin_of[split["column"], slots]]
+
+        def near(node: int) -> Iterator[float]:
+            return rulers[tree.feature[node]].near(*around(node))
+
+        def too_thin() -> bool:
+            return bool(self._thin(self._with(tree, values))[is_rule].any())
+
+        values, cutting = np.where(tree.threshold == MISSING, np.inf, 0.0), self._cutting(tree)
+        values[cutting] = [next(near(node)) for node in cutting]
+        if not too_thin():
+            return values
+        # So start from thresholds that move no row, and round one at a time.
+        under = tree.topmost(is_rule)
+        above = [node for node in cutting if under[node] < 0]
+        values[above] = [rulers[tree.feature[x]].between(*around(x)[1:3]) for x in above]
+        for node in above:
+            exact = values[node]
+            for rounder in (*islice(near(node), _TRIES), exact):
+                values[node] = rounder
+                if rounder == exact or not too_thin():
+                    break
+        return values

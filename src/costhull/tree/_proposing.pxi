@@ -293,7 +293,7 @@ cdef class Proposer:
         sum_left(&column, split, losses)
         best.split = split[0]
         # A gain by rounding alone must not move it.
-        best.loss = losses[REGRETS] + self.listing * max(split.listed - 1, 0) - slack / 100
+        best.loss = losses[REGRETS] + self.listing * max(split.listed - 1, 0) - slack / 1000
         for index in range(self.n_columns):
             self.open(&column, histogram, index, 4)
             # Only a monotone column's own split has subtrees that are known to be in order.

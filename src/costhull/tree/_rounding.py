@@ -1,6 +1,7 @@
 """Thresholds that a person would write: 16.8, and not 16.795."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,13 +40,13 @@ class Ruler:
             return next((x for x in places if np.array_equal(values.round(x), values)), None)
 
     def between(self, left: int, right: int) -> float:
-        """Return a round threshold that lies between two bins' values."""
+        """Return the roundest threshold that lies between two bins' values."""
         below, above = self._used[1][left], self._used[0][right]
-        return self._round(below, self._middle(left, right), above)
+        return next(self._rounded(below, self._middle(left, right), above))
 
-    def near(self, least: int, left: int, right: int, most: int) -> float:
-        """Return a round threshold near that one, and between the bins `least` and `most`."""
-        return self._round(self._middles[least], self._middle(left, right), self._middles[most])
+    def near(self, least: int, left: int, right: int, most: int) -> Iterator[float]:
+        """Yield thresholds near that one, from bin `least` to bin `most`, roundest first."""
+        return self._rounded(self._middles[least], self._middle(left, right), self._middles[most])
 
     def last_left(self, threshold: float) -> int:
         """Return the last bin that lies mostly at or under a threshold."""
@@ -54,27 +55,23 @@ class Ruler:
     def _middle(self, left: int, right: int) -> float:
         return float(midpoints(self._used[1][[left]], self._used[0][[right]])[0])
 
-    def _round(self, low: float, best: float, high: float) -> float:
+    def _rounded(self, low: float, best: float, high: float) -> Iterator[float]:
         # Only half of the way to either end, since new values may fall anywhere between.
-        low, high, kind = (
-            low / 2 + best / 2,
-            high / 2 + best / 2,
-            self.bins.schema.features[self.index].kind,
-        )
+        low, high = low / 2 + best / 2, high / 2 + best / 2
+        kind, tries = self.bins.schema.features[self.index].kind, []
         if kind in ("date", "datetime"):
-            tries = _round_times(best, SECONDS_A_DAY if kind == "date" else 1)
-            return next((x for x in tries if math.floor(low) <= x <= high), best)
-        if kind != "number":
-            return best
-        if (places := self._decimals) is not None and abs(low) < 1e9:
-            # No value lies between a threshold and the last step of the column's own scale.
-            low, best = (math.floor(round(x * 10**places, 3)) / 10**places for x in (low, best))
-        size = math.floor(math.log10(max(abs(low), abs(high), 1e-300)))
-        for digits in range(-min(size + 1, 307), 15 - size):
-            steps = (float(round(x, digits)) + 0.0 for x in (best, low / 2 + high / 2))
-            if (found := next((x for x in steps if low <= x <= high), None)) is not None:
-                return found
-        return best
+            low, tries = math.floor(low), _round_times(best, SECONDS_A_DAY if kind == "date" else 1)
+        elif kind == "number":
+            if (places := self._decimals) is not None and abs(low) < 1e9:
+                # No value lies between a threshold and the last step of the column's own scale.
+                low, best = (math.floor(round(x * 10**places, 3)) / 10**places for x in (low, best))
+            size = math.floor(math.log10(max(abs(low), abs(high), 1e-300)))
+            digits, centres = (
+                range(-min(size + 1, 307), 15 - size),
+                (best, float(low / 2 + high / 2)),
+            )
+            tries = [round(x, n) + 0.0 for n in digits for x in centres]
+        return iter(dict.fromkeys([*(x for x in tries if low <= x <= high), best]))
 
 
 def _round_times(best: float, unit: int) -> list[float]:

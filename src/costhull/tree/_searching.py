@@ -17,8 +17,9 @@ LEAST_SAVING = 0.001
 # Going past a full page counts as one doubling more.
 _PAGE, _FULL_PAGE, _DOUBLING = 24, 40, 0.03
 MOST_RULES, _DEEPEST = 4096, 48
-# Of what a rule must save: what each further category in a set must, and what rounding may lose.
-_LISTING, _SLACK = 0.25, 0.1
+# Of what a rule must save: what each further category in a set must, and what a cut may lose at
+# the end of its range. Rounding goes at most halfway there, and so loses a quarter of that.
+_LISTING, _SLACK = 0.25, 1.0
 # How many greedy trees are tried: between these, as the kernel's work allows, and on a table so
 # small that it takes no time, more.
 _EFFORTS, _WORK, _NO_TIME = (4, 16), 3e8, 3e7
@@ -124,7 +125,9 @@ class Search:
         """Return a tree with the same shape and choices, and its splits chosen again."""
         poll()
         nodes, charge = nodes.copy(), self._charge
-        self._kernel.refine(nodes, _LISTING * charge, _SLACK * charge, moves)
+        # A plain teacher's thresholds are exact, and may move only through gaps.
+        slack = charge * (_SLACK / 100 if self._ground.greedy else _SLACK)
+        self._kernel.refine(nodes, _LISTING * charge, slack, moves)
         return nodes
 
     def _solve(self, guide: Array, effort: float) -> Array:
