@@ -47,6 +47,8 @@ class Case:
 
 
 CASES = [
+    Case("recall", ("recall(bad) >= 90%",)),
+    Case("share", ("share(bad) <= 15%",)),
     Case("precision", (PRECISE,)),
     Case("precision, 600 rows", (PRECISE,), rows=600),
     Case("precision, costs by row", (PRECISE,), by_row=True),
@@ -76,7 +78,9 @@ def truth(case, constraint, decided, X, chance):
     made, at = decided == constraint.decision, int(constraint.decision == "good")
     if constraint.total:
         return constraint.per * (counts.sum(axis=1) * made) @ X["amount"].to_numpy()
-    return counts[made, at].sum() / counts[made].sum()
+    if constraint.actual is None:
+        return counts[made].sum()
+    return counts[made, at].sum() / (counts[made] if constraint.precision else counts[:, at]).sum()
 
 
 def run(name, case, repeats, intervals):

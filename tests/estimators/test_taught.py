@@ -149,12 +149,24 @@ class Oracle(ClassifierMixin, BaseEstimator):
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas])
 def test_the_rules_sum_up_the_users_teacher(library, tmp_path):
     table = X[:400].assign(kind=pd.Categorical(list("abcd") * 100)).iloc[::-1]
-    taught = tree(teacher=Oracle()).fit(library(table), Y[:400])
+    # The rows' own classes have a second cause, x0, of which the teacher knows nothing.
+    y = np.where((table.x3 > 1) | (table.kind == "b") | (table.x0 > 1.5), "bad", "good")
+    taught = tree(teacher=Oracle()).fit(library(table), y)
     listed = [x.strip() for x in taught.rules().as_list().split("\n") if " if " in x]
-    assert sorted(listed) == ["if kind is b", "if x3 > 1"]
+    by_kind, by_number = sorted(listed)
+    assert by_kind == "if kind is b"
+    assert float(by_number.removeprefix("if x3 > ")) == pytest.approx(1, abs=0.02)
     costhull.save(taught, tmp_path / "m.json")
     with pytest.raises(InputError, match="a Oracle that was not saved"):
         costhull.load(tmp_path / "m.json").fit(table, Y[:400])
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_teacher_with_class_weights_does_not_tilt_the_rules(frozen):
+    tilted = LogisticRegression(class_weight={"bad": 8, "good": 1})
+    model = tree(teacher=FrozenEstimator(tilted.fit(X, Y)) if frozen else tilted).fit(X, Y)
+    assert model.predict_proba(NEW)[:, 0].mean() == pytest.approx(CHANCE.mean(), rel=0.12)
+    assert true_cost(model) < 1.15 * np.minimum(5 * CHANCE, 1 - CHANCE).mean()
 
 
 def test_a_frozen_teacher_is_not_fitted_again_and_a_wrong_one_is_refused():

@@ -10,7 +10,15 @@ import numpy as np
 
 from costhull._types import Floats, Ints
 from costhull.data.rows import Fold, TimeFolds, make_folds
-from costhull.decisions import Policy, constrain
+from costhull.decisions import (
+    Calibration,
+    Policy,
+    calibration_pays,
+    constrain,
+    fit_calibration,
+    without_flukes,
+)
+from costhull.estimators._booster import is_frozen
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._wrapped import Trainer
 from costhull.learners import Course, Learner, Training
@@ -61,9 +69,31 @@ def _keeping(fitting: Fitting, proba: Floats, rows: Ints, weights: Floats) -> Po
     return constrain(fitting.policy, fitting.constraints, fitting.hold_out(proba, rows, weights))
 
 
-def _teach(teacher: Any, fitting: Fitting, weights: Floats) -> Forecaster:
+def _teach(teacher: Any, fitting: Fitting, weights: Floats, folds: list[Fold]) -> Forecaster:
+    """Fit the user's teacher, and calibrate it, as class weights would mislead the rules."""
     rows, target = np.flatnonzero(weights), fitting.target
-    weighted = not (weights[rows] == 1).all()
+    classes, weighted = target.classes.tolist(), not (weights[rows] == 1).all()
     trainer = Trainer.of(teacher, fitting.X, target, weighted, fitting.groups, {})
-    model = trainer.fit(Fold(rows, weights[rows], rows[:0], weights[:0]))
-    return Wrapped(model, target.classes.tolist())
+    wrapped = Wrapped(trainer.fit(Fold(rows, weights[rows], rows[:0], weights[:0])), classes)
+    if is_frozen(teacher) or not folds:
+        # It may have learnt from these rows, so they can show only the class shares that it takes.
+        proba, weights = wrapped.raw(trainer.features(rows, rows)), weights[rows]
+        found = _to_shares(proba, np.bincount(target.codes[rows], weights, len(classes)), weights)
+    else:
+        proba = np.concatenate([trainer.test(fold, classes, False)[1] for fold in folds])
+        rows = np.concatenate([fold.test for fold in folds])
+        weights = without_flukes(
+            proba, target.codes[rows], np.hstack([x.test_weights for x in folds])
+        )
+        found = fit_calibration(proba, target.codes[rows], weights)
+    pays = calibration_pays(found, proba, target.codes[rows], weights)
+    return replace(wrapped, calibration=found) if pays else wrapped
+
+
+def _to_shares(proba: Floats, counts: Floats, weights: Floats) -> Calibration:
+    """Return the biases with which the probabilities add up to each class's rows."""
+    found = Calibration(1e-9, 1.0, (0.0,) * len(counts))
+    for _ in range(30):
+        step = np.log((counts + 0.5) / (weights @ found.apply(proba) + 0.5))
+        found = replace(found, bias=tuple((found.bias + step).tolist()))
+    return found

@@ -126,7 +126,8 @@ class Course:
     constrain : if there are `constraints`, it returns the policy that keeps them, given some
         training rows' probabilities, positions and weights. The learner must then return a tree
         for each fold.
-    teacher : fits the user's own teacher, if there is one, on rows with these weights.
+    teacher : fits the user's own teacher, if there is one, on rows with these weights, and
+        calibrates it on these folds.
     """
 
     training: Training
@@ -140,7 +141,7 @@ class Course:
     shuffled: bool
     constraints: tuple[Constraint, ...]
     constrain: Callable[[Floats, Ints, Floats], Policy] | None
-    teacher: Callable[[Floats], Forecaster] | None
+    teacher: Callable[[Floats, list[Fold]], Forecaster] | None
 
     @property
     def people(self) -> Floats:

@@ -22,6 +22,7 @@ from costhull.tree import Tree, weigh_classes
 TAUGHT = "teacher"
 # A longer table is sampled. Its rules are then still counted on all rows.
 _MOST_ROWS, _MOST_CELLS = 200_000, 10_000_000
+_CALIBRATING_FOLDS = 3
 
 
 class Taught(Learner):
@@ -77,15 +78,18 @@ class Taught(Learner):
         cells = course.price(np.zeros(1, dtype=np.intp)).cells
         width = max(cells.size if cells.ndim > 2 else len(cells), n_columns // 4)
         sample = training.thinned(min(_MOST_ROWS, max(_MOST_CELLS // width, 5_000)), rng)
-        if sample is not course.training:
-            folds = [x for other in folds if (x := sample.among(other))]
-        sample = screened(sample, rng)
-        teacher = find_teacher(
-            sample, [] if course.teacher else folds, course.shuffled, n_jobs, seed, light
-        )
+        own = screened(sample, rng), [] if course.teacher else _among(sample, course, folds)
+        sample, teacher = own[0], find_teacher(*own, course.shuffled, n_jobs, seed, light)
         if course.teacher is not None:
-            lift = 1 if training.lift is None else training.lift[training.target.codes]
-            model = course.teacher(training.target.weights * lift)
+            lift = np.ones(len(training.by_class)) if training.lift is None else training.lift
+            each, folds = lift[training.target.codes], _among(training, course, folds)
+            folds = [
+                Fold(
+                    x.train, x.train_weights * each[x.train], x.test, x.test_weights * each[x.test]
+                )
+                for x in folds[-1 if light else -_CALIBRATING_FOLDS :]
+            ]
+            model = course.teacher(training.target.weights * each, folds)
             teacher = given_teacher(teacher, model, course.X, sample)
         return Pupil.of(
             course, sample, teacher, self.recipe.max_depth, self.least_weight, rng, light
@@ -102,10 +106,15 @@ class Taught(Learner):
             other = pupil.within(max_rules)
             return finished(other, other.search(policy).best(nodes), False)
 
-        # Leaves that grew on without regard to monotone columns would spoil the rules' order.
-        learnt = finished(pupil, nodes, not pupil.lesson.bins.schema.directions.any())
+        learnt = finished(pupil, nodes, True)
         outlook = Outlook.of(pupil.lesson.mass, float(course.people.sum()))
         return replace(learnt, sized=sized, teacher=(pupil.teacher.model, policy), outlook=outlook)
+
+
+def _among(training: Training, course: Course, folds: list[Fold]) -> list[Fold]:
+    if training is course.training:
+        return folds
+    return [x for fold in folds if (x := training.among(fold))]
 
 
 def _fold_tree(training: Training, fold: Fold, tree: Tree) -> FoldTree:

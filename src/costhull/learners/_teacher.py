@@ -10,8 +10,8 @@ from costhull.data.rows import Fold
 from costhull.learners._blend import Blended, BlendPlan, fair_folds
 from costhull.learners._greedy import Greedy, enough_folds
 from costhull.learners._learner import Training
-from costhull.model import Forecaster, OneTree, lifted
-from costhull.tree import MISSING, Bins, Recipe, Tree, make_criterion, node_probabilities
+from costhull.model import Forecaster, lifted
+from costhull.tree import MISSING, Bins, Recipe, make_criterion, node_probabilities
 
 # This many held-out rows are enough to stop the boosting, and to weigh it against the forest.
 _HELD_ROWS = 8_000
@@ -32,6 +32,7 @@ class Teacher:
 
     Attributes
     ----------
+    model : what one would use without rules; `ask` asks it too, unless the teacher is `plain`.
     ask : gives the probabilities of rows of bins, each of which began as a row of the table.
     blended : costhull's own fit, whose forest says which rows are alike and which columns matter.
     held : held-out probabilities under the table's class shares, with their rows and weights.
@@ -71,6 +72,7 @@ def find_teacher(
     score = _brier(proba, actual, weights)
     shares = np.tile(target.class_counts / target.class_counts.sum(), (len(rows), 1))
     certain = score < _CERTAIN * _brier(shares, actual, weights)
+    blend = replace(blended.blend, lift=lift)
     if certain and folds:
         plain = Greedy(Recipe(make_criterion("entropy", None, None)), None, "auto", n_jobs, seed)
         learnt = plain.on_folds(replace(training, lift=None), folds, keep=True)
@@ -84,17 +86,10 @@ def find_teacher(
         )
         if sum(own) < _AS_GOOD * score:
             proba = lifted(learnt.node_proba, lift)
-            tree = OneTree(bins.schema, [learnt.tree], [proba], learnt.smoothing, {})
-            return Teacher(
-                tree, _asking(_leaves_of(learnt.tree, proba), bins), blended, held, True, True, True
-            )
-    blend = replace(blended.blend, lift=lift)
+            ask = _asking(lambda block: proba[learnt.tree.apply(block)], bins)
+            return Teacher(blend, ask, blended, held, certain, real_only=True, plain=True)
     ask = _asking(lambda block: lifted(blend.vote(block), lift), bins)
     return Teacher(blend, ask, blended, held, certain)
-
-
-def _leaves_of(tree: Tree, proba: Floats) -> Callable[[Array], Floats]:
-    return lambda block: proba[tree.apply(block)]
 
 
 def _brier(proba: Floats, actual: Ints, weights: Floats) -> float:
