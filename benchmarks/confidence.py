@@ -1,4 +1,4 @@
-"""How often a precision or a total truly holds, when it is set with 90% confidence.
+"""How often a constraint truly holds, when it is set with 90% confidence.
 
     python benchmarks/confidence.py [scores tree rules forest blend] [--repeats N] [--case NAME]
 
