@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 
 import costhull
+from costhull.evaluation import ratio_text
+from costhull.evaluation._segment import Ratio
 
 FIT = "fit dated.csv --target class --costs costs.csv --effort normal --smoothing 10 --folds 2"
 EVALUATE = "evaluate model.json dated.csv --target class"
@@ -108,3 +110,19 @@ def test_predict_says_when_a_batch_is_far_past_a_cap(run, loans, dated, monkeypa
 )
 def test_refusals(run, model, dated, flags, message):
     assert message in " ".join(run.error(f"{EVALUATE} {flags}").split())
+
+
+def test_weighted_classes_add_up(run, loans):
+    loans.with_columns(w=pl.when(pl.col("class") == "bad").then(3).otherwise(1)).write_csv("w.csv")
+    text = run(f"{FIT.replace('dated', 'w')} --weight w").stdout
+    assert "count rows by their weights" in text
+    n_bad = (loans["class"] == "bad").sum()
+    line = next(x for x in text.split("Classes, on")[1].splitlines() if x.startswith("  bad"))
+    rows, weighted, *decided = map(int, line.split()[1:6])
+    assert (rows, weighted) == (n_bad, round(300 * 3 * n_bad / (300 + 2 * n_bad)))
+    assert sum(decided) == pytest.approx(weighted, abs=1)
+
+
+def test_a_ratio_without_bounds_says_so():
+    assert ratio_text(Ratio(2.0, (0.001, float("inf")), "a")) == ("2.00", "(too few to tell)")
+    assert ratio_text(Ratio(2.0, (0.5, float("inf")), "a")) == ("2.00", "(at least 0.50)")

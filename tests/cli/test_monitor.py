@@ -140,3 +140,10 @@ def test_bad_input(run, promised):
         rows.write_csv("new.csv")
         assert message in run.error(f"monitor model.json new.csv {options} --report page.html")
     assert not Path("page.html").exists()
+
+
+def test_each_earlier_share_names_its_source(run, promised):
+    said = " ".join(run("monitor model.json old.csv --target class").stdout.split())
+    rules, decisions = said.split(" Rules. ")[1].split(" Decisions. ")
+    assert "'Was' is the share of the training rows." in rules
+    assert "'Was' is the share in cross-validation." in decisions

@@ -35,7 +35,7 @@ def test_units_are_written_as_the_table_has_them(run):
     run("fit t.csv --target class --cost bad ok 2 --cost ok bad 1 --effort normal --out m.json")
     found = run.table("predict m.json t.csv --explain --fixed debt").row(13, named=True)
     reasons = {found["reason_1"], found["reason_2"]}
-    assert reasons == {"rate is 13%, which is above 9%", "debt is $600, which is above $250"}
+    assert reasons == {"rate is 13%, which is above 9.5%", "debt is $600, which is above $250"}
     assert found["would_change"] == "the decision would be ok if rate were 9% instead of 13%"
 
 

@@ -110,7 +110,7 @@ def test_an_amount_is_a_reason_where_it_decides():
     costs = {"a": {"b": 1}, "b": {"a": "0.07 * amount"}}
     model = tree(costs, max_depth=0, smoothing="none").fit(X, ["a", "a", "b"] * 9)
     (found,) = model.explain({"amount": 60}).to_dicts()
-    assert found["reason_1"] == "amount is 60, which is above 28"
+    assert found["reason_1"] == "amount is 60, which is above 28.5714"
     assert found["would_change"] == "the decision would be a if amount were 28 instead of 60"
 
 
@@ -210,3 +210,28 @@ def test_no_rows(blend, lender):
     model, X, _ = blend
     assert model.explain(X[:0]).schema == model.explain(X[:1]).schema
     assert lender.explain([]).schema == lender.explain({"debt": 1, "job": "vet"}).schema
+
+
+@pytest.mark.parametrize("slope", [0.000333548, 0.0000165768, 0.0000000162])
+def test_a_cut_off_is_the_rules_own_and_agrees_with_the_change(slope):
+    X = pl.DataFrame({"amount": np.arange(90) * round(0.05 / slope)})
+    costs = {"a": {"b": 1}, "b": {"a": f"{slope:.14f} * amount"}}
+    model = tree(costs, max_depth=0, smoothing="none").fit(X, ["a", "a", "b"] * 30)
+    printed = float(re.search(r"> (\S+),", model.rules()[0].then)[1])
+    for amount, row in zip(X["amount"], model.explain(X).to_dicts(), strict=True):
+        if said := re.search(r"which is (above|below) (\S+)", row["reason_1"]):
+            way, change = 1 if said[1] == "above" else -1, json.loads(row["changes"])["amount"]
+            assert float(said[2]) == printed
+            assert way * amount > way * printed >= way * change
+        else:
+            assert amount == pytest.approx(printed)
+
+
+def test_a_threshold_is_stated_as_the_rule_has_it():
+    X = pl.DataFrame({"size": [0.0, 0.1412, 0.1422, 0.9, 30.0] * 12})
+    model = tree().fit(X, np.where(X["size"] > 0.142, "bad", "ok"))
+    printed = model.rules()[0].when.removeprefix("size <= ")
+    assert model.explain(X[[0, 3]])["reason_1"].to_list() == [
+        f"size is 0, which is below {printed}",
+        f"size is 0.9, which is above {printed}",
+    ]

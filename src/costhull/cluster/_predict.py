@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from costhull._errors import InputError
+from costhull._errors import InputError, advice, warn
 from costhull._types import TableLike
 from costhull.cluster._parts import check_frame, refuse_row_costs
 from costhull.cluster._tasks import shared
 from costhull.explanations import Explainer, decision_frame, frame_like
-from costhull.model import Fitted, watched
+from costhull.model import Fitted, in_text, room_words, unkept_capacity, watched
 from costhull.tree import Source
 
 Method = Callable[[Fitted, TableLike], Any]
@@ -20,6 +20,7 @@ Method = Callable[[Fitted, TableLike], Any]
 def predict_lazily(model: Fitted, X: TableLike, row_costs: Any = None) -> Any:
     """Return a Dask Series of decisions, with the index and the partitions of X."""
     refuse_row_costs(row_costs)
+    _warn_of_capacity(model)
     return _map(model, Fitted.predict, X, pd.Series([], dtype=_label_type(model), name="decision"))
 
 
@@ -36,6 +37,7 @@ def decide_lazily(model: Fitted, X: TableLike, row_costs: Any, capacity: Any) ->
     """Return a Dask DataFrame with the columns that `decide` gives."""
     refuse_row_costs(row_costs)
     _refuse_capacity(capacity)
+    _warn_of_capacity(model)
     types = {"decision": _label_type(model), "expected_cost": float}
     types |= model.policy.costs.wording({}, {"expected_profit": float})
     types |= {} if model.rules is None else {"rule": "int64"}
@@ -47,7 +49,7 @@ def explain_lazily(explainer: Explainer, X: TableLike, row_costs: Any, capacity:
     refuse_row_costs(row_costs)
     _refuse_capacity(capacity)
     check_frame(X)
-    model = explainer.fitted
+    _warn_of_capacity(model := explainer.fitted)
     # Unlike the decision itself, the other labels may be missing.
     label = pd.array(model.decisions.tolist()).dtype if _label_type(model) != "string" else "string"
     kinds = {"text": "string", "label": label, "number": float}
@@ -60,6 +62,14 @@ def _refuse_capacity(capacity: Any) -> None:
         raise InputError(
             "capacity ranks all rows in memory, but X is a Dask collection. Compute it, or fit "
             "with a constraint, such as 'share(review) <= 10%'."
+        )
+
+
+def _warn_of_capacity(model: Fitted) -> None:
+    if caps := unkept_capacity(model):
+        warn(
+            f"The model was measured with {room_words(caps)}, which lazy decisions do not keep. ",
+            advice("Compute X, and give decide {capacity=}.", capacity=in_text(caps)),
         )
 
 

@@ -36,6 +36,7 @@ from costhull.model import (
     find_fitted,
     find_rules,
     holding,
+    unkept_capacity,
     watch_caps,
     watched,
 )
@@ -240,7 +241,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
         columns, made = watched(
             fitted, rows, lambda X: decision_frame(fitted, X, row_costs, capacity)
         )
-        watch_caps(fitted, made.labels, rows)
+        watch_caps(fitted, made.labels, rows, capacity)
         frame = frame_like(X, columns)
         vars(frame).update(labels=made.labels, proba=made.proba, expected_costs=made.expected_costs)
         return frame
@@ -281,7 +282,10 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
 
             return explain_lazily(explainer, X, row_costs, capacity)
         rows = as_rows(fitted, X, quick=False)
-        return frame_like(X, watched(fitted, rows, lambda X: explainer(X, row_costs, capacity)))
+        columns = watched(fitted, rows, lambda X: explainer(X, row_costs, capacity))
+        if unkept_capacity(fitted, capacity):
+            watch_caps(fitted, np.asarray(columns["decision"]), rows, capacity)
+        return frame_like(X, columns)
 
     def score(
         self,

@@ -26,7 +26,7 @@ from costhull.learners import (
     limits_of,
     reads_costs,
 )
-from costhull.model import Fitted, OneTree, RuleModel
+from costhull.model import Fitted, OneTree, RuleModel, with_caveat
 from costhull.tree import (
     Rules,
     Source,
@@ -345,7 +345,7 @@ class CostTreeClassifier(GrownClassifier):
 
     def rules(self) -> Rules:
         """Return the rules under the present costs. Print them, or read each one's fields."""
-        return self._rules.rules
+        return with_caveat(self._rules.rules, self._fitted)
 
     def rule_numbers(self, X: TableLike) -> Ints:
         """Return the number, from 1, of the rule that each row meets."""

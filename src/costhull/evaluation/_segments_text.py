@@ -135,7 +135,7 @@ def ratio_text(ratio: Ratio | None) -> tuple[str, str]:
         return "", ""
     low, high = ratio.interval
     if high > _UNBOUNDED:
-        within = f"(at least {_number(low)})"
+        within = f"(at least {_number(low)})" if round(low, 2) else "(too few to tell)"
         return ("", within) if math.isinf(ratio.ratio) else (_number(ratio.ratio), within)
     return _number(ratio.ratio), span(ratio.interval, _number)
 

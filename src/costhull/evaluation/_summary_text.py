@@ -14,7 +14,7 @@ from costhull.evaluation._segments_text import groups_text, periods_text
 from costhull.evaluation._showing import notebook_html
 from costhull.evaluation._sizes import sizes_text
 from costhull.explanations import costs_text
-from costhull.model import MEMBERS
+from costhull.model import MEMBERS, rules_caveat
 from costhull.output import (
     WIDTH,
     amounts_like,
@@ -124,7 +124,19 @@ def _rules(summary: Summary, most: int, more: str, nested: bool) -> str:
     text = rules.as_tree() if nested else rules.as_list(most, WIDTH - 2)
     lines = [f"  {printable(line)}" for line in text.split("\n")]
     cut = any(line.startswith("  Not shown") for line in lines)
-    return "\n".join([plural(len(rules), "rule"), *lines, *[f"  {more}"] * cut])
+    lines += [f"  {more}"] * cut
+    if summary.method != "test" and _is_weighted(summary):
+        lines.append("  A rule's rows are counted by their weights.")
+    if summary.capacity:
+        caveat = rules_caveat({x.decision: x.budget for x in summary.capacity})
+        lines.append(paragraph(caveat, "  "))
+    return "\n".join([plural(len(rules), "rule"), *lines])
+
+
+def _is_weighted(summary: Summary) -> bool:
+    """Tell whether some class's weight differs from its number of rows."""
+    confusion = summary.confusion.to_dict()
+    return any(abs(sum(confusion[x.label].values()) - x.rows) >= 0.5 for x in summary.class_results)
 
 
 def _classes(summary: Summary, details: bool) -> str:
@@ -155,13 +167,18 @@ def _classes(summary: Summary, details: bool) -> str:
         # The rows imply their own shares, and the column after the recall is its interval.
         dropped = [2] * (summary.priors is None) + [len(shown) + 4] * has_recall
         rows = [[x for at, x in enumerate(row) if at not in dropped] for row in rows]
+    if weighted := bool(shown) and _is_weighted(summary):
+        sums = [*(sum(confusion[x.label].values()) for x in results), summary.confusion.total]
+        for row, cell in zip(rows, ["weighted", *(f"{x:,.0f}" for x in sums)], strict=True):
+            row.insert(2, cell)
     left = [at for at, name in enumerate(rows[0]) if at == 0 or not name]
     assumed = "The figures assume the class shares of these rows." * details
     if summary.priors is not None:
         assumed = (
             f"The shares are the priors. Percentages and {say.noun}s assume them; counts do not."
         )
-    return f"{heading}\n{grid(rows, left)}" + f"\n  {assumed}" * bool(assumed)
+    notes = ["The decisions count rows by their weights, so they add up to 'weighted'."] * weighted
+    return "\n  ".join([f"{heading}\n{grid(rows, left)}", *notes, *[assumed] * bool(assumed)])
 
 
 def _measured(summary: Summary) -> str:

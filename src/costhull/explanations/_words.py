@@ -13,7 +13,7 @@ import polars as pl
 from costhull._errors import InputError, Keyword, listing, quote
 from costhull._inputs import factorize
 from costhull._types import Floats, Ints, Label
-from costhull.costs import match_labels, spelling
+from costhull.costs import format_number, match_labels, spelling
 from costhull.explanations._axes import Axis
 from costhull.explanations._probe import Probe, differ
 from costhull.explanations._rules import figures, texts
@@ -22,6 +22,11 @@ from costhull.output import printable
 _EPOCH = datetime.datetime(1970, 1, 1)
 _SECONDS = {"date": 86_400, "datetime": 1}
 _MISSING = "not given"
+_SIGNS = {
+    "number": ("above", "below"),
+    "date": ("after", "on or before"),
+    "datetime": ("after", "before"),
+}
 
 
 class Wording:
@@ -150,20 +155,29 @@ class Writer:
         return words.zip_with(pl.Series(~gaps), texts([_MISSING]))
 
     def _within(self, axis: Axis, values: Floats, low: Floats, high: Floats) -> pl.Series:
-        """Say between which round numbers, just outside its rule's bounds, each value lies."""
-        signs = ("above", "below") if axis.feature.kind == "number" else ("after", "before")
+        """Say between which of its rule's bounds each value lies."""
         sides = []
-        for sign, bounds, outside in zip(
-            signs, (low, high), (axis.at_most, axis.above), strict=True
-        ):
+        for sign, bounds, way in zip(_SIGNS[axis.feature.kind], (low, high), (1, -1), strict=True):
             distinct, index = _distinct(bounds)
-            shown = outside(np.where(np.isfinite(distinct), distinct, 0), axis.rough_digits)
+            shown = _stated(axis, np.where(np.isfinite(distinct), distinct, 0))
             words = _after(f"{sign} ", self._shown(axis, shown, None))
             # A value that is written just as its bound is needs no comment.
-            apart = np.abs(values - shown[index]) > 1e-5 * np.abs(values) * (values % 1 != 0)
+            apart = way * (values - shown[index]) > 1e-5 * np.abs(values) * (values % 1 != 0)
             sides.append(pl.when(pl.Series(np.isfinite(bounds) & apart)).then(words[index]))
         both = pl.concat_str(sides, separator=" and ", ignore_nulls=True)
         return pl.select(pl.when(both != "").then(", which is " + both).fill_null("")).to_series()
+
+
+def _stated(axis: Axis, bounds: Floats) -> Floats:
+    """Return bounds as the rules print them: a threshold in full, and a cut-off to six digits.
+
+    A cut-off is never rounded past the nearest values that a change could suggest.
+    """
+    if axis.feature.kind != "number":
+        return np.floor(bounds) if axis.feature.kind == "date" else bounds
+    printed = np.array([float(format_number(x, 6).replace(",", "")) for x in bounds.tolist()])
+    cutoffs = printed.clip(axis.at_most(bounds), axis.above(bounds))
+    return np.where(np.isin(bounds, axis.cuts), bounds, cutoffs)
 
 
 def _after(start: str, words: pl.Series) -> pl.Series:

@@ -3,12 +3,20 @@
 from typing import cast
 
 from costhull import exports
-from costhull._errors import InputError, listing, quote, warn
+from costhull._errors import InputError, advice, listing, quote, warn
 from costhull.decisions import decider
 from costhull.estimators import MinimumCostClassifier
 from costhull.exports._dialects import DIALECTS
 from costhull.exports._formats import FORMATS
-from costhull.model import Classifier, Wrapped, require_fitted, require_rules
+from costhull.model import (
+    Classifier,
+    Wrapped,
+    in_text,
+    require_fitted,
+    require_rules,
+    room_words,
+    unkept_capacity,
+)
 from costhull.output import check_ending
 
 
@@ -63,6 +71,13 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
         warn(
             "This model was fitted with row_costs, which an export cannot take, so it follows the "
             "cost matrix. To export costs that differ by row, write them as formulas of columns."
+        )
+    if caps := unkept_capacity(fitted):
+        warn(
+            "The capacity is not in the export, which sees one row at a time. The model was "
+            f"measured with {room_words(caps)}, so its figures do not hold for the export. ",
+            advice("To keep it, decide whole batches with {capacity=}. ", capacity=in_text(caps)),
+            "An export does keep a constraint on a decision's share, so you could fit with that.",
         )
     return write(source) if dialect is None else write(source, DIALECTS[dialect])
 

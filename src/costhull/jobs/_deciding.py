@@ -117,7 +117,8 @@ class _Decider:
         drift = self.job.drift(table)
         columns, made = decision_frame(model, X, None, self.capacity)
         notes = [] if self.capacity is None else _places(model, made, self.capacity)
-        seen, added = _Seen(drift, Usage.of(model, made.labels, X), notes), self._added(X, columns)
+        seen = _Seen(drift, Usage.of(model, made.labels, X, self.capacity), notes)
+        added = self._added(X, columns)
         written = with_types(table) if self.typed else table.written()
         # Spreadsheets and databases do not tell names apart by their case.
         taken = {name.casefold() for name in written.columns}

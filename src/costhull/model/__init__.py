@@ -1,6 +1,7 @@
 """The fitted model, which every estimator holds and every consumer reads."""
 
 from costhull.model._blend import LEAST_LOG, MEMBERS, Blend, Stack, floored_logs
+from costhull.model._capacity import in_text, room_words, rules_caveat, unkept_capacity, with_caveat
 from costhull.model._classifier import Classifier, InOrder, probabilities_of, spread_over
 from costhull.model._drift import Drift, watched
 from costhull.model._estimate_priors import estimate_priors
@@ -19,7 +20,7 @@ from costhull.model._fitted import (
 )
 from costhull.model._layout import Layout
 from costhull.model._outlook import Outlook
-from costhull.model._overrun import Usage, watch_caps
+from costhull.model._overrun import Usage, is_far_past, watch_caps
 from costhull.model._records import as_rows, given_rows
 from costhull.model._reference import (
     MOST_CATEGORIES,
@@ -71,15 +72,21 @@ __all__ = [
     "floored_logs",
     "given_rows",
     "holding",
+    "in_text",
     "is_described",
+    "is_far_past",
     "lifted",
     "probabilities_of",
     "reads_probabilities",
     "require_fitted",
     "require_rules",
+    "room_words",
     "rows_a_class",
+    "rules_caveat",
     "soft_logs",
     "spread_over",
+    "unkept_capacity",
     "watch_caps",
     "watched",
+    "with_caveat",
 ]

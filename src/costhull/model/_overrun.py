@@ -1,15 +1,16 @@
-"""Batches whose decisions are far past a cap that the model was fitted to keep."""
+"""Batches that are far past a cap which the model was fitted to keep, or measured under."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
 from costhull._errors import Notice, advice, quote, warn
-from costhull._types import Array, Floats, TableLike
+from costhull._types import Array, Floats, Label, TableLike
 from costhull.decisions import Constraint
+from costhull.model._capacity import in_text, room_words, unkept_capacity
 from costhull.model._drift import in_fitting
 from costhull.model._fitted import Fitted
 
@@ -20,14 +21,18 @@ _LEAST_ROWS = 20
 
 @dataclass(frozen=True, eq=False)
 class Usage:
-    """What some rows took of each cap that needs no outcomes: the sums, and those of squares."""
+    """What some rows took of each cap that needs no outcomes: the sums, and those of squares.
+
+    `taken` are the rows that got each decision whose capacity was not kept.
+    """
 
     n_rows: int
     sums: Floats
+    taken: dict[Label, int]
 
     @classmethod
-    def of(cls, model: Fitted, decided: Array, X: TableLike) -> Self:
-        """Count one batch's decisions, given as labels."""
+    def of(cls, model: Fitted, decided: Array, X: TableLike, capacity: Any = None) -> Self:
+        """Count one batch's decisions, given as labels, which were made under any `capacity`."""
         sums, policy = [], model.policy
         for cap in _caps(model):
             label = model.decisions[cap.cells(policy.classes, policy.costs.decisions)[1]]
@@ -35,16 +40,21 @@ class Usage:
             if cap.total is not None:
                 taken *= cap.amounts(model.prepare(X)) * cap.per
             sums.append([taken.sum(), taken @ taken])
-        return cls(len(decided), np.reshape(sums, (-1, 2)))
+        unkept = unkept_capacity(model, capacity)
+        labels = dict(zip(policy.costs.decisions, model.decisions, strict=True))
+        rows = {x: int(np.count_nonzero(decided == labels[x])) for x in unkept}
+        return cls(len(decided), np.reshape(sums, (-1, 2)), rows)
 
     @classmethod
     def join(cls, parts: Iterable[Self]) -> Self:
         """Count several batches together."""
         batches = list(parts)
-        return cls(sum(x.n_rows for x in batches), np.sum([x.sums for x in batches], axis=0))
+        sums = np.sum([x.sums for x in batches], axis=0)
+        taken = {label: sum(x.taken[label] for x in batches) for label in batches[0].taken}
+        return cls(sum(x.n_rows for x in batches), sums, taken)
 
-    def overruns(self, model: Fitted) -> list[Notice]:
-        """Say which caps the rows are far past."""
+    def overruns(self, model: Fitted, method: str = "") -> list[Notice]:
+        """Say which caps the rows are far past. `method` is the one that takes a capacity."""
         found, n = [], self.n_rows
         for cap, (total, squares) in zip(_caps(model), self.sums.tolist(), strict=True):
             if n < _LEAST_ROWS or (mean := total / n) <= FAR * cap.bound:
@@ -66,13 +76,34 @@ class Usage:
                         code="past_cap",
                     )
                 )
+        caps = unkept_capacity(model)
+        if past := [x for x, rows in self.taken.items() if is_far_past(caps[x], rows, n)]:
+            got = " and ".join(f"{self.taken[x]:,} of {n:,} rows got {quote(x)}" for x in past)
+            found.append(
+                Notice(
+                    f"{got}, far past the capacity. The model was measured with "
+                    f"{room_words(caps)}, so its figures do not hold for these decisions. ",
+                    f"To keep the capacity, give {method}{' ' * bool(method)}",
+                    advice("{capacity=}.", capacity=in_text(caps)),
+                    code="past_cap",
+                )
+            )
         return found
 
 
-def watch_caps(model: Fitted, decided: Array, X: TableLike) -> None:
+def is_far_past(cap: float, taken: float, n_rows: float) -> bool:
+    """Tell whether `taken` of some rows are far past a capacity: rows if an int, or a share."""
+    if isinstance(cap, int):
+        return taken > FAR * cap
+    if n_rows < _LEAST_ROWS or taken <= FAR * cap * n_rows:
+        return False
+    return bool(special.betainc(taken, n_rows - taken + 1, cap) < _SELDOM)
+
+
+def watch_caps(model: Fitted, decided: Array, X: TableLike, capacity: Any = None) -> None:
     """Warn an estimator's caller of any overrun."""
-    if len(decided) >= _LEAST_ROWS and _caps(model):
-        notices = Usage.of(model, decided, X).overruns(model)
+    if len(decided) >= _LEAST_ROWS and (_caps(model) or unkept_capacity(model)):
+        notices = Usage.of(model, decided, X, capacity).overruns(model, "decide")
         for notice in notices if notices and not in_fitting() else ():
             warn(notice, source="X")
 

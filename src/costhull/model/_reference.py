@@ -97,6 +97,7 @@ class Reference:
     cases : (classes,), how many independent, equal cases the sample's rows are worth.
     all_cases : the same for all the training rows.
     measured : set by `costhull fit`, and true only until the costs or class shares change.
+    capacity : `{decision: cap}` in text, that it was measured under. This outlasts other costs.
     layout : the kind of frame that another library's model learnt from.
     unprepared : the rows as they came, if they went through steps. Neither of these is saved.
     """
@@ -106,6 +107,7 @@ class Reference:
     cases: Floats
     all_cases: Floats
     measured: Measured | None = None
+    capacity: dict[str, str] | None = None
     layout: Layout | None = None
     unprepared: "Reference | None" = None
 

@@ -7,14 +7,24 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, Notice, advice, listing, warn
+from costhull._errors import InputError, Notice, advice, listing, quote, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, spelling
 from costhull.data.rows import Batch, Cut, InMemory, RowSource, check_counts, check_period, is_lazy
 from costhull.decisions import FEWEST_ROWS, are_few, read_capacity, unwrap
 from costhull.estimators import CostClassifier, declares_counts
 from costhull.evaluation import Summary, given_probabilities
-from costhull.model import Classifier, Drift, Fitted, as_rows, require_fitted
+from costhull.model import (
+    Classifier,
+    Drift,
+    Fitted,
+    as_rows,
+    in_text,
+    is_far_past,
+    require_fitted,
+    room_words,
+    unkept_capacity,
+)
 from costhull.monitoring._chance import Stability
 from costhull.monitoring._limits import limits
 from costhull.monitoring._outcomes import Outcomes
@@ -28,7 +38,7 @@ from costhull.monitoring._parts import (
     shares_of,
 )
 from costhull.monitoring._pass import Seen, Watch, no_outcomes
-from costhull.monitoring._promise import Promise, in_text, is_bare, measured_by
+from costhull.monitoring._promise import Promise, is_bare, measured_by, with_promise
 from costhull.monitoring._result import Checkup
 from costhull.monitoring._rows import Rows, used_columns
 from costhull.monitoring._shifts import (
@@ -68,12 +78,15 @@ def monitor(
     time, period : each row's time, and "day", "week", "month", "quarter", "year" or "each". The
         latest period is then also judged on its own.
     capacity : `{decision: cap}`, if the model is used with one. It holds in each period.
+        Without it, rows far past a capacity that the model was measured under call for "adjust".
     sample_weight, counts, groups, row_costs : as for `evaluate`.
     """
     check_period(period)
     summary = model if isinstance(model, Summary) else None
     inner, steps = _decider(model.model if isinstance(model, Summary) else model, costs)
     fitted = require_fitted(inner, "Monitoring")
+    if summary is not None and summary.capacity:
+        fitted = require_fitted(inner := with_promise(inner, summary), "Monitoring")
     counts = declares_counts(inner) if counts is None else counts
     check_counts(counts)
     X = X if steps else as_rows(fitted, X, quick=False)
@@ -108,12 +121,36 @@ def monitor(
     rows = Rows.of(fitted, seen.sample, total, promise, counts)
     # The trials are on samples, so a cap on each period's rows becomes a share.
     n_periods = len(Cut.periods(seen.times, period).names) if len(seen.times.rows) else 1
+    got = shares_of(total, rows)
+    n_cases = float(total["rows"])
+    past = {
+        label: cap
+        for label, cap in unkept_capacity(fitted, capacity).items()
+        if is_far_past(
+            cap * n_periods if isinstance(cap, int) else cap, got[label] * n_cases, n_cases
+        )
+    }
     shares = {
         label: min(cap * n_periods / seen.n_rows if isinstance(cap, int) else cap, 1 - 1e-9)
-        for label, cap in caps.items()
+        for label, cap in (caps | past).items()
     }
     checkup = _checkup(Judge(inner, rows, promise, shares or None), seen, period, source.name)
+    checkup = _past_capacity(checkup, past) if past else checkup
     return replace(checkup, command=_call(checkup, fitted, caps))
+
+
+def _past_capacity(checkup: Checkup, caps: dict[Label, float]) -> Checkup:
+    """Add to the verdict that the rows are far past the capacity which the promise rests on."""
+    got = " and ".join(f"{checkup.decision_shares[x]:.1%} get {quote(x)}" for x in caps)
+    reason = (
+        f"The model was measured under a capacity, with {room_words(caps)}, but without it {got}. "
+        "Decide with that capacity, and monitor with it too."
+    )
+    if checkup.verdict == "keep":
+        checkup = replace(checkup, verdict="adjust", reasons=(), saving=None, saving_interval=None)
+    if checkup.verdict == "adjust":
+        checkup = replace(checkup, capacity=(checkup.capacity or {}) | caps)
+    return replace(checkup, reasons=(*checkup.reasons, reason))
 
 
 def _decider(model: Classifier | None, costs: CostsLike) -> tuple[CostClassifier, tuple[Any, ...]]:

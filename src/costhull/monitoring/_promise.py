@@ -1,12 +1,11 @@
 """What a model has promised. Costs on its training rows would flatter it, so none is used."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from costhull._types import Floats, Ints, Label
+from costhull._types import Floats, Ints
 from costhull.costs import match_labels
 from costhull.data.rows import TimeFolds
 from costhull.decisions import decider
@@ -20,6 +19,7 @@ from costhull.model import (
     Wrapped,
     find_fitted,
     holding,
+    in_text,
     reads_probabilities,
 )
 from costhull.monitoring._chance import FOLD_VARIANCE
@@ -35,11 +35,12 @@ Model = TypeVar("Model", bound=HoldsFitted)
 
 
 def with_promise(model: Model, summary: Summary) -> Model:
-    """Return a model that keeps what `evaluate` measured of it, for `monitor`."""
+    """Return a model that keeps what `evaluate` measured of it, and under what capacity."""
     fitted = find_fitted(model)
     if fitted is None or fitted.reference is None:
         return model
-    reference = replace(fitted.reference, measured=measured_by(summary, fitted))
+    caps = in_text({x.decision: x.budget for x in summary.capacity}) or None
+    reference = replace(fitted.reference, measured=measured_by(summary, fitted), capacity=caps)
     return holding(model, replace(fitted, reference=reference))
 
 
@@ -68,11 +69,6 @@ def measured_by(summary: Summary, fitted: Fitted) -> Measured | None:
     own = short(shares), short(cases), short(regrets), short(decided)
     caps = in_text({x.decision: x.budget for x in summary.capacity})
     return Measured(summary.method, float(short(summary.mean_cost)), *own, caps)
-
-
-def in_text(caps: Mapping[Label, float]) -> dict[str, str]:
-    """Write caps as they would be typed."""
-    return {str(k): str(x) if isinstance(x, int) else f"{100 * x:.6g}%" for k, x in caps.items()}
 
 
 @dataclass(frozen=True, eq=False)

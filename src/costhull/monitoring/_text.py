@@ -221,7 +221,9 @@ def _columns(c: Checkup, most: int) -> Section | None:
 def _parts(c: Checkup, most: int) -> list[Section | None]:
     say, write = c.costs.wording, writer(c)
 
-    def section(key: str, head: str, parts: Sequence[Part], shift: Shift | None) -> Section | None:
+    def section(
+        key: str, head: str, parts: Sequence[Part], shift: Shift | None, source: str
+    ) -> Section | None:
         shown = parts[:most]
         table = [[head, "Decides", "Was", "Now", "Effect", "Promised", "Realised", ""]]
         for x in shown:
@@ -238,13 +240,21 @@ def _parts(c: Checkup, most: int) -> list[Section | None]:
                 ]
             )
         text = "" if shift is None else f"Their shift is {shift.size}: PSI {shift.psi:.2f}."
+        if any(x.was is not None for x in shown):
+            text = f"{text} 'Was' is the share {source}.".lstrip()
         notes = [x.when if x.when == "always" else f"if {x.when}" for x in shown if x.when]
         found = _section(key, f"{head}s", text + _more(parts, shown), table, (0, 1, 7), notes)
         return found if parts else None
 
     return [
-        section("rules", "Rule", c.rules, c.rule_shift),
-        section("decisions", "Decision", c.decisions, c.decision_shift),
+        section("rules", "Rule", c.rules, c.rule_shift, "of the training rows"),
+        section(
+            "decisions",
+            "Decision",
+            c.decisions,
+            c.decision_shift,
+            _PROMISES.get(str(c.promise), ""),
+        ),
     ]
 
 

@@ -15,13 +15,20 @@ def decode_reference(field: Field, n_classes: int, n_decisions: int) -> Referenc
     """Read the columns' counts, and any measured cost."""
     columns = tuple(_histogram(item, n_classes) for item in field["columns"].each())
     places = field["positions"]
+    measured = _measured(field["measured"], n_classes, n_decisions) if field["measured"] else None
+    own = dict(field.items()).get("capacity")
     return Reference(
         columns,
         tuple(places.ints(len(columns), 0, 2**31).tolist()) if places else None,
         field["cases"].floats(n_classes, least=0),
         field["all_cases"].floats(n_classes, least=0),
-        _measured(field["measured"], n_classes, n_decisions) if field["measured"] else None,
+        measured,
+        measured.capacity if measured else _caps(own) if own else None,
     )
+
+
+def _caps(field: Field) -> dict[str, str]:
+    return {name: cap.text() for name, cap in field.items()}
 
 
 def _histogram(field: Field, n_classes: int) -> Histogram:
@@ -43,5 +50,5 @@ def _measured(field: Field, n_classes: int, n_decisions: int) -> Measured:
         field["cases"].floats(n_classes, least=0),
         field["regrets"].floats(n_classes, least=0),
         field["decided"].floats(n_classes, n_decisions, least=0, most=1),
-        {name: cap.text() for name, cap in field["capacity"].items()},
+        _caps(field["capacity"]),
     )

@@ -13,6 +13,7 @@ from costhull._inputs import EXACT_BELOW, all_whole
 from costhull._types import Array
 from costhull.costs import CostMatrix
 from costhull.decisions import Constraint
+from costhull.model import Reference
 from costhull.persist._field import MAX_BYTES
 from costhull.tree import Schema
 
@@ -40,6 +41,9 @@ def _plain(value: Any) -> Any:
         return {"named": value.named, "numbered": value.numbered, "columns": value.features}
     # Any other is a dataclass. A policy's classes are the model's, and are written once.
     unwritten = ("classes", "class_counts", "layout", "unprepared")
+    # A capacity is written once: with the measured cost, for as long as there is one.
+    if isinstance(value, Reference) and (value.measured or not value.capacity):
+        return {k: x for k, x in vars(value).items() if k not in (*unwritten, "capacity")}
     names = (x.name for x in fields(value) if x.name not in unwritten)
     return {name: vars(value)[name] for name in names}
 

@@ -143,7 +143,7 @@ def fit(
             )
         )
     if out is not None:
-        again = " It holds no capacity, so give predict the same --capacity."
+        again = " It does not keep the capacity by itself, so give predict the same --capacity."
         note(f"Saved the model as {out}." + again * bool(measuring.capacity))
     page.write(summary, **drawn)
 

@@ -83,7 +83,9 @@ def _command(checkup: "Checkup", files: list[Text], given: dict[str, Any], caps:
     """Write the `predict` that makes the adjusted decisions, with the options that were given."""
 
     def written(values: dict[Any, Any]) -> dict[Any, str]:
-        return {k: x if isinstance(x, str) else f"{100 * x:.6g}%" for k, x in values.items()}
+        return {
+            k: str(x) if isinstance(x, str | int) else f"{100 * x:.6g}%" for k, x in values.items()
+        }
 
     def pairs(values: dict[Any, Any]) -> list[str]:
         return [f"{label}={share}" for label, share in written(values).items()]
