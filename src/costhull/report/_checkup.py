@@ -40,7 +40,7 @@ def checkup_page(checkup: Checkup) -> dict[str, Any]:
         "say": say,
         "write": writer(checkup),
         "opening": [f"{verdict} {reasons}"],
-        "todo": [_STEPS[checkup.verdict], *rest],
+        "steps": [_STEPS[checkup.verdict], *rest],
         "warnings": [*checkup.warnings, *checkup.lacks],
         "editor": Editor(checkup.costs, np.empty(0), ""),
         "evidence": sections(checkup, _MOST_ROWS),

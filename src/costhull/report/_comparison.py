@@ -36,7 +36,7 @@ def comparison_page(comparison: Comparison) -> dict[str, Any]:
         "named": partial(row_name, comparison),
         "opening": comparison_opening(comparison),
         "leading": 2,
-        "todo": _todo(comparison),
+        "steps": _next_steps(comparison),
         "drawn": doubts(comparison, quoted, MOST_RANKED),
         "warnings": comparison.warnings + comparison.notes,
         "subjects": subjects(comparison),
@@ -49,7 +49,7 @@ def comparison_page(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _todo(comparison: Comparison) -> list[str]:
+def _next_steps(comparison: Comparison) -> list[str]:
     name, cells = page_name(comparison, comparison.best), comparison.costs.wording.cells
     if comparison.winner is None:
         steps = [f"If you must choose now, choose {name}."]

@@ -33,9 +33,9 @@ def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
     notes = naming_notes(search, table.names, quoted)
     if len(set(table.weights)) > 1:
         notes.append("Weights make a class count for more while the model learns.")
-    todo = Markup("Fit as usual, with <code>costhull fit</code>.")
+    step = Markup("Fit as usual, with <code>costhull fit</code>.")
     if search.best_index_ != search.default_index_:
-        todo = Markup(
+        step = Markup(
             "Use the search’s own model, which <code>--out</code> writes. "
             "<code>costhull fit</code> cannot repeat this training."
         )
@@ -49,7 +49,7 @@ def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
         "write": cost_writer(search),
         "opening": [search_verdict(search, how=False), *[" ".join(notes)] * bool(notes)],
         "leading": 2,
-        "todo": [todo],
+        "steps": [step],
         "method": method,
         "warnings": [],
         "editor": _editor(search),

@@ -50,7 +50,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "summary": summary,
         "write": amounts_like(summary.mean_cost_interval),
         "opening": summary_opening(summary),
-        "todo": [first_step(summary, seen), *sized["size_advice"]],
+        "steps": [first_step(summary, seen), *sized["size_advice"]],
         "method": _method(summary, seen),
         "warnings": summary.warnings,
         "editor": _editor(outcomes),
