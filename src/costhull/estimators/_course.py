@@ -78,7 +78,8 @@ def _teach(teacher: Any, fitting: Fitting, weights: Floats, folds: list[Fold]) -
     if is_frozen(teacher) or not folds:
         # It may have learnt from these rows, so they can show only the class shares that it takes.
         proba, weights = wrapped.raw(trainer.features(rows, rows)), weights[rows]
-        found = _to_shares(proba, np.bincount(target.codes[rows], weights, len(classes)), weights)
+        counts = np.bincount(target.codes[rows], weights, len(classes)).astype(float)
+        found = _to_shares(proba, counts, weights)
     else:
         proba = np.concatenate([trainer.test(fold, classes, False)[1] for fold in folds])
         rows = np.concatenate([fold.test for fold in folds])

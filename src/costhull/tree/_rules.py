@@ -114,7 +114,8 @@ class Rule:
         """The training rows in words."""
         if self.few:
             return f"under {FEWEST_ROWS} rows"
-        return f"{format_number(self.rows)} row{'s' * (self.rows != 1)}"
+        rows = max(round(self.rows), 1) if self.rows else 0
+        return f"{format_number(rows)} row{'s' * (rows != 1)}"
 
     @property
     def figures(self) -> str:
