@@ -8,14 +8,15 @@ import costhull
 from costhull.data.cells import _source
 
 COSTS = "--cost bad good 5 --cost good bad 1"
+PLAIN = "tree --effort normal"
 
 
-def fit(run, cells, flags=""):
+def fit(run, cells, flags="", model=PLAIN):
     """Save m.json, in which x is bad in the second half of `cells`."""
     classes = ["good"] * (len(cells) // 2) + ["bad"] * (len(cells) - len(cells) // 2)
     pl.DataFrame({"x": cells * 3, "class": classes * 3}).write_csv("train.csv")
     return run(
-        f"fit train.csv --target class {COSTS} --folds 2 --effort normal --out m.json {flags}"
+        f"fit train.csv --target class {COSTS} --folds 2 --model {model} --out m.json {flags}"
     )
 
 
@@ -24,10 +25,10 @@ def write(cells):
     Path("new.csv").write_text("x,class\n" + "".join(rows), encoding="utf-8")
 
 
-@pytest.mark.parametrize("model", ["tree", "forest --trees 3"])
+@pytest.mark.parametrize("model", [PLAIN, "forest --trees 3"])
 @pytest.mark.parametrize("cell", ["€30", "30%", "30 GBP"])
 def test_another_unit_is_refused(run, model, cell):
-    fit(run, [f"${n}" for n in range(40)], f"--model {model}")
+    fit(run, [f"${n}" for n in range(40)], model=model)
     write([cell, cell])
     for line in (
         "predict m.json new.csv",
@@ -54,11 +55,11 @@ def test_the_same_currency_or_none_is_fine(run, cell):
     assert run("predict m.json new.csv").stderr == ""
 
 
-@pytest.mark.parametrize("model", ["tree", "forest --trees 3"])
+@pytest.mark.parametrize("model", [PLAIN, "forest --trees 3"])
 @pytest.mark.parametrize(("trained", "given"), [("%", ""), ("", "%")])
 @pytest.mark.parametrize("step", [1, 0.02])
 def test_c21_a_percent_sign_that_comes_or_goes_is_refused(run, model, trained, given, step):
-    fit(run, [f"{n * step:g}{trained}" for n in range(40)], f"--model {model}")
+    fit(run, [f"{n * step:g}{trained}" for n in range(40)], model=model)
     for numbers in ([14.2], range(40)):
         write([f"{n * step:g}{given}" for n in numbers])
         assert "% sign" in run.error("predict m.json new.csv")

@@ -111,7 +111,7 @@ class TestWithoutFigures:
             (LinearSVC(), "costs outcomes sources columns roc"),
             (
                 costhull.MinimumCostClassifier(LogisticRegression(), COSTS),
-                "costs outcomes sources calibration columns reversals roc leeway",
+                "costs outcomes sources calibration columns roc leeway",
             ),
             (
                 plain_tree(COSTS, max_depth=0),
