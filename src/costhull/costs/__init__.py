@@ -1,6 +1,12 @@
 """Cost matrices. Everywhere in costhull, rows are actual classes and columns are decisions."""
 
-from costhull.costs._amounts import costs_at, costs_for_rows, read_amounts, typical_costs
+from costhull.costs._amounts import (
+    costs_at,
+    costs_for_rows,
+    read_amounts,
+    regrets_of,
+    typical_costs,
+)
 from costhull.costs._forms import from_triples
 from costhull.costs._header_only import header_classes, is_heading
 from costhull.costs._labels import check_sorted, loose_form, match_labels, positive_of, spelling
@@ -31,6 +37,7 @@ __all__ = [
     "positive_of",
     "read_amounts",
     "read_range",
+    "regrets_of",
     "spelling",
     "square_values",
     "typical_costs",

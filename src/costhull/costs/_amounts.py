@@ -85,3 +85,8 @@ def typical_costs(cells: Floats, codes: Ints, weights: Floats) -> Floats:
     for at in np.unique(codes[weights > 0]):
         typical[at] = np.average(cells[codes == at, at], axis=0, weights=weights[codes == at])
     return np.asarray(typical)
+
+
+def regrets_of(cells: Floats) -> Floats:
+    """Return costs less that of the cheapest decision for the same class."""
+    return np.asarray(cells - cells.min(axis=-1, keepdims=True))

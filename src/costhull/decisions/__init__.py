@@ -14,6 +14,7 @@ from costhull.decisions._constraint import (
     Constraint,
     ConstraintResult,
     as_constraints,
+    is_capacity,
     read_share,
     single_decisions_within,
 )
@@ -76,6 +77,7 @@ __all__ = [
     "fit_calibration",
     "group_means",
     "has_columns_for",
+    "is_capacity",
     "least_cost",
     "leeway",
     "log_loss",

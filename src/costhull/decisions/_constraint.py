@@ -230,6 +230,11 @@ def as_constraints(constraints: Any) -> tuple[Constraint, ...]:
     return tuple(x if isinstance(x, Constraint) else Constraint(x) for x in given)
 
 
+def is_capacity(limit: Constraint) -> bool:
+    """Tell whether `capacity` can keep a constraint, which is so for a cap on a plain share."""
+    return limit.is_cap and limit.actual is None and limit.total is None
+
+
 def single_decisions_within(
     constraints: Sequence[Constraint], costs: CostMatrix, overall: Sequence[float]
 ) -> Bools:

@@ -12,7 +12,7 @@ from costhull._types import Array, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions._capacity import check_capacity, fill_places
 from costhull.decisions._constrain import surcharges
-from costhull.decisions._constraint import ConstraintResult
+from costhull.decisions._constraint import ConstraintResult, is_capacity
 from costhull.decisions._least_cost import expected_costs
 from costhull.decisions._policy import Policy
 from costhull.decisions._priors import check_priors, check_reachable
@@ -66,8 +66,7 @@ def beside_capacity(policy: Policy, capacity: Any, n_rows: int) -> tuple[Policy,
     def is_taken_over(result: ConstraintResult) -> bool:
         cap = result.constraint
         room = places[cap.cells(policy.classes, decisions)[1]]
-        on_share = cap.actual is None and cap.total is None and cap.is_cap
-        return bool(on_share and result.surcharge and room <= cap.bound * n_rows + 1e-9)
+        return bool(is_capacity(cap) and result.surcharge and room <= cap.bound * n_rows + 1e-9)
 
     if policy.surcharge is not None and (taken := [*filter(is_taken_over, policy.constraints)]):
         policy = replace(policy, surcharge=policy.surcharge - surcharges(policy, taken))

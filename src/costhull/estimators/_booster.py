@@ -1,6 +1,7 @@
 """Classifiers that come ready fitted, among them LightGBM's and XGBoost's own boosters."""
 
 import json
+import sys
 from collections.abc import Sequence
 from typing import Any, Self, cast
 
@@ -113,10 +114,8 @@ class FrozenBooster(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def booster_library(model: object) -> str | None:
     """Return the library of which this is a booster, if it is one."""
-    owners = (
-        x.__module__.partition(".")[0] for x in type(model).__mro__ if x.__name__ == "Booster"
-    )
-    return next((name for name in owners if name in _OBJECTIVES), None)
+    loaded = (name for name in _OBJECTIVES if sys.modules.get(name))
+    return next((name for name in loaded if isinstance(model, sys.modules[name].Booster)), None)
 
 
 def is_frozen(estimator: object) -> bool:

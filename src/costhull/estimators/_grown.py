@@ -7,7 +7,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing
 from costhull._types import Floats
-from costhull.costs import CostMatrix, fixed_values, match_labels
+from costhull.costs import CostMatrix, fixed_values, match_labels, regrets_of
 from costhull.estimators._fitting import Fitting
 from costhull.estimators._parameters import check_number
 from costhull.estimators._table import TableClassifier
@@ -56,7 +56,7 @@ class GrownClassifier(TableClassifier):
             if (costs := self._growth_costs(fitting)) is None:
                 raise InputError("growth_weight='costs' needs costs labelled like y.")
             values = fixed_values(costs, "growth_weight='costs'")
-            weights = (values - values.min(axis=1, keepdims=True)).sum(axis=1)
+            weights = regrets_of(values).sum(axis=1)
             return weights if weights.any() else None
         found = match_labels(list(given), classes) if isinstance(given, Mapping) else [None]
         weights = np.ones(len(classes))

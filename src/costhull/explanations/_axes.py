@@ -16,10 +16,9 @@ from costhull._inputs import as_frame
 from costhull._types import Bools, Floats, Ints, TableLike
 from costhull.costs import match_labels
 from costhull.decisions import probability_columns
-from costhull.model import MOST_CATEGORIES, Blend, Fitted, Histogram, Trees, Wrapped, given_rows
-from costhull.tree import MISSING, Feature
+from costhull.model import MOST_CATEGORIES, Blend, Fitted, Histogram, Trees, given_rows
+from costhull.tree import MISSING, SECONDS_A_DAY, Feature
 
-_DAY = 86_400
 _MOST_TRIED = 64
 # A value is written to at most this many digits of its column's spread, or roughly to one fewer.
 _DIGITS = 4
@@ -183,8 +182,8 @@ class Axis:
                 grid = np.union1d(
                     self.above(some, digits), self.at_most(np.array(self._ends), digits)
                 )
-            if self.feature.kind == "datetime" and self.spread > 100 * _DAY:
-                grid = np.unique(np.rint(grid / _DAY) * _DAY)
+            if self.feature.kind == "datetime" and self.spread > 100 * SECONDS_A_DAY:
+                grid = np.unique(np.rint(grid / SECONDS_A_DAY) * SECONDS_A_DAY)
             if len(grid) <= _MOST_TRIED:
                 break
         return np.asarray(grid[self.is_firm(grid) & (grid >= self.floor)])
@@ -207,15 +206,10 @@ def _least(values: Floats) -> Floats:
     return np.asarray(np.minimum(values, small.astype(np.float32)))
 
 
-def reads_scores(fitted: Fitted) -> bool:
-    """Tell whether a model's rows hold another model's probabilities."""
-    return isinstance(fitted.forecaster, Wrapped) and fitted.forecaster.estimator is None
-
-
-def score_columns(fitted: Fitted, X: TableLike) -> list[str]:
+def score_names(fitted: Fitted, X: TableLike) -> list[str]:
     """Name the columns of X that hold two classes' probabilities, if the model reads any such."""
     frame = as_frame(X)
-    if frame is None or len(fitted.classes) != 2 or not reads_scores(fitted):
+    if frame is None or len(fitted.classes) != 2 or not fitted.reads_scores:
         return []
     if not all(isinstance(name, str) for name in frame.columns):
         return []
@@ -239,7 +233,7 @@ def find_axes(fitted: Fitted, amounts: Sequence[str]) -> list[Axis]:
             Axis(features[at], at, cuts.get(at, empty), histograms.get(features[at].name))
             for at in grown.used_features
         ]
-    elif reference is None or reads_scores(fitted):
+    elif reference is None or fitted.reads_scores:
         axes = []
     else:
         places = reference.positions or range(len(histograms))

@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 
 from costhull._types import Array, Floats, Ints
-from costhull.decisions import shift_priors
 from costhull.explanations._axes import Axis, axis_at, made_up_rows
 from costhull.explanations._probe import Probe
 from costhull.model import (
@@ -47,10 +46,7 @@ def log_odds(proba: Floats, pairs: Ints) -> Floats:
 
 def carried_out(fitted: Fitted, proba: Floats) -> Floats:
     """Turn the probabilities of the trees inside a model into the model's own."""
-    proba = _unwrapped(fitted, proba)
-    return (
-        proba if fitted.priors is None else shift_priors(proba, fitted.class_counts, fitted.priors)
-    )
+    return fitted.shift(_unwrapped(fitted, proba))
 
 
 def _unwrapped(fitted: Fitted, proba: Floats) -> Floats:

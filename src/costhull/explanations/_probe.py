@@ -12,7 +12,7 @@ from costhull._inputs import Encoded, as_frame, count_rows, take_rows
 from costhull._types import Array, Bools, Floats, Ints, Label, TableLike
 from costhull.costs import RowCosts, RowCostsLike
 from costhull.decisions import Decisions, expected_costs
-from costhull.explanations._axes import Axis, axis_at, score_columns
+from costhull.explanations._axes import Axis, axis_at, score_names
 from costhull.explanations._places import Places
 from costhull.model import Fitted, Layout
 from costhull.tree import Source
@@ -178,7 +178,7 @@ class Probe:
     @cached_property
     def _complements(self) -> Mapping[Any, Any]:
         """Of two classes' given probabilities, one follows from the other."""
-        names = score_columns(self.fitted, self.X)
+        names = score_names(self.fitted, self.X)
         return {names[0]: names[1]} if len(names) == 2 else {}
 
     def _cells(self, at: int, rows: Ints, values: Floats, new: Bools) -> tuple[Array, Ints | None]:

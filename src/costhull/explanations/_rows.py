@@ -15,7 +15,7 @@ from costhull._threads import count_threads, map_threads
 from costhull._types import Bools, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike, match_labels, spelling
 from costhull.decisions import Decisions, beside_capacity
-from costhull.explanations._axes import Axis, find_axes, score_columns
+from costhull.explanations._axes import Axis, find_axes, score_names
 from costhull.explanations._changes import Changes
 from costhull.explanations._frames import Columns, label_column
 from costhull.explanations._methods import Method, choose_method
@@ -23,7 +23,7 @@ from costhull.explanations._notes import Notes
 from costhull.explanations._places import Places
 from costhull.explanations._probe import Answer, Probe
 from costhull.explanations._rules import figures, texts
-from costhull.explanations._words import Wording, Writer
+from costhull.explanations._words import Vocabulary, Writer
 from costhull.model import Fitted, Forest, find_fitted
 from costhull.output import printable
 from costhull.tree import Feature
@@ -110,7 +110,7 @@ class Explainer:
         deciding = _deciding(fitted) if row_costs is None else fitted
         amounts = _amounts(deciding, X, row_costs)
         known = _known.setdefault(fitted, {})
-        key = (*amounts, "", *map(str, score_columns(deciding, X)))
+        key = (*amounts, "", *map(str, score_names(deciding, X)))
         axes = known[key].axes if key in known else _axes(deciding, X, amounts)
         wording, movable = self._settle(deciding, X, axes)
         probe = Probe(deciding, axes, X, row_costs)
@@ -172,7 +172,9 @@ class Explainer:
         joined: list[Any] = [None if x[0] is None else np.concatenate(x) for x in each]
         return _Found(*joined)
 
-    def _settle(self, fitted: Fitted, X: TableLike, axes: Sequence[Axis]) -> tuple[Wording, Bools]:
+    def _settle(
+        self, fitted: Fitted, X: TableLike, axes: Sequence[Axis]
+    ) -> tuple[Vocabulary, Bools]:
         """Hold the options against the columns, and return the words and the axes that may move."""
         columns = _columns(fitted, X, axes)
         if unknown := [name for name in self._fixed if name not in columns]:
@@ -183,7 +185,7 @@ class Explainer:
         # A column that is both a category and an amount could not change as one.
         counts = Counter(names := [axis.name for axis in axes])
         movable = np.array([x not in self._fixed and counts[x] == 1 for x in names], dtype=bool)
-        return Wording(self._wording, columns, fitted.policy.costs.decisions), movable
+        return Vocabulary(self._wording, columns, fitted.policy.costs.decisions), movable
 
 
 def _general(probe: Probe, now: Answer, found: _Found, first: pl.Series) -> pl.Series | None:
@@ -223,7 +225,7 @@ def _axes(fitted: Fitted, X: TableLike, amounts: Sequence[str]) -> list[Axis]:
     if fitted.grown is None and hasattr(X, "tocsr"):
         return []
     axes = find_axes(fitted, amounts)
-    if scores := score_columns(fitted, X):
+    if scores := score_names(fitted, X):
         axes.append(Axis(Feature(scores[0], "number"), -1, np.linspace(1e-4, 1 - 11e-4, 21), None))
     return axes
 

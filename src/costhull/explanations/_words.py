@@ -18,9 +18,10 @@ from costhull.explanations._axes import Axis
 from costhull.explanations._probe import Probe, differ
 from costhull.explanations._rules import figures, texts
 from costhull.output import printable
+from costhull.tree import SECONDS_A_DAY
 
 _EPOCH = datetime.datetime(1970, 1, 1)
-_SECONDS = {"date": 86_400, "datetime": 1}
+_SECONDS = {"date": SECONDS_A_DAY, "datetime": 1}
 _MISSING = "not given"
 _SIGNS = {
     "number": ("above", "below"),
@@ -29,7 +30,7 @@ _SIGNS = {
 }
 
 
-class Wording:
+class Vocabulary:
     """The user's words for columns, and for their values as `COLUMN=VALUE` or `decision=LABEL`."""
 
     def __init__(
@@ -77,7 +78,7 @@ class Wording:
 class Writer:
     """Words for a batch's rows."""
 
-    def __init__(self, probe: Probe, wording: Wording) -> None:
+    def __init__(self, probe: Probe, wording: Vocabulary) -> None:
         self._probe, self._axes, self._wording = probe, probe.axes, wording
 
     def reasons(self, ranked: Ints, low: Floats | None, high: Floats | None) -> list[pl.Series]:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.cluster.vq import vq
 
 from costhull._types import Floats, Ints
+from costhull.costs import regrets_of
 from costhull.decisions import FEWEST_ROWS, Policy
 from costhull.learners._learner import Course, Priced, Training
 from costhull.learners._teacher import LIGHTER, Teacher
@@ -116,8 +117,7 @@ class Pupil:
         With one matrix, a rule chooses a decision. With costs by row it chooses probabilities, by
         which each of its rows then decides.
         """
-        mass, cells = in_use(self.lesson.mass, policy), self._cells(policy)
-        cells = cells - cells.min(axis=-1, keepdims=True)
+        mass, cells = in_use(self.lesson.mass, policy), regrets_of(self._cells(policy))
         ordered = self.lesson.bins.schema.directions.any()
         if cells.ndim == 2:
             order = np.argsort(cells[0] - cells[-1], kind="stable") if ordered else None

@@ -25,9 +25,11 @@ def unkept_capacity(model: Fitted, given: Any = None) -> dict[Label, float]:
     return {decisions[at]: cap for at, cap in left.items()}
 
 
-def in_text(caps: Mapping[Label, float]) -> dict[str, str]:
-    """Write caps as they would be typed."""
-    return {str(k): str(x) if isinstance(x, int) else f"{100 * x:.6g}%" for k, x in caps.items()}
+def in_text(caps: Mapping[Any, float | str]) -> dict[str, str]:
+    """Write caps, or shares, as they would be typed."""
+    return {
+        str(k): str(x) if isinstance(x, int | str) else f"{100 * x:.6g}%" for k, x in caps.items()
+    }
 
 
 def room_words(caps: Mapping[Label, float]) -> str:

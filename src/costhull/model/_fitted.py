@@ -125,12 +125,14 @@ class Fitted:
         return find_fitted(wrapped.estimator) if isinstance(wrapped, Wrapped) else None
 
     @property
+    def reads_scores(self) -> bool:
+        """Whether its rows hold another model's probabilities."""
+        return isinstance(self.forecaster, Wrapped) and self.forecaster.estimator is None
+
+    @property
     def score_columns(self) -> Columns | None:
-        """The columns from which it reads another model's probabilities, if it knows them."""
-        wrapped = self.forecaster
-        return (
-            wrapped.columns if isinstance(wrapped, Wrapped) and wrapped.estimator is None else None
-        )
+        """The columns from which it reads those, if it knows them."""
+        return cast(Wrapped, self.forecaster).columns if self.reads_scores else None
 
     @property
     def grown(self) -> Trees | None:
@@ -171,9 +173,10 @@ class Fitted:
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Return probabilities under the class shares in use."""
-        return self._in_use(self.learnt_proba(X))
+        return self.shift(self.learnt_proba(X))
 
-    def _in_use(self, proba: Floats) -> Floats:
+    def shift(self, proba: Floats) -> Floats:
+        """Move probabilities from the training rows' class shares to those in use."""
         return proba if self.priors is None else shift_priors(proba, self.class_counts, self.priors)
 
     def deciding_proba(self, X: TableLike) -> Floats:
@@ -211,7 +214,7 @@ class Fitted:
         policy, defers = self.policy, self._defers(row_costs)
         leaves = self.leaves(X) if leaves is None else leaves
         if leaves is not None and isinstance(self.forecaster, OneTree):
-            proba = self._in_use(self.forecaster.node_proba.take(leaves, axis=0))
+            proba = self.shift(self.forecaster.node_proba.take(leaves, axis=0))
         else:
             proba = self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
@@ -321,9 +324,7 @@ def find_rules(model: object) -> RuleModel | None:
 def reads_probabilities(model: object) -> bool:
     """Tell whether a fitted model's X holds another model's probabilities."""
     fitted = find_fitted(model)
-    return bool(
-        fitted and isinstance(fitted.forecaster, Wrapped) and fitted.forecaster.estimator is None
-    )
+    return fitted is not None and fitted.reads_scores
 
 
 def find_grown(model: object) -> Trees | None:

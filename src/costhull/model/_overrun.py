@@ -61,7 +61,7 @@ class Usage:
                 continue
             if cap.total is None:
                 chance = special.betainc(total, n - total + 1, cap.bound)
-                kept = {cap.decision: f"{100 * cap.bound:.6g}%"}
+                kept = in_text({cap.decision: cap.bound})
                 remedy = advice("To keep it exactly, give {capacity=}.", capacity=kept)
             else:
                 error = np.sqrt(max(squares / n - mean**2, 0.0) / (n - 1))

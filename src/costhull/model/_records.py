@@ -12,7 +12,7 @@ from costhull._inputs import PLAIN_NUMBERS, Encoded
 from costhull._types import TableLike
 from costhull.costs import spelling
 from costhull.model._classifier import InOrder
-from costhull.model._fitted import Fitted, Wrapped
+from costhull.model._fitted import Fitted
 from costhull.model._reference import Reference
 from costhull.model._screen import FEW_ROWS
 from costhull.model._trees import Trees
@@ -43,7 +43,7 @@ def as_rows(fitted: Fitted, X: TableLike, *, quick: bool = True) -> TableLike:
         return X
     if grown is not None:
         return _for_trees(grown, amounts, records)
-    if isinstance(fitted.forecaster, Wrapped) and fitted.forecaster.estimator is None:
+    if fitted.reads_scores:
         return _objects(_columns(records, [*(fitted.score_columns or ()), *amounts]))
     given = given_rows(fitted)
     if given is not None and (layout := given.layout) is not None:

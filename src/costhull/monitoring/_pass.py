@@ -11,7 +11,7 @@ from costhull._errors import InputError, listing
 from costhull._inputs import as_vector, count_rows, factorize, is_missing, take_rows
 from costhull._progress import track
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
-from costhull.costs import match_labels
+from costhull.costs import match_labels, regrets_of
 from costhull.data.rows import Batch, Cut, Levels, RowSource, is_lazy, scale_weights
 from costhull.decisions import Constraint, Policy, within_capacity
 from costhull.model import Drift, Fitted
@@ -125,11 +125,6 @@ def paid(cells: Floats, decided: Ints) -> Floats:
     if cells.ndim == 2:
         return np.ascontiguousarray(cells.T).take(decided, axis=0)
     return np.asarray(cells[np.arange(len(decided)), :, decided])
-
-
-def regrets_of(cells: Floats) -> Floats:
-    """Return costs less that of the cheapest decision for the same class."""
-    return np.asarray(cells - cells.min(axis=-1, keepdims=True))
 
 
 def _outcomes(y: ColumnLike, classes: tuple[Label, ...]) -> Ints:

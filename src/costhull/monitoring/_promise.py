@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from costhull._types import Floats, Ints
-from costhull.costs import match_labels
+from costhull.costs import match_labels, regrets_of
 from costhull.data.rows import TimeFolds
 from costhull.decisions import decider
 from costhull.evaluation import Summary
@@ -16,14 +16,13 @@ from costhull.model import (
     HoldsFitted,
     Measured,
     Reference,
-    Wrapped,
     find_fitted,
     holding,
     in_text,
     reads_probabilities,
 )
 from costhull.monitoring._chance import FOLD_VARIANCE
-from costhull.monitoring._pass import paid, regrets_of
+from costhull.monitoring._pass import paid
 from costhull.tree import in_use
 
 _MOST_SCORES = 10
@@ -206,8 +205,7 @@ class Promise:
 
 def is_bare(fitted: Fitted) -> bool:
     """Tell whether a model only stands in for another's probabilities, and was never fitted."""
-    reads = isinstance(fitted.forecaster, Wrapped) and fitted.forecaster.estimator is None
-    return reads and fitted.reference is None and fitted.held_out is None
+    return fitted.reads_scores and fitted.reference is None and fitted.held_out is None
 
 
 def _reference(fitted: Fitted) -> Reference | None:

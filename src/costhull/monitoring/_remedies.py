@@ -13,7 +13,7 @@ from costhull._inputs import take_rows
 from costhull._progress import listening
 from costhull._types import Floats, Ints, Label
 from costhull.data.rows import make_folds, read_examples
-from costhull.decisions import Constraint
+from costhull.decisions import is_capacity
 from costhull.estimators import CostClassifier, CostForestClassifier, CostTreeClassifier
 from costhull.metrics import find_decisions
 from costhull.model import Fitted, reads_probabilities, require_fitted
@@ -23,11 +23,6 @@ from costhull.monitoring._rows import Rows, learnt_columns
 from costhull.monitoring._sample import least
 
 _TRIAL_ROWS, _TRIAL_CELLS, _LEAST_TRIAL_ROWS = 15_000, 300_000, 50
-
-
-def is_capacity(limit: Constraint) -> bool:
-    """Tell whether `capacity` can keep a constraint, which is so for a cap on a plain share."""
-    return limit.is_cap and limit.actual is None and limit.total is None
 
 
 @contextmanager

@@ -11,10 +11,11 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._inputs import as_frame
 from costhull._types import Bools, Floats, Ints, TableLike
+from costhull.costs import regrets_of
 from costhull.data.rows import Units
 from costhull.model import Fitted, Histogram
 from costhull.monitoring._chance import Estimate, equal_cases
-from costhull.monitoring._pass import paid, regrets_of
+from costhull.monitoring._pass import paid
 from costhull.monitoring._promise import Promise
 from costhull.monitoring._sample import Sample
 from costhull.monitoring._sums import Sums

@@ -1,21 +1,23 @@
 """Keep, adjust or refit. A change counts only if it is beyond chance and also moves the cost."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from costhull._errors import InputError, listing, quote
 from costhull._types import Floats, Label
-from costhull.decisions import expected_costs
+from costhull.costs import regrets_of
+from costhull.decisions import expected_costs, is_capacity
 from costhull.estimators import CostClassifier
 from costhull.model import Histogram, estimate_priors
 from costhull.monitoring._chance import TOLERANCE, Estimate, Stability, are_related, equal_cases
 from costhull.monitoring._limits import Limit, limits
 from costhull.monitoring._outcomes import Outcomes
-from costhull.monitoring._pass import counted, regrets_of
+from costhull.monitoring._pass import counted
 from costhull.monitoring._promise import Promise, is_bare
-from costhull.monitoring._remedies import Remedies, is_capacity, quietly, readable
+from costhull.monitoring._remedies import Remedies, quietly, readable
 from costhull.monitoring._rows import Rows
 from costhull.monitoring._shifts import (
     by_class,
@@ -77,8 +79,9 @@ class Judge:
             return Verdict("refit", (*reasons, remedy))
         return replace(found, word="adjust", reasons=reasons, capacity=caps or None)
 
+    @cached_property
     def _scale(self) -> float:
-        """Return the least change in the cost of a row that matters."""
+        """The least change in the cost of a row that matters."""
         rows, figures = self.rows, self.promise.figures
         regret = rows.sums.mean("expected_regret")
         if figures is not None:
@@ -89,12 +92,12 @@ class Judge:
 
     def _share_scale(self) -> float:
         """Class shares also move the cost that no decision avoids, so that counts too."""
-        return max(self._scale(), TOLERANCE * abs(self.rows.sums.mean("expected")))
+        return max(self._scale, TOLERANCE * abs(self.rows.sums.mean("expected")))
 
     def _with_outcomes(
         self, seen: Outcomes, remedies: Remedies, faults: tuple[str, ...]
     ) -> Verdict:
-        scale, adjusted, adjustment, saving = self._scale(), self.rows.model, None, None
+        scale, adjusted, adjustment, saving = self._scale, self.rows.model, None, None
         shifted = seen.shares_changed or seen.unexpected
         early = self._known_sooner(seen) if shifted else None
         if shifted and early is None:
@@ -157,14 +160,14 @@ class Judge:
             return True
         # With fewer dear rows there is less to save, and a smaller saving matters.
         scale = min(
-            self._scale(), max(TOLERANCE * seen.rows.sums.known_mean("regret"), self._scale() / 4)
+            self._scale, max(TOLERANCE * seen.rows.sums.known_mean("regret"), self._scale / 4)
         )
         return saving.reaches(scale) and (seen.shares_changed or saving.above(2.5))
 
     def _all_well(self, seen: Outcomes, shifted: bool) -> str:
         sums, figures = self.rows.sums, self.promise.figures
         noun = self.rows.model.policy.costs.wording.noun
-        bar = np.inf if figures is None else figures.mean_cost + self._scale()
+        bar = np.inf if figures is None else figures.mean_cost + self._scale
         if sums.known_mean("cost") > bar:
             mix = sums.known_mean("known_expected") > bar
             cause = (
@@ -234,7 +237,7 @@ class Judge:
                 picks = (remedies.decisions(x, rows) for x in (rows.model, adjusted))
                 before, after = (options[np.arange(len(options)), x].sum() for x in picks)
                 dearer = (shares - promise.shares) @ costs >= self._share_scale()
-                if dearer or before - after >= self._scale():
+                if dearer or before - after >= self._scale:
                     reason = self._share_change(shares, promise.shares, "seems to be")
                     return Verdict("adjust", (reason,), priors)
         elif departure := self._departure():
@@ -289,7 +292,7 @@ class Judge:
         columns = [x for x in shifts if x.size == "large" and x.column in telling]
         expected, large = (
             rows.mean((rows.sample.proba * rows.regrets).sum(axis=1)),
-            2 * self._scale(),
+            2 * self._scale,
         )
         if promise.record is not None and (old := promise.record.expected_regret()) is not None:
             moved |= abs(expected.value - old) >= max(large, 3 * expected.error)

@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._errors import InputError
-from costhull.costs import CostMatrix, wording_of
+from costhull.costs import CostMatrix, regrets_of, wording_of
 from costhull.estimators.search import (
     TrainingCostSearchCV,
     TrainingCostTable,
     log_distance,
-    regrets,
 )
 from costhull.model import find_fitted, require_fitted
 from costhull.plots._display import Display
@@ -60,8 +59,8 @@ class TrainingDisplay(Display):
 
     def _having(self, costs: Any) -> list[int]:
         """Return the rows with these costs or a multiple, as nearly as a ratio's name says them."""
-        wanted = regrets(self.table.cells(costs))
-        distances = (log_distance(regrets(x.values), wanted) for x in self.table.costs)
+        wanted = regrets_of(self.table.cells(costs))
+        distances = (log_distance(regrets_of(x.values), wanted) for x in self.table.costs)
         return [at for at, distance in enumerate(distances) if distance < 0.005]
 
 
@@ -135,7 +134,7 @@ class TrainingCostTableDisplay(TrainingDisplay):
         named = self.table.evaluations() if evaluation is None else _named(evaluation)
         self.training, self.evaluation = self.table.labels, list(named)
         self.marked = [self._having(costs) for costs in named.values()]
-        avoidable = [regrets(self.table.cells(costs)) for costs in named.values()]
+        avoidable = [regrets_of(self.table.cells(costs)) for costs in named.values()]
         totals = np.einsum("kad,ead->ke", self.table.confusions, avoidable)
         least = totals.min(axis=0)
         self.extra = np.where(totals > least, np.inf, 0.0)

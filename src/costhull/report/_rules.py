@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from costhull.costs import regrets_of
 from costhull.decisions import FEWEST_ROWS
 from costhull.evaluation import Summary, largest_rules
 from costhull.model import RuleModel, find_rules
@@ -47,6 +48,6 @@ def _cost_shares(model: RuleModel) -> list[float] | None:
     if any(rule.expected_cost is None for rule in model.rules):
         return None
     mass = in_use(expected_rows(model.tree, model.grown.node_proba), model.policy)[nodes]
-    regrets = costs.values - costs.values.min(axis=1, keepdims=True)
+    regrets = regrets_of(costs.values)
     lost = np.einsum("ra,ar->r", mass, regrets[:, model.labelling.decision[nodes]])
     return [float(x) for x in lost / (lost.sum() or 1)]

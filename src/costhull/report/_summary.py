@@ -143,11 +143,12 @@ def _sources(outcomes: Outcomes) -> dict[str, Any]:
         hidden = are_few(rows) & (lost > 0)
         lost = np.where(hidden, 0, lost)
     largest = np.argsort(-lost, axis=None, kind="stable")[: LIMITS["sources"]]
+    counts = _counts(outcomes)
     sources = [
         {
             "actual": costs.classes[row],
             "decision": costs.decisions[column],
-            "rows": _counts(outcomes)[row, column],
+            "rows": counts[row, column],
             "cost": lost[row, column],
             "share": lost[row, column] / total,
         }

@@ -50,7 +50,7 @@ from costhull.tree._smoothing import (
     node_probabilities,
     shrunk_probabilities,
 )
-from costhull.tree._source import Source, shared_levels
+from costhull.tree._source import SECONDS_A_DAY, Source, shared_levels
 from costhull.tree._squeezing import squeezed
 from costhull.tree._structure import LEAF, Tree
 from costhull.tree._synthetic import make_up_rows
@@ -67,6 +67,7 @@ __all__ = [
     "NODE",
     "OTHER",
     "PROFILE_POINTS",
+    "SECONDS_A_DAY",
     "SPLIT",
     "STRENGTHS",
     "Binned",

@@ -81,21 +81,17 @@ def monitor(
 
 def _command(checkup: "Checkup", files: list[Text], given: dict[str, Any], caps: Any) -> str:
     """Write the `predict` that makes the adjusted decisions, with the options that were given."""
-
-    def written(values: dict[Any, Any]) -> dict[Any, str]:
-        return {
-            k: str(x) if isinstance(x, str | int) else f"{100 * x:.6g}%" for k, x in values.items()
-        }
+    from costhull.model import in_text
 
     def pairs(values: dict[Any, Any]) -> list[str]:
-        return [f"{label}={share}" for label, share in written(values).items()]
+        return [f"{label}={share}" for label, share in in_text(values).items()]
 
     if checkup.priors:
         given |= {"priors": pairs(checkup.priors), "priors_from": None}
     if checkup.training_priors:
         given["training_priors"] = pairs(checkup.training_priors)
     if caps := (caps or {}) | (checkup.capacity or {}):
-        given |= {"capacity": written(caps), "scheduler": None}
+        given |= {"capacity": in_text(caps), "scheduler": None}
     words = ["costhull predict", *(shlex.quote(x) for x in files if x is not None)]
     for name, value in given.items():
         if name in ("cost", "type") and value:

@@ -8,7 +8,6 @@ from costhull.estimators.search._table import (
     log_distance,
     ratio_costs,
     ratio_grid,
-    regrets,
 )
 from costhull.estimators.search._words import (
     candidate_labels,
@@ -34,7 +33,6 @@ __all__ = [
     "naming_notes",
     "ratio_costs",
     "ratio_grid",
-    "regrets",
     "savings_percent",
     "search_dict",
     "search_frame",

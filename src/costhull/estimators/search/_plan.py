@@ -8,7 +8,7 @@ import numpy as np
 
 from costhull._errors import InputError, quote
 from costhull._types import Floats, Label
-from costhull.costs import CostMatrix, fixed_values
+from costhull.costs import CostMatrix, fixed_values, regrets_of
 from costhull.decisions import Policy, prior_weights
 from costhull.estimators.search._learner import Briefing, Trainee
 from costhull.estimators.search._table import (
@@ -17,7 +17,6 @@ from costhull.estimators.search._table import (
     ratio_costs,
     ratio_grid,
     ratio_name,
-    regrets,
 )
 
 # Powers of the true costs' class weights, for growth. The first of each is the default.
@@ -110,7 +109,7 @@ class Agenda:
 
     def distances(self, candidate: Candidate, lesson: Briefing) -> tuple[float, float]:
         """Say how far a candidate's costs, and then its weights, are from the default's."""
-        costs = log_distance(regrets(candidate.typical), regrets(self.typical))
+        costs = log_distance(regrets_of(candidate.typical), regrets_of(self.typical))
         if lesson.weights is None:
             return costs, 0.0
         if self.learner.relabels:
@@ -119,7 +118,7 @@ class Agenda:
 
     def scale_of(self, typical: Floats) -> Floats | None:
         """Return the factors, by class, that make the true regrets these, if there are any."""
-        ours, true = regrets(typical), regrets(self.typical)
+        ours, true = regrets_of(typical), regrets_of(self.typical)
         if self.policy.costs.columns or not true.any(axis=1).all():
             return None
         scale = ours.sum(axis=1) / true.sum(axis=1)
@@ -144,13 +143,13 @@ class Agenda:
         return prior_weights(policy.class_counts, policy.priors)
 
     def _sample_weights(self, typical: Floats) -> Floats:
-        return self._mean_one(regrets(typical).sum(axis=1) * self._in_use)
+        return self._mean_one(regrets_of(typical).sum(axis=1) * self._in_use)
 
     def _are_weights(self, typical: Floats) -> bool:
         """Tell whether class weights say all: each class's mistakes cost the same."""
         if self.policy.costs.decisions != self.policy.classes or self.policy.costs.columns:
             return False
-        extra = regrets(typical)
+        extra = regrets_of(typical)
         return bool(np.allclose(extra, extra.max(axis=1)[:, None] * (1 - np.eye(len(extra)))))
 
     def _ratio(self, by_class: Floats) -> str:
@@ -189,7 +188,7 @@ class Agenda:
 
     def _fitted_tilts(self) -> list[Option]:
         """Return a few far-apart costs, for a learner that must be fitted again for each."""
-        weights = self._mean_one(regrets(self.typical).sum(axis=1))
+        weights = self._mean_one(regrets_of(self.typical).sum(axis=1))
         tilts = [("true costs", self._ones)]
         tilts += [(f"weights^{power:g}", weights ** (power - 1)) for power in (0, 0.5)]
         if len(weights) == 2:
@@ -208,7 +207,7 @@ class Agenda:
         Row sums ignore what a false alarm of each class costs. The fit is by least squares in
         logarithms, and a pair counts by its classes' shares and by what its mistakes cost.
         """
-        extra = regrets(self.typical)
+        extra = regrets_of(self.typical)
         extra = np.maximum(extra, 1e-3 * extra.max()) if extra.any() else extra + 1
         shares = self.policy.class_counts * self._in_use
         counts = np.outer(shares, shares) * (extra + extra.T)
@@ -227,7 +226,7 @@ class Agenda:
                 continue
             seen.append(scale)
             typical = self.typical * scale[:, None]
-            name = self._ratio(regrets(typical).sum(axis=1)) if self.pair and flat else name
+            name = self._ratio(regrets_of(typical).sum(axis=1)) if self.pair and flat else name
             factors = dict(zip(self.policy.classes, scale, strict=True))
             scaled = costs.adjust([factors.get(label, 1.0) for label in costs.classes])
             options.append(Option(name, scaled, typical, scale))
@@ -239,7 +238,7 @@ class Agenda:
         negative = self.policy.classes.index(self.pair[0])
 
         def share(option: Option) -> float:
-            extra = regrets(option.typical)
+            extra = regrets_of(option.typical)
             return float(extra[negative].sum() / (extra.sum() or 1))
 
         return sorted(options, key=share)
@@ -263,7 +262,7 @@ class Agenda:
                     )
                 item = ratio_costs(item, self.pair)
             costs = like(item, true, "A search over listed training costs")
-            name = self._ratio(regrets(costs.values).sum(axis=1)) if self.pair else None
+            name = self._ratio(regrets_of(costs.values).sum(axis=1)) if self.pair else None
             scale = self.scale_of(costs.values)
             name = name or ("true costs" if _is_true(scale) else f"costs {number}")
             options.append(Option(name, costs, costs.values, scale))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from costhull._errors import InputError, quote
 from costhull._types import CostsLike, Floats, Ints, Label
-from costhull.costs import CostMatrix, as_costs, fixed_values, format_number
+from costhull.costs import CostMatrix, as_costs, fixed_values, format_number, regrets_of
 
 
 def ratio_grid(steps: Sequence[int] = range(2, 11)) -> list[str]:
@@ -35,11 +35,6 @@ def ratio_costs(ratio: str, pair: Sequence[Label] = (0, 1)) -> CostMatrix:
             "positive's cost and the false negative's, such as '1:5'."
         )
     return CostMatrix([[0, false_alarm], [miss, 0]], pair)
-
-
-def regrets(cells: Floats) -> Floats:
-    """Return costs less each class's cheapest, which is all that decisions depend on."""
-    return np.asarray(cells - cells.min(axis=-1, keepdims=True))
 
 
 def log_distance(one: Floats, other: Floats) -> float:
@@ -100,8 +95,8 @@ class TrainingCostTable:
 
     def by_nearness(self, evaluation: CostsLike | str) -> Ints:
         """Return the rows, from those trained nearest to these costs; ties keep their order."""
-        wanted = regrets(self.cells(evaluation))
-        distances = [log_distance(regrets(costs.values), wanted) for costs in self.costs]
+        wanted = regrets_of(self.cells(evaluation))
+        distances = [log_distance(regrets_of(costs.values), wanted) for costs in self.costs]
         return np.argsort(distances, kind="stable")
 
     def cheapest(self, evaluation: CostsLike | str) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from costhull._errors import InputError, listing
 from costhull._types import Floats, Ints
-from costhull.costs import costs_for_rows
+from costhull.costs import costs_for_rows, regrets_of
 from costhull.decisions import (
     Policy,
     expected_costs,
@@ -20,7 +20,6 @@ from costhull.decisions import (
 )
 from costhull.estimators.search._learner import Answers
 from costhull.estimators.search._plan import Candidate
-from costhull.estimators.search._table import regrets
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +152,7 @@ class Trial:
     @cached_property
     def _unseen(self) -> float:
         rows, c = self.rows, len(self.policy.classes)
-        worst = regrets(self.cells).max(axis=-1)
+        worst = regrets_of(self.cells).max(axis=-1)
         worst = worst[rows.codes] if worst.ndim == 1 else worst[np.arange(len(worst)), rows.codes]
         times = np.bincount(rows.units, minlength=len(rows.cases))[rows.units]
         cases = np.bincount(rows.codes, np.maximum(rows.cases[rows.units] / times, 1), c)
