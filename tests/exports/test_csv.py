@@ -243,3 +243,10 @@ def test_columns_named_as_the_query_names_its_own(run, name):
 def test_the_rules_come_first_and_read_plainly():
     lines = costhull.export(trained([1.0], [2.0]), "sql", dialect="postgresql").splitlines()
     assert lines[2] == """  WHEN "it" > 1.5 THEN 'bad' /* rule 2 */"""
+
+
+def test_a_number_that_meant_missing_still_does(run):
+    model = trained([1.0], [9.0, None])
+    assert_all(run(model, ["-999", "1", "9"]), "ggb")
+    model._state = model._state.with_units({}, (-999.0,))
+    assert_all(run(model, ["-999", "1", "9", "-999.0", "-998"]), "bgbbg")

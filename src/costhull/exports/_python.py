@@ -46,7 +46,7 @@ _READERS = {
         return None if value.strip().lower() in marks else value.strip()
 """,
     "number": """
-    def number(name, largest_share=None):
+    def number(name, largest_share=None, missing=()):
         value = given(name)
         if value is None:
             return None
@@ -57,6 +57,8 @@ _READERS = {
             raise ValueError(f"{name!r} is {value!r}, which is not a plain number.") from None
         if result - result != 0 or "_" in str(value):
             raise ValueError(f"{name!r} is {value!r}, which is not a plain, finite number.")
+        if result in missing:
+            return None
         if largest_share and not percent and abs(result) > largest_share:
             raise ValueError(f"{name!r} is {value!r}. Give a share, or a percentage with its sign.")
         return result
@@ -181,6 +183,8 @@ def _reading(ruleset: RuleModel, feature: Feature) -> str:
             arguments.append(f"doubtful={doubtful!r}")
     elif feature.unit == "%":
         arguments.append(f"largest_share={largest_share(ruleset.bounds(feature.name))!r}")
+    if feature.marks:
+        arguments.append(f"missing={feature.marks!r}")
     return f"{_READ_BY[feature.kind][-1]}({', '.join(arguments)})"
 
 

@@ -36,6 +36,11 @@ def read_number(
 
     def number(cell: str, largest: float = math.inf) -> str:
         value, doubts = dialect.as_number(cell), []
+        if feature.marks:
+            gap = "NULL" if floor is None else refuse("has no amount")
+            doubts.append(
+                f"WHEN {value} IN ({', '.join(map(dialect.number, feature.marks))}) THEN {gap}"
+            )
         if floor is not None and floor > -math.inf:
             low = f"{value} < {dialect.number(floor)}"
             doubts.append(f"WHEN {low} THEN {refuse('has an amount that no rule covers')}")

@@ -1,6 +1,6 @@
 """What a fitted model needs of a table's file, and what it keeps of one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -12,10 +12,17 @@ from costhull.estimators.choice import Chooser
 from costhull.model import find_grown, holding, require_fitted
 
 
-def with_units(model: CostClassifier, table: Table) -> CostClassifier:
-    """Return a fitted model that keeps the units that its training table was written with."""
+def with_units(
+    model: CostClassifier, table: Table, missing: Sequence[str] | None
+) -> CostClassifier:
+    """Return a fitted model that keeps its table's units, and the numbers among `missing`.
+
+    A word in a column of numbers is refused later, but -999 would pass for a value.
+    """
     fitted = require_fitted(model, "This")
-    return holding(model, fitted.with_units(table.units)) if fitted.grown else model
+    numbers = pl.Series(missing or [], dtype=pl.String).cast(pl.Float64, strict=False)
+    marks = tuple(numbers.filter(numbers.is_finite()).unique().sort())
+    return holding(model, fitted.with_units(table.units, marks)) if fitted.grown else model
 
 
 def model_types(model: CostClassifier) -> dict[str, Any]:

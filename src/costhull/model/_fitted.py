@@ -154,10 +154,10 @@ class Fitted:
         """Return the model with a policy that makes the same decisions."""
         return replace(self, terms=policy, rules=self.rules and replace(self.rules, policy=policy))
 
-    def with_units(self, units: Mapping[str, str]) -> Self:
-        """Return a tree or forest that knows the units which its columns were written with."""
+    def with_units(self, units: Mapping[str, str], marks: tuple[float, ...] = ()) -> Self:
+        """Return a tree or forest that knows its file's units, and numbers that mean missing."""
         assert isinstance(self.forecaster, Trees)
-        grown = replace(self.forecaster, schema=self.forecaster.schema.with_units(units))
+        grown = replace(self.forecaster, schema=self.forecaster.schema.with_units(units, marks))
         rules = self.rules and replace(self.rules, grown=cast(OneTree, grown))
         return replace(self, forecaster=grown, rules=rules)
 

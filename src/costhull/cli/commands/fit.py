@@ -103,9 +103,13 @@ def fit(
         if (caps := shared.capacities(measuring.capacity)) is not None:
             read_capacity(caps, as_costs(matrix, list(rows.sizes)).decisions)
         if unlabelled is not None:
-            plain = with_units(rows.fit(clone(model).set_params(constraints=None)), rows.table)
+            plain = with_units(
+                rows.fit(clone(model).set_params(constraints=None)), rows.table, reading.missing
+            )
             model.set_params(priors=_models.priors_from(plain, unlabelled))
-        model = with_units(rows.fit(model if test is None else with_rivals(model)), rows.table)
+        model = with_units(
+            rows.fit(model if test is None else with_rivals(model)), rows.table, reading.missing
+        )
         kinds = grown.schema.kinds if (grown := find_grown(model)) else {}
         if set(kinds.values()) == {"ignored"}:
             warn("no column is left to learn from, so no rule tests any.", source=rows.name)

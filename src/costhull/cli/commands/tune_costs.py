@@ -98,7 +98,7 @@ def tune_costs(
     if table_out is not None:
         write_table(search_frame(search), table_out)
     if out is not None:
-        save(with_units(search.best_estimator_, rows.table), out)
+        save(with_units(search.best_estimator_, rows.table, reading.missing), out)
     if as_json:
         say_json({"n_rows": rows.n_rows, "classes": rows.sizes, **search_dict(search)})
     else:
