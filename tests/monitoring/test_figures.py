@@ -1,7 +1,8 @@
 """The figures, against sums by hand and against peers."""
 
 import json
-import tracemalloc
+import pickle
+import weakref
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from costhull import InputError, monitor
 from costhull.data.rows import Batch, Streamed
 from costhull.model import find_fitted
 from costhull.monitoring._chance import same_odds
+from costhull.monitoring._pass import Watch
 
 
 def streamed(X, y, size, time=None):
@@ -135,19 +137,24 @@ def test_where_a_table_is_cut_changes_nothing(world, tree, monkeypatch):
     assert next(rounded) == next(rounded)
 
 
-def test_memory_does_not_grow_with_the_rows(world, tree, monkeypatch):
+def test_the_pass_keeps_no_batch_and_no_more_of_many_than_of_few(world, tree, monkeypatch):
     monkeypatch.setattr("costhull.monitoring._sample._MOST_ROWS", 1500)
     X, _ = world.draw(2000, 1)
-    peaks = []
-    for n_batches in (3, 30):
-        tracemalloc.start()
-        monitor(
-            tree,
-            Streamed(lambda n=n_batches: (("", Batch(X, np.full(2000, np.nan))) for _ in range(n))),
-        )
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] < 1.2 * peaks[0]
+
+    def kept(n_batches):
+        given = []
+
+        def read():
+            for _ in range(n_batches):
+                assert sum(x() is not None for x in given) <= 2
+                given.append(weakref.ref(rows := X.clone()))
+                yield "", Batch(rows, np.full(2000, np.nan))
+
+        seen = Watch(find_fitted(tree), False, ()).over(Streamed(read))
+        assert (seen.n_rows, len(seen.sample)) == (2000 * n_batches, 500)
+        return len(pickle.dumps(seen))
+
+    assert kept(30) == pytest.approx(kept(3), rel=0.05)
 
 
 def test_no_figure_is_of_under_five_rows(world, tree):
