@@ -59,7 +59,7 @@ def test_fit_keeps_a_capacity_in_each_period(run, dated):
         assert period["decision_shares"]["review"] * period["n_rows"] == pytest.approx(3, abs=1)
     assert len(found["groups"]) == 5
     assert "age" not in costhull.load("m.json").feature_names_in_
-    assert "give predict the same --capacity" in result.stderr
+    assert "give predict --capacity review=3" in result.stderr
 
 
 def test_compare_keeps_the_capacity_in_each_period(run, model, dated):
@@ -98,14 +98,14 @@ def test_predict_says_when_a_batch_is_far_past_a_cap(run, loans, dated, monkeypa
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--period month", "Add --time COLUMN"),
+        ("--period month", "so it needs --time"),
         ("--time day --period decade", "--period is 'decade'"),
         ("--time age --period month", "--period month needs dates"),
         ("--time region", "--time needs numbers or dates"),
         ("--time when", "--time is 'when', but it has no such column"),
         ("--capacity call=5", "--capacity names 'call'"),
         ("--capacity review", "Write DECISION=CAP"),
-        ("--capacity review=5 --scheduler local", "cannot be used with --scheduler"),
+        ("--capacity review=5 --scheduler local", "cannot be used on Dask"),
     ],
 )
 def test_refusals(run, model, dated, flags, message):

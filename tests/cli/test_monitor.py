@@ -134,7 +134,7 @@ def test_bad_input(run, promised):
         (frame, "--target outcome", "'outcome'"),
         (worse, "--target class", "the class 'worse', which the model does not know"),
         (frame, "--time when", "--time is 'when', but it has no such column"),
-        (frame, "--period month", "--period needs --time"),
+        (frame, "--period month", "so it needs --time"),
         (frame, "--capacity worse=5%", "--capacity names 'worse'"),
     ]:
         rows.write_csv("new.csv")

@@ -212,7 +212,7 @@ def test_bad_input(world, tree):
         ("lacks the column 'debt'", (tree, X.drop("debt")), {}),
         ("the class 'worse', which the model does not know", (tree, X, [*y[1:], "worse"]), {}),
         ("X has 50 rows but y has 49", (tree, X, y[1:]), {}),
-        ("period needs time", (tree, X), {"period": "month"}),
+        ("so it needs time", (tree, X), {"period": "month"}),
         ("time is missing", (tree, X), {"time": [None] + [1] * 49}),
         ("need costs", (None, X), {}),
         ("not fitted", (world.tree(), X), {}),

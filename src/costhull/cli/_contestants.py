@@ -29,7 +29,7 @@ from costhull.data.formats import (
 )
 from costhull.data.rows import Batch
 from costhull.decisions import are_probabilities
-from costhull.jobs import Job, Labelled, Roles, TableFile, shared_types
+from costhull.jobs import Job, Labelled, Roles, TableFile, shared_types, time_types
 from costhull.model import find_fitted
 from costhull.persist import load
 
@@ -63,7 +63,12 @@ def _are_probabilities(given: Any) -> bool:
 
 
 def load_contestants(
-    files: list[str], roles: Roles, costs: Costs, reading: Reading, positive: str | None
+    files: list[str],
+    roles: Roles,
+    costs: Costs,
+    reading: Reading,
+    positive: str | None,
+    capacity: Any,
 ) -> Contestants:
     """Tell the models from the one table, and the kind of table by its columns."""
     saved = [path for path in files if is_model_file(path)]
@@ -73,7 +78,7 @@ def load_contestants(
         raise InputError(f"compare takes one table, after any saved models, but {found}.")
     file = table_file(tables[0], reading)
     if saved:
-        return _saved_models(saved, file, roles, costs)
+        return _saved_models(saved, file, roles, costs, capacity)
     if roles.target is None and file.path != "-":
         with warnings.catch_warnings(action="ignore", category=CostHullWarning):
             names = file.read({}).frame.columns
@@ -127,7 +132,9 @@ def _ranged_costs(costs: Costs, classes: list[Label]) -> CostMatrix:
     return require_costs(load_costs(costs, classes=classes, ranges=True))
 
 
-def _saved_models(paths: list[str], file: TableFile, roles: Roles, costs: Costs) -> Contestants:
+def _saved_models(
+    paths: list[str], file: TableFile, roles: Roles, costs: Costs, capacity: Any
+) -> Contestants:
     stems = [Path(path).stem for path in paths]
     if len(set(paths)) < len(paths):
         raise InputError("A model is named twice. Name each once.")
@@ -141,7 +148,7 @@ def _saved_models(paths: list[str], file: TableFile, roles: Roles, costs: Costs)
     matrix = load_costs(costs, table=declaring, classes=classes, base=base, ranges=True)
     if matrix is None and not agreed:
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
-    types = _amounts(matrix) | shared_types(models)
+    types = time_types(models.values(), file, capacity) | _amounts(matrix) | shared_types(models)
     rows = Labelled(file, roles, types, first)
     with about(file.name):
         # Only here are the file's units known.

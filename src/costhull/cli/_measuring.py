@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from costhull._errors import InputError
 from costhull.cli._options import Text, Texts, capacities, member
 
 _MEASURING = "Measuring"
@@ -25,16 +24,11 @@ class Budgeting:
 
     def check(self, time: Text, scheduler: Text = None) -> None:
         """Refuse, before any work, what cannot be measured."""
-        from costhull.data.rows import check_period
+        from costhull.data.rows import check_period, refuse_capacity
 
-        check_period(self.period)
-        if capacities(self.capacity) and scheduler is not None:
-            raise InputError(
-                "--capacity ranks all rows in memory, so it cannot be used with --scheduler. "
-                "Measure a sample, or fit with --constraint 'share(review) <= 10%'."
-            )
-        if self.period is not None and time is None:
-            raise InputError("--period cuts the rows by their times. Add --time COLUMN.")
+        check_period(self.period, time is not None or bool(self.capacity))
+        if scheduler is not None:
+            refuse_capacity(capacities(self.capacity))
 
     def arguments(self, time: Any) -> dict[str, Any]:
         """Return these as `evaluate` takes them."""

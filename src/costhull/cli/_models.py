@@ -26,6 +26,7 @@ def open_job(
     reading: Reading,
     scheduler: str | None,
     target: str | None = None,
+    capacity: Any = None,
 ) -> Job:
     """Load a model or probabilities, and apply the costs and the class shares that are given."""
     priors = given_priors(shares.priors, shares.priors_from)
@@ -44,7 +45,7 @@ def open_job(
         model = load(source)
         table, classes = declaring_table(rows, target, costs), model.classes_.tolist()
         matrix = load_costs(costs, table=table, classes=classes, base=model.costs_)
-        job = Job.of(model if matrix is None else model.with_costs(matrix), rows)
+        job = Job.of(model if matrix is None else model.with_costs(matrix), rows, capacity)
     else:
         if (priors is None and unlabelled is None) != (training is None):
             raise InputError(

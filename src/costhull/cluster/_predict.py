@@ -10,8 +10,9 @@ from costhull._errors import InputError, advice, warn
 from costhull._types import TableLike
 from costhull.cluster._parts import check_frame, refuse_row_costs
 from costhull.cluster._tasks import shared
+from costhull.data.rows import refuse_capacity
 from costhull.explanations import Explainer, decision_frame, frame_like
-from costhull.model import Fitted, in_text, room_words, unkept_capacity, watched
+from costhull.model import Fitted, cadence_of, in_text, room_words, unkept_capacity, watched
 from costhull.tree import Source
 
 Method = Callable[[Fitted, TableLike], Any]
@@ -36,7 +37,7 @@ def predict_proba_lazily(model: Fitted, X: TableLike) -> Any:
 def decide_lazily(model: Fitted, X: TableLike, row_costs: Any, capacity: Any) -> Any:
     """Return a Dask DataFrame with the columns that `decide` gives."""
     refuse_row_costs(row_costs)
-    _refuse_capacity(capacity)
+    refuse_capacity(capacity)
     _warn_of_capacity(model)
     types = {"decision": _label_type(model), "expected_cost": float}
     types |= model.policy.costs.wording({}, {"expected_profit": float})
@@ -47,7 +48,7 @@ def decide_lazily(model: Fitted, X: TableLike, row_costs: Any, capacity: Any) ->
 def explain_lazily(explainer: Explainer, X: TableLike, row_costs: Any, capacity: Any) -> Any:
     """Return a Dask DataFrame with the columns that `explain` gives."""
     refuse_row_costs(row_costs)
-    _refuse_capacity(capacity)
+    refuse_capacity(capacity)
     check_frame(X)
     _warn_of_capacity(model := explainer.fitted)
     # Unlike the decision itself, the other labels may be missing.
@@ -57,18 +58,11 @@ def explain_lazily(explainer: Explainer, X: TableLike, row_costs: Any, capacity:
     return _map(model, partial(_explained, explainer.options), X, _empty(types))
 
 
-def _refuse_capacity(capacity: Any) -> None:
-    if capacity is not None:
-        raise InputError(
-            "capacity ranks all rows in memory, but X is a Dask collection. Compute it, or fit "
-            "with a constraint, such as 'share(review) <= 10%'."
-        )
-
-
 def _warn_of_capacity(model: Fitted) -> None:
     if caps := unkept_capacity(model):
         warn(
-            f"The model was measured with {room_words(caps)}, which lazy decisions do not keep. ",
+            f"The model was measured with {room_words(caps, cadence_of(model))}, which lazy "
+            "decisions do not keep. ",
             advice("Compute X, and give decide {capacity=}.", capacity=in_text(caps)),
         )
 

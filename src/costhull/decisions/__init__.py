@@ -7,7 +7,7 @@ from costhull.decisions._calibration import (
     log_loss,
     without_flukes,
 )
-from costhull.decisions._capacity import check_capacity, fill_places, read_capacity
+from costhull.decisions._capacity import check_capacity, fill_places, losses, read_capacity
 from costhull.decisions._confidence import leeway
 from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import (
@@ -21,8 +21,10 @@ from costhull.decisions._constraint import (
 from costhull.decisions._decide import (
     Decisions,
     beside_capacity,
+    bids,
     cheapest_decisions,
     check_rows,
+    period_rows,
     within_capacity,
 )
 from costhull.decisions._elkan import elkan_threshold, elkan_weight
@@ -60,6 +62,7 @@ __all__ = [
     "are_probabilities",
     "as_constraints",
     "beside_capacity",
+    "bids",
     "calibration_pays",
     "charged_cells",
     "cheapest_decisions",
@@ -81,8 +84,10 @@ __all__ = [
     "least_cost",
     "leeway",
     "log_loss",
+    "losses",
     "named_class",
     "neighbours",
+    "period_rows",
     "positions",
     "prior_weights",
     "probability_columns",

@@ -62,14 +62,18 @@ def check_capacity(capacity: Any, decisions: Sequence[Label], n_rows: int) -> In
     return places
 
 
+def losses(expected: Floats, choice: Ints) -> Floats:
+    """Return what each row loses by each move from its first `choice`."""
+    # A first choice that follows merged rules need not be the cheapest, but counts as such.
+    return np.maximum(expected - expected[np.arange(len(choice)), choice][:, None], 0.0)
+
+
 def fill_places(expected: Floats, choice: Ints, places: Ints) -> Ints:
     """Move rows from their first `choice`, at the least total cost, until no cap is exceeded.
 
     `expected` is (rows, decisions). Of rows that lose equally by moving, the last moves first.
     """
-    rows, choice = np.arange(len(choice)), choice.copy()
-    # A first choice that follows merged rules need not be the cheapest, but counts as such.
-    loss = np.maximum(expected - expected[rows, choice][:, None], 0.0)
+    loss, choice = losses(expected, choice), choice.copy()
     tolls = np.zeros(len(places))
     # A toll on a full decision drives out those who lose least. One cap needs one round.
     for _ in range(20):

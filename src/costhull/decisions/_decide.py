@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, advice
-from costhull._inputs import label_array
+from costhull._inputs import label_array, take_rows
 from costhull._types import Array, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.decisions._capacity import check_capacity, fill_places
@@ -29,12 +29,18 @@ class Decisions:
     index : its position in the model's `decisions_`.
     proba : (rows, classes), as `predict_proba` gives it.
     expected_costs : (rows, decisions), what each decision is expected to cost, in true costs.
+    wanted : what `index` would be without any capacity.
     """
 
     labels: Array
     index: Ints
     proba: Floats
     expected_costs: Floats
+    wanted: Ints
+
+    def take(self, rows: Ints) -> "Decisions":
+        """Return the answer for some of the rows."""
+        return Decisions(*(values[rows] for values in vars(self).values()))
 
 
 def check_rows(cells: Floats, n_rows: int) -> Floats:
@@ -48,12 +54,44 @@ def check_rows(cells: Floats, n_rows: int) -> Floats:
 
 
 def within_capacity(
-    policy: Policy, proba: Floats, cells: Floats, choice: Ints, capacity: Any, X: TableLike = None
+    policy: Policy,
+    proba: Floats,
+    cells: Floats,
+    choice: Ints,
+    capacity: Any,
+    X: TableLike = None,
+    periods: Ints | None = None,
 ) -> Ints:
-    """Change the policy's `choice`, at the least cost, so that it is within `capacity`."""
-    beside, places = beside_capacity(policy, capacity, len(proba))
+    """Change the policy's `choice`, at the least cost, to keep `capacity` in each period."""
+    if periods is None or not periods.any():
+        return fill_places(*bids(policy, proba, cells, choice, capacity, len(proba), X))
+    kept = choice.copy()
+    for rows in period_rows(periods):
+        own = cells if cells.ndim == 2 else cells[rows]
+        amounts = take_rows(X, rows) if policy.columns else None
+        kept[rows] = within_capacity(policy, proba[rows], own, choice[rows], capacity, amounts)
+    return kept
+
+
+def period_rows(periods: Ints) -> list[Ints]:
+    """Return the rows of each period that has any, in order."""
+    order = np.argsort(periods, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(periods[order])) + 1)
+
+
+def bids(
+    policy: Policy,
+    proba: Floats,
+    cells: Floats,
+    choice: Ints,
+    capacity: Any,
+    n_rows: int,
+    X: TableLike,
+) -> tuple[Floats, Ints, Ints]:
+    """Return the expected costs and first choices by which rows compete, and the places."""
+    beside, places = beside_capacity(policy, capacity, n_rows)
     choice = choice if beside is policy else beside.decide(proba, cells, X)
-    return fill_places(expected_costs(proba, beside.adjusted(cells, X)), choice, places)
+    return expected_costs(proba, beside.adjusted(cells, X)), choice, places
 
 
 def beside_capacity(policy: Policy, capacity: Any, n_rows: int) -> tuple[Policy, Ints]:

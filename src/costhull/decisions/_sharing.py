@@ -3,6 +3,7 @@
 import numpy as np
 
 from costhull._types import Floats, Ints
+from costhull.decisions._capacity import losses
 
 _ROUNDS = 30
 
@@ -12,7 +13,7 @@ def alike_rows(expected: Floats, choice: Ints) -> tuple[Floats, Ints, Ints]:
 
     Return each kind's losses (kinds, decisions) and first choice, and each row's kind.
     """
-    loss = np.maximum(expected - expected[np.arange(len(choice)), choice][:, None], 0.0)
+    loss = losses(expected, choice)
     rounded = np.round(loss / (loss.max(initial=0.0) or 1.0), 13)
     columns = np.column_stack([rounded, choice])
     order = np.lexsort(columns.T)

@@ -33,6 +33,7 @@ from costhull.model import (
     Fitted,
     HoldsFitted,
     as_rows,
+    capacity_periods,
     find_fitted,
     find_rules,
     holding,
@@ -221,14 +222,24 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
         watch_caps(fitted, decided, X)
         return decided
 
-    def decide(self, X: TableLike, *, row_costs: RowCostsLike = None, capacity: Any = None) -> Any:
+    def decide(
+        self,
+        X: TableLike,
+        *,
+        row_costs: RowCostsLike = None,
+        capacity: Any = None,
+        time: ColumnLike | None = None,
+        period: str | None = None,
+    ) -> Any:
         """Return a frame: each row's `decision`, its `expected_cost`, any `rule`, and `p_CLASS`.
 
         It is pandas' or Dask's, with the same index, if X is, and else polars'. In memory it also
         has the arrays `labels`, `proba` and `expected_costs` (rows, decisions) as attributes.
 
         `capacity`, `{decision: cap}`, is kept exactly on these rows, and the places go to those
-        that gain most. A cap is a share (a float) or a number of rows (an int).
+        that gain most. A cap is a share (a float) or a number of rows (an int). With `time` and
+        `period`, as for `evaluate`, it is kept in each period. They default to those of a capacity
+        that the model was measured under.
         """
         from costhull.explanations import decision_frame, frame_like
 
@@ -237,9 +248,10 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             from costhull.cluster import decide_lazily
 
             return decide_lazily(fitted, X, row_costs, capacity)
-        rows = as_rows(fitted, X)
+        rows = as_rows(fitted, X, quick=capacity is None)
+        periods = capacity_periods(fitted, rows, capacity, time, period)
         columns, made = watched(
-            fitted, rows, lambda X: decision_frame(fitted, X, row_costs, capacity)
+            fitted, rows, lambda X: decision_frame(fitted, X, row_costs, capacity, periods)
         )
         watch_caps(fitted, made.labels, rows, capacity)
         frame = frame_like(X, columns)
@@ -257,6 +269,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
         contributions: bool = False,
         row_costs: RowCostsLike = None,
         capacity: Any = None,
+        time: ColumnLike | None = None,
+        period: str | None = None,
     ) -> Any:
         """Return a frame, as `decide` does, with each row's reasons and what would change it.
 
@@ -271,7 +285,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
         wording : `{column: words}`, and `{"column=value": words}` for a category or a decision.
         effort : with "high", a forest or a blend tries every column, and finds smaller changes.
         contributions : whether to add each column's part in the log-odds of two classes.
-        row_costs, capacity : as for `decide`.
+        row_costs, capacity, time, period : as for `decide`.
         """
         from costhull.explanations import Explainer, frame_like
 
@@ -282,7 +296,8 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
 
             return explain_lazily(explainer, X, row_costs, capacity)
         rows = as_rows(fitted, X, quick=False)
-        columns = watched(fitted, rows, lambda X: explainer(X, row_costs, capacity))
+        periods = capacity_periods(fitted, rows, capacity, time, period)
+        columns = watched(fitted, rows, lambda X: explainer(X, row_costs, capacity, periods))
         if unkept_capacity(fitted, capacity):
             watch_caps(fitted, np.asarray(columns["decision"]), rows, capacity)
         return frame_like(X, columns)

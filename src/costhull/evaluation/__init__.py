@@ -1,7 +1,12 @@
 """What a model's decisions cost on rows that it has not seen, and how sure that is."""
 
 from costhull.evaluation._budget import Budget
-from costhull.evaluation._budget_text import budget_name, budget_words, places_words
+from costhull.evaluation._budget_text import (
+    budget_name,
+    budget_words,
+    lasting_capacity,
+    places_words,
+)
 from costhull.evaluation._cutting import with_groups
 from costhull.evaluation._evaluate import evaluate
 from costhull.evaluation._given import given_probabilities
@@ -34,6 +39,7 @@ __all__ = [
     "gaps",
     "given_probabilities",
     "largest_rules",
+    "lasting_capacity",
     "periods_note",
     "places_words",
     "ratio_text",

@@ -36,6 +36,7 @@ class Budget:
     ties : "earlier" if those went to the earlier rows, as in `predict`; "shared" if the rows
         shared them evenly, because they are weighted or are sorted by class.
     curve : a BudgetPoint for each budget that was tried, up to one that is never used up.
+    time, period : the column and the unit of the periods, where they have a name.
     """
 
     decision: Label
@@ -44,6 +45,8 @@ class Budget:
     tied: float
     ties: Literal["earlier", "shared"]
     curve: tuple[BudgetPoint, ...]
+    time: str | None = None
+    period: str | None = None
 
     @property
     def best(self) -> BudgetPoint:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from costhull._errors import quote
+from costhull._types import Label
 from costhull.evaluation._budget import Budget
+from costhull.model import Cadence, in_each
 from costhull.output import amounts_like, grid, paragraph, percent, plural
 
 if TYPE_CHECKING:
@@ -20,6 +22,19 @@ _MOST_POINTS = 8
 def budget_name(budget: float) -> str:
     """Write a share of rows, or a number of them."""
     return f"{budget:,}" if isinstance(budget, int) else f"{100 * budget:.6g}%"
+
+
+def lasting_capacity(summary: Summary) -> tuple[dict[Label, float], Cadence | None]:
+    """Return the caps, and their periods, as they carry over to other rows.
+
+    Other rows cannot be cut into periods such as folds, so a count for each becomes its share.
+    """
+    caps, cadence = {}, None
+    for x in summary.capacity:
+        cadence = None if x.period is None else Cadence(x.time, x.period)
+        as_share = isinstance(x.budget, int) and bool(summary.periods) and cadence is None
+        caps[x.decision] = float(f"{x.places:.3g}") if as_share else x.budget
+    return caps, cadence
 
 
 def capacity_text(summary: Summary) -> str:
@@ -48,6 +63,7 @@ def budget_words(
     size, best = budget.budget, budget.best
     room = plural(size, "row") if isinstance(size, int) else f"{budget_name(size)} of the rows"
     where = " in each period" if summary.periods else " in all" * isinstance(size, int)
+    where = in_each(lasting_capacity(summary)[1]) or where
     got = percent(summary.decision_shares[budget.decision], 1)
     words = [f"With room for {cite(budget.decision)} on {room}{where}, {got} got it."]
     name = budget_name(best.budget)

@@ -1,18 +1,20 @@
 """Finding the periods and groups of the rows that are to be measured."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, Keyword, listing, quote
-from costhull._inputs import as_frame
-from costhull._types import ColumnLike, TableLike
+from costhull._errors import CostHullWarning, InputError
+from costhull._inputs import take_rows
+from costhull._types import ColumnLike, Ints, TableLike
 from costhull.costs import costs_for_rows
-from costhull.data.rows import Batch, Cut, InMemory, Levels, RowSource, is_lazy
+from costhull.data.rows import Batch, Cut, InMemory, Levels, RowSource, TimeFolds, read_column
 from costhull.evaluation._checks import summed_amounts
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._summarise import summarise
@@ -22,19 +24,29 @@ from costhull.evaluation._tally import Tally, segment_codes
 _Pair = tuple[Levels, Levels]
 
 
-def read_column(given: ColumnLike | None, X: TableLike, keyword: str) -> ColumnLike | None:
-    """Return the values of an argument that is a column, or the name of one of X."""
-    if not isinstance(given, str):
-        return given
-    frame = X if X is None or is_lazy(X) else as_frame(X)
-    if frame is None or given not in frame.columns:
-        has = "" if frame is None else f" Its columns are {listing(frame.columns)}."
-        raise InputError(
-            Keyword(keyword),
-            f" is {quote(given)}, but X has no such column.{has} Pass X as a DataFrame with it, or "
-            f"pass the column's values as {keyword}.",
-        )
-    return X[given] if is_lazy(X) else frame.get_column(given).to_native()
+def fold_by_time(cv: Any, time: Any, groups: Any) -> tuple[Any, Any, Any]:
+    """Settle `cv`, `time` and `groups`: folds go by any times, and take them as their groups."""
+    if time is not None and isinstance(cv, Integral):
+        if int(cv) < 2:
+            raise InputError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
+        cv = TimeFolds(int(cv))
+    if not isinstance(cv, TimeFolds):
+        return cv, time, groups
+    if time is not None and groups is not None and time is not groups:
+        raise InputError("Folds by time cannot keep groups together. Give time or groups.")
+    time = groups if time is None else time
+    return cv, time, time
+
+
+def find_periods(
+    time: ColumnLike | None, period: str | None, tested: Sequence[Ints] = ()
+) -> Cut | None:
+    """Cut rows in memory. Folds by time, which `tested` these, are the periods by default."""
+    if time is None:
+        return None
+    if tested and period is None:
+        return Cut.spanning([Levels.of(take_rows(time, rows)) for rows in tested])
+    return Cut.periods(Levels.of(time), period)
 
 
 def find_cuts(

@@ -4,23 +4,21 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning, InputError, Keyword, about, advice, quote
+from costhull._errors import CostHullWarning, InputError, Keyword, about, quote
 from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._progress import listening, track
 from costhull._types import ColumnLike, CostsLike, Ints, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, costs_for_rows
 from costhull.data.rows import (
     Batch,
-    Cut,
     Fold,
     InMemory,
-    Levels,
     RowSource,
     Target,
     TimeFolds,
@@ -28,18 +26,20 @@ from costhull.data.rows import (
     check_period,
     is_lazy,
     make_folds,
+    read_column,
     read_examples,
+    refuse_capacity,
     scale_weights,
 )
 from costhull.estimators import declares_counts, with_counts
-from costhull.evaluation._cutting import find_cuts, read_column
+from costhull.evaluation._cutting import find_cuts, find_periods, fold_by_time
 from costhull.evaluation._leaks import Suspects, find_leak
 from costhull.evaluation._measurement import NO_FOLDS, Measurement
 from costhull.evaluation._models import Answer, answer_for_one_class, ask, fitted_clone, is_fitted
 from costhull.evaluation._prefit import measure_fitted
 from costhull.evaluation._refits import Refits, compared_sums, may_drift
 from costhull.evaluation._summary import Leak, Summary
-from costhull.model import Classifier, reads_probabilities
+from costhull.model import Classifier, capacity_times, find_fitted, reads_probabilities
 
 
 def evaluate(
@@ -89,7 +89,8 @@ def evaluate(
         folds by time, the default is the shortest that gives at most twelve.
     by : a value for each row, or the name of a column of X. The results are also given by group.
     capacity : `{decision: cap}`, as for `decide`. It is kept in each period, or else in all the
-        rows together. Other budgets are measured too.
+        rows together. Other budgets are measured too. On test rows, `time` and `period` default
+        to those of a capacity that the model was measured under.
     volume : a number of rows, for which to give totals.
     n_jobs : the number of folds to fit at once.
     random_state : the seed of the folds.
@@ -98,21 +99,11 @@ def evaluate(
         raise InputError(f"cv is {cv!r}. Give a number of folds, a splitter or 'prefit'.")
     counts = declares_counts(model) if counts is None else counts
     check_counts(counts)
-    check_period(period)
     _check_volume(volume)
-    if time is not None and isinstance(cv, Integral):
-        if int(cv) < 2:
-            raise InputError(f"cv is {cv}. Cross-validation needs at least 2 folds.")
-        cv = TimeFolds(int(cv))
-    if period is not None and time is None and not isinstance(cv, TimeFolds):
-        raise InputError(advice("{period} cuts the rows by their times, so it needs {time}."))
     source: RowSource[Batch] = X
     if not isinstance(X, RowSource):
         time, by = read_column(time, X, "time"), read_column(by, X, "by")
-        if isinstance(cv, TimeFolds):
-            if time is not None and groups is not None and time is not groups:
-                raise InputError("Folds by time cannot keep groups together. Give time or groups.")
-            time = groups = groups if time is None else time
+    cv, time, groups = fold_by_time(cv, time, groups)
     if is_lazy(X):
         from costhull.cluster import as_parts
 
@@ -121,11 +112,13 @@ def evaluate(
     elif not isinstance(X, RowSource):
         source = InMemory(Batch(X, y, sample_weight, groups, baseline, row_costs, time=time, by=by))
     in_memory = isinstance(source, InMemory)
-    if capacity is not None and not in_memory:
-        raise InputError(
-            advice("{capacity} ranks all rows in memory, so it cannot be used on Dask. Measure "),
-            advice("a sample, or fit with {constraint=}.", constraint="share(review) <= 10%"),
-        )
+    if not isinstance(source, InMemory):
+        refuse_capacity(capacity)
+    elif capacity is not None and isinstance(cv, str):
+        rows = source.batch
+        time, period = capacity_times([find_fitted(model)], rows.X, capacity, rows.time, period)
+        source = replace(source, batch=replace(rows, time=time))
+    check_period(period, time is not None or isinstance(cv, TimeFolds))
     # Folds by time are the periods, unless others are named.
     timed = period is not None or (time is not None and not isinstance(cv, TimeFolds))
     cuts = find_cuts(source, timed, period, by is not None)
@@ -185,8 +178,7 @@ def _in_memory(
         if not (folds := make_folds(cv, rows.X, target, rows.groups, random_state)):
             raise InputError(NO_FOLDS)
         if isinstance(cv, TimeFolds) and measurement.periods is None:
-            times = [Levels.of(take_rows(rows.time, fold.test)) for fold in folds]
-            measurement.periods = Cut.spanning(times)
+            measurement.periods = find_periods(rows.time, None, [fold.test for fold in folds])
         if capacity is not None:
             measurement.ration(capacity, rows, np.concatenate([fold.test for fold in folds]))
         return _cross_validate(measurement, template, rows, actual, target, folds, cv, n_jobs, leak)

@@ -15,7 +15,7 @@ from costhull.data.rows import Batch, Cut, Units
 from costhull.decisions import check_amounts_arrive
 from costhull.evaluation._checks import summed_amounts
 from costhull.evaluation._models import Answer, ask, holds_frozen, is_fitted
-from costhull.evaluation._rationing import Rationing, Spent
+from costhull.evaluation._rationing import Rationing, Spent, period_cases
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._shuffling import learnt_part
 from costhull.evaluation._sizes import rival_sums, sizes_of
@@ -129,10 +129,7 @@ class Measurement:
         if not len(kept):
             return
         cases = weights if self.counts(rows) else np.sign(weights)
-        period: Ints = np.zeros(len(cases), np.intp)
-        if self.periods is not None:
-            period, cases = self.periods.assign(rows.time), cases * ~self.periods.precede(rows.time)
-        cases = np.bincount(period, cases).round().astype(np.intp)
+        cases = period_cases(self.periods, rows.time, cases)[1]
         actual, weights, classes = rows.actual(self.costs)[kept], weights[kept], self.costs.classes
         own, by_class = find_fitted(self.model), np.ones(len(classes))
         if (priors := own and own.shares if self.priors is None else self.priors) is not None:
@@ -277,7 +274,10 @@ class Measurement:
             return replace(summary, sizes=sizes_of(rivals, rivals.pop("weight"), summary))
         constraints = [check.constraint for check in summary.constraints]
         rest = next(x.decision for x in summary.baselines if x.kind == "random")
-        return replace(summary, capacity=plan.budgets(self.spent, constraints, rest))
+        cut, budgets = self.periods, plan.budgets(self.spent, constraints, rest)
+        if cut is not None:
+            budgets = tuple(replace(x, time=cut.column, period=cut.unit) for x in budgets)
+        return replace(summary, capacity=budgets)
 
     def _looks_like_training_rows(self) -> bool:
         fitted = find_fitted(self.model)

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._errors import InputError, Keyword, listing
-from costhull._types import Floats, Ints, Label
+from costhull._types import ColumnLike, Floats, Ints, Label
 from costhull.costs import CostMatrix, costs_for_rows
-from costhull.data.rows import Batch
+from costhull.data.rows import Batch, Cut
 from costhull.decisions import (
     Constraint,
     alike_rows,
     are_few,
-    beside_capacity,
+    bids,
     check_capacity,
     expected_costs,
     fill_places,
@@ -171,9 +171,9 @@ class Rationing:
 
         def offers(places: Ints, n_rows: int) -> tuple[Floats, Ints]:
             room = dict(zip(fitted.policy.costs.decisions, places[own].tolist(), strict=True))
-            policy, _ = beside_capacity(fitted.policy, room, n_rows)
-            choice = made.index if policy is fitted.policy else policy.decide(made.proba, cells, X)
-            expected = expected_costs(made.proba, policy.adjusted(cells, X))
+            expected, choice, _ = bids(
+                fitted.policy, made.proba, cells, made.index, room, n_rows, X
+            )
             return expected[:, np.argsort(own)], own[choice]
 
         return offers
@@ -224,6 +224,14 @@ class Rationing:
         return [
             Constraint(decision=self.costs.decisions[at], at_most=places[at]) for at in self.caps
         ]
+
+
+def period_cases(periods: Cut | None, time: ColumnLike | None, cases: Floats) -> tuple[Ints, Ints]:
+    """Return each row's period, and the cases that each period's places are for."""
+    period: Ints = np.zeros(len(cases), np.intp)
+    if periods is not None:
+        period, cases = periods.assign(time), cases * ~periods.precede(time)
+    return period, np.bincount(period, cases).round().astype(np.intp)
 
 
 class _Batch:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, listing, quote, warn
-from costhull._types import Bools, Floats
+from costhull._types import Floats
 from costhull.costs import CostMatrix
 from costhull.data.rows import Cut
 from costhull.decisions import Constraint
 from costhull.evaluation._checks import Checker
 from costhull.evaluation._intervals import Measure, Population
+from costhull.evaluation._lottery import Lottery, cheapest
 from costhull.evaluation._priced import CURRENT, GROUP, LIKELIEST, MODEL, PERIOD, Priced
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._segment import Period
@@ -78,13 +79,13 @@ def summarise(
 
     present = cells.decided.max(axis=0) < len(costs.decisions)
     rivals = [against("current", CURRENT)] if present[CURRENT] else []
-    if caps := [x for x in checker.constraints if x.is_cap and x.actual is None]:
-        rivals.append(_random(priced, checker, caps, allowed))
-    single = _cheapest(priced, sample, allowed)
+    single = cheapest(priced, sample, allowed)
     rivals.append(_Rival("constant", single, priced.constant(single), bool(allowed.any())))
-    # An amount need not be spent, so spending it at random must not hide a better single decision.
-    if caps and all(x.total for x in caps) and allowed.any():
-        rivals[-2:] = sorted(rivals[-2:], key=lambda x: sample.mean(x.regret.value))
+    if (lottery := Lottery.of(priced, checker)) is not None:
+        chances = lottery.chances
+        obeys = checker.obeys(lambda decision: chances[cells.segment[:, PERIOD], decision])
+        by_lot = _Rival("random", lottery.rest, priced.by_lot(chances), obeys)
+        rivals.insert(len(rivals) - lottery.leads, by_lot)
     if present[LIKELIEST]:
         rivals.append(against("likeliest", LIKELIEST))
     baselines = [_baseline(rival, regret, priced, sample, costs) for rival in rivals]
@@ -147,34 +148,6 @@ def _baseline(
         savings_interval=(1 - high, 1 - low),
         obeys_constraints=rival.obeys,
     )
-
-
-def _cheapest(priced: Priced, sample: Population, allowed: Bools) -> int:
-    """Return the best single decision of those `allowed`, or of all if none is."""
-    regrets = np.bincount(priced.row, sample.weights, len(priced.regrets)) @ priced.regrets
-    return int(np.where(allowed | ~allowed.any(), regrets, np.inf).argmin())
-
-
-def _random(priced: Priced, checker: Checker, caps: Sequence[Constraint], allowed: Bools) -> _Rival:
-    """Make each capped decision by lot, for as many rows as the model did in each period.
-
-    Under a cap on a total, it is for as much of the amount.
-    """
-    sample, costs = checker.sample, checker.costs
-    period, decided = sample.cells.segment[:, PERIOD], sample.cells.decided[:, MODEL]
-    shares = np.full((period.max() + 1, len(costs.decisions)), np.inf)
-    for cap in caps:
-        at = cap.cells(costs.classes, costs.decisions)[1]
-        sizes = sample.weights * (checker.amounts(cap) if cap.total else 1)
-        made, whole = np.bincount(period, sizes * (decided == at)), np.bincount(period, sizes)
-        shares[:, at] = np.minimum(shares[:, at], made / np.where(whole > 0, whole, 1))
-    capped = np.isfinite(shares[0])
-    shares[:, ~capped] = 0
-    rest = _cheapest(priced, sample, allowed & ~capped if (allowed & ~capped).any() else ~capped)
-    chances = shares / shares.sum(axis=1, keepdims=True).clip(1)
-    chances[:, rest] += 1 - chances.sum(axis=1)
-    obeys = checker.obeys(lambda decision: chances[period, decision])
-    return _Rival("random", None if capped.all() else rest, priced.by_lot(chances), obeys)
 
 
 def _in_each(check: ConstraintCheck, at: int, periods: Sequence[Period]) -> ConstraintCheck:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from costhull._errors import Notice, listing, quote
 from costhull.costs import Wording, format_number
-from costhull.evaluation._budget_text import capacity_text
+from costhull.evaluation._budget_text import capacity_text, lasting_capacity
 from costhull.evaluation._segments_text import groups_text, periods_text
 from costhull.evaluation._showing import notebook_html
 from costhull.evaluation._sizes import sizes_text
@@ -128,8 +128,7 @@ def _rules(summary: Summary, most: int, more: str, nested: bool) -> str:
     if summary.method != "test" and _is_weighted(summary):
         lines.append("  A rule's rows are counted by their weights.")
     if summary.capacity:
-        caveat = rules_caveat({x.decision: x.budget for x in summary.capacity})
-        lines.append(paragraph(caveat, "  "))
+        lines.append(paragraph(rules_caveat(*lasting_capacity(summary)), "  "))
     return "\n".join([plural(len(rules), "rule"), *lines])
 
 

@@ -39,11 +39,15 @@ def decision_columns(fitted: Fitted, made: Decisions, leaves: Ints | None) -> Co
 
 
 def decision_frame(
-    fitted: Fitted, X: TableLike, row_costs: RowCostsLike = None, capacity: Any = None
+    fitted: Fitted,
+    X: TableLike,
+    row_costs: RowCostsLike = None,
+    capacity: Any = None,
+    periods: Ints | None = None,
 ) -> tuple[Columns, Decisions]:
     """Decide some rows. Their own costs overrule any rules, so then none is named."""
     leaves = fitted.leaves(X)
-    made = fitted.decide(X, row_costs, capacity, leaves)
+    made = fitted.decide(X, row_costs, capacity, leaves, periods)
     return decision_columns(fitted, made, leaves if row_costs is None else None), made
 
 

@@ -10,11 +10,12 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, Keyword, listing, quote
-from costhull._inputs import as_frame
+from costhull._inputs import as_frame, take_rows
 from costhull._threads import count_threads, map_threads
 from costhull._types import Bools, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike, match_labels, spelling
-from costhull.decisions import Decisions, beside_capacity
+from costhull.data.rows import take_costs
+from costhull.decisions import Decisions, beside_capacity, period_rows
 from costhull.explanations._axes import Axis, find_axes, score_names
 from costhull.explanations._changes import Changes
 from costhull.explanations._frames import Columns, label_column
@@ -103,10 +104,24 @@ class Explainer:
         return kinds
 
     def __call__(
-        self, X: TableLike, row_costs: RowCostsLike = None, capacity: Any = None
+        self,
+        X: TableLike,
+        row_costs: RowCostsLike = None,
+        capacity: Any = None,
+        periods: Ints | None = None,
+        made: Decisions | None = None,
     ) -> Columns:
-        """Return the columns that `explain` describes."""
+        """Return the columns that `explain` describes. A caller may have `made` the decisions."""
         fitted = self.fitted
+        if periods is not None:
+            made = made or fitted.decide(X, row_costs, capacity, periods=periods)
+            groups = period_rows(periods)
+            each = [
+                self(take_rows(X, x), take_costs(row_costs, x), capacity, made=made.take(x))
+                for x in groups
+            ]
+            order = np.concatenate(groups).argsort()
+            return {name: _stacked([x[name] for x in each])[order] for name in each[0]}
         deciding = _deciding(fitted) if row_costs is None else fitted
         amounts = _amounts(deciding, X, row_costs)
         known = _known.setdefault(fitted, {})
@@ -114,8 +129,8 @@ class Explainer:
         axes = known[key].axes if key in known else _axes(deciding, X, amounts)
         wording, movable = self._settle(deciding, X, axes)
         probe = Probe(deciding, axes, X, row_costs)
-        made = fitted.decide(probe.batch, row_costs, capacity)
-        free = made if capacity is None else fitted.decide(probe.batch, row_costs)
+        made = made or fitted.decide(probe.batch, row_costs, capacity)
+        free = replace(made, labels=fitted.decisions[made.wanted], index=made.wanted)
         method = known[key] if key in known else known.setdefault(key, choose_method(probe))
         unlimited = free if deciding is fitted else deciding.decide(probe.batch)
         now = _answer(probe, made.index, unlimited, capacity)
@@ -186,6 +201,10 @@ class Explainer:
         counts = Counter(names := [axis.name for axis in axes])
         movable = np.array([x not in self._fixed and counts[x] == 1 for x in names], dtype=bool)
         return Vocabulary(self._wording, columns, fitted.policy.costs.decisions), movable
+
+
+def _stacked(parts: list[Any]) -> Any:
+    return pl.concat(parts) if isinstance(parts[0], pl.Series) else np.concatenate(parts)
 
 
 def _general(probe: Probe, now: Answer, found: _Found, first: pl.Series) -> pl.Series | None:

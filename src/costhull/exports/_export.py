@@ -11,6 +11,7 @@ from costhull.exports._formats import FORMATS
 from costhull.model import (
     Classifier,
     Wrapped,
+    cadence_of,
     in_text,
     require_fitted,
     require_rules,
@@ -75,7 +76,8 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
     if caps := unkept_capacity(fitted):
         warn(
             "The capacity is not in the export, which sees one row at a time. The model was "
-            f"measured with {room_words(caps)}, so its figures do not hold for the export. ",
+            f"measured with {room_words(caps, cadence_of(fitted))}, so its figures do not hold "
+            "for the export. ",
             advice("To keep it, decide whole batches with {capacity=}. ", capacity=in_text(caps)),
             "An export does keep a constraint on a decision's share, so you could fit with that.",
         )

@@ -13,16 +13,27 @@ import polars as pl
 
 from costhull._errors import InputError, about, advice, listing, quote, warn
 from costhull._progress import track
+from costhull._types import Ints
 from costhull.data.formats import Table, check_same_types, list_slices
-from costhull.data.rows import RowSource
-from costhull.decisions import Decisions, alike_rows, check_capacity, tied_places
+from costhull.data.rows import RowSource, refuse_capacity
+from costhull.decisions import Decisions, alike_rows, check_capacity, period_rows, tied_places
 from costhull.evaluation import places_words
 from costhull.explanations import Explainer, decision_frame, in_polars
 from costhull.jobs._echo import Blanks, empty_headers, with_types
 from costhull.jobs._files import without_cells
 from costhull.jobs._job import Job
+from costhull.jobs._labelled import times_of
 from costhull.jobs._models import features
-from costhull.model import Drift, Fitted, Usage, find_fitted, reads_probabilities, require_fitted
+from costhull.model import (
+    Drift,
+    Fitted,
+    Usage,
+    capacity_periods,
+    find_fitted,
+    reads_probabilities,
+    refuse_idle_times,
+    require_fitted,
+)
 from costhull.output import (
     drafted,
     keeps_types,
@@ -66,6 +77,8 @@ def write_decisions(
     *,
     prefix: str = "",
     capacity: Any = None,
+    time: str | None = None,
+    period: str | None = None,
     explain: Mapping[str, Any] | None = None,
 ) -> list[str]:
     """Write to a file, or to standard output. A cluster's workers can also write a new folder.
@@ -73,20 +86,18 @@ def write_decisions(
     `explain` has the options for reasons, if they are wanted. Return how any places were given.
     """
     file, direct = job.file, out in (None, "-")
-    if file.on_cluster and capacity is not None:
-        raise InputError(
-            advice("{capacity} ranks all rows in memory, so it cannot be used with {scheduler}. "),
-            advice(
-                "Fit with a constraint, such as {constraint=}.", constraint="share(review) <= 10%"
-            ),
-        )
+    if file.on_cluster:
+        refuse_capacity(capacity)
+    if capacity is None:
+        refuse_idle_times(time, period)
+    times = {} if time is None else {time: file.types.get(time)}
     # A cap is on all rows together, so then they cannot be taken bit by bit.
-    tables = file.open(job.types, whole=capacity is not None)
+    tables = file.open(times | job.types, whole=capacity is not None)
     folder = file.on_cluster and not direct and _names_folder(str(out))
     if folder or (file.on_cluster and table_ending(out) == ".parquet"):
         check_same_types(list_slices(file.path))
     explainer = None if explain is None else Explainer(require_fitted(job.model, "This"), **explain)
-    decide = _Decider(job, prefix, capacity, explainer, keeps_types(out))
+    decide = _Decider(job, prefix, capacity, time, period, explainer, keeps_types(out))
     if folder:
         _write_folder(job, tables, decide, Path(str(out)))
         return []
@@ -109,16 +120,22 @@ class _Decider:
     job: Job
     prefix: str
     capacity: Any
+    time: str | None
+    period: str | None
     explainer: Explainer | None
     typed: bool
 
     def __call__(self, table: Table) -> _Decided:
         model, X = require_fitted(self.job.model, "This"), features(self.job.model, table.frame)
         drift = self.job.drift(table)
-        columns, made = decision_frame(model, X, None, self.capacity)
-        notes = [] if self.capacity is None else _places(model, made, self.capacity)
+        time = None if self.time is None else times_of(table, self.time)
+        periods = capacity_periods(model, X, self.capacity, time, self.period)
+        columns, made = decision_frame(model, X, None, self.capacity, periods)
+        if self.explainer is not None:
+            columns |= self.explainer(X, None, self.capacity, periods, made)
+        notes = [] if self.capacity is None else _places(model, made, self.capacity, periods)
         seen = _Seen(drift, Usage.of(model, made.labels, X, self.capacity), notes)
-        added = self._added(X, columns)
+        added = self._added(model, columns)
         written = with_types(table) if self.typed else table.written()
         # Spreadsheets and databases do not tell names apart by their case.
         taken = {name.casefold() for name in written.columns}
@@ -130,31 +147,32 @@ class _Decider:
             )
         return seen, without_cells(table), written.hstack(added)
 
-    def _added(self, X: pl.DataFrame, added: dict[str, Any]) -> list[pl.Series]:
-        model = require_fitted(self.job.model, "This")
+    def _added(self, model: Fitted, added: dict[str, Any]) -> list[pl.Series]:
         in_table = reads_probabilities(self.job.model) and self.job.file.beside is None
         if in_table and model.priors is None:
             added = {name: x for name, x in added.items() if not name.startswith("p_")}
-        if self.explainer is not None:
-            added |= self.explainer(X, None, self.capacity)
         labels = {x: str(x) for x in model.decisions.tolist()}
         return [_as_written(x, labels).alias(self.prefix + x.name) for x in in_polars(added)]
 
 
-def _places(model: Fitted, made: Decisions, capacity: Any) -> list[str]:
+def _places(model: Fitted, made: Decisions, capacity: Any, periods: Ints | None) -> list[str]:
     """Say how the places were given, for each decision that ran out of them."""
-    labels, n_rows = model.policy.costs.decisions, len(made.index)
-    places = check_capacity(capacity, labels, n_rows)
-    given = np.eye(len(labels))[made.index]
-    full = np.flatnonzero((given.sum(axis=0) == places) & (places > 0) & (places < n_rows))
-    if not len(full):
-        return []
-    kind = alike_rows(made.expected_costs, made.expected_costs.argmin(axis=1))[2]
-    tied = tied_places(kind, given)[full] / places[full]
+    labels = model.policy.costs.decisions
+    batches = [made] if periods is None else [*map(made.take, period_rows(periods))]
+    given, filled, tied = np.zeros((3, len(labels)))
+    for batch in batches:
+        places = check_capacity(capacity, labels, n_rows := len(batch.index))
+        got = np.eye(len(labels))[batch.index]
+        full = (got.sum(axis=0) == places) & (places > 0) & (places < n_rows)
+        given, filled = given + got.sum(axis=0), filled + full
+        if full.any():
+            kind = alike_rows(batch.expected_costs, batch.expected_costs.argmin(axis=1))[2]
+            tied += tied_places(kind, got) * full
+    where = "" if periods is None else f" in {{:,.0f}} of {len(batches):,} periods"
     return [
-        f"{plural(places[at], 'row')} got {quote(labels[at])}, which fills its capacity. "
-        + places_words(model.rules is not None, share)
-        for at, share in zip(full, tied, strict=True)
+        f"{plural(round(given[at]), 'row')} got {quote(labels[at])}, which fills its capacity"
+        f"{where.format(filled[at])}. {places_words(model.rules is not None, tied[at] / given[at])}"
+        for at in np.flatnonzero(filled)
     ]
 
 

@@ -241,14 +241,7 @@ def as_batch(roles: Roles, learns: bool, model: CostClassifier | None, table: Ta
     """Give a batch's columns their parts. Without a target, no row has a class."""
     named = roles.named()
     filled = {role: _filled(table, name, role) for name, role in named.items() if role != "target"}
-    time = filled.get("time")
-    if time is not None and not (time.dtype.is_numeric() or time.dtype.is_temporal()):
-        for text in time.head(1):
-            raise table.error(
-                advice("{time} needs numbers or dates, but "),
-                f"{quote(time.name)} holds text such as {quote(text)}. ",
-                advice("Name another column, or say {types=}.", types={time.name: "date"}),
-            )
+    time = None if roles.time is None else times_of(table, roles.time)
     weights = table.weights
     if (given := filled.get("weight", filled.get("count"))) is not None:
         if weights is not None:
@@ -272,6 +265,18 @@ def as_batch(roles: Roles, learns: bool, model: CostClassifier | None, table: Ta
     by = None if roles.by is None else _column(table, roles.by, "by")
     baseline = filled.get("baseline")
     return Batch(X, y, weights, groups, baseline, units=table.units, time=time, by=by)
+
+
+def times_of(table: Table, name: str) -> pl.Series:
+    """Return the column of times, which must be numbers or dates in every row."""
+    time = _filled(table, name, "time")
+    if len(time) and not (time.dtype.is_numeric() or time.dtype.is_temporal()):
+        raise table.error(
+            advice("{time} needs numbers or dates, but "),
+            f"{quote(name)} holds text such as {quote(time[0])}. ",
+            advice("Name another column, or say {types=}.", types={name: "date"}),
+        )
+    return time
 
 
 def _column(table: Table, name: str, role: str) -> pl.Series:

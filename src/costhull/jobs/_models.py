@@ -1,6 +1,6 @@
 """What a fitted model needs of a table's file, and what it keeps of one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -9,7 +9,8 @@ from costhull._errors import InputError, advice, listing, quote
 from costhull.data.formats import Table
 from costhull.estimators import CostClassifier
 from costhull.estimators.choice import Chooser
-from costhull.model import find_grown, holding, require_fitted
+from costhull.jobs._files import TableFile
+from costhull.model import find_fitted, find_grown, holding, needed_cadence, require_fitted
 
 
 def with_units(
@@ -39,6 +40,12 @@ def model_types(model: CostClassifier) -> dict[str, Any]:
     scores = filter(None, require_fitted(model, "This").score_columns or ())
     totals = [x.constraint.total for x in model.constraints_ if x.constraint.total]
     return dict.fromkeys([*model.costs_.columns, *totals, *scores], "number") | types
+
+
+def time_types(models: Iterable[Any], file: TableFile, capacity: Any) -> dict[str, Any]:
+    """Have the times read that the models' capacities go by, if they matter."""
+    cadences = (needed_cadence(find_fitted(model), capacity) for model in models)
+    return {x.time: file.types.get(x.time) for x in cadences if x and x.time}
 
 
 def features(model: CostClassifier, frame: pl.DataFrame) -> pl.DataFrame:

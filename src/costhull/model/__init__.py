@@ -1,7 +1,21 @@
 """The fitted model, which every estimator holds and every consumer reads."""
 
 from costhull.model._blend import LEAST_LOG, MEMBERS, Blend, Stack, floored_logs
-from costhull.model._capacity import in_text, room_words, rules_caveat, unkept_capacity, with_caveat
+from costhull.model._capacity import (
+    cadence_of,
+    capacity_periods,
+    capacity_times,
+    has_count,
+    in_each,
+    in_text,
+    needed_cadence,
+    refuse_idle_times,
+    room_words,
+    rules_caveat,
+    times_in,
+    unkept_capacity,
+    with_caveat,
+)
 from costhull.model._classifier import Classifier, InOrder, probabilities_of, spread_over
 from costhull.model._drift import Drift, watched
 from costhull.model._estimate_priors import estimate_priors
@@ -20,10 +34,11 @@ from costhull.model._fitted import (
 )
 from costhull.model._layout import Layout
 from costhull.model._outlook import Outlook
-from costhull.model._overrun import Usage, is_far_past, watch_caps
+from costhull.model._overrun import Usage, far_past, watch_caps
 from costhull.model._records import as_rows, given_rows
 from costhull.model._reference import (
     MOST_CATEGORIES,
+    Cadence,
     Histogram,
     Measured,
     Reference,
@@ -43,6 +58,7 @@ __all__ = [
     "WORTH_A_REFIT",
     "Blend",
     "Bumps",
+    "Cadence",
     "Classifier",
     "Drift",
     "Fitted",
@@ -64,20 +80,27 @@ __all__ = [
     "Usage",
     "Wrapped",
     "as_rows",
+    "cadence_of",
+    "capacity_periods",
+    "capacity_times",
     "count_codes",
     "estimate_priors",
+    "far_past",
     "find_fitted",
     "find_grown",
     "find_rules",
     "floored_logs",
     "given_rows",
+    "has_count",
     "holding",
+    "in_each",
     "in_text",
     "is_described",
-    "is_far_past",
     "lifted",
+    "needed_cadence",
     "probabilities_of",
     "reads_probabilities",
+    "refuse_idle_times",
     "require_fitted",
     "require_rules",
     "room_words",
@@ -85,6 +108,7 @@ __all__ = [
     "rules_caveat",
     "soft_logs",
     "spread_over",
+    "times_in",
     "unkept_capacity",
     "watch_caps",
     "watched",

@@ -204,13 +204,16 @@ class Fitted:
         row_costs: RowCostsLike = None,
         capacity: Any = None,
         leaves: Ints | None = None,
+        periods: Ints | None = None,
     ) -> Decisions:
         """Return the decisions, with the probabilities and true expected costs behind them.
 
-        A caller that has the rows' `leaves` saves finding them again.
+        A caller that has the rows' `leaves` saves finding them again. A capacity holds in each of
+        the `periods`, as `capacity_periods` numbers them.
         """
         if self.steps:
-            return replace(self, steps=()).decide(self.prepare(X), row_costs, capacity, leaves)
+            bare = replace(self, steps=())
+            return bare.decide(self.prepare(X), row_costs, capacity, leaves, periods)
         policy, defers = self.policy, self._defers(row_costs)
         leaves = self.leaves(X) if leaves is None else leaves
         if leaves is not None and isinstance(self.forecaster, OneTree):
@@ -219,8 +222,12 @@ class Fitted:
             proba = self.predict_proba(X)
         cells = check_rows(policy.cells(X, row_costs), len(proba))
         if defers and (own := find_fitted(self.proxy)) is not None:
-            index, capacity = self._positions(own.decide(X, None, capacity).labels), None
-        elif defers:
+            made = own.decide(X, None, capacity, None, periods)
+            index, wanted = (self._positions(own.decisions[x]) for x in (made.index, made.wanted))
+            return Decisions(
+                self.decisions[index], index, proba, expected_costs(proba, cells), wanted
+            )
+        if defers:
             index = self._positions(self.predict(X))
         elif self.rules is None or leaves is None:
             index = policy.decide(proba, cells, X)
@@ -228,9 +235,10 @@ class Fitted:
             index = self.rules.decide_at(leaves, X)
         else:
             index = policy.decide(self.rules.labelling.proba[leaves], cells, X)
+        wanted = index
         if capacity is not None:
-            index = within_capacity(policy, proba, cells, index, capacity, X)
-        return Decisions(self.decisions[index], index, proba, expected_costs(proba, cells))
+            index = within_capacity(policy, proba, cells, index, capacity, X, periods)
+        return Decisions(self.decisions[index], index, proba, expected_costs(proba, cells), wanted)
 
     def _positions(self, made: Array) -> Ints:
         labels, codes = encode_labels(made, "The decision")

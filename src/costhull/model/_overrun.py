@@ -1,16 +1,24 @@
 """Batches that are far past a cap which the model was fitted to keep, or measured under."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import special
 
-from costhull._errors import Notice, advice, quote, warn
+from costhull._errors import InputError, Notice, advice, quote, warn
 from costhull._types import Array, Floats, Label, TableLike
+from costhull.data.rows import Cut, Levels
 from costhull.decisions import Constraint
-from costhull.model._capacity import in_text, room_words, unkept_capacity
+from costhull.model._capacity import (
+    cadence_of,
+    in_text,
+    needed_cadence,
+    room_words,
+    times_in,
+    unkept_capacity,
+)
 from costhull.model._drift import in_fitting
 from costhull.model._fitted import Fitted
 
@@ -23,12 +31,14 @@ _LEAST_ROWS = 20
 class Usage:
     """What some rows took of each cap that needs no outcomes: the sums, and those of squares.
 
-    `taken` are the rows that got each decision whose capacity was not kept.
+    `taken` are the rows that got each decision whose capacity was not kept, and `times` are
+    the rows' if that is a count for each period.
     """
 
     n_rows: int
     sums: Floats
     taken: dict[Label, int]
+    times: Levels
 
     @classmethod
     def of(cls, model: Fitted, decided: Array, X: TableLike, capacity: Any = None) -> Self:
@@ -43,7 +53,9 @@ class Usage:
         unkept = unkept_capacity(model, capacity)
         labels = dict(zip(policy.costs.decisions, model.decisions, strict=True))
         rows = {x: int(np.count_nonzero(decided == labels[x])) for x in unkept}
-        return cls(len(decided), np.reshape(sums, (-1, 2)), rows)
+        times = times_in(X, needed_cadence(model, None)) if rows else None
+        levels = Levels() if times is None else Levels.of(times)
+        return cls(len(decided), np.reshape(sums, (-1, 2)), rows, levels)
 
     @classmethod
     def join(cls, parts: Iterable[Self]) -> Self:
@@ -51,7 +63,8 @@ class Usage:
         batches = list(parts)
         sums = np.sum([x.sums for x in batches], axis=0)
         taken = {label: sum(x.taken[label] for x in batches) for label in batches[0].taken}
-        return cls(sum(x.n_rows for x in batches), sums, taken)
+        times = Levels.join(x.times for x in batches)
+        return cls(sum(x.n_rows for x in batches), sums, taken, times)
 
     def overruns(self, model: Fitted, method: str = "") -> list[Notice]:
         """Say which caps the rows are far past. `method` is the one that takes a capacity."""
@@ -77,12 +90,13 @@ class Usage:
                     )
                 )
         caps = unkept_capacity(model)
-        if past := [x for x, rows in self.taken.items() if is_far_past(caps[x], rows, n)]:
+        if past := far_past(model, self.taken, n, self.times):
             got = " and ".join(f"{self.taken[x]:,} of {n:,} rows got {quote(x)}" for x in past)
             found.append(
                 Notice(
                     f"{got}, far past the capacity. The model was measured with "
-                    f"{room_words(caps)}, so its figures do not hold for these decisions. ",
+                    f"{room_words(caps, cadence_of(model))}, so its figures do not hold for these "
+                    "decisions. ",
                     f"To keep the capacity, give {method}{' ' * bool(method)}",
                     advice("{capacity=}.", capacity=in_text(caps)),
                     code="past_cap",
@@ -91,10 +105,23 @@ class Usage:
         return found
 
 
-def is_far_past(cap: float, taken: float, n_rows: float) -> bool:
-    """Tell whether `taken` of some rows are far past a capacity: rows if an int, or a share."""
+def far_past(
+    model: Fitted, taken: Mapping[Label, float], n_rows: float, times: Levels
+) -> dict[Label, float]:
+    """Return the model's caps, of the decisions that are `taken`, which some rows are far past."""
+    caps, n_periods = unkept_capacity(model), 1
+    if len(times.rows) and (cadence := cadence_of(model)) is not None:
+        try:
+            n_periods = len(Cut.periods(times, cadence.period).names)
+        except InputError:
+            # The times are too many, or are no dates. No period is shorter than each of them.
+            n_periods = len(times.rows)
+    return {x: caps[x] for x in taken if _is_far_past(caps[x], taken[x], n_rows, n_periods)}
+
+
+def _is_far_past(cap: float, taken: float, n_rows: float, n_periods: int) -> bool:
     if isinstance(cap, int):
-        return taken > FAR * cap
+        return taken > FAR * cap * n_periods
     if n_rows < _LEAST_ROWS or taken <= FAR * cap * n_rows:
         return False
     return bool(special.betainc(taken, n_rows - taken + 1, cap) < _SELDOM)

@@ -88,6 +88,14 @@ class Measured:
     capacity: dict[str, str]
 
 
+@dataclass(frozen=True)
+class Cadence:
+    """What a capacity is for: each `period` of the column `time`, if that has a name."""
+
+    time: str | None
+    period: str
+
+
 @dataclass(frozen=True, eq=False)
 class Reference:
     """A sample of the training rows, in counts.
@@ -100,6 +108,7 @@ class Reference:
     all_cases : the same for all the training rows.
     measured : set by `costhull fit`, and true only until the costs or class shares change.
     capacity : `{decision: cap}` in text, that it was measured under. This outlasts other costs.
+    cadence : the periods that this was for, if others can be cut alike.
     layout : the kind of frame that another library's model learnt from.
     unprepared : the rows as they came, if they went through steps. Neither of these is saved.
     """
@@ -110,6 +119,7 @@ class Reference:
     all_cases: Floats
     measured: Measured | None = None
     capacity: dict[str, str] | None = None
+    cadence: Cadence | None = None
     layout: Layout | None = None
     unprepared: "Reference | None" = None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -10,19 +11,34 @@ import polars as pl
 from costhull._errors import InputError, Notice, advice, listing, quote, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, spelling
-from costhull.data.rows import Batch, Cut, InMemory, RowSource, check_counts, check_period, is_lazy
+from costhull.data.rows import (
+    Batch,
+    Cut,
+    InMemory,
+    RowSource,
+    check_counts,
+    check_period,
+    is_lazy,
+    read_column,
+    refuse_capacity,
+)
 from costhull.decisions import FEWEST_ROWS, are_few, read_capacity, unwrap
 from costhull.estimators import CostClassifier, declares_counts
 from costhull.evaluation import Summary, given_probabilities
 from costhull.model import (
+    Cadence,
     Classifier,
     Drift,
     Fitted,
     as_rows,
-    in_text,
-    is_far_past,
+    cadence_of,
+    capacity_times,
+    far_past,
+    in_each,
+    needed_cadence,
     require_fitted,
     room_words,
+    times_in,
     unkept_capacity,
 )
 from costhull.monitoring._chance import Stability
@@ -77,8 +93,9 @@ def monitor(
     costs : those to decide by, if they are not the model's own.
     time, period : each row's time, and "day", "week", "month", "quarter", "year" or "each". The
         latest period is then also judged on its own.
-    capacity : `{decision: cap}`, if the model is used with one. It holds in each period.
-        Without it, rows far past a capacity that the model was measured under call for "adjust".
+    capacity : `{decision: cap}`, if the model is used with one. It holds in each period,
+        by default those that the model was measured in. Without it, rows far past a capacity that
+        the model was measured under call for "adjust".
     sample_weight, counts, groups, row_costs : as for `evaluate`.
     """
     check_period(period)
@@ -90,11 +107,16 @@ def monitor(
     counts = declares_counts(inner) if counts is None else counts
     check_counts(counts)
     X = X if steps else as_rows(fitted, X, quick=False)
+    time = read_column(time, X, "time")
     source = _source(X, y, row_costs, sample_weight=sample_weight, groups=groups, time=time)
-    if capacity is not None and not isinstance(source, InMemory):
-        raise InputError(
-            advice("{capacity} ranks all rows in memory. Give a table that fits there.")
-        )
+    if not isinstance(source, InMemory):
+        refuse_capacity(capacity)
+    elif capacity is not None:
+        batch = source.batch
+        times, period = capacity_times([fitted], batch.X, capacity, batch.time, period)
+        source = replace(source, batch=replace(batch, time=times))
+    if capacity is None and (cadence := needed_cadence(fitted, None)):
+        source = source.then(partial(_timed, cadence))
     if steps:
         source = source.then(
             lambda rows: replace(rows, X=replace(fitted, steps=steps).prepare(rows.X))
@@ -111,40 +133,39 @@ def monitor(
             f"There are fewer than {FEWEST_ROWS} rows, too few to judge by. Wait for more.",
             source=source.name,
         )
-    if period is not None and not len(seen.times.rows):
-        raise InputError(advice("{period} needs {time}, each row's date. Give both."))
+    check_period(period, bool(len(seen.times.rows)))
+    cut = Cut.periods(seen.times, period) if len(seen.times.rows) else None
     measured = fitted.reference.measured if fitted.reference else None
     if summary is not None and costs is None:
         measured = measured_by(summary, fitted)
     priced = row_costs is None or fitted.on_row_costs
-    promise = Promise.of(inner, fitted, measured, in_text(caps), priced)
+    promise = Promise.of(inner, fitted, measured, caps, cut.unit if cut else None, priced)
     rows = Rows.of(fitted, seen.sample, total, promise, counts)
+    got, n_cases = shares_of(total, rows), float(total["rows"])
+    taken = {x: got[x] * n_cases for x in unkept_capacity(fitted, capacity)}
+    past = far_past(fitted, taken, n_cases, seen.times)
     # The trials are on samples, so a cap on each period's rows becomes a share.
-    n_periods = len(Cut.periods(seen.times, period).names) if len(seen.times.rows) else 1
-    got = shares_of(total, rows)
-    n_cases = float(total["rows"])
-    past = {
-        label: cap
-        for label, cap in unkept_capacity(fitted, capacity).items()
-        if is_far_past(
-            cap * n_periods if isinstance(cap, int) else cap, got[label] * n_cases, n_cases
-        )
-    }
+    n_periods = 1 if cut is None else len(cut.names)
     shares = {
-        label: min(cap * n_periods / seen.n_rows if isinstance(cap, int) else cap, 1 - 1e-9)
+        label: min(cap * n_periods / n_cases if isinstance(cap, int) else cap, 1 - 1e-9)
         for label, cap in (caps | past).items()
     }
-    checkup = _checkup(Judge(inner, rows, promise, shares or None), seen, period, source.name)
-    checkup = _past_capacity(checkup, past) if past else checkup
-    return replace(checkup, command=_call(checkup, fitted, caps))
+    checkup = _checkup(Judge(inner, rows, promise, shares or None), seen, cut, source.name)
+    checkup = _past_capacity(checkup, past, fitted) if past else checkup
+    timing = ", time=time" * (time is not None) + f", period={period!r}" * (period is not None)
+    return replace(checkup, command=_call(checkup, fitted, caps, timing))
 
 
-def _past_capacity(checkup: Checkup, caps: dict[Label, float]) -> Checkup:
+def _timed(cadence: Cadence, rows: Batch) -> Batch:
+    return rows if rows.time is not None else replace(rows, time=times_in(rows.X, cadence))
+
+
+def _past_capacity(checkup: Checkup, caps: dict[Label, float], fitted: Fitted) -> Checkup:
     """Add to the verdict that the rows are far past the capacity which the promise rests on."""
     got = " and ".join(f"{checkup.decision_shares[x]:.1%} get {quote(x)}" for x in caps)
     reason = (
-        f"The model was measured under a capacity, with {room_words(caps)}, but without it {got}. "
-        "Decide with that capacity, and monitor with it too."
+        f"The model was measured under a capacity, with {room_words(caps, cadence_of(fitted))}, "
+        f"but without it {got}. Decide with that capacity, and monitor with it too."
     )
     if checkup.verdict == "keep":
         checkup = replace(checkup, verdict="adjust", reasons=(), saving=None, saving_interval=None)
@@ -186,14 +207,13 @@ def _unlabelled(rows: Batch) -> Batch:
     return replace(rows, y=no_outcomes(rows.X))
 
 
-def _checkup(judge: Judge, seen: Seen, period: str | None, name: str) -> Checkup:
+def _checkup(judge: Judge, seen: Seen, whole: Cut | None, name: str) -> Checkup:
     rows, promise, total = judge.rows, judge.promise, judge.rows.sums
     fitted, cost = rows.model, realised(total, rows)
     faults, doubts = _drift(seen.drift, fitted, name)
     outcomes = None if cost is None else Outcomes(rows.known, promise)
     verdict, by_period = judge.verdict(outcomes, faults), []
-    if len(seen.times.rows):
-        whole = Cut.periods(seen.times, period)
+    if whole is not None:
         sums = seen.by_time.regrouped(whole.assign(seen.times.low), len(whole.names))
         cut, place = whole.pooled(sums["rows"])
         sums = sums.regrouped(place.clip(0), len(cut.names))
@@ -281,7 +301,9 @@ def _differs(late: Rows, known: Sums, judge: Judge) -> bool:
     return shift.exceeds(MODERATE / 4) or any(x.broken for x in limits(late, judge.promise))
 
 
-def _call(verdict: Checkup, fitted: Fitted, capacity: dict[Label, float]) -> str | None:
+def _call(
+    verdict: Checkup, fitted: Fitted, capacity: dict[Label, float], timing: str
+) -> str | None:
     """Write the Python that makes the adjusted decisions."""
     if verdict.verdict != "adjust":
         return None
@@ -295,7 +317,7 @@ def _call(verdict: Checkup, fitted: Fitted, capacity: dict[Label, float]) -> str
         words = "".join(f", {name}={value!r}" for name, value in given.items() if value)
         return f"costhull.cheapest_decisions(X, costs{words})"
     call = "model" + (f".with_costs(priors={verdict.priors!r})" if verdict.priors else "")
-    return f"{call}.decide(X, capacity={caps!r})" if caps else call
+    return f"{call}.decide(X, capacity={caps!r}{timing})" if caps else call
 
 
 def _lacks(rows: Rows, promise: Promise, n_outcomes: int) -> list[str]:
@@ -324,7 +346,11 @@ def _lacks(rows: Rows, promise: Promise, n_outcomes: int) -> list[str]:
         )
     if (other := promise.other_capacity) is not None:
         caps = ", ".join(map("=".join, other.items()))
-        how = f"with the capacity {caps}" if other else "without a capacity"
+        how = (
+            f"with the capacity {caps}{in_each(cadence_of(rows.model))}"
+            if other
+            else "without a capacity"
+        )
         lacks.append(f"The fit was measured {how}. To be held to that, monitor it the same way.")
     elif promise.figures is None and not is_bare(rows.model):
         lacks.append(

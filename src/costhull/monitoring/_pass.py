@@ -8,12 +8,20 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, listing
-from costhull._inputs import as_vector, count_rows, factorize, is_missing, take_rows
+from costhull._inputs import as_vector, count_rows, factorize, is_missing
 from costhull._progress import track
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import match_labels, regrets_of
-from costhull.data.rows import Batch, Cut, Levels, RowSource, is_lazy, scale_weights
-from costhull.decisions import Constraint, Policy, within_capacity
+from costhull.data.rows import Batch, Cut, Levels, RowSource, is_lazy, number_periods, scale_weights
+from costhull.decisions import (
+    Constraint,
+    Decisions,
+    Policy,
+    bids,
+    losses,
+    period_rows,
+    share_places,
+)
 from costhull.model import Drift, Fitted
 from costhull.monitoring._sample import Sample
 from costhull.monitoring._sums import Sums
@@ -68,15 +76,23 @@ class Watch:
         if self.counts:
             scale_weights(weights, counts=True)
         drift, leaves = Drift.of(model, X, batch.units), model.leaves(X)
-        answer = model.decide(X, batch.row_costs, leaves=leaves)
+        counted_rows = n, int(np.count_nonzero(actual < c))
+        periods = None if self.capacity is None else number_periods(batch.time, self.period, n)
+        equal = periods is None or (weights == (1 if self.counts else weights[0])).all()
+        answer = model.decide(X, batch.row_costs, self.capacity if equal else None, leaves, periods)
+        if periods is not None and not equal:
+            at, weights, made = self._by_weight(batch, answer, periods)
+            batch, actual, answer = (
+                batch.take(at, weights),
+                actual[at],
+                replace(answer.take(at), index=made),
+            )
+            X, n, leaves = batch.X, len(at), None if leaves is None else leaves[at]
         times = Levels()
         moment: Ints = np.zeros(n, dtype=np.intp)
         if batch.time is not None:
             moment = _stretches(times := Levels.of(batch.time), batch.time)
         cells, decided = policy.cells(X, batch.row_costs), answer.index
-        if self.capacity is not None:
-            period = moment if batch.time is None else self._periods(times)[moment]
-            decided = _capped(policy, X, answer.proba, cells, decided, period, self.capacity)
         columns = _priced(answer.proba, cells, decided, actual, weights, self.counts)
         n_times = max(len(times.rows), 1)
 
@@ -108,11 +124,31 @@ class Watch:
         kept = replace(batch, y=actual, sample_weight=weights, units=None)
         leaves = np.zeros(n, dtype=np.int32) if leaves is None else leaves
         sample = Sample.of(kept, answer.proba, decided, leaves, start)
-        n_outcomes = int(np.count_nonzero(actual < c))
-        return Seen(n, n_outcomes, drift, sample, by_rule, by_decision, times, by_time)
+        return Seen(*counted_rows, drift, sample, by_rule, by_decision, times, by_time)
 
-    def _periods(self, times: Levels) -> Ints:
-        return Cut.periods(times, self.period).assign(times.low)
+    def _by_weight(
+        self, batch: Batch, answer: Decisions, periods: Ints
+    ) -> tuple[Ints, Floats, Ints]:
+        """Give places by weight, as `evaluate` does. Return each piece's row, weight and decision.
+
+        Only a row that counts several cases is cut, where the places end.
+        """
+        policy, weights = self.model.policy, batch.weights()
+        shares = np.eye(len(policy.costs.decisions))[answer.index]
+        for rows in period_rows(periods):
+            # Of rows that lose equally, the last moves first.
+            if not len(rows := rows[weights[rows] > 0][::-1]):
+                continue
+            own, made, sizes = batch.take(rows, weights[rows]), answer.take(rows), weights[rows]
+            n_cases = round(sizes.sum()) if self.counts else len(rows)
+            offer = made.proba, policy.cells(own.X, own.row_costs), made.index
+            expected, choice, places = bids(policy, *offer, self.capacity, n_cases, own.X)
+            sizes = sizes * (n_cases / sizes.sum())
+            shares[rows] = share_places(losses(expected, choice), choice, sizes, places)
+        if not self.counts:
+            return np.arange(len(weights)), weights, shares.argmax(axis=1)
+        at, decided = np.nonzero(shares)
+        return at, np.round(weights[at] * shares[at, decided]), decided
 
 
 def no_outcomes(X: TableLike) -> Floats:
@@ -151,24 +187,6 @@ def _outcomes(y: ColumnLike, classes: tuple[Label, ...]) -> Ints:
 
 def _stretches(levels: Levels, times: ColumnLike) -> Ints:
     return Cut(levels.name, (), levels.low, levels.high, True).assign(times)
-
-
-def _capped(
-    policy: Policy,
-    X: TableLike,
-    proba: Floats,
-    cells: Floats,
-    decided: Ints,
-    period: Ints,
-    capacity: Any,
-) -> Ints:
-    capped = decided.copy()
-    for at in np.unique(period):
-        rows = np.flatnonzero(period == at)
-        own = cells if cells.ndim == 2 else cells[rows]
-        amounts = take_rows(X, rows) if policy.columns else None
-        capped[rows] = within_capacity(policy, proba[rows], own, decided[rows], capacity, amounts)
-    return capped
 
 
 def _priced(

@@ -5,18 +5,20 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from costhull._types import Floats, Ints
+from costhull._types import Floats, Ints, Label
 from costhull.costs import match_labels, regrets_of
 from costhull.data.rows import TimeFolds
 from costhull.decisions import decider
-from costhull.evaluation import Summary
+from costhull.evaluation import Summary, lasting_capacity
 from costhull.model import (
     Fitted,
     Histogram,
     HoldsFitted,
     Measured,
     Reference,
+    cadence_of,
     find_fitted,
+    has_count,
     holding,
     in_text,
     reads_probabilities,
@@ -38,8 +40,10 @@ def with_promise(model: Model, summary: Summary) -> Model:
     fitted = find_fitted(model)
     if fitted is None or fitted.reference is None:
         return model
-    caps = in_text({x.decision: x.budget for x in summary.capacity}) or None
-    reference = replace(fitted.reference, measured=measured_by(summary, fitted), capacity=caps)
+    (caps, cadence), measured = lasting_capacity(summary), measured_by(summary, fitted)
+    reference = replace(
+        fitted.reference, measured=measured, capacity=in_text(caps) or None, cadence=cadence
+    )
     return holding(model, replace(fitted, reference=reference))
 
 
@@ -66,7 +70,7 @@ def measured_by(summary: Summary, fitted: Fitted) -> Measured | None:
     # Rounded, the figures do not show where the table was cut.
     short = np.vectorize(lambda x: float(f"{x:.9g}"))
     own = short(shares), short(cases), short(regrets), short(decided)
-    caps = in_text({x.decision: x.budget for x in summary.capacity})
+    caps = in_text(lasting_capacity(summary)[0])
     return Measured(summary.method, float(short(summary.mean_cost)), *own, caps)
 
 
@@ -174,10 +178,11 @@ class Promise:
         model: object,
         fitted: Fitted,
         measured: Measured | None,
-        caps: dict[str, str],
+        caps: dict[Label, float],
+        period: str | None,
         priced: bool,
     ) -> Self:
-        """Gather it for rows under `caps`. They are `priced` as the model's were, or otherwise."""
+        """Gather it for rows under `caps` in each `period`, `priced` as the model's were or not."""
         reference, counts = _reference(fitted), fitted.class_counts
         cases = counts if fitted.held_out is None else fitted.held_out.cases
         cases = cases if reference is None else reference.all_cases
@@ -188,7 +193,13 @@ class Promise:
         record = Record.of(fitted, cases)
         if record is not None and (caps or not priced):
             record = replace(record, cells=None, decided=None)
-        other = measured.capacity if measured and measured.capacity != caps else None
+        cadence = cadence_of(fitted)
+        alike = not has_count(caps) or period in (None, cadence and cadence.period)
+        other = (
+            None
+            if not measured or (measured.capacity == in_text(caps) and alike)
+            else measured.capacity
+        )
         measured = measured if priced and other is None else None
         scores: dict[str, int] = {}
         if reference is not None and reads_probabilities(model):

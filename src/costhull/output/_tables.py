@@ -117,10 +117,9 @@ def _as_cells(column: pl.Series) -> pl.Series:
     elif kind not in (pl.String, pl.Categorical, pl.Enum):
         return column
     text = column.cast(pl.String)
-    risky = text.str.contains(_FORMULA)
-    if not risky.any():
-        return text
-    return ("'" + text).zip_with((risky & ~text.str.contains(_HARMLESS)).fill_null(False), text)
+    risky = text.str.contains(_FORMULA).arg_true()
+    risky = risky.filter(~text.gather(risky).str.contains(_HARMLESS))
+    return text.clone().scatter(risky, "'" + text.gather(risky)) if len(risky) else text
 
 
 @contextmanager

@@ -4,7 +4,8 @@ import sys
 
 import numpy as np
 
-from costhull.model import Histogram, Measured, Reference
+from costhull.data.rows import UNITS
+from costhull.model import Cadence, Histogram, Measured, Reference
 from costhull.persist._field import Field
 from costhull.tree import KINDS, OTHER
 
@@ -16,7 +17,7 @@ def decode_reference(field: Field, n_classes: int, n_decisions: int) -> Referenc
     columns = tuple(_histogram(item, n_classes) for item in field["columns"].each())
     places = field["positions"]
     measured = _measured(field["measured"], n_classes, n_decisions) if field["measured"] else None
-    own = dict(field.items()).get("capacity")
+    own, cadence = map(dict(field.items()).get, ("capacity", "cadence"))
     return Reference(
         columns,
         tuple(places.ints(len(columns), 0, 2**31).tolist()) if places else None,
@@ -24,7 +25,12 @@ def decode_reference(field: Field, n_classes: int, n_decisions: int) -> Referenc
         field["all_cases"].floats(n_classes, least=0),
         measured,
         measured.capacity if measured else _caps(own) if own else None,
+        _cadence(cadence) if cadence else None,
     )
+
+
+def _cadence(field: Field) -> Cadence:
+    return Cadence(field["time"].text() if field["time"] else None, field["period"].text(UNITS))
 
 
 def _caps(field: Field) -> dict[str, str]:

@@ -40,10 +40,11 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Schema):
         return {"named": value.named, "numbered": value.numbered, "columns": value.features}
     # Any other is a dataclass. A policy's classes are the model's, and are written once.
-    unwritten = ("classes", "class_counts", "layout", "unprepared")
-    # A capacity is written once: with the measured cost, for as long as there is one.
-    if isinstance(value, Reference) and (value.measured or not value.capacity):
-        return {k: x for k, x in vars(value).items() if k not in (*unwritten, "capacity")}
+    unwritten: tuple[str, ...] = ("classes", "class_counts", "layout", "unprepared")
+    if isinstance(value, Reference):
+        unwritten += ("cadence",) * (value.cadence is None)
+        # A capacity is written once: with the measured cost, for as long as there is one.
+        unwritten += ("capacity",) * bool(value.measured or not value.capacity)
     names = (x.name for x in fields(value) if x.name not in unwritten)
     return {name: vars(value)[name] for name in names}
 

@@ -81,7 +81,8 @@ def _deciding(comparison: Comparison, name: Label) -> dict[str, Any]:
     entries = {} if answers is None else answers.entries
     kinds = {x.kind for x in comparison.results.values()}
     if "random" in kinds and comparison.results[name].kind in ("random", "constant"):
-        return {"redone": "would have to keep the capacity"}
+        limits = "constraints" if comparison.constrained else "capacity"
+        return {"redone": f"would have to keep the {limits}"}
     if name == BASELINE:
         kept = {"redone": "would have to keep the constraints"}
         return kept if comparison.constrained else {"single": True}

@@ -43,8 +43,7 @@ def test_each_model_has_the_cost_that_evaluate_gives_it(params, options):
     for name, model in models.items():
         summary = costhull.evaluate(model, X, y, **options)
         assert found.results[name].mean_cost == pytest.approx(summary.mean_cost)
-        single = next(x for x in summary.baselines if x.kind == "constant")
-        assert found.results[name].savings == pytest.approx(single.savings)
+        assert found.results[name].savings == pytest.approx(summary.savings)
         assert found.results[name].n_rules == summary.n_rules
         assert not hasattr(model, "classes_")
 

@@ -83,7 +83,7 @@ def compare(
             "--time and --folds are for cross-validating. Add --model, or leave them out."
         )
     else:
-        field = load_contestants(files, roles, costs, reading, positive)
+        field = load_contestants(files, roles, costs, reading, positive, budgeting.capacity)
     field.check_shares(shares, learnt_on)
     rows = {} if field.rows is None else {name: vars(field.rows)[name] for name in _BY_ROW}
     if time is not None and columns.group is None and not models:

@@ -39,7 +39,9 @@ def evaluate(
     check_scheduler(scheduler, table, model, report)
     roles = Roles(**vars(columns), time=time, baseline=baseline, by=measuring.by)
     with scheduling(scheduler):
-        job = open_job(model, table, costs, shares, reading, scheduler, roles.target)
+        job = open_job(
+            model, table, costs, shares, reading, scheduler, roles.target, measuring.capacity
+        )
         # The report looks at the rows again, and a capacity ranks them, so they are all kept.
         whole = report is not None or bool(measuring.capacity)
         test = Labelled(job.file, roles, job.types, job.model, whole=whole)

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import costhull
-from costhull._errors import InputError, about, warn
+from costhull._errors import InputError, Keyword, about, warn
 from costhull.cli import _options as shared
 from costhull.cli._console import note, say, say_json
-from costhull.cli._flags import flags
+from costhull.cli._flags import flag, flags
 from costhull.cli._learning import Learning, table_settings
 from costhull.cli._measuring import Measuring
 from costhull.cli._options import Text, Texts, option
@@ -73,9 +73,9 @@ def fit(
     from costhull.costs import as_costs
     from costhull.decisions import read_capacity
     from costhull.estimators import with_rivals
-    from costhull.evaluation import evaluate, summary_text, table_text
+    from costhull.evaluation import evaluate, lasting_capacity, summary_text, table_text
     from costhull.jobs import Labelled, Roles, model_types, with_units
-    from costhull.model import find_grown
+    from costhull.model import find_grown, in_text
     from costhull.monitoring import with_promise
 
     if out == "-":
@@ -147,8 +147,9 @@ def fit(
             )
         )
     if out is not None:
-        again = " It does not keep the capacity by itself, so give predict the same --capacity."
-        note(f"Saved the model as {out}." + again * bool(measuring.capacity))
+        caps = flag(Keyword("capacity", in_text(lasting_capacity(summary)[0])))
+        again = f" It does not keep the capacity by itself, so give predict {caps}."
+        note(f"Saved the model as {out}." + again * bool(caps))
     page.write(summary, **drawn)
 
 

@@ -58,7 +58,7 @@ def monitor(
     check_scheduler(scheduler, table, model)
     roles = Roles(**vars(columns), time=time)
     with scheduling(scheduler):
-        job = open_job(model, table, costs, shares, reading, scheduler, roles.target)
+        job = open_job(model, table, costs, shares, reading, scheduler, roles.target, caps)
         rows = watched_rows(job, roles, whole=caps is not None)
         with about(rows.name):
             counts = roles.count is not None
@@ -67,6 +67,7 @@ def monitor(
             )
     if checkup.command is not None:
         given = vars(costs) | vars(reading) | vars(shares) | {"scheduler": scheduler}
+        given |= {"time": time, "period": period} if caps or checkup.capacity else {}
         checkup = replace(checkup, command=_command(checkup, [model, table], given, caps))
     if roles.target is None and not checkup.n_outcomes:
         *lacks, last = checkup.lacks

@@ -31,6 +31,10 @@ def predict(
             "review=10% or review=50. Repeatable.",
         ),
     ] = None,
+    time: Annotated[Text, option("--time", "COLUMN", "Keep the capacity in each period.")] = None,
+    period: Annotated[
+        Text, option("--period", "UNIT", "day, week, month, quarter, year or each.")
+    ] = None,
     explain: Annotated[
         bool,
         option("--explain", None, "Add four reasons, and what would change the decision.", _WHY),
@@ -76,7 +80,9 @@ def predict(
         raise InputError(f"--{next(iter(given))} is for the reasons, so give --explain too.")
     check_scheduler(scheduler, table, model)
     with scheduling(scheduler):
-        job = open_job(model, table, costs, shares, reading, scheduler)
+        job = open_job(model, table, costs, shares, reading, scheduler, capacity=caps)
         reasons = given if explain else None
-        for text in write_decisions(job, out, prefix=prefix, capacity=caps, explain=reasons):
+        for text in write_decisions(
+            job, out, prefix=prefix, capacity=caps, time=time, period=period, explain=reasons
+        ):
             note(text)

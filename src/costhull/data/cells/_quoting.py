@@ -93,4 +93,5 @@ def mark_absent(frame: pl.DataFrame, marks: Mapping[str, str], guarded: bool) ->
 
 def as_written(frame: pl.DataFrame) -> pl.DataFrame:
     """Undo `mark_absent`."""
-    return frame.with_columns(pl.col(pl.String).str.strip_suffix(ABSENT))
+    marked = (x for x in frame if x.dtype == pl.String and x.str.ends_with(ABSENT).any())
+    return frame.with_columns(x.str.strip_suffix(ABSENT) for x in marked)

@@ -55,7 +55,7 @@ class Batch:
             None if plain else weights,
             take_rows(self.groups, rows),
             take_rows(self.baseline, rows),
-            None if self.row_costs is None else _take_costs(self.row_costs, rows),
+            take_costs(self.row_costs, rows),
             time=take_rows(self.time, rows),
             by=take_rows(self.by, rows),
         )
@@ -84,5 +84,8 @@ class Batch:
             raise InputError("The baseline cannot be priced. ", error.notice) from None
 
 
-def _take_costs(row_costs: RowCostsLike, rows: Ints) -> RowCostsLike:
+def take_costs(row_costs: RowCostsLike, rows: Ints) -> RowCostsLike:
+    """Return the costs of some rows, if the rows have their own."""
+    if row_costs is None:
+        return None
     return (row_costs if isinstance(row_costs, RowCosts) else np.asarray(row_costs))[rows]

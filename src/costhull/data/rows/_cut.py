@@ -8,12 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._errors import InputError, Keyword, advice, listing, quote
-from costhull._types import Array, Bools, ColumnLike, Floats, Ints
+from costhull._inputs import as_frame, count_rows
+from costhull._types import Array, Bools, ColumnLike, Floats, Ints, TableLike
 from costhull.costs import format_number
+from costhull.data.rows._lazy import is_lazy
 from costhull.data.rows._levels import Levels, distinct_values
 from costhull.decisions import are_few
 
 CALENDAR = ("day", "week", "month", "quarter", "year")
+UNITS = (*CALENDAR, "each")
 # Unless the user names the period, there are at most this many.
 USUAL_PERIODS, _MOST_PERIODS, _PERIOD_BANDS = 12, 1000, 10
 MOST_GROUPS, _GROUP_BANDS = 20, 5
@@ -30,6 +33,7 @@ class Cut:
     column : the column's name, if it has one.
     names : each part's, such as "2009 Q3" or "over 20, up to 40".
     first, last : each part's least and greatest value.
+    unit : the `period` that would cut other rows alike, if there is one.
     """
 
     column: str | None
@@ -37,6 +41,7 @@ class Cut:
     first: Array
     last: Array
     timed: bool
+    unit: str | None = None
 
     @classmethod
     def periods(cls, times: Levels, period: str | None = None) -> Self:
@@ -45,6 +50,8 @@ class Cut:
         `period` is one of CALENDAR, or "each" for every distinct time.
         """
         check_period(period)
+        if not len(times.rows):
+            raise InputError("The time is missing in every row. Fill it in.")
         if period in CALENDAR and not times.are_moments:
             raise InputError(
                 Keyword("period", period),
@@ -59,14 +66,14 @@ class Cut:
             starts = _changes(keys)
             names: list[str] | None = [_calendar_name(x, str(period)) for x in keys[starts]]
         elif period == "each" or len(times.rows) <= USUAL_PERIODS:
-            starts, names = np.arange(len(times.rows)), None
+            starts, names, period = np.arange(len(times.rows)), None, "each"
         else:
             starts, names = _equal_parts(times.rows, _PERIOD_BANDS), None
         if len(starts) > _MOST_PERIODS or (period == "each" and times.grain):
             raise InputError(
                 f"That makes over {_MOST_PERIODS:,} periods. ", advice("Choose a longer {period}.")
             )
-        return cls._of(times.name, *_ends(times, starts), names)
+        return replace(cls._of(times.name, *_ends(times, starts), names), unit=period)
 
     @classmethod
     def spanning(cls, periods: Sequence[Levels]) -> Self:
@@ -165,11 +172,38 @@ class Cut:
         return replace(self, names=tuple(names)), place
 
 
-def check_period(period: Any) -> None:
-    """Refuse a length of period that is not known."""
-    if period is not None and period not in (*CALENDAR, "each"):
+def read_column(given: ColumnLike | None, X: TableLike, keyword: str) -> ColumnLike | None:
+    """Return the values of an argument that is a column, or the name of one of X."""
+    if not isinstance(given, str):
+        return given
+    frame = X if X is None or is_lazy(X) else as_frame(X)
+    if frame is None or given not in frame.columns:
+        has = "" if frame is None else f" Its columns are {listing(frame.columns)}."
+        raise InputError(
+            Keyword(keyword),
+            f" is {quote(given)}, but X has no such column.{has} Pass X as a DataFrame with it, or "
+            f"pass the column's values as {keyword}.",
+        )
+    return X[given] if is_lazy(X) else frame.get_column(given).to_native()
+
+
+def number_periods(time: ColumnLike | None, period: str | None, n_rows: int) -> Ints:
+    """Return the period of each of some rows in memory. Without times, all are of one."""
+    check_period(period, time is not None)
+    if time is not None and count_rows(time) != n_rows:
+        raise InputError(f"time has {count_rows(time):,} rows, but there are {n_rows:,}.")
+    if time is None or not n_rows:
+        return np.zeros(n_rows, np.intp)
+    return Cut.periods(Levels.of(time), period).assign(time)
+
+
+def check_period(period: Any, timed: bool = True) -> None:
+    """Refuse a length of period that is not known, or is for rows that are not `timed`."""
+    if period is not None and period not in UNITS:
         choices = ", ".join(CALENDAR)
         raise InputError(Keyword("period"), f" is {quote(period)}. Choose {choices} or each.")
+    if period is not None and not timed:
+        raise InputError(advice("{period} cuts the rows by their times, so it needs {time}."))
 
 
 def _usual_unit(moments: Array) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from costhull._errors import InputError, listing
+from costhull._errors import InputError, advice, listing
 from costhull._types import TableLike
 
 _BY_PARTITION = "Call it through X.map_partitions, or use predict."
@@ -28,3 +28,14 @@ def differing_columns(found: Sequence[Any], expected: Sequence[Any]) -> str:
     if extra := [name for name in found if name not in theirs]:
         problems.append(f"has the extra column {listing(extra)}")
     return " and ".join(problems)
+
+
+def refuse_capacity(capacity: object) -> None:
+    """Refuse a capacity for rows that are not in one place."""
+    if capacity is not None:
+        raise InputError(
+            advice("{capacity} ranks all rows in memory, so it cannot be used on Dask. Give it "),
+            advice(
+                "one period's rows, or fit with {constraint=}.", constraint="share(review) <= 10%"
+            ),
+        )

@@ -6,15 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from costhull._errors import InputError, about, advice, quote
+from costhull._errors import InputError, about, quote
 from costhull._inputs import count_rows, label_array
-from costhull._types import Bools, ColumnLike, Floats, Ints, Label
-from costhull.data.rows import Batch, Cut, Levels
-from costhull.decisions import prior_weights
+from costhull._types import ColumnLike, Floats, Ints, Label
+from costhull.data.rows import Batch
+from costhull.decisions import Constraint, period_rows, prior_weights
 from costhull.evaluation._budget_text import budget_name
+from costhull.evaluation._cutting import find_periods
 from costhull.evaluation._models import Answer
-from costhull.evaluation._rationing import Rationing, Spent
-from costhull.evaluation.comparison._contest import RANDOM
+from costhull.evaluation._rationing import Rationing, Spent, period_cases
 from costhull.evaluation.comparison._entries import Reader
 from costhull.evaluation.comparison._folds import Folded
 from costhull.evaluation.comparison._simulate import Entry, Resampled
@@ -23,7 +23,7 @@ from costhull.roc import Truth
 
 @dataclass(frozen=True, eq=False)
 class Capacity:
-    """The caps, each row's period and cases, and the cases that each period's caps are for."""
+    """Any caps, each tested row's period and cases, and the cases that a period's caps are for."""
 
     caps: Any
     period: Ints
@@ -40,23 +40,21 @@ class Capacity:
         unit: str | None,
         folded: Folded | None,
     ) -> Self:
-        """Find the periods of the rows that are tested."""
+        """Find the periods as `evaluate` does."""
         weights = np.ones(len(table.codes)) if table.weights is None else table.weights
-        cases = weights if counted else np.sign(weights)
-        period: Ints = np.zeros(len(weights), np.intp)
-        if time is None and unit is not None:
-            raise InputError(advice("{period} cuts the rows by their times, so it needs {time}."))
         if time is not None and count_rows(time) != len(weights):
             raise InputError(f"time has {count_rows(time):,} rows, but y has {len(weights):,}.")
-        if time is not None:
-            period = Cut.periods(Levels.of(time), unit).assign(time)
-        whole = np.bincount(period, cases)
+        tested = (
+            [folded.rows[x] for x in period_rows(folded.fold)] if folded and folded.timed else []
+        )
+        cases = weights if counted else np.sign(weights)
+        period, whole = period_cases(find_periods(time, unit, tested), time, cases)
         if folded is not None:
-            cases = folded.weights if counted else np.sign(folded.weights)
-            period = period[folded.rows]
-            if folded.timed and unit is None:
-                period, whole = folded.fold, np.bincount(folded.fold, cases)
-        return cls(caps, period, cases, whole.round().astype(np.intp))
+            period, cases = (
+                period[folded.rows],
+                folded.weights if counted else np.sign(folded.weights),
+            )
+        return cls(caps, period, cases, whole)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +64,14 @@ class Capped:
     Attributes
     ----------
     rows, part : each piece's row, and its share of that row.
-    entries, random : the contestants, and the same places given by lot.
-    allowed : the single decisions that there is room for.
+    entries : the contestants.
+    limits : the bounds that the places set on all the rows together.
     """
 
     rows: Ints
     part: Floats
     entries: dict[Label, Entry]
-    random: Entry
-    allowed: Bools
+    limits: list[Constraint]
 
 
 def within(
@@ -98,28 +95,17 @@ def within(
                 shares[name], spent = _decide(plan, entry, reader, sample, capacity)
 
     sizes, limits = sample.weights * by_class[sample.actual], plan.limits(spent)
-    used = {name: _by_period(x, sizes, period) for name, x in shares.items()}
-    capped = np.isin(np.arange(len(costs.decisions)), list(plan.caps))
-    chances = np.max([x for name, x in used.items() if name != terms.current], axis=0) * capped
-    chances /= chances.sum(axis=1, keepdims=True).clip(1)
-    rest = reader.constant(~capped | capped.all()).decided[0]
-    chances[:, rest] += 1 - chances.sum(axis=1)
 
     room = ", ".join(
         f"{quote(costs.decisions[at])} {budget_name(x)}" for at, x in plan.caps.items()
     )
     where = " in each period" * bool(period.any())
-    terms.notes.append(
-        f"The capacity ({room}) is kept{where}, by decisions that are never remade. "
-        f"{quote(RANDOM)} gives by lot as many places as the model that used most."
-    )
-    allowed = np.ones(len(capped), dtype=bool)
+    terms.notes.append(f"The capacity ({room}) is kept{where}, by decisions that are never remade.")
     for at, limit in zip(plan.caps, limits, strict=True):
-        allowed[at] = limit.holds(1.0)
         own = shares.get(terms.current)
         if own is not None and not limit.holds(np.average(own[:, at], weights=sizes)):
             terms.warn(f"{quote(terms.current)} breaks the capacity of {quote(limit.decision)}.")
-    rows, part, (*decided, by_lot) = _pieces([*shares.values(), chances[period]])
+    rows, part, decided = pieces([*shares.values()])
     cut = {
         name: Entry(
             made,
@@ -130,7 +116,7 @@ def within(
         )
         for (name, entry), made in zip(entries.items(), decided, strict=True)
     }
-    return Capped(rows, part, cut, Entry(by_lot, constant=True), allowed)
+    return Capped(rows, part, cut, limits)
 
 
 def _decide(
@@ -155,12 +141,7 @@ def _decide(
     return np.concatenate(parts), spent
 
 
-def _by_period(shares: Floats, sizes: Floats, period: Ints) -> Floats:
-    sums = np.column_stack([np.bincount(period, sizes * column) for column in shares.T])
-    return np.asarray(sums / sums.sum(axis=1, keepdims=True).clip(1e-300))
-
-
-def _pieces(shares: list[Floats]) -> tuple[Ints, Floats, list[Ints]]:
+def pieces(shares: list[Floats]) -> tuple[Ints, Floats, list[Ints]]:
     """Cut each row wherever a contestant's decision changes.
 
     Return each piece's row, its share of that row, and each contestant's decisions.

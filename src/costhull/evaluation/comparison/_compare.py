@@ -1,14 +1,13 @@
 """Which model to use, when the costs and the class shares are known only roughly."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 from costhull._errors import InputError, advice, quote
 from costhull._inputs import check_weights
 from costhull._types import ColumnLike, CostsLike, Label, TableLike
-from costhull.data.rows import Batch, TimeFolds, check_counts, scale_weights
-from costhull.evaluation._cutting import read_column
+from costhull.data.rows import Batch, check_counts, check_period, scale_weights
+from costhull.evaluation._cutting import fold_by_time
 from costhull.evaluation.comparison._capped import Capacity
 from costhull.evaluation.comparison._contest import BASELINE, RANDOM
 from costhull.evaluation.comparison._folds import cross_validate, is_model, is_unfitted
@@ -16,7 +15,7 @@ from costhull.evaluation.comparison._on_confusions import compare_confusions
 from costhull.evaluation.comparison._on_rows import compare_on_rows
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._terms import Terms
-from costhull.model import Drift, find_fitted
+from costhull.model import Drift, capacity_times, find_fitted, refuse_idle_times
 from costhull.roc import check_count, make_rng, read_truth
 
 MAX_MODELS = 1000
@@ -71,8 +70,8 @@ def compare(
         `TimeFolds`, the rows' times.
     cv, n_jobs : as for `evaluate`; by default 5 folds. Every contestant is then measured on the
         rows that the folds test.
-    capacity, time, period : as for `evaluate`. Every model keeps the capacity in each period, and
-        savings are measured against spending it at random.
+    capacity, time, period : as for `evaluate`. Every model keeps the capacity in each period. Under
+        it, or a constraint's cap, savings are measured against spending the budget at random.
     positive : the class that one column of scores is for. It is needed unless the labels are 0
         and 1, -1 and 1, or booleans, or the column is named for a class, such as `p_bad`.
     n_draws, random_state : the number of draws, and the seed of those and of the folds.
@@ -87,7 +86,6 @@ def compare(
         raise InputError(f"Give from 1 to {MAX_MODELS:,} models with names, as {{name: model}}.")
     for name in {BASELINE, RANDOM}.intersection(models):
         raise InputError(f"{quote(name)} is the name of a baseline. Rename that model.")
-    time = read_column(time, X, "time")
     n_draws = check_count(n_draws, "n_draws", 100, 100_000)
     rng = make_rng(random_state)
     current = None if baseline is None else _name_of(baseline, models)
@@ -98,21 +96,18 @@ def compare(
     unfitted = {name: model for name, model in models.items() if is_unfitted(model)}
     if cv is not None and not unfitted:
         raise InputError(advice("No model is left to fit, so leave out {cv}."))
-    if time is not None and unfitted and (cv is None or isinstance(cv, Integral | TimeFolds)):
-        if groups is not None and groups is not time:
-            raise InputError("Folds by time cannot keep groups together. Give time or groups.")
-        groups, cv = time, 5 if cv is None else cv
-        cv = cv if isinstance(cv, TimeFolds) else TimeFolds(int(cv))
-    if capacity is None and (period is not None or (time is not None and time is not groups)):
-        raise InputError(
-            advice("Here {time} and {period} only say where {capacity} is kept. Give that, or "),
-            "leave them out.",
-        )
+    fitted = [] if unfitted else [find_fitted(model) for model in models.values()]
+    time, period = capacity_times(fitted, X, capacity, time, period)
+    if unfitted:
+        cv, time, groups = fold_by_time(5 if cv is None else cv, time, groups)
+    if capacity is None:
+        refuse_idle_times(None if time is groups else time, period)
+    check_period(period, time is not None)
     if y is not None:
         models = models if current is None else {**models, current: baseline}
         check_counts(counts)
-        for fitted in map(find_fitted, models.values() if X is not None else ()):
-            Drift.of(fitted, X).judge(fitted)
+        for own in map(find_fitted, models.values() if X is not None else ()):
+            Drift.of(own, X).judge(own)
         if sample_weight is not None:
             sample_weight = scale_weights(check_weights(sample_weight, len(y)), counts)
         rows, folded = read_truth(y, sample_weight), None
@@ -121,14 +116,11 @@ def compare(
             if X is None:
                 raise InputError("A model needs rows to learn from. Pass X.")
             seed = random_state if isinstance(random_state, int) else int(rng.integers(2**31))
-            table, cv = Batch(X, y, sample_weight, groups), 5 if cv is None else cv
+            table = Batch(X, y, sample_weight, groups)
             folded = cross_validate(
                 unfitted, table, rows, terms, cv=cv, counts=counts, n_jobs=n_jobs, seed=seed
             )
-        caps = None
-        if capacity is not None:
-            time = groups if folded and folded.timed else time
-            caps = Capacity.of(capacity, rows, counts, time, period, folded)
+        caps = Capacity.of(capacity, rows, counts, time, period, folded)
         return compare_on_rows(models, X, rows, counts, groups, terms, folded, caps)
     if capacity is not None:
         raise InputError(advice("{capacity} needs rows, which confusion matrices do not hold."))

@@ -1,17 +1,20 @@
-"""The models' constraints, measured for every contestant on the rows that are compared."""
+"""The models' constraints and any capacity, measured for every contestant on the compared rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from costhull._types import Bools, Floats, Label, TableLike
-from costhull.decisions import Constraint, Policy
+from costhull._types import Bools, Floats, Ints, Label
+from costhull.decisions import Constraint
 from costhull.evaluation._checks import Checker
 from costhull.evaluation._intervals import Population
+from costhull.evaluation._lottery import Lottery
+from costhull.evaluation._priced import Priced
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._summary import ConstraintCheck
-from costhull.evaluation._tally import Tally
+from costhull.evaluation._tally import Tally, segment_codes
+from costhull.evaluation.comparison._entries import Reader
 from costhull.evaluation.comparison._simulate import Entry, Resampled
 from costhull.model import find_fitted
 
@@ -19,19 +22,19 @@ from costhull.model import find_fitted
 def check_constraints(
     models: Mapping[Label, Any],
     entries: Mapping[Label, Entry],
-    X: TableLike,
+    reader: Reader,
     rows: Resampled,
-    policy: Policy,
-    refitted: bool,
-) -> tuple[dict[Label, tuple[ConstraintCheck, ...]], Bools]:
-    """Return each entry's figure for every constraint, and the single decisions that keep all.
+    period: Ints,
+    limits: Sequence[Constraint],
+) -> tuple[dict[Label, tuple[ConstraintCheck, ...]], Bools, Lottery | None]:
+    """Return each entry's figure for every constraint, and the baselines that `evaluate` has.
 
-    The decisions were `refitted` if they come from cross-validation.
+    Those are the single decisions that keep the constraints and a capacity's `limits`, and the lot.
     """
-    costs = policy.costs
+    policy, costs, X = reader.policy, reader.policy.costs, reader.X
     constraints = list(dict.fromkeys(x for entry in entries.values() for x in entry.constraints))
-    if not constraints:
-        return {}, np.ones(len(costs.decisions), dtype=bool)
+    if not (constraints or limits):
+        return {}, np.ones(len(costs.decisions), dtype=bool), None
     summed: dict[Constraint, Floats] = {}
     for name, entry in entries.items():
         for total in (x for x in entry.constraints if x.total):
@@ -39,13 +42,22 @@ def check_constraints(
             summed[total] = total.amounts(X if fitted is None else fitted.prepare(X))
     tally, decided = Tally(), [entry.decided for entry in entries.values()]
     assert rows.cases is not None
-    sizes, amounts = (rows.weights, rows.cases), [*summed.values()]
-    tally.add(rows.actual, decided, *sizes, costs.values, rows.cluster, summed=amounts)
-    cells, refits = tally.cells(), Refits.of([], None, costs) if refitted else None
+    sizes, parts = (rows.weights, rows.cases), (rows.cluster, segment_codes(period, None))
+    tally.add(rows.actual, decided, *sizes, rows.cells, *parts, summed=[*summed.values()])
+    cells, refits = tally.cells(), Refits.of([], None, costs) if reader.folded else None
     mistaken = policy.class_of[cells.decided[:, 0]] != cells.actual
     sample = Population(cells, tally.grouped, policy.priors, mistaken, refits)
-    checker = Checker(constraints, sample, costs)
+    checker = Checker([*constraints, *limits], sample, costs)
     checks = {
-        name: tuple(checker.check(x, at) for x in constraints) for at, name in enumerate(entries)
+        name: tuple(checker.check(x, at) for x in constraints)
+        for at, name in enumerate(entries if constraints else ())
     }
-    return checks, checker.single_decisions()
+
+    def bound(cap: Constraint) -> list[int]:
+        return [
+            at
+            for at, (name, entry) in enumerate(entries.items())
+            if cap in entry.constraints or (cap in limits and name != reader.terms.current)
+        ]
+
+    return checks, checker.single_decisions(), Lottery.of(Priced(cells, costs), checker, bound)

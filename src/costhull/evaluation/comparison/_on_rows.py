@@ -12,9 +12,9 @@ from costhull._inputs import count_rows, encode_labels, label_array, take_rows
 from costhull._types import ColumnLike, Floats, Label, TableLike
 from costhull.costs import costs_for_rows, typical_costs
 from costhull.data.rows import Units
-from costhull.decisions import Policy, prior_weights
+from costhull.decisions import Constraint, Policy, prior_weights
 from costhull.evaluation._shuffling import learnt_part
-from costhull.evaluation.comparison._capped import Capacity, within
+from costhull.evaluation.comparison._capped import Capacity, pieces, within
 from costhull.evaluation.comparison._constraints import check_constraints
 from costhull.evaluation.comparison._contest import BASELINE, RANDOM
 from costhull.evaluation.comparison._entries import Reader, known_classes
@@ -36,8 +36,8 @@ def compare_on_rows(
     counted: bool,
     groups: ColumnLike | None,
     terms: Terms,
-    folded: Folded | None = None,
-    capacity: Capacity | None = None,
+    folded: Folded | None,
+    capacity: Capacity,
 ) -> Comparison:
     for name, values in (("X", X), ("groups", groups)):
         if values is not None and count_rows(values) != len(rows.codes):
@@ -74,27 +74,40 @@ def compare_on_rows(
     else:
         cases, cluster = folded.cases, None if groups is None else encode_labels(groups)[1]
     sample = Resampled(actual, weights, cases, reader.cells, cluster)
-    n_rows, by_lot, room = len(actual), {}, np.ones(len(costs.decisions), dtype=bool)
-    if capacity is not None:
+    n_rows, period, limits = len(actual), capacity.period, list[Constraint]()
+    if capacity.caps is not None:
         capped = within(capacity, entries, reader, sample)
-        entries, by_lot, room = capped.entries, {RANDOM: capped.random}, capped.allowed
+        entries, limits, period = capped.entries, capped.limits, period[capped.rows]
         sample, X = sample.pieces(capped.rows, capped.part), take_rows(X, capped.rows)
         actual, weights, cases = sample.actual, sample.weights, cases[capped.rows] * capped.part
         rows = Truth(rows.classes, rows.codes[capped.rows], weights)
         reader = replace(reader, rows=rows, X=X, cells=sample.cells)
         folded = folded and replace(folded, fold=folded.fold[capped.rows])
-    checks, allowed = check_constraints(models, entries, X, sample, policy, folded is not None)
-    allowed = allowed & room
-    everyone = entries | by_lot | {BASELINE: reader.constant(allowed | ~allowed.any())}
-    same_as = _copies(entries)
+    checks, allowed, lottery = check_constraints(models, entries, reader, sample, period, limits)
+    everyone = entries | {BASELINE: reader.constant(allowed | ~allowed.any())}
+    confusions = {name: rows.confusion(x.decided, costs.decisions) for name, x in everyone.items()}
+    same_as, drawn = _copies(entries), sample
+    if lottery is not None:
+        # A row counts once for each decision that the lot may give it, as that part of a row.
+        at, part, (by_lot,) = pieces([lottery.chances[period]])
+        everyone = {name: x.take(at) for name, x in everyone.items()}
+        everyone[RANDOM], drawn = Entry(by_lot, constant=True), sample.pieces(at, part)
+        folded = folded and replace(folded, fold=folded.fold[at])
+        split = Truth(rows.classes, rows.codes[at], drawn.weights)
+        confusions[RANDOM] = split.confusion(by_lot, costs.decisions)
+        terms.notes.append(
+            f"{quote(RANDOM)} gives by lot as many places as the model that used most."
+        )
     distinct = [name for name in everyone if name not in same_as]
-    outcomes = simulate(sample, [everyone[name] for name in distinct], scenarios, terms.rng)
+    outcomes = simulate(drawn, [everyone[name] for name in distinct], scenarios, terms.rng)
     outcomes = outcomes.take([distinct.index(same_as.get(name, name)) for name in everyone])
-    reweighted = weights * (1 if priors is None else prior_weights(counts, priors)[actual])
+    by_class = np.ones(len(counts)) if priors is None else prior_weights(counts, priors)
+    reweighted = weights * by_class[actual]
     if folded is not None:
-        cells = np.broadcast_to(reader.cells, (len(actual), *costs.values.shape))
-        paid = [cells[np.arange(len(actual)), actual, x.decided] for x in everyone.values()]
-        outcomes = folded.widened(outcomes, np.array(paid), reweighted)
+        each = np.arange(len(drawn.actual))
+        cells = np.broadcast_to(drawn.cells, (len(each), *costs.values.shape))
+        paid = [cells[each, drawn.actual, x.decided] for x in everyone.values()]
+        outcomes = folded.widened(outcomes, np.array(paid), drawn.weights * by_class[drawn.actual])
     for name, first in same_as.items():
         terms.notes.append(
             f"{quote(name)} is the same as {quote(first)}: they give every row the same "
@@ -117,7 +130,6 @@ def compare_on_rows(
     if absent := [label for label in costs.classes if label not in present]:
         terms.warn(f"No row is of the class {listing(absent)}, so its costs are left out.")
 
-    confusions = {name: rows.confusion(x.decided, costs.decisions) for name, x in everyone.items()}
     scores = {name: x.scores[:, columns] for name, x in entries.items() if x.scores is not None}
     fixed = {name: without_unused(confusions[name]) for name in entries if name not in scores}
     least = np.broadcast_to(reader.cells.min(axis=-1), (len(actual), len(counts)))
@@ -143,6 +155,7 @@ def compare_on_rows(
         bool(allowed.any()),
         Answers(actual, weights, cases, entries),
         {} if folded is None else folded.summaries,
+        RANDOM if lottery and lottery.leads else BASELINE,
     )
     return assemble(found, scenarios, terms)
 

@@ -20,7 +20,7 @@ class Result:
 
     Attributes
     ----------
-    kind : "model", "current" for the policy in use, "random" for a capacity given by lot, or
+    kind : "model", "current" for the policy in use, "random" for a cap's places given by lot, or
         "constant" for the best single decision.
     decision : the single decision, if the kind is "constant".
     mean_cost : its cost a row.
@@ -64,7 +64,7 @@ class Comparison:
     Attributes
     ----------
     results : by name, from the cheapest today. They include the best single decision.
-    baseline : the name of the policy in use, or else of the random baseline under a capacity, or
+    baseline : the name of the policy in use, or else of the random baseline under a cap, or
         else of that decision. Savings are against it.
     frozen : the contest if each model keeps the decisions that it makes under today's costs.
     remade : the contest if each decides again once the costs and shares are known; None if those

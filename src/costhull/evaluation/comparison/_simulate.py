@@ -49,6 +49,11 @@ class Entry:
     learnt_on: Floats | None = None
     deciders: tuple[tuple[Any, Any, int], ...] = ()
 
+    def take(self, rows: Ints) -> "Entry":
+        """Return what `simulate` needs of some rows."""
+        proba = None if self.proba is None else self.proba[rows]
+        return Entry(self.decided[rows], proba, constant=self.constant)
+
     def joined(self, parts: Sequence["Entry"]) -> "Entry":
         """Return this entry with the rows of the `parts`, end to end."""
         columns: dict[str, Any] = {}

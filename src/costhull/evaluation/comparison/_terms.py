@@ -124,10 +124,11 @@ def without_unused(confusion: Confusion) -> Confusion:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """By contestant, with the baseline last. `floor` is the cost a row of perfect decisions.
+    """By contestant, with the baselines last. `floor` is the cost a row of perfect decisions.
 
     `n_rows` and `sizes`, the rows of each class, are None unless all were measured on as many.
-    The baseline `competes` unless it breaks a constraint.
+    The single decision `competes` unless it breaks a constraint. Savings are against `baseline`,
+    unless a policy is in use.
     """
 
     confusions: dict[Label, Confusion]
@@ -144,6 +145,7 @@ class Findings:
     competes: bool = True
     answers: Answers | None = None
     summaries: dict[Label, Summary] = field(default_factory=dict)
+    baseline: str = BASELINE
 
 
 def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
@@ -152,7 +154,7 @@ def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
     today, draws = found.outcomes.today, found.outcomes.today_resampled
     barred = np.array([name == BASELINE and not found.competes for name in names])
     order = np.lexsort((today, barred))
-    baseline = next(x for x in (terms.current, RANDOM, BASELINE) if x in names)
+    baseline = terms.current or found.baseline
     avoidable, single = today - found.floor, found.confusions[BASELINE]
     kinds: dict[Label, Any] = {terms.current: "current", RANDOM: "random", BASELINE: "constant"}
     results = {
