@@ -8,9 +8,10 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -33,8 +34,6 @@ from costhull.cli.commands import (
     tune_costs,
 )
 
-# The order of the commands in the help. Any others follow, by name.
-_FIRST = ("demo", "fit", "predict", "evaluate", "monitor", "compare", "export", "costs")
 _PAPERS_COMMANDS = ("tune-costs", "study")
 # The flags that most runs need. A long help lists these first, in this order.
 _EVERYDAY = [
@@ -71,8 +70,8 @@ _SECTIONS = (
 class App(typer.Typer):
     """A Typer application with plain help, whose commands may take groups of options.
 
-    A parameter whose type is a dataclass stands for that dataclass's fields, each an option, and
-    the command receives the dataclass. Commands run inside `session`.
+    A parameter's default is its `option` or `argument`. One whose type is a dataclass stands for
+    that dataclass's fields, and the command receives the dataclass. Commands run inside `session`.
     """
 
     def __init__(self, **settings: Any) -> None:
@@ -99,8 +98,8 @@ def build_app() -> App:
         epilog="Start with `costhull demo`. `costhull COMMAND --help` lists a command's options.",
     )
     app.callback()(_root)
-    app.add(demo.demo, fit.fit, predict.predict, evaluate.evaluate, compare.compare)
-    app.add(monitor.monitor, export.export, tune_costs.tune_costs)
+    app.add(demo.demo, fit.fit, predict.predict, evaluate.evaluate, monitor.monitor)
+    app.add(compare.compare, export.export, tune_costs.tune_costs)
     group = App(help="Start a cost file, or explain, check or convert one.")
     group.add(costs.template, costs.explain, costs.check, costs.convert)
     app.add_typer(group, name="costs")
@@ -125,45 +124,48 @@ def _print_version(wanted: bool) -> None:
 
 
 def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Show the version."
+    ),
 ) -> None:
     pass
 
 
 def _with_groups(function: Callable[..., Any]) -> Callable[..., Any]:
-    groups: dict[str, Any] = {}
-    flat: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
-        if dataclasses.is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            flat += map(_as_parameter, dataclasses.fields(groups[name]))
-        else:
-            flat.append(parameter)
-
     @functools.wraps(function)
     def run(**values: Any) -> None:
         with session():
-            made = {
-                name: group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
-                for name, group in groups.items()
-            }
-            function(**values, **made)
+            _call(function, values)
 
-    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
-    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    flat = [*_flattened(function)]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
 
 
-def _as_parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
-    kind: Any = field.type
-    if describe := field.metadata.get("option"):
-        kind = Annotated[kind, describe(flag(Keyword(field.name)))]
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(field.name, keyword, default=field.default, annotation=kind)
+def _members(holder: Any) -> list[tuple[str, Any, Any]]:
+    """Return the name, the type and the Field of all that a command or a group takes."""
+    if dataclasses.is_dataclass(holder):
+        return [(x.name, x.type, x) for x in dataclasses.fields(holder)]
+    return [(k, x.annotation, x.default) for k, x in inspect.signature(holder).parameters.items()]
+
+
+def _flattened(holder: Any) -> Iterator[Parameter]:
+    for name, kind, field in _members(holder):
+        if dataclasses.is_dataclass(kind):
+            yield from _flattened(kind)
+            continue
+        if isinstance(field, dataclasses.Field):
+            field = field.metadata["describe"](flag(Keyword(name)))
+        yield Parameter(name, Parameter.KEYWORD_ONLY, default=field, annotation=kind)
+
+
+def _call(holder: Any, values: dict[str, Any]) -> Any:
+    given = {
+        name: _call(kind, values) if dataclasses.is_dataclass(kind) else values[name]
+        for name, kind, _ in _members(holder)
+    }
+    return holder(**given)
 
 
 def _from_home(word: str) -> str:
@@ -178,10 +180,6 @@ def _matches(word: str) -> list[str]:
 
 
 class _Group(TyperGroup):
-    def list_commands(self, ctx: Any) -> list[str]:
-        first = [name for name in _FIRST if name in self.commands]
-        return first + [name for name in self.commands if name not in first]
-
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         """List the commands, with the papers' apart."""
         sections: dict[str, list[tuple[str, str]]] = {"Commands": [], PAPERS: []}

@@ -97,15 +97,6 @@ def _plain(text: object) -> str:
     return "\n".join(map(printable, str(text).split("\n")))
 
 
-def _finite(value: Any) -> Any:
-    """Return JSON's data with null for the numbers that are not finite."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and value - value != 0 else value
-
-
 class _Run:
     """One command's warnings, and its JSON."""
 
@@ -126,9 +117,11 @@ class _Run:
 
     def finish(self) -> None:
         if self.document is not None:
+            from costhull.output import without_nan
+
             own = map(worded, self.document.get("warnings", ()))
             document = self.document | {"warnings": [*self.shown | dict.fromkeys(own)]}
-            print(json.dumps(_finite(document), indent=2, allow_nan=False))
+            print(json.dumps(without_nan(document), indent=2, allow_nan=False))
         sys.stdout.flush()
         if self.status:
             sys.exit(self.status)

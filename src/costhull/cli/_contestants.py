@@ -1,6 +1,5 @@
 """From the files of `costhull compare` to its contestants. Import it inside a command."""
 
-import re
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,18 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, about, listing, quote
-from costhull._types import Label
+from costhull._errors import CostHullWarning, InputError, about, listing
 from costhull.cli._learning import table_settings
-from costhull.cli._loading import (
-    declaring_table,
-    is_model_file,
-    load_costs,
-    parse_priors,
-    require_costs,
-    table_file,
-)
-from costhull.cli._options import Costs, Reading, Texts
+from costhull.cli._loading import costs_on, is_model_file, needed_costs, table_file
+from costhull.cli._options import Costs, Reading, Text
 from costhull.costs import CostMatrix, positive_of, read_range
 from costhull.data.formats import (
     confusion_columns,
@@ -33,8 +24,6 @@ from costhull.jobs import Job, Labelled, Roles, TableFile, shared_types, time_ty
 from costhull.model import find_fitted
 from costhull.persist import load
 
-_RANGED_SHARE = re.compile(r"([^,=]+)=([^,=]*\.\.[^,=]*)(?:,|$)")
-
 
 @dataclass(frozen=True, eq=False)
 class Contestants:
@@ -44,31 +33,17 @@ class Contestants:
     costs: CostMatrix | None
     rows: Batch | None = None
 
-    def check_shares(self, priors: Any, training_priors: Any) -> None:
-        """Refuse to move probabilities to other class shares without those that they assume."""
-        if any(map(_are_probabilities, self.models.values())):
-            if (priors is None) != (training_priors is None):
-                raise InputError(
-                    "With a file of probabilities, give both the class shares in use (--priors) "
-                    "and those that they were learnt on (--training-priors), or neither."
-                )
-        elif training_priors is not None:
-            raise InputError("--training-priors is for a file of probabilities. Leave it out.")
-
-
-def _are_probabilities(given: Any) -> bool:
-    if isinstance(given, np.ndarray):
-        return are_probabilities(given)
-    return isinstance(given, dict)
+    @property
+    def have_probabilities(self) -> bool:
+        """Whether any is a table's probabilities."""
+        return any(
+            are_probabilities(x) if isinstance(x, np.ndarray) else isinstance(x, dict)
+            for x in self.models.values()
+        )
 
 
 def load_contestants(
-    files: list[str],
-    roles: Roles,
-    costs: Costs,
-    reading: Reading,
-    positive: str | None,
-    capacity: Any,
+    files: list[str], roles: Roles, costs: Costs, reading: Reading, positive: Text, capacity: Any
 ) -> Contestants:
     """Tell the models from the one table, and the kind of table by its columns."""
     saved = [path for path in files if is_model_file(path)]
@@ -91,7 +66,7 @@ def load_contestants(
             table = file.read({**roles.types(), **confusion_types(columns)}, infer=True)
             matrices = read_confusions(table, columns)
             classes = list(next(iter(matrices.values())).classes)
-            return Contestants(matrices, _ranged_costs(costs, classes))
+            return Contestants(matrices, needed_costs(costs, classes=classes, ranges=True))
     return _predictions(Labelled(file, roles), costs, positive)
 
 
@@ -106,30 +81,9 @@ def to_cross_validate(
         )
     file = table_file(files[0], reading)
     rows = Labelled(file, roles)
-    classes = list(rows.sizes)
-    matrix = require_costs(load_costs(costs, table=rows.table, classes=classes, ranges=True))
+    matrix = needed_costs(costs, rows, ranges=True)
     settings = table_settings(rows, file, matrix)
     return Contestants({k: x.set_params(**settings) for k, x in models.items()}, matrix, rows.batch)
-
-
-def ranged_priors(values: Texts) -> dict[str, Any] | None:
-    """Read `--priors`, in which a share may be a range."""
-    ranges: dict[str, Any] = {}
-    for label, text in _RANGED_SHARE.findall(",".join(values or ())):
-        if read_range(text) is None or label.strip() in ranges:
-            raise InputError(
-                f"--priors has {quote(f'{label}={text}')}. Write one range a class, as bad=1%..5%."
-            )
-        ranges[label.strip()] = text
-    rest = (_RANGED_SHARE.sub("", text) for text in values or ())
-    shares = parse_priors([text for text in rest if text or not ranges]) or {}
-    if twice := shares.keys() & ranges.keys():
-        raise InputError(f"--priors gives {listing(twice)} twice. Keep one.")
-    return shares | ranges or None
-
-
-def _ranged_costs(costs: Costs, classes: list[Label]) -> CostMatrix:
-    return require_costs(load_costs(costs, classes=classes, ranges=True))
 
 
 def _saved_models(
@@ -142,10 +96,8 @@ def _saved_models(
     models = {name: load(path) for name, path in zip(names, paths, strict=True)}
     first = next(iter(models.values()))
     agreed = all(model.costs_ == first.costs_ for model in models.values())
-    declaring = declaring_table(file, roles.target, costs)
     base = first.costs_ if agreed else None
-    classes = first.classes_.tolist()
-    matrix = load_costs(costs, table=declaring, classes=classes, base=base, ranges=True)
+    matrix = costs_on(costs, first, file, roles.target, base=base, ranges=True)
     if matrix is None and not agreed:
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
     types = time_types(models.values(), file, capacity) | _amounts(matrix) | shared_types(models)
@@ -164,7 +116,7 @@ def _amounts(costs: CostMatrix | None) -> dict[str, Any]:
 
 def _predictions(rows: Labelled, costs: Costs, positive: str | None) -> Contestants:
     classes, baseline = list(rows.sizes), rows.roles.baseline
-    matrix = _ranged_costs(costs, classes).match(classes)
+    matrix = needed_costs(costs, classes=classes, ranges=True).match(classes)
     names = [name for name in rows.columns if name not in _amounts(matrix)]
     names += [] if baseline is None else [baseline]
     models = read_predictions(rows.table, names, matrix.classes, matrix.decisions)

@@ -2,14 +2,16 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from costhull._errors import InputError, Keyword, Notice, quote
 
 # The flags that are not their keywords with dashes.
 _flags = {
+    "as_json": "--json",
     "counts": "--count",
     "cv": "--folds",
+    "folder": "--dir",
     "groups": "--group",
     "min_samples_leaf": "--min-leaf",
     "n_estimators": "--trees",
@@ -59,9 +61,3 @@ def flags(**own: str) -> Iterator[None]:
     finally:
         _flags.clear()
         _flags.update(usual)
-
-
-def cost_file_flags() -> AbstractContextManager[None]:
-    """Name the flags that say how the cost file was saved, and not the table's."""
-    keywords = ("format", "sheet", "delimiter", "decimal", "encoding")
-    return flags(**{name: f"--costs-{name}" for name in keywords})

@@ -1,17 +1,18 @@
 """The options that shape a model."""
 
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from costhull._errors import InputError, Keyword, listing, quote
 from costhull.cli._flags import flag
-from costhull.cli._options import PAPERS, Text, Texts, member, named_values
+from costhull.cli._options import MODEL, PAPERS, Text, Texts, named_values, option
 
 if TYPE_CHECKING:
     from costhull.costs import CostMatrix
     from costhull.jobs import Labelled, TableFile
 
-_MODEL = "The model"
+_model, _papers = partial(option, heading=MODEL), partial(option, heading=PAPERS)
 _KINDS = ("tree", "forest", "blend")
 
 
@@ -19,47 +20,41 @@ _KINDS = ("tree", "forest", "blend")
 class Learning:
     """Which model to fit. An option that is left out keeps the model's own default."""
 
-    model: Literal["tree", "forest", "blend", "policy"] = member(
-        _MODEL,
+    model: Literal["tree", "forest", "blend", "policy"] = _model(
         "NAME",
         "tree gives rules. blend is usually the cheapest, and forest is quicker; neither has "
         "rules. policy decides by your own model's scores in the table.",
-        "tree",
+        default="tree",
     )
-    constraint: Texts = member(
-        _MODEL,
+    constraint: Texts = _model(
         "TEXT",
         "A limit such as 'recall(bad) >= 95%', 'precision(bad) >= 80%', 'share(review) <= 10%', "
         "'rate(good -> bad) <= 2%' or 'total(amount -> good) <= 2,000,000 per 1,000'. Repeatable.",
     )
-    confidence: Text = member(
-        _MODEL, "SHARE", "How sure it must be that each constraint truly holds; by default 90%."
+    confidence: Text = _model(
+        "SHARE", "How sure it must be that each constraint truly holds; by default 90%."
     )
-    monotone: Texts = member(
-        _MODEL,
+    monotone: Texts = _model(
         "COLUMN=CLASS",
         "More of this column never makes this class less likely, as in debt=bad. Repeatable.",
     )
-    max_rules: int | None = member(_MODEL, "N", "Keep at most this many rules.", min=1)
-    min_saving: Text = member(
-        _MODEL,
-        "SHARE",
-        "Keep a rule only if it saves this share of the cost, such as 0.003 or 0.3%.",
+    max_rules: int | None = _model("N", "Keep at most this many rules.", min=1)
+    min_saving: Text = _model(
+        "SHARE", "Keep a rule only if it saves this share of the cost, such as 0.003 or 0.3%."
     )
-    effort: Literal["normal", "high"] | None = member(
-        _MODEL,
+    effort: Literal["normal", "high"] | None = _model(
         "LEVEL",
         "high, the default, searches for a page of rules; normal quickly grows a large tree "
         "without the costs.",
     )
-    max_depth: int | None = member(_MODEL, "N", "The most conditions on one path.", min=1)
-    min_samples_leaf: int | None = member(_MODEL, "N", "The fewest rows in a rule.", min=1)
-    criterion: Text = member(PAPERS, "NAME", "How splits are judged; by default entropy.")
-    smoothing: Text = member(PAPERS, "HOW", "auto, laplace, none, or a number of rows.")
-    split_penalty: float | None = member(
-        PAPERS, "X", "How much a column's many values count against it.", min=0
+    max_depth: int | None = _model("N", "The most conditions on one path.", min=1)
+    min_samples_leaf: int | None = _model("N", "The fewest rows in a rule.", min=1)
+    criterion: Text = _papers("NAME", "How splits are judged; by default entropy.")
+    smoothing: Text = _papers("HOW", "auto, laplace, none, or a number of rows.")
+    split_penalty: float | None = _papers(
+        "X", "How much a column's many values count against it.", min=0
     )
-    n_estimators: int | None = member(_MODEL, "N", "The number of trees in a forest.", min=1)
+    n_estimators: int | None = _model("N", "The number of trees in a forest.", min=1)
 
     def estimator(self, **common: Any) -> Any:
         """Return the unfitted model, with those of the `common` parameters that it has."""
@@ -81,10 +76,8 @@ class Learning:
             given["monotone"] = named_values(
                 self.monotone, "--monotone", "COLUMN=CLASS, such as debt=bad"
             )
-        if self.min_saving is not None:
-            given["min_saving"] = read_share(self.min_saving, "--min-saving")
-        if self.confidence is not None:
-            given["confidence"] = read_share(self.confidence, "--confidence")
+        for name in given.keys() & {"min_saving", "confidence"}:
+            given[name] = read_share(given[name], flag(Keyword(name)))
         if self.smoothing is not None and self.smoothing.replace(".", "", 1).isdecimal():
             given["smoothing"] = float(self.smoothing)
         for name in given.keys() - known.keys():
@@ -98,8 +91,7 @@ class Learning:
 class Contenders(Learning):
     """Several models to fit. Each takes those of the other options that apply to it."""
 
-    model: Texts = member(  # type: ignore[assignment]
-        _MODEL,
+    model: Texts = _model(  # type: ignore[assignment]
         "NAME",
         "Cross-validate a tree, forest or blend on the one table. Repeatable. Options for one "
         "model follow its name: tree:max-rules=4.",
@@ -132,11 +124,11 @@ def _named(name: str) -> Learning:
         raise InputError(f"--model is {quote(name)}. Use {listing(_KINDS)}.")
     by_flag = {flag(Keyword(x.name))[2:]: x for x in fields(Learning) if x.name != "model"}
     own: dict[str, Any] = {"model": kind}
-    for option in filter(None, options.split(",")):
-        key, _, value = option.strip().partition("=")
+    for setting in filter(None, options.split(",")):
+        key, _, value = setting.strip().partition("=")
         if key not in by_flag or not value:
             raise InputError(
-                f"--model {quote(name)} has {quote(option)}. Write OPTION=VALUE, where the option "
+                f"--model {quote(name)} has {quote(setting)}. Write OPTION=VALUE, where the option "
                 f"is one of {listing(by_flag, 20)}."
             )
         field = by_flag[key]

@@ -10,14 +10,15 @@ from typing import Any
 from costhull._errors import InputError, quote, warn
 from costhull._threads import count_threads
 from costhull._types import Label
-from costhull.cli._flags import cost_file_flags, remedies
-from costhull.cli._options import Costs, Reading, Texts, comma_list, in_tuples
-from costhull.costs import CostMatrix
+from costhull.cli._flags import flags, remedies
+from costhull.cli._options import Costs, Reading, Text, Texts, comma_list, in_tuples
+from costhull.costs import CostMatrix, read_range
 from costhull.data.cells import Options
 from costhull.data.cost_files import inline_costs, read_cost_file
 from costhull.data.formats import Table, is_workbook
+from costhull.data.rows import refuse_capacity
 from costhull.decisions import read_share
-from costhull.jobs import Labelled, Roles, TableFile
+from costhull.jobs import Labelled, TableFile
 
 _SHARE = re.compile(r"\s*(.+?)\s*=([-+.%e0-9 ]+)(?:,|$)")
 
@@ -47,40 +48,29 @@ def table_file(path: str, reading: Reading, scheduler: str | None = None) -> Tab
     return TableFile(path, dict(in_tuples(reading.type, 2)), options, scheduler is not None)
 
 
-def load_rows(path: str, reading: Reading, **roles: Any) -> Labelled:
-    """Read a table to learn from."""
-    return Labelled(table_file(path, reading), Roles(**roles))
-
-
 @contextmanager
-def scheduling(scheduler: str | None, jobs: int = 1) -> Iterator[None]:
+def scheduling(
+    scheduler: Text, table: Text, report: Text, capacity: Any, jobs: int = 1
+) -> Iterator[None]:
     """Connect to `--scheduler`, if it is given. A local one has a worker a core, or `jobs`."""
     if scheduler is None:
         yield
         return
-    try:
-        from costhull.cluster import connected
-    except ImportError:
-        raise InputError("This needs Dask. Install it: pip install 'costhull[dask]'") from None
-    with connected(scheduler, jobs if jobs > 1 else count_threads(-1)):
-        yield
-
-
-def check_scheduler(
-    scheduler: str | None, table: str | None, model: str | None = None, report: str | None = None
-) -> None:
-    """Refuse what the workers cannot do, before they start."""
-    if scheduler is None:
-        return
-    if table in (None, "-") or (model is not None and not is_model_file(model)):
-        what = "" if model is None else "a saved model, and "
-        raise InputError(f"--scheduler needs {what}a Parquet file or a folder of them.")
+    refuse_capacity(capacity)
+    if table == "-":
+        raise InputError("--scheduler needs a Parquet file or a folder of them.")
     if report is not None:
         raise InputError(
             "--report needs the rows in memory, so it cannot be used with --scheduler. Save the "
             "model, then run `costhull evaluate --report` on a file of other rows."
         )
     require_files(table)
+    try:
+        from costhull.cluster import connected
+    except ImportError:
+        raise InputError("This needs Dask. Install it: pip install 'costhull[dask]'") from None
+    with connected(scheduler, jobs if jobs > 1 else count_threads(-1)):
+        yield
 
 
 def is_model_file(path: str) -> bool:
@@ -124,15 +114,9 @@ def load_costs(
     if options.costs is not None:
         # C5.0's files need only the names; Weka's need an order, which must never be guessed.
         c50 = options.costs_format == "c50" or options.costs.lower().endswith(".costs")
-        with cost_file_flags():
-            saved = Options(
-                options.costs_format,
-                options.costs_sheet,
-                options.costs_delimiter,
-                options.costs_decimal,
-                options.costs_encoding,
-                ranges=ranges,
-            )
+        how = {k[6:]: x for k, x in vars(options).items() if k.startswith("costs_")}
+        with flags(**{name: f"--costs-{name}" for name in how}):
+            saved = Options(**how, ranges=ranges)
             named = ordered or (classes if c50 else None)
             columns = None if table is None else table.frame.columns
             base = read_cost_file(options.costs, saved, named, columns)
@@ -152,22 +136,23 @@ def load_costs(
     )
 
 
-def declaring_table(file: TableFile, target: str | None, costs: Costs) -> Table | None:
-    """Read a table early if the costs may need the order in which it declares its classes."""
-    declares = (file.options["format"] or Path(file.path).suffix[1:].lower()) in _DECLARING
-    if costs.costs is None or costs.classes or not declares or not Path(file.path).is_file():
-        return None
-    return file.read({}, target)
+def costs_on(
+    options: Costs, model: Any, file: TableFile | None = None, target: Text = None, **more: Any
+) -> CostMatrix | None:
+    """Return any other costs that the options give a saved model."""
+    table = None
+    # The costs may need the order in which the table declares its classes.
+    if file is not None and options.costs and not options.classes and Path(file.path).is_file():
+        declares = (file.options["format"] or Path(file.path).suffix[1:].lower()) in _DECLARING
+        table = file.read({}, target) if declares else None
+    more = {"base": model.costs_, "classes": model.classes_.tolist()} | more
+    return load_costs(options, table=table, **more)
 
 
-def costs_for(options: Costs, rows: Labelled) -> CostMatrix:
-    """Return the costs for rows that are to be learnt from."""
-    return require_costs(load_costs(options, table=rows.table, classes=list(rows.sizes)))
-
-
-def require_costs(costs: CostMatrix | None) -> CostMatrix:
-    """Refuse to guess the costs."""
-    if costs is None:
+def needed_costs(options: Costs, rows: Labelled | None = None, **more: Any) -> CostMatrix:
+    """Return the costs, for any rows that are to be learnt from, and refuse to guess them."""
+    more |= {} if rows is None else {"table": rows.table, "classes": list(rows.sizes)}
+    if (costs := load_costs(options, **more)) is None:
         raise InputError(
             "The costs are needed. Give --costs FILE (`costhull costs template` starts one), or "
             "--cost ACTUAL DECISION VALUE for each mistake."
@@ -182,24 +167,32 @@ def require_files(*paths: str | None) -> None:
             Path(str(path)).stat()
 
 
-def parse_priors(values: Texts, flag: str = "--priors") -> dict[str, float] | None:
-    """Return `{class: share}` from values such as `bad=5%` and `a=0.2,b=0.3`."""
-    shares: dict[str, float] = {}
+def parse_priors(values: Texts, flag: str = "--priors", ranges: bool = False) -> Any:
+    """Return `{class: share}` from values such as `bad=5%`, `a=0.2,b=0.3` or any `a=1%..5%`."""
+    shares: dict[str, Any] = {}
     for text in values or ():
-        position = 0
+        position, wrong = 0, f"{flag} is {quote(text)}. Write CLASS=SHARE, such as bad=5%."
+        wrong += " Write one range a class, as bad=1%..5%." * (ranges and ".." in text)
         while position < len(text) or not text:
-            found = _SHARE.match(text, position)
-            if found is None:
-                raise InputError(f"{flag} is {quote(text)}. Write CLASS=SHARE, such as bad=5%.")
-            if found[1] in shares:
-                raise InputError(f"{flag} gives {quote(found[1])} twice. Keep one.")
-            shares[found[1]] = read_share(found[2], f"In {flag}, the share of {quote(found[1])}")
-            position = found.end()
+            if (found := _SHARE.match(text, position)) is None:
+                raise InputError(wrong)
+            label, share, position = found[1], found[2], found.end()
+            if label in shares:
+                raise InputError(f"{flag} gives {quote(label)} twice. Keep one.")
+            if not (ranges and ".." in share):
+                share = read_share(share, f"In {flag}, the share of {quote(label)}")
+            elif read_range(share) is None:
+                raise InputError(wrong)
+            shares[label] = share
     return shares or None
 
 
-def n_jobs(jobs: int) -> int:
-    """Check `--jobs`."""
-    if jobs == 0:
-        raise InputError("--jobs is 0. Give a number of threads, or -1 for one a core.")
-    return jobs
+def check_training_priors(of_probabilities: bool, priors: Any, training_priors: Any) -> None:
+    """Refuse to move probabilities to other class shares without those that they assume."""
+    if not of_probabilities and training_priors is not None:
+        raise InputError("--training-priors is for a file of probabilities; a model knows them.")
+    if of_probabilities and (priors is None) != (training_priors is None):
+        raise InputError(
+            "With a file of probabilities, give both the class shares in use (--priors) and those "
+            "that they were learnt on (--training-priors), or neither."
+        )

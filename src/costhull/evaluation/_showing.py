@@ -1,21 +1,10 @@
-"""What every result needs to show itself as JSON, and in a notebook."""
+"""What every result needs to show itself in a notebook."""
 
-import math
 from collections.abc import Sequence
 from html import escape
-from typing import Any
 
 from costhull.costs import CostMatrix
 from costhull.output import plural, printable
-
-
-def without_nan(value: Any) -> Any:
-    """Return plain data as JSON holds it, with None for a number that is not finite."""
-    if isinstance(value, dict):
-        return {key: without_nan(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def notebook_html(

@@ -13,12 +13,11 @@ from costhull.decisions import Constraint, HeldOut
 from costhull.evaluation._budget import Budget
 from costhull.evaluation._intervals import Interval
 from costhull.evaluation._segment import Group, Period
-from costhull.evaluation._showing import without_nan
 from costhull.evaluation._sizes import Size
 from costhull.evaluation._summary_text import summary_html, summary_text
 from costhull.metrics import Confusion
 from costhull.model import Blend, Classifier, find_grown, find_rules
-from costhull.output import plural
+from costhull.output import plural, without_nan
 from costhull.tree import Rules
 
 

@@ -20,6 +20,7 @@ from costhull.output._layout import (
     quoted,
     share_cells,
     span,
+    without_nan,
 )
 from costhull.output._tables import csv_rows, keeps_types, table_ending, table_writer, write_table
 
@@ -45,5 +46,6 @@ __all__ = [
     "span",
     "table_ending",
     "table_writer",
+    "without_nan",
     "write_table",
 ]

@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -99,3 +100,12 @@ def share_cells(share: float, interval: tuple[float, float]) -> list[str]:
     width = interval[1] - interval[0]
     write = partial(percent, decimals=(width < 0.04) + (width < 0.002))
     return [write(share), span(interval, write)]
+
+
+def without_nan(value: Any) -> Any:
+    """Return plain data as JSON holds it, with None for a number that is not finite."""
+    if isinstance(value, dict):
+        return {key: without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,82 +1,54 @@
 """`costhull compare`: which model to use, when the costs are known only roughly."""
 
-from dataclasses import dataclass
-from typing import Annotated
-
-import typer
-
 from costhull._errors import InputError
 from costhull.cli import _options as shared
-from costhull.cli._console import say, say_json
 from costhull.cli._learning import Contenders
-from costhull.cli._measuring import Budgeting
-from costhull.cli._options import Text, Texts, member, option
-from costhull.cli._reporting import Report
+from costhull.cli._options import COLUMNS, Text, Texts, argument, option
+from costhull.cli._reporting import Output
 
-_BY_ROW = ("X", "y", "sample_weight", "groups", "baseline")
+_BY_ROW = ("X", "y", "sample_weight", "groups", "baseline", "time")
 _DOUBT = "Uncertainty (a cost or a share may also be a range: 2..8, 1%..5%)"
 
 
-@dataclass(frozen=True)
-class Doubt:
-    """How roughly the costs and the class shares are known."""
-
-    cost_factor: float = member(_DOUBT, "X", "Each cost may be off by up to this factor.", 1)
-    prior_factor: float = member(_DOUBT, "X", "So may the ratio of any two classes' shares.", 1)
-    draws: int = member(_DOUBT, "N", "How many to draw.", 1000, min=100, max=100_000)
-
-
 def compare(
-    files: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="FILE...",
-            help="One table, on which to cross-validate each --model; or saved models and a table "
-            "of rows that they have not seen; or one table of "
-            "models' probabilities (columns such as forest:bad), scores or decisions; or one of "
-            "confusion matrices (columns model, actual, predicted, count).",
-        ),
-    ],
+    *,
+    files: list[str] = argument(
+        "FILE...",
+        "One table, on which to cross-validate each --model; or saved models and a table of rows "
+        "that they have not seen; or one table of models' probabilities (columns such as "
+        "forest:bad), scores or decisions; or one of confusion matrices (columns model, actual, "
+        "predicted, count).",
+    ),
     contenders: Contenders,
     costs: shared.Costs,
-    doubt: Doubt,
-    budgeting: Budgeting,
+    cost_factor: float = option("X", "Each cost may be off by up to this factor.", _DOUBT, 1),
+    prior_factor: float = option("X", "So may the ratio of any two classes' shares.", _DOUBT, 1),
+    draws: int = option("N", "How many to draw.", _DOUBT, 1000, min=100, max=100_000),
+    budgeting: shared.Budgeting,
     reading: shared.Reading,
     columns: shared.Evidence,
-    priors: shared.PriorsOption = None,
-    training_priors: shared.TrainingPriors = None,
-    positive: Annotated[
-        Text,
-        option("--positive", "CLASS", "Of two classes, the one that high scores mean.", "Columns"),
-    ] = None,
-    ignore: Annotated[
-        Texts, option("--ignore", "COLUMN", "A column that is no model's. Repeatable.", "Columns")
-    ] = None,
-    time: Annotated[
-        Text, option("--time", "COLUMN", "Test only on rows later than those learnt.", "Columns")
-    ] = None,
-    baseline: shared.BaselineOption = None,
-    folds: Annotated[
-        int | None, option("--folds", "N", "The folds for --model; by default 5.", min=2, max=100)
-    ] = None,
-    report: shared.ReportOption = None,
-    seed: shared.Seed = 0,
-    jobs: shared.Jobs = -1,
-    as_json: shared.AsJson = False,
+    priors: Texts = shared.PRIORS,
+    training_priors: Texts = shared.TRAINING_PRIORS,
+    positive: Text = option("CLASS", "Of two classes, the one that high scores mean.", COLUMNS),
+    ignore: Texts = option("COLUMN", "A column that is no model's. Repeatable.", COLUMNS),
+    time: Text = option("COLUMN", "Test only on rows later than those learnt.", COLUMNS),
+    baseline: Text = shared.BASELINE,
+    folds: int | None = option("N", "The folds for --model; by default 5.", min=2, max=100),
+    running: shared.Running,
+    output: Output,
 ) -> None:
     """Say which model to use, how sure that is, and which to drop."""
-    from costhull.cli._contestants import load_contestants, ranged_priors, to_cross_validate
-    from costhull.cli._loading import n_jobs, parse_priors
+    from costhull.cli._contestants import load_contestants, to_cross_validate
+    from costhull.cli._loading import check_training_priors, parse_priors
     from costhull.evaluation import comparison
     from costhull.jobs import Roles
 
-    page = Report(report)
-    page.check([*files, costs.costs])
-    budgeting.check(time)
-    shares, learnt_on = ranged_priors(priors), parse_priors(training_priors, "--training-priors")
+    output.check([*files, costs.costs])
+    budget = budgeting.arguments(bool(time or budgeting.capacity))
+    shares = parse_priors(priors, ranges=True)
+    learnt_on = parse_priors(training_priors, "--training-priors")
     roles = Roles(**vars(columns), ignore=ignore, baseline=baseline, time=time)
-    models = contenders.estimators(cv=roles.folds(), n_jobs=n_jobs(jobs), random_state=seed)
-    if models:
+    if models := contenders.estimators(cv=roles.folds(), **vars(running)):
         field = to_cross_validate(models, files, roles, costs, reading)
     elif (time is not None and not budgeting.capacity) or folds is not None:
         raise InputError(
@@ -84,7 +56,7 @@ def compare(
         )
     else:
         field = load_contestants(files, roles, costs, reading, positive, budgeting.capacity)
-    field.check_shares(shares, learnt_on)
+    check_training_priors(field.have_probabilities, shares, learnt_on)
     rows = {} if field.rows is None else {name: vars(field.rows)[name] for name in _BY_ROW}
     if time is not None and columns.group is None and not models:
         # Times are not groups, though a table to learn from holds them in that place.
@@ -92,20 +64,17 @@ def compare(
     result = comparison.compare(
         field.models,
         **rows,
-        **budgeting.arguments(field.rows and field.rows.time),
+        **budget,
         costs=field.costs,
         priors=shares,
         training_priors=learnt_on,
-        cost_factor=doubt.cost_factor,
-        prior_factor=doubt.prior_factor,
+        cost_factor=cost_factor,
+        prior_factor=prior_factor,
         counts=roles.count is not None,
         cv=roles.folds(folds or 5) if models else None,
         positive=positive,
-        n_draws=doubt.draws,
-        random_state=seed,
+        n_draws=draws,
+        random_state=running.random_state,
     )
-    if as_json:
-        say_json(result.to_dict())
-    else:
-        say(result)
-    page.write(result)
+    output.show(result, result)
+    output.write(result)

@@ -1,36 +1,40 @@
 """`costhull costs`: start a cost file, explain or check one, or convert it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from costhull._errors import InputError, about, listing, quote, warn
 from costhull.cli import _options as shared
 from costhull.cli._console import note, say, say_json
 from costhull.cli._flags import flags
-from costhull.cli._options import Text, Texts, comma_list, option
+from costhull.cli._options import Text, Texts, argument, comma_list, option
 
 if TYPE_CHECKING:
     from costhull.costs import CostMatrix
     from costhull.jobs import Labelled
 
-_File = Annotated[
-    Text, typer.Argument(metavar="FILE", help="A cost file; or use --costs or --cost.")
-]
-_Out = Annotated[Text, option("--out", "FILE", "Write here, and not to standard output.")]
-_Table = Annotated[Text, option("--table", "TABLE", "The rows that the costs are meant for.")]
+_OUT = option("FILE", "Write here, and not to standard output.")
+
+
+@dataclass(frozen=True)
+class _Given:
+    """Some costs, and any table that they are meant for."""
+
+    costs: shared.Costs
+    reading: shared.Reading
+    file: Text = argument("FILE", "A cost file; or use --costs or --cost.", None)
+    table: Text = option("TABLE", "The rows that the costs are meant for.")
+    target: Text = shared.TARGET
 
 
 def template(
-    table: shared.TableArgument,
+    *,
+    table: str = shared.TABLE,
     reading: shared.Reading,
-    target: shared.TargetOption = None,
-    decision: Annotated[
-        Texts, option("--decision", "NAME", "Add a decision that is no class. Repeatable.")
-    ] = None,
-    out: _Out = None,
+    target: Text = shared.TARGET,
+    decision: Texts = option("NAME", "Add a decision that is no class. Repeatable."),
+    out: Text = _OUT,
 ) -> None:
     """Write a cost file for a table's classes, with the mistakes left for you to price."""
     import polars as pl
@@ -58,68 +62,41 @@ def template(
     )
 
 
-def explain(
-    costs: shared.Costs,
-    reading: shared.Reading,
-    file: _File = None,
-    table: _Table = None,
-    target: shared.TargetOption = None,
-    as_json: shared.AsJson = False,
-) -> None:
+def explain(given: _Given, as_json: bool = shared.JSON) -> None:
     """Say in words what a cost matrix means, and when each decision is the cheapest."""
     from costhull.explanations import explain_costs
 
-    matrix, rows = _read(file, costs, table, target, reading)
-    if as_json:
-        _show_json(matrix, rows)
-    else:
-        say(explain_costs(matrix))
+    matrix, rows = _read(given)
+    _show(matrix, rows, None if as_json else explain_costs(matrix))
 
 
-def check(
-    costs: shared.Costs,
-    reading: shared.Reading,
-    file: _File = None,
-    table: _Table = None,
-    target: shared.TargetOption = None,
-    as_json: shared.AsJson = False,
-) -> None:
+def check(given: _Given, as_json: bool = shared.JSON) -> None:
     """Check that a cost matrix is complete and sensible, and fits a table."""
     from costhull.explanations import costs_text
 
-    matrix, rows = _read(file, costs, table, target, reading)
-    if as_json:
-        _show_json(matrix, rows)
-        return
+    matrix, rows = _read(given)
     fit = "complete" if rows is None else f"complete, and cover every class of {rows.name}"
     doubts = len(matrix.problems())
     doubt = f" See the {'warning' if doubts == 1 else 'warnings'} above." if doubts else ""
-    say(f"{costs_text(matrix)}\n\nThe {matrix.wording.cells} are {fit}.{doubt}")
+    text = f"{costs_text(matrix)}\n\nThe {matrix.wording.cells} are {fit}.{doubt}"
+    _show(matrix, rows, None if as_json else text)
 
 
 def convert(
-    costs: shared.Costs,
-    reading: shared.Reading,
-    file: _File = None,
-    to: Annotated[
-        Text,
-        option(
-            "--to",
-            "FORMAT",
-            "csv, long, json, weka, weka-old, weka-line or c50. By default, --out's ending tells.",
-        ),
-    ] = None,
-    out: _Out = None,
-    table: _Table = None,
-    target: shared.TargetOption = None,
+    given: _Given,
+    to: Text = option(
+        "FORMAT",
+        "csv, long, json, weka, weka-old, weka-line or c50. By default, --out's ending tells.",
+    ),
+    out: Text = _OUT,
 ) -> None:
     """Write a cost matrix in another form, such as Weka's or C5.0's."""
     from costhull.data.cost_files import format_costs, write_costs
     from costhull.output import refuse_overwrite
 
-    refuse_overwrite([out], [file, costs.costs, table])
-    matrix, rows = _read(file, costs, table, target, reading)
-    order = comma_list(costs.classes) or (None if rows is None else rows.table.classes)
+    refuse_overwrite([out], [given.file, given.costs.costs, given.table])
+    matrix, rows = _read(given)
+    order = comma_list(given.costs.classes) or (None if rows is None else rows.table.classes)
     with flags(format="--to"):
         if out is None or out == "-":
             say(format_costs(matrix, to or "csv", classes=order).removesuffix("\n"), exact=True)
@@ -127,27 +104,25 @@ def convert(
             write_costs(matrix, out, format=to, classes=order)
 
 
-def _show_json(matrix: "CostMatrix", rows: "Labelled | None") -> None:
+def _show(matrix: "CostMatrix", rows: "Labelled | None", text: object) -> None:
     from costhull.explanations import costs_dict
 
-    say_json({"classes": None if rows is None else rows.sizes, **costs_dict(matrix)})
+    if text is None:
+        say_json({"classes": None if rows is None else rows.sizes, **costs_dict(matrix)})
+    else:
+        say(text)
 
 
-def _read(
-    file: str | None,
-    options: shared.Costs,
-    path: str | None,
-    target: str | None,
-    reading: shared.Reading,
-) -> "tuple[CostMatrix, Labelled | None]":
-    from costhull.cli._loading import costs_for, load_costs, load_rows, require_costs
+def _read(given: _Given) -> "tuple[CostMatrix, Labelled | None]":
+    from costhull.cli._loading import needed_costs, table_file
     from costhull.costs import costs_for_rows
+    from costhull.jobs import Labelled, Roles
 
-    if file is not None and options.costs is not None:
+    if given.file is not None and given.costs.costs is not None:
         raise InputError("The cost file is named twice. Leave out --costs.")
-    rows = None if path is None else load_rows(path, reading, target=target)
-    options = replace(options, costs=file or options.costs)
-    matrix = require_costs(load_costs(options)) if rows is None else costs_for(options, rows)
+    file = None if given.table is None else table_file(given.table, given.reading)
+    rows = None if file is None else Labelled(file, Roles(given.target))
+    matrix = needed_costs(replace(given.costs, costs=given.file or given.costs.costs), rows)
     if rows is not None:
         with about(rows.name):
             matched = matrix.match(list(rows.sizes))

@@ -2,13 +2,11 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+
+import typer
 
 from costhull.cli._console import say
-from costhull.cli._learning import Learning
-from costhull.cli._measuring import Measuring
-from costhull.cli._options import Columns, Costs, Reading, option
-from costhull.cli.commands.fit import fit
+from costhull.cli._options import option
 
 _COSTS = {
     "benign": {"benign": 0, "malignant": 10, "review": 2},
@@ -23,9 +21,10 @@ alarm 10, and a review by a specialist 2.
 
 
 def demo(
-    folder: Annotated[
-        str, option("--dir", "FOLDER", "Where to leave the table, costs, model and report.")
-    ] = "costhull-demo",
+    context: typer.Context,
+    folder: str = option(
+        "FOLDER", "Where to leave the table, costs, model and report.", default="costhull-demo"
+    ),
 ) -> None:
     """Try costhull on real data, and keep the files to edit."""
     import polars as pl
@@ -48,12 +47,10 @@ def demo(
         write_costs(_COSTS, costs)
 
     say(f"Using your {' and '.join(kept)} in {folder}.\n" if kept else _STORY)
-    command = shlex.join(["fit", str(table), "--target", "diagnosis", "--costs", str(costs)])
-    out = None if model.exists() else str(model)
-    outputs = ["--out", out] if out else []
-    say(f"$ costhull {command} {shlex.join([*outputs, '--report', str(report)])}\n")
-    columns, given = Columns(target="diagnosis"), Costs(costs=str(costs))
-    fit(str(table), columns, given, Learning(), Reading(), Measuring(), out=out, report=str(report))
+    fit = ["fit", str(table), "--target", "diagnosis", "--costs", str(costs)]
+    words = [*fit, *["--out", str(model)] * (not model.exists()), "--report", str(report)]
+    say(f"$ costhull {shlex.join(words)}\n")
+    context.find_root().command.main(words, "costhull", standalone_mode=False)
     say(f"\nOpen {report} to try other costs. Or edit {costs}, and try:")
-    say(f"  costhull {command} --out {shlex.quote(str(model))}")
+    say(f"  costhull {shlex.join([*fit, '--out', str(model)])}")
     say(f"  costhull {shlex.join(['predict', str(model), str(table)])}")

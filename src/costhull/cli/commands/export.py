@@ -1,35 +1,27 @@
 """`costhull export`: a model's rules or policy in a form that needs no costhull."""
 
-from typing import Annotated
-
-import typer
-
 import costhull
 from costhull._errors import InputError
 from costhull.cli._console import note, say
-from costhull.cli._options import Costs, PriorsOption, Text, option
+from costhull.cli._options import PRIORS, Costs, Text, Texts, argument, option
 from costhull.exports import FORMAT_NAMES
 
 
 def export(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model file from `fit --out`.")],
+    *,
+    model: str = argument("MODEL", "A model file from `fit --out`."),
     costs: Costs,
-    to: Annotated[
-        Text,
-        option("--to", "FORMAT", f"{FORMAT_NAMES}, unless --out's ending says."),
-    ] = None,
-    dialect: Annotated[
-        Text, option("--dialect", "NAME", "For SQL: sqlite (the default), postgresql or duckdb.")
-    ] = None,
-    out: Annotated[Text, option("--out", "FILE", "Write here, not to standard output.")] = None,
-    priors: PriorsOption = None,
+    to: Text = option("FORMAT", f"{FORMAT_NAMES}, unless --out's ending says."),
+    dialect: Text = option("NAME", "For SQL: sqlite (the default), postgresql or duckdb."),
+    out: Text = option("FILE", "Write here, not to standard output."),
+    priors: Texts = PRIORS,
 ) -> None:
     """Write a tree's rules, or a policy, as SQL, Python and more.
 
     SQL is one expression, and Python one function without dependencies. Both decide as predict
     does, or stop at a cell that is in doubt. Other costs need no new fit.
     """
-    from costhull.cli._loading import load_costs, parse_priors
+    from costhull.cli._loading import costs_on, parse_priors
     from costhull.exports import check_format, format_of
     from costhull.output import atomic_write, refuse_overwrite
 
@@ -38,8 +30,7 @@ def export(
     check_format(to, dialect, out)
     refuse_overwrite([out], [model, costs.costs])
     fitted = costhull.load(model)
-    matrix = load_costs(costs, classes=fitted.classes_.tolist(), base=fitted.costs_)
-    given = {"costs": matrix, "priors": parse_priors(priors)}
+    given = {"costs": costs_on(costs, fitted), "priors": parse_priors(priors)}
     if changes := {name: value for name, value in given.items() if value is not None}:
         fitted = fitted.with_costs(**changes)
     text = costhull.export(fitted, to, dialect=dialect)

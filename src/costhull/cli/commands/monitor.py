@@ -1,15 +1,15 @@
 """`costhull monitor`: whether a model still holds on new rows."""
 
 import shlex
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from costhull._errors import Keyword, about
 from costhull.cli import _options as shared
-from costhull.cli._console import end_with, say, say_json
+from costhull.cli._console import end_with
 from costhull.cli._flags import flag
-from costhull.cli._options import Text, option
-from costhull.cli._reporting import Report
+from costhull.cli._options import COLUMNS, Text, Texts, option, switch
+from costhull.cli._reporting import Output
 
 if TYPE_CHECKING:
     from costhull.monitoring import Checkup
@@ -18,30 +18,20 @@ if TYPE_CHECKING:
 STATUS = {"keep": 0, "adjust": 3, "refit": 4}
 
 
+@dataclass(frozen=True)
+class _Output(Output):
+    report: Text = option("FILE", "Write an HTML page.")
+
+
 def monitor(
-    model: shared.ModelArgument,
-    costs: shared.Costs,
-    shares: shared.Shares,
-    reading: shared.Reading,
+    *,
     columns: shared.Evidence,
-    table: shared.RowsArgument = None,
-    time: Annotated[
-        Text,
-        option("--time", "COLUMN", "Show each period, and judge the latest alone too.", "Columns"),
-    ] = None,
-    period: Annotated[
-        Text, option("--period", "UNIT", "day, week, month, quarter, year or each.", "Columns")
-    ] = None,
-    capacity: Annotated[
-        shared.Texts,
-        option("--capacity", "DECISION=CAP", "The cap in use, as for predict; in each period."),
-    ] = None,
-    report: Annotated[Text, option("--report", "FILE", "Write an HTML page.")] = None,
-    exit_status: Annotated[
-        bool, option("--exit-status", None, "Exit with 0 for keep, 3 for adjust and 4 for refit.")
-    ] = False,
-    scheduler: shared.Scheduler = None,
-    as_json: shared.AsJson = False,
+    time: Text = option("COLUMN", "Show each period, and judge the latest alone too.", COLUMNS),
+    period: Text = option("UNIT", shared.UNITS, COLUMNS),
+    capacity: Texts = option("DECISION=CAP", "The cap in use, as for predict; in each period."),
+    exit_status: bool = switch("Exit with 0 for keep, 3 for adjust and 4 for refit."),
+    using: shared.Using,
+    output: _Output,
 ) -> None:
     """Check a model on new rows: keep it, adjust it, or refit it.
 
@@ -49,16 +39,12 @@ def monitor(
     against what was promised; an empty cell is an outcome that is not known yet.
     """
     from costhull import monitoring
-    from costhull.cli._loading import check_scheduler, scheduling
     from costhull.cli._models import open_job
     from costhull.jobs import Roles, watched_rows
 
-    page, caps = Report(report), shared.capacities(capacity)
-    page.check([model, table, costs.costs, shares.priors_from])
-    check_scheduler(scheduler, table, model)
-    roles = Roles(**vars(columns), time=time)
-    with scheduling(scheduler):
-        job = open_job(model, table, costs, shares, reading, scheduler, roles.target, caps)
+    output.check(using.files)
+    roles, caps = Roles(**vars(columns), time=time), shared.capacities(capacity)
+    with open_job(using, caps, roles.target) as job:
         rows = watched_rows(job, roles, whole=caps is not None)
         with about(rows.name):
             counts = roles.count is not None
@@ -66,34 +52,28 @@ def monitor(
                 job.model, rows, period=period, capacity=caps, counts=counts
             )
     if checkup.command is not None:
-        given = vars(costs) | vars(reading) | vars(shares) | {"scheduler": scheduler}
-        given |= {"time": time, "period": period} if caps or checkup.capacity else {}
-        checkup = replace(checkup, command=_command(checkup, [model, table], given, caps))
+        command = _command(checkup, using, caps, {"time": time, "period": period})
+        checkup = replace(checkup, command=command)
     if roles.target is None and not checkup.n_outcomes:
         *lacks, last = checkup.lacks
         checkup = replace(checkup, lacks=(*lacks, f"{last} Name their column with --target."))
-    if as_json:
-        say_json(checkup.to_dict())
-    else:
-        say(f"{rows.name}: {checkup}")
-    page.write(checkup)
+    output.show(checkup, f"{rows.name}: {checkup}")
+    output.write(checkup)
     end_with(STATUS[checkup.verdict] if exit_status else 0)
 
 
-def _command(checkup: "Checkup", files: list[Text], given: dict[str, Any], caps: Any) -> str:
+def _command(checkup: "Checkup", using: shared.Using, caps: Any, timing: dict[str, Text]) -> str:
     """Write the `predict` that makes the adjusted decisions, with the options that were given."""
     from costhull.model import in_text
 
-    def pairs(values: dict[Any, Any]) -> list[str]:
-        return [f"{label}={share}" for label, share in in_text(values).items()]
-
-    if checkup.priors:
-        given |= {"priors": pairs(checkup.priors), "priors_from": None}
-    if checkup.training_priors:
-        given["training_priors"] = pairs(checkup.training_priors)
+    given = vars(using.costs) | vars(using.reading) | vars(using.shares)
+    given |= {"scheduler": using.scheduler} | ({"priors_from": None} if checkup.priors else {})
+    for name in ("priors", "training_priors"):
+        if shares := getattr(checkup, name):
+            given[name] = [*map("=".join, in_text(shares).items())]
     if caps := (caps or {}) | (checkup.capacity or {}):
-        given |= {"capacity": in_text(caps), "scheduler": None}
-    words = ["costhull predict", *(shlex.quote(x) for x in files if x is not None)]
+        given |= {"capacity": in_text(caps), "scheduler": None, **timing}
+    words = ["costhull predict", shlex.join(filter(None, [using.model, using.table]))]
     for name, value in given.items():
         if name in ("cost", "type") and value:
             each = shared.in_tuples(value, 3 if name == "cost" else 2)

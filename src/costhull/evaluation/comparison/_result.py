@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from costhull._types import Floats, Ints, Label
 from costhull.costs import CostMatrix
-from costhull.evaluation._showing import without_nan
 from costhull.evaluation._summary import ConstraintCheck, Summary
 from costhull.evaluation.comparison._contest import Contest
 from costhull.evaluation.comparison._simulate import Entry
 from costhull.evaluation.comparison._text import comparison_html, comparison_text, hull_priors
 from costhull.metrics import Confusion, HandTill
+from costhull.output import without_nan
 from costhull.roc import Certificate, OperatingPoint, ROCHull
 
 

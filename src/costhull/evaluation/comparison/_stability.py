@@ -10,9 +10,8 @@ from costhull._inputs import check_weights
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, fixed_values, format_number
 from costhull.decisions import Policy, prior_weights
-from costhull.evaluation._showing import without_nan
 from costhull.model import Classifier, find_fitted, require_fitted
-from costhull.output import grid, label_text, paragraph, percent
+from costhull.output import grid, label_text, paragraph, percent, without_nan
 from costhull.tree import Rule
 
 # The shares of the rows that may change their decision.
