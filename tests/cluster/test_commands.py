@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -124,7 +123,7 @@ def test_other_mistakes(frame, on_cluster):
 
 
 def test_a_scheduler_that_does_not_answer(frame, monkeypatch):
-    monkeypatch.setattr("costhull.cluster._connect._WAIT_SECONDS", 0.2)
+    monkeypatch.setattr("costhull.cluster._connect._CONNECT_SECONDS", 0.2)
     # The port is this test's own, and nothing listens on it.
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
@@ -170,30 +169,59 @@ def test_no_part_of_a_folder_is_left_out_unsaid(frame, on_cluster):
 
 @pytest.mark.parametrize("lost", ["has no workers", "stopped"])
 def test_a_scheduler_that_cannot_go_on_ends_the_work(dd, monkeypatch, lost):
+    from distributed import get_client
+
     from costhull.cluster import connected, fetch, local_cluster
     from costhull.cluster._tasks import task
 
-    monkeypatch.setattr("costhull.cluster._connect._WAIT_SECONDS", 1)
-    monkeypatch.setattr("costhull.cluster._connect._WAITS_FOR_WORKERS", 1)
+    if lost == "has no workers":
+        monkeypatch.setattr("costhull.cluster._connect._WAIT_SECONDS", 0.05)
+    waits = 1 if lost == "has no workers" else -1
+    monkeypatch.setattr("costhull.cluster._connect._WAITS_FOR_WORKERS", waits)
 
     def work(cluster):
         with connected(cluster.scheduler_address, 0):
-            cluster.close() if lost == "stopped" else cluster.scale(0)
-            fetch(task("wait", partial(time.sleep, 2)))
+            if lost == "stopped":
+                # This is only how long it goes on trying a scheduler that is gone for good.
+                get_client()._timeout = 0.1
+                cluster.close()
+            else:
+                cluster.scale(0)
+                while cluster.scheduler.workers:
+                    time.sleep(0.01)
+            # Nothing is left that could run it.
+            fetch(task("wait", int))
 
     with local_cluster(1) as cluster, pytest.raises(InputError, match=lost):
         work(cluster)
+
+
+# The command, but no part's task ends while the draft is there, so only a signal can end it.
+STALLED = """
+import sys, time
+from costhull.cli import main
+from costhull.jobs import _deciding
+
+def stalled(decide, folder, part):
+    from costhull.jobs._deciding import _write_part
+
+    seen = _write_part(decide, folder, part)
+    while folder.exists():
+        time.sleep(0.01)
+    return seen
+
+_deciding._write_part = stalled
+main(sys.argv[1:])
+"""
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs process groups")
 @pytest.mark.parametrize(("number", "said"), [(signal.SIGINT, "Stopped."), (signal.SIGTERM, "")])
 def test_a_stopped_command_leaves_no_traceback_and_no_draft(frame, number, said):
     run(f"fit all.parquet {FIT} --folds 2 --out model.json")
-    for at in range(11, 50):
-        frame[:5].write_parquet(f"parts/part-{at}.parquet")
     words = ["predict", "model.json", "parts", "--scheduler", "local", "--out", "decided"]
     with subprocess.Popen(
-        [sys.executable, "-m", "costhull.cli", *words],
+        [sys.executable, "-c", STALLED, *words],
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,

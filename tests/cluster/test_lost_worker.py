@@ -1,6 +1,7 @@
 """A worker dies in the middle of a fit."""
 
 import multiprocessing
+import time
 
 from sklearn.base import clone
 from support import plain_tree
@@ -23,6 +24,9 @@ def test_the_tree_is_the_same(
             (nanny,) = [x for x in cluster.workers.values() if x.worker_address == address]
             (process,) = [x for x in multiprocessing.active_children() if x.pid == nanny.pid]
             process.kill()
+            # Wait for the scheduler to notice, or the fit might end first.
+            while address in client.nthreads():
+                time.sleep(0.01)
             killed.append(address)
 
     with listening(kill_a_worker):

@@ -11,8 +11,8 @@ from typing import Any
 from costhull._errors import InputError, Keyword, quote
 
 LOCAL = "local"
-_WAIT_SECONDS = 10
-_WAITS_FOR_WORKERS = 6
+_CONNECT_SECONDS = 10
+_WAIT_SECONDS, _WAITS_FOR_WORKERS = 10, 6
 _FORMS = f"Give {LOCAL!r}, or a running scheduler's address, such as tcp://scheduler:8786."
 
 
@@ -107,7 +107,7 @@ def _client(address: str) -> Any:
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
         raise InputError(Keyword("scheduler"), f" is {quote(address)}. {_FORMS}")
     try:
-        return _distributed().Client(address, timeout=_WAIT_SECONDS)
+        return _distributed().Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, RuntimeError):
         raise InputError(f"No Dask scheduler answers at {quote(address)}. {_FORMS}") from None
 
