@@ -41,6 +41,7 @@ CASES = (
     Case("5 periods, under a capacity", cap=0.15),
     Case("5 periods, a few far better", skewed=True),
     Case("5 periods, each like the last", memory=0.5),
+    Case("12 periods, each like the last", (ROWS,) * 12, memory=0.5),
 )
 
 

@@ -78,3 +78,16 @@ def test_batches_give_the_same_figures_in_bounded_memory(monkeypatch, grouped):
     assert streamed.savings == pytest.approx(whole.savings, rel=1e-12)
     assert streamed.savings_interval == pytest.approx(whole.savings_interval, rel=0.005)
     assert streamed.confusion == whole.confusion
+
+
+def test_periods_that_are_each_like_the_last_widen_the_interval():
+    from scipy import stats
+
+    from costhull.evaluation._intervals import period_margin
+
+    shares, student = np.full(6, 1 / 6), stats.t.ppf(0.975, 5) * stats.sem(np.arange(6))
+    assert period_margin(shares, shares * [2, 5, 0, 4, 1, 3], 0.975) == pytest.approx(student)
+    # The same means in a row: the variance of an AR(1) series' mean, over what its spread shows.
+    alike = (0.6 ** np.abs(np.subtract.outer(range(6), range(6)))).mean()
+    wider = student * np.sqrt(5 * alike / (1 - alike))
+    assert period_margin(shares, shares * np.arange(6), 0.975) == pytest.approx(wider)

@@ -10,7 +10,7 @@ intervals are widened, by as much as benchmarks/coverage.py shows that they need
 constraints, they are also stretched by how far the kept model is from the others on the same rows.
 
 Periods differ, so an interval over several reaches at least as far as Student's, with each period
-as one observation.
+as one observation, and with an allowance for each being like the last.
 """
 
 import copy
@@ -29,6 +29,8 @@ TAIL = (1 - LEVEL) / 2
 # A period of less than this share of the average size would show its own noise, and not how
 # periods differ.
 _SLIVER = 0.1
+# A few periods cannot tell a higher correlation than this from a trend.
+_MOST_MEMORY = 0.6
 _LARGEST_RATIO = 1e9
 # In cross-validation, the rows' spread is multiplied by the first. Costs need no more, as models
 # that differ near a cut-off cost much the same. Their rates do differ, and so also get the
@@ -117,10 +119,7 @@ class Population:
         if self.period is None:
             return 0.0
         shares, sums = (np.bincount(self.period, x) for x in (weights, weights * deviations))
-        if (count := (telling := _telling(shares)).sum()) < 2:
-            return 0.0
-        variance = np.var(sums[telling] / shares[telling], ddof=1) * (shares**2).sum()
-        return float(special.stdtrit(count - 1, self.upper) * np.sqrt(variance))
+        return period_margin(shares, sums, self.upper)
 
     def mean(self, values: Array) -> float:
         """Estimate the population's mean."""
@@ -273,6 +272,27 @@ class Population:
         ceiling = np.full(len(self.shares), most.min())
         np.maximum.at(ceiling, self.stratum, most)
         return max(estimate + stretch, min(limit, float(self.shares @ ceiling)))
+
+
+def period_margin(shares: Array, sums: Array, upper: float) -> float:
+    """Return the half-width for a mean, given each period's share of the rows and part in it.
+
+    If each period is like the last, their spread is too small and their mean is less sure. Both
+    are put right as for an AR(1) series, whose correlation is estimated with Kendall's (1954)
+    correction for short series, and is never taken to be negative.
+    """
+    if (k := int((telling := _telling(shares)).sum())) < 2:
+        return 0.0
+    gaps = sums[telling] / shares[telling]
+    gaps = gaps - gaps.mean()
+    if not (squares := gaps @ gaps):
+        return 0.0
+    seen = gaps[1:] @ gaps[:-1] / squares
+    memory, lags = np.clip(seen + (1 + 3 * seen) / k, 0, _MOST_MEMORY), np.arange(1, k)
+    # The mean correlation of two periods: 1 / k if they are independent.
+    alike = (k + 2 * (k - lags) @ memory**lags) / k**2
+    variance = squares * alike / (1 - alike) * (shares**2).sum()
+    return float(special.stdtrit(k - 1, upper) * np.sqrt(variance))
 
 
 def _telling(shares: Array) -> Bools:
