@@ -73,7 +73,6 @@ def test_the_stack_finds_known_weights_and_drops_noise():
     stack = fit_stack(logs, codes, np.ones(20_000))
     assert stack.weights == pytest.approx({"forest": 0.3, "boosting": 0.9}, abs=0.03)
     assert stack.bias - stack.bias.mean() == pytest.approx(bias, abs=0.04)
-    assert stack.doubt < 0.01
 
 
 def test_groups_and_times_keep_it_from_trusting_what_will_not_last():
@@ -99,9 +98,14 @@ def test_a_class_that_no_fold_learns_leaves_the_forest(cv):
     assert fitted.predict_proba(NEW[NEW["x4"] < 0])[:, 2].mean() < 0.01
 
 
-def test_the_shares_count_the_fall_back_on_the_forest():
-    stack = Stack({"forest": 0.3, "boosting": 0.9}, np.zeros(2), doubt=0.2)
-    assert stack.shares == pytest.approx({"forest": 0.4, "boosting": 0.6})
+def test_one_member_cannot_rule_out_a_class_that_another_sees():
+    logs = {"forest": np.log([[0.7, 0.3]]), "boosting": np.log([[1 - 1e-6, 1e-6]])}
+    weights = {"forest": 0.5, "boosting": 0.5}
+    assert Stack(weights, np.zeros(2)).proba(logs)[0, 1] < 0.001
+    assert Stack(weights, np.zeros(2), 1 / 3).proba(logs)[0] == pytest.approx([0.95, 0.05], 0.01)
+    # Members that proved to know nothing get no say in this way either.
+    distrusted = Stack(dict.fromkeys(weights, 0.0), np.log([0.9, 0.1]), 1 / 3)
+    assert distrusted.proba(logs)[0] == pytest.approx([0.9, 0.1])
 
 
 def test_counts_are_cases():

@@ -133,17 +133,18 @@ class ForestCredits:
         if not isinstance(forest, Blend):
             parts = self._voted(block, own)
         else:
-            weights, doubt = forest.stack.weights, forest.stack.doubt
+            hedges = forest.stack.hedges
+            weights = {
+                name: x * (1 - sum(hedges.values())) + hedges.get(name, 0)
+                for name, x in forest.stack.weights.items()
+            }
             parts, codes = np.zeros((len(block), self.n_axes)), bin_block(block, forest.edges)
             if forest.trees:
-                parts += (weights["forest"] + doubt / max(1 - doubt, 1e-9)) * self._voted(
-                    block, own
-                )
+                parts += weights["forest"] * self._voted(block, own)
             if forest.boosted:
                 parts += weights["boosting"] / len(self.steps) * self._boosted(forest, codes, own)
             if forest.smooth is not None:
                 parts += weights["smooth"] * self._bumped(forest.smooth, codes, own)
-            parts *= max(1 - doubt, 1e-9)
         baseline, ones, sizes = log_odds(self.usual, pairs), np.ones(self.n_axes), np.abs(parts)
         rest = log_odds(proba, pairs) - baseline - parts @ ones
         total = sizes @ ones

@@ -20,8 +20,10 @@ from costhull.tree import Boosted
 # Past this many rows a class, the forest and the smooth member would take longer than boosting. So
 # they are tried small first, and get their full size only if they earn a good share of the weights.
 _MANY_ROWS = 5_000
-_TREES, _FEW_TREES, _FOREST_SHARE = 100, 24, 0.4
+_FEW_TREES, _FOREST_SHARE = 24, 0.4
 _CENTRES, _FEW_CENTRES, _SMOOTH_SHARE = 800, 128, 0.1
+# A short table's trees take little time, and more of them settle a rare class's small chances.
+_TREES, _TREE_ROWS = (100, 300), 2_000_000
 # Trees times rows, which bounds the time and the file for a very long table.
 _MOST_TREE_ROWS = 20_000_000
 _FEWEST_CASES = 5
@@ -69,8 +71,8 @@ class BlendPlan:
     def learn(self) -> Blended:
         """Fit the members and weigh them. Without folds, it is the forest alone."""
         n_rows = int(np.count_nonzero(self.training.target.weights))
-        n_trees = min(max(_MOST_TREE_ROWS // n_rows, _FEW_TREES), _TREES)
-        n_trees = self.teaching_trees or n_trees
+        most = max(_MOST_TREE_ROWS // n_rows, _FEW_TREES)
+        n_trees = self.teaching_trees or min(int(np.clip(_TREE_ROWS // n_rows, *_TREES)), most)
         if not self.folds:
             woods = ForestPlan.usual(self.n_jobs, self.seed, n_trees).grow(self.training)
             blend = _kept(woods, forest_alone(len(self.training.by_class)), [], None)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from costhull._types import Floats, Ints
-from costhull.model import Stack, floored_logs
+from costhull.model import Stack
 
 # What the weights are taken to be before any row is seen, and the standard deviations with which
 # they may differ, their sum may change, and a class's bias may. So a few rare rows move little.
@@ -15,6 +15,7 @@ _USUAL = {"forest": 0.45, "boosting": 0.35, "smooth": 0.2}
 _WEIGHT_SPREAD, _SUM_SPREAD, _BIAS_SPREAD = 0.3, 0.5, 1.0
 # A member with less than this share of the weights is not worth its time and its bytes.
 _LEAST_SHARE = 0.06
+_HEDGE = 1 / 3
 
 
 def fit_stack(logs: Mapping[str, Floats], codes: Ints, cases: Floats) -> Stack:
@@ -23,31 +24,12 @@ def fit_stack(logs: Mapping[str, Floats], codes: Ints, cases: Floats) -> Stack:
     weakest = min(reversed(stack.weights), key=stack.weights.__getitem__)
     if len(logs) > 1 and (stack.shares[weakest] < _LEAST_SHARE or not stack.weights[weakest]):
         return fit_stack({name: x for name, x in logs.items() if name != weakest}, codes, cases)
-    if "forest" not in logs:
-        return stack
-    doubt = _doubt(stack.proba(logs), np.exp(logs["forest"]), codes, cases)
-    return (
-        replace(stack, doubt=doubt) if 1 - doubt >= _LEAST_SHARE else forest_alone(len(stack.bias))
-    )
+    return replace(stack, hedge=_HEDGE if len(logs) > 1 else 0.0)
 
 
 def forest_alone(n_classes: int) -> Stack:
     """Return the stack that gives the forest's own probabilities."""
     return Stack({"forest": 1.0}, np.zeros(n_classes))
-
-
-def _doubt(blend: Floats, forest: Floats, codes: Ints, cases: Floats) -> float:
-    """Return 1 / (1 + z²), if the blend beats the forest by z standard errors, and otherwise 1.
-
-    A forest is the safest member where a few rows of a rare class carry the cost, and such rows
-    settle little. They are made to count for more here, by the root of their class's rarity.
-    """
-    rarity = (np.bincount(codes, cases, blend.shape[1]) + 0.5) ** -0.5
-    rows, stress = np.arange(len(codes)), rarity[codes]
-    ours, theirs = (floored_logs(x[rows, codes] * stress / (x @ rarity)) for x in (blend, forest))
-    gain = np.average(ours - theirs, weights=cases * stress)
-    noise = cases @ (stress * (ours - theirs - gain)) ** 2 / (cases @ stress) ** 2
-    return float(noise / (noise + gain**2)) if gain > 0 else 1.0
 
 
 def _least_loss(logs: Mapping[str, Floats], codes: Ints, cases: Floats) -> Stack:

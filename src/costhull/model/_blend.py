@@ -26,29 +26,32 @@ def floored_logs(proba: Floats) -> Floats:
 class Stack:
     """A softmax of the members' logs, each times its weight, plus a `bias` for each class.
 
-    The share `doubt` of the result is the forest's own probabilities instead.
+    In such a product, one member can all but rule out a rare, dear class that another sees. So
+    each member of trees also gives its own probabilities, for `hedge` times its weight.
     """
 
     weights: dict[str, float]
     bias: Floats
-    doubt: float = 0.0
+    hedge: float = 0.0
 
     @property
     def shares(self) -> dict[str, float]:
-        """Each member's share of the answer: that of the weights, with `doubt` for the forest."""
+        """Each member's share of the weights."""
         total, n = sum(self.weights.values()), len(self.weights)
-        return {
-            name: (1 - self.doubt) * (x / total if total else 1 / n)
-            + self.doubt * (name == "forest")
-            for name, x in self.weights.items()
-        }
+        return {name: x / total if total else 1 / n for name, x in self.weights.items()}
+
+    @property
+    def hedges(self) -> dict[str, float]:
+        """The share of the answer that each member's own probabilities have."""
+        scale = self.hedge / max(sum(self.weights.values()), 1)
+        return {name: x * scale for name, x in self.weights.items() if name != "smooth"}
 
     def proba(self, logs: Mapping[str, Floats]) -> Floats:
         """Combine the logs (rows, classes) of at least the members that have weights."""
         total = self.bias + sum(weight * logs[name] for name, weight in self.weights.items())
-        proba: Floats = softmax(total, axis=1)
-        if self.doubt:
-            proba += self.doubt * (softmax(logs["forest"], axis=1) - proba)
+        proba: Floats = softmax(total, axis=1) * (1 - sum(self.hedges.values()))
+        for name, share in self.hedges.items() if self.hedge else ():
+            proba += share * softmax(logs[name], axis=1)
         return proba
 
 

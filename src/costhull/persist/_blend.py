@@ -69,7 +69,7 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
         edges=_edges(field["edges"], schema),
         boosted=boosted,
         smooth=smooth,
-        stack=Stack(weights, bias, field["stack"]["doubt"].number(0, "forest" in weights)),
+        stack=Stack(weights, bias, field["stack"]["hedge"].number(0, 1)),
         importance=field["importance"].floats(len(schema.features), least=0),
     )
     for feature in (schema.features[at] for at in blend.used_features):
