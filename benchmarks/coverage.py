@@ -19,7 +19,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import costhull
-from costhull.evaluation._priced import MODEL, Priced
+from costhull.evaluation._priced import MODEL, Regrets
 from costhull.evaluation._tally import Tally
 from costhull.tree._growth import Sample
 
@@ -120,7 +120,7 @@ def ours(case, rows, best):
     actual, decided, weights, cells, groups = rows
     tally = Tally()
     tally.add(actual, [decided], weights, np.ones(len(actual)), cells, groups)
-    priced = Priced(tally.cells(), case.costs)
+    priced = Regrets(tally.cells(), case.costs)
     regret = priced.regret(MODEL)
     for unseen in (0.0, 0.5, 1.0):
         sample = Sample(priced.cells, tally.grouped, case.shares, regret.value > 0, unseen=unseen)

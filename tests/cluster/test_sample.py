@@ -25,7 +25,7 @@ def test_a_small_table_is_taken_whole(make_table, spread, costs):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_sample_keeps_rare_rows_and_the_tables_class_shares(model, spread, monkeypatch, tmp_path):
-    monkeypatch.setattr("costhull.cluster._sample.MOST_ROWS", 2500)
+    monkeypatch.setattr("costhull.cluster._sample.MOST_SAMPLED", 2500)
     X, y = risks(40_000, base=-7)
     truth, y = expit(X.to_numpy()[:, :3] @ [1.5, 1, -0.7] - 7), X.assign(y=y)["y"]
     model = clone(model).set_params(constraints="recall(bad) >= 80%").fit(*spread(4, X, y))
@@ -42,7 +42,7 @@ def test_a_sample_keeps_rare_rows_and_the_tables_class_shares(model, spread, mon
 
 
 def test_rules_are_searched_on_a_worker_and_counted_on_every_row(spread, monkeypatch):
-    monkeypatch.setattr("costhull.cluster._sample.MOST_ROWS", 1500)
+    monkeypatch.setattr("costhull.cluster._sample.MOST_SAMPLED", 1500)
     X, y = risks(8000, base=-4)
     costs, lazy = {"good": {"bad": 1}, "bad": {"good": 15}}, spread(4, X, pd.Series(y))
     model = costhull.CostTreeClassifier(costs, max_rules=8, random_state=0).fit(*lazy)

@@ -28,7 +28,7 @@ MAX_GROUPS = 4_096
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class Weighed:
     """A partition's rows of positive weight: their positions, classes and weights.
 
     `by_class` lists each class's rows among these, and `before` counts those of earlier partitions.
@@ -55,7 +55,7 @@ class Place:
         labels, codes = encode_labels(batch.y)
         return np.array([self.index[label] for label in labels])[codes]
 
-    def label(self, batch: Batch) -> Labelled:
+    def label(self, batch: Batch) -> Weighed:
         """Read the partition's classes and weights."""
         labels, codes = encode_labels(batch.y)
         if _checksum(labels, codes) != self.checksum:
@@ -70,7 +70,7 @@ class Place:
         dtype = np.min_scalar_type(len(self.before) - 1)
         classes = np.array([self.index[label] for label in labels], dtype=dtype).take(codes)
         by_class = group_rows(classes, range(len(self.before)))
-        return Labelled(rows, classes, weights, by_class, self.before)
+        return Weighed(rows, classes, weights, by_class, self.before)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from costhull._errors import InputError, Keyword, advice
 from costhull._inputs import as_vector, encode_labels, label_array
 from costhull._types import Array, Bools, ColumnLike, Floats, Ints, Label
-from costhull.cluster._census import Census, Labelled, Place
+from costhull.cluster._census import Census, Place, Weighed
 from costhull.data.rows import Batch, Copies, TimeFolds
 from costhull.tree import weigh_classes
 
@@ -105,7 +105,7 @@ class Folds:
         """Return these folds, for the rows that `in_pieces` gives."""
         return Folds("groups", self.k, self.seed, {fold: fold for fold in range(self.k)})
 
-    def deal(self, rows: Labelled, groups: ColumnLike | None) -> Array:
+    def deal(self, rows: Weighed, groups: ColumnLike | None) -> Array:
         """Return each row's fold."""
         if self.kind == "rows":
             # Each run of k rows of a class goes round the folds, from a random start.

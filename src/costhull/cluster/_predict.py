@@ -15,7 +15,7 @@ from costhull.explanations import Explainer, decision_frame, frame_like
 from costhull.model import Fitted, cadence_of, in_text, room_words, unkept_capacity, watched
 from costhull.tree import Source
 
-Method = Callable[[Fitted, TableLike], Any]
+_Method = Callable[[Fitted, TableLike], Any]
 
 
 def predict_lazily(model: Fitted, X: TableLike, row_costs: Any = None) -> Any:
@@ -85,7 +85,7 @@ def _explained(options: dict[str, Any], model: Fitted, X: TableLike) -> Any:
     return frame_like(X, Explainer(model, **options)(X))
 
 
-def _map(model: Fitted, method: Method, X: TableLike, like: Any) -> Any:
+def _map(model: Fitted, method: _Method, X: TableLike, like: Any) -> Any:
     check_frame(X)
     # A column that is lacking should not wait for compute() to be missed.
     if (grown := model.grown) is not None:
@@ -95,7 +95,7 @@ def _map(model: Fitted, method: Method, X: TableLike, like: Any) -> Any:
     return X.map_partitions(partial(_answer, method, like), shared(model), meta=meta)
 
 
-def _answer(method: Method, like: Any, X: Any, model: Fitted, partition_info: Any = None) -> Any:
+def _answer(method: _Method, like: Any, X: Any, model: Fitted, partition_info: Any = None) -> Any:
     if not len(X):
         return like.set_axis(X.index)
     try:

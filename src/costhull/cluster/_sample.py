@@ -18,7 +18,7 @@ from costhull.data.rows import Batch, sampling_rates, stacked
 from costhull.model import Fitted, OneTree
 from costhull.tree import pool, weigh_classes
 
-MOST_ROWS = 500_000
+MOST_SAMPLED = 500_000
 MOST_CELLS = 20_000_000
 
 
@@ -68,7 +68,7 @@ def _sample(
     parts, census = census.weighed(parts, counts)
     places = census.places()
     width = fetch(parts[places[0].number].run("width", _width))[0]
-    most = min(MOST_ROWS, MOST_CELLS // max(width, 1))
+    most = min(MOST_SAMPLED, MOST_CELLS // max(width, 1))
     rates = sampling_rates(census.class_sizes.sum(axis=0), most)
     batches = [parts[x.number].run("sample", partial(_draw, rates, seed, x)) for x in places]
     return parts, batches, None if rates is None else census.totals

@@ -11,7 +11,7 @@ import numpy as np
 from costhull._errors import InputError, listing, quote
 from costhull._inputs import as_frame, is_missing
 from costhull._types import Floats, Label
-from costhull.costs._formula import Terms, parse_formula
+from costhull.costs._formula import Coefficients, parse_formula
 from costhull.costs._header_only import header_classes
 from costhull.costs._labels import loose_form, match_labels, name_cell
 from costhull.costs._row_costs import RowCosts
@@ -123,7 +123,7 @@ def parse_cells(
     return values, slopes
 
 
-def _parse_cell(cell: Any, actual: Label, decision: Label) -> Terms:
+def _parse_cell(cell: Any, actual: Label, decision: Label) -> Coefficients:
     try:
         if isinstance(cell, str):
             return parse_formula(cell)

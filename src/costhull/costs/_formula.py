@@ -14,7 +14,7 @@ import re
 from costhull._errors import InputError, quote
 
 # A coefficient for each column, and the constant under the key None.
-Terms = dict[str | None, float]
+Coefficients = dict[str | None, float]
 
 MAX_LENGTH = 2000
 MAX_NESTING = 30
@@ -27,7 +27,7 @@ _SIGNS = {"−": "-", "×": "*"}
 _NOT_COLUMNS = {"nan", "inf", "infinity", "na", "null", "none", "true", "false"}
 
 
-def parse_formula(text: str) -> Terms:
+def parse_formula(text: str) -> Coefficients:
     """Parse a cell. The error's message completes the sentence "The cost of ... is X: "."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"a formula may have at most {MAX_LENGTH} characters")
@@ -40,7 +40,7 @@ def parse_formula(text: str) -> Terms:
     return terms
 
 
-def format_formula(terms: Terms, digits: int = 17) -> str:
+def format_formula(terms: Coefficients, digits: int = 17) -> str:
     """Write terms so that `parse_formula` reads them back; with 17 `digits`, exactly."""
     parts = []
     for name, value in terms.items():
@@ -77,14 +77,14 @@ class _Parser:
             return self.tokens.pop()[1]
         return None
 
-    def sum(self, depth: int) -> Terms:
+    def sum(self, depth: int) -> Coefficients:
         terms = self.product(depth)
         while sign := self.take("+-"):
             for name, value in self.product(depth).items():
                 terms[name] = terms.get(name, 0.0) + (value if sign == "+" else -value)
         return terms
 
-    def product(self, depth: int) -> Terms:
+    def product(self, depth: int) -> Coefficients:
         terms = self.factor(depth)
         while sign := self.take("*/"):
             other = self.factor(depth)
@@ -98,7 +98,7 @@ class _Parser:
             terms = {name: v * by if sign == "*" else v / by for name, v in terms.items()}
         return terms
 
-    def factor(self, depth: int) -> Terms:
+    def factor(self, depth: int) -> Coefficients:
         if depth > MAX_NESTING:
             raise InputError(f"a formula may nest at most {MAX_NESTING} deep")
         if sign := self.take("+-"):

@@ -11,7 +11,7 @@ from costhull.decisions._least_cost import expected_costs
 from costhull.decisions._policy import Policy
 from costhull.decisions._priors import prior_weights
 
-SWEEPS = 4
+_SWEEPS = 4
 # Factors by which to multiply or divide a class's weight. Later sweeps fill the gaps.
 _FACTORS = np.exp(np.geomspace(np.log(1000), 0.02, 16))
 
@@ -30,7 +30,7 @@ def tune(policy: Policy, held_out: HeldOut, *, guarded: bool) -> Policy:
     scale = np.ones(c)
     choice = policy.decide(proba, cells)
     tolerance = 1e-12 * abs(realised[np.arange(len(choice)), choice]).sum()
-    for _ in range(SWEEPS):
+    for _ in range(_SWEEPS):
         before = scale.copy()
         expected = expected_costs(proba * scale, cells)
         # Only the weights' ratios matter, so one of two is enough.

@@ -10,7 +10,7 @@ from costhull._types import Bools, Floats
 from costhull.decisions import Constraint
 from costhull.evaluation._checks import Checker
 from costhull.evaluation._intervals import Population
-from costhull.evaluation._priced import MODEL, PERIOD, Priced
+from costhull.evaluation._priced import MODEL, PERIOD, Regrets
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Lottery:
     @classmethod
     def of(
         cls,
-        priced: Priced,
+        priced: Regrets,
         checker: Checker,
         bound: Callable[[Constraint], Sequence[int]] = lambda _: [MODEL],
     ) -> Self | None:
@@ -63,7 +63,7 @@ class Lottery:
         return cls(chances, None if capped.all() else rest, leads)
 
 
-def cheapest(priced: Priced, sample: Population, allowed: Bools) -> int:
+def cheapest(priced: Regrets, sample: Population, allowed: Bools) -> int:
     """Return the best single decision of those `allowed`, or of all if none is."""
     regrets = np.bincount(priced.row, sample.weights, len(priced.regrets)) @ priced.regrets
     return int(np.where(allowed | ~allowed.any(), regrets, np.inf).argmin())

@@ -12,7 +12,7 @@ MODEL, LIKELIEST, CURRENT = range(3)
 PERIOD, GROUP = range(2)
 
 
-class Priced:
+class Regrets:
     """The cells' costs, and their regrets: costs less that of each row's cheapest decision."""
 
     def __init__(self, cells: Tallied, costs: CostMatrix) -> None:

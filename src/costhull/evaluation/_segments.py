@@ -12,7 +12,7 @@ from costhull.costs import CostMatrix
 from costhull.data.rows import Cut
 from costhull.decisions import are_few
 from costhull.evaluation._intervals import TAIL, Interval, Measure, Population, ratio_of
-from costhull.evaluation._priced import MODEL, Priced
+from costhull.evaluation._priced import MODEL, Regrets
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._segment import Group, Period, Ratio, Segment
 from costhull.evaluation._summary import ConstraintCheck
@@ -48,7 +48,7 @@ class Segments:
     """The whole sample, with the regrets of the model and of the first baseline."""
 
     whole: Population
-    priced: Priced
+    priced: Regrets
     costs: CostMatrix
     ours: Measure
     theirs: Measure

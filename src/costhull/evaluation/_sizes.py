@@ -33,12 +33,12 @@ class Size:
 
 
 # By rival, each class's weight and summed cost (2, classes).
-Sums = dict[tuple[int | None, bool], Floats]
+_Sums = dict[tuple[int | None, bool], Floats]
 
 
-def rival_sums(fitted: Fitted, rows: Batch, actual: Ints, weights: Floats, cells: Floats) -> Sums:
+def rival_sums(fitted: Fitted, rows: Batch, actual: Ints, weights: Floats, cells: Floats) -> _Sums:
     """Price the decisions of a model's `rivals`, given some rows' costs."""
-    c, sums = cells.shape[-2], Sums()
+    c, sums = cells.shape[-2], _Sums()
     each = np.broadcast_to(cells, (len(actual), *cells.shape[-2:]))
     for size, rival in fitted.rivals:
         decided = replace(rival, steps=fitted.steps).decide(rows.X, rows.row_costs).index
@@ -48,7 +48,7 @@ def rival_sums(fitted: Fitted, rows: Batch, actual: Ints, weights: Floats, cells
     return sums
 
 
-def sizes_of(sums: Sums, measured: float, summary: Summary) -> tuple[Size, ...]:
+def sizes_of(sums: _Sums, measured: float, summary: Summary) -> tuple[Size, ...]:
     """Return the cost of each rival that decided all the `measured` weight of rows."""
     shares = dict.fromkeys(summary.costs.classes, 0.0) | {
         x.label: x.share for x in summary.class_results

@@ -14,7 +14,7 @@ from costhull.decisions import Constraint
 from costhull.evaluation._checks import Checker
 from costhull.evaluation._intervals import Measure, Population
 from costhull.evaluation._lottery import Lottery, cheapest
-from costhull.evaluation._priced import CURRENT, GROUP, LIKELIEST, MODEL, PERIOD, Priced
+from costhull.evaluation._priced import CURRENT, GROUP, LIKELIEST, MODEL, PERIOD, Regrets
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._segment import Period
 from costhull.evaluation._segments import FEW_ROWS, Segments, Split
@@ -59,7 +59,7 @@ def summarise(
         raise InputError("There are no rows to measure: none has both a class and a weight.")
     cells, own = tally.cells(), find_fitted(model)
     shares = _assumed_shares(cells, costs, own and own.shares if priors is None else priors)
-    priced = Priced(cells, costs)
+    priced = Regrets(cells, costs)
     regret = priced.regret(MODEL)
     by_period, by_group = (Split.of(cuts[at], cells, at) for at in (PERIOD, GROUP))
     period = by_period.part if by_period else None
@@ -133,7 +133,7 @@ def _counts(cells: Tallied, policy: int, weights: Floats, costs: CostMatrix) -> 
 
 
 def _baseline(
-    rival: _Rival, ours: Measure, priced: Priced, sample: Population, costs: CostMatrix
+    rival: _Rival, ours: Measure, priced: Regrets, sample: Population, costs: CostMatrix
 ) -> Baseline:
     theirs = rival.regret
     saved = theirs.minus(ours)
@@ -157,7 +157,7 @@ def _in_each(check: ConstraintCheck, at: int, periods: Sequence[Period]) -> Cons
 
 
 def _class_results(
-    regret: Measure, priced: Priced, sample: Population, costs: CostMatrix, rows: Floats
+    regret: Measure, priced: Regrets, sample: Population, costs: CostMatrix, rows: Floats
 ) -> tuple[ClassResult, ...]:
     cells, weights = sample.cells, sample.weights
     shares = np.bincount(cells.actual, weights)

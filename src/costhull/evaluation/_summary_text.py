@@ -33,7 +33,7 @@ from costhull.tree import Rule
 if TYPE_CHECKING:
     from costhull.evaluation._summary import Baseline, Summary
 
-MOST_RULES, _NOTEBOOK_RULES = 30, 5
+_MOST_RULES, _NOTEBOOK_RULES = 30, 5
 _MOST_CLASSES, _BRIEF_CLASSES = 30, 5
 _MOST_NAMED = 6
 # The share of the saving below which a further one is not worth a sentence.
@@ -51,7 +51,7 @@ _MORE = "Its `rules` has them all; min_saving=0.003 or max_rules keeps fewer."
 def summary_text(
     summary: Summary,
     *,
-    most_rules: int = MOST_RULES,
+    most_rules: int = _MOST_RULES,
     more: str = _MORE,
     nested: bool = False,
     blend: str = "CostBlendClassifier",

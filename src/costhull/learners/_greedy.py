@@ -17,7 +17,7 @@ from costhull.tree import STRENGTHS, Tree, brier_scores, grow, node_probabilitie
 T = TypeVar("T")
 
 # With fewer rows than this, folds say too little about the smoothing.
-LEAST_ROWS = 20
+LEAST_TUNING_ROWS = 20
 FALLBACK_STRENGTH = 3.0
 # This many held-out rows settle the smoothing, so a larger table needs fewer of its folds.
 ENOUGH_ROWS = 200_000
@@ -27,7 +27,7 @@ class Greedy(Learner):
     """Grows by its recipe, and shrinks each node toward its parent."""
 
     def wants_folds(self, weight: float) -> bool:
-        return self.smoothing == "auto" and weight >= LEAST_ROWS
+        return self.smoothing == "auto" and weight >= LEAST_TUNING_ROWS
 
     def learn(self, course: Course) -> Learnt:
         if course.constrain is not None:

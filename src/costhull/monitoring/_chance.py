@@ -9,7 +9,7 @@ from scipy.special import chdtrc, chdtri
 from costhull._types import Floats
 
 # A change matters if it moves the cost by this share of what better decisions could avoid.
-TOLERANCE = 0.05
+MATERIAL = 0.05
 # A figure from folds varies more than one from as many fresh rows, as the folds' models share rows.
 FOLD_VARIANCE = 1.25
 
@@ -52,7 +52,7 @@ def equal_cases(shares: Floats, cases: Floats) -> float:
 
 
 @dataclass(frozen=True)
-class Stability:
+class Psi:
     """The population stability index of two sets of shares, with what chance alone gives.
 
     That is `usual` on average, and under `most` 999 times in 1,000.
@@ -63,7 +63,7 @@ class Stability:
     most: float
 
     @classmethod
-    def of(cls, old: Floats, new: Floats, n_old: float, n_new: float) -> "Stability":
+    def of(cls, old: Floats, new: Floats, n_old: float, n_new: float) -> "Psi":
         """Compare shares. Every bin gains half a case of the smaller side, so none is empty."""
         used, pad = old + new > 0, 0.5 / min(n_old, n_new)
         old, new = ((x[used] + pad) / (1 + pad * used.sum()) for x in (old, new))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from costhull.decisions import Constraint, are_few
-from costhull.monitoring._chance import TOLERANCE, equal_cases
+from costhull.monitoring._chance import MATERIAL, equal_cases
 from costhull.monitoring._promise import Promise
 from costhull.monitoring._rows import Rows
 from costhull.monitoring._sums import Sums
@@ -44,5 +44,5 @@ def limits(rows: Rows, promise: Promise, sums: Sums | None = None) -> list[Limit
         old = equal_cases(shares * classes / (shares @ classes), promise.cases)
         error = np.sqrt(variance * (unit / among + 1 / old))
         miss = figure - limit.bound if limit.is_cap else limit.bound - figure
-        found.append(Limit(limit, figure, bool(miss > max(_ERRORS * error, TOLERANCE * leeway))))
+        found.append(Limit(limit, figure, bool(miss > max(_ERRORS * error, MATERIAL * leeway))))
     return found

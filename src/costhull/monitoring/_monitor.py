@@ -41,17 +41,17 @@ from costhull.model import (
     times_in,
     unkept_capacity,
 )
-from costhull.monitoring._chance import Stability
+from costhull.monitoring._chance import Psi
 from costhull.monitoring._limits import limits
-from costhull.monitoring._outcomes import Outcomes
+from costhull.monitoring._outcomes import Hindsight
 from costhull.monitoring._parts import (
-    decision_parts,
+    decided_shares,
+    decision_portions,
     expected,
     interval,
     periods,
     realised,
-    rule_parts,
-    shares_of,
+    rule_portions,
 )
 from costhull.monitoring._pass import Seen, Watch, no_outcomes
 from costhull.monitoring._promise import Promise, is_bare, measured_by, with_promise
@@ -141,7 +141,7 @@ def monitor(
     priced = row_costs is None or fitted.on_row_costs
     promise = Promise.of(inner, fitted, measured, caps, cut.unit if cut else None, priced)
     rows = Rows.of(fitted, seen.sample, total, promise, counts)
-    got, n_cases = shares_of(total, rows), float(total["rows"])
+    got, n_cases = decided_shares(total, rows), float(total["rows"])
     taken = {x: got[x] * n_cases for x in unkept_capacity(fitted, capacity)}
     past = far_past(fitted, taken, n_cases, seen.times)
     # The trials are on samples, so a cap on each period's rows becomes a share.
@@ -211,7 +211,7 @@ def _checkup(judge: Judge, seen: Seen, whole: Cut | None, name: str) -> Checkup:
     rows, promise, total = judge.rows, judge.promise, judge.rows.sums
     fitted, cost = rows.model, realised(total, rows)
     faults, doubts = _drift(seen.drift, fitted, name)
-    outcomes = None if cost is None else Outcomes(rows.known, promise)
+    outcomes = None if cost is None else Hindsight(rows.known, promise)
     verdict, by_period = judge.verdict(outcomes, faults), []
     if whole is not None:
         sums = seen.by_time.regrouped(whole.assign(seen.times.low), len(whole.names))
@@ -243,12 +243,12 @@ def _checkup(judge: Judge, seen: Seen, whole: Cut | None, name: str) -> Checkup:
         mean_cost_interval=interval(cost, rows),
         class_shares=named(outcomes.shares if outcomes else None),
         assumed_shares=named(promise.shares),
-        decision_shares=shares_of(total, rows),
+        decision_shares=decided_shares(total, rows),
         ranking=outcomes.ranking if outcomes else None,
         calibration=() if outcomes is None else tuple(outcomes.calibration()),
         columns=tuple(column_shifts(rows, promise)),
-        rules=tuple(rule_parts(seen.by_rule, rows)),
-        decisions=tuple(decision_parts(seen.by_decision, rows, promise)),
+        rules=tuple(rule_portions(seen.by_rule, rows)),
+        decisions=tuple(decision_portions(seen.by_decision, rows, promise)),
         rule_shift=shift_since(promise, rule_shares(rows), seen.by_rule["weight"], size)
         if seen.by_rule
         else None,
@@ -297,7 +297,7 @@ def _latest(judge: Judge, cut: Cut, sums: Sums, overall: Verdict) -> Verdict:
 def _differs(late: Rows, known: Sums, judge: Judge) -> bool:
     """Tell whether rows without outcomes break a constraint, or are unlike those with them."""
     old, new = (x["by_decision"] / x["weight"] for x in (known, late.sums))
-    shift = Stability.of(old, new, float(known["rows"]) / late.clustering, late.all_size)
+    shift = Psi.of(old, new, float(known["rows"]) / late.clustering, late.all_size)
     return shift.exceeds(MODERATE / 4) or any(x.broken for x in limits(late, judge.promise))
 
 

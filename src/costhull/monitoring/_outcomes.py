@@ -46,7 +46,7 @@ class Ranking:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class Hindsight:
     """The rows with an outcome, against a promise."""
 
     rows: Rows

@@ -10,7 +10,7 @@ from costhull.decisions import are_few
 from costhull.monitoring._chance import Estimate
 from costhull.monitoring._limits import limits
 from costhull.monitoring._promise import Promise
-from costhull.monitoring._result import Part, Period
+from costhull.monitoring._result import PeriodCheckup, Portion
 from costhull.monitoring._rows import Rows
 from costhull.monitoring._shifts import decision_shares, rule_shares, shift_since
 from costhull.monitoring._sums import Sums
@@ -38,13 +38,13 @@ def expected(sums: Sums) -> float:
     )
 
 
-def shares_of(sums: Sums, rows: Rows) -> dict[Label, float]:
+def decided_shares(sums: Sums, rows: Rows) -> dict[Label, float]:
     """Return a total's `{decision: share}`."""
     shares = (sums["by_decision"] / sums["weight"]).tolist()
     return dict(zip(rows.model.policy.costs.decisions, shares, strict=True))
 
 
-def rule_parts(sums: Sums | None, rows: Rows) -> list[Part]:
+def rule_portions(sums: Sums | None, rows: Rows) -> list[Portion]:
     """Describe each rule."""
     if sums is None or (model := rows.model.rules) is None:
         return []
@@ -56,7 +56,7 @@ def rule_parts(sums: Sums | None, rows: Rows) -> list[Part]:
     return _parts(named, sums, np.where(hidden, np.nan, old), np.array(usual), rows)
 
 
-def decision_parts(sums: Sums, rows: Rows, promise: Promise) -> list[Part]:
+def decision_portions(sums: Sums, rows: Rows, promise: Promise) -> list[Portion]:
     """Describe each decision."""
     named = [(x, None, None) for x in rows.model.policy.costs.decisions]
     unknown, old = np.full(len(named), np.nan), decision_shares(promise)
@@ -69,7 +69,7 @@ def _parts(
     old: Floats,
     usual: Floats,
     rows: Rows,
-) -> list[Part]:
+) -> list[Portion]:
     """Order parts by what they cost beyond the promise, or without outcomes by their effect.
 
     `old` are their shares in training, and `usual` their costs then; either may be NaN.
@@ -83,7 +83,7 @@ def _parts(
         promised = None if are_few(own["rows"]) else expected(own)
         effect = float(effects[at]) if shown and np.isfinite(effects[at]) else None
         parts.append(
-            Part(
+            Portion(
                 *words,
                 was=None if np.isnan(old[at]) else float(old[at]),
                 share=float(new[at]) if shown else None,
@@ -102,7 +102,7 @@ def _parts(
     return [parts[at] for at in sorted(range(len(parts)), key=sizes.__getitem__)]
 
 
-def periods(cut: Cut, sums: Sums, rows: Rows, promise: Promise) -> list[Period]:
+def periods(cut: Cut, sums: Sums, rows: Rows, promise: Promise) -> list[PeriodCheckup]:
     """Describe each period."""
     found = []
     for at, name in enumerate(cut.names):
@@ -111,7 +111,7 @@ def periods(cut: Cut, sums: Sums, rows: Rows, promise: Promise) -> list[Period]:
         shift = shift_since(promise, decision_shares(promise), own["by_decision"], size)
         cost = realised(own, rows)
         found.append(
-            Period(
+            PeriodCheckup(
                 name,
                 *cut.span(at),
                 round(float(own["rows"])),
@@ -119,7 +119,7 @@ def periods(cut: Cut, sums: Sums, rows: Rows, promise: Promise) -> list[Period]:
                 expected(own),
                 cost.value if cost else None,
                 interval(cost, rows),
-                shares_of(own, rows),
+                decided_shares(own, rows),
                 shift.psi if shift else None,
                 tuple(limits(rows, promise, own)),
             )

@@ -75,7 +75,7 @@ def measured_by(summary: Summary, fitted: Fitted) -> Measured | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class TrackRecord:
     """Groups of earlier rows (groups, classes), with the class shares in use.
 
     They were held out, or else they are a tree's leaves, with the classes that its smoothed
@@ -165,7 +165,7 @@ class Promise:
     shares: Floats | None
     cases: Floats
     reference: Reference | None
-    record: Record | None
+    record: TrackRecord | None
     figures: Measured | None
     optimism: float
     scores: dict[str, int]
@@ -190,7 +190,7 @@ class Promise:
         if is_bare(fitted):
             cases = np.full(len(counts), np.inf)
             shares = None if (counts == 1).all() else shares
-        record = Record.of(fitted, cases)
+        record = TrackRecord.of(fitted, cases)
         if record is not None and (caps or not priced):
             record = replace(record, cells=None, decided=None)
         cadence = cadence_of(fitted)
@@ -228,7 +228,7 @@ def _reference(fitted: Fitted) -> Reference | None:
 
 
 def _with_scores(
-    reference: Reference, record: Record | None, fitted: Fitted
+    reference: Reference, record: TrackRecord | None, fitted: Fitted
 ) -> tuple[Reference, dict[str, int]]:
     """Describe the chances that a model of scores is given, beside any other named columns.
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from costhull._types import Array, Floats, Ints
-from costhull.monitoring._chance import Estimate, Stability, equal_cases, loses_skill, same_odds
+from costhull.monitoring._chance import Estimate, Psi, equal_cases, loses_skill, same_odds
 from costhull.monitoring._promise import Promise, is_raw
 from costhull.monitoring._rows import Binning, Rows
 from costhull.monitoring._shifts import by_class, spread
@@ -44,7 +44,7 @@ class Relation:
         for column in rows.columns:
             old, new = by_class(column.histogram), spread(column, rows)
             sizes = ((x, equal_cases(x, reference.cases)) for x in mixes)
-            shifts = (Stability.of(old @ x, new, size, rows.size) for x, size in sizes)
+            shifts = (Psi.of(old @ x, new, size, rows.size) for x, size in sizes)
             if old.any() and not all(x.exceeds(_STILL) for x in shifts):
                 still.append(column)
         return still

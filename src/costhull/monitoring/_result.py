@@ -15,7 +15,7 @@ Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Part:
+class Portion:
     """The rows of one rule or decision. A figure of under five rows is None.
 
     Attributes
@@ -42,7 +42,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Period:
+class PeriodCheckup:
     """One period's rows. `psi` is that of its decisions."""
 
     period: str
@@ -78,7 +78,7 @@ class Checkup:
     ranking, calibration : how well the probabilities order those rows, and whether they come true.
     columns, rules, decisions : each from the largest effect on the cost.
     rule_shift, decision_shift : the Shift of all rules, and of all decisions.
-    constraints, periods : a Limit for each constraint, and a Period for each period.
+    constraints, periods : a Limit for each constraint, and a PeriodCheckup for each period.
     lacks, warnings : what could not be checked, and what was doubtful, in words.
     """
 
@@ -104,12 +104,12 @@ class Checkup:
     ranking: Ranking | None
     calibration: tuple[Reliability, ...]
     columns: tuple[ColumnShift, ...]
-    rules: tuple[Part, ...]
-    decisions: tuple[Part, ...]
+    rules: tuple[Portion, ...]
+    decisions: tuple[Portion, ...]
     rule_shift: Shift | None
     decision_shift: Shift | None
     constraints: tuple[Limit, ...]
-    periods: tuple[Period, ...]
+    periods: tuple[PeriodCheckup, ...]
     costs: CostMatrix
     lacks: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -131,7 +131,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Reliability):
         bands = {k: x.tolist() for k, x in asdict(value).items() if k != "label"}
         return {"class": value.label, "gap": value.gap, **bands}
-    if isinstance(value, Part | Period | Ranking | Shift | ColumnShift):
+    if isinstance(value, Portion | PeriodCheckup | Ranking | Shift | ColumnShift):
         return {name: _plain(item) for name, item in vars(value).items()}
     if isinstance(value, tuple):
         return [_plain(item) for item in value]

@@ -8,7 +8,7 @@ from costhull._types import Floats
 from costhull.costs import format_number
 from costhull.decisions import are_few
 from costhull.model import Histogram
-from costhull.monitoring._chance import Stability, equal_cases
+from costhull.monitoring._chance import Psi, equal_cases
 from costhull.monitoring._promise import Promise
 from costhull.monitoring._rows import Binning, Rows
 from costhull.tree import in_use
@@ -35,7 +35,7 @@ class Shift:
     @classmethod
     def of(cls, old: Floats, new: Floats, n_old: float, n_new: float) -> "Shift":
         """Compare the shares of two samples of these sizes."""
-        found = Stability.of(old, new, n_old, n_new)
+        found = Psi.of(old, new, n_old, n_new)
         size = (
             "large" if found.exceeds(LARGE) else "moderate" if found.exceeds(MODERATE) else "small"
         )

@@ -11,7 +11,7 @@ from costhull.monitoring._shifts import Shift
 from costhull.output import amounts_like, grid, label_text, paragraph, percent, plural, span
 
 if TYPE_CHECKING:
-    from costhull.monitoring._result import Checkup, Part
+    from costhull.monitoring._result import Checkup, Portion
 
 _PROMISES = {
     "folds": "in cross-validation",
@@ -222,7 +222,7 @@ def _parts(c: Checkup, most: int) -> list[Section | None]:
     say, write = c.costs.wording, writer(c)
 
     def section(
-        key: str, head: str, parts: Sequence[Part], shift: Shift | None, source: str
+        key: str, head: str, parts: Sequence[Portion], shift: Shift | None, source: str
     ) -> Section | None:
         shown = parts[:most]
         table = [[head, "Decides", "Was", "Now", "Effect", "Promised", "Realised", ""]]

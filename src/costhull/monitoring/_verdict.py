@@ -12,9 +12,9 @@ from costhull.costs import regrets_of
 from costhull.decisions import expected_costs, is_capacity
 from costhull.estimators import CostClassifier
 from costhull.model import Histogram, estimate_priors
-from costhull.monitoring._chance import TOLERANCE, Estimate, Stability, are_related, equal_cases
+from costhull.monitoring._chance import MATERIAL, Estimate, Psi, are_related, equal_cases
 from costhull.monitoring._limits import Limit, limits
-from costhull.monitoring._outcomes import Outcomes
+from costhull.monitoring._outcomes import Hindsight
 from costhull.monitoring._pass import counted
 from costhull.monitoring._promise import Promise, is_bare
 from costhull.monitoring._remedies import Remedies, quietly, readable
@@ -56,7 +56,7 @@ class Judge:
     promise: Promise
     capacity: dict[Label, Any] | None
 
-    def verdict(self, outcomes: Outcomes | None = None, faults: tuple[str, ...] = ()) -> Verdict:
+    def verdict(self, outcomes: Hindsight | None = None, faults: tuple[str, ...] = ()) -> Verdict:
         """Judge the rows. `faults` are columns that the model can no longer read."""
         broken = [x for x in limits(self.rows, self.promise) if x.broken]
         caps = {
@@ -65,7 +65,7 @@ class Judge:
         if not has_outcomes(self.rows):
             found = Verdict("refit", faults) if faults else self._without_outcomes()
         else:
-            outcomes = outcomes or Outcomes(self.rows.known, self.promise)
+            outcomes = outcomes or Hindsight(self.rows.known, self.promise)
             remedies = Remedies(self.model, outcomes.rows, (self.capacity or {}) | caps or None)
             found = self._with_outcomes(outcomes, remedies, faults)
         if not broken:
@@ -88,14 +88,14 @@ class Judge:
             regret = float(figures.shares @ figures.regrets)
         # A model that promised hardly any mistakes is not given up for a few more.
         blind = rows.weights @ expected_costs(rows.sample.proba, regrets_of(rows.cells))
-        return TOLERANCE * max(regret, 0.02 * float(blind.min()), 1e-300)
+        return MATERIAL * max(regret, 0.02 * float(blind.min()), 1e-300)
 
     def _share_scale(self) -> float:
         """Class shares also move the cost that no decision avoids, so that counts too."""
-        return max(self._scale, TOLERANCE * abs(self.rows.sums.mean("expected")))
+        return max(self._scale, MATERIAL * abs(self.rows.sums.mean("expected")))
 
     def _with_outcomes(
-        self, seen: Outcomes, remedies: Remedies, faults: tuple[str, ...]
+        self, seen: Hindsight, remedies: Remedies, faults: tuple[str, ...]
     ) -> Verdict:
         scale, adjusted, adjustment, saving = self._scale, self.rows.model, None, None
         shifted = seen.shares_changed or seen.unexpected
@@ -125,7 +125,7 @@ class Judge:
                 return Verdict("refit", reasons, saving=gain, excess=excess if excess > 0 else None)
         return adjustment or Verdict("keep", (early or self._all_well(seen, shifted),))
 
-    def _known_sooner(self, seen: Outcomes) -> str | None:
+    def _known_sooner(self, seen: Hindsight) -> str | None:
         """Say so if a class only seems commoner because its outcomes come in before the others'.
 
         The rows with an outcome then look more like it than usual, and the rest as much less.
@@ -154,17 +154,17 @@ class Judge:
             f"{rows.model.policy.costs.wording.noun}. Give outcomes only for periods that have all."
         )
 
-    def _adjusting_pays(self, seen: Outcomes, saving: Estimate) -> bool:
+    def _adjusting_pays(self, seen: Hindsight, saving: Estimate) -> bool:
         """Tell whether new class shares save enough, or else have made the promise untrue."""
         if seen.shares_changed and seen.share_effect.reaches(self._share_scale()):
             return True
         # With fewer dear rows there is less to save, and a smaller saving matters.
         scale = min(
-            self._scale, max(TOLERANCE * seen.rows.sums.known_mean("regret"), self._scale / 4)
+            self._scale, max(MATERIAL * seen.rows.sums.known_mean("regret"), self._scale / 4)
         )
         return saving.reaches(scale) and (seen.shares_changed or saving.above(2.5))
 
-    def _all_well(self, seen: Outcomes, shifted: bool) -> str:
+    def _all_well(self, seen: Hindsight, shifted: bool) -> str:
         sums, figures = self.rows.sums, self.promise.figures
         noun = self.rows.model.policy.costs.wording.noun
         bar = np.inf if figures is None else figures.mean_cost + self._scale
@@ -178,7 +178,7 @@ class Judge:
             return f"The rows have changed, but in no way that matters to the {noun}."
         return "The outcomes bear the model out."
 
-    def _priors(self, seen: Outcomes) -> tuple[dict[Label, float], dict[Label, float] | None]:
+    def _priors(self, seen: Hindsight) -> tuple[dict[Label, float], dict[Label, float] | None]:
         """Return the shares to decide by, and for bare scores the shares to take them from.
 
         The rows' own shares serve unless their mix has changed too, as when only accepted
@@ -205,7 +205,7 @@ class Judge:
             f"where the model takes it to be {percent(was, 1)}."
         )
 
-    def _relation(self, seen: Outcomes) -> tuple[str, ...]:
+    def _relation(self, seen: Hindsight) -> tuple[str, ...]:
         reasons = []
         if seen.ranks_worse and (ranking := seen.ranking) is not None:
             how = "no better than chance" if ranking.interval[0] <= 0.5 else "worse than it should"
@@ -278,7 +278,7 @@ class Judge:
                 by_class(column.histogram) @ shares,
                 equal_cases(shares, promise.reference.cases),
             )
-            if Stability.of(mixed, spread(column, rows), n_old, rows.size).exceeds(0.02):
+            if Psi.of(mixed, spread(column, rows), n_old, rows.size).exceeds(0.02):
                 return None
         return shares
 

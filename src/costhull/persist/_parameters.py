@@ -13,14 +13,14 @@ from costhull.estimators import Estimator
 from costhull.model import Classifier
 from costhull.persist._field import LARGEST, Field
 
-MAX_LABELS = 2_000
+MAX_SAVED_LABELS = 2_000
 
 
 def decode_costs(field: Field) -> CostMatrix:
     """Read a matrix; one without labels has null for them."""
     benefits = "benefits" in dict(field.items())
-    rows = field["benefits" if benefits else "cells"].each(1, MAX_LABELS)
-    width = len(rows[0].each(2, MAX_LABELS))
+    rows = field["benefits" if benefits else "cells"].each(1, MAX_SAVED_LABELS)
+    width = len(rows[0].each(2, MAX_SAVED_LABELS))
     cells = [[cell.label() for cell in row.each(width, width)] for row in rows]
     labels = (field[key].labels() if field[key] else None for key in ("classes", "decisions"))
     costs = CostMatrix(cells, *labels, benefits=benefits)

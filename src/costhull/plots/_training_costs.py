@@ -16,7 +16,7 @@ from costhull.model import find_fitted, require_fitted
 from costhull.plots._display import Display
 from costhull.plots._style import GREY, INK, Axes, frame, heat_map, legend, name, series, short
 
-Search = TrainingCostSearchCV | TrainingCostTable
+_Search = TrainingCostSearchCV | TrainingCostTable
 _SLANT: dict[str, Any] = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
 _RING: dict[str, Any] = {"marker": "o", "markersize": 13, "fillstyle": "none", "linestyle": ""}
 # Extra costs, in percent, at which the shade is darkest and past which no number is written.
@@ -26,7 +26,7 @@ _DARKEST, _MOST_WRITTEN = 100, 999
 class TrainingDisplay(Display):
     """A figure of a fitted search, or of its `table`, under some evaluation costs."""
 
-    def __init__(self, search: Search, evaluation: Any = None) -> None:
+    def __init__(self, search: _Search, evaluation: Any = None) -> None:
         if isinstance(search, TrainingCostTable):
             self.table = search
         elif isinstance(search, TrainingCostSearchCV) and find_fitted(search):
@@ -76,7 +76,7 @@ class ECRCurveDisplay(TrainingDisplay):
     marked : for each of those names, the ringed candidates.
     """
 
-    def __init__(self, search: Search, evaluation: Any = None) -> None:
+    def __init__(self, search: _Search, evaluation: Any = None) -> None:
         super().__init__(search)
         table = self.table
         if evaluation is None and isinstance(search, TrainingCostSearchCV):
@@ -129,7 +129,7 @@ class TrainingCostTableDisplay(TrainingDisplay):
     marked : for each column, the boxed rows, which have its costs.
     """
 
-    def __init__(self, search: Search, evaluation: Any = None) -> None:
+    def __init__(self, search: _Search, evaluation: Any = None) -> None:
         super().__init__(search)
         named = self.table.evaluations() if evaluation is None else _named(evaluation)
         self.training, self.evaluation = self.table.labels, list(named)

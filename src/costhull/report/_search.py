@@ -9,8 +9,8 @@ from costhull.estimators.search import (
     TrainingCostSearchCV,
     candidate_labels,
     candidate_marks,
-    cost_writer,
     naming_notes,
+    search_cost_writer,
     search_verdict,
 )
 from costhull.model import require_fitted
@@ -46,7 +46,7 @@ def search_page(search: TrainingCostSearchCV) -> dict[str, Any]:
         "title": f"Which {say.cells} to train with",
         "search": search,
         "say": say,
-        "write": cost_writer(search),
+        "write": search_cost_writer(search),
         "opening": [search_verdict(search, how=False), *[" ".join(notes)] * bool(notes)],
         "leading": 2,
         "steps": [step],

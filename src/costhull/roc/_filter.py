@@ -13,7 +13,7 @@ from costhull._progress import track
 from costhull._types import Floats
 from costhull.roc._screens import find_mixtures, find_winners
 from costhull.roc._solver import INF, LinearProgramme
-from costhull.roc._space import TOLERANCE
+from costhull.roc._space import HULL_TOLERANCE
 
 Mixture = dict[int, float]
 
@@ -67,7 +67,7 @@ class Frontier:
 
 
 def filter_points(points: Floats) -> Verdicts:
-    """Judge points (points, axes). Of points within TOLERANCE of each other, the first is kept."""
+    """Judge points (points, axes). Of points within the tolerance, the first is kept."""
     verdicts = Verdicts(find_winners(points) if len(points) > _FEW else {})
     members = list(verdicts.weights) or [_cheapest(points.sum(axis=1))]
     pending = np.ones(len(points), dtype=bool)
@@ -75,7 +75,7 @@ def filter_points(points: Floats) -> Verdicts:
 
     def discard_under(point: Floats, mixture: Mixture) -> None:
         waiting = np.flatnonzero(pending)
-        beaten = waiting[(point - TOLERANCE <= points[waiting]).all(axis=1)]
+        beaten = waiting[(point - HULL_TOLERANCE <= points[waiting]).all(axis=1)]
         pending[beaten] = False
         verdicts.mixtures.update(dict.fromkeys(beaten.tolist(), mixture))
 
@@ -92,7 +92,7 @@ def filter_points(points: Floats) -> Verdicts:
     for index in track(queue, "Finding the hull", len(queue)):
         while pending[index]:
             gap, shares, weights = frontier.test(points[index])
-            if gap <= TOLERANCE:
+            if gap <= HULL_TOLERANCE:
                 pending[index] = False
                 verdicts.mixtures[index] = _mixture(members, shares)
                 break
@@ -107,7 +107,7 @@ def filter_points(points: Floats) -> Verdicts:
 
 
 def _cheapest(costs: Floats) -> int:
-    return int((costs <= costs.min() + TOLERANCE).argmax())
+    return int((costs <= costs.min() + HULL_TOLERANCE).argmax())
 
 
 def _mixture(members: list[int], shares: Floats) -> Mixture:
@@ -125,7 +125,7 @@ def _confirm(frontier: Frontier, members: list[int], verdicts: Verdicts) -> None
             continue
         frontier.allow(at, False)
         gap, shares, weights = frontier.test(point)
-        if gap > TOLERANCE:
+        if gap > HULL_TOLERANCE:
             frontier.allow(at, True)
             verdicts.weights[index] = weights
             continue

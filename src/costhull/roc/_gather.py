@@ -18,7 +18,14 @@ from costhull.roc._reading import (
     read_scores,
     warn_absent,
 )
-from costhull.roc._sources import Contender, Fixed, Leaves, Probabilities, Ranking, sample_weights
+from costhull.roc._sources import (
+    Contender,
+    Fixed,
+    Leaves,
+    Probabilities,
+    Thresholded,
+    sample_weights,
+)
 from costhull.roc._space import Space, check_count, first_unsorted, make_rng
 from costhull.roc._tree_hull import TreeHull
 
@@ -81,7 +88,7 @@ def gather_scores(
             curve = ROCCurve.from_rows(values, rows.codes == order[1])
         else:
             curve = ROCCurve.from_groups(values, rows.counts()[:, order])
-        sources[name] = Ranking(name, space, curve, class_counts)
+        sources[name] = Thresholded(name, space, curve, class_counts)
     return Gathered(space, class_counts, sources | {n: Fixed(n, m) for n, m in aligned.items()})
 
 

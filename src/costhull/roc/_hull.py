@@ -18,8 +18,8 @@ from costhull.roc._order import Cobweb, Lattice, build_lattice, no_worse
 from costhull.roc._plane import filter_plane
 from costhull.roc._points import Certificate, Cheapest, OperatingPoint
 from costhull.roc._reading import by_name, count_decisions, read_confusion, read_truth, scored_class
-from costhull.roc._sources import Leaves, Probabilities, Ranking
-from costhull.roc._space import TOLERANCE, Space, check_count, make_rng, mean_costs
+from costhull.roc._sources import Leaves, Probabilities, Thresholded
+from costhull.roc._space import HULL_TOLERANCE, Space, check_count, make_rng, mean_costs
 from costhull.roc._tree_hull import TreeHull
 from costhull.roc._volume import Volume, estimate_volume, make_volume
 
@@ -289,7 +289,7 @@ class ROCHull:
         """Return the hull of two classes, or the ROC curve of one classifier, convex or not."""
         self._need_two("A ROC curve")
         source = self._sources.get(name)
-        if isinstance(source, Ranking | Leaves):
+        if isinstance(source, Thresholded | Leaves):
             return (source.ranking if isinstance(source, Leaves) else source).curve
         inner = self._vertices() if name is None else self._indices(name)
         inner = [at for at in inner if np.ptp(self.coordinates[at]) < 1]
@@ -323,7 +323,7 @@ class ROCHull:
         )
         if not weights.any():
             raise InputError("Under these costs and class shares, every point costs the same.")
-        prices = self.coordinates @ weights - TOLERANCE * np.abs(weights).sum() * self.on_hull
+        prices = self.coordinates @ weights - HULL_TOLERANCE * np.abs(weights).sum() * self.on_hull
         fpr, fnr = self.coordinates[prices.argmin()].tolist()
         return IsoLine(float(weights[0] / weights[1]) if weights[1] else np.inf, fpr, 1 - fnr)
 

@@ -7,7 +7,7 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._types import Bools, Floats, Ints, Label
 from costhull.roc._points import OperatingPoint
-from costhull.roc._space import TOLERANCE
+from costhull.roc._space import HULL_TOLERANCE
 
 MAX_ORDERED = 3000
 
@@ -57,7 +57,7 @@ def no_worse(coordinates: Floats) -> Bools:
             f"There are {len(coordinates):,} operating points, and dominance compares at most "
             f"{MAX_ORDERED:,}. Build a hull of fewer classifiers."
         )
-    rows = [(point - TOLERANCE <= coordinates).all(axis=1) for point in coordinates]
+    rows = [(point - HULL_TOLERANCE <= coordinates).all(axis=1) for point in coordinates]
     return np.array(rows, dtype=bool).reshape(len(rows), len(rows))
 
 

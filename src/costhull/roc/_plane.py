@@ -4,7 +4,7 @@ import numpy as np
 
 from costhull._types import Floats, Ints
 from costhull.roc._filter import Verdicts
-from costhull.roc._space import TOLERANCE
+from costhull.roc._space import HULL_TOLERANCE
 
 
 def lower_hull(points: Floats) -> Ints:
@@ -12,21 +12,23 @@ def lower_hull(points: Floats) -> Ints:
     xs, ys = points.T.tolist()
     chain: list[int] = []
     for new in np.lexsort(points.T[::-1]).tolist():
-        if chain and ys[new] >= ys[chain[-1]] - TOLERANCE:
+        if chain and ys[new] >= ys[chain[-1]] - HULL_TOLERANCE:
             continue
-        while chain and xs[chain[-1]] >= xs[new] - TOLERANCE:
+        while chain and xs[chain[-1]] >= xs[new] - HULL_TOLERANCE:
             chain.pop()
         while len(chain) > 1:
             start, middle = chain[-2:]
             run, fall = xs[new] - xs[start], ys[start] - ys[new]
             below = (ys[start] - ys[middle]) * run - (xs[middle] - xs[start]) * fall
-            if below > TOLERANCE * (run + fall):
+            if below > HULL_TOLERANCE * (run + fall):
                 break
             chain.pop()
         chain.append(new)
     # Of points that coincide, the first one given stands for them all.
     x, y = points.T
-    twins = ((abs(x - x[at]) <= TOLERANCE) & (abs(y - y[at]) <= TOLERANCE) for at in chain)
+    twins = (
+        (abs(x - x[at]) <= HULL_TOLERANCE) & (abs(y - y[at]) <= HULL_TOLERANCE) for at in chain
+    )
     return np.array([same.argmax() for same in twins])
 
 
@@ -45,7 +47,7 @@ def filter_plane(points: Floats) -> Verdicts:
     for index in np.setdiff1d(np.arange(len(points)), chain).tolist():
         left, share = int(place[index]), float(place[index] % 1)
         ends = chain[left : left + 2].tolist()
-        alone = [end for end in ends if (points[end] <= points[index] + TOLERANCE).all()]
+        alone = [end for end in ends if (points[end] <= points[index] + HULL_TOLERANCE).all()]
         mixture = dict(zip(ends, (1 - share, share), strict=False))
         verdicts.mixtures[index] = {alone[0]: 1.0} if alone else mixture
     return verdicts

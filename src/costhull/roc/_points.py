@@ -8,7 +8,7 @@ from costhull._errors import quote
 from costhull._types import Array, Floats, Label
 from costhull.costs import CostMatrix, format_number
 from costhull.metrics import Confusion
-from costhull.roc._space import TOLERANCE, rates_of
+from costhull.roc._space import HULL_TOLERANCE, rates_of
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -82,7 +82,7 @@ class Certificate:
             return f"it is the cheapest under some costs, in which {self.costs.dearest()}"
         if len(self.mixture) == 1:
             other = self.mixture[0][0]
-            if np.allclose(other.confusion.rates, self.point.confusion.rates, 0, TOLERANCE):
+            if np.allclose(other.confusion.rates, self.point.confusion.rates, 0, HULL_TOLERANCE):
                 return f"it is the same as {other}"
             return f"{other} makes no kind of mistake more often"
         # One classifier's settings are named alike, if they differ only in their costs.

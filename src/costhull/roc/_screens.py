@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from costhull._types import Floats, Ints
-from costhull.roc._space import TOLERANCE
+from costhull.roc._space import HULL_TOLERANCE
 
 _BLOCK_CELLS = 2_000_000
 
@@ -44,7 +44,7 @@ def _perceptron(scaled: Floats, seeking: Ints, spread: Floats) -> dict[int, Floa
         costs[rows, seeking] = np.inf
         rival = costs.argmin(axis=1)
         lead = costs[rows, rival] - own
-        wins = lead > 10 * TOLERANCE
+        wins = lead > 10 * HULL_TOLERANCE
         found.update(zip(seeking[wins].tolist(), weights[wins] / spread, strict=True))
         idle = 0 if wins.sum() > len(seeking) / 200 else idle + 1
         seeking, weights, rival, lead = (x[~wins] for x in (seeking, weights, rival, lead))

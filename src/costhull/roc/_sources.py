@@ -30,7 +30,7 @@ class Fixed:
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Thresholded:
     """Two-class scores, which offer every threshold."""
 
     name: Label
@@ -111,9 +111,9 @@ class Leaves(Probabilities):
     """A tree's leaves. The labels come from `proba`, and only their results from `counts`."""
 
     @cached_property
-    def ranking(self) -> Ranking:
+    def ranking(self) -> Thresholded:
         curve = ROCCurve.from_groups(self.proba[:, 1], self.counts)
-        return Ranking(self.name, self.space, curve, self.counts.sum(axis=0))
+        return Thresholded(self.name, self.space, curve, self.counts.sum(axis=0))
 
     @cached_property
     def points(self) -> list[OperatingPoint]:
@@ -130,7 +130,7 @@ class Leaves(Probabilities):
 
 
 # Each has the `points` that it puts forward for the hull, and its `offers` under given costs.
-Contender = Fixed | Ranking | Probabilities
+Contender = Fixed | Thresholded | Probabilities
 
 
 def sample_weights(space: Space, shares: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -14,7 +14,7 @@ from costhull.costs import CostMatrix, as_costs, fixed_values, match_labels
 from costhull.decisions import check_priors
 
 # Rates that differ by no more than this are the same.
-TOLERANCE = 1e-9
+HULL_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)

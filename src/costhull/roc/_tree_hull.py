@@ -19,7 +19,7 @@ from costhull.roc._curves import ROCCurve
 from costhull.roc._points import Labelling, Reach
 from costhull.roc._reading import positive_last
 from costhull.roc._space import (
-    TOLERANCE,
+    HULL_TOLERANCE,
     Space,
     as_numbers,
     check_classes,
@@ -211,7 +211,7 @@ class TreeHull:
         if rates.max() > 1:
             raise InputError(f"The point's rates must be from 0 to 1, but are {listing(rates)}.")
         gap, shares, weights = _randomised.nearest(self._leaf_rates(), rates)
-        if gap <= TOLERANCE:
+        if gap <= HULL_TOLERANCE:
             return Reach(min(gap, 0.0), self._result(shares), None)
         cells = self._space.cells(weights, self.planned.sum(axis=0))
         return Reach(gap, self._result(shares), self._space.costs(cells / cells.max()))

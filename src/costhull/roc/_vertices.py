@@ -10,7 +10,7 @@ import numpy as np
 from costhull._errors import InputError
 from costhull._types import Floats, Ints
 from costhull.roc._solver import INF, LinearProgramme
-from costhull.roc._space import TOLERANCE
+from costhull.roc._space import HULL_TOLERANCE
 
 MAX_VERTICES = 100_000
 # The vertices' labels are held in full, and each programme has a row for each leaf and label.
@@ -93,7 +93,7 @@ class _Search:
             expected = self.proba[len(labels)] @ cells
             for label in reversed(range(self.c)):
                 # The costs that proved the shorter labelling prove one of its extensions too.
-                proved = np.delete(expected, label).min() - expected[label] > TOLERANCE
+                proved = np.delete(expected, label).min() - expected[label] > HULL_TOLERANCE
                 proof = cells if proved else self._prove(len(labels), label)
                 if proof is not None:
                     stack.append(((*labels, label), proof))
@@ -117,4 +117,4 @@ class _Search:
             raise _too_many(self.limit, "takes longer to search than is allowed for")
         self._require(leaf, label)
         values, _ = self.programme.optimum()
-        return values[:-1].reshape(self.c, self.c) if values[-1] > TOLERANCE else None
+        return values[:-1].reshape(self.c, self.c) if values[-1] > HULL_TOLERANCE else None

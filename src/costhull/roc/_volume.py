@@ -9,9 +9,9 @@ from costhull._errors import InputError
 from costhull._progress import track
 from costhull._types import Bools, Floats
 from costhull.roc._filter import Frontier
-from costhull.roc._space import TOLERANCE, Space
+from costhull.roc._space import HULL_TOLERANCE, Space
 
-MAX_CLASSES = 10
+MAX_VOLUME_CLASSES = 10
 MIN_HITS = 25
 _BATCH = 5000
 # The work allowed to the programmes, in pivots times axes: some tens of seconds at worst.
@@ -51,9 +51,10 @@ def estimate_volume(
     c = len(space.classes)
     if not vertices.any(axis=1).all():
         return make_volume(1.0, 0.0, c, 0)
-    if c > MAX_CLASSES:
+    if c > MAX_VOLUME_CLASSES:
         raise InputError(
-            f"The volume can be estimated for at most {MAX_CLASSES} classes, and there are {c}. "
+            f"The volume can be estimated for at most {MAX_VOLUME_CLASSES} classes, and there are "
+            f"{c}. "
             "Use hand_till, or compare the classifiers under a range of costs."
         )
     judge, hits, tried = _Judge(vertices), 0, 0
@@ -93,7 +94,7 @@ class _Judge:
         while len(pending):
             gap, shares, weights = self.frontier.test(samples[pending[0]])
             self.work += self.frontier.pivots * samples.shape[1]
-            if gap > TOLERANCE:
+            if gap > HULL_TOLERANCE:
                 self.cuts.append(weights)
                 settled = samples[pending] @ weights < (self.vertices @ weights).min()
                 settled[0] = True

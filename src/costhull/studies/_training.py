@@ -20,7 +20,7 @@ from costhull.studies._methods import count_at_nodes
 from costhull.studies._results import run_jobs
 
 SPLITS = 10
-SHARES = (0.4, 0.3, 0.3)
+_SHARES = (0.4, 0.3, 0.3)
 RATIOS = ratio_grid()
 # The paper's ratios for its second learner.
 FEW_RATIOS = ratio_grid((2, 5, 10))
@@ -71,7 +71,7 @@ def run_training_costs(
 def _run(
     dataset: Dataset, number: int, ratios: list[str], rng: np.random.Generator
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    split = _Split(dataset, dataset.split(SHARES, rng), rng)
+    split = _Split(dataset, dataset.split(_SHARES, rng), rng)
     confusions, leaves = [], []
     for learner, ratio, outcome in split.outcomes(ratios):
         about = {"table": dataset.name, "learner": learner, "split": number, "ratio": ratio}

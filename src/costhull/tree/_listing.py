@@ -20,7 +20,7 @@ _MOST_NUMBERS = 4
 
 
 @dataclass
-class Entry:
+class Clause:
     """Conditions that lead to one decision, and the rules whose rows all meet them."""
 
     box: Box
@@ -64,10 +64,10 @@ class Listing:
     otherwise : the rules with the commonest decision, which need no conditions.
     """
 
-    groups: list[list[Entry]]
+    groups: list[list[Clause]]
     hidden: int
     hidden_share: float
-    otherwise: Entry | None
+    otherwise: Clause | None
 
     @classmethod
     def of(cls, rules: Sequence[Rule], most: int | None) -> Listing:
@@ -77,7 +77,7 @@ class Listing:
             rows[rule.then] += rule.rows * (not rule.by_amount)  # type: ignore[assignment]
         usual = rows.most_common(1)[0][0] if rows.total() or len(rules) == 1 else None
         ranked = sorted((x for x in rules if x.then != usual), key=lambda x: -x.saving)
-        groups: dict[str | None, list[Entry]] = {}
+        groups: dict[str | None, list[Clause]] = {}
         for entry in _entries(rules, ranked[:most]):
             first = entry.rules[0]
             groups.setdefault(None if first.by_amount else first.then, []).append(entry)
@@ -86,7 +86,7 @@ class Listing:
             sorted(groups.values(), key=lambda entries: -sum(x.saving for x in entries)),
             len(hidden),
             sum(x.rows for x in hidden) / (sum(x.rows for x in rules) or 1),
-            None if usual is None else Entry((), [x for x in rules if x.then == usual]),
+            None if usual is None else Clause((), [x for x in rules if x.then == usual]),
         )
 
     def lines(self, width: int) -> Iterator[str]:
@@ -107,8 +107,8 @@ class Listing:
             yield f"       ({self.otherwise})"
 
 
-def _entries(rules: Sequence[Rule], shown: Sequence[Rule]) -> list[Entry]:
-    boxes, entries = Boxes([x.conditions for x in rules]), list[Entry]()
+def _entries(rules: Sequence[Rule], shown: Sequence[Rule]) -> list[Clause]:
+    boxes, entries = Boxes([x.conditions for x in rules]), list[Clause]()
     kinds: dict[object, int] = {}
     decided = np.array([kinds.setdefault(x.decision, len(kinds)) for x in rules])
     for rule in shown:
@@ -116,7 +116,7 @@ def _entries(rules: Sequence[Rule], shown: Sequence[Rule]) -> list[Entry]:
         if host := next((x for x in alike if covers(x.box, rule.conditions)), None):
             host.rules.append(rule)
             continue
-        entry = Entry(boxes.widened(rule.conditions, decided != kinds[rule.decision]), [rule])
+        entry = Clause(boxes.widened(rule.conditions, decided != kinds[rule.decision]), [rule])
         for other in alike:
             if all(covers(entry.box, x.conditions) for x in other.rules):
                 entry.rules += other.rules
@@ -142,6 +142,6 @@ def nested_lines(rules: Sequence[Rule]) -> Iterator[str]:
     for rule in rules:
         shared = next((at for at, x in enumerate(last) if x is not rule.steps[at]), 0)
         lines = ["  " * at + f"if {x}" for at, x in enumerate(rule.steps)][shared:] or ["always"]
-        lines[-1] += f"  -> {rule.then}  ({Entry((), [rule])})"
+        lines[-1] += f"  -> {rule.then}  ({Clause((), [rule])})"
         yield from lines
         last = rule.steps

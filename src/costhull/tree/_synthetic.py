@@ -13,7 +13,7 @@ REACH = 10
 # The share of a made-up row's cells that move toward its partner's.
 MOVED_SHARE = 0.5
 # The share of made-up rows drawn as if all classes were equally common.
-BALANCED_SHARE = 0.3
+_BALANCED_SHARE = 0.3
 _BLOCK_CELLS = 1 << 22
 
 
@@ -33,7 +33,7 @@ def make_up_rows(
     totals = np.bincount(classes, weights)
     share = weights[real] / weights.sum()
     balanced = weights[real] / totals[classes[real]] / np.count_nonzero(totals)
-    chance = (1 - BALANCED_SHARE) * share + BALANCED_SHARE * balanced
+    chance = (1 - _BALANCED_SHARE) * share + _BALANCED_SHARE * balanced
     base = rng.choice(len(real), n_rows, p=chance)
     partner = np.concatenate(
         [

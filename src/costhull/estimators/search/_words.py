@@ -55,7 +55,11 @@ def search_text(search: TrainingCostSearchCV, *, most: int = MOST_CANDIDATES) ->
 
 def search_verdict(search: TrainingCostSearchCV, *, how: bool = True) -> str:
     """Say in a few sentences what was chosen, why, and `how` to use it."""
-    results, labels, write = search.cv_results_, candidate_labels(search), cost_writer(search)
+    results, labels, write = (
+        search.cv_results_,
+        candidate_labels(search),
+        search_cost_writer(search),
+    )
     saved, error, say = results["saved"], results["standard_error"], search.costs_.wording
     best, cheapest, added = search.best_index_, int(saved.argmax()), say("saved", "added")
     default = results["mean_cost"][search.default_index_]
@@ -112,7 +116,7 @@ def naming_notes(
     return [f"{cite('class × 2')} doubles the {say.cells} of that class's rows."] * scaled
 
 
-def cost_writer(search: TrainingCostSearchCV) -> Callable[[float], str]:
+def search_cost_writer(search: TrainingCostSearchCV) -> Callable[[float], str]:
     """Return a way to write costs that suits the least standard error."""
     errors = search.cv_results_["standard_error"]
     error = errors[errors > 0].min() if errors.any() else 0.0
@@ -120,7 +124,7 @@ def cost_writer(search: TrainingCostSearchCV) -> Callable[[float], str]:
 
 
 def _candidates(search: TrainingCostSearchCV, most: int) -> str:
-    results, table, write = search.cv_results_, search.table_, cost_writer(search)
+    results, table, write = search.cv_results_, search.table_, search_cost_writer(search)
     marks, names = candidate_marks(search), candidate_labels(search, weights=False)
     say = search.costs_.wording
     cheapest = np.argsort(results["mean_cost"], kind="stable").tolist()

@@ -10,7 +10,7 @@ from costhull.decisions import Constraint
 from costhull.evaluation._checks import Checker
 from costhull.evaluation._intervals import Population
 from costhull.evaluation._lottery import Lottery
-from costhull.evaluation._priced import Priced
+from costhull.evaluation._priced import Regrets
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._summary import ConstraintCheck
 from costhull.evaluation._tally import Tally, segment_codes
@@ -60,4 +60,4 @@ def check_constraints(
             if cap in entry.constraints or (cap in limits and name != reader.terms.current)
         ]
 
-    return checks, checker.single_decisions(), Lottery.of(Priced(cells, costs), checker, bound)
+    return checks, checker.single_decisions(), Lottery.of(Regrets(cells, costs), checker, bound)

@@ -12,7 +12,7 @@ from costhull.costs import fixed_values
 from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._result import Comparison
 from costhull.evaluation.comparison._simulate import Draws, Entry, Resampled, simulate
-from costhull.evaluation.comparison._terms import Findings, Terms, assemble, without_unused
+from costhull.evaluation.comparison._terms import Findings, Terms, rank_contestants, without_unused
 from costhull.metrics import Confusion, find_decisions
 from costhull.roc import HULL_CLASSES, ROCHull, align, dear_class, read_confusion
 
@@ -70,7 +70,7 @@ def compare_confusions(models: Mapping[Label, Any], terms: Terms) -> Comparison:
         hull,
         "unpaired" if counted else None,
     )
-    return assemble(found, scenarios, terms)
+    return rank_contestants(found, scenarios, terms)
 
 
 def _check_shares(sizes: Floats, classes: tuple[Label, ...], terms: Terms) -> None:

@@ -21,7 +21,7 @@ from costhull.evaluation.comparison._entries import Reader, known_classes
 from costhull.evaluation.comparison._folds import Folded, is_model
 from costhull.evaluation.comparison._result import Answers, Comparison
 from costhull.evaluation.comparison._simulate import Entry, Resampled, simulate
-from costhull.evaluation.comparison._terms import Findings, Terms, assemble, without_unused
+from costhull.evaluation.comparison._terms import Findings, Terms, rank_contestants, without_unused
 from costhull.metrics import Confusion, HandTill, hand_till
 from costhull.roc import HULL_CLASSES, ROCHull, Truth, dear_class, gather_scores, read_truth
 
@@ -157,7 +157,7 @@ def compare_on_rows(
         {} if folded is None else folded.summaries,
         RANDOM if lottery and lottery.leads else BASELINE,
     )
-    return assemble(found, scenarios, terms)
+    return rank_contestants(found, scenarios, terms)
 
 
 def _check_rows(name: Label, given: Any, n_rows: int) -> None:

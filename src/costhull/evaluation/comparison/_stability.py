@@ -15,7 +15,7 @@ from costhull.output import grid, label_text, paragraph, percent, without_nan
 from costhull.tree import Rule
 
 # The shares of the rows that may change their decision.
-SHARES = (0.0, 0.01, 0.05)
+_SHARES = (0.0, 0.01, 0.05)
 _CELLS_SHOWN, _RULES_SHOWN = 30, 12
 # An end that is further off than this many times the spread of the costs is written as none.
 _FAR = 20
@@ -98,7 +98,7 @@ class Stability:
                 "actual": actual,
                 "decision": decision,
                 "cost": costs[actual, decision],
-                "ranges": [{"share": x, "range": self.range(actual, decision, x)} for x in SHARES],
+                "ranges": [{"share": x, "range": self.range(actual, decision, x)} for x in _SHARES],
             }
             for actual in costs.classes
             for decision in costs.decisions
@@ -120,12 +120,12 @@ class Stability:
                 "decision",
                 cell_name,
                 "no row",
-                *(f"at most {percent(x)}" for x in SHARES[1:]),
+                *(f"at most {percent(x)}" for x in _SHARES[1:]),
             ]
         ]
         for cell in dearest:
             now = format_number(say.amount(float(costs[cell])))
-            rows.append([*map(label_text, cell), now, *(self.worded(*cell, x) for x in SHARES)])
+            rows.append([*map(label_text, cell), now, *(self.worded(*cell, x) for x in _SHARES)])
         text = f"Where each {cell_name} may lie, the others fixed, by how many rows would change "
         text += f"decision\n{grid(rows, (0, 1))}"
         if len(cells) > len(dearest):

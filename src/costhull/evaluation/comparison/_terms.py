@@ -148,7 +148,7 @@ class Findings:
     baseline: str = BASELINE
 
 
-def assemble(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
+def rank_contestants(found: Findings, scenarios: Scenarios, terms: Terms) -> Comparison:
     """Rank the contestants, today and over the draws."""
     names, entries, counts = list(found.confusions), found.entries, scenarios.class_counts
     today, draws = found.outcomes.today, found.outcomes.today_resampled

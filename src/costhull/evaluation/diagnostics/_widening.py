@@ -3,7 +3,7 @@
 import numpy as np
 
 from costhull.evaluation._intervals import Population
-from costhull.evaluation._priced import MODEL, Priced
+from costhull.evaluation._priced import MODEL, Regrets
 from costhull.evaluation._refits import Refits
 from costhull.evaluation._tally import Tally
 from costhull.evaluation.diagnostics._outcomes import Outcomes
@@ -17,7 +17,7 @@ def interval_widening(outcomes: Outcomes) -> float | None:
     """
     summary, cases, tally = outcomes.summary, outcomes.cases, Tally()
     tally.add(outcomes.actual, [outcomes.decided], cases, cases, summary.costs.values)
-    priced = Priced(tally.cells(), summary.costs)
+    priced = Regrets(tally.cells(), summary.costs)
     regret = priced.regret(MODEL)
     shares = None if summary.priors is None else outcomes.class_shares
     refits = None if summary.method == "test" else Refits.of([], None, summary.costs)
