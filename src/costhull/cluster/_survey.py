@@ -17,7 +17,7 @@ from costhull.tree import Schema, Source, check_size, declared_categories, may_h
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ColumnNames:
     """A table's column names, as `Source` describes them, and which were declared categories."""
 
     names: list[str]
@@ -31,7 +31,7 @@ class Survey:
     """Some consecutive partitions. `least_amounts` is for the columns that the costs name."""
 
     census: Census
-    layout: Layout | None = None
+    layout: ColumnNames | None = None
     columns: Sequence[ColumnSurvey] = ()
     least_amounts: Floats | None = None
 
@@ -57,7 +57,7 @@ class Survey:
         )
         return cls(
             census,
-            Layout(names, source.names is not None, source.numbered, declared),
+            ColumnNames(names, source.names is not None, source.numbered, declared),
             columns,
             least,
         )

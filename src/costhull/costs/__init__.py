@@ -3,6 +3,7 @@
 from costhull.costs._amounts import (
     costs_at,
     costs_for_rows,
+    options_of,
     read_amounts,
     regrets_of,
     typical_costs,
@@ -34,6 +35,7 @@ __all__ = [
     "is_heading",
     "loose_form",
     "match_labels",
+    "options_of",
     "positive_of",
     "read_amounts",
     "read_range",

@@ -90,3 +90,8 @@ def typical_costs(cells: Floats, codes: Ints, weights: Floats) -> Floats:
 def regrets_of(cells: Floats) -> Floats:
     """Return costs less that of the cheapest decision for the same class."""
     return np.asarray(cells - cells.min(axis=-1, keepdims=True))
+
+
+def options_of(cells: Floats, actual: Ints) -> Floats:
+    """Return what each decision costs (rows, decisions), given each row's actual class."""
+    return np.asarray(cells[actual] if cells.ndim == 2 else cells[np.arange(len(actual)), actual])

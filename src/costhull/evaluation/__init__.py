@@ -10,11 +10,11 @@ from costhull.evaluation._budget_text import (
 from costhull.evaluation._cutting import with_groups
 from costhull.evaluation._evaluate import evaluate
 from costhull.evaluation._given import given_probabilities
+from costhull.evaluation._intervals import Interval
 from costhull.evaluation._measurement import Measurement
 from costhull.evaluation._segment import Group, Period, Ratio
 from costhull.evaluation._segments_text import gaps, periods_note, ratio_text
-from costhull.evaluation._sizes import sizes_text
-from costhull.evaluation._summary import Baseline, ClassResult, FoldResult, Summary
+from costhull.evaluation._summary import FoldResult, Summary
 from costhull.evaluation._summary_text import (
     largest_rules,
     rival_name,
@@ -24,11 +24,10 @@ from costhull.evaluation._summary_text import (
 )
 
 __all__ = [
-    "Baseline",
     "Budget",
-    "ClassResult",
     "FoldResult",
     "Group",
+    "Interval",
     "Measurement",
     "Period",
     "Ratio",
@@ -44,7 +43,6 @@ __all__ = [
     "places_words",
     "ratio_text",
     "rival_name",
-    "sizes_text",
     "summary_opening",
     "summary_text",
     "table_text",

@@ -15,7 +15,7 @@ as one observation, and with an allowance for each being like the last.
 
 import copy
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import optimize, special
@@ -206,9 +206,7 @@ class Population:
         weight = self.cells.weight[among]
         share = float(weight[hit[among]].sum() / weight.sum())
         n = self.effective_rows(among, hit)
-        k = share * n
-        low = special.betaincinv(k, n - k + 1, 1 - self.upper) if share > 0 else 0.0
-        high = special.betaincinv(k + 1, n - k, self.upper) if share < 1 else 1.0
+        low, high = exact_limits(share * n, n, self.upper)
         return share, (float(low), float(high)), share * (1 - share) / n
 
     def effective_rows(self, among: Bools, hit: Bools) -> float:
@@ -272,6 +270,12 @@ class Population:
         ceiling = np.full(len(self.shares), most.min())
         np.maximum.at(ceiling, self.stratum, most)
         return max(estimate + stretch, min(limit, float(self.shares @ ceiling)))
+
+
+def exact_limits(k: Any, n: Any, upper: float = 1 - TAIL) -> tuple[Floats, Floats]:
+    """Return Clopper and Pearson's limits for `k` of `n` rows."""
+    low = np.where(k > 0, special.betaincinv(k, n - k + 1, 1 - upper), 0.0)
+    return low, np.where(k < n, special.betaincinv(k + 1, n - k, upper), 1.0)
 
 
 def period_margin(shares: Array, sums: Array, upper: float) -> float:

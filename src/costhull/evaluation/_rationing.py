@@ -8,7 +8,7 @@ import numpy as np
 
 from costhull._errors import InputError, Keyword, listing
 from costhull._types import ColumnLike, Floats, Ints, Label
-from costhull.costs import CostMatrix, costs_for_rows
+from costhull.costs import CostMatrix, costs_for_rows, options_of
 from costhull.data.rows import Batch, Cut
 from costhull.decisions import (
     Constraint,
@@ -133,8 +133,7 @@ class Rationing:
         What each period's batch came to is added to `spent`, which holds the earlier ones.
         """
         actual, shares = rows.actual(self.costs), np.eye(len(self.costs.decisions))[answer.decided]
-        cells = costs_for_rows(self.costs, rows.X, rows.row_costs)
-        options = cells[actual] if cells.ndim == 2 else cells[np.arange(len(actual)), actual]
+        options = options_of(costs_for_rows(self.costs, rows.X, rows.row_costs), actual)
         sizes = weights * self.class_weights[actual]
         for at in np.unique(period[sizes > 0]).tolist():
             some = np.flatnonzero((period == at) & (sizes > 0))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from costhull._types import Array, Floats, Ints
-from costhull.costs import CostMatrix, costs_for_rows
+from costhull.costs import CostMatrix, costs_for_rows, options_of
 from costhull.data.rows import Batch
 from costhull.evaluation._models import ask
 from costhull.model import Classifier, find_fitted
@@ -59,8 +59,8 @@ def compared_sums(
     actual, weights = actual[some], weights[some]
     common = rows.take(some, weights)
     decided = ask(model, common, costs).decided
-    cells = np.broadcast_to(costs_for_rows(costs, common.X, common.row_costs), (len(some), c, d))
-    paid = np.bincount(actual, weights * cells[np.arange(len(some)), actual, decided], c)
+    options = options_of(costs_for_rows(costs, common.X, common.row_costs), actual)
+    paid = np.bincount(actual, weights * options[np.arange(len(some)), decided], c)
     return np.column_stack([np.bincount(actual * d + decided, weights, c * d).reshape(c, d), paid])
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from costhull._types import Floats, Ints
+from costhull.costs import options_of
 from costhull.data.rows import Batch
 from costhull.model import Blend, Fitted
 from costhull.output import amounts_like, plural
@@ -39,10 +40,10 @@ _Sums = dict[tuple[int | None, bool], Floats]
 def rival_sums(fitted: Fitted, rows: Batch, actual: Ints, weights: Floats, cells: Floats) -> _Sums:
     """Price the decisions of a model's `rivals`, given some rows' costs."""
     c, sums = cells.shape[-2], _Sums()
-    each = np.broadcast_to(cells, (len(actual), *cells.shape[-2:]))
+    options = options_of(cells, actual)
     for size, rival in fitted.rivals:
         decided = replace(rival, steps=fitted.steps).decide(rows.X, rows.row_costs).index
-        paid = weights * each[np.arange(len(actual)), actual, decided]
+        paid = weights * options[np.arange(len(actual)), decided]
         key = size, isinstance(rival.forecaster, Blend)
         sums[key] = np.array([np.bincount(actual, x, c) for x in (weights, paid)])
     return sums
@@ -72,19 +73,10 @@ def sizes_text(summary: Summary, blend: str = "CostBlendClassifier") -> str:
         (own, f"{plural(own, 'rule')} (as fitted)", summary.mean_cost)
     ]
     for x in summary.sizes:
+        name = f"no rules ({blend if x.is_blend else 'the teacher'})"
         if x.max_rules is not None:
-            named.append(
-                (
-                    x.max_rules,
-                    "up to " * (x.max_rules > own) + plural(x.max_rules, "rule"),
-                    x.mean_cost,
-                )
-            )
-        else:
-            named.append(
-                (np.inf, f"no rules ({blend if x.is_blend else 'the teacher'})", x.mean_cost)
-            )
-    parts = (
-        f"{name} {write(say.amount(cost))}" for _, name, cost in sorted(named, key=lambda x: x[0])
-    )
+            name = "up to " * (x.max_rules > own) + plural(x.max_rules, "rule")
+        named.append((x.max_rules or np.inf, name, x.mean_cost))
+    named.sort(key=lambda x: x[0])
+    parts = (f"{name} {write(say.amount(cost))}" for _, name, cost in named)
     return f"{say.noun.capitalize()} per row by size: {', '.join(parts)}."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from costhull import exports
 
 
-class Format(NamedTuple):
+class ExportFormat(NamedTuple):
     """`writer` fetches the function from a `RuleModel` to text.
 
     If that text decides, `for_scores` fetches the one from a `ScorePolicy`.
@@ -19,11 +19,11 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "sql": Format(lambda: exports.to_sql, (".sql",), lambda: exports.scores_to_sql),
-    "python": Format(lambda: exports.to_python, (".py",), lambda: exports.scores_to_python),
-    "dot": Format(lambda: exports.to_dot, (".dot", ".gv")),
-    "csv": Format(lambda: exports.to_csv, (".csv",)),
-    "markdown": Format(lambda: exports.to_markdown, (".md",)),
+    "sql": ExportFormat(lambda: exports.to_sql, (".sql",), lambda: exports.scores_to_sql),
+    "python": ExportFormat(lambda: exports.to_python, (".py",), lambda: exports.scores_to_python),
+    "dot": ExportFormat(lambda: exports.to_dot, (".dot", ".gv")),
+    "csv": ExportFormat(lambda: exports.to_csv, (".csv",)),
+    "markdown": ExportFormat(lambda: exports.to_markdown, (".md",)),
 }
 FORMAT_NAMES = " or ".join(", ".join(FORMATS).rsplit(", ", 1))
 

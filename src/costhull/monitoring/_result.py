@@ -5,13 +5,12 @@ from typing import Any, Literal
 
 from costhull._types import Label
 from costhull.costs import CostMatrix
+from costhull.evaluation import Interval
 from costhull.evaluation.diagnostics import Reliability
 from costhull.monitoring._limits import Limit
 from costhull.monitoring._outcomes import Ranking
 from costhull.monitoring._shifts import ColumnShift, Shift
 from costhull.monitoring._text import checkup_text
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)

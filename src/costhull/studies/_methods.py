@@ -22,7 +22,7 @@ _QUICK_RUNS = 3
 _RUNS_A_JOB = 10
 
 
-class Method(NamedTuple):
+class Procedure(NamedTuple):
     """How a tree is grown, which costs label it, and how its leaves are smoothed."""
 
     growth: str
@@ -31,20 +31,20 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "ECOST MAJORITY": Method("expected cost", "majority", "none"),
-    "ECOST WO": Method("expected cost", "matrix", "none"),
-    "ECOST WI": Method("expected cost", "matrix", "laplace"),
-    "C45 MAJORITY": Method("C4.5", "majority", "none"),
-    "C45 STTCLASS WO": Method("C4.5", "weights", "none"),
-    "C45 STTCLASS WI": Method("C4.5", "weights", "laplace"),
-    "C45 STTALL WO": Method("weighted, smoothed", "weights", "none"),
-    "C45 STTALL WI": Method("weighted, smoothed", "weights", "laplace"),
-    "C45 STTALL WONS": Method("weighted", "weights", "none"),
-    "C45 STTALL WINS": Method("weighted", "weights", "laplace"),
-    "C45 WO": Method("C4.5", "matrix", "none"),
-    "C45 WI": Method("C4.5", "matrix", "laplace"),
-    "EERROR WI": Method("expected error", "matrix", "laplace"),
-    "costhull": Method("default", "matrix", "auto"),
+    "ECOST MAJORITY": Procedure("expected cost", "majority", "none"),
+    "ECOST WO": Procedure("expected cost", "matrix", "none"),
+    "ECOST WI": Procedure("expected cost", "matrix", "laplace"),
+    "C45 MAJORITY": Procedure("C4.5", "majority", "none"),
+    "C45 STTCLASS WO": Procedure("C4.5", "weights", "none"),
+    "C45 STTCLASS WI": Procedure("C4.5", "weights", "laplace"),
+    "C45 STTALL WO": Procedure("weighted, smoothed", "weights", "none"),
+    "C45 STTALL WI": Procedure("weighted, smoothed", "weights", "laplace"),
+    "C45 STTALL WONS": Procedure("weighted", "weights", "none"),
+    "C45 STTALL WINS": Procedure("weighted", "weights", "laplace"),
+    "C45 WO": Procedure("C4.5", "matrix", "none"),
+    "C45 WI": Procedure("C4.5", "matrix", "laplace"),
+    "EERROR WI": Procedure("expected error", "matrix", "laplace"),
+    "costhull": Procedure("default", "matrix", "auto"),
 }
 
 

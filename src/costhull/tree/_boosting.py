@@ -13,8 +13,8 @@ from costhull.tree._binning import Binned
 from costhull.tree._boost_kernel import Booster, add_trees
 from costhull.tree._credit_kernel import CREDIT_WIDTH, credit_trees, weigh_splits
 from costhull.tree._schema import MISSING
+from costhull.tree._slots import Codes
 
-Codes = NDArray[np.uint8]
 # A category's shares of the classes are drawn toward the whole table's, as if by this many rows.
 _CATEGORY_ROWS = 20
 

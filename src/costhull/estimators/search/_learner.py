@@ -41,7 +41,7 @@ class Briefing:
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class OwnAnswers:
     """A fit's own decisions on held-out rows, and its probabilities with the weights undone."""
 
     decided: Ints | None
@@ -143,7 +143,9 @@ class Trainee:
                 raise InputError("The estimator takes costs but no priors. Leave the priors out.")
         return params
 
-    def answer(self, model: Classifier, X: TableLike, lesson: Briefing, policy: Policy) -> Answers:
+    def answer(
+        self, model: Classifier, X: TableLike, lesson: Briefing, policy: Policy
+    ) -> OwnAnswers:
         """Return a fitted model's answers for held-out rows."""
         decided = proba = None
         if not self.relabels:
@@ -154,7 +156,7 @@ class Trainee:
             if self.takes_weights and lesson.weights is not None:
                 counts = policy.class_counts
                 proba = shift_priors(proba, counts * lesson.weights, counts / counts.sum())
-        return Answers(decided, proba)
+        return OwnAnswers(decided, proba)
 
     def pricing(
         self,

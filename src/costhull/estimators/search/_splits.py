@@ -15,7 +15,7 @@ from costhull.data.rows import Fold, Target
 from costhull.decisions import Policy
 from costhull.estimators._grown import GrownClassifier
 from costhull.estimators._wrapped import Trainer
-from costhull.estimators.search._learner import Answers, Briefing, Trainee
+from costhull.estimators.search._learner import Briefing, OwnAnswers, Trainee
 from costhull.estimators.search._trial import HeldOutRows
 
 
@@ -39,7 +39,7 @@ class Splits:
 
     def train(
         self, learner: Trainee, lessons: list[Briefing], policy: Policy, n_jobs: int | None
-    ) -> tuple[list[Any], list[Answers]]:
+    ) -> tuple[list[Any], list[OwnAnswers]]:
         """Return each lesson's final models, so that other costs need no data, and its answers."""
         splits: list[Fold | None] = [*([None] if self.refit else []), *self.folds]
         jobs = [
@@ -56,10 +56,10 @@ class Splits:
             )
             results += track(others, "Trying training costs", len(jobs) - 1)
         runs = [results[at : at + len(splits)] for at in range(0, len(results), len(splits))]
-        return [run[0][0] for run in runs], [Answers.joined([x for _, x in run]) for run in runs]
+        return [run[0][0] for run in runs], [OwnAnswers.joined([x for _, x in run]) for run in runs]
 
     def held_out(
-        self, policy: Policy, row_costs: Floats | None, answers: list[Answers]
+        self, policy: Policy, row_costs: Floats | None, answers: list[OwnAnswers]
     ) -> HeldOutRows:
         """Gather the tested rows of every fold."""
         rows = np.concatenate([fold.test for fold in self.folds])
@@ -93,9 +93,9 @@ def _run(
     policy: Policy,
     fold: Fold | None,
     keep: bool,
-) -> tuple[Any, Answers]:
+) -> tuple[Any, OwnAnswers]:
     """Fit once. Return the model and its costhull form, if they are kept, and its answers."""
-    kept, answers = None, Answers(None, None)
+    kept, answers = None, OwnAnswers(None, None)
     with listening(None):
         model = learner.fit(training, lesson, policy, fold)
         if fold is not None:

@@ -18,7 +18,7 @@ from costhull.decisions import (
     positions,
     prior_weights,
 )
-from costhull.estimators.search._learner import Answers
+from costhull.estimators.search._learner import OwnAnswers
 from costhull.estimators.search._plan import Candidate
 
 
@@ -40,7 +40,7 @@ class HeldOutRows:
     cases: Floats
     amounts: dict[str, Floats]
     row_costs: Floats | None
-    answers: list[Answers]
+    answers: list[OwnAnswers]
 
     def cells(self, policy: Policy) -> Floats:
         """Return the rows' true costs, as `CostMatrix.for_rows` does."""
@@ -82,7 +82,7 @@ class HeldOutRows:
             {name: means(values) for name, values in self.amounts.items()},
             None if self.row_costs is None else means(self.row_costs),
             [
-                Answers(
+                OwnAnswers(
                     None if x.decided is None else x.decided[kept],
                     None if x.proba is None else means(x.proba),
                 )

@@ -10,7 +10,7 @@ import numpy as np
 from costhull._errors import InputError, about, listing, quote
 from costhull._inputs import count_rows, encode_labels, label_array, take_rows
 from costhull._types import ColumnLike, Floats, Label, TableLike
-from costhull.costs import costs_for_rows, typical_costs
+from costhull.costs import costs_for_rows, options_of, typical_costs
 from costhull.data.rows import Units
 from costhull.decisions import Constraint, Policy, prior_weights
 from costhull.evaluation._shuffling import learnt_part
@@ -104,9 +104,8 @@ def compare_on_rows(
     by_class = np.ones(len(counts)) if priors is None else prior_weights(counts, priors)
     reweighted = weights * by_class[actual]
     if folded is not None:
-        each = np.arange(len(drawn.actual))
-        cells = np.broadcast_to(drawn.cells, (len(each), *costs.values.shape))
-        paid = [cells[each, drawn.actual, x.decided] for x in everyone.values()]
+        options = options_of(drawn.cells, drawn.actual)
+        paid = [options[np.arange(len(options)), x.decided] for x in everyone.values()]
         outcomes = folded.widened(outcomes, np.array(paid), drawn.weights * by_class[drawn.actual])
     for name, first in same_as.items():
         terms.notes.append(
@@ -132,7 +131,6 @@ def compare_on_rows(
 
     scores = {name: x.scores[:, columns] for name, x in entries.items() if x.scores is not None}
     fixed = {name: without_unused(confusions[name]) for name in entries if name not in scores}
-    least = np.broadcast_to(reader.cells.min(axis=-1), (len(actual), len(counts)))
     ranks = {name: _ranking(rows, values) for name, values in scores.items()}
     if any(len(confusion.decisions) > len(columns) for confusion in fixed.values()):
         # Beside another model's further decisions, even two-class scores must be probabilities.
@@ -143,7 +141,7 @@ def compare_on_rows(
     found = Findings(
         confusions,
         outcomes,
-        float(np.average(least[np.arange(len(actual)), actual], weights=reweighted)),
+        float(np.average(options_of(reader.cells, actual).min(axis=1), weights=reweighted)),
         n_rows,
         np.bincount(actual, cases, len(counts)).astype(np.float64),
         _hull(rows, scores, fixed, dear if reader.positive is None else reader.positive),

@@ -10,6 +10,7 @@ import numpy as np
 from costhull._errors import CostHullWarning, InputError
 from costhull._inputs import take_rows
 from costhull._types import Floats, Ints, TableLike
+from costhull.costs import options_of
 from costhull.data.rows import Batch
 from costhull.evaluation._models import ask
 from costhull.evaluation._summary import FoldResult, Summary
@@ -132,7 +133,7 @@ class Outcomes:
 
 def _options(fold: FoldResult, summary: Summary) -> Floats:
     if fold.row_costs is not None:
-        return np.asarray(fold.row_costs[np.arange(len(fold.rows)), fold.actual])
+        return options_of(fold.row_costs, fold.actual)
     options = summary.costs.values[fold.actual]
     for name, slope in summary.costs.slopes.items():
         options = options + fold.amounts[name][:, None] * slope[fold.actual]

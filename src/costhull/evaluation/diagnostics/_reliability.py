@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from costhull._types import Bools, Floats, Label
 from costhull.decisions import are_few
+from costhull.evaluation._intervals import exact_limits
 from costhull.evaluation.diagnostics._outcomes import Outcomes
 
 # The bands are narrow near the ends, where uneven costs put their cut-offs.
@@ -51,9 +51,7 @@ class Reliability:
         shares = np.bincount(band, weights)
         predicted, observed = (np.bincount(band, weights * x) / shares for x in (chance, hit))
         n = shares**2 / np.bincount(band, weights**2 / np.maximum(cases, 1))
-        k = observed.clip(0, 1) * n
-        low = np.where(k > 0, special.betaincinv(k, n - k + 1, 0.025), 0.0)
-        high = np.where(k < n, special.betaincinv(k + 1, n - k, 0.975), 1.0)
+        low, high = exact_limits(observed.clip(0, 1) * n, n)
         return cls(label, predicted, observed, low, high, shares.astype(np.float64))
 
     @property
