@@ -40,10 +40,13 @@ def test_each_model_has_the_cost_that_evaluate_gives_it(params, options):
     options = {"cv": 2} | options
     models = {"tree": tree(COSTS, **params), "stump": tree(COSTS, max_depth=1, **params)}
     found = compare(models, X, y, n_draws=100, **options)
+    summaries = {name: costhull.evaluate(x, X, y, **options) for name, x in models.items()}
+    # Under a cap, all share the baseline of the model that spends most.
+    baseline = max(summaries.values(), key=lambda x: x.decision_shares["bad"]).baseline_cost
     for name, model in models.items():
-        summary = costhull.evaluate(model, X, y, **options)
+        summary = summaries[name]
         assert found.results[name].mean_cost == pytest.approx(summary.mean_cost)
-        assert found.results[name].savings == pytest.approx(summary.savings)
+        assert found.results[name].savings == pytest.approx(1 - summary.mean_cost / baseline)
         assert found.results[name].n_rules == summary.n_rules
         assert not hasattr(model, "classes_")
 
