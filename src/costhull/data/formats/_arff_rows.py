@@ -18,6 +18,8 @@ _TOKEN = re.compile(
     r"""[^ \t,{}%'"][^ \t,{}%]*+|'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|[{}]|%.*|['"].*"""
 )
 _CLOSED = re.compile(r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\"""")
+# The line feed before an empty line or a comment, and that line.
+_NO_ROW = re.compile(rb"\n[ \t,]*+(?:%.*+)?(?=\n)")
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "a": "\a", "v": "\v"}
 
@@ -46,13 +48,14 @@ def _unescape(found: re.Match[str]) -> str:
 
 def read_rows(data: bytes, first_line: int, attributes: Sequence[Attribute]) -> Cells:
     """Return the cells as text, with null for a missing value."""
-    texts = data.split(b"\n")
-    kept = [at for at, text in enumerate(texts) if text.lstrip(b" \t,")[:1] not in (b"", b"%")]
-    texts = [texts[at] for at in kept]
-    lines = np.array(kept, np.int64) + first_line
+    data = b"\n" + data
+    feeds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))[:-1]
+    lines = np.flatnonzero(~np.isin(feeds, [x.start() for x in _NO_ROW.finditer(data)]))
+    data, lines = _NO_ROW.sub(b"", data)[1:], lines + first_line
     names = [attribute.name for attribute in attributes]
-    if (frame := _plain_rows(b"\n".join([*texts, b""]), names)) is not None:
+    if (frame := _plain_rows(data, names)) is not None:
         return Cells(frame, lines)
+    texts = data.split(b"\n")[:-1]
     if any(text.lstrip().startswith(b"{") for text in texts):
         check_cells(len(texts), len(names))
     weights, dense, dense_at = np.ones(len(texts)), [], []

@@ -26,6 +26,9 @@ _WORDS |= {"b": ("|".join(MONTH_NUMBERS), "Jan"), "z": (_ZONE, "+0000")}
 _NUMBERS = {"y": (0, 9999, 1970), "M": (1, 12, 1), "d": (1, 31, 1), "D": (1, 366, 1)}
 _NUMBERS |= {"H": (0, 23, 0), "k": (1, 24, 24), "K": (0, 11, 0), "h": (1, 12, 12)}
 _NUMBERS |= {"m": (0, 59, 0), "s": (0, 59, 0), "S": (0, 999, 0)}
+# The parts that polars reads as Java does, if each has all its digits.
+_PLAIN = {"yyyy": "%Y", "MM": "%m", "MMM": "%b", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S"}
+_SHAPES = {"ss": "[0-5][0-9]", "MMM": "[A-Za-z]{3}"}
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,34 @@ def java_moments(text: pl.Series, pattern: DatePattern, years: Span | None) -> p
 
     `years` are those that the column is said to span.
     """
+    if (values := _plain_moments(text, pattern.spelt)) is None:
+        distinct = text.unique(maintain_order=True)
+        values = _any_moments(distinct, pattern, years)
+        values = text.replace_strict(distinct, values) if len(distinct) < len(text) else values
+    return blank_out(values, ~values.dt.year().is_between(1, 9999))
+
+
+def _plain_moments(text: pl.Series, spelt: str) -> pl.Series | None:
+    """The quick way, for a column that is all in one spelling such as yyyy-MM-dd HH:mm:ss."""
+    form = shape = ""
+    for part in (found[0] for found in _PART.finditer(spelt)):
+        if part in _PLAIN:
+            form += _PLAIN[part]
+            shape += _SHAPES.get(part, "[0-9]" * len(part))
+        elif part in ("'T'", *"-/.: "):
+            form += part.strip("'")
+            shape += f"[{form[-1]}]"
+        else:
+            return None
+    letters = {*re.findall("%(.)", form.replace("b", "m"))}
+    if letters not in ({*"Ymd"}, {*"YmdHM"}, {*"YmdHMS"}):
+        return None
+    if not text.str.contains(f"^{shape}$").all():
+        return None
+    return text.str.strptime(pl.Datetime("us") if "H" in letters else pl.Date, form, strict=False)
+
+
+def _any_moments(text: pl.Series, pattern: DatePattern, years: Span | None) -> pl.Series:
     parts = text.str.to_lowercase().str.extract_groups(pattern.regex).struct.unnest()
     if pattern.short_year:
         # What a sparse row leaves out says nothing of the other years.
@@ -100,8 +131,7 @@ def java_moments(text: pl.Series, pattern: DatePattern, years: Span | None) -> p
         minute = hour * 60 + n["m"] - (_minutes_east() if "z" in parts else 0)
         since = pl.duration(milliseconds=(minute * 60 + n["s"]) * 1000 + n["S"], time_unit="us")
         moment = moment.cast(pl.Datetime("us")) + since
-    values = parts.select(moment).to_series().alias(text.name)
-    return blank_out(values, ~values.dt.year().is_between(1, 9999))
+    return parts.select(moment).to_series().alias(text.name)
 
 
 def _in_full(years: pl.Series, name: str, known: Span | None) -> pl.Series:
