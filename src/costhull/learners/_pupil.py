@@ -17,6 +17,8 @@ from costhull.tree import LEAST_SAVING, Ground, Lesson, Search, Slots, in_use, m
 _MADE_UP_ROWS, _MADE_UP_CELLS = 20_000, 10_000_000
 # A few rows can only be blended in so many ways.
 _BLENDS_A_ROW = 100
+# However many there are, they weigh at most this many times what the real rows do.
+_MADE_UP_WEIGHT = 6
 _NEIGHBOUR_TREES = 20
 _MOST_COLUMNS = 48
 # Columns times classes, which bounds a histogram's size.
@@ -73,7 +75,8 @@ class Pupil:
             pinned = [at for at, name in enumerate(bins.schema.kinds) if name in priced.amounts]
             made[:, pinned] = binned.codes[began][:, pinned]
             codes, bases = np.concatenate([codes, made]), np.concatenate([rows, began])
-            sizes = np.concatenate([sizes * len(rows), shares * n_made])
+            made_weight = min(n_made, _MADE_UP_WEIGHT * len(rows))
+            sizes = np.concatenate([sizes * len(rows), shares * made_weight])
         lift = np.ones(c) if training.lift is None else training.lift
         mass = teacher.ask(codes, bases) * (sizes * lift[target.codes[bases]])[:, None]
 

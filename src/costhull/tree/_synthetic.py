@@ -9,9 +9,12 @@ from costhull.tree._schema import MISSING
 from costhull.tree._structure import Tree
 
 # A row's partner is one of this many on either side of it in a tree's order of leaves.
-REACH = 10
-# The share of a made-up row's cells that move toward its partner's.
-MOVED_SHARE = 0.5
+REACH = 3
+# The share of a made-up row's categories and gaps that are its partner's.
+SWAPPED_SHARE = 0.35
+# A number moves up to the whole way to its partner's, or this share of that away from it. Moving
+# only toward it would draw the classes in from their edges, where the rules must cut.
+AWAY = 0.5
 # The share of made-up rows drawn as if all classes were equally common.
 _BALANCED_SHARE = 0.3
 _BLOCK_CELLS = 1 << 22
@@ -56,13 +59,14 @@ def _neighbours(place: Ints, rows: Ints, rng: np.random.Generator) -> Ints:
 
 
 def _blend(binned: Binned, pairs: Ints, rng: np.random.Generator) -> NDArray[np.uint8]:
-    """Move a number part of the way to the partner's, and swap anything else whole."""
+    """Move each number along the line to the partner's, and swap some other cells whole."""
     bins, own, other = binned.bins, binned.codes[pairs[:, 0]], binned.codes[pairs[:, 1]]
-    way = rng.random(own.shape, dtype=np.float32) / np.float32(MOVED_SHARE)
+    luck, held = rng.random(own.shape, dtype=np.float32), bins.lows <= bins.highs
     ordered = np.array([not feature.nominal for feature in bins.schema.features])
-    gradual = ordered & (own != MISSING) & (other != MISSING)
-    way = np.where(way >= 1, 0, np.where(gradual, way, 1))
-    blend = np.rint(own + (other.astype(np.float32) - own) * way).astype(np.uint8)
+    moved = np.rint(own + (other.astype(np.float32) - own) * ((1 + AWAY) * luck - AWAY))
+    moved = moved.clip(held.argmax(axis=1), MISSING - 1).astype(np.uint8)
     # Thresholds lie between real values, so a code must be a bin that holds some.
-    floor = np.maximum.accumulate(np.where(bins.lows <= bins.highs, np.arange(MISSING + 1), 0), 1)
-    return np.asarray(floor.astype(np.uint8)[np.arange(own.shape[1]), blend], order="C")
+    floor = np.maximum.accumulate(np.where(held, np.arange(MISSING + 1), 0), 1).astype(np.uint8)
+    gradual = ordered & (own != MISSING) & (other != MISSING)
+    swapped = np.where(luck < SWAPPED_SHARE, other, own)
+    return np.asarray(np.where(gradual, floor[np.arange(len(held)), moved], swapped), order="C")
