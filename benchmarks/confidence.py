@@ -1,19 +1,21 @@
 """How often a constraint truly holds, when it is set with 90% confidence.
 
-    python benchmarks/confidence.py [scores tree rules forest blend] [--repeats N] [--case NAME]
+    python benchmarks/confidence.py [MODEL ...] [--repeats N] [--case NAME]
 
 Each run fits on a fresh sample of made-up loans. The truth is what the fitted model does on
 15 times as many new ones, whose chances are known; their noise adds a little to the share
-that is broken. `scores` is a policy around scores that are too sure. With
-`--intervals`, it also counts how often the 95% interval of `evaluate` holds that truth.
+that is broken. The models are tree, rules, forest, blend, lightgbm (wrapped, unfitted) and scores
+(a policy around scores that are too sure). With `--intervals`, it also counts how often the 95%
+interval of `evaluate` holds that truth.
 """
 
 import argparse
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
+from lightgbm import LGBMClassifier
 from scipy.special import expit, logit
 
 import costhull
@@ -21,6 +23,7 @@ import costhull
 TRUTH = 15
 FIXED = {"bad": {"good": 3}, "good": {"bad": 1}}
 BY_ROW = {"bad": {"good": "0.6 * amount"}, "good": {"bad": "0.2 * amount - 50"}}
+REVIEWED = {"bad": {"good": 3, "review": 0.3}, "good": {"bad": 1, "review": 0.3}}
 PRECISE = "precision(bad) >= 60%"
 CAP = "total(amount -> good) <= 1,000,000 per 1,000"
 
@@ -31,7 +34,7 @@ class Case:
 
     name: str
     constraints: tuple[str, ...]
-    by_row: bool = False
+    costs: dict = field(default_factory=lambda: FIXED)
     rows: int = 3000
     spread: float = 0.7
     ceiling: float = 1.0
@@ -49,26 +52,30 @@ class Case:
 CASES = [
     Case("recall", ("recall(bad) >= 90%",)),
     Case("share", ("share(bad) <= 15%",)),
+    Case("review", ("share(review) <= 20%",), costs=REVIEWED),
     Case("precision", (PRECISE,)),
     Case("precision, 600 rows", (PRECISE,), rows=600),
-    Case("precision, costs by row", (PRECISE,), by_row=True),
+    Case("precision, costs by row", (PRECISE,), costs=BY_ROW),
     Case("precision, class shares", (PRECISE,), prior=0.15),
     Case("precision, weights", (PRECISE,), weighted=True),
     Case("precision just out of reach", (PRECISE,), ceiling=0.595),
     Case("total", (CAP,)),
     Case("total, 600 rows", (CAP,), rows=600),
-    Case("total, costs by row", (CAP,), by_row=True),
-    Case("total, long tail", (CAP,), by_row=True, spread=1.3),
-    Case("total, class shares", (CAP,), by_row=True, prior=0.15),
-    Case("total, weights", (CAP,), by_row=True, weighted=True),
-    Case("both", ("precision(good) >= 94%", CAP), by_row=True),
+    Case("total, costs by row", (CAP,), costs=BY_ROW),
+    Case("total, long tail", (CAP,), costs=BY_ROW, spread=1.3),
+    Case("total, class shares", (CAP,), costs=BY_ROW, prior=0.15),
+    Case("total, weights", (CAP,), costs=BY_ROW, weighted=True),
+    Case("both", ("precision(good) >= 94%", CAP), costs=BY_ROW),
 ]
 MODELS = {
     "scores": lambda *a, **k: costhull.MinimumCostClassifier(None, *a, **k),
     "tree": lambda *a, **k: costhull.CostTreeClassifier(*a, effort="normal", **k),
     "rules": costhull.CostTreeClassifier,
-    "forest": lambda *a, **k: costhull.CostForestClassifier(*a, n_estimators=30, **k),
+    "forest": costhull.CostForestClassifier,
     "blend": costhull.CostBlendClassifier,
+    "lightgbm": lambda *a, **k: costhull.MinimumCostClassifier(
+        LGBMClassifier(n_jobs=1, verbose=-1), *a, **k
+    ),
 }
 
 
@@ -91,7 +98,7 @@ def run(name, case, repeats, intervals):
         X, y = X[columns], np.where(rng.random(case.rows) < chance, "bad", "good")
         weights = rng.lognormal(0, 0.8, case.rows) if case.weighted else None
         model = MODELS[name](
-            BY_ROW if case.by_row else FIXED,
+            case.costs,
             constraints=case.constraints,
             priors=case.prior and {"bad": case.prior},
             random_state=seed,
@@ -110,7 +117,7 @@ def run(name, case, repeats, intervals):
     for text, found in figures.items():
         constraint = costhull.Constraint(text)
         broken = sum(not constraint.holds(x) for x in found) / repeats
-        line = f"{name:7}{case.name:29}{constraint.name:22} broken in {broken:5.1%}"
+        line = f"{name:9}{case.name:29}{constraint.name:22} broken in {broken:5.1%}"
         line += f", mean {constraint.show(np.mean(found))}" if found else ""
         line += f", refused in {refused / repeats:.0%}" if refused else ""
         print(line + (f", covered in {np.mean(covered):.0%}" if covered else ""), flush=True)
@@ -123,7 +130,7 @@ if __name__ == "__main__":
     parser.add_argument("--case", action="append", choices=[x.name for x in CASES])
     parser.add_argument("--intervals", action="store_true")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", costhull.CostHullWarning)
+    warnings.simplefilter("ignore", UserWarning)
     for model_name in options.models:
         for each in CASES:
             if not options.case or each.name in options.case:

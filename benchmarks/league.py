@@ -19,6 +19,7 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from scipy.stats import gmean
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import costhull
@@ -62,6 +63,11 @@ def cheapest(proba, costs):
     return (proba @ costs).argmin(axis=1)
 
 
+def one_hot(X, new):
+    both = pd.get_dummies(pd.concat([X, new])).to_numpy(float)
+    return both[: len(X)], both[len(X) :]
+
+
 # A method learns from X and y, and yields its decisions for `new` under each of the matrices.
 
 
@@ -77,10 +83,18 @@ def blend(X, y, new, matrices, seed):
         yield model.with_costs(costs).predict(new)
 
 
+def sklearn_forest(X, y, new, matrices, seed, **settings):
+    """scikit-learn's forest inside MinimumCostClassifier."""
+    X, new = one_hot(X, new)
+    forest = RandomForestClassifier(random_state=seed)
+    model = costhull.MinimumCostClassifier(forest, random_state=seed, **settings).fit(X, y)
+    for costs in map(costhull.CostMatrix, matrices):
+        yield model.with_costs(costs).predict(new)
+
+
 def sklearn_tree(X, y, new, matrices, seed):
     """An entropy tree with Laplace's correction, whose leaf size is cross-validated on cost."""
-    both = pd.get_dummies(pd.concat([X, new])).to_numpy(float)
-    X, new, n_classes = both[: len(y)], both[len(y) :], len(matrices[0])
+    (X, new), n_classes = one_hot(X, new), len(matrices[0])
 
     def proba(rows, others, size):
         grown = DecisionTreeClassifier(
@@ -132,6 +146,9 @@ METHODS = {
     "sklearn-tree": sklearn_tree,
     "blend": blend,
     "lightgbm": tuned_lightgbm,
+    "sklearn-forest": partial(sklearn_forest, calibration=False, tune=False),
+    "wrapped": sklearn_forest,
+    "wrapped-tuned": partial(sklearn_forest, tune=True),
 }
 
 

@@ -10,6 +10,7 @@ import time
 import timeit
 import warnings
 from functools import cache, partial
+from itertools import product
 
 import lightgbm
 import numpy as np
@@ -48,21 +49,44 @@ def speed():
         )
 
 
+def sizes(X, rows, found):
+    """Return each change's columns, and its distance in standard deviations; infinite if none."""
+
+    def distance(at, name, value):
+        own = rows.at[at, name]
+        return abs(value - own) / X[name].std() if X[name].dtype.kind in "if" and own == own else 1
+
+    each = found["changes"].dropna().map(json.loads)
+    known = {at: (len(x), sum(distance(at, *y) for y in x.items())) for at, x in each.items()}
+    return np.array([known.get(at, (np.inf, np.inf)) for at in rows.index]).T
+
+
 def changes():
-    for name in ("adult", "german_credit", "wine_quality"):
-        model, X, _ = fitted(name)
-        rows = X.sample(300, random_state=0)
+    """Set the default's changes beside those of high effort, which need not be the least either."""
+    kinds = costhull.CostForestClassifier, costhull.CostBlendClassifier
+    for name, kind in product(("adult", "german_credit", "wine_quality"), kinds):
+        model, X, _ = fitted(name, kind)
+        rows, each = X.sample(200, random_state=0), []
         for effort in ("normal", "high"):
             took = time.process_time()
-            found = model.explain(rows, effort=effort).dropna(subset="changes")
+            found = model.explain(rows, effort=effort)
             took = (time.process_time() - took) / len(rows)
-            each = found["changes"].map(json.loads)
-            after = model.predict([rows.loc[at].to_dict() | x for at, x in each.items()])
+            each.append(sizes(X, rows, found))
+            found = found.dropna(subset="changes")
+            changed = [rows.loc[at].to_dict() | json.loads(x) for at, x in found.changes.items()]
             print(
-                f"{name}, {effort} effort: a change for {len(found) / len(rows):.1%} of rows, of "
-                f"{each.map(len).mean():.2f} columns; {np.mean(after == found.would_decide):.0%} "
-                f"give their decision; {took * 1e3:.1f} ms a row"
+                f"{name}, {kind.__name__}, {effort} effort: a change for "
+                f"{len(found) / len(rows):.1%} of rows, in {took * 1e3:.1f} ms a row; "
+                f"{np.mean(model.predict(changed) == found.would_decide):.0%} give their decision"
             )
+        (columns, far), (fewest, near) = each
+        nearer = (fewest == columns) & (near < 0.99 * far)
+        print(
+            f"  High effort needs fewer columns for {np.mean(fewest < columns):.0%} of rows. For "
+            f"{nearer.mean():.0%} more it moves less, by a median factor of "
+            f"{np.median(far[nearer] / near[nearer]):.1f}",
+            flush=True,
+        )
 
 
 def record():

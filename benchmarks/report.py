@@ -3,12 +3,12 @@
 It needs adult.csv.gz in $COSTHULL_TABLES, and for the redrawing chromium and playwright.
 """
 
+import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from tables import TABLES
@@ -31,11 +31,12 @@ LEAVES = "JSON.parse(document.getElementById('data').textContent).tree.splits.sp
 
 
 def fit(*flags):
+    """Return the processor time that the command takes."""
     costs = ["--cost", "<=50K", ">50K", "1", "--cost", ">50K", "<=50K", "5"]
     command = [sys.executable, "-m", "costhull.cli", "fit", ADULT, "--target", "class", *costs]
-    start = time.perf_counter()
-    subprocess.run([*command, *flags], check=True, capture_output=True)
-    return time.perf_counter() - start
+    start = sum(os.times()[2:4])
+    subprocess.run([*command, "--jobs", "1", *flags], check=True, capture_output=True)
+    return sum(os.times()[2:4]) - start
 
 
 def redraw(paths):
@@ -61,16 +62,16 @@ def main():
     if not ADULT.exists():
         sys.exit(f"This needs {ADULT}.")
     with tempfile.TemporaryDirectory() as folder:
-        whole, cut = Path(folder, "all rules.html"), Path(folder, "20 rules.html")
-        runs = [(fit(), fit("--report", whole, "--by", "sex")) for _ in range(2)]
-        plain, reported = map(min, zip(*runs, strict=True))
+        whole, deep = Path(folder, "default.html"), Path(folder, "plain tree.html")
+        plain, reported = fit("--by", "sex"), fit("--report", whole, "--by", "sex")
         print(f"fit on adult: {plain:.1f} s, and {reported:.1f} s with --report")
         print(f"The report adds {reported - plain:.1f} s (target: 5), {reported / plain:.2f}×")
-        print(f"It takes {whole.stat().st_size / 1e6:.2f} MB (target: 2)")
+        fit("--report", deep, "--effort", "normal")
+        for path in (whole, deep):
+            print(f"The page, {path.stem}: {path.stat().st_size / 1e6:.2f} MB (target: 2)")
         if shutil.which("chromium") is None:
             sys.exit("Timing an edit needs chromium on PATH.")
-        fit("--report", cut, "--max-rules", "20")
-        redraw([whole, cut])
+        redraw([whole, deep])
 
 
 if __name__ == "__main__":
