@@ -20,6 +20,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import costhull
 from costhull import (
     CostHullWarning,
     InputError,
@@ -349,3 +350,48 @@ def test_c9_one_unforeseen_row_does_not_flag_every_row():
     assert (model.fit(scores, actual).predict(scores) == "pos").mean() < 0.08
     actual[:12] = "pos"
     assert (model.fit(scores, actual).predict(scores) == "pos").all()
+
+
+class TestAnEstimatorThatOverfits:
+    """A training row is its own nearest neighbour, so these neighbours know its class."""
+
+    CAP = ("share(review) <= 20%",)
+
+    def fitted(self, estimator=None, **params):
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(500, 3))
+        y = np.where(rng.random(500) < expit(2 * X[:, 0] - 1), "fraud", "ok")
+        estimator = estimator or KNeighborsClassifier(10, weights="distance")
+        model = MinimumCostClassifier(estimator, REVIEW, cv=KFold(5), **params)
+        return model.fit(X, y), X
+
+    def test_a_constraint_keeps_the_last_folds_model_and_holds_on_that_fold(self):
+        model, X = self.fitted(constraints=self.CAP)
+        assert model.estimator_.n_samples_fit_ == 400
+        for cap in (20, 30):
+            other = model.with_costs(constraints=[f"share(review) <= {cap}%"])
+            assert 0 < np.mean(other.predict(X[400:]) == "review") < cap / 100
+
+    def test_without_the_need_to_be_sure_it_learns_from_all_rows(self):
+        for params in ({}, {"constraints": self.CAP, "confidence": 0.5}):
+            assert self.fitted(**params)[0].estimator_.n_samples_fit_ == 500
+
+    def test_it_takes_no_sure_constraint_later_nor_does_its_saved_policy(self, tmp_path):
+        model = self.fitted()[0]
+        costhull.save(model.policy_, tmp_path / "policy.json")
+        for each in (model, costhull.load(tmp_path / "policy.json")):
+            with pytest.raises(InputError, match="Fit again with any constraint"):
+                each.with_costs(constraints=self.CAP)
+            assert each.with_costs(constraints=self.CAP, confidence=0.5).constraints_
+
+    def test_so_does_the_best_of_several(self):
+        model, X = self.fitted()
+        members, y = {"near": model.estimator}, model.estimator_.predict(X)
+        best = costhull.BestOfClassifier(members, REVIEW, cv=KFold(5))
+        with pytest.raises(InputError, match="Fit again with any constraint"):
+            best.fit(X, y).with_costs(constraints=self.CAP)
+        assert best.set_params(constraints=self.CAP).fit(X, y).best_estimator_.n_samples_fit_ == 400
+
+    def test_one_that_does_not_is_refitted(self):
+        kept, plain = (self.fitted(LogisticRegression(), constraints=x)[0] for x in (self.CAP, ()))
+        assert np.array_equal(kept.estimator_.coef_, plain.estimator_.coef_)

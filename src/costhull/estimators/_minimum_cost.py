@@ -28,9 +28,8 @@ from costhull.decisions import (
 )
 from costhull.estimators._base import required, restored
 from costhull.estimators._booster import FrozenBooster, booster_library, is_frozen, thawed
-from costhull.estimators._fitting import Fitting
 from costhull.estimators._wrapped import Trainer, WrappingClassifier, check_nothing_dropped
-from costhull.model import Classifier, InOrder, Wrapped, holding, require_fitted
+from costhull.model import Classifier, Fitted, InOrder, Wrapped, holding, require_fitted
 
 # Tuning takes time in proportion to the square of the number of classes.
 MAX_TUNED_CLASSES = 100
@@ -63,7 +62,8 @@ class MinimumCostClassifier(WrappingClassifier):
         does only where the saving is beyond chance.
     cv : a number of folds, a share of rows to hold out once, or a scikit-learn splitter.
     refit : whether to fit the estimator again on all rows. False keeps the one that was fitted
-        on the only split of `cv`.
+        on the only split of `cv`. Under constraints, one that overfits is not fitted again, as its
+        probabilities would shift: the last fold's is kept.
     n_jobs : the number of folds to fit at once.
     random_state : seeds the folds. The estimator keeps its own.
 
@@ -138,6 +138,7 @@ class MinimumCostClassifier(WrappingClassifier):
         columns = score_columns(X if self.estimator is None else None, classes, self.scores)
         wrapped = replace(wrapped, columns=columns)
         wanted = self.calibration or self.tune or fitting.constrained
+        folds: list[Fold] = []
         if self._is_given():
             rows: Ints = np.arange(len(target.codes))
             proba, weights = wrapped.raw(X), target.weights
@@ -149,17 +150,18 @@ class MinimumCostClassifier(WrappingClassifier):
             folds = self._folds(X, target, groups, needed) if wanted or not self.refit else []
             given = cast(Classifier, self.estimator)
             trainer = Trainer.of(given, X, target, sample_weight is not None, groups, fit_params)
-            estimator, rows, proba, weights = self._cross_fit(trainer, folds, classes)
+            estimator, last, rows, proba, weights = self._cross_fit(trainer, folds, classes)
             wrapped = replace(wrapped, estimator=estimator)
 
         held_out = None
         if len(rows):
             calibration = self._calibrate(wrapped.corrected(proba), target.codes[rows], weights)
             wrapped = replace(wrapped, calibration=calibration)
-            if fitting.policy is not None:
-                proba = wrapped.corrected(proba)
-                trained = self._leaves(wrapped, fitting, proba, rows)
-                held_out = fitting.hold_out(proba, rows, weights, trained)
+            tested = wrapped.corrected(proba), rows, weights
+            if fitting.policy is not None and folds and self.refit:
+                wrapped, held_out = self._kept(wrapped, last, folds[-1], fitting, tested)
+            elif fitting.policy is not None:
+                held_out = fitting.hold_out(*tested)
         steps = () if self.estimator is None else InOrder.of(X)
         self._state = self._priced(replace(fitting.fitted(wrapped, held_out), steps=steps))
         return self
@@ -209,34 +211,27 @@ class MinimumCostClassifier(WrappingClassifier):
 
     def _cross_fit(
         self, trainer: Trainer, folds: list[Fold], classes: list[Label]
-    ) -> tuple[Classifier, Ints, Floats, Floats]:
-        """Return the fitted estimator, the held-out rows, their probabilities and their weights."""
-        final = trainer.fit() if self.refit else None
+    ) -> tuple[Classifier, Classifier, Ints, Floats, Floats]:
+        """Return the estimator, the last fold's, and the tested rows, probabilities and weights."""
+        final: Any = trainer.fit() if self.refit else None
         if not folds:
-            return cast(Classifier, final), np.empty(0, dtype=int), np.empty(0), np.empty(0)
+            return final, final, np.empty(0, dtype=int), np.empty(0), np.empty(0)
         jobs = Parallel(self.n_jobs, return_as="generator")(
-            delayed(trainer.test)(fold, classes, not self.refit) for fold in folds
+            delayed(trainer.test)(fold, classes, fold is folds[-1]) for fold in folds
         )
         models, proba = zip(*track(jobs, "Fitting the folds", len(folds)), strict=True)
         return (
-            models[0] if final is None else final,
+            models[-1] if final is None else final,
+            models[-1],
             np.concatenate([fold.test for fold in folds]),
             np.concatenate(proba),
             np.concatenate([fold.test_weights for fold in folds]),
         )
 
-    def _leaves(
-        self, wrapped: Wrapped, fitting: Fitting, held: Floats, rows: Ints
-    ) -> Floats | None:
-        """Return a refitted, coarse model's probabilities for its own rows, if they are fair.
-
-        They are not if it fits those rows much better than new ones, as a forest does.
-        """
-        if self._is_given() or not self.refit or len(np.unique(held[:, 0])) > len(held) / 2:
-            return None
-        own, truth = wrapped.proba(fitting.X), np.eye(held.shape[1])[fitting.target.codes[rows]]
-        errors = [((proba - truth) ** 2).sum() for proba in (own[rows], held)]
-        return own if errors[0] >= 0.8 * errors[1] else None
+    def _priced(self, fitted: Fitted) -> Fitted:
+        priced = super()._priced(fitted)
+        self._check_sure(cast(Wrapped, fitted.forecaster).overfits)
+        return priced
 
     def _calibrate(self, proba: Floats, codes: Ints, weights: Floats) -> Calibration | None:
         if not self.calibration:

@@ -15,9 +15,16 @@ from costhull._errors import InputError, quote, warn
 from costhull._inputs import count_rows, encode_labels, label_array, take_rows
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
 from costhull.data.rows import Fold, Target, check_counts, hold_out, make_folds, read_examples
-from costhull.decisions import as_constraints, decider
+from costhull.decisions import HeldOut, as_constraints, decider
 from costhull.estimators._base import CostClassifier
+from costhull.estimators._fitting import Fitting
 from costhull.model import Classifier, Wrapped
+
+# A refitted model's squared error on its own rows may be lower than the folds' by this share, over
+# the root of the rows. Its drift is then small beside a constraint's margin, which shrinks alike.
+_OPTIMISM = 2.0
+# A coarse model's own rows are fair if that error is at least this share of the folds'.
+_FAIR_LEAVES = 0.8
 
 
 def check_nothing_dropped(
@@ -253,6 +260,49 @@ class WrappingClassifier(CostClassifier):
                 "cv to the share of rows to hold out, such as 0.25."
             )
         return folds
+
+    def _kept(
+        self,
+        refitted: Wrapped,
+        last: Classifier,
+        fold: Fold,
+        fitting: Fitting,
+        tested: tuple[Floats, Ints, Floats],
+    ) -> tuple[Wrapped, HeldOut]:
+        """Return the model to keep, and the rows on which constraints can be set for it.
+
+        The folds stand for a refitted model that fits its own rows hardly better than new ones. A
+        coarse one must keep the constraints on its own leaves too. Any other gives probabilities
+        unlike the folds', and no row is left to show how. So the `last` fold's model is kept, and
+        must keep the constraints on that fold too.
+        """
+        held, rows, weights = tested
+        own, truth = refitted.proba(fitting.X), np.eye(held.shape[1])[fitting.target.codes[rows]]
+        inside, outside = (((proba - truth) ** 2).sum() for proba in (own[rows], held))
+        if len(np.unique(held[:, 0])) <= len(held) / 2 and inside >= _FAIR_LEAVES * outside:
+            return refitted, fitting.hold_out(*tested, own)
+        held_out = fitting.hold_out(*tested)
+        if inside >= (1 - _OPTIMISM / np.sqrt(len(rows))) * outside:
+            return refitted, held_out
+        # A kernel matrix has a column for every training row, which a fold's model cannot read.
+        if not self._must_be_sure() or get_tags(self).input_tags.pairwise:
+            return replace(refitted, overfits=True), held_out
+        at = slice(-len(fold.test), None)
+        alone = fitting.hold_out(held[at], rows[at], weights[at])
+        if len(fold.test) < len(rows) and alone.counts.any(axis=0).all():
+            held_out = replace(held_out, trained=alone)
+        return replace(refitted, estimator=last), held_out
+
+    def _must_be_sure(self) -> bool:
+        return bool(as_constraints(self.constraints)) and self.confidence > 0.5
+
+    def _check_sure(self, overfits: bool) -> None:
+        if overfits and self._must_be_sure():
+            raise InputError(
+                "The estimator was fitted again on all rows, which shifted its probabilities, so "
+                "the folds cannot make sure of a constraint. Fit again with any constraint, after "
+                "which with_costs can set others, or pass confidence=0.5."
+            )
 
     @property
     def n_features_in_(self) -> int:

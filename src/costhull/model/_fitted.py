@@ -74,6 +74,7 @@ class Fitted:
     rivals : while it is measured, trees of other sizes and its teacher, each after its `max_rules`.
     proxy : a model that makes the decisions in the policy's place.
     reference : what the training rows were like; None if it came from a file of version 1.
+    origin : the model as it was fitted, if `with_costs` has since given it other costs or shares.
     """
 
     classes: Array
@@ -91,6 +92,7 @@ class Fitted:
     proxy: Classifier | None = None
     rivals: "tuple[tuple[int | None, Fitted], ...]" = ()
     reference: Reference | None = None
+    origin: "Fitted | None" = None
 
     @property
     def policy(self) -> Policy:
@@ -263,7 +265,8 @@ class Wrapped:
     """Another classifier's probabilities for `classes`; with no `estimator`, those that X holds.
 
     If they were `learnt_on` other class shares than the training rows', they move to `shares`.
-    `columns` are where a table holds them, if that is known.
+    `columns` are where a table holds them, if that is known. An estimator that `overfits` gives
+    other probabilities than did the folds' on which the policy is set.
     """
 
     estimator: Classifier | None
@@ -272,6 +275,7 @@ class Wrapped:
     shares: Floats | None = None
     calibration: Calibration | None = None
     columns: Columns | None = None
+    overfits: bool = False
 
     def raw(self, X: TableLike) -> Floats:
         """Return the probabilities as they come, but without a costhull model's `priors`."""

@@ -21,7 +21,7 @@ def migrate(model: Field) -> None:
     if kind == "tree":
         _add(model, leaf_rows=None, outlook=None)
     if kind == "minimum_cost":
-        _add(model, score_columns=None)
+        _add(model, score_columns=None, overfits=False)
     if kind == "minimum_cost" and model["estimator"]:
         migrate(model["estimator"])
     if kind == "cover" and model["estimator"]:

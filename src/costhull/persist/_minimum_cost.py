@@ -35,6 +35,7 @@ def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
         "training_priors": wrapped.learnt_on,
         "calibration": wrapped.calibration,
         "score_columns": wrapped.columns,
+        "overfits": wrapped.overfits,
         "frozen": frozen,
         "estimator": fitted.inner and encode_model(cast(Classifier, wrapped.estimator)),
     }
@@ -51,7 +52,8 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
     if shares := field["training_priors"]:
         check_priors(learnt_on := shares.floats(len(classes)), classes, shares.path)
     wrapped = rebalanced(inner, classes, learnt_on, fitted.class_counts)
-    wrapped = replace(wrapped, calibration=decode_calibration(field["calibration"], len(classes)))
+    calibration = decode_calibration(field["calibration"], len(classes))
+    wrapped = replace(wrapped, calibration=calibration, overfits=field["overfits"].flag())
     if given := field["score_columns"]:
         names = [x.text() if x else None for x in given.each(len(classes), len(classes))]
         named = {label: x for label, x in zip(classes, names, strict=True) if x is not None}

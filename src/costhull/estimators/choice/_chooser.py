@@ -35,6 +35,7 @@ class Member:
     model: Classifier
     held_out: HeldOut
     cost: float = math.inf
+    overfits: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +82,16 @@ class Chooser(WrappingClassifier):
     def _train(self, trainer: Trainer, fitting: Fitting, folds: list[Fold]) -> Member:
         """Fit a member on all the rows, and judge it on the folds."""
         model, classes = trainer.fit(), fitting.target.classes.tolist()
-        proba = np.concatenate([trainer.test(fold, classes, False)[1] for fold in folds])
+        answers = (trainer.test(fold, classes, fold is folds[-1]) for fold in folds)
+        models, proba = zip(*answers, strict=True)
         rows = np.concatenate([fold.test for fold in folds])
         weights = np.concatenate([fold.test_weights for fold in folds])
-        trained = self._proba_of(model, fitting) if hasattr(model, "tree_") else None
-        return Member(model, fitting.hold_out(proba, rows, weights, trained))
+        tested, target = (np.concatenate(proba), rows, weights), fitting.target
+        if hasattr(model, "tree_"):
+            return Member(model, fitting.hold_out(*tested, self._proba_of(model, fitting)))
+        refitted = member_probabilities(model, target.classes, target.class_counts)
+        kept, held_out = self._kept(refitted, models[-1], folds[-1], fitting, tested)
+        return Member(cast(Classifier, kept.estimator), held_out, overfits=kept.overfits)
 
     def _proba_of(self, model: Classifier, fitting: Fitting) -> Floats:
         target = fitting.target
@@ -101,6 +107,7 @@ class Chooser(WrappingClassifier):
         members, refusals, errors = dict(cast(Chosen, fitted.forecaster).members), [], {}
         for name, member in members.items():
             held_out, cost = member.held_out, math.inf
+            self._check_sure(member.overfits)
             if held_out.row_costs is not None and not fitted.on_row_costs:
                 raise InputError(
                     "The members were compared on row_costs, which say nothing about new costs. "
@@ -180,6 +187,7 @@ class Chooser(WrappingClassifier):
             rules=own.rules and RuleModel.of(own.rules.grown, policy, Limits(), own.rules.shaped),
             steps=own.steps,
             chosen=own.chosen,
+            origin=None,
         )
         settings = {name: getattr(self, name) for name in ("costs", "constraints", "confidence")}
         settings |= {"priors": fitted.shares, "tune": False, "max_rules": None, "min_saving": 0.0}
