@@ -87,6 +87,18 @@ def test_flags_reach_the_model(run, loans, flags, params):
     assert run.json(f"{QUICK} {flags}") == in_python(loans, **params).to_dict()
 
 
+def test_new_costs_relabel_the_same_fit(run, loans):
+    Path("other.csv").write_text("actual\\predicted,good,bad\ngood,0,5\nbad,2,0\n")
+    run(f"{FIT} --folds 2 --out first.json")
+    run(f"{FIT} --folds 2 --new-costs other.csv --new-priors bad=60% --out second.json")
+    other = costhull.read_costs("other.csv")
+    expected = costhull.load("first.json").with_costs(other, priors={"bad": 0.6})
+    assert str(costhull.load("second.json").rules()) == str(expected.rules())
+    assert "other.csv" in run.error(f"{FIT} --new-costs other.csv --out other.csv")
+    saved = "compare first.json new.csv --target class --new-costs other.csv"
+    assert "give --costs and --priors" in run.error(saved)
+
+
 def test_a_forest(run, loans):
     document = run.json(f"{QUICK} --model forest --trees 5 --out model.json")
     assert (document["n_rules"], costhull.load("model.json").n_estimators) == (None, 5)

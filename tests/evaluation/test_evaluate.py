@@ -285,3 +285,15 @@ def test_costs_only_price_a_model_that_has_its_own():
 def test_bad_input_is_refused(model, more, message):
     with pytest.raises(InputError, match=message):
         evaluate(model, *draw(), **more)
+
+
+@pytest.mark.parametrize("first", [[[0, 1], [6, 0]], None])
+def test_a_relabelled_model_is_cross_validated_as_it_was_made(first):
+    rng, costs, priors = np.random.default_rng(0), [[0, 3], [1, 0]], [0.3, 0.7]
+    X = rng.normal(size=(200, 2))
+    y = (X.sum(axis=1) + rng.normal(size=200) > 0).astype(int)
+    before = costhull.evaluate(costhull.CostTreeClassifier(first, random_state=0), X, y, cv=2)
+    after = costhull.evaluate(before.model.with_costs(costs, priors=priors), X, y, cv=2)
+    for old, new in zip(before.folds, after.folds, strict=True):
+        expected = old.model.with_costs(costs, priors=priors)
+        assert str(new.model.rules()) == str(expected.rules())

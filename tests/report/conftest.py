@@ -12,6 +12,8 @@ QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
+# No test waits for time to pass, so this limit only ends a hang, also on a slow machine.
+PATIENCE = 180_000
 
 
 def draw(n=600, classes=("bad", "good"), seed=0):
@@ -56,10 +58,13 @@ def windows():
         pytest.skip("needs chromium on PATH")
     api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
     with api.sync_playwright() as playwright:
-        running = playwright.chromium.launch(executable_path=program, args=QUIET.split())
+        running = playwright.chromium.launch(
+            executable_path=program, args=QUIET.split(), timeout=PATIENCE
+        )
         made = {x: running.new_context(offline=True, java_script_enabled=x) for x in (True, False)}
         # A window closes with its last page, so a blank one keeps it open.
         for window in made.values():
+            window.set_default_timeout(PATIENCE)
             window.new_page()
         yield made
         running.close()

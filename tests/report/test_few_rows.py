@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from report.test_live_costs import TWO, enter, reprice
+from report.test_live_costs import TWO, enter, holds, reprice
 from support import plain_tree
 
 import costhull
@@ -42,22 +42,19 @@ def test_c7_two_rules_on_a_number_name_no_patient(visits, tmp_path):
     assert ("Pat" in (tmp_path / "model.json").read_text()) == (visits > 4)
 
 
-@pytest.mark.parametrize("params", [{}, {"max_rules": 30}, {"min_saving": 0.001}])
+@pytest.mark.parametrize("params", [{}, {"max_rules": 30}, {"min_samples_leaf": 5}])
 def test_c7_no_leaf_of_the_data_has_under_five_rows(rows, params, tmp_path):
     summary = evaluate(grown(**params), *rows(600), cv=3)
-    assert summary.model.tree_.rows.min() == 1
+    assert summary.model.tree_.rows.min() == params.get("min_samples_leaf", 1)
     data = page_of(summary, tmp_path)[1]
     assert all(size == -1 or size >= 5 for size in data["tree"]["sizes"])
-    trees = [data["tree"], *(fold["tree"] for fold in data["folds"] if params)]
-    for tree in trees:
+    for tree in [data["tree"], *data["held"]["trees"]]:
         figures = [x for x in [*tree["leaves"], *tree["pools"].values()] if isinstance(x, list)]
         assert min(map(sum, figures)) > 4.999
-    held = []
-    for fold in data["folds"]:
-        sums = np.bincount(np.cumsum(fold["held"][::2]) // 2, fold["held"][1::2])
-        held += [*sums[sums > 0]]
-    assert min(held) >= 5
-    assert sum(held) + sum(data["fixed"][1::2]) == 600
+    counts = data["held"]["counts"]
+    sums = np.bincount(np.cumsum(counts[::2]) // 2, counts[1::2])
+    assert sums[sums > 0].min() >= 5
+    assert sums.sum() == 600
 
 
 @pytest.mark.parametrize("javascript", [False, True])
@@ -81,24 +78,29 @@ def test_c7_a_small_rule_is_listed_without_figures(visit, rows, javascript):
     assert "shown without figures" in page.text_content("#privacy")
 
 
-@pytest.mark.parametrize("params", [{}, {"max_rules": 8}, {"min_saving": 0.001}])
-def test_a_page_that_pools_says_so_and_is_close(visit, rows, params):
+@pytest.mark.parametrize("params", [{}, {"max_rules": 8, "min_samples_leaf": 5}])
+def test_where_an_edit_divides_a_group_the_page_gives_close_bounds(visit, rows, params):
     X, y = rows(2000)
     summary = evaluate(grown(**params), X, y, cv=2)
-    page = visit(summary)
-    assert "are estimates" in page.text_content("#pooled")
-    for miss, tolerance in [(3.000001, 0.04 if params else 1e-9), (1.3, 0.03), (7, 0.03)]:
+    page, bounded = visit(summary), []
+    for miss in (0.7, 1.3, 2, 7):
         costs = CostMatrix([[0, miss], [1, 0]], TWO)
-        exact = reprice(summary, X, y, costs, None)[0]
-        assert enter(page, costs)["live"]["live-cost"] == pytest.approx(exact, tolerance)
+        exact, bounds = reprice(summary, X, y, costs, None)[0], enter(page, costs)["bounds"]
+        assert holds(bounds["live-cost"], exact)
+        assert bounds["live-cost"] == pytest.approx([exact] * 2, 0.08)
+        bounded.append(" to " in "".join(page.locator("#result data").all_inner_texts()))
+        assert page.is_visible("#bounded") == bounded[-1]
+        counted = page.locator("#outcome-table td:is(.number, [colspan])").all_inner_texts()
+        assert sum(int(re.sub(r"\D", "", x)) for x in counted) == 2000
+    assert any(bounded)
 
 
-def test_a_page_that_pools_most_of_a_class_claims_no_saving(visit, rows):
-    X, y = rows(300, [f"class {at}" for at in range(19)])
-    page = visit(evaluate(plain_tree(smoothing=1, split_penalty=0), X, y, cv=2))
-    page.fill("[name=cost-0-1]", "90")
-    assert "rough estimates" in page.inner_text("#pooled")
-    assert "can be far off" in page.inner_text("#edited")
+@pytest.mark.parametrize("params", [{"max_rules": 8}, {"min_saving": 0.001}])
+def test_rules_that_are_chosen_among_small_branches_get_no_cost(visit, rows, params):
+    page = visit(evaluate(grown(**params), *rows(300), cv=2))
+    assert list(enter(page, CostMatrix([[0, 90], [1, 0]], TWO))["live"]) == ["live-kept"]
+    assert "branches of under 5 rows" in page.inner_text("#meaning")
+    assert page.is_visible("#inexact" if "max_rules" in params else "#rules .as-fitted")
     assert "better" not in page.inner_text("#edited")
 
 

@@ -41,6 +41,7 @@ READ = """() => {
       x.textContent.replace(x.querySelector(".tag")?.textContent ?? "", "").trim()).join("\\n"),
     refit: Number(document.querySelector("#refit data")?.value ?? 0),
     live: byCell((x) => Number(x.value)),
+    bounds: byCell((x) => [Number(x.dataset.low), Number(x.dataset.high)]),
     notes: byCell((x) => x.nextSibling.textContent),
     tables: all("#outcome-table tbody tr, #source-table tbody tr").map((x) => x.textContent.trim()),
     ranking: all("#ranking data").map((x) => [text(x.closest("tr"), "th"), Number(x.value)]),
@@ -68,6 +69,17 @@ def enter(page, costs, priors=None):
     shares = [[f"share-{a}", f"{100 * x:g}"] for a, x in enumerate(priors or ())]
     page.evaluate(ENTER, entries + shares[:-1])
     return page.evaluate(READ)
+
+
+def reopen(page):
+    """Load the address afresh. A reload could overtake the browser's note of its last change."""
+    address = page.evaluate("location.href")
+    page.goto("about:blank")
+    page.goto(address)
+
+
+def holds(bounds, value):
+    return bounds[0] - 1e-9 <= value <= bounds[1] + 1e-9
 
 
 def as_printed(listed):
@@ -108,7 +120,7 @@ def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n
     model = plain_tree(matrix(classes, extra, 100), random_state=0, **params)
     summary = evaluate(model, X, y, cv=2)
     page, fitted = visit(summary), summary.model.predict(X)
-    assert page.locator("#pooled").count() == 0
+    assert page.locator("#inexact").count() == 0
     regrown = "growth_weight" in params or "effort" in params
     assert ("splits were chosen for the fitted matrix" in page.inner_text("#meaning")) == regrown
     any_changed = False
@@ -134,7 +146,7 @@ def test_decisions_and_cost_equal_pythons(visit, rows, classes, extra, params, n
 
 
 def test_a_searched_trees_list_and_advice_are_pythons(visit, rows, monkeypatch):
-    for module in ("model._rules", "report._summary"):
+    for module in ("model._rules", "report._counts"):
         monkeypatch.setattr(f"costhull.{module}.WORTH_A_REFIT", 0.01)
     classes = THREE
     X, y = rows(1500, classes)
@@ -194,7 +206,7 @@ def test_a_tree_with_tuned_cut_offs_is_repriced(visit, rows):
         replace(model._state.policy, scale=np.array([2.0, 1.0]))
     )
     page = visit(evaluate(model, X, y, cv="prefit"))
-    assert "its cut-offs were tuned" in page.inner_text("#meaning")
+    assert "would be tuned again" in page.inner_text("#meaning")
     assert page.locator("#size").count() == 0
 
 
@@ -267,23 +279,65 @@ def test_folds_that_lack_a_class(visit, rows):
     assert enter(visit(summary), costs)["live"]["live-cost"] == pytest.approx(again.mean_cost)
 
 
-@pytest.mark.parametrize(
-    ("model", "reason"),
-    [
-        (plain_tree(constraints=["share(bad) <= 20%"], smoothing=10), "under constraints"),
-        (costhull.CostForestClassifier(n_estimators=5, random_state=0), "chances of its own"),
-    ],
-)
-def test_decisions_that_the_page_cannot_remake_are_repriced(visit, rows, model, reason):
+def test_under_a_constraint_only_todays_decisions_are_priced(visit, rows):
     X, y = rows(300)
-    summary = evaluate(model.set_params(costs=matrix(TWO)), X, y, cv=3)
+    model = plain_tree(matrix(TWO), constraints=["share(bad) <= 20%"], smoothing=10)
+    summary = evaluate(model, X, y, cv=3)
     page, costs = visit(summary), CostMatrix([[0, 30], [1, 0]], TWO)
-    assert "The decisions themselves stay as they are" in page.inner_text("#meaning")
-    assert reason in page.inner_text("#meaning")
-    live = enter(page, costs, [0.2, 0.8])["live"]
-    assert live["live-cost"] == pytest.approx(reprice(summary, X, y, costs, [0.2, 0.8], False)[0])
-    assert list(live) == ["live-cost"]
-    assert "The command would decide again" in page.inner_text("#edited")
+    assert "its constraints again" in page.inner_text("#meaning")
+    before, shown = page.evaluate(READ), enter(page, costs, [0.2, 0.8])
+    kept = reprice(summary, X, y, costs, [0.2, 0.8], False)[0]
+    assert shown["live"] == {"live-kept": pytest.approx(kept)}
+    assert page.inner_text("#live-cost") == "run the command"
+    assert shown["tables"] == before["tables"]
+    assert page.locator(".as-edited").count() == 0
+
+
+@pytest.mark.parametrize("classes", [TWO, THREE])
+def test_a_forests_cost_lies_within_what_the_page_gives(visit, rows, classes):
+    X, y = rows(600, classes)
+    model = costhull.CostForestClassifier(matrix(classes), n_estimators=5, random_state=0)
+    summary = evaluate(model, X, y, cv=2)
+    page, widths = visit(summary), []
+    for seed in range(1, 12, 2):
+        costs = matrix(classes, seed=seed)
+        priors = [0.1, *[0.9 / (len(classes) - 1)] * (len(classes) - 1)] if seed > 6 else None
+        bounds, (cost, savings) = (
+            enter(page, costs, priors)["bounds"],
+            reprice(summary, X, y, costs, priors),
+        )
+        assert holds(bounds["live-cost"], cost)
+        assert holds(bounds["live-savings"], savings)
+        widths.append(np.ptp(bounds["live-savings"]))
+    assert 0 < max(widths) < 0.25
+
+
+def test_the_costs_that_rules_were_found_for_give_those_rules_again(visit, rows):
+    (X, y), first = rows(400), matrix(TWO, ["review"], 3)
+    model = costhull.CostTreeClassifier(first, random_state=0).fit(X, y)
+    other = model.with_costs(matrix(TWO, ["review"], 5))
+    rules = [[x.number, x.when, x.decision] for x in model.rules()]
+    assert [[x.number, x.when, x.decision] for x in other.with_costs(first).rules()] == rules
+    page = visit(evaluate(other, X, y, cv="prefit"))
+    assert sorted(x[:3] for x in enter(page, first)["rules"]) == rules
+    # Cutting these rules back would say nothing of a search for fewer.
+    assert "--max-rules" not in page.text_content("main")
+
+
+def test_how_far_a_cost_can_move_is_what_an_edit_then_shows(visit, rows):
+    X, y = rows(600)
+    model = plain_tree([[0, 3], [1, 0]], smoothing=5, max_rules=4).fit(X, y)
+    page = visit(evaluate(model, X, y, cv="prefit"))
+    low, high = numbers(page.text_content("#leeway tr:has(td:text-is('bad')) td:last-child"))
+
+    def changed(miss):
+        return np.mean(model.with_costs([[0, miss], [1, 0]]).predict(X) != model.predict(X))
+
+    assert max(map(changed, np.linspace(1.01 * low, 0.99 * high, 9))) <= 0.05
+    assert min(changed(0.99 * low), changed(1.01 * high)) > 0.05
+    assert costhull.cost_stability(model).range("bad", "good", 0.05) != pytest.approx(
+        (low, high), 0.02
+    )
 
 
 def test_a_comparison_is_ranked_again(visit):

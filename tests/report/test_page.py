@@ -5,6 +5,7 @@ from support import plain_tree
 
 import costhull
 from costhull import CostMatrix, evaluate
+from tests.report.test_live_costs import reopen
 
 COSTS = {"bad": {"good": 5, "review": 0.6}, "good": {"bad": 2, "review": 0.6}}
 RESULTS = "#result, #rules, #outcomes, #sources, #dearest"
@@ -82,7 +83,7 @@ def test_a_share_that_did_not_fit_is_taken_once_it_does(visit, rows, no_figures)
     assert page.input_value("[name=share-2]") == "30"
     assert page.inner_text("#options").endswith("--priors a=20% --priors b=50%")
     assert page.is_visible("#opening-mark")
-    for row in page.locator("#outcome-table tbody tr").all():
+    for row in page.locator("#outcome-table tbody tr:has(th)").all():
         share, count = row.locator("td").all_inner_texts()[:2]
         assert float(share.strip("%\n ")) * 2 == pytest.approx(int(count), abs=0.6)
 
@@ -177,7 +178,7 @@ def test_a_link_to_a_section_keeps_the_edits(page):
     page.fill("[name=cost-1-0]", "4")
     page.click("nav a:has-text('Outcomes')")
     assert page.evaluate("document.activeElement.id") == "outcomes"
-    page.reload()
+    reopen(page)
     assert page.input_value("[name=cost-1-0]") == "4"
 
 

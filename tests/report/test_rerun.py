@@ -1,6 +1,7 @@
 """Edit a page at random, take the edits to the command, and hold the page to its answer."""
 
 import shlex
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 import costhull
 from tests.cli.conftest import Command
-from tests.report.test_live_costs import ENTER, READ, coarse
+from tests.report.test_live_costs import ENTER, READ, coarse, holds, reopen
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -29,6 +30,21 @@ def run(tmp_path, monkeypatch):
     return Command()
 
 
+@pytest.fixture
+def searching_once(monkeypatch):
+    """Remember each tree by its settings and rows, as a rerun would only search for it again."""
+    fit, known = costhull.CostTreeClassifier.fit, {}
+
+    @wraps(fit)
+    def remembered(model, X, y, *more, **options):
+        if (key := (str(model.get_params()), str(list(y)))) not in known:
+            known[key] = fit(model, X, y, *more, **options)._state
+        model._state = known[key]
+        return model
+
+    monkeypatch.setattr(costhull.CostTreeClassifier, "fit", remembered)
+
+
 def write_table(name, X, y):
     X.assign(y=y).to_csv(name, index=False)
 
@@ -42,7 +58,8 @@ def first_costs(classes, gains):
 
 def edits(run, visit, command, classes, *, gains=False, ranges=False, n=20):
     """Yield the one page after each further edit, with what the command then says as JSON."""
-    run(f"{command} {first_costs(classes, gains)} --report page.html")
+    first = first_costs(classes, gains)
+    run(f"{command} {first} --report page.html")
     page, rng, c = visit(Path("page.html")), np.random.default_rng(0), len(classes)
 
     def spelt(value):
@@ -57,13 +74,14 @@ def edits(run, visit, command, classes, *, gains=False, ranges=False, n=20):
         page.evaluate(ENTER, entries)
         if step % 10 == 9:
             before = page.evaluate(VALUES), page.inner_text("#edited"), page.inner_text("#options")
-            page.reload()
+            reopen(page)
             after = page.evaluate(VALUES), page.inner_text("#edited"), page.inner_text("#options")
             assert after == before
         with page.expect_download() as download:
             page.evaluate("document.getElementById('download').click()")
         download.value.save_as(download.value.suggested_filename)
-        yield page, run.json(f"{command} {page.text_content('#options')}")
+        options = page.text_content("#options")
+        yield page, run.json(f"{command} {first * options.startswith('--new-')} {options}")
 
 
 @pytest.mark.parametrize(
@@ -85,12 +103,44 @@ def test_a_trees_page_has_the_commands_rules_and_cost(run, visit, rows, command,
         assert shown["live"]["live-savings"] == pytest.approx(said["savings"])
 
 
+def test_searched_rules_are_those_of_the_offered_command(run, visit, rows, searching_once):
+    write_table("t.csv", *rows(200, CLASSES))
+    command, exact = "fit t.csv --target y --folds 2", []
+    for page, said in edits(run, visit, command, CLASSES):
+        shown = page.evaluate(READ)
+        rules = [[x["number"], x["when"], x["decision"]] for x in said["rules"]]
+        assert sorted(x[:3] for x in shown["rules"]) == rules
+        assert holds(shown["bounds"]["live-cost"], said["mean_cost"])
+        assert holds(shown["bounds"]["live-savings"], said["savings"])
+        exact.append(np.ptp(shown["bounds"]["live-cost"]) == 0)
+    assert any(exact)
+    assert page.inner_text("#options").startswith("--new-costs new-costs.csv --new-priors")
+    refit = page.text_content("#refit-options")
+    assert run.json(f"fit t.csv --target y --folds 2 {refit}")["rules"] != said["rules"]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_another_models_scores(run, visit, saved):
+    rng = np.random.default_rng(0)
+    chance = rng.random(300)
+    y = np.where(rng.random(300) < chance**2, "bad", "good")
+    write_table("p.csv", pd.DataFrame({"p_bad": chance**2}), y)
+    if saved:
+        costs = first_costs(["bad", "good"], gains=False)
+        run(f"fit p.csv --target y --model policy {costs} --folds 2 --out m.json")
+    command = f"evaluate {'m.json' * saved} p.csv --target y"
+    for page, said in edits(run, visit, command, ["bad", "good"], n=2 if saved else 4):
+        # A policy tunes its cut-offs, which only the command can do.
+        bounds = page.evaluate(READ)["bounds"]
+        assert "live-cost" not in bounds if saved else holds(bounds["live-cost"], said["mean_cost"])
+
+
 def ranked_as_the_command(page, said, gains=False):
     """Check every figure that the page gives, and tell whether it named a winner."""
     costs = {x["name"]: x["mean_cost"] for x in said["models"]}
     shown = page.evaluate(RANKING)
     for name, low, high in shown:
-        assert low - 1e-9 <= costs[name] * (-1) ** gains <= high + 1e-9
+        assert holds((low, high), costs[name] * (-1) ** gains)
     if "cannot rank" in page.text_content("#edited"):
         return False
     assert costs[shown[0][0]] == pytest.approx(min(costs.values()))
@@ -121,8 +171,8 @@ def test_the_leader_over_a_range_is_named_if_it_is_not_that_at_its_middle(visit)
     assert "“bold” looks better" in page.inner_text("#edited")
 
 
-@pytest.mark.parametrize("kind", ["probabilities", "saved", "cross-validated"])
-def test_models_that_decide_again(run, visit, rows, kind):
+@pytest.mark.parametrize("kind", ["probabilities", "saved", "cross-validated", "searched"])
+def test_models_that_decide_again(run, visit, rows, searching_once, kind):
     (X, y), rng = rows(300), np.random.default_rng(0)
     write_table("t.csv", X, y)
     own = {
@@ -130,7 +180,9 @@ def test_models_that_decide_again(run, visit, rows, kind):
         "forest": "--model forest --trees 4",
     }
     command, n = f"compare t.csv --folds 2 --model tree {own['stump']} {own['forest']}", 2
-    if kind == "saved":
+    if kind == "searched":
+        command, n = "compare t.csv --folds 2 --model tree --model tree:max-rules=3", 4
+    elif kind == "saved":
         for name, model in own.items():
             costs = first_costs(["bad", "good"], gains=False)
             run(f"fit t.csv --target y {costs} {model} --folds 2 --out {name}.json")
@@ -146,11 +198,11 @@ def test_models_that_decide_again(run, visit, rows, kind):
         command, n = "compare p.csv", 20
     found = edits(run, visit, f"{command} --target y --draws 100", ["bad", "good"], n=n)
     ranked = [ranked_as_the_command(page, said) for page, said in found]
-    assert sum(ranked) >= (10 if kind == "probabilities" else 0)
+    assert sum(ranked) >= {"probabilities": 10, "searched": 1}.get(kind, 0)
 
 
 @pytest.mark.parametrize(
-    ("option", "reason"), [("--max-rules 4", "its rules again"), ("--capacity bad=10%", "would ")]
+    ("option", "reason"), [("--max-rules 4", "its rules anew"), ("--capacity bad=10%", "would ")]
 )
 def test_what_only_the_command_can_work_out_is_not_ranked(run, visit, rows, option, reason):
     write_table("t.csv", *rows(200))

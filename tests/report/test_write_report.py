@@ -59,7 +59,7 @@ class TestWithoutFigures:
             return json.loads(re.search(r'id="data">(.*?)</script>', text)[1])
 
         small, large = data(500), data(5000)
-        assert sum(sum(fold["held"][1::2]) for fold in large["folds"]) == 5000
+        assert sum(large["held"]["counts"][1::2]) == 5000
         assert len(json.dumps(large)) < 1.2 * len(json.dumps(small))
 
     def test_it_says_what_to_do(self, html, rows):

@@ -11,7 +11,7 @@ from costhull._errors import InputError, quote, warn
 from costhull._threads import count_threads
 from costhull._types import Label
 from costhull.cli._flags import flags, remedies
-from costhull.cli._options import Costs, Reading, Text, Texts, comma_list, in_tuples
+from costhull.cli._options import Costs, Reading, Relabelling, Text, Texts, comma_list, in_tuples
 from costhull.costs import CostMatrix, read_range
 from costhull.data.cells import Options
 from costhull.data.cost_files import inline_costs, read_cost_file
@@ -158,6 +158,16 @@ def needed_costs(options: Costs, rows: Labelled | None = None, **more: Any) -> C
             "--cost ACTUAL DECISION VALUE for each mistake."
         )
     return costs
+
+
+def new_terms(given: Relabelling, costs: Costs, ranges: bool = False) -> dict[str, Any]:
+    """Return the `costs` and `priors` that a model is to get once it is fitted, if any."""
+    file = given.new_costs and Costs(costs=given.new_costs, benefits=costs.benefits)
+    terms = {
+        "costs": load_costs(file, ranges=ranges) if file else None,
+        "priors": parse_priors(given.new_priors, "--new-priors", ranges),
+    }
+    return {name: value for name, value in terms.items() if value is not None}
 
 
 def require_files(*paths: str | None) -> None:

@@ -126,6 +126,16 @@ class Shares:
 
 
 @dataclass(frozen=True)
+class Relabelling:
+    """What a model decides by once it is fitted, as on a report that was edited."""
+
+    new_costs: Text = option(
+        "FILE", "Fit under --costs, and then decide by these, without a new search.", _COSTS
+    )
+    new_priors: Texts = option("CLASS=SHARE", "The same for class shares.", _COSTS)
+
+
+@dataclass(frozen=True)
 class Reading:
     """How a table was saved."""
 

@@ -1,6 +1,14 @@
 """The scikit-learn estimators."""
 
-from costhull.estimators._base import CostClassifier, Estimator, fold_copy, restored, with_rivals
+from costhull.estimators._base import (
+    CostClassifier,
+    Estimator,
+    fold_copy,
+    relabel,
+    relabel_like,
+    restored,
+    with_rivals,
+)
 from costhull.estimators._blend import CostBlendClassifier
 from costhull.estimators._booster import FrozenBooster, is_frozen
 from costhull.estimators._forest import CostForestClassifier
@@ -27,6 +35,8 @@ __all__ = [
     "fold_copy",
     "is_frozen",
     "rebalanced",
+    "relabel",
+    "relabel_like",
     "restored",
     "with_counts",
     "with_rivals",

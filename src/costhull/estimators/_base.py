@@ -179,6 +179,11 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
             "confidence": confidence,
         }
         model = holding(self, fitted, **{k: v for k, v in given.items() if v is not KEEP})
+        if constraints is not KEEP or confidence is not KEEP or fitted.on_row_costs:
+            fitted = replace(fitted, origin=None)
+        elif (origin := fitted.origin or fitted).terms is not None:
+            # Rules do not depend on the costs that they have had in between.
+            fitted = replace(fitted, origin=origin, rules=origin.rules, terms=origin.terms)
         if costs is not KEEP:
             # An array of the held-out rows' old costs says nothing about their new ones.
             stale = fitted.held_out is not None and fitted.held_out.row_costs is not None
@@ -188,7 +193,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
         if fitted.reference is not None and any(x is not KEEP for x in given.values()):
             fitted = replace(fitted, reference=fitted.reference.unmeasured())
         model._state = model._priced(fitted)
-        if fitted.terms is not None and fitted.terms.scale is not None and not self._tunes:
+        if (terms := self._fitted.terms) and terms.scale is not None and not self._tunes:
             warn(
                 "This model's decisions were tuned by a search over training costs, and new "
                 "settings discard that. To keep it, call with_costs on the search, or search again."
@@ -345,7 +350,10 @@ def restored(model: Estimator, fitted: Fitted) -> Estimator:
 def fold_copy(
     model: Classifier, cv: Any, kept: object = None, present: Sequence[Label] = ()
 ) -> Classifier:
-    """Return an unfitted copy for some rows, of the classes `present`, of those that `kept` has."""
+    """Return an unfitted copy for some rows, of the classes `present`, of those that `kept` has.
+
+    It learns under the costs that `kept` did, and `relabel_like` then gives it that one's own.
+    """
     other: Classifier = clone(model)
     inner, fitted = decider(other), find_fitted(kept)
     # Folds by time would be of little use if the model tuned itself on the future.
@@ -354,15 +362,35 @@ def fold_copy(
     if fitted is None or not isinstance(inner, CostClassifier):
         return other
     inner._lent_evidence = fitted.held_out.evidence if fitted.held_out else None
-    if len(present) < len(fitted.classes):
+    if fitted.origin is not None:
+        first = fitted.origin
+        inner.costs = first.policy.costs if first.has_costs else None
+        inner.priors = shares_among(first.policy, present)
+    elif len(present) < len(fitted.classes):
         # This labels a bare array of costs.
         inner.costs, inner.priors = fitted.policy.costs, shares_among(fitted.policy, present)
     return other
 
 
+def relabel(model: Classifier, **terms: Any) -> Classifier:
+    """Apply `with_costs`, in place, to any costhull model that decides for a fitted one."""
+    if isinstance(inner := decider(model), CostClassifier):
+        cast(Any, vars(inner)).update(vars(inner.with_costs(**terms)))
+    return model
+
+
+def relabel_like(model: Classifier, kept: object) -> Classifier:
+    """Give a fitted `fold_copy` the costs and shares that `with_costs` gave to `kept`, if any."""
+    if (fitted := find_fitted(kept)) is None or fitted.origin is None:
+        return model
+    shares = shares_among(fitted.policy, np.asarray(model.classes_).tolist())
+    return relabel(model, costs=fitted.policy.costs if fitted.has_costs else None, priors=shares)
+
+
 def with_rivals(model: Classifier, kept: object = None) -> Any:
     """Have an unfitted model also search for sizes to set beside that of `kept`, or its own."""
-    if isinstance(inner := decider(model), CostClassifier):
+    relabelled = (fitted := find_fitted(kept)) is not None and fitted.origin is not None
+    if isinstance(inner := decider(model), CostClassifier) and not relabelled:
         inner._rivalled = rules.n_rules if (rules := find_rules(kept)) else 0
     return model
 

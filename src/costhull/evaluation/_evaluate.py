@@ -72,8 +72,9 @@ def evaluate(
     X, y : the rows and their actual classes. If X is a Dask DataFrame, the other columns are
         Dask Series, and the rows stay on the workers.
     cv : a number of folds, stratified by class, or a splitter such as `TimeFolds`. A fresh copy
-        of the model is fitted in each, so all that it tunes is tuned there. "prefit" measures a
-        fitted model on these rows, which it must not have learnt from.
+        of the model is fitted in each, so all that it tunes is tuned there; if the model came
+        from `with_costs`, so does the copy. "prefit" measures a fitted model on these rows, which
+        it must not have learnt from.
     costs, priors : what prices the decisions, and the class shares `{class: share}` in use. They
         default to the model's own, and never change what it decides.
     baseline : each row's decision under the policy in use today.

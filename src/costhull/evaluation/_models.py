@@ -14,7 +14,14 @@ from costhull._types import Floats, Ints
 from costhull.costs import CostMatrix, match_labels
 from costhull.data.rows import Batch
 from costhull.decisions import decider, least_cost, shift_priors
-from costhull.estimators import fit_classifier, fit_keyword, fold_copy, is_frozen, with_rivals
+from costhull.estimators import (
+    fit_classifier,
+    fit_keyword,
+    fold_copy,
+    is_frozen,
+    relabel_like,
+    with_rivals,
+)
 from costhull.metrics import find_decisions, predict_with
 from costhull.model import Classifier, find_fitted
 
@@ -66,7 +73,7 @@ def fitted_clone(
     """Fit a copy of `model`. `like` is the same model fitted on rows of every class."""
     copy = fold_copy(model, cv, like, () if like is None else encode_labels(rows.y)[0])
     copy = with_rivals(copy, like) if rivals else copy
-    return fit_classifier(copy, rows.X, rows.y, _fit_arguments(copy, rows))
+    return relabel_like(fit_classifier(copy, rows.X, rows.y, _fit_arguments(copy, rows)), like)
 
 
 def ask(model: Classifier, rows: Batch, costs: CostMatrix) -> Answer:

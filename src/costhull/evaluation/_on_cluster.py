@@ -27,7 +27,7 @@ from costhull.cluster import (
 )
 from costhull.costs import CostMatrix, costs_for_rows, match_labels
 from costhull.data.rows import Batch, Copies, Cut, Excerpt, Levels, RowSource
-from costhull.estimators import TableClassifier, fold_copy, with_counts, with_rivals
+from costhull.estimators import TableClassifier, fold_copy, relabel_like, with_counts, with_rivals
 from costhull.evaluation._leaks import Suspects, find_leak
 from costhull.evaluation._measurement import NO_FOLDS, Measurement
 from costhull.evaluation._models import answer_for_one_class, ask, is_fitted
@@ -111,7 +111,7 @@ def _cross_validate(
         if present.sum() > 1:
             fitted = with_rivals(fold_copy(template, cv, final, labels[present].tolist()), final)
             train = [part.then(partial(_side, folds, fold, 0, place)) for part, place in placed]
-            _fit_quietly(fitted, train)
+            _fit_quietly(fitted, train, final)
         test, model = partial(_test, blank, folds, fold, sizes, copies), shared(fitted)
         each = [part.run("measure", partial(test, place), model) for part, place in placed]
         outcomes, compared = fetch(combine("join", _join_pairs, each))[0]
@@ -128,11 +128,11 @@ def _cross_validate(
     return replace(summary, n_folds=len(used))
 
 
-def _fit_quietly(model: Classifier, parts: Sequence[Part]) -> None:
+def _fit_quietly(model: Classifier, parts: Sequence[Part], final: Classifier) -> None:
     # A fold would only repeat what the fit on all rows has warned of.
     quietly = warnings.catch_warnings(action="ignore", category=CostHullWarning)
     with listening(None), quietly, about("On one fold's training rows"):
-        model.fit(Parts(parts), None)
+        relabel_like(model.fit(Parts(parts), None), final)
 
 
 # The rest runs on the workers. A task never changes what it is given.

@@ -136,7 +136,7 @@ def _cost(c: Checkup) -> Section:
         moved = sorted(c.class_shares.items(), key=lambda x: -abs(x[1] - assumed.get(x[0], 0)))
         moved = [min(moved, key=lambda x: x[1])] if len(moved) == 2 else moved[:_MOST_CLASSES]
         for label, share in moved:
-            was = f"the model takes {percent(assumed[label], 1)}" if assumed else ""
+            was = f"the model assumes {percent(assumed[label], 1)}" if assumed else ""
             said.append([f"Share of {label_text(label)}", percent(share, 1), was])
     if (ranking := c.ranking) is not None:
         due = "" if ranking.promised is None else f"{ranking.promised:.2f} promised, "

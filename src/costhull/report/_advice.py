@@ -10,6 +10,8 @@ from costhull.evaluation.diagnostics import Outcomes, SizeCurve
 from costhull.output import amounts_like, plural, quoted
 
 _KEPT_SAVING = 0.95
+# Fewer rules are worth advising only if they are at most this share of today's.
+_FEWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def sizes(outcomes: Outcomes) -> dict[str, Any]:
         lines.append(_Size(float("inf"), f"no rules: {name}", free.mean_cost, how))
         gain, noise = summary.mean_cost - free.mean_cost, _half_width(summary)
         if gain > max(noise, (1 - _KEPT_SAVING) * (single - free.mean_cost)):
-            text = Markup("If nobody needs to read rules, {} would {} {} a row{}.")
+            text = Markup("If nobody needs to read rules, {} would {} about {} a row{}.")
             words = say("save another", "add"), write(gain), _flag(how)
             advice.append(text.format(name, *words))
     return {
@@ -88,10 +90,11 @@ def _flag(flag: str) -> Markup:
 def _other_size(curve: SizeCurve, summary: Summary, single: float) -> list[Markup]:
     """Name the fewest rules that keep nearly all of the best saving, if those are not today's."""
     at, own = curve.fewest(_KEPT_SAVING, single), summary.n_rules or 1
-    if at is None or (size := curve.sizes[at]) == own:
+    if at is None or _FEWER * own < (size := curve.sizes[at]) <= own:
         return []
     say, write = summary.costs.wording, amounts_like(summary.mean_cost_interval)
-    cost, flag = write(say.amount(curve.costs[at])), _flag(f"--max-rules {size}")
+    cost = "about " * bool(summary.sizes) + write(say.amount(curve.costs[at]))
+    flag = _flag(f"--max-rules {size}")
     if size > own:
         text = Markup("With up to {:,} rules{}, the {} would be {} a row.")
         return [text.format(size, flag, say.noun, cost)]

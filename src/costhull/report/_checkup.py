@@ -28,8 +28,9 @@ def checkup_page(checkup: Checkup) -> dict[str, Any]:
         views["periods"] = View(CheckupDisplay(checkup), f"The {say.noun} of each period", text)
     if checkup.calibration:
         text = (
-            "A curve that has moved up or down as a whole needs "
-            "new class shares. One that has gone flat needs a new fit."
+            "Of the rows given a 20% chance, about 20% should turn out so, and lie on the dotted "
+            "line. A curve that has moved up or down as a whole needs new class shares. One that "
+            "has gone flat needs a new fit."
         )
         display = ReliabilityDisplay(checkup.calibration)
         views["calibration"] = View(display, "Chances and outcomes", text)

@@ -57,7 +57,10 @@ def _next_steps(comparison: Comparison) -> list[str]:
         steps = [f"Choose {name}."]
     if telling_hull(comparison) is not None:
         keep = hull_advice(comparison, quoted)[0]
-        steps.append(f"In case the {cells} change, {keep[0].lower()}{keep[1:]}")
+        if keep == f"Keep {name}.":
+            steps.append(f"No other model is worth keeping in case the {cells} change.")
+        else:
+            steps.append(f"In case the {cells} change, {keep[0].lower()}{keep[1:]}")
     if any(check.missed for check in comparison.results[comparison.best].constraints):
         steps = [f"Do not use {name} yet: it missed a constraint.", *steps[1:]]
     return steps

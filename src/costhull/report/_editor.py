@@ -23,7 +23,9 @@ class Editor:
     """Costs and class shares, with the `meaning` of an edit, or why editing is off.
 
     `data` is what the `scripts` need to price an edit, and None if editing is off. `present` are
-    the positions of the classes whose shares the command takes; by default, those above 0.
+    the positions of the classes whose shares the command takes; by default, those above 0. If
+    fitting again would give other results than an edit does, `relabelled_by` is the command that
+    gives the edit's: "fit", for any that takes `--new-costs`, or "evaluate".
     """
 
     costs: CostMatrix
@@ -34,6 +36,7 @@ class Editor:
     present: Sequence[int] | None = None
     cost_ranges: Mapping[tuple[Label, Label], tuple[float, float]] = field(default_factory=dict)
     share_ranges: Mapping[Label, tuple[float, float]] = field(default_factory=dict)
+    relabelled_by: str = ""
 
     @property
     def scripts(self) -> tuple[str, ...]:

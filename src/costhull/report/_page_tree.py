@@ -6,14 +6,22 @@ from typing import Any, Self
 import numpy as np
 
 from costhull._types import Floats, Ints
+from costhull.costs import CostMatrix
 from costhull.decisions import are_few
-from costhull.model import RuleModel
+from costhull.model import Fitted, RuleModel
 from costhull.output import printable
 from costhull.plots import branch_conditions
 from costhull.tree import LEAF, Condition, expected_rows
 
 # Digits beyond these would only make the page larger, unless the smoothing leaves exact ties.
 _DIGITS = 7
+# Past this many leaves × classes × decisions in the model's tree, an edit would take seconds.
+_MOST_CELLS, _MOST_LEAVES = 20_000_000, 100_000
+
+
+def fits_a_page(model: RuleModel) -> bool:
+    """Tell whether a page can label a tree in a moment."""
+    return model.tree.n_leaves <= min(_MOST_LEAVES, _MOST_CELLS / model.policy.costs.values.size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +89,7 @@ class PageTree:
         """Whether it decides as the model's tree does, under any costs."""
         return not self.joined and not are_few(self.model.tree.rows[self.tops]).any()
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self, costs: CostMatrix, fitted: Fitted) -> dict[str, Any]:
         """Describe the shape and the leaves' rows by class. It names no column and no value.
 
         A rule of a few rows has only its decision. The rules with that one share a `pools` entry,
@@ -92,18 +100,35 @@ class PageTree:
         few, decision = are_few(rows), model.labelling.decision[self.tops[is_leaf]]
         pools = {k: few & (decision == k) for k in np.unique(decision[few]).tolist()}
         return {
+            "classes": [costs.classes.index(label) for label in model.policy.classes],
+            "classOf": model.policy.class_of[_positions(costs, model)].tolist(),
+            "classCounts": model.policy.class_counts.tolist(),
+            "found": self._found(costs, (fitted.origin or fitted).rules),
             "splits": "".join(np.where(is_leaf, "0", "1")),
             "leaves": [
                 int(k) if hidden else values
-                for k, hidden, values in zip(decision, few, shortened(mass, model), strict=True)
+                for k, hidden, values in zip(decision, few, _shortened(mass, model), strict=True)
             ],
             "pools": {
-                str(k): shortened(mass[among].sum(axis=0, keepdims=True), model)[0]
+                str(k): _shortened(mass[among].sum(axis=0, keepdims=True), model)[0]
                 for k, among in pools.items()
                 if not are_few(rows[among].sum())
             },
             "minSaving": float(model.limits.min_saving),
             "maxRules": None if model.limits.max_rules is None else int(model.limits.max_rules),
+        }
+
+    def _found(self, costs: CostMatrix, found: RuleModel | None) -> dict[str, Any] | None:
+        """Give the terms that searched rules were `found` for, and the nodes within those rules."""
+        if found is None or not (found.shaped and found.limits):
+            return None
+        policy = found.policy
+        if policy.costs.columns or {*policy.costs.decisions} != {*costs.decisions}:
+            return None
+        return {
+            "costs": policy.true_costs.values[:, _positions(costs, found)].tolist(),
+            "shares": None if policy.priors is None else policy.priors.tolist(),
+            "ends": "".join(np.where(found.labelling.rule_of[self.tops] < 0, "0", "1")),
         }
 
     def words(self) -> dict[str, Any]:
@@ -161,11 +186,16 @@ class _Tests:
         return [*ends, f"{test.missing:x}", *map(self.number, wider)]
 
 
+def _positions(costs: CostMatrix, model: RuleModel) -> list[int]:
+    """Return where a model has each of the page's decisions."""
+    return [model.policy.costs.decisions.index(label) for label in costs.decisions]
+
+
 def _deepest(model: RuleModel) -> float:
     return np.inf if model.limits.max_rules is None else model.limits.max_rules - 1
 
 
-def shortened(values: Floats, model: RuleModel) -> list[list[float]]:
+def _shortened(values: Floats, model: RuleModel) -> list[list[float]]:
     """Return a table of a tree's numbers as lists, in few digits if that breaks no tie."""
     digits = 15 if model.grown.smoothing in ("none", "laplace", 0) else _DIGITS
     rounded = ([float(f"{x:.{digits}g}") for x in row] for row in values.tolist())

@@ -5,23 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from costhull._types import Floats, Ints, Label
+from costhull._types import Floats, Label
 from costhull.costs import CostMatrix
-from costhull.decisions import FEWEST_ROWS, neighbours, positions
+from costhull.decisions import FEWEST_ROWS
 from costhull.evaluation.comparison import (
     BASELINE,
-    Answers,
     Comparison,
     cost_writer,
 )
 from costhull.metrics import Confusion
+from costhull.model import find_fitted
 from costhull.output import printable, quoted
 from costhull.report._editor import Editor, why_off
+from costhull.report._held import TOO_FINE, Run, follow, is_shaped, why_redone
 
 MOST_RANKED = 25
-# The bands of all the models hold about this many numbers, or else each model has the fewest.
-_NUMBERS, _FEWEST_BANDS, _MOST_BANDS = 100_000, 20, 2_000
-_DIGITS = 4
 
 
 def ranking_editor(comparison: Comparison) -> Editor:
@@ -66,14 +64,16 @@ def ranking_editor(comparison: Comparison) -> Editor:
         )
     else:
         meaning += f"to see which would then be the {say.best}."
-    if any("bands" in x for x in entries):
+    if any("held" in x for x in entries):
         meaning += (
-            " A model with probabilities decides again. The page knows those only in bands of "
-            f"{FEWEST_ROWS} rows or more, so it may give a span in which the command's figure lies."
+            " A model with probabilities decides again. The page knows the rows only in groups of "
+            f"{FEWEST_ROWS} or more, so it may give a span in which the command's figure lies."
         )
+    shaped = any(is_shaped(x.model) for x in comparison.summaries.values())
     measured = comparison.results[BASELINE].confusion
     present = [costs.classes.index(label) for label in measured.classes]
-    return editor(meaning, data, ("ranking",), present=present)
+    scripts = "labelling", "held", "ranking"
+    return editor(meaning, data, scripts, present, relabelled_by="fit" * shaped)
 
 
 def _deciding(comparison: Comparison, name: Label) -> dict[str, Any]:
@@ -87,48 +87,19 @@ def _deciding(comparison: Comparison, name: Label) -> dict[str, Any]:
         kept = {"redone": "would have to keep the constraints"}
         return kept if comparison.constrained else {"single": True}
     entry = entries.get(name)
-    if entry is not None and entry.redone:
-        return {"redone": entry.redone}
+    deciders = () if entry is None else entry.deciders
+    reasons = [entry and entry.redone, *(why_redone(model) for model, _, _ in deciders)]
+    if reason := next(filter(None, reasons), None):
+        return {"redone": reason}
     if answers is None or entry is None or entry.proba is None or entry.even is None:
         return {"rates": _rates(comparison.results[name].confusion, costs).tolist()}
+    runs = [Run(x := find_fitted(model), x.leaves(X) if x else None, n) for model, X, n in deciders]
+    runs = runs or [Run(None, None, len(entry.even))]
+    sizes = answers.cases * (answers.weights > 0)
     own = None if comparison.priors_given else entry.proba
-    return {"bands": _bands(answers, own, entry.even)}
-
-
-def _bands(answers: Answers, own: Floats | None, even: Floats) -> list[dict[str, Any]]:
-    """Pool rows of alike probabilities, and give each band's part of each class and its limits.
-
-    The limits are those of a model's `own` probabilities, and of those for `even` class shares.
-    """
-    used, c = answers.weights > 0, even.shape[1]
-    weights, cases, even = answers.weights[used], answers.cases[used], even[used]
-    most = np.clip(_NUMBERS // (5 * c * len(answers.entries)), _FEWEST_BANDS, _MOST_BANDS)
-    rows = cases * min(1.0, FEWEST_ROWS * most / cases.sum())
-    # Rows of one leaf stay together, so that their band has no width.
-    points, point = np.unique(even, axis=0, return_inverse=True)
-    point = point.ravel()
-    sizes = np.bincount(point, rows).astype(np.float64)
-    band = neighbours(positions([points], [], sizes), sizes)[point]
-    parts = np.bincount(band * c + answers.actual[used], weights, (band.max() + 1) * c)
-    parts = parts.reshape(-1, c) / parts.reshape(-1, c).sum(axis=0).clip(1e-300)
-    columns = {"part": parts.tolist(), "even": _limits(even, band)}
-    if own is not None:
-        columns["own"] = _limits(own[used], band)
-    return [dict(zip(columns, x, strict=True)) for x in zip(*columns.values(), strict=True)]
-
-
-def _limits(proba: Floats, band: Ints) -> list[Any]:
-    """Return each band's lowest and highest probabilities, rounded outward."""
-    order, sizes = np.argsort(band, kind="stable"), np.bincount(band)
-    ends = []
-    for extreme, outward in ((np.minimum, np.floor), (np.maximum, np.ceil)):
-        values = extreme.reduceat(proba[order], sizes.cumsum() - sizes)
-        unit = 10.0 ** (np.floor(np.log10(values.clip(1e-30))) + 1 - _DIGITS)
-        ends.append(outward(values / unit) * unit)
-    return [
-        [[float(f"{x:.{_DIGITS}g}") for x in end] for end in pair]
-        for pair in zip(*ends, strict=True)
-    ]
+    if (places := follow(runs, own, entry.even, sizes, costs, len(entries))) is None:
+        return {"redone": TOO_FINE}
+    return {"held": places.counted(answers.actual, len(costs.classes), answers.weights)}
 
 
 def _rates(confusion: Confusion, costs: CostMatrix) -> Floats:

@@ -1,7 +1,6 @@
 """The page of an evaluation."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,16 +16,15 @@ from costhull.evaluation import (
     with_groups,
 )
 from costhull.evaluation.diagnostics import ColumnWorth, Outcomes
-from costhull.model import WORTH_A_REFIT, RuleModel, find_fitted, find_rules, reads_probabilities
 from costhull.output import amounts_like, plural, quoted
 from costhull.plots import ReliabilityDisplay
 from costhull.report._advice import first_step, sizes
 from costhull.report._counts import summary_editor
-from costhull.report._editor import Editor
+from costhull.report._leeway import SHARES, leeway
 from costhull.report._render import View
 from costhull.report._rules import LIMITS, rule_views
 from costhull.report._segments import segments
-from costhull.report._views import SHARES, leeway, roc_views
+from costhull.report._views import roc_views
 
 
 def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[str, Any]:
@@ -53,7 +51,7 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "steps": [first_step(summary, seen), *sized["size_advice"]],
         "method": _method(summary, seen),
         "warnings": summary.warnings,
-        "editor": _editor(outcomes),
+        "editor": summary_editor(outcomes),
         "limits": LIMITS,
         "mix": _mix,
         "outcomes": _outcomes(outcomes),
@@ -72,34 +70,6 @@ def summary_page(summary: Summary, X: TableLike, by: ColumnLike | None) -> dict[
         "calibration": calibration,
         "calibration_figure": calibration and View(ReliabilityDisplay(calibration), description),
     }
-
-
-def _editor(outcomes: Outcomes) -> Editor:
-    """Add to the editor how its results stand to the command's, and what that must be given."""
-    summary, editor = outcomes.summary, summary_editor(outcomes)
-    if editor.data is None:
-        return editor
-    fitted, learnt_on = find_fitted(summary.model), None
-    relabelled = editor.data["tree"] is not None
-    if fitted is not None and reads_probabilities(summary.model):
-        counts = summary.confusion.class_counts if fitted.priors is None else fitted.class_counts
-        learnt_on = (counts / counts.sum()).tolist()
-    data = editor.data | {
-        "limits": LIMITS,
-        "stale": bool(summary.capacity) or (fitted is not None and not relabelled),
-        "regrown": bool(relabelled and fitted and fitted.rules and fitted.rules.shaped),
-        "outlook": _outlook(find_rules(summary.model)) if relabelled else None,
-        "learntOn": learnt_on,
-    }
-    present = np.flatnonzero(summary.confusion.class_counts).tolist()
-    return replace(editor, data=data, present=present)
-
-
-def _outlook(model: RuleModel | None) -> dict[str, Any] | None:
-    """Give the script what `RuleModel.refit_saving` reads."""
-    if model is None or (outlook := model.grown.outlook) is None:
-        return None
-    return {"mass": outlook.mass.tolist(), "excess": outlook.excess, "worth": WORTH_A_REFIT}
 
 
 def _counts(outcomes: Outcomes) -> Floats:

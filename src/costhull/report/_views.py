@@ -1,26 +1,20 @@
-"""The ROC view that suits a summary's classes, and how far its costs can move."""
+"""The ROC view that suits a summary's classes."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
-from costhull._types import Floats, Label, TableLike
+from costhull._types import Floats
 from costhull.decisions import HeldOut
-from costhull.evaluation import Summary
-from costhull.evaluation.comparison import cost_stability
 from costhull.evaluation.diagnostics import Outcomes
 from costhull.metrics import Confusion
-from costhull.model import find_fitted, find_rules
+from costhull.model import find_fitted
 from costhull.output import percent, quoted
 from costhull.plots import CobwebDisplay, DecisionRegionDisplay, MatrixDisplay, ROCHullDisplay
 from costhull.report._render import View
 from costhull.roc import ROCHull
 
 _MOST_WEB_CLASSES = 6
-_MOST_CELLS = 10
-SHARES = (0.01, 0.05)
 
 
 def roc_views(outcomes: Outcomes) -> list[View]:
@@ -113,22 +107,3 @@ def _curve(outcomes: Outcomes, proba: Floats) -> View:
         today = {"costs": costs, "priors": shares}
         text += f" Every point on the dashed line would {costs.wording('cost', 'earn')} the same."
     return View(ROCHullDisplay(hull, marks=marks, **today), f"The ROC curve for {label}", text)
-
-
-def leeway(summary: Summary, X: TableLike) -> dict[tuple[Label, Label], list[str]]:
-    """Word the ranges in which the commonest mistakes' costs change at most SHARES of the rows."""
-    tree = find_rules(summary.model)
-    if summary.folds[0].row_costs is not None:
-        return {}
-    try:
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-            stability = cost_stability(summary.model, X if tree is None else None)
-    except InputError:
-        return {}
-    costs, made = stability.costs, summary.confusion.to_dict()
-    if costs != summary.costs.select(costs.classes):
-        return {}
-    cells = [(a, d) for a in costs.classes for d in costs.decisions if a != d or costs[a, d]]
-    cells.sort(key=lambda cell: -abs(float(costs[cell])) * (made[cell[0]][cell[1]] + 0.5))
-    shown = cells[:_MOST_CELLS]
-    return {cell: [stability.worded(*cell, x) for x in SHARES] for cell in shown}

@@ -29,6 +29,7 @@ def compare(
     columns: shared.Evidence,
     priors: Texts = shared.PRIORS,
     training_priors: Texts = shared.TRAINING_PRIORS,
+    relabelling: shared.Relabelling,
     positive: Text = option("CLASS", "Of two classes, the one that high scores mean.", COLUMNS),
     ignore: Texts = option("COLUMN", "A column that is no model's. Repeatable.", COLUMNS),
     time: Text = option("COLUMN", "Test only on rows later than those learnt.", COLUMNS),
@@ -39,11 +40,11 @@ def compare(
 ) -> None:
     """Say which model to use, how sure that is, and which to drop."""
     from costhull.cli._contestants import load_contestants, to_cross_validate
-    from costhull.cli._loading import check_training_priors, parse_priors
+    from costhull.cli._loading import check_training_priors, new_terms, parse_priors
     from costhull.evaluation import comparison
     from costhull.jobs import Roles
 
-    output.check([*files, costs.costs])
+    output.check([*files, costs.costs, relabelling.new_costs])
     budget = budgeting.arguments(bool(time or budgeting.capacity))
     shares = parse_priors(priors, ranges=True)
     learnt_on = parse_priors(training_priors, "--training-priors")
@@ -65,6 +66,7 @@ def compare(
         field.models,
         **rows,
         **budget,
+        **{f"new_{k}": x for k, x in new_terms(relabelling, costs, ranges=True).items()},
         costs=field.costs,
         priors=shares,
         training_priors=learnt_on,

@@ -26,6 +26,7 @@ def fit(
     out: Text = option("FILE", "Save the model, as JSON."),
     baseline: Text = shared.BASELINE,
     shares: shared.Shares,
+    relabelling: shared.Relabelling,
     score: Texts = option(
         "CLASS=COLUMN",
         "For --model policy: where a class's probability is, if not in a column such as p_bad. Of "
@@ -57,7 +58,7 @@ def fit(
     from costhull.model import find_grown, in_text
     from costhull.monitoring import with_promise
 
-    output.check([table, costs.costs, test, shares.priors_from], out)
+    output.check([table, costs.costs, relabelling.new_costs, test, shares.priors_from], out)
     options = measuring.arguments((time := columns.time) is not None)
     roles = Roles(**vars(columns), baseline=baseline, by=measuring.by if test is None else None)
     priors = _loading.parse_priors(shares.priors)
@@ -75,6 +76,8 @@ def fit(
     with _loading.scheduling(scheduler, table, output.report, measuring.capacity, running.n_jobs):
         tested = rows = Labelled(file, roles)
         matrix = _loading.needed_costs(costs, rows)
+        new = _loading.new_terms(relabelling, costs)
+        as_costs(new.get("costs", matrix), list(rows.sizes))
         settings, known = table_settings(rows, file, matrix), model.get_params()
         model.set_params(costs=matrix, **{k: v for k, v in settings.items() if k in known})
         if options["capacity"] is not None:
@@ -85,6 +88,7 @@ def fit(
             model.set_params(priors=_models.priors_from(plain, unlabelled))
         model = rows.fit(model if test is None else with_rivals(model))
         model = with_units(model, rows.table, reading.missing)
+        model = model.with_costs(**new) if new else model
         kinds = grown.schema.kinds if (grown := find_grown(model)) else {}
         if set(kinds.values()) == {"ignored"}:
             warn("no column is left to learn from, so no rule tests any.", source=rows.name)

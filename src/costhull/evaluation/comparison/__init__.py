@@ -4,7 +4,7 @@ from costhull.evaluation.comparison._compare import compare
 from costhull.evaluation.comparison._contest import BASELINE
 from costhull.evaluation.comparison._hull_advice import hull_advice, telling_hull
 from costhull.evaluation.comparison._result import Answers, Comparison
-from costhull.evaluation.comparison._stability import cost_stability
+from costhull.evaluation.comparison._stability import Stability, cost_stability
 from costhull.evaluation.comparison._text import (
     comparison_opening,
     cost_writer,
@@ -20,6 +20,7 @@ __all__ = [
     "BASELINE",
     "Answers",
     "Comparison",
+    "Stability",
     "compare",
     "comparison_opening",
     "cost_stability",

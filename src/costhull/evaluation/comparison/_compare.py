@@ -1,6 +1,7 @@
 """Which model to use, when the costs and the class shares are known only roughly."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from costhull._errors import InputError, advice, quote
@@ -30,6 +31,8 @@ def compare(
     benefits: bool = False,
     priors: Any = None,
     training_priors: Any = None,
+    new_costs: CostsLike = None,
+    new_priors: Any = None,
     cost_factor: float = 1,
     prior_factor: float = 1,
     baseline: ColumnLike | None = None,
@@ -60,6 +63,8 @@ def compare(
         models' own, or the rows' if they have none.
     training_priors : the shares from which probabilities, and models that are not costhull's,
         were learnt. None is the rows'.
+    new_costs, new_priors : what to compare under, if the models are to be fitted under `costs` and
+        `priors` and then given these, as by `with_costs`.
     cost_factor : each cost that is no range may be off by up to this factor, either way.
     prior_factor : the ratio of any two classes' shares may be off by up to this factor.
     baseline : each row's decision under the policy in use today. It takes part, and savings are
@@ -96,6 +101,12 @@ def compare(
     unfitted = {name: model for name, model in models.items() if is_unfitted(model)}
     if cv is not None and not unfitted:
         raise InputError(advice("No model is left to fit, so leave out {cv}."))
+    new = {k: x for k, x in (("costs", new_costs), ("priors", new_priors)) if x is not None}
+    if new and not unfitted:
+        raise InputError(
+            advice("No model is left to fit, so give {costs} and {priors}, and not "),
+            advice("{new_costs} or {new_priors}."),
+        )
     fitted = [] if unfitted else [find_fitted(model) for model in models.values()]
     time, period = capacity_times(fitted, X, capacity, time, period)
     if unfitted:
@@ -117,8 +128,9 @@ def compare(
                 raise InputError("A model needs rows to learn from. Pass X.")
             seed = random_state if isinstance(random_state, int) else int(rng.integers(2**31))
             table = Batch(X, y, sample_weight, groups)
+            first, terms = terms if new else None, replace(terms, **new)
             folded = cross_validate(
-                unfitted, table, rows, terms, cv=cv, counts=counts, n_jobs=n_jobs, seed=seed
+                unfitted, table, rows, terms, first, cv=cv, counts=counts, n_jobs=n_jobs, seed=seed
             )
         caps = Capacity.of(capacity, rows, counts, time, period, folded)
         return compare_on_rows(models, X, rows, counts, groups, terms, folded, caps)

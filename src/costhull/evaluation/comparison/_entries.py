@@ -34,8 +34,6 @@ from costhull.evaluation.comparison._terms import Terms
 from costhull.metrics import find_decisions
 from costhull.model import (
     Classifier,
-    Fitted,
-    Trees,
     find_fitted,
     probabilities_of,
     require_fitted,
@@ -145,8 +143,7 @@ class Reader:
         policy, decided = fitted.policy, self._decisions(fitted.predict(X)).decided
         constraints = tuple(x.constraint for x in policy.constraints)
         n_rules = None if fitted.rules is None else fitted.rules.n_rules
-        redone = _redone(outer, fitted, refitted=learnt_on is not None)
-        entry = Entry(decided, n_rules=n_rules, constraints=constraints, redone=redone)
+        entry = Entry(decided, n_rules=n_rules, constraints=constraints)
         entry = replace(entry, deciders=((today, X, len(decided)),))
         if isinstance(model, TrainingCostSearchCV):
             return entry
@@ -280,19 +277,6 @@ def shares_of(values: Floats) -> Floats:
 
 def _evened(proba: Floats, shares: Floats) -> Floats:
     return shares_of(proba / np.where(shares > 0, shares, np.inf))
-
-
-def _redone(model: Classifier, fitted: Fitted, *, refitted: bool) -> str | None:
-    """Say what a model would do under other costs, if that is more than to decide by them."""
-    inner, rules = decider(model), fitted.rules
-    if fitted.policy.constraints:
-        return "would set the prices of its constraints again"
-    if fitted.chosen or fitted.policy.scale is not None or getattr(inner, "tune", False):
-        return "would be tuned again"
-    if rules is not None and (rules.limits or rules.shaped or len(rules.labelling.stops)):
-        return "would choose its rules again"
-    blind = isinstance(fitted.forecaster, Trees) and getattr(inner, "growth_weight", None) is None
-    return "would be fitted again" if refitted and not (blind and inner is model) else None
 
 
 def known_classes(models: Mapping[Label, Any], present: tuple[Label, ...]) -> list[Label]:

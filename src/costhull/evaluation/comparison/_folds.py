@@ -15,9 +15,10 @@ from sklearn.model_selection import check_cv
 from costhull._errors import CostHullWarning, InputError, Notice, about, quote
 from costhull._inputs import encode_labels, take_rows
 from costhull._types import Floats, Ints, Label
+from costhull.costs import CostMatrix
 from costhull.data.rows import Batch, TimeFolds
 from costhull.decisions import decider
-from costhull.estimators import CostClassifier, with_counts
+from costhull.estimators import CostClassifier, relabel, with_counts
 from costhull.evaluation._evaluate import evaluate
 from costhull.evaluation._intervals import REFIT_ROWS
 from costhull.evaluation._models import fitted_clone
@@ -126,23 +127,17 @@ def cross_validate(
     rows: Batch,
     table: Truth,
     terms: Terms,
+    first: Terms | None,
     *,
     cv: Any,
     counts: bool,
     n_jobs: int | None,
     seed: int,
 ) -> Folded:
-    """Evaluate each model as it would be fitted today: with each range at its middle."""
+    """Evaluate each model as it would be fitted today, or under `first` and then relabelled."""
     if isinstance(cv, str):
         raise InputError(f"cv is {quote(cv)}. Give a number of folds, or a splitter.")
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
-        quiet = replace(terms, notes=[], warnings=[], rng=deepcopy(terms.rng))
-        present = dict(zip(table.classes, table.class_counts.tolist(), strict=True))
-        today = quiet.scenarios(list(table.classes), present)
-    settings: dict[str, Any] = {} if terms.costs is None else {"costs": today.costs}
-    if terms.priors is not None and today.shares is not None:
-        shares = zip(today.costs.classes, today.shares.tolist(), strict=True)
-        settings["priors"] = {label: share for label, share in shares if label in present}
+    costs, settings = _settings(terms, table)
     folds = cv
     if not isinstance(cv, Integral | TimeFolds):
         # A splitter may shuffle anew each time that it is asked.
@@ -157,17 +152,18 @@ def cross_validate(
                 )
             model = with_counts(clone(given), counts)
             if isinstance(inner := decider(model), CostClassifier):
-                inner.set_params(**settings)
+                inner.set_params(**settings if first is None else _settings(first, table)[1])
             final = fitted_clone(model, rows, cv)
+            final = final if first is None else relabel(final, **settings)
             # Another library's model decides among the classes, which the costs may not offer.
-            priced = set(table.classes) <= set(today.costs.decisions)
+            priced = set(table.classes) <= set(costs.decisions)
             with warnings.catch_warnings(action="ignore", category=CostHullWarning):
                 summaries[name] = evaluate(
                     final,
                     rows.X,
                     rows.y,
                     cv=folds,
-                    costs=today.costs if priced else None,
+                    costs=costs if priced else None,
                     sample_weight=rows.sample_weight,
                     counts=counts,
                     groups=rows.groups,
@@ -176,6 +172,19 @@ def cross_validate(
                 )
     _pass_on_warnings(summaries, terms)
     return Folded.of(summaries, table)
+
+
+def _settings(terms: Terms, table: Truth) -> tuple[CostMatrix, dict[str, Any]]:
+    """Return the costs, and the parameters that the terms set, with each range at its middle."""
+    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        quiet = replace(terms, notes=[], warnings=[], rng=deepcopy(terms.rng))
+        present = dict(zip(table.classes, table.class_counts.tolist(), strict=True))
+        today = quiet.scenarios(list(table.classes), present)
+    settings: dict[str, Any] = {} if terms.costs is None else {"costs": today.costs}
+    if terms.priors is not None and today.shares is not None:
+        shares = zip(today.costs.classes, today.shares.tolist(), strict=True)
+        settings["priors"] = {label: share for label, share in shares if label in present}
+    return today.costs, settings
 
 
 def _pass_on_warnings(summaries: Mapping[Label, Summary], terms: Terms) -> None:

@@ -33,7 +33,7 @@ class Entry:
     scores : (rows, classes) by which it ranks the rows, if it does.
     constant : whether it makes one decision by design.
     even : `proba` as it would be if the classes were equally common.
-    redone : what other costs would change in it, beyond the decision that `proba` makes cheapest.
+    redone : what a capacity would change in it under other costs.
     learnt_on : for probabilities that were given as such, the class shares that they assume.
     deciders : for each run of rows, its costhull model or None, that model's X, and its size.
     """

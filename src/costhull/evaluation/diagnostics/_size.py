@@ -9,6 +9,7 @@ from costhull.decisions import decider
 from costhull.estimators.choice import Chooser
 from costhull.evaluation._summary import FoldResult
 from costhull.evaluation.diagnostics._outcomes import Outcomes
+from costhull.learners import TAUGHT
 from costhull.model import Limits, find_rules
 
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 20, 30, 50, 100)
@@ -34,8 +35,9 @@ class SizeCurve:
 def size_curve(outcomes: Outcomes) -> SizeCurve | None:
     """Take the summary's `sizes`, or else cut back every fold's tree as `max_rules` would.
 
-    There is no curve for a model that is no tree, or has constraints, tuned cut-offs or an array
-    of rows' costs, since those are simplified only by fitting again; nor under a capacity.
+    There is no curve for a model that is no tree, was searched for, or has constraints, tuned
+    cut-offs or an array of rows' costs, since only fitting again gives its sizes; nor under a
+    capacity.
     """
     summary = outcomes.summary
     if summary.sizes:
@@ -48,6 +50,7 @@ def size_curve(outcomes: Outcomes) -> SizeCurve | None:
         return None
     if (
         summary.capacity
+        or tree.grown.smoothing == TAUGHT
         or tree.policy.scale is not None
         or isinstance(decider(summary.model), Chooser)
     ):

@@ -60,12 +60,15 @@ function onAverage({ cells, typed }) {
   return { costs, shares: completeShares(typed, average)?.shares };
 }
 
+// It has a name of its own, so that it does not replace the file under which the model was fitted.
+const FILE = `new-${SAY.cells}.csv`;
+
 function download(cells) {
   const rows = cells.map((row, at) => [DATA.labels[at], ...row.map((x) => spell(x))].join(","));
   const file = new Blob([`${[DATA.header, ...rows].join("\n")}\n`], { type: "text/csv" });
   const link = document.createElement("a");
   link.href = URL.createObjectURL(file);
-  link.download = `${SAY.cells}.csv`;
+  link.download = FILE;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
 }
@@ -76,9 +79,11 @@ function shellWord(word) {
   return /["$`\\!]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`;
 }
 
-// The options that give the command all that was edited. One class is left to take the rest.
-function options({ typed, shares }) {
-  const words = ["--costs", `${SAY.cells}.csv`, ...say([], ["--benefits"])];
+// The options that give the command all that was edited. One class is left to take the rest. With
+// the `prefix` "new-", the command fits as before, and then decides by the edits.
+function options({ typed, shares }, prefix) {
+  const words = [`--${prefix}costs`, FILE];
+  if (SAY.gains && !prefix) words.push("--benefits");
   const add = (flag, values, ranges = new Map()) => {
     const rest = DATA.present.findLast((at) => !ranges.has(at));
     for (const at of DATA.present.filter((at) => at !== rest)) {
@@ -87,7 +92,7 @@ function options({ typed, shares }) {
     }
   };
   if (shares || DATA.assumed) {
-    add("--priors", shares ?? DATA.shares, new Map(typed.filter(([, entry]) => isRange(entry))));
+    add(`--${prefix}priors`, shares ?? DATA.shares, new Map(typed.filter(([, entry]) => isRange(entry))));
     if (DATA.learntOn) add("--training-priors", DATA.learntOn);
   }
   return words.map(shellWord).join(" ");
@@ -237,9 +242,11 @@ function startEditor(draw, restore) {
     if (edited) {
       const costs = state.cells.map((row) => row.map((entry) => signed(middle(entry))));
       byId("dearest").textContent = dearest(costs);
-      // A line may break before a share, so that it need not break within one.
-      const parts = options(state).split(/(?<==)/);
-      byId("options").replaceChildren(...parts.flatMap((x) => [x, element("wbr", "")]));
+      for (const line of byId("rerun").querySelectorAll(".command")) {
+        // A line may break before a share, so that it need not break within one.
+        const parts = options(state, line.dataset.prefix ?? "").split(/(?<==)/);
+        line.replaceChildren(...parts.flatMap((x) => [x, element("wbr", "")]));
+      }
       byId("edited-text").textContent = draw(costs, state.shares, onAverage(state));
     } else {
       restoreDearest();

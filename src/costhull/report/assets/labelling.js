@@ -4,11 +4,6 @@
 
 const TOLERANCE = 1e-12;
 
-// Calls `take(cell, weight)` for a list of (step from the last cell, weight) pairs.
-function unpack(pairs, take) {
-  for (let at = 0, cell = 0; at < pairs.length; at += 2) take((cell += pairs[at]), pairs[at + 1]);
-}
-
 // A leaf is its rows by class. A rule of a few rows is only its decision: it takes an even part of
 // that decision's pool, or if there is none it keeps the decision under all costs.
 function readTree(given) {
@@ -144,6 +139,16 @@ function bestOfSize({ n, left, maxRules }, loss, ends, covered) {
   return stop;
 }
 
+// Under the very terms that its rules were found for, a tree has those rules.
+function isAsFound({ found, classes }, costs, priors) {
+  const near = (x, y) => Math.abs(x - y) <= TOLERANCE * Math.abs(y);
+  if (!found || !found.shares !== !priors) return false;
+  const same = (a, at) =>
+    costs[a].every((x, k) => near(x, found.costs[at][k])) &&
+    (!priors || near(priors[at], found.shares[at]));
+  return classes.every(same);
+}
+
 // Returns each leaf's decision, and that of each split whose leaves agree; else -1. `shares`
 // are those in use, or null for the training rows'.
 function label(tree, costs, shares) {
@@ -161,7 +166,9 @@ function label(tree, costs, shares) {
   };
 
   let stop = null;
-  if (tree.minSaving > 0 || tree.maxRules !== null) {
+  if (isAsFound(tree, costs, priors)) {
+    stop = [...tree.found.ends].map(Number);
+  } else if (tree.minSaving > 0 || tree.maxRules !== null) {
     const floors = classes.map((a) => Math.min(...costs[a]));
     const regrets = cells.map((x, cell) => x - floors[cell % c]);
     const regret = new Float64Array(n);

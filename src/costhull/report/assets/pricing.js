@@ -5,35 +5,30 @@ const MODEL = DATA.tree && readTree(DATA.tree);
 const WIDTH = DATA.current ? DATA.decisions.length : 1;
 const SIZE = DATA.classes.length * WIDTH;
 
-// The `fixed` rows are counted by decision, and the others by leaf.
-const FOLDS = [
-  { tree: null, held: DATA.fixed },
-  ...DATA.folds.map(({ tree, held }) => ({ tree: readTree(tree), held })),
-];
-
-// Returns the rows of each class, decision, and decision of the policy in use.
+// Returns the rows of each class, decision and decision of the policy in use, at best and at worst.
+// Those that may get one of several decisions are not `sure`.
 function heldOutCells(costs, shares) {
-  const d = DATA.decisions.length;
-  const rows = new Float64Array(SIZE * d);
-  for (const { tree, held } of FOLDS) {
-    const decision = tree && label(tree, costs, shares).decision;
-    unpack(held, (cell, weight) => {
-      const place = Math.floor(cell / SIZE);
-      rows[(cell % SIZE) * d + (decision ? decision[place] : place)] += weight;
+  const sides = [new Map(), new Map()];
+  followEdit(DATA.held, SIZE, costs, shares, (kind, rows, possible) => {
+    const [actual, current, sure] = [Math.floor(kind / WIDTH), kind % WIDTH, possible.length === 1];
+    extremes(possible, costs[actual]).forEach((decided, side) => {
+      const key = 2 * (decided * SIZE + kind) + sure;
+      if (!sides[side].has(key)) sides[side].set(key, { actual, decided, current, sure, rows: 0 });
+      sides[side].get(key).rows += rows;
     });
-  }
-  const cells = [];
-  rows.forEach((count, at) => {
-    const [rest, decided] = [Math.floor(at / d), at % d];
-    const [actual, current] = [Math.floor(rest / WIDTH), rest % WIDTH];
-    if (count > 0) cells.push({ actual, decided, current, rows: count });
   });
-  return cells;
+  return sides.map((side) => [...side.values()]);
 }
 
-// `shares` are those in use, or null if they are those of the measured rows.
+// Returns the results at best and at worst. `shares` are those in use, or null if they are those of
+// the measured rows.
 function price(costs, shares) {
-  const cells = heldOutCells(costs, shares);
+  const [best, worst] = heldOutCells(costs, shares);
+  const first = priceCells(best, costs, shares);
+  return [first, best.every((cell) => cell.sure) ? first : priceCells(worst, costs, shares)];
+}
+
+function priceCells(cells, costs, shares) {
   const sample = { cells, shares: shares ?? [1], stratumOf: (cell) => (shares ? cell.actual : 0) };
   const { pull } = strata(
     sample,

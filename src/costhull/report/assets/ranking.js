@@ -2,22 +2,6 @@
 // [least, most]: rows are known only in bands, and one near a cut-off could go either way.
 
 const rankingRows = byId("ranking").tBodies[0];
-const TIE = 1e-12;
-
-// Returns the decisions that may be the cheapest for chances, by class, between `low` and `high`.
-function possibleDecisions([low, high], costs, weights) {
-  const decisions = [...costs[0].keys()];
-  const mayBeat = (one, other) => {
-    let [gap, size] = [0, 0];
-    costs.forEach((row, a) => {
-      const extra = weights[a] * (row[one] - row[other]);
-      gap += extra * (extra > 0 ? low[a] : high[a]);
-      size += weights[a] * high[a] * (Math.abs(row[one]) + Math.abs(row[other]));
-    });
-    return gap <= TIE * size;
-  };
-  return decisions.filter((one) => decisions.every((other) => mayBeat(one, other)));
-}
 
 // `shares` are null if the command would be given none, and leave the chances as they are. The
 // decisions are made for these costs and shares, and paid for at the `actual` ones.
@@ -31,28 +15,18 @@ function boundsOf(entry, costs, shares, actual = { costs }) {
     const best = each.indexOf(Math.min(...each));
     return Array(2).fill(paid((row) => row[best]));
   }
-  const bounds = [0, 0];
-  for (const { part, own, even } of entry.bands) {
-    const possible = possibleDecisions(shares ? even : own, costs, shares ?? inUse.map(() => 1));
-    [Math.min, Math.max].forEach((end, at) => {
-      bounds[at] += paid((row, a) => part[a] * end(...possible.map((k) => row[k])));
-    });
-  }
-  return bounds;
-}
-
-function boundsText([least, most], write) {
-  const ends = [signed(least), signed(most)].sort((one, other) => one - other);
-  return [...new Set(ends.map(write))].join(" to ");
+  const sums = DATA.classes.map(() => [0, 0, 0]);
+  followEdit(entry.held, sums.length, costs, shares, (a, weight, possible) => {
+    const ends = extremes(possible, actual.costs[a]).map((k) => actual.costs[a][k]);
+    [...ends, 1].forEach((value, at) => (sums[a][at] += weight * value));
+  });
+  return [0, 1].map((end) => paid((_, a) => sums[a][end] / (sums[a][2] || 1)));
 }
 
 function rankingRow({ name, given, bounds }, write) {
-  let now = element("td", "number unset wraps", "run the command");
-  if (bounds) {
-    const shown = figure(signed((bounds[0] + bounds[1]) / 2), boundsText(bounds, write));
-    [shown.dataset.low, shown.dataset.high] = bounds.map(signed).sort((one, other) => one - other);
-    now = element("td", "number", shown);
-  }
+  const now = bounds
+    ? element("td", "number", boundedFigure(bounds.map(signed), write))
+    : element("td", "number unset wraps", "run the command");
   return element("tr", "", rowHeader("", name), element("td", "number", given), now);
 }
 
@@ -68,7 +42,7 @@ function rank(entries, write) {
   }
   const ranked = entries.toSorted((one, other) => sum(one.bounds) - sum(other.bounds));
   const [first] = ranked;
-  const slack = TIE * Math.max(...entries.flatMap((x) => x.bounds.map(Math.abs)));
+  const slack = TOLERANCE * Math.max(...entries.flatMap((x) => x.bounds.map(Math.abs)));
   const near = ranked.filter((x) => x === first || x.bounds[0] <= first.bounds[1] + slack);
   const exact = ({ bounds }) => bounds[1] - bounds[0] <= slack;
   const names = near
@@ -85,7 +59,7 @@ function rank(entries, write) {
   const [leader] = ranged ? ranked.toSorted((x, y) => sum(x.averaged) - sum(y.averaged)) : near;
   const but = near.includes(leader) ? "" : ` Over the whole ranges, ${leader.cited} looks better.`;
   const best = `${near.length > 1 ? "tie as" : "is"} the ${SAY.best} on these rows`;
-  const amount = `${say("a cost", "a profit")} of ${boundsText(first.bounds, write)} a row`;
+  const amount = `${say("a cost", "a profit")} of ${between(first.bounds.map(signed), write)} a row`;
   return [ranked, `${start} ${best}, at ${amount}.${but} The command says how sure that is.`];
 }
 

@@ -63,78 +63,99 @@ function sourceTable(counts, lost, write) {
   return rows.length ? rows : [element("tr", "", Object.assign(none, { colSpan: 5 }))];
 }
 
-function showResult(id, value, text, note) {
+function showResult(id, values, write, note) {
   byId(id).classList.remove("unset");
-  byId(id).replaceChildren(figure(value, text), element("small", "", note));
+  byId(id).replaceChildren(boundedFigure(values, write), element("small", "", note));
 }
 
-function verdict({ cost, baseline, savings, savingsInterval, single }, write, refit) {
-  const amount = outcome(cost, (x) => (DATA.pooled ? "about " : "") + write(x), "");
+function verdict(results, write) {
+  const [best, worst] = results;
+  const each = (valueOf, writer) => between(results.map(valueOf), writer);
+  const earns = worst.cost < 0 || (SAY.gains && best.cost <= 0);
+  const verb = earns ? "earn" : say("cost", "lose");
+  const amount = `${verb} ${each((x) => (earns ? -x.cost : x.cost), write)} a row`;
   if (DATA.stale) {
     const again = "The command would decide again, so run it to see what can be had.";
-    return `With your edits, today’s decisions would ${amount} a row. ${again}`;
+    return `With your edits, today’s decisions would ${amount}. ${again}`;
   }
-  if (DATA.rough) {
-    const why = "That can be far off, as many rows lie in leaves too small for this page";
-    return `With your edits, the decisions ${amount} a row. ${why}: run the command.`;
-  }
-  const rival =
-    single === null ? "the current policy" : `always deciding ${quoted(DATA.decisions[single])}`;
-  const start = `With your edits, the decisions ${amount} a row`;
-  if (Math.abs(savings) < 1e-12) return `${start}, the same as ${rival}.${refit}`;
-  const bare = Number.isNaN(savings) || SAY.gains;
-  const gap = bare ? write(Math.abs(cost - baseline)) : percent(Math.abs(savings));
-  const unsure = savingsInterval !== null && savingsInterval[0] <= 0 && savingsInterval[1] >= 0;
-  const side = savings > 0 ? "better" : "worse";
-  return `${start}: ${gap} ${side} than ${rival}${unsure ? ", which could be chance" : ""}.${refit}`;
+  const start = `With your edits, the decisions ${amount}`;
+  const single = best.single === null ? null : quoted(DATA.decisions[best.single]);
+  const rival = single === null ? "the current policy" : `always deciding ${single}`;
+  const sides = results.map(({ savings }) => (Math.abs(savings) < 1e-12 ? 0 : savings > 0 ? 1 : -1));
+  if (sides[0] !== sides[1]) return `${start}. Only the command can tell if that beats ${rival}.`;
+  if (sides[0] === 0) return `${start}, the same as ${rival}.`;
+  const bare = Number.isNaN(worst.savings) || SAY.gains;
+  const gap = bare
+    ? each((x) => Math.abs(x.cost - x.baseline), write)
+    : each((x) => Math.abs(x.savings), percent);
+  const unsure = results.some(({ savingsInterval: x }) => x !== null && x[0] <= 0 && x[1] >= 0);
+  const side = sides[0] > 0 ? "better" : "worse";
+  return `${start}: ${gap} ${side} than ${rival}${unsure ? ", which could be chance" : ""}.`;
 }
 
-// Says what fitting again would bring: how much if the tree can tell, and only if that is much.
+// Says what fitting again would bring, if the tree can tell that it is much.
 function showRefit(share) {
   byId("refit").hidden = !share;
-  if (!DATA.outlook) {
-    return DATA.regrown ? " Fitting again would choose other splits, and may do better." : "";
-  }
   const worth = ["would lose about ", figure(share, percent(share)), " less to mistakes."];
   const start = `These rules were found for other ${SAY.cells} or shares. Fitting again under yours `;
   byId("refit").replaceChildren(...(share ? [start, ...worth] : []));
   return share ? ` Fitting again would lose about ${percent(share)} less to mistakes.` : "";
 }
 
+function showTables({ cells }, shares, write) {
+  const total = sum(cells.map((cell) => cell.rows));
+  const rowsOf = (cell) => (shares ? cell.share * total : cell.rows);
+  const [sure, unsure] = [true, false].map((x) => cells.filter((cell) => cell.sure === x));
+  const [counts, volumes] = [rowsOf, (cell) => cell.share].map((x) => tabulate(sure, x));
+  const lost = tabulate(sure, (cell) => cell.share * cell.regret);
+  const left = plural(Math.ceil(sum(unsure.map(rowsOf)) - 1e-9), "row");
+  const rest = (colSpan) => {
+    const cell = element("td", "", `Not counted: ${left} that only the command can decide.`);
+    return unsure.length ? [element("tr", "", Object.assign(cell, { colSpan }))] : [];
+  };
+  const outcomes = DATA.decisions.map((_, at) => outcomeRow(counts, volumes, at));
+  fillTable(outcomeRows.parentNode, [...outcomes, ...rest(4)]);
+  fillTable(sourceRows.parentNode, [...sourceTable(counts, lost, write), ...rest(5)]);
+}
+
 function drawSummary(costs, editedShares) {
   const shares = editedShares ?? FITTED_SHARES;
-  const result = price(costs, shares);
-  const { cells, cost, baseline, savings, single } = result;
-  const write = result.costInterval ? amountsLike(result.costInterval) : number;
-  const range = span(signedInterval(result.costInterval), write);
-  showResult("live-cost", signed(cost), write(signed(cost)), range);
-  // Decisions that were made for other costs are no match for a rival that has chosen afresh.
-  if (DATA.stale) {
-    for (const id of ["live-baseline", "live-savings"]) byId(id).textContent = "run the command";
-  } else {
-    const rival = single === null ? "" : quoted(DATA.decisions[single]);
-    showResult("live-baseline", signed(baseline), write(signed(baseline)), rival);
-    showResult("live-savings", savings, percent(savings), span(result.savingsInterval, percent));
+  const results = price(costs, shares);
+  const [best] = results;
+  const write = best.costInterval ? amountsLike(best.costInterval) : number;
+  const show = (id, valueOf, writer, noteOf) => {
+    // A range is the command's only if it is the same at best and at worst.
+    const [note, other] = results.map(noteOf);
+    showResult(id, results.map(valueOf), writer, note === other ? note : "");
+  };
+  const range = (x) => span(signedInterval(x.costInterval), write);
+  show(DATA.stale ? "live-kept" : "live-cost", (x) => signed(x.cost), write, range);
+  if (!DATA.stale) {
+    const rival = best.single === null ? "" : quoted(DATA.decisions[best.single]);
+    show("live-baseline", (x) => signed(x.baseline), write, () => rival);
+    show("live-savings", (x) => x.savings, percent, (x) => span(x.savingsInterval, percent));
+    showTables(best, shares, write);
   }
+  byId("bounded").hidden = ![...document.querySelectorAll("#result data")].some((x) =>
+    x.textContent.includes(" to "),
+  );
   let advice = "";
   if (showRules) {
     const { nodes, changed, refit } = showRules(costs, shares);
-    advice = showRefit(DATA.rough ? 0 : refit);
-    showResult("live-rules", nodes.length, whole(nodes.length), `${whole(changed[0])} changed`);
+    advice = showRefit(refit);
+    const note = `${whole(changed[0])} changed`;
+    if (DATA.exact) show("live-rules", () => nodes.length, whole, () => note);
   }
-  const total = sum(cells.map((cell) => cell.rows));
-  const counts = tabulate(cells, (cell) => (shares ? cell.share * total : cell.rows));
-  const volumes = tabulate(cells, (cell) => cell.share);
-  const lost = tabulate(cells, (cell) => cell.share * cell.regret);
-  const outcomes = DATA.decisions.map((_, at) => outcomeRow(counts, volumes, at));
-  fillTable(outcomeRows.parentNode, outcomes);
-  fillTable(sourceRows.parentNode, sourceTable(counts, lost, write));
-  return verdict(result, write, advice);
+  for (const cell of document.querySelectorAll("#result .unset")) {
+    cell.textContent = "run the command";
+  }
+  return verdict(results, write) + advice;
 }
 
 function restoreSummary() {
   restoreTables();
   showRefit(0);
+  byId("bounded").hidden = true;
   if (showRules) showRules();
 }
 
