@@ -1,4 +1,4 @@
-"""Why each row got its decision, and the smallest change that would alter it."""
+"""Why each row got its decision, and a small change that would alter it."""
 
 import weakref
 from collections import Counter
