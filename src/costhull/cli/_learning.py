@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from costhull._errors import InputError, Keyword, listing, quote
 from costhull.cli._flags import flag
-from costhull.cli._options import MODEL, PAPERS, Text, Texts, named_values, option
+from costhull.cli._options import PAPERS, THE_MODEL, Text, Texts, named_values, option
 
 if TYPE_CHECKING:
     from costhull.costs import CostMatrix
     from costhull.jobs import Labelled, TableFile
 
-_model, _papers = partial(option, heading=MODEL), partial(option, heading=PAPERS)
+_model, _papers = partial(option, heading=THE_MODEL), partial(option, heading=PAPERS)
 _KINDS = ("tree", "forest", "blend")
 
 

@@ -40,7 +40,7 @@ Text = str | None
 Texts = list[str] | None
 
 # The headings. PAPERS is of the options that are there to repeat the papers' methods.
-COLUMNS, MODEL, MEASURING, PAPERS = "Columns", "The model", "Measuring", "From the papers"
+COLUMNS, THE_MODEL, MEASURING, PAPERS = "Columns", "The model", "Measuring", "From the papers"
 _COSTS, _COST_FILE = "Costs", "Reading the cost file"
 _READING = "Reading the table (needed only where a message asks)"
 
@@ -68,7 +68,7 @@ TRAINING_PRIORS = option(
 BASELINE = option("COLUMN", "Today's decisions, to measure savings against.", COLUMNS)
 TARGET = option("COLUMN", "The column that holds each row's actual class.", COLUMNS)
 IGNORE = option("COLUMN", "Leave a column out. Repeatable.", COLUMNS)
-UNITS = "day, week, month, quarter, year or each."
+PERIOD_HELP = "day, week, month, quarter, year or each."
 
 
 @dataclass(frozen=True)

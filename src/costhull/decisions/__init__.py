@@ -8,7 +8,7 @@ from costhull.decisions._calibration import (
     without_flukes,
 )
 from costhull.decisions._capacity import check_capacity, fill_places, losses, read_capacity
-from costhull.decisions._confidence import leeway
+from costhull.decisions._confidence import exception_share
 from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import (
     Constraint,
@@ -75,6 +75,7 @@ __all__ = [
     "decider",
     "elkan_threshold",
     "elkan_weight",
+    "exception_share",
     "expected_costs",
     "fill_places",
     "fit_calibration",
@@ -82,7 +83,6 @@ __all__ = [
     "has_columns_for",
     "is_capacity",
     "least_cost",
-    "leeway",
     "log_loss",
     "losses",
     "named_class",

@@ -24,7 +24,7 @@ ON_AVERAGE = 0.5
 _NONE = -1e-6
 
 
-def leeway(constraint: Constraint) -> float:
+def exception_share(constraint: Constraint) -> float:
     """Return the share of a constraint's rows that may be exceptions; for a total, a row's part."""
     return constraint.bound / constraint.per if constraint.is_cap else 1 - constraint.bound
 
@@ -51,10 +51,10 @@ class Margins:
             self.sizes[total.name] = float(weights @ amounts**2 / (weights @ amounts))
 
     def limit(self, constraint: Constraint) -> float:
-        """Return how much of its `leeway` the rows may show; -inf if they are too few."""
+        """Return how much of its leeway the rows may show; -inf if they are too few."""
         allowed, size = self._allowed(constraint), self.sizes.get(constraint.name, 1.0)
         if self.policy.confidence <= ON_AVERAGE or allowed in (0, 1):
-            return leeway(constraint)
+            return exception_share(constraint)
         n = self._cases(constraint)
         if n < self._needed(constraint) - 1e-6:
             return -math.inf
@@ -63,7 +63,7 @@ class Margins:
 
     def allowance(self, precision: Constraint) -> Allowance:
         """Return how the exceptions that the rows may show grow with the decision's rows."""
-        allowed, risk = leeway(precision), self._risk(precision)
+        allowed, risk = exception_share(precision), self._risk(precision)
         if self.policy.confidence <= ON_AVERAGE or allowed == 1:
             return lambda made: np.where(made > 0, allowed * made, _NONE)
         wrong, cases = exceptions(precision, self.policy), self._cases(precision)
@@ -102,7 +102,7 @@ class Margins:
     def _allowed(self, constraint: Constraint) -> float:
         """Return the share of rows that may be exceptions; all, for a total of no known size."""
         size = self.sizes.get(constraint.name, 1.0 if constraint.total is None else 0.0)
-        return min(leeway(constraint) / size, 1.0) if size else 1.0
+        return min(exception_share(constraint) / size, 1.0) if size else 1.0
 
     def _risk(self, constraint: Constraint) -> float:
         # A model's own rows show how many rows its leaves take, but flatter their classes. So

@@ -10,7 +10,13 @@ import numpy as np
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Bools, Floats
-from costhull.decisions._confidence import ON_AVERAGE, Margins, as_folds_predict, exceptions, leeway
+from costhull.decisions._confidence import (
+    ON_AVERAGE,
+    Margins,
+    as_folds_predict,
+    exception_share,
+    exceptions,
+)
 from costhull.decisions._constraint import SLACK, Constraint, ConstraintResult
 from costhull.decisions._held_out import HeldOut
 from costhull.decisions._least_cost import expected_costs
@@ -122,7 +128,7 @@ class _Problem:
         self.margins = Margins(policy, held_out)
         # No sample shows that there will be no exception, so no row of any class may risk one.
         self.absolute = (
-            np.array([self.sure and leeway(x) == 0 for x in constraints]) & ~self.precise
+            np.array([self.sure and exception_share(x) == 0 for x in constraints]) & ~self.precise
         )
         if self.absolute.any():
             self.samples += [
@@ -217,10 +223,10 @@ class _Problem:
         """
         limits = np.array([0.0 if x.precision else self.margins.limit(x) for x in constraints])
         if short := [x for x, limit in zip(constraints, limits, strict=True) if limit < 0]:
-            raise self.margins.too_few(min(short, key=leeway))
+            raise self.margins.too_few(min(short, key=exception_share))
         limits *= (1 - self.spare) / self.units
         allowances = {k: self._allowance(x) for k, x in enumerate(constraints) if x.precision}
-        full = np.array([leeway(x) for x in constraints]) * self.precise
+        full = np.array([exception_share(x) for x in constraints]) * self.precise
         attempts = []
         for credits in [full, 0 * full] if full.any() else [full]:
             samples = [
@@ -254,7 +260,9 @@ class _Problem:
 
     def _conflict(self, reachable: Sequence[Constraint]) -> InputError:
         asked = " and ".join(quote(str(constraint)) for constraint in self.constraints)
-        options = ", or ".join(quote(str(x)) for x in reachable if x.total or leeway(x) != 1)
+        options = ", or ".join(
+            quote(str(x)) for x in reachable if x.total or exception_share(x) != 1
+        )
         how = f" with {100 * self.policy.confidence:g}% confidence" if self.sure else ""
         how += " on rows that the model has not seen."
         if len(self.constraints) == 1:
@@ -292,7 +300,7 @@ class _Problem:
 
         if not is_met(100):
             return []
-        start = math.floor(100 * leeway(precision))
+        start = math.floor(100 * exception_share(precision))
         return [_loosened(precision, 10 * bisect_left(range(100), True, start, key=is_met))]
 
 

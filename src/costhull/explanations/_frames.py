@@ -13,7 +13,7 @@ from costhull.decisions import Decisions
 from costhull.model import Fitted
 
 # By name: polars' series, or arrays. An array of objects holds labels of several types.
-Columns = dict[str, pl.Series | Array]
+NamedColumns = dict[str, pl.Series | Array]
 
 
 def label_column(labels: Array, index: Ints) -> pl.Series | Array:
@@ -24,10 +24,10 @@ def label_column(labels: Array, index: Ints) -> pl.Series | Array:
     return pl.Series(items).gather(index % len(items))
 
 
-def decision_columns(fitted: Fitted, made: Decisions, leaves: Ints | None) -> Columns:
+def decision_columns(fitted: Fitted, made: Decisions, leaves: Ints | None) -> NamedColumns:
     """Return each row's decision, its expected cost, any rule, and the classes' probabilities."""
     cost = made.expected_costs[np.arange(len(made.index)), made.index]
-    columns: Columns = {
+    columns: NamedColumns = {
         "decision": label_column(fitted.decisions, made.index),
         "expected_cost": cost,
     }
@@ -44,7 +44,7 @@ def decision_frame(
     row_costs: RowCostsLike = None,
     capacity: Any = None,
     periods: Ints | None = None,
-) -> tuple[Columns, Decisions]:
+) -> tuple[NamedColumns, Decisions]:
     """Decide some rows. Their own costs overrule any rules, so then none is named."""
     leaves = fitted.leaves(X)
     made = fitted.decide(X, row_costs, capacity, leaves, periods)
@@ -62,7 +62,7 @@ def _series(values: pl.Series | Array) -> pl.Series:
     return pl.Series(values)
 
 
-def frame_like(X: TableLike, columns: Columns) -> Any:
+def frame_like(X: TableLike, columns: NamedColumns) -> Any:
     """Return a pandas frame with X's index if X is one, and else a polars frame."""
     if (frame := as_frame(X)) is None or not frame.implementation.is_pandas():
         return in_polars(columns)

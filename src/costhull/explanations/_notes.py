@@ -8,7 +8,7 @@ import polars as pl
 from costhull._types import Bools, Floats, Ints, TableLike
 from costhull.costs import RowCostsLike, format_number, match_labels, read_amounts
 from costhull.decisions import Decisions, expected_costs
-from costhull.explanations._frames import Columns, label_column
+from costhull.explanations._frames import NamedColumns, label_column
 from costhull.explanations._rules import figures, rule_reasons, texts
 from costhull.model import Fitted
 from costhull.tree import plain
@@ -26,7 +26,9 @@ class Notes:
         self.ruleset = fitted.rules if row_costs is None else None
         self.names = texts([plain(label) for label in self.policy.costs.decisions])
 
-    def __call__(self, X: TableLike, decisions: Decisions, free: Ints, capacity: Any) -> Columns:
+    def __call__(
+        self, X: TableLike, decisions: Decisions, free: Ints, capacity: Any
+    ) -> NamedColumns:
         """Return `why`, `runner_up` and `runner_up_cost`, given the decisions `free` of capacity.
 
         The runner-up is the cheapest of the other decisions, and its cost is the expected one.

@@ -18,7 +18,7 @@ from costhull.data.rows import take_costs
 from costhull.decisions import Decisions, beside_capacity, period_rows
 from costhull.explanations._axes import Axis, find_axes, score_names
 from costhull.explanations._changes import Changes
-from costhull.explanations._frames import Columns, label_column
+from costhull.explanations._frames import NamedColumns, label_column
 from costhull.explanations._methods import Method, choose_method
 from costhull.explanations._notes import Notes
 from costhull.explanations._places import Places
@@ -110,7 +110,7 @@ class Explainer:
         capacity: Any = None,
         periods: Ints | None = None,
         made: Decisions | None = None,
-    ) -> Columns:
+    ) -> NamedColumns:
         """Return the columns that `explain` describes. A caller may have `made` the decisions."""
         fitted = self.fitted
         if periods is not None:
@@ -144,7 +144,7 @@ class Explainer:
             reasons = _with_first(reasons, full.gather(np.where(displaced, free.index, -1)))
         condition, as_json = writer.changes(found.values)
         start = "the decision would be " + names + " if "
-        columns: Columns = {
+        columns: NamedColumns = {
             "decision": label_column(fitted.decisions, made.index),
             **{f"reason_{at + 1}": reason for at, reason in enumerate(reasons)},
             "would_change": start.gather(found.would) + condition,

@@ -7,7 +7,7 @@ from costhull._errors import InputError, advice, listing, quote, warn
 from costhull.decisions import decider
 from costhull.estimators import MinimumCostClassifier
 from costhull.exports._dialects import DIALECTS
-from costhull.exports._formats import FORMATS
+from costhull.exports._formats import EXPORTS
 from costhull.model import (
     Classifier,
     Wrapped,
@@ -43,7 +43,7 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
     'bad'
     """
     check_format(to, dialect)
-    fitted, form = require_fitted(model, "An export"), FORMATS[to]
+    fitted, form = require_fitted(model, "An export"), EXPORTS[to]
     source: object
     if isinstance(decider(model), MinimumCostClassifier) and fitted.inner is None:
         if form.for_scores is None:
@@ -86,12 +86,12 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
 
 def check_format(to: str, dialect: str | None, path: str | None = None) -> None:
     """Refuse a format or a dialect that there is not, and a `path` named for another format."""
-    if to not in FORMATS:
-        raise InputError(f"Cannot export to {quote(to)}. Choose one of {listing(FORMATS)}.")
+    if to not in EXPORTS:
+        raise InputError(f"Cannot export to {quote(to)}. Choose one of {listing(EXPORTS)}.")
     if dialect is not None and to != "sql":
         raise InputError(f"A dialect is for SQL, not for {quote(to)}. Leave it out.")
     if dialect not in (None, *DIALECTS):
         raise InputError(
             f"There is no SQL dialect {quote(dialect)}. Choose one of {listing(DIALECTS)}."
         )
-    check_ending(path, f"the {to} export", FORMATS[to].endings)
+    check_ending(path, f"the {to} export", EXPORTS[to].endings)

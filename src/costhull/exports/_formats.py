@@ -18,17 +18,17 @@ class ExportFormat(NamedTuple):
     for_scores: Callable[[], Callable[..., str]] | None = None
 
 
-FORMATS = {
+EXPORTS = {
     "sql": ExportFormat(lambda: exports.to_sql, (".sql",), lambda: exports.scores_to_sql),
     "python": ExportFormat(lambda: exports.to_python, (".py",), lambda: exports.scores_to_python),
     "dot": ExportFormat(lambda: exports.to_dot, (".dot", ".gv")),
     "csv": ExportFormat(lambda: exports.to_csv, (".csv",)),
     "markdown": ExportFormat(lambda: exports.to_markdown, (".md",)),
 }
-FORMAT_NAMES = " or ".join(", ".join(FORMATS).rsplit(", ", 1))
+FORMAT_NAMES = " or ".join(", ".join(EXPORTS).rsplit(", ", 1))
 
 
 def format_of(path: str) -> str | None:
     """Return the format that a file's name implies, if any."""
     ending = Path(path).suffix.lower()
-    return next((name for name, known in FORMATS.items() if ending in known.endings), None)
+    return next((name for name, known in EXPORTS.items() if ending in known.endings), None)

@@ -15,7 +15,7 @@ from costhull.decisions import TOLERANCE, Policy, prior_weights, rounding_slack
 from costhull.exports._dialects import DIALECTS, Dialect, SQLite, case, chain, finished
 from costhull.exports._exact import digits, native
 from costhull.exports._python import readers
-from costhull.exports._sql import check_names, decision_text
+from costhull.exports._sql import check_distinct, decision_text
 from costhull.exports._sql_values import read_number
 from costhull.model import Wrapped
 from costhull.tree import Feature
@@ -266,7 +266,7 @@ class _InSql(_Program):
 def scores_to_sql(source: ScorePolicy, dialect: Dialect = DIALECTS["sqlite"]) -> str:
     """Return one expression. Its steps are read from the bottom up."""
     names = [*filter(None, source.columns), *source.policy.columns]
-    check_names(names, set(names), dialect)
+    check_distinct(names, set(names), dialect)
     program, decisions = _InSql(source, dialect), source.policy.costs.decisions
     labels = [decision_text(label, decisions, dialect) for label in decisions]
     body = case(

@@ -25,14 +25,14 @@ _DEEPEST = 6
 def to_sql(ruleset: RuleModel, dialect: Dialect = DIALECTS["sqlite"]) -> str:
     """Return the expression. However deep the tree is, it stays within the engines' limits."""
     used = {feature.name for feature in ruleset.tested} | set(ruleset.floors)
-    check_names([*ruleset.schema.kinds, *ruleset.floors], used, dialect)
+    check_distinct([*ruleset.schema.kinds, *ruleset.floors], used, dialect)
     writer = _Writer(ruleset, dialect)
     body = case(*(writer.flat() if len(ruleset.rules) <= _FLAT else writer.nested(0, [], 1)))
     cells = dict(writer.cells())
     return finished(dialect.let(f"{body}\n{_READING}", cells) if cells else body)
 
 
-def check_names(names: Sequence[str], used: set[str], dialect: Dialect) -> None:
+def check_distinct(names: Sequence[str], used: set[str], dialect: Dialect) -> None:
     """Refuse columns that the engine takes for one, if either is `used`."""
     first: dict[bytes, str] = {}
     for name in names:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from costhull._types import Array, Floats
-from costhull.decisions import Constraint, Policy, leeway, prior_weights, with_results
+from costhull.decisions import Constraint, Policy, exception_share, prior_weights, with_results
 from costhull.learners._pupil import Pupil
 from costhull.tree import squeezed
 
@@ -38,7 +38,7 @@ class Aiming:
         self.pupil, self.aim, weights = pupil, aim, pupil.weights
         self.constraints = [x.constraint for x in aim.constraints]
         prices = np.array([x.surcharge for x in aim.constraints])
-        allowed = np.array([leeway(x) for x in self.constraints])
+        allowed = np.array([exception_share(x) for x in self.constraints])
         taken = [
             x.share / y.per if (y := x.constraint).is_cap else 1 - x.share for x in aim.constraints
         ]
@@ -92,7 +92,7 @@ class Aiming:
 
     def _search(self, prices: Floats, guide: Array | None) -> Aimed:
         pairs = zip(self.aim.constraints, prices.tolist(), strict=True)
-        credits = np.array([leeway(x) * x.precision for x in self.constraints])
+        credits = np.array([exception_share(x) * x.precision for x in self.constraints])
         policy = with_results(self.aim, [replace(x, surcharge=y) for x, y in pairs], 0.0, credits)
         return Aimed(self.pupil.search(policy).best(guide), policy, prices)
 

@@ -15,7 +15,7 @@ from costhull._types import Floats, Label, TableLike
 from costhull.costs import match_labels
 from costhull.data.typing import same_unit
 from costhull.model._fitted import Fitted
-from costhull.model._screen import FEW_ROWS, USUAL_SHARE, screening
+from costhull.model._screen import SCREENED_ROWS, USUAL_SHARE, screening
 from costhull.model._trees import OneTree, Trees
 from costhull.tree import Feature, Source
 
@@ -181,7 +181,7 @@ def _are_shares(grown: Trees, index: int, sizes: Floats, *, bare: bool) -> bool:
     """Tell whether the numbers fit training's if the bare side is shares, and only then."""
     name = grown.schema.features[index].name
     profile = grown.profiles.get(name) if isinstance(grown, OneTree) else None
-    if bare and (profile is None or len(sizes) < FEW_ROWS):
+    if bare and (profile is None or len(sizes) < SCREENED_ROWS):
         return False
     cuts = (tree.threshold[tree.feature == index] for tree in grown.trees)
     typical = _sizes(np.concatenate([[], *cuts]) if profile is None else profile.typical)
@@ -233,7 +233,7 @@ class _Tally:
     def fault(self) -> str | None:
         """Say how the rows so far show that the column is not the one of training, if they do."""
         feature = self.feature
-        if self.missing == self.rows >= FEW_ROWS and not feature.had_missing:
+        if self.missing == self.rows >= SCREENED_ROWS and not feature.had_missing:
             return f"it is missing in {self.rows:,} rows running, and never was in training"
         # Where rare categories were pooled, a rare one cannot be told from a new one.
         if feature.pooled or not self.new:
@@ -243,14 +243,14 @@ class _Tally:
             if label.isdecimal() and (known := padded.get(label.lstrip("0"))):
                 return f"it holds {quote(label)}, which training wrote as {quote(known)}"
         # One new value may be a new branch or month. Several, and no known one, are a new code.
-        if self.rows - self.missing == self.new >= FEW_ROWS and len(self.examples) > 1:
+        if self.rows - self.missing == self.new >= SCREENED_ROWS and len(self.examples) > 1:
             return f"it has no known category in {self.rows:,} rows{self._instances()}"
         return None
 
     def doubt(self) -> str | None:
         feature = self.feature
         new = 0 if feature.pooled and self.new + self.missing < self.rows else self.new
-        usual = feature.had_missing and not self.missing == self.rows >= FEW_ROWS
+        usual = feature.had_missing and not self.missing == self.rows >= SCREENED_ROWS
         missing = 0 if usual else self.missing
         if new + missing <= USUAL_SHARE * self.rows:
             return None

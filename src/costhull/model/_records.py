@@ -14,7 +14,7 @@ from costhull.costs import spelling
 from costhull.model._classifier import InOrder
 from costhull.model._fitted import Fitted
 from costhull.model._reference import Reference
-from costhull.model._screen import FEW_ROWS
+from costhull.model._screen import SCREENED_ROWS
 from costhull.model._trees import Trees
 
 Records = Sequence[Mapping[Any, Any]]
@@ -35,7 +35,9 @@ def as_rows(fitted: Fitted, X: TableLike, *, quick: bool = True) -> TableLike:
         return X
     grown = fitted.grown
     amounts = () if fitted.terms is None else fitted.terms.columns
-    direct = quick and grown is not None and fitted.proxy is None and 0 < len(records) < FEW_ROWS
+    direct = (
+        quick and grown is not None and fitted.proxy is None and 0 < len(records) < SCREENED_ROWS
+    )
     if direct and grown and (encoded := _encoded(grown, amounts, records)) is not None:
         return encoded
     if isinstance(X, Mapping) and X and all(np.ndim(value) == 1 for value in X.values()):

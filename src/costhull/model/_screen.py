@@ -15,7 +15,7 @@ T = TypeVar("T")
 # A few new or missing values are usual. More than this share of the rows gets a warning.
 USUAL_SHARE = 0.1
 # Fewer rows than this may by chance all be empty, or new, or far from the usual size.
-FEW_ROWS = 20
+SCREENED_ROWS = 20
 # The places of the rows that are looked at. The golden ratio keeps them out of step with any cycle.
 _PLACES = np.sort(np.arange(128) * (5**0.5 - 1) / 2 % 1)
 
@@ -37,7 +37,7 @@ def screening(answer: Callable[[TableLike], T], X: TableLike) -> tuple[T, bool]:
 
 def screen(schema: Schema, used: list[int], block: Array) -> Array:
     """Return a block of the numbers that trees see, having noted its odd columns."""
-    if len(block) < FEW_ROWS or (odd := _odd.get()) is None:
+    if len(block) < SCREENED_ROWS or (odd := _odd.get()) is None:
         return block
     some = block if len(block) <= len(_PLACES) else block[(_PLACES * len(block)).astype(np.intp)]
     if schema.all_numbers and not math.isnan(some.max()):

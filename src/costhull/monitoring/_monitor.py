@@ -56,7 +56,7 @@ from costhull.monitoring._parts import (
 from costhull.monitoring._pass import Seen, Watch, no_outcomes
 from costhull.monitoring._promise import Promise, is_bare, measured_by, with_promise
 from costhull.monitoring._result import Checkup
-from costhull.monitoring._rows import Rows, used_columns
+from costhull.monitoring._rows import Rows, deciding_columns
 from costhull.monitoring._shifts import (
     MODERATE,
     column_shifts,
@@ -264,7 +264,7 @@ def _checkup(judge: Judge, seen: Seen, whole: Cut | None, name: str) -> Checkup:
 def _drift(drift: Drift, fitted: Fitted, name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the columns that the decisions can no longer rely on, and warn of other odd ones."""
     Drift(rescaled=drift.rescaled).refuse(fitted, name)
-    used = used_columns(fitted) or ()
+    used = deciding_columns(fitted) or ()
     faults = [x for x in drift.faults(fitted) if x.fields["column"] in used]
     doubts = [x for x in (*drift.faults(fitted), *drift.doubts()) if x not in faults]
     for doubt in doubts:

@@ -23,7 +23,7 @@ from costhull.decisions import (
     share_places,
 )
 from costhull.model import Drift, Fitted
-from costhull.monitoring._sample import Sample
+from costhull.monitoring._sample import Reservoir
 from costhull.monitoring._sums import Sums
 
 
@@ -34,7 +34,7 @@ class Seen:
     n_rows: int
     n_outcomes: int
     drift: Drift
-    sample: Sample
+    sample: Reservoir
     by_rule: Sums | None
     by_decision: Sums
     times: Levels
@@ -123,7 +123,7 @@ class Watch:
             by_rule = Sums.of(model.rules.labelling.rule_of[leaves], model.rules.n_rules, columns)
         kept = replace(batch, y=actual, sample_weight=weights, units=None)
         leaves = np.zeros(n, dtype=np.int32) if leaves is None else leaves
-        sample = Sample.of(kept, answer.proba, decided, leaves, start)
+        sample = Reservoir.of(kept, answer.proba, decided, leaves, start)
         return Seen(*counted_rows, drift, sample, by_rule, by_decision, times, by_time)
 
     def _by_weight(
@@ -247,7 +247,7 @@ def _join(parts: Iterable[Seen | None]) -> Seen | None:
             total.n_rows + part.n_rows,
             total.n_outcomes + part.n_outcomes,
             Drift.join(x.drift for x in pair),
-            Sample.join([x.sample for x in pair]),
+            Reservoir.join([x.sample for x in pair]),
             total.by_rule and part.by_rule and Sums.added([total.by_rule, part.by_rule]),
             Sums.added([x.by_decision for x in pair]),
             times,

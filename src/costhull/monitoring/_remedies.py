@@ -19,7 +19,7 @@ from costhull.metrics import find_decisions
 from costhull.model import Fitted, reads_probabilities, require_fitted
 from costhull.monitoring._chance import Estimate
 from costhull.monitoring._pass import paid
-from costhull.monitoring._rows import Rows, learnt_columns
+from costhull.monitoring._rows import Rows, learnt_table
 from costhull.monitoring._sample import least
 
 _TRIAL_ROWS, _TRIAL_CELLS, _LEAST_TRIAL_ROWS = 15_000, 300_000, 50
@@ -101,7 +101,7 @@ class Remedies:
 
     def _out_of_fold(self, rows: Rows) -> Ints:
         own, policy, batch = rows.model, rows.model.policy, rows.sample.rows
-        X = batch.X if own.grown is None else learnt_columns(own, batch.X)
+        X = batch.X if own.grown is None else learnt_table(own, batch.X)
         limits = [x.constraint for x in policy.constraints]
         limits = [x for x in limits if self.capacity is None or not is_capacity(x)]
         whole = rows.counts and np.allclose(rows.cases[:-1], rows.all_cases[:-1])

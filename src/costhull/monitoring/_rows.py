@@ -17,7 +17,7 @@ from costhull.model import Fitted, Histogram
 from costhull.monitoring._chance import Estimate, equal_cases
 from costhull.monitoring._pass import paid
 from costhull.monitoring._promise import Promise
-from costhull.monitoring._sample import Sample
+from costhull.monitoring._sample import Reservoir
 from costhull.monitoring._sums import Sums
 from costhull.tree import Source
 
@@ -40,7 +40,7 @@ class Rows:
     """
 
     model: Fitted
-    sample: Sample
+    sample: Reservoir
     sums: Sums
     columns: list[Binning]
     worth: Floats
@@ -48,10 +48,12 @@ class Rows:
     counts: bool
 
     @classmethod
-    def of(cls, model: Fitted, sample: Sample, sums: Sums, promise: Promise, counts: bool) -> Self:
+    def of(
+        cls, model: Fitted, sample: Reservoir, sums: Sums, promise: Promise, counts: bool
+    ) -> Self:
         """Look for copies among the rows, and bin their columns."""
         strata, weights = np.asarray(sample.rows.y), sample.rows.weights()
-        size, X = sample.proba.shape[1] + 1, learnt_columns(model, sample.rows.X)
+        size, X = sample.proba.shape[1] + 1, learnt_table(model, sample.rows.X)
         units = Units.of(X, strata, weights, counts, sample.rows.groups)
         proba = np.column_stack([sample.proba, sample.proba[:, 0]])
         cases = units.evidence(np.arange(len(sample)), strata, weights, proba)
@@ -155,7 +157,7 @@ class Rows:
         return Estimate(mean, float(np.sqrt(within + between)))
 
 
-def used_columns(model: Fitted) -> set[str] | None:
+def deciding_columns(model: Fitted) -> set[str] | None:
     """Return the columns on which the decisions depend; None if any may."""
     if (grown := model.grown) is None:
         return None
@@ -165,7 +167,7 @@ def used_columns(model: Fitted) -> set[str] | None:
     return tested | {*model.policy.columns}
 
 
-def learnt_columns(model: Fitted, X: TableLike) -> TableLike:
+def learnt_table(model: Fitted, X: TableLike) -> TableLike:
     """Return the columns that a costhull model learnt from. Others may hold the outcome."""
     if (grown := model.grown) is None:
         return None
@@ -181,7 +183,7 @@ def learnt_columns(model: Fitted, X: TableLike) -> TableLike:
     ].to_native()
 
 
-def _binnings(model: Fitted, promise: Promise, sample: Sample) -> Iterator[Binning]:
+def _binnings(model: Fitted, promise: Promise, sample: Reservoir) -> Iterator[Binning]:
     """Leave out a column that is absent or retyped. If the model needed it, it has refused."""
     if (reference := promise.reference) is None:
         return
@@ -190,7 +192,7 @@ def _binnings(model: Fitted, promise: Promise, sample: Sample) -> Iterator[Binni
             yield Binning(column, True, np.searchsorted(column.edges, sample.proba[:, at]))
     if len(reference.columns) == len(promise.scores) or getattr(sample.rows.X, "ndim", 2) == 1:
         return
-    source, used = Source(model.prepare(sample.rows.X)), used_columns(model)
+    source, used = Source(model.prepare(sample.rows.X)), deciding_columns(model)
     places: dict[Any, int] = {name: at for at, name in enumerate(source.keys or ())}
     if reference.positions is not None:
         places = {

@@ -14,7 +14,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Reservoir:
     """Of each class, and of the rows without an outcome, those with the least `lots`.
 
     Attributes

@@ -12,7 +12,7 @@ from costhull._types import Array, Floats, Ints
 from costhull.tree._edges import MAX_EDGES, EdgeSample
 from costhull.tree._inference import declared_categories, infer_feature
 from costhull.tree._row_kernel import bin_rows
-from costhull.tree._schema import MISSING, OTHER, Feature, Schema, infinite
+from costhull.tree._schema import MISSING, OTHER, Feature, Schema, first_infinity
 from costhull.tree._source import SECONDS_A_DAY, Source
 
 MAX_ROWS = 2**31 - 1
@@ -201,7 +201,7 @@ def _bin_numbers(
     _code_matrix(matrix, bins, codes, n_threads)
     bins.lows[~numbers], bins.highs[~numbers] = np.inf, -np.inf
     for index in np.flatnonzero((bins.lows == -np.inf).any(1) | (bins.highs == np.inf).any(1)):
-        raise infinite(bins.schema.features[index].name, matrix[:, index])
+        raise first_infinity(bins.schema.features[index].name, matrix[:, index])
 
 
 def _code_matrix(matrix: Array, bins: Bins, codes: NDArray[np.uint8], n_threads: int) -> None:

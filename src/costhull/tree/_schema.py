@@ -127,7 +127,7 @@ class Feature:
             if len(present) and not (flags and np.isin(present, (0, 1)).all()):
                 raise self._retyped(column)
         if has_infinity(values[:, None]):
-            raise infinite(self.name, values)
+            raise first_infinity(self.name, values)
 
     def _encode_categories(self, column: Column) -> Floats:
         labels, codes = column.coded()
@@ -158,7 +158,7 @@ class Feature:
         )
 
 
-def infinite(name: str, values: Array) -> InputError:
+def first_infinity(name: str, values: Array) -> InputError:
     """Describe a column's first infinity."""
     return InputError(
         f"Column {quote(name)} is infinite in data row {np.isinf(values).argmax() + 1:,}. "

@@ -31,7 +31,7 @@ def fit(
         "CLASS=COLUMN",
         "For --model policy: where a class's probability is, if not in a column such as p_bad. Of "
         "two classes, one is enough. Repeatable.",
-        shared.MODEL,
+        shared.THE_MODEL,
     ),
     test: Text = option("TABLE", "Measure on these rows, and not by cross-validation.", MEASURING),
     test_sheet: Text = option(

@@ -27,7 +27,7 @@ def monitor(
     *,
     columns: shared.Evidence,
     time: Text = option("COLUMN", "Show each period, and judge the latest alone too.", COLUMNS),
-    period: Text = option("UNIT", shared.UNITS, COLUMNS),
+    period: Text = option("UNIT", shared.PERIOD_HELP, COLUMNS),
     capacity: Texts = option("DECISION=CAP", "The cap in use, as for predict; in each period."),
     exit_status: bool = switch("Exit with 0 for keep, 3 for adjust and 4 for refit."),
     using: shared.Using,

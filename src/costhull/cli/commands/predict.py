@@ -18,7 +18,7 @@ def predict(
         "review=10% or review=50. Repeatable.",
     ),
     time: Text = option("COLUMN", "Keep the capacity in each period."),
-    period: Text = option("UNIT", shared.UNITS),
+    period: Text = option("UNIT", shared.PERIOD_HELP),
     explain: bool = switch("Add four reasons, and what would change the decision.", _WHY),
     toward: Text = option("DECISION", "Suggest only changes that reach this.", _WHY),
     fixed: Texts = option("COLUMN", "A column that cannot change. Repeatable.", _WHY),

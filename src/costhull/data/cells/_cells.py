@@ -14,8 +14,6 @@ from costhull._types import Floats, Ints
 from costhull.costs import loose_form
 from costhull.data.cells._quoting import unquoted
 
-KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
-
 GUARDED = r"""^'([-+=@])|^="([^"]*)"$"""
 _GUARDED = re.compile(GUARDED)
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
@@ -66,8 +64,8 @@ class Options:
                     "comma, semicolon, tab, bar and space.",
                 )
         self.decimal = _DECIMALS.get(self.decimal or "", self.decimal)
-        check_choice(Keyword("decimal"), self.decimal, (".", ",", *_DECIMALS))
-        check_choice(Keyword("date_order"), self.date_order, ("dmy", "mdy", "ymd"))
+        check_among(Keyword("decimal"), self.decimal, (".", ",", *_DECIMALS))
+        check_among(Keyword("date_order"), self.date_order, ("dmy", "mdy", "ymd"))
         if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
             raise InputError(
                 Keyword("header"),
@@ -84,7 +82,7 @@ class Options:
                 ) from None
 
 
-def check_choice(what: str | Keyword, value: object, choices: Sequence[str]) -> None:
+def check_among(what: str | Keyword, value: object, choices: Sequence[str]) -> None:
     """Refuse a value that is neither None nor one of `choices`."""
     if value is not None and value not in choices:
         raise InputError(what, f" is {quote(value)}. Use one of {listing(choices)}.")

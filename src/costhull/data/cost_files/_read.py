@@ -14,7 +14,7 @@ from costhull.data.cells import (
     MAX_COST_BYTES,
     InputFile,
     Options,
-    check_choice,
+    check_among,
     check_cost_size,
     read_text,
 )
@@ -69,7 +69,7 @@ def read_cost_file(
     columns: Sequence[str] | None,
 ) -> CostMatrix:
     """Do as `read_costs`. With `options.ranges`, a cell may be a range, such as 2..8."""
-    check_choice(Keyword("format"), options.format, COST_FORMATS)
+    check_among(Keyword("format"), options.format, COST_FORMATS)
     if isinstance(source, str) and source.lstrip()[:1] == "[" and not os.path.lexists(source):
         with about(quote(source)):
             return parse_weka(source, classes, columns)

@@ -10,7 +10,7 @@ import polars as pl
 from costhull._errors import InputError, Keyword, listing, quote
 from costhull._types import CostsLike, Floats, Label
 from costhull.costs import CostMatrix, match_labels, square_values
-from costhull.data.cells import check_choice
+from costhull.data.cells import check_among
 from costhull.data.cost_files._tools import ORDER_COMMENT
 from costhull.output import UNPRINTABLE, PathLike, atomic_write, check_ending, csv_rows
 
@@ -39,7 +39,7 @@ def write_costs(
         (C5.0), or else CSV.
     classes : the order of the classes in the ARFF file, for Weka's forms.
     """
-    check_choice(Keyword("format"), format, _FORMS)
+    check_among(Keyword("format"), format, _FORMS)
     endings = (".csv", *_BY_SUFFIX) if format is None else (_ENDINGS[format],)
     suffix = check_ending(path, f"{format or 'the'} costs", endings)
     text = format_costs(costs, format or _BY_SUFFIX.get(suffix, "csv"), classes=classes)
@@ -51,7 +51,7 @@ def format_costs(
     costs: CostsLike, format: str = "csv", *, classes: Sequence[Label] | None = None
 ) -> str:
     """Return the text that `write_costs` would write."""
-    check_choice(Keyword("format"), format, _FORMS)
+    check_among(Keyword("format"), format, _FORMS)
     matrix = costs if isinstance(costs, CostMatrix) else CostMatrix(costs)
     if not matrix.labelled:
         if classes is None:

@@ -7,7 +7,12 @@ from dataclasses import replace
 from costhull._errors import InputError, advice, quote
 from costhull.data.cells import Cells, InputFile, Options, check_columns, preview, read_text
 from costhull.data.formats._arff_rows import read_rows, tokens, unquote
-from costhull.data.formats._declared import Attribute, check_attributes, convert, declared_values
+from costhull.data.formats._declared import (
+    Attribute,
+    as_declared,
+    check_attributes,
+    declared_values,
+)
 from costhull.data.typing import date_pattern
 
 _DECLARATION = re.compile(r"(?i)(?:\s*+%[^\n]*+)*+\s*+@(relation|attribute)\b")
@@ -38,7 +43,7 @@ def read(source: InputFile, options: Options) -> Iterator[Cells]:
     yield replace(
         cells,
         typed={
-            x.name: convert(cells.frame[x.name], x, cells, options.years_of(x.name))
+            x.name: as_declared(cells.frame[x.name], x, cells, options.years_of(x.name))
             for x in attributes
         },
         target=last.name if last.kind == "category" else None,

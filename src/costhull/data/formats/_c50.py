@@ -13,7 +13,7 @@ from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Floats
 from costhull.data.cells import MAX_LINE_BYTES, Cells, InputFile, Options, read_text
 from costhull.data.formats._c50_names import Names, parse_names
-from costhull.data.formats._declared import Attribute, convert, declared_values, trimmed_cells
+from costhull.data.formats._declared import Attribute, as_declared, declared_values, trimmed_cells
 from costhull.data.typing import blank_out
 
 _WEIGHT = Attribute("case weight", "number")
@@ -128,15 +128,15 @@ def _convert(text: pl.Series, attribute: Attribute, cells: Cells, source: InputF
     if attribute.kind == "category":
         values = None if attribute.values is None else [*dict.fromkeys(["N/A", *attribute.values])]
         unusual = values is not None and (text == "N/A").any()
-        return convert(text, replace(attribute, values=values) if unusual else attribute, cells)
+        return as_declared(text, replace(attribute, values=values) if unusual else attribute, cells)
     if (inapplicable := text == "N/A").any() and attribute != _WEIGHT:
         source.note(
             f"N/A in a column such as {quote(attribute.name)} counts as missing.", once="N/A"
         )
     text = blank_out(text, inapplicable)
     if attribute.pattern is None:
-        return convert(text, attribute, cells)
-    moments = convert(text.str.replace_all("-", "/"), attribute, cells)
+        return as_declared(text, attribute, cells)
+    moments = as_declared(text.str.replace_all("-", "/"), attribute, cells)
     return moments if "y" in attribute.pattern.spelt else moments.dt.epoch("s")
 
 

@@ -73,7 +73,7 @@ def trimmed_cells(rows: list[list[str]], lines: list[int], names: list[str]) -> 
     return Cells(frame, np.array(lines, np.int64))
 
 
-def convert(
+def as_declared(
     text: pl.Series, attribute: Attribute, cells: Cells, years: Span | None = None
 ) -> pl.Series:
     """Give a column its declared type. Missing cells are null already.

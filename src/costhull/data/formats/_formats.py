@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from costhull._errors import InputError, Keyword, advice
-from costhull.data.cells import Cells, InputFile, Options, check_choice
+from costhull.data.cells import Cells, InputFile, Options, check_among
 from costhull.data.formats import _arff, _c50, _delimited, _excel, _json, _keel, _parquet
 from costhull.output import PathLike
 
@@ -48,7 +48,7 @@ _MARKUP = re.compile(rb"(?i)[\s\xef\xbb\xbf\xfe\xff]*<(!doctype|html|\?xml|table
 
 def open_table(path: PathLike, options: Options) -> InputFile:
     """Open a table, and settle `options.format`."""
-    check_choice(Keyword("format"), options.format, tuple(FORMATS))
+    check_among(Keyword("format"), options.format, tuple(FORMATS))
     source = InputFile(path)
     with source.naming():
         if source.suffix == ".names" and options.format in (None, "c50"):

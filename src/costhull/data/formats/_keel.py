@@ -9,8 +9,8 @@ from costhull.data.cells import Cells, InputFile, Options, first_true, preview, 
 from costhull.data.formats import _arff
 from costhull.data.formats._declared import (
     Attribute,
+    as_declared,
     check_attributes,
-    convert,
     declared_values,
     trimmed_cells,
 )
@@ -41,7 +41,7 @@ def read(source: InputFile, options: Options) -> Iterator[Cells]:
     typed = {}
     for attribute, text in zip(attributes, cells.frame, strict=True):
         text = blank_out(text, text.str.to_lowercase().is_in(["?", "<null>"]))
-        values = typed[attribute.name] = convert(text, attribute, cells)
+        values = typed[attribute.name] = as_declared(text, attribute, cells)
         if attribute.name in ranges and (out := ~values.is_between(*ranges[attribute.name])).any():
             source.note(
                 f"column {quote(attribute.name)} leaves its declared range, first in "

@@ -9,12 +9,13 @@ import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull.costs import loose_form
-from costhull.data.cells import KINDS, Cells, Options, Types, as_written, check_choice, join
+from costhull.data.cells import Cells, Options, Types, as_written, check_among, join
 from costhull.data.formats._clean import read_clean
 from costhull.data.formats._formats import open_table, read_cells
 from costhull.data.formats._table import Table
 from costhull.data.typing import Kind, Typist
 from costhull.output import PathLike
+from costhull.tree import KINDS
 
 _WITH_YEARS = re.compile(r"(date|datetime):([0-9]{4})-([0-9]{4})")
 
@@ -94,7 +95,7 @@ class TableReading:
                 self.asked[name] = dated[1]
                 options.years[loose_form(name)] = int(dated[2]), int(dated[3])
             else:
-                check_choice(f"The type of {quote(name)}", kind, (*KINDS, "date:1930-2029"))
+                check_among(f"The type of {quote(name)}", kind, (*KINDS, "date:1930-2029"))
         if target is not None and isinstance(types.get(target, ""), str):
             self.asked[target] = "category"
         options.expected, options.every_row = list(self.asked), not infer

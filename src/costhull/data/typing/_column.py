@@ -13,7 +13,7 @@ from costhull._types import Array, Bools, Ints
 from costhull.data.cells import ABSENT, GUARDED, Cells, InputFile, Options, Span, all_unquoted
 from costhull.data.typing._spellings import Parsed, Spellings
 
-Answer = TypeVar("Answer", bound=Parsed | Array)
+Typed = TypeVar("Typed", bound=Parsed | Array)
 
 
 class UndecidedError(InputError):
@@ -84,10 +84,10 @@ class TextColumn:
         """`distinct`, as Python's strings and None."""
         return self.ask(_objects)
 
-    def ask(self, question: Callable[..., Answer], *arguments: str) -> Answer:
+    def ask(self, question: Callable[..., Typed], *arguments: str) -> Typed:
         """Return `question(distinct, *arguments)`, which must treat each cell on its own."""
         answer: Any = self.spellings.ask(question, *arguments)
-        share: Answer = answer[self._places] if self.spellings.shared else answer
+        share: Typed = answer[self._places] if self.spellings.shared else answer
         return share
 
     def matches(self, pattern: str) -> Bools:
