@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, LiteralString, NamedTuple, Self
 
@@ -103,6 +103,11 @@ def warn(*parts: str | Keyword, **more: Any) -> None:
     while frame and frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(CostHullWarning(*parts, **more), stacklevel=level)
+
+
+def unwarned() -> AbstractContextManager[Any]:
+    """Keep back a block's CostHullWarnings, which were given before or are not for the user."""
+    return warnings.catch_warnings(action="ignore", category=CostHullWarning)
 
 
 @contextmanager

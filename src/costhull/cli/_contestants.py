@@ -1,13 +1,12 @@
 """From the files of `costhull compare` to its contestants. Import it inside a command."""
 
-import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, about, listing
+from costhull._errors import InputError, about, listing, unwarned
 from costhull.cli._learning import table_settings
 from costhull.cli._loading import costs_on, is_model_file, needed_costs, table_file
 from costhull.cli._options import Costs, Reading, Text
@@ -55,7 +54,7 @@ def load_contestants(
     if saved:
         return _saved_models(saved, file, roles, costs, capacity)
     if roles.target is None and file.path != "-":
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             names = file.read({}).frame.columns
         if columns := confusion_columns(names):
             if roles != Roles(ignore=roles.ignore):

@@ -65,7 +65,7 @@ TRAINING_PRIORS = option(
     "For a file of probabilities, the shares in the rows that they were learnt from.",
     _COSTS,
 )
-BASELINE = option("COLUMN", "Today's decisions, to measure savings against.", COLUMNS)
+TODAY = option("COLUMN", "Today's decisions, to measure savings against.", COLUMNS)
 TARGET = option("COLUMN", "The column that holds each row's actual class.", COLUMNS)
 IGNORE = option("COLUMN", "Leave a column out. Repeatable.", COLUMNS)
 PERIOD_HELP = "day, week, month, quarter, year or each."

@@ -1,6 +1,5 @@
 """Finding the periods and groups of the rows that are to be measured."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError, unwarned
 from costhull._inputs import take_rows
 from costhull._types import ColumnLike, Ints, TableLike
 from costhull.costs import costs_for_rows
@@ -56,8 +55,7 @@ def find_cuts(
     if not (timed or grouped):
         return None, None
     # The pass that measures them gives the warnings of reading.
-    quietly = warnings.catch_warnings(action="ignore", category=CostHullWarning)
-    with nullcontext() if isinstance(rows, InMemory) else quietly:
+    with nullcontext() if isinstance(rows, InMemory) else unwarned():
         times, values = rows.reduce(partial(_levels, timed), _join)
     return Cut.periods(times, period) if timed else None, Cut.groups(values) if grouped else None
 
@@ -94,7 +92,7 @@ def with_groups(summary: Summary, by: ColumnLike, X: TableLike = None) -> Summar
         rows += np.bincount(fold.actual, fold.measured, len(rows))
     refits = None if summary.method == "test" else Refits.of([], None, costs)
     about = {name: getattr(summary, name) for name in ("n_rows", "classes", "method")}
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with unwarned():
         terms = costs, summary.model, summary.priors, refits
         again = summarise(
             tally, rows, *terms, [], (None, cut), [x.limit for x in summary.capacity], **about

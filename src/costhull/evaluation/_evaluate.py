@@ -1,6 +1,5 @@
 """`evaluate`: cross-validation, or a fitted model on test rows."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning, InputError, Keyword, about, quote
+from costhull._errors import InputError, Keyword, about, quote, unwarned
 from costhull._inputs import check_weights, count_rows, encode_labels, take_rows
 from costhull._progress import listening, track
 from costhull._types import ColumnLike, CostsLike, Ints, TableLike
@@ -217,7 +216,7 @@ def _cross_validate(
     results = []
     jobs = (delayed(_run_fold)(model, final, rows, actual, fold, matrix, cv) for fold in folds)
     # The folds would only repeat what the fit on all rows has warned of.
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with unwarned():
         answers = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
         steps = track(answers, "Cross-validating", len(folds))
         for (fitted, test, answer), fold in zip(steps, folds, strict=True):

@@ -1,6 +1,5 @@
 """Columns that give the class away, as one recorded after the outcome would."""
 
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError, unwarned
 from costhull._inputs import count_rows, take_rows
 from costhull._types import Array, Floats, Ints, TableLike
 from costhull.costs import CostMatrix, costs_for_rows, typical_costs
@@ -58,10 +57,7 @@ def find_leak(
         return None
     if not suspects.priced:
         # Without them, constraints may be out of reach.
-        with (
-            warnings.catch_warnings(action="ignore", category=CostHullWarning),
-            suppress(InputError),
-        ):
+        with unwarned(), suppress(InputError):
             other = without(suspects)
             return Leak(suspects.names, other.mean_cost, other.savings, other.savings_interval)
     return Leak(suspects.names)
@@ -145,6 +141,6 @@ def _reads(
     chosen = np.concatenate([members[:_TRIED_ROWS] for members in by_class])
     some = rows.take(chosen, np.empty(0))
     shuffled = swap_column(some.X, take_rows(rows.X, rng.permutation(chosen)), index)
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with unwarned():
         own, other = (predict_with(model, X, some.row_costs) for X in (some.X, shuffled))
     return not np.array_equal(own, other)

@@ -1,6 +1,5 @@
 """Cross-validation on partitions: the workers measure their rows, and only tallies come back."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, about
+from costhull._errors import InputError, about, unwarned
 from costhull._inputs import take_rows
 from costhull._progress import listening, track
 from costhull._types import Array, Floats
@@ -130,8 +129,7 @@ def _cross_validate(
 
 def _fit_quietly(model: Classifier, parts: Sequence[Part], final: Classifier) -> None:
     # A fold would only repeat what the fit on all rows has warned of.
-    quietly = warnings.catch_warnings(action="ignore", category=CostHullWarning)
-    with listening(None), quietly, about("On one fold's training rows"):
+    with listening(None), unwarned(), about("On one fold's training rows"):
         relabel_like(model.fit(Parts(parts), None), final)
 
 

@@ -1,13 +1,12 @@
 """Measuring a fitted model on a row source, with the same checks wherever the rows are."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError, unwarned
 from costhull._progress import track
 from costhull.data.rows import (
     Batch,
@@ -58,7 +57,7 @@ def measure_fitted(measurement: Measurement, rows: RowSource[Batch]) -> Summary:
 
     if first.n_batches > 1 and not rows.pipe:
         # The first pass has given the warnings of reading.
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             if (copies := _find_copies(measurement, rows, sample, measured)) is not None:
                 measured = again(rows)
     measured.model = model

@@ -1,10 +1,8 @@
 """Finding the columns that a model may lean on, and replacing one of them."""
 
-import warnings
-
 import numpy as np
 
-from costhull._errors import CostHullWarning
+from costhull._errors import unwarned
 from costhull._inputs import as_frame
 from costhull._types import TableLike
 from costhull.model import find_grown, reads_probabilities
@@ -41,7 +39,7 @@ def learnt_columns(model: object, X: TableLike) -> dict[int, str]:
     names = [f"x{at}" for at in range(X.shape[1])] if frame is None else [*map(str, frame.columns)]
     if (grown := find_grown(model)) is None:
         return dict(enumerate(names))
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with unwarned():
         where = grown.schema.locate(Source(X), grown.owner)
     pairs = zip(where, grown.schema.features, strict=True)
     return {at: names[at] for at, feature in pairs if feature.kind != "ignored"}

@@ -7,7 +7,7 @@ moves in units of its column's spread. Another category counts 1, and so does fi
 import numpy as np
 
 from costhull._types import Bools, Floats, Ints
-from costhull.explanations._probe import Answer, Probe, differ
+from costhull.explanations._probe import Probe, Reply, differ
 
 MOST_COLUMNS = 6
 # What a column adds to a size, which is more than any distance can.
@@ -25,7 +25,7 @@ class Changes:
     values, made, size : the best change's values, its decision or -1, and its size.
     """
 
-    def __init__(self, probe: Probe, rows: Ints, now: Answer, wanted: int, movable: Bools) -> None:
+    def __init__(self, probe: Probe, rows: Ints, now: Reply, wanted: int, movable: Bools) -> None:
         self.probe, self.rows, self.now, self.wanted = probe, rows, now, wanted
         self.own, self.movable = probe.values.take(rows, axis=0), movable
         self.values = self.own.copy()
@@ -61,7 +61,7 @@ class Changes:
         self.values[rows], self.made[rows] = values.take(better, axis=0), made[better]
         self.size[rows] = size[better]
 
-    def attempt(self, which: Ints, values: Floats, size: Floats | None = None) -> Answer:
+    def attempt(self, which: Ints, values: Floats, size: Floats | None = None) -> Reply:
         """Put some changes to the model, and keep the best."""
         answer = self.probe.ask(self.rows[which], values)
         self.keep(which, values, answer.made, self.measure(which, values) if size is None else size)
@@ -74,7 +74,7 @@ class Changes:
         rival = np.full(len(self.rows), self.wanted)
         return self.now.cheapest_but(rival), rival
 
-    def move_amounts(self, which: Ints, values: Floats, answer: Answer, rounds: int = 1) -> None:
+    def move_amounts(self, which: Ints, values: Floats, answer: Reply, rounds: int = 1) -> None:
         """Try each amount just past where, at these probabilities, two decisions cost the same.
 
         The probabilities may move with it, so further `rounds` go on from those that failed.
@@ -86,7 +86,7 @@ class Changes:
                 self._move(at, slopes[axis.name], which, values, answer, rounds)
 
     def _move(
-        self, at: int, slopes: Floats, which: Ints, values: Floats, answer: Answer, rounds: int
+        self, at: int, slopes: Floats, which: Ints, values: Floats, answer: Reply, rounds: int
     ) -> None:
         axis, rows = self.probe.axes[at], np.arange(len(which))
         pivot = self.now.made[which] if self.wanted < 0 else np.full(len(which), self.wanted)

@@ -14,7 +14,7 @@ from costhull.explanations._changes import Changes
 from costhull.explanations._credits import ForestCredits, TreeCredits, log_odds, swapped_credits
 from costhull.explanations._guided import Guide
 from costhull.explanations._nearest import Paths, find_nearest
-from costhull.explanations._probe import Answer, Probe
+from costhull.explanations._probe import Probe, Reply
 from costhull.explanations._scan import scan
 from costhull.model import Forest, OneTree, RuleModel
 
@@ -182,7 +182,7 @@ def _amount_merits(changes: Changes, holder: Ints, rival: Ints, pairs: Ints) -> 
             merits[:, at] = 1e-9
         elif axis.name in slopes and not axis.is_category:
             stakes = now.stakes(holder, rival)[rows, pairs] * [1, -1]
-            slope = Answer(holder, now.proba, slopes[axis.name]).stakes(holder, rival)[rows, pairs]
+            slope = Reply(holder, now.proba, slopes[axis.name]).stakes(holder, rival)[rows, pairs]
             usual = stakes + slope * [1, -1] * (axis.middle - changes.own[:, [at]])
             least = 1e-6 * np.abs(stakes).max(axis=1, keepdims=True) + 1e-300
             merits[:, at] = np.log(np.maximum(stakes, least) / np.maximum(usual, least)) @ [1, -1]

@@ -21,7 +21,7 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class Reply:
     """What a model says of some rows.
 
     Attributes
@@ -35,9 +35,9 @@ class Answer:
     proba: Floats
     cells: Floats
 
-    def __getitem__(self, rows: Any) -> "Answer":
+    def __getitem__(self, rows: Any) -> "Reply":
         cells = self.cells if self.cells.ndim == 2 else self.cells[rows]
-        return Answer(self.made[rows], self.proba[rows], cells)
+        return Reply(self.made[rows], self.proba[rows], cells)
 
     @cached_property
     def expected(self) -> Floats:
@@ -120,17 +120,17 @@ class Probe:
         """Return the batch's own categories on an axis, and each row's index among them, or -1."""
         return self._source.column(self._where[at]).coded()
 
-    def answer(self, X: TableLike, made: Decisions, row_costs: RowCostsLike) -> Answer:
+    def answer(self, X: TableLike, made: Decisions, row_costs: RowCostsLike) -> Reply:
         """Return the answer for prepared rows, given their decisions before any capacity."""
         policy = self.places.policy
         cells = policy.cells(X, row_costs)
         index = made.index if policy is self.fitted.policy else policy.decide(made.proba, cells, X)
         cells = policy.adjusted(cells, X)
-        return Answer(
+        return Reply(
             self.places.given(index, made.proba, cells), made.proba, cells + self.places.tolls
         )
 
-    def ask(self, rows: Ints, values: Floats) -> Answer:
+    def ask(self, rows: Ints, values: Floats) -> Reply:
         """Decide some rows of the batch, each as if it alone had these values."""
         row_costs = None if self.row_costs is None else self.row_costs[rows]
         X = self.table(rows, values)

@@ -22,7 +22,7 @@ from costhull.explanations._frames import NamedColumns, label_column
 from costhull.explanations._methods import Method, choose_method
 from costhull.explanations._notes import Notes
 from costhull.explanations._places import Places
-from costhull.explanations._probe import Answer, Probe
+from costhull.explanations._probe import Probe, Reply
 from costhull.explanations._rules import figures, texts
 from costhull.explanations._words import Vocabulary, Writer
 from costhull.model import Fitted, Forest, find_fitted
@@ -161,7 +161,7 @@ class Explainer:
             columns |= {f"from_{axes[at].name}": found.parts[:, at] for at in _credited(axes)}
         return columns
 
-    def _study(self, method: Method, probe: Probe, now: Answer, movable: Bools) -> _Found:
+    def _study(self, method: Method, probe: Probe, now: Reply, movable: Bools) -> _Found:
         """Find every row's reasons and change, in blocks that stay in cache."""
 
         def study(rows: Ints) -> _Found:
@@ -207,7 +207,7 @@ def _stacked(parts: list[Any]) -> Any:
     return pl.concat(parts) if isinstance(parts[0], pl.Series) else np.concatenate(parts)
 
 
-def _general(probe: Probe, now: Answer, found: _Found, first: pl.Series) -> pl.Series | None:
+def _general(probe: Probe, now: Reply, found: _Found, first: pl.Series) -> pl.Series | None:
     """Return a reason that names no column, for the rows that need one."""
     fitted = probe.fitted
     if fitted.grown is not None or _credited(probe.axes):
@@ -259,7 +259,7 @@ def _columns(fitted: Fitted, X: TableLike, axes: Sequence[Axis]) -> dict[str, Se
     }
 
 
-def _answer(probe: Probe, made: Ints, free: Decisions, capacity: Any) -> Answer:
+def _answer(probe: Probe, made: Ints, free: Decisions, capacity: Any) -> Reply:
     """Return the answer for the batch as it is, and tell the probe of any capacity."""
     X = probe.fitted.prepare(probe.batch)
     if capacity is not None:

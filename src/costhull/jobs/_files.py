@@ -1,6 +1,5 @@
 """A table's file as a row source."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from costhull._errors import CostHullWarning, InputError, advice, listing
+from costhull._errors import InputError, advice, listing, unwarned
 from costhull.data.formats import Table, check_pairing, list_slices, read_batches, read_table
 from costhull.data.rows import InMemory, RowSource, Streamed
 from costhull.output import printable
@@ -44,7 +43,7 @@ class TableFile:
 
     def has(self, column: str) -> bool:
         """Tell whether it is known to have a column. A pipe cannot be looked into."""
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             return not self.pipe and column in next(self.open({}, whole=False).map(_columns))
 
     def read(

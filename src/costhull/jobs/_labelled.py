@@ -1,6 +1,5 @@
 """A file's labelled rows: the part that each column has, and the checks on all rows together."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -12,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from costhull._errors import (
-    CostHullWarning,
     InputError,
     Keyword,
     about,
     advice,
     listing,
     quote,
+    unwarned,
     warn,
 )
 from costhull._types import Floats, Label
@@ -210,7 +209,7 @@ def guessed_types(file: TableFile, names: list[Any], whole: bool) -> dict[str, A
     guess = dict.fromkeys(names)
     if not names or (whole and not file.on_cluster):
         return guess
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with unwarned():
         schema = next(file.open(guess, whole=False).map(_filled_schema))
     return guess | {name: _kind(schema[name]) for name in names if name in schema}
 

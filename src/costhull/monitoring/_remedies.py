@@ -1,6 +1,5 @@
 """What adjusting a model, or fitting it again, would save on the rows with an outcome."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError, unwarned
 from costhull._inputs import take_rows
 from costhull._progress import listening
 from costhull._types import Floats, Ints, Label
@@ -28,7 +27,7 @@ _TRIAL_ROWS, _TRIAL_CELLS, _LEAST_TRIAL_ROWS = 15_000, 300_000, 50
 @contextmanager
 def quietly() -> Iterator[None]:
     """Keep a trial's warnings and progress from the user, who did not ask for it."""
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning), listening(None):
+    with unwarned(), listening(None):
         yield
 
 

@@ -11,7 +11,7 @@ from costhull.evaluation.diagnostics import Outcomes, interval_widening
 from costhull.model import WORTH_A_REFIT, Fitted, find_fitted
 from costhull.monitoring import is_bare
 from costhull.report._editor import Editor, why_off
-from costhull.report._held import TOO_FINE, Places, Run, follow, is_shaped, why_redone
+from costhull.report._held import TOO_FINE, PagePlaces, Run, follow, is_shaped, why_redone
 from costhull.report._page_tree import PageTree, fits_a_page
 from costhull.report._rules import LIMITS
 
@@ -50,7 +50,7 @@ def summary_editor(outcomes: Outcomes) -> Editor:
     shaped = is_shaped(summary.model)
     meaning = _FOREIGN if reason is None else _STALE.format(reason)
     if places is None:
-        places = Places([*range(len(costs.decisions))], outcomes.decided.astype(np.intp))
+        places = PagePlaces([*range(len(costs.decisions))], outcomes.decided.astype(np.intp))
     else:
         words = ("tree", "the rules that change are marked, ") if data["tree"] else ("model", "")
         meaning = _FOLLOWED.format(*words) + _KEPT * shaped
@@ -110,7 +110,7 @@ def _rules(fitted: Fitted, summary: Summary) -> dict[str, Any]:
     return data | {"outlook": {"mass": mass, "excess": outlook.excess, "worth": WORTH_A_REFIT}}
 
 
-def _places(outcomes: Outcomes, learnt_on: Floats | None) -> Places | None:
+def _places(outcomes: Outcomes, learnt_on: Floats | None) -> PagePlaces | None:
     summary, runs, own, even = outcomes.summary, [], [], []
     for fold in summary.folds:
         assert fold.proba is not None

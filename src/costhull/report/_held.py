@@ -44,7 +44,7 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Places:
+class PagePlaces:
     """The places, and the one `of` each row."""
 
     places: list[Any]
@@ -88,7 +88,7 @@ def follow(
     sizes: Floats,
     costs: CostMatrix,
     n_models: int = 1,
-) -> Places | None:
+) -> PagePlaces | None:
     """Place the rows of one of `n_models`, unless a tree of theirs is `TOO_FINE`.
 
     `own` are their probabilities, if an edit may leave the class shares alone, and `even` those for
@@ -117,7 +117,7 @@ def follow(
         most = np.clip(_NUMBERS // (5 * even.shape[1] * n_models), _FEWEST_BANDS, _MOST_BANDS)
         found, of[rows] = _by_bands(given, sizes[rows] * min(1, FEWEST_ROWS * most / sizes.sum()))
         of[rows], places = of[rows] + len(places), places + found
-    return Places(places, of, trees)
+    return PagePlaces(places, of, trees)
 
 
 def _exactly(rules: RuleModel) -> PageTree | None:

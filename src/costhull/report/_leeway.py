@@ -1,11 +1,10 @@
 """How far a summary's costs can move before its decisions change."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError, unwarned
 from costhull._types import Label, TableLike
 from costhull.costs import CostMatrix
 from costhull.evaluation import Summary
@@ -58,7 +57,7 @@ def leeway(summary: Summary, X: TableLike) -> dict[tuple[Label, Label], list[str
     if summary.folds[0].row_costs is not None:
         return {}
     try:
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             stability = cost_stability(summary.model, X if tree is None else None)
     except InputError:
         return {}

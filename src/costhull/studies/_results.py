@@ -1,7 +1,6 @@
 """What the two studies share: running in parallel, intervals, and writing the results."""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 from scipy.special import stdtrit
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning
+from costhull._errors import unwarned
 from costhull._progress import listening, track
 from costhull.output import atomic_write, grid, label_text, write_table
 
@@ -48,7 +47,7 @@ def run_jobs(function: Callable[..., Any], jobs: Sequence[Any], n_jobs: int | No
 
 def _quietly(function: Callable[..., Any], *arguments: Any) -> Any:
     # Random costs are often odd on purpose, which is no cause for a warning.
-    with listening(None), warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with listening(None), unwarned():
         return function(*arguments)
 
 

@@ -33,7 +33,7 @@ def compare(
     positive: Text = option("CLASS", "Of two classes, the one that high scores mean.", COLUMNS),
     ignore: Texts = option("COLUMN", "A column that is no model's. Repeatable.", COLUMNS),
     time: Text = option("COLUMN", "Test only on rows later than those learnt.", COLUMNS),
-    baseline: Text = shared.BASELINE,
+    baseline: Text = shared.TODAY,
     folds: int | None = option("N", "The folds for --model; by default 5.", min=2, max=100),
     running: shared.Running,
     output: Output,

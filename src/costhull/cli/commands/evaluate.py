@@ -11,7 +11,7 @@ def evaluate(
     using: shared.Using,
     columns: shared.Evidence,
     measuring: shared.Measuring,
-    baseline: Text = shared.BASELINE,
+    baseline: Text = shared.TODAY,
     time: Text = option("COLUMN", "Give the results of each period too.", COLUMNS),
     details: bool = shared.DETAILS,
     output: Output,

@@ -24,7 +24,7 @@ def fit(
     reading: shared.Reading,
     measuring: shared.Measuring,
     out: Text = option("FILE", "Save the model, as JSON."),
-    baseline: Text = shared.BASELINE,
+    baseline: Text = shared.TODAY,
     shares: shared.Shares,
     relabelling: shared.Relabelling,
     score: Texts = option(

@@ -1,12 +1,11 @@
 """Choosing among the training costs that were tried. It reads no rows."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, warn
+from costhull._errors import unwarned, warn
 from costhull._types import Floats, Label
 from costhull.costs import CostMatrix
 from costhull.decisions import Policy
@@ -98,7 +97,7 @@ def choose(tried: Tried, plan: Agenda, margin: float, priors: Any) -> Outcome:
     results |= {"mean_cost": mean_cost, "saved": saved, "standard_error": error}
     model, pricing = tried.models[best.lesson]
     if pricing is not None:
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             pricing = pricing.with_costs(best.costs, priors=priors)
         pricing = _priced_truly(pricing, policy.costs, best.scale)
     model = _priced_truly(model, policy.costs, best.scale) if best.own else pricing

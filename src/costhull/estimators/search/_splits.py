@@ -1,13 +1,12 @@
 """Holding rows out, and fitting every lesson on every fold."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from costhull._errors import CostHullWarning
+from costhull._errors import unwarned
 from costhull._progress import listening, track
 from costhull._types import Floats
 from costhull.costs import read_amounts
@@ -50,7 +49,7 @@ class Splits:
         # The first fit shows any error or warning once; the others would only repeat it.
         results = [_run(*jobs[0])]
         prefer = "threads" if isinstance(learner.estimator, GrownClassifier) else None
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             others = Parallel(n_jobs, prefer=prefer, return_as="generator")(
                 delayed(_run)(*job) for job in jobs[1:]
             )

@@ -1,6 +1,5 @@
 """What each contestant decides today, whether it came as a model, as scores or as decisions."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -9,10 +8,10 @@ import numpy as np
 from sklearn.isotonic import IsotonicRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
-from costhull._errors import CostHullWarning, InputError, about, listing, quote
+from costhull._errors import InputError, about, listing, quote, unwarned
 from costhull._inputs import as_frame, as_vector, encode_labels, factorize, sort_labels, take_rows
 from costhull._types import Bools, Floats, Label, TableLike
-from costhull.costs import as_costs, match_labels
+from costhull.costs import as_costs, match_labels, options_of
 from costhull.data.rows import make_folds, read_target
 from costhull.decisions import (
     Policy,
@@ -82,8 +81,7 @@ class Reader:
         actual = positions[self.rows.codes]
         weights = (proba[0] / np.maximum(counts, 1e-300))[actual]
         weights = weights if self.rows.weights is None else weights * self.rows.weights
-        cells = np.broadcast_to(self.cells, (len(actual), *self.cells.shape[-2:]))
-        totals = weights @ cells[np.arange(len(actual)), actual]
+        totals = weights @ options_of(self.cells, actual)
         best = np.where(allowed, totals, np.inf).argmin()
         return Entry(np.full(len(actual), best), constant=True)
 
@@ -185,7 +183,7 @@ class Reader:
         """Change only what differs, since a change makes a model set its decisions afresh."""
         own, changes = np.asarray(model.classes_).tolist(), dict[str, Any]()
         # Doubts about the costs are raised once, and not again for each model.
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             if as_costs(self.policy.costs, own) != model.costs_:
                 changes["costs"] = self.policy.costs
             if self.policy.priors is not None:

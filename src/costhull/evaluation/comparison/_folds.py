@@ -1,6 +1,5 @@
 """Cross-validating the contestants that are not fitted, all on the same folds."""
 
-import warnings
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -8,11 +7,11 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 from sklearn.base import clone
 from sklearn.model_selection import check_cv
 
-from costhull._errors import CostHullWarning, InputError, Notice, about, quote
+from costhull._errors import InputError, Notice, about, quote, unwarned
 from costhull._inputs import encode_labels, take_rows
 from costhull._types import Floats, Ints, Label
 from costhull.costs import CostMatrix
@@ -20,7 +19,7 @@ from costhull.data.rows import Batch, TimeFolds
 from costhull.decisions import decider
 from costhull.estimators import CostClassifier, relabel, with_counts
 from costhull.evaluation._evaluate import evaluate
-from costhull.evaluation._intervals import REFIT_ROWS
+from costhull.evaluation._intervals import REFIT_ROWS, period_margin
 from costhull.evaluation._models import fitted_clone
 from costhull.evaluation._summary import Summary
 from costhull.evaluation.comparison._contest import CLEAR
@@ -105,10 +104,11 @@ class Folded:
         first = int(draws.today.argmin())
         factors = np.full(len(paid), REFIT_ROWS)
         mass = np.bincount(self.fold, weights) / weights.sum()
-        if self.timed and (k := np.count_nonzero(mass)) > 1:
+        if self.timed:
             gaps = (paid - paid[first]) * weights / weights.sum()
-            sums = np.array([np.bincount(self.fold, gap) - mass * gap.sum() for gap in gaps])
-            between = np.sqrt((sums**2).sum(axis=1) * k / (k - 1)) * stdtrit(k - 1, CLEAR)
+            between = np.array(
+                [period_margin(mass, np.bincount(self.fold, x), CLEAR) for x in gaps]
+            )
             drawn = draws.today_resampled - draws.today_resampled[:, [first]]
             within = drawn.std(axis=0) * ndtri(CLEAR)
             factors = np.maximum(factors, between / np.where(within > 0, within, np.inf))
@@ -157,7 +157,7 @@ def cross_validate(
             final = final if first is None else relabel(final, **settings)
             # Another library's model decides among the classes, which the costs may not offer.
             priced = set(table.classes) <= set(costs.decisions)
-            with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            with unwarned():
                 summaries[name] = evaluate(
                     final,
                     rows.X,
@@ -176,7 +176,7 @@ def cross_validate(
 
 def _settings(terms: Terms, table: Truth) -> tuple[CostMatrix, dict[str, Any]]:
     """Return the costs, and the parameters that the terms set, with each range at its middle."""
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with unwarned():
         quiet = replace(terms, notes=[], warnings=[], rng=deepcopy(terms.rng))
         present = dict(zip(table.classes, table.class_counts.tolist(), strict=True))
         today = quiet.scenarios(list(table.classes), present)

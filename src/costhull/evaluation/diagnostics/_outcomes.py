@@ -1,13 +1,12 @@
 """The held-out rows of all the folds, priced."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError, unwarned
 from costhull._inputs import take_rows
 from costhull._types import Floats, Ints, TableLike
 from costhull.costs import options_of
@@ -144,6 +143,6 @@ def decide_again(summary: Summary, fold: FoldResult, X: TableLike, chosen: Ints)
     """Return a fold's decisions for X, which stands in for its `chosen` rows."""
     assert fold.model is not None
     row_costs = None if fold.row_costs is None else fold.row_costs[chosen]
-    with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+    with unwarned():
         rows = Batch(X, fold.actual[chosen], row_costs=row_costs)
         return ask(fold.model, rows, summary.costs).decided

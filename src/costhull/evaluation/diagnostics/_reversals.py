@@ -1,12 +1,11 @@
 """Where raising a column moves a model's decisions against the way that it usually does."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError
+from costhull._errors import InputError, unwarned
 from costhull._inputs import count_rows, take_rows
 from costhull._types import Floats, Ints, Label, TableLike
 from costhull.costs import format_number
@@ -49,10 +48,7 @@ def reversals(summary: Summary, X: TableLike) -> list[Reversal]:
     found = []
     for at, name in list(columns.items())[:_COLUMNS]:
         # Another library's model may read what is no number, date or level.
-        with (
-            suppress(InputError),
-            warnings.catch_warnings(action="ignore", category=CostHullWarning),
-        ):
+        with suppress(InputError), unwarned():
             found += _sweep(summary, X, rows, at, name)
     return sorted(found, key=lambda x: -x.share)
 
