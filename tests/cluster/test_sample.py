@@ -5,6 +5,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from support import MISS_COSTS, risks
 
 import costhull
@@ -54,3 +59,15 @@ def test_rules_are_searched_on_a_worker_and_counted_on_every_row(spread, monkeyp
 
     capped = model.set_params(constraints="share(bad) <= 10%", cv=2).fit(*lazy)
     assert 0.06 < (capped.predict(risks(8000, base=-4, seed=1)[0]) == "bad").mean() <= 0.1
+
+
+def test_a_users_teacher_gets_gaps_in_text_as_it_does_in_memory(dd):
+    X, y = risks(400)
+    X = X.assign(kind=pd.Series(np.where(X.x0 > 0, "high", "low"), dtype=object).where(X.x1 < 1))
+    text = make_pipeline(SimpleImputer(strategy="constant"), OneHotEncoder())
+    columns = make_column_transformer((text, ["kind"]), remainder="passthrough")
+    teacher = make_pipeline(columns, LogisticRegression())
+    model = costhull.CostTreeClassifier(MISS_COSTS, teacher=teacher, max_rules=4, random_state=0)
+    lazy = dd.from_pandas(X.assign(y=y), npartitions=2)
+    found = clone(model).fit(lazy[[*X]], lazy["y"])
+    assert str(found.rules()) == str(model.fit(X, y).rules())

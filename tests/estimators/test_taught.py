@@ -216,6 +216,27 @@ def test_a_long_table_is_sampled_with_its_rare_class_and_counted_whole(monkeypat
     assert model.score(*risks(20_000, base=-6, seed=1)) > 0.4
 
 
+def test_under_a_constraint_each_size_costs_what_a_fit_of_that_size_does():
+    def measured(max_rules):
+        model = tree(REVIEW, max_rules=max_rules, constraints="share(review) <= 10%", cv=2)
+        return costhull.evaluate(model, X, Y, cv=2)
+
+    costs = {x.max_rules: x.mean_cost for x in measured(6).sizes}
+    assert costs[4] == pytest.approx(measured(4).mean_cost)
+    assert costs[None] < costs[4] < costs[2]
+
+
+def test_under_a_capacity_the_teacher_has_as_few_places():
+    oracle = FrozenEstimator(LogisticRegression(C=100).fit(X, Y))
+    folds = [(np.arange(1000), np.arange(1000, 1500))]
+    summary = costhull.evaluate(tree(teacher=oracle), X, Y, cv=folds, capacity={"bad": "10%"})
+    called = np.argsort(-oracle.predict_proba(X[1000:])[:, 0]).argsort() < 50
+    paid = np.where(Y[1000:] == "bad", 5 * ~called, called)
+    assert [(x.max_rules, x.mean_cost) for x in summary.sizes] == [
+        (None, pytest.approx(paid.mean()))
+    ]
+
+
 def test_evaluate_gives_the_price_of_readability():
     summary = costhull.evaluate(tree(max_rules=6), X, Y, cv=2)
     costs = {x["max_rules"]: x["mean_cost"] for x in summary.to_dict()["sizes"]}

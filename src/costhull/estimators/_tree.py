@@ -1,13 +1,15 @@
 """The cost-sensitive tree."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from costhull._errors import InputError, Keyword, advice, quote, warn
+from costhull._errors import CostHullWarning, InputError, Keyword, advice, quote, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike
 from costhull.data.rows import Batch, is_lazy
@@ -184,36 +186,45 @@ class CostTreeClassifier(GrownClassifier):
         ]
 
     def _learn_sample(self, rows: Batch, totals: Mapping[Label, float] | None) -> Fitted:
-        return self._learn(
-            *self._take(rows.X, rows.y, rows.sample_weight, rows.groups, None, totals)
-        )
+        X = rows.X
+        if self.teacher is not None and hasattr(X, "select_dtypes"):
+            # Dask gives text a type whose gaps scikit-learn does not take for missing values.
+            X = X.copy()
+            for name in X.select_dtypes("string"):
+                X[name] = X[name].to_numpy(object, na_value=np.nan)
+        return self._learn(*self._take(X, rows.y, rows.sample_weight, rows.groups, None, totals))
 
     def _learn(self, source: Source, fitting: Fitting) -> Fitted:
         learner, training = self._learner(fitting), self._bin(source, fitting)
         limits = limits_of(vars(self))
         fitting, course = set_course(fitting, training, learner, limits, self.cv, self.teacher)
         attempt = partial(Attempt.of, fitting, course, profiles_for(course))
-        learnt = learner.learn(course)
-        first, within = attempt(learnt), learnt.within
-        fitted = self._settle(first, within and (lambda x: attempt(within(x)) if x else first))
+
+        def settled(learnt: Learnt) -> Fitted:
+            first, within = attempt(learnt), learnt.within
+            return self._settle(first, within and (lambda x: attempt(within(x)) if x else first))
+
+        fitted = settled(learnt := learner.learn(course))
         if fitted.rules is None or learnt.outlook is None:
             return fitted
         rules = fitted.rules.with_outlook(learnt.outlook)
         fitted = replace(fitted, forecaster=rules.grown, rules=rules)
         if self._rivalled is None:
             return fitted
-        return replace(fitted, rivals=tuple(self._rivals(fitted, learnt, attempt)))
+        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+            return replace(fitted, rivals=tuple(self._rivals(fitted, learnt, settled)))
 
     def _rivals(
-        self, fitted: Fitted, learnt: Learnt, attempt: Callable[[Learnt], Attempt]
+        self, fitted: Fitted, learnt: Learnt, settled: Callable[[Learnt], Fitted]
     ) -> Iterator[tuple[int | None, Fitted]]:
         """Search for a few smaller trees, and a larger one if a limit may have cost something."""
         size = self._rivalled or cast(RuleModel, fitted.rules).n_rules
         sizes = [x for x in (2**k for k in range(1, 11)) if x < 0.8 * size][-3:]
         sizes += [2 * self.max_rules] if self.max_rules and size > 0.8 * self.max_rules else []
         for limit in sizes if learnt.sized else ():
-            other = attempt(cast(Any, learnt.sized)(limit))
-            yield limit, self._labelled(replace(fitted, forecaster=other.grown), other.stops)
+            # So few rules may be unable to keep the constraints.
+            with suppress(InputError):
+                yield limit, settled(cast(Any, learnt.sized)(limit))
         if learnt.teacher is not None:
             teacher, policy = learnt.teacher
             yield None, replace(fitted, forecaster=teacher, terms=policy, rules=None)

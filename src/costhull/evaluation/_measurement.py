@@ -177,13 +177,15 @@ class Measurement:
         costs, uncapped = self.costs, None
         repeats = np.ones(len(rows.y)) if repeats is None else repeats
         period = self.periods.assign(rows.time) if self.periods else None
+        weights, own = rows.weights(), find_fitted(model)
+        cases = weights if self.counts(rows) else np.sign(weights)
+        batches = np.zeros(len(cases), np.intp) if period is None else period
+        among = weights / repeats, cases, batches
+        self.rivals["weight"] += among[0].sum()
+        if own and own.policy.costs == costs:
+            self.rivals.update(rival_sums(model, rows, among, self.rationing, self.spent))
         if self.rationing is not None:
-            weights = rows.weights()
-            cases = weights if self.counts(rows) else np.sign(weights)
-            batches = np.zeros(len(cases), np.intp) if period is None else period
-            shares = self.rationing.apply(
-                model, rows, answer, weights / repeats, cases, batches, self.spent
-            )
+            shares = self.rationing.apply(model, rows, answer, *among, self.spent)
             # A row that shares its decisions is measured once for each, as that part of a row.
             at, made = np.nonzero(shares)
             rows, answer = rows.take(at, weights[at]), answer.take(at)
@@ -198,9 +200,6 @@ class Measurement:
         measured = (weights if self.counts(rows) else np.sign(weights)) / repeats
         self.class_sizes[1] += np.bincount(actual, measured, len(costs.classes))
         weights = weights / repeats
-        own, self.rivals["weight"] = find_fitted(model), self.rivals["weight"] + weights.sum()
-        if own and self.rationing is None and own.policy.costs == costs:
-            self.rivals.update(rival_sums(own, rows, actual, weights, cells))
         units = weights / np.where(weights > 0, case_weights, 1)
         segment = segment_codes(period, self.groups.assign(rows.by) if self.groups else None)
         amounts, fitted = self._summed(model, rows), own if self.leaves else None

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from costhull._types import Floats, Ints
-from costhull.costs import options_of
+from costhull.costs import costs_for_rows, options_of
 from costhull.data.rows import Batch
-from costhull.model import Blend, Fitted
+from costhull.decisions import unwrap
+from costhull.evaluation._models import Answer
+from costhull.evaluation._rationing import Rationing, Spent
+from costhull.model import Blend, Classifier, Fitted, find_fitted, holding
 from costhull.output import amounts_like, plural
 
 if TYPE_CHECKING:
@@ -37,15 +40,32 @@ class Size:
 _Sums = dict[tuple[int | None, bool], Floats]
 
 
-def rival_sums(fitted: Fitted, rows: Batch, actual: Ints, weights: Floats, cells: Floats) -> _Sums:
-    """Price the decisions of a model's `rivals`, given some rows' costs."""
-    c, sums = cells.shape[-2], _Sums()
-    options = options_of(cells, actual)
+def rival_sums(
+    model: Classifier,
+    rows: Batch,
+    among: tuple[Floats, Floats, Ints],
+    rationing: Rationing | None,
+    spent: list[Spent],
+) -> _Sums:
+    """Price the decisions of a model's `rivals`, `among` the rows' weights, cases and periods.
+
+    Under a capacity, the deeper tree gives the places whatever the number of rules. So only the
+    teacher is then a rival.
+    """
+    fitted, sums = cast(Fitted, find_fitted(model)), _Sums()
     for size, rival in fitted.rivals:
-        decided = replace(rival, steps=fitted.steps).decide(rows.X, rows.row_costs).index
-        paid = weights * options[np.arange(len(actual)), decided]
+        if rationing is not None and size is not None:
+            continue
+        rival, costs = replace(rival, steps=fitted.steps), fitted.policy.costs
+        decided, actual = rival.decide(rows.X, rows.row_costs).index, rows.actual(costs)
+        shares = np.eye(len(costs.decisions))[decided]
+        if rationing is not None:
+            asked = holding(cast(Any, unwrap(model)[0]), rival), rows, Answer(decided, None, None)
+            shares = replace(rationing, tries_others=False).apply(*asked, *among, [*spent])
+        options = options_of(costs_for_rows(costs, rows.X, rows.row_costs), actual)
+        parts = among[0], among[0] * (shares * options).sum(axis=1)
         key = size, isinstance(rival.forecaster, Blend)
-        sums[key] = np.array([np.bincount(actual, x, c) for x in (weights, paid)])
+        sums[key] = np.array([np.bincount(actual, x, len(costs.classes)) for x in parts])
     return sums
 
 

@@ -1,6 +1,7 @@
 """A page of rules: the cheapest small tree for a teacher's probabilities."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -47,28 +48,32 @@ class Taught(Learner):
         policy, n_threads = course.policy, count_threads(self.n_jobs)
         assert policy is not None
         pupil = self._pupil(course, None, seed)
+        outlook = Outlook.of(pupil.lesson.mass, float(course.people.sum()))
         if course.constrain is None:
-            return self._learnt(course, pupil, pupil.search(policy).best(), policy)
-        aim = course.constrain(*pupil.teacher.held)
-        lead = Aiming(pupil, aim)
+            nodes = pupil.search(policy).best()
 
-        def follow(fold: Fold) -> Aiming:
-            return Aiming(self._pupil(course, fold, seed), aim, lead)
+            def sized(most: int) -> Learnt:
+                other = pupil.within(most)
+                return _learnt(course, other, other.search(policy).best(nodes), False)
 
-        aims = [lead, *map_threads(follow, course.folds, n_threads, "Searching on each fold")]
-
-        def within(spare: float) -> Learnt:
-            own, *others = map_threads(lambda x: x.within(spare), aims, n_threads)
-            folds = [
-                _fold_tree(course.training, fold, x.pupil.lesson.on_bins(aimed.nodes))
-                for fold, x, aimed in zip(course.folds, aims[1:], others, strict=True)
-            ]
-            learnt = self._learnt(course, pupil, own.nodes, own.policy)
+            learnt = _learnt(course, pupil, nodes, True)
+            return replace(
+                learnt, sized=sized, teacher=(pupil.teacher.model, policy), outlook=outlook
+            )
+        aim, on_fold = (
+            course.constrain(*pupil.teacher.held),
+            partial(self._pupil, course, seed=seed),
+        )
+        pupils = [pupil, *map_threads(on_fold, course.folds, n_threads, "Teaching on each fold")]
+        return replace(
+            _aimed(course, pupils, aim, n_threads, True),
+            sized=lambda most: _aimed(
+                course, [x.within(most) for x in pupils], aim, n_threads, False
+            ),
             # The prices were not set on a user's teacher, so they would not keep its constraints.
-            teacher = None if course.teacher else (pupil.teacher.model, aim)
-            return replace(learnt, folds=folds, within=within, sized=None, teacher=teacher)
-
-        return within(0.0)
+            teacher=None if course.teacher else (pupil.teacher.model, aim),
+            outlook=outlook,
+        )
 
     def _pupil(self, course: Course, fold: Fold | None, seed: int) -> Pupil:
         """Learn from all the rows, or more lightly from one fold's training rows."""
@@ -95,20 +100,28 @@ class Taught(Learner):
             course, sample, teacher, self.recipe.max_depth, self.least_weight, rng, light
         )
 
-    def _learnt(self, course: Course, pupil: Pupil, nodes: Array, policy: Policy) -> Learnt:
-        def finished(pupil: Pupil, nodes: Array, deep: bool) -> Learnt:
-            tree, proba, rules = pupil.lesson.on_values(nodes, deep)
-            whole, shape = course.whole, (tree.n_nodes, len(course.whole.classes))
-            counts = weigh_classes(course.leaves(tree), whole.codes, whole.weights, shape)
-            return Learnt(replace(tree, leaf_counts=counts[tree.leaves]), proba, TAUGHT, [], rules)
 
-        def sized(max_rules: int) -> Learnt:
-            other = pupil.within(max_rules)
-            return finished(other, other.search(policy).best(nodes), False)
+def _aimed(course: Course, pupils: list[Pupil], aim: Policy, n_threads: int, deep: bool) -> Learnt:
+    """Search for rules that keep the constraints. Each pupil after the first is a fold's."""
+    lead = Aiming(pupils[0], aim)
+    aims = [lead, *map_threads(lambda x: Aiming(x, aim, lead), pupils[1:], n_threads)]
 
-        learnt = finished(pupil, nodes, True)
-        outlook = Outlook.of(pupil.lesson.mass, float(course.people.sum()))
-        return replace(learnt, sized=sized, teacher=(pupil.teacher.model, policy), outlook=outlook)
+    def within(spare: float) -> Learnt:
+        own, *others = map_threads(lambda x: x.within(spare), aims, n_threads)
+        folds = [
+            _fold_tree(course.training, fold, pupil.lesson.on_bins(aimed.nodes))
+            for fold, pupil, aimed in zip(course.folds, pupils[1:], others, strict=True)
+        ]
+        return replace(_learnt(course, pupils[0], own.nodes, deep), folds=folds, within=within)
+
+    return within(0.0)
+
+
+def _learnt(course: Course, pupil: Pupil, nodes: Array, deep: bool) -> Learnt:
+    tree, proba, rules = pupil.lesson.on_values(nodes, deep)
+    whole, shape = course.whole, (tree.n_nodes, len(course.whole.classes))
+    counts = weigh_classes(course.leaves(tree), whole.codes, whole.weights, shape)
+    return Learnt(replace(tree, leaf_counts=counts[tree.leaves]), proba, TAUGHT, [], rules)
 
 
 def _among(training: Training, course: Course, folds: list[Fold]) -> list[Fold]:
