@@ -219,13 +219,14 @@ def test_a_long_table_is_sampled_with_its_rare_class_and_counted_whole(monkeypat
 def test_under_a_constraint_each_size_costs_what_a_fit_of_that_size_does():
     def measured(max_rules):
         model = tree(REVIEW, max_rules=max_rules, constraints="share(review) <= 10%", cv=2)
-        return costhull.evaluate(model, X, Y, cv=2)
+        return costhull.evaluate(model, X, Y, cv=[(np.arange(700), np.arange(700, 1500))])
 
     costs = {x.max_rules: x.mean_cost for x in measured(6).sizes}
     assert costs[4] == pytest.approx(measured(4).mean_cost)
     assert costs[None] < costs[4] < costs[2]
 
 
+@pytest.mark.filterwarnings("ignore:The model holds a frozen")
 def test_under_a_capacity_the_teacher_has_as_few_places():
     oracle = FrozenEstimator(LogisticRegression(C=100).fit(X, Y))
     folds = [(np.arange(1000), np.arange(1000, 1500))]

@@ -182,8 +182,9 @@ class Measurement:
         batches = np.zeros(len(cases), np.intp) if period is None else period
         among = weights / repeats, cases, batches
         self.rivals["weight"] += among[0].sum()
-        if own and own.policy.costs == costs:
-            self.rivals.update(rival_sums(model, rows, among, self.rationing, self.spent))
+        if model is not None and own and own.policy.costs == costs:
+            sums: Any = rival_sums(model, rows, among, self.rationing, self.spent)
+            self.rivals.update(sums)
         if self.rationing is not None:
             shares = self.rationing.apply(model, rows, answer, *among, self.spent)
             # A row that shares its decisions is measured once for each, as that part of a row.
@@ -268,9 +269,10 @@ class Measurement:
             folds=tuple(folds),
             n_folds=None if method == "test" else len(folds),
         )
+        rivals: Any = dict(self.rivals)
+        summary = replace(summary, sizes=sizes_of(rivals, rivals.pop("weight"), summary))
         if plan is None:
-            rivals: Any = dict(self.rivals)
-            return replace(summary, sizes=sizes_of(rivals, rivals.pop("weight"), summary))
+            return summary
         constraints = [check.constraint for check in summary.constraints]
         rest = next(x.decision for x in summary.baselines if x.kind == "random")
         cut, budgets = self.periods, plan.budgets(self.spent, constraints, rest)

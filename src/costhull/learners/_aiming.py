@@ -6,13 +6,14 @@ keeps the rules and moves only their cuts.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from costhull._types import Array, Floats
 from costhull.decisions import Constraint, Policy, exception_share, prior_weights, with_results
 from costhull.learners._pupil import Pupil
-from costhull.tree import squeezed
+from costhull.tree import squeezed, tolls_of
 
 _SEARCHES = 5
 # Rules that leave less than this share of a limit unused are close enough.
@@ -105,21 +106,24 @@ class Aiming:
         lesson, rows = self.pupil.lesson, np.arange(len(self.weights))
         leaves = lesson.ground.slots.on_bins(aimed.nodes).apply(lesson.codes[: len(rows)])
         tolls = self._tolls(aimed.policy, spare)
-        return np.asarray(tolls[:, rows, aimed.nodes["decision"][leaves]].sum(axis=1))
+        return np.asarray(tolls_of(tolls, rows, aimed.nodes["decision"][leaves]).sum(axis=1))
 
     def _tolls(self, policy: Policy, spare: float) -> Floats:
         """Return what `squeezed` takes, for the real rows."""
-        pupil, n = self.pupil, len(self.weights)
-        # The teacher's probabilities price the rows with less noise than their own classes.
-        mass = pupil.lesson.mass[:n]
-        proba = policy.shift(mass / mass.sum(axis=1, keepdims=True).clip(1e-300))
-        tolls = [self.weights[:, None] * (proba[:, None] @ pupil.priced.cells)[:, 0]]
+        tolls = [self._costs]
         for constraint, limit in zip(self.constraints, self.limits * (1 - spare), strict=True):
             tolls.append(self._takes(constraint, max(limit, 1e-12), tolls[0].shape[1]))
-        choices = pupil.choices(policy)
+        choices = self.pupil.choices(policy)
         return np.array(
             tolls if choices is None else [np.take_along_axis(x, choices, 1) for x in tolls]
         )
+
+    @cached_property
+    def _costs(self) -> Floats:
+        # The teacher's probabilities price the rows with less noise than their own classes.
+        mass = self.pupil.lesson.mass[: len(self.weights)]
+        proba = self.aim.shift(mass / mass.sum(axis=1, keepdims=True).clip(1e-300))
+        return np.asarray(self.weights[:, None] * (proba[:, None] @ self.pupil.priced.cells)[:, 0])
 
     def _takes(self, constraint: Constraint, limit: float, n_decisions: int) -> Floats:
         """Return the share of a limit (rows, decisions) that a row takes, beyond its own part."""

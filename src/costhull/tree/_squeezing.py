@@ -4,6 +4,7 @@ import numpy as np
 
 from costhull._threads import poll
 from costhull._types import Array, Floats, Ints
+from costhull.tree._row_kernel import STEP, descend
 from costhull.tree._slots import Codes, Slots
 from costhull.tree._structure import LEAF
 
@@ -18,12 +19,11 @@ def squeezed(nodes: Array, slots: Slots, support: Floats, tolls: Floats) -> Arra
     each row, and then what it takes of each limit, beyond the row's part of it.
     """
     nodes, codes, nominal = nodes.copy(), slots.codes[: tolls.shape[1]], slots.nominal
-    support = support[: len(codes)]
+    support, leaves = support[: len(codes)], _descend(nodes, codes)
     for _ in range(_MOST_MOVES):
         poll()
-        leaves = _descend(nodes, codes, np.zeros(len(codes), dtype=np.intp))
-        now = tolls[:, np.arange(len(codes)), nodes["decision"][leaves]].sum(axis=1)
-        splits, sets, changes = _moves(nodes, slots, codes, tolls)
+        now = tolls_of(tolls, np.arange(len(codes)), made := nodes["decision"][leaves]).sum(axis=1)
+        splits, sets, changes = _moves(nodes, slots, made, tolls)
         excess = np.maximum(now[1:], 0).sum()
         left = np.maximum(now[1:] + changes[:, 1:], 0).sum(axis=1)
         if excess > 1e-9:
@@ -36,9 +36,9 @@ def squeezed(nodes: Array, slots: Slots, support: Floats, tolls: Floats) -> Arra
             useful, price = (left <= 1e-9) & (changes[:, 0] < -1e-9 * abs(now[0])), changes[:, 0]
         for at in np.flatnonzero(useful)[np.argsort(price[useful], kind="stable")][:_TRIES]:
             moved = _moved(nodes, splits[at], sets[at], nominal)
-            reached = _descend(moved, codes, np.zeros(len(codes), dtype=np.intp))
+            reached = _descend(moved, codes)
             if np.bincount(reached, support, len(nodes))[nodes["column"] == LEAF].min() > 0.999:
-                nodes = moved
+                nodes, leaves = moved, reached
                 break
         else:
             break
@@ -46,43 +46,50 @@ def squeezed(nodes: Array, slots: Slots, support: Floats, tolls: Floats) -> Arra
     return nodes
 
 
-def _sides(nodes: Array) -> Array:
-    return np.unpackbits(nodes["goes_left"], axis=1, bitorder="little").astype(bool)
+def tolls_of(tolls: Floats, rows: Ints, choices: Ints) -> Floats:
+    """Return the tolls (1 + limits, rows) of one choice for each of some rows."""
+    return tolls.reshape(len(tolls), -1).take(rows * tolls.shape[2] + choices, axis=1)
 
 
-def _descend(nodes: Array, codes: Codes, at: Ints) -> Ints:
-    """Return the leaf that each row reaches from its node `at`."""
-    column, left, goes_left, at = nodes["column"], nodes["left"], _sides(nodes), at.copy()
-    rows = np.arange(len(at))
-    while len(rows := rows[column[at[rows]] != LEAF]):
-        here = at[rows]
-        at[rows] = left[here] + ~goes_left[here, codes[rows, column[here]]]
-    return at
+def _descend(nodes: Array, codes: Codes, rows: Ints | None = None) -> Ints:
+    """Return the leaf that each row reaches. Every split is taken as one of a set of slots."""
+    sets, steps = np.ascontiguousarray(nodes["goes_left"]), np.zeros(len(nodes), dtype=STEP)
+    steps["feature"], steps["category_set"] = nodes["column"], np.arange(len(nodes))
+    steps["left"] = np.where(nodes["column"] == LEAF, 0, nodes["left"])
+    # The kernel takes the last slot for a missing value.
+    steps["missing_right"] = sets[:, -1] < 128
+    leaves = np.empty(len(codes if rows is None else rows), dtype=np.int32)
+    descend(codes, steps.view(np.uint8), sets, leaves, rows)
+    return leaves
 
 
-def _moves(nodes: Array, table: Slots, codes: Codes, tolls: Floats) -> tuple[Ints, Array, Floats]:
+def _moves(nodes: Array, table: Slots, made: Ints, tolls: Floats) -> tuple[Ints, Array, Floats]:
     """List each split's other cuts, or sets with one category moved, and the tolls' changes."""
-    members, goes_left = {0: np.arange(len(codes))}, _sides(nodes)
+    members, codes = {0: np.arange(len(made), dtype=np.int32)}, table.codes
+    goes_left = np.unpackbits(nodes["goes_left"], axis=1, bitorder="little").astype(bool)
     splits, sets, changes = [], [np.zeros((0, 256), dtype=bool)], [np.zeros((0, len(tolls)))]
     for node in np.flatnonzero(nodes["column"] != LEAF).tolist():
         rows, child, now = members.pop(node), int(nodes["left"][node]), goes_left[node]
-        own = codes[rows]
-        slots = own[:, nodes["column"][node]]
-        members[child], members[child + 1] = rows[now[slots]], rows[~now[slots]]
-        made = (
-            nodes["decision"][_descend(nodes, own, np.full(len(rows), child + x))] for x in (0, 1)
-        )
-        dearer = tolls[:, rows, next(made)] - tolls[:, rows, next(made)]
+        slots = codes[:, nodes["column"][node]].take(rows)
+        left = now.take(slots)
+        members[child], members[child + 1] = rows.compress(left), rows.compress(~left)
+        flipped = nodes.copy()
+        flipped["goes_left"][node] ^= 255
+        other = nodes["decision"].take(_descend(flipped, codes, rows))
+        # Only a row that the other side would decide otherwise can change a toll.
+        swayed = np.flatnonzero(other != made.take(rows))
+        rows = rows[swayed].astype(np.intp)
+        dearer = tolls_of(tolls, rows, other[swayed]) - tolls_of(tolls, rows, made[rows])
         used = np.flatnonzero(np.bincount(slots))
         if table.nominal[column := nodes["column"][node]]:
             others = now ^ (np.arange(256) == used[used != table.nameless[column], None])
         else:
             others = np.arange(256) <= used[used > 0][:-1, None]
             others[:, 0] = now[0]
-        by_slot = np.array([np.bincount(slots, x, 256) for x in dearer])
+        by_slot = np.array([np.bincount(slots[swayed], x, 256) for x in dearer])
         splits += [node] * len(others)
         sets.append(others)
-        changes.append((others * 1.0 - now) @ by_slot.T)
+        changes.append((others != now) @ by_slot.T)
     return np.array(splits), np.concatenate(sets), np.concatenate(changes)
 
 
