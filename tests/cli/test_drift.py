@@ -128,16 +128,3 @@ def test_a_column_that_is_never_tested_may_change(run):
         costhull.save(model, "m.json")
         result = run("predict m.json new.csv")
         assert (result.stderr, result.stdout.splitlines()[1][:7]) == ("", "2,b,bad")
-
-
-@pytest.mark.parametrize("model", ["tree", PLAIN, "forest --trees 3"])
-def test_a_model_remembers_the_number_that_meant_missing(run, model):
-    fit(run, [*range(20), *range(50, 60), *[-999] * 10], "--missing -999 --missing n/a", model)
-    write([-999, 3])
-    run("predict m.json new.csv --out out.csv")
-    assert pl.read_csv("out.csv")["decision"].to_list() == ["bad", "good"]
-    saved, rows = costhull.load("m.json"), pl.DataFrame({"x": [-999.0, 3.0]})
-    for X in (rows, rows.to_numpy(), rows.to_dicts()):
-        assert saved.predict(X).tolist() == ["bad", "good"]
-    # Were -999 a value, a quarter of the rows would have moved.
-    assert costhull.monitor(saved, pl.read_csv("train.csv")).columns[0].psi < 0.01

@@ -102,8 +102,7 @@ def test_formulas_without_saved_values(run, loans):
             data = old.read(name).replace(b't="s"><v>0<', b't="s"><v>00<')
             new.writestr(name, data.replace(b"<v>0</v>", b"<f>1+1</f><v />"))
     error = run.error(f"fit t.xlsx {FIT}")
-    assert "formulas without a saved value count as empty; the file has 300" in error
-    assert "There is no value in 'amt'" in error
+    assert "has formulas without a saved value, first in row 2. Open it" in error
 
 
 def test_classes_that_pandas_wrote_as_floats_match_whole_numbers(run, loans):

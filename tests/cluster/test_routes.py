@@ -135,3 +135,21 @@ def test_units_and_empty_columns_are_noticed_on_a_cluster_too(model, cluster):
         priced = "--cost bad good amount"
         _, said = command(f"predict m.json e.pq {priced} {how}")
         assert "is in '€', but the model was trained on '$'" in said[0]
+
+
+def test_what_meant_missing_is_remembered_on_every_route(model, cluster, spread):
+    marked = where((pl.col("class") == "bad") & (ROW % 2 == 0), "debt", -999)
+    save(frame := marked(loans(1)))
+    workers = f"--scheduler {cluster.scheduler_address}"
+    fit = (
+        "--target class --cost bad good 5 --cost good bad 1 --effort normal --max-depth 2 --folds 2"
+    )
+    command(f"fit rows {workers} {fit} --missing -999 --out m.json")
+    saved = costhull.load("m.json")
+    right = saved.predict(frame.with_columns(pl.col("debt").replace(-999, None))).tolist()
+    assert right != saved.predict(frame.with_columns(pl.col("debt").replace(-999, -998))).tolist()
+    (lazy,) = spread([0, 5, 150], frame.to_pandas())
+    assert saved.predict(lazy).compute().tolist() == right
+    for table in ("rows.parquet", f"rows {workers}"):
+        printed, _ = command(f"predict m.json {table}")
+        assert pl.read_csv(printed.encode())["decision"].to_list() == right

@@ -100,6 +100,7 @@ def test_unlisted_mistakes_cost_one_in_the_other_tools(save):
         ("a.cost", "0 1 2\n1 0 2\n2 1 0\n", "size line"),
         ("a.cost", "2 2\n0 log(a1)\n1 0\n", "Weka expression"),
         ("a.costs", "good, ugly: 2\n", "names 'ugly'"),
+        ("a.costs", "\n", "it is empty"),
         ("a.costs", "good, bad: -2\n", "0 or more"),
     ],
 )

@@ -349,3 +349,13 @@ def test_a_zone_cannot_carry_a_date_past_the_last_year(tmp_path):
     )
     with pytest.raises(InputError, match="line 3, which is not a date"):
         read_table(path, types={"at": "datetime"})
+
+
+def test_a_last_row_of_totals_is_no_row(save, notes):
+    rows = "firm;amount;y\nAral;1,5;a\nEsso;1.200,5;b\n"
+    table = read_table(save(rows + "Total;1.202;\n"))
+    assert table.frame["amount"].to_list() == [1.5, 1200.5]
+    assert table.remarks == {4: "Total 1.202"}
+    assert "passed over the totals in line 4" in notes()
+    for last in ("Total;7;\n", "Total;1.202;b\n", "Total;1;a\nTotal;1.203;\n"):
+        assert read_table(save(rows + last)).frame["firm"][-1] == "Total"

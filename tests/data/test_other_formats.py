@@ -206,6 +206,14 @@ def test_c24_decimal256(column_a, schema):
     assert column_a(array, "number", store_schema=schema) == numbers
 
 
+def test_c15_an_order_is_not_dropped_for_want_of_pyarrow(tmp_path, monkeypatch):
+    pd.DataFrame({"a": pd.Categorical(["x"], ordered=True)}).to_parquet(path := tmp_path / "a.pq")
+    monkeypatch.setattr("costhull.data.formats._parquet.find_spec", lambda _: None)
+    with pytest.raises(InputError, match=r"ordered categories.*install pyarrow"):
+        read_table(path)
+    assert read_table(path, types={"a": ["x"]}, infer=False).frame["a"].to_list() == ["x"]
+
+
 def test_c24_decimal256_without_pyarrow_names_the_cause(column_a, monkeypatch):
     monkeypatch.setattr("costhull.data.formats._parquet.find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"'a' holds decimals of over 38 digits.*install pyarrow"):

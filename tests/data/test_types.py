@@ -166,6 +166,14 @@ def test_c17_a_short_year_that_may_come_first_is_asked_about(column, mark):
     assert column(cells, date_order="ymd") == [date(2024, 3, day) for day in range(1, 29)]
 
 
+def test_a_short_year_comes_last_only_where_the_dates_show_it(column):
+    with pytest.raises(InputError, match="date_order='dmy' or date_order='ymd'"):
+        column([f"24/{month:02}/01" for month in range(1, 13)])
+    days = range(1, 29)
+    assert column([f"{day:02}/03/24" for day in days]) == [date(2024, 3, day) for day in days]
+    assert column(["14/3/24", "2/4/24"]) == [date(2024, 3, 14), date(2024, 4, 2)]
+
+
 def test_c17_later_batches_follow_the_first(save, monkeypatch):
     monkeypatch.setattr("costhull.data.cells._source.CHUNK_BYTES", 64)
     years = [1955, 1962, 1975, 1988, *[1950] * 20, *[1935] * 20]
@@ -209,9 +217,8 @@ def test_c27_a_wide_table_is_typed_as_a_narrow_one(save, monkeypatch, notes):
 
 
 def test_readings_that_could_surprise_are_noted(save, notes):
-    frame = read_table(save('a,b,c\n"1,5",5%,24/03/14\n')).frame
-    assert frame.rows() == [(1.5, 0.05, date(2014, 3, 24))]
-    assert all(words in notes() for words in ("decimal marks", "5% is 0.05", "date_order='ymd'"))
+    assert read_table(save('a,b\n"1,5",5%\n')).frame.rows() == [(1.5, 0.05)]
+    assert all(words in notes() for words in ("decimal marks", "5% is 0.05"))
 
 
 def test_booleans(column):

@@ -55,7 +55,9 @@ def run(tmp_path):
             csv.writer(file, lineterminator="\n").writerows(rows)
         results = {}
         try:
-            frame = costhull.read_table(path, types=model_types(model), infer=False).frame
+            frame = costhull.read_table(
+                path, types=model_types(model), infer=False, notation=model.notation_
+            ).frame
             results["predict"] = model.predict(frame).tolist()
         except costhull.InputError as error:
             results["predict"] = str(error)
@@ -165,12 +167,12 @@ def test_c28_sqlite_misreads_a_cell_and_its_threshold_alike(run):
 
 def test_c28_percentages_need_their_sign_or_to_be_shares(run):
     model = trained([0.05], [0.09])
-    model._state = model._state.with_units({"it": "%"})
+    model._state = model._state.as_read({"it": "%"}, None)
     assert_all(run(model, ["7%", "7.1%"]), "gb")
     assert_all(run(model, ["0.07", "0.071"]), "gb")
     assert_stopped(run(model, ["6.5"]))
     model = trained([0.002], [0.008])
-    model._state = model._state.with_units({"it": "%"})
+    model._state = model._state.as_read({"it": "%"}, None)
     assert_stopped(run(model, ["0.3"]))
 
 
@@ -189,6 +191,13 @@ def test_c28_a_century_that_duckdb_guessed(run):
     assert_all(run(model, ["1955-03-25", "1985-01-19"]), "gb")
     assert_all(run(model, ["2020-03-25"]), "b")
     assert_stopped(run(model, ["03/25/67", "01/19/85"]), "duckdb", "duckdb table", "sqlite text")
+
+
+def test_c28_a_day_that_duckdb_took_for_the_year(run):
+    days = pl.Series(["2024-03-01", "2024-03-20"]).str.to_date().to_list()
+    results = run(trained(days[:1], days[1:]), [f"{day:02}/03/24" for day in range(1, 29)])
+    assert results["predict"][-1] == "bad"
+    assert_stopped(results, "duckdb", "duckdb table", "sqlite text")
 
 
 @pytest.mark.parametrize("cell", ["1,200", "$5", "5%", "12 apples", "0x10", "1e999", "1_0"])
@@ -245,8 +254,64 @@ def test_the_rules_come_first_and_read_plainly():
     assert lines[2] == """  WHEN "it" > 1.5 THEN 'bad' /* rule 2 */"""
 
 
-def test_a_number_that_meant_missing_still_does(run):
-    model = trained([1.0], [9.0, None])
-    assert_all(run(model, ["-999", "1", "9"]), "ggb")
-    model._state = model._state.with_units({}, (-999.0,))
-    assert_all(run(model, ["-999", "1", "9", "-999.0", "-998"]), "bgbbg")
+@pytest.fixture
+def learnt(tmp_path):
+    """Return a function that fits as `trained` does, but on cells of a file."""
+
+    def learnt(good, bad, **options):
+        rows = [(x, "good") for x in good * 40 * len(bad)] + [(x, "bad") for x in bad * 20]
+        with (path := tmp_path / "train.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([("it", "y"), *rows])
+        table = costhull.read_table(path, target="y", **options)
+        return plain_tree(COSTS, smoothing="none").fit(table.features, table.frame["y"])
+
+    return learnt
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "mark", "cells", "letters"),
+    [
+        (["1"], ["9", "-999"], "-999", ["-999", "1", "-999.00", "-998"], "bgbg"),
+        (["1"], ["9", "refused"], "refused", [" refused", "1", "unknown"], "bgb"),
+        (["a"], ["b", "refused"], "refused", ["refused ", "a", "new"], "bgg"),
+        (["1", "x"], ["2", "-1"], "-1", ["-1", "1", "3"], "bgg"),
+        (["1", "x"], ["2", "-1"], "-1", ["-1.0", "1.0"], "bg"),
+        (["no"], ["yes", "0"], "0", ["no", "yes"], "gb"),
+        (["a"], ["b", "no"], "no", ["no", "no"], "bb"),
+        (["false"], ["true", "-1"], "-1", ["-1", "0", "1"], "bgb"),
+        (["2024-03-01"], ["2024-03-05", ""], "1900-01-01", ["1900-01-01", "2024-03-01"], "bg"),
+        (["2024-03-01"], ["2024-03-05", ""], "1900-01-01", ["1900-01-01 00:00:00"], "b"),
+    ],
+)
+def test_what_meant_missing_still_does(run, learnt, good, bad, mark, cells, letters):
+    assert_all(run(learnt(good, bad, missing=[mark]), cells), letters)
+
+
+def test_decimal_commas(run, learnt):
+    model = learnt(["1,2"], ["1,8"])
+    assert_all(run(model, ["1,4", "1,6", "1,234", "-2", "1.200,5", "NA"]), "gbggbg")
+    for cell in ("1,234.5", "1.20,5", "1,2,3"):
+        assert_stopped(results := run(model, [cell]))
+        assert "'it' is" in results["python"]
+    # A column that is numbers already has no commas to read.
+    assert all(run(model, ["1.4", "1.6"])[way] == ["good", "bad"] for way in TYPED)
+    assert_all(run(learnt(["1,2%"], ["1,8%"]), ["1,4%", "1,6%"]), "gb")
+
+
+def test_points_that_an_engine_takes_for_decimal_ones_stop_the_query(run, learnt):
+    model = learnt(["950"], ["1.250"], decimal="comma")
+    for cells in (["1.200", "1.000"], ["2.000", "1.050"]):
+        assert_stopped(results := run(model, cells), *TYPED)
+        assert_all(results, "bg")
+
+
+@pytest.mark.parametrize(("order", "letters"), [("dmy", "gb"), ("mdy", "bg")])
+def test_a_date_is_read_in_the_order_of_training_and_never_by_a_guess(run, learnt, order, letters):
+    model = learnt(["02/02/2025"], ["06/06/2025"], date_order=order)
+    results = run(model, ["07/01/2025", "01/07/2025"])
+    assert_stopped(results, *(way for way in TYPED if "sqlite" not in way))
+    assert_all(results, letters)
+    text = ENGINES | {"duckdb": partial(in_a_duckdb_table, options=", all_varchar = true")}
+    text = {way: x for way, x in text.items() if way not in ("duckdb table", "postgresql typed")}
+    assert_all(run(model, ["7.1.2025", "1-07-2025 10:00", "2025-08-01"], text), letters + "b")
+    assert_stopped(run(model, ["07/01/25"]))

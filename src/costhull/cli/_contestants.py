@@ -19,7 +19,7 @@ from costhull.data.formats import (
 )
 from costhull.data.rows import Batch
 from costhull.decisions import are_probabilities
-from costhull.jobs import Job, Labelled, Roles, TableFile, shared_types, time_types
+from costhull.jobs import Job, Labelled, Roles, TableFile, as_in_training, shared_types, time_types
 from costhull.model import find_fitted
 from costhull.persist import load
 
@@ -99,6 +99,7 @@ def _saved_models(
     matrix = costs_on(costs, first, file, roles.target, base=base, ranges=True)
     if matrix is None and not agreed:
         raise InputError(f"{listing(paths)} have different costs. Give --costs to compare them by.")
+    file = as_in_training(file, *models.values())
     types = time_types(models.values(), file, capacity) | _amounts(matrix) | shared_types(models)
     rows = Labelled(file, roles, types, first)
     with about(file.name):

@@ -11,6 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from costhull._errors import InputError, Keyword, quote, warn
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
+from costhull.data.cells import Notation
+from costhull.data.formats import writing_of
 from costhull.data.rows import Target, TimeFolds, is_lazy, refuse_lazy
 from costhull.decisions import (
     ConstraintResult,
@@ -87,7 +89,9 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
                 check_amounts(dict(priced), "The costs depend on")
             check_amounts({x.total: x.amounts(X) for x in constraints if x.total}, "A total sums")
         kept = () if policy is None else constraints
-        return Fitting(X, target, row_costs, policy, recoded, kept, self._lent_evidence)
+        return Fitting(
+            X, target, row_costs, policy, recoded, kept, self._lent_evidence, writing=writing_of(X)
+        )
 
     def _terms(
         self, classes: Array, counts: Floats, recoded: list[Label] | None
@@ -147,6 +151,11 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
     def decisions_(self) -> Array:
         """The possible decisions: those that are classes, then any others."""
         return self._fitted.decisions
+
+    @property
+    def notation_(self) -> Notation:
+        """How the training table wrote its values, for `read_table` to read new rows by."""
+        return self._fitted.notation
 
     @property
     def constraints_(self) -> tuple[ConstraintResult, ...]:

@@ -19,6 +19,8 @@ _ROW = "_row_"
 _PADDING = " \t\r\n"
 _TIME = "([01][0-9]|2[0-3]):[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?"
 _ZONE = "(Z|[-+][0-9]{2}(:?[0-9]{2})?)"
+# Text with no point, or with points only between thousands.
+GROUPED = "[^.]*|[-+]?[1-9][0-9]{0,2}([.][0-9]{3})+(,[0-9]+)?"
 _ISO = f"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}([ T]{_TIME}{_ZONE}?)?$"
 
 
@@ -168,6 +170,10 @@ class Dialect:
     def is_number(self, cell: str) -> str:
         """Test for a finite number, stored as one or written plainly."""
         return self._finds(self.as_text(cell), _NUMBER)
+
+    def is_grouped(self, text: str) -> str:
+        """Test for text in which any points separate thousands."""
+        return self._finds(text, f"^({GROUPED})$")
 
     def as_number(self, cell: str) -> str:
         """Read such a cell. By way of text, 0.1 in single precision is 0.1 again."""
@@ -344,6 +350,11 @@ class SQLite(Dialect):
     def is_number(self, cell: str) -> str:
         # Beside a number, text becomes one only if all of it is one. CAST alone makes 0 of "NA".
         return f"CAST({cell} AS NUMERIC) = {cell} AND abs({self.as_number(cell)}) < 9e999"
+
+    def is_grouped(self, text: str) -> str:
+        whole = f"replace(printf('%,d', CAST(replace({text}, '.', '') AS INTEGER)), ',', '.')"
+        grouped = f"{text} || ',' GLOB {whole} || ',*' AND {text} NOT GLOB '*,*.*'"
+        return f"({text} NOT GLOB '*.*' OR {grouped})"
 
     def as_number(self, cell: str) -> str:
         return f"CAST({cell} AS REAL)"

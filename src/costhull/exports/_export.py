@@ -1,5 +1,6 @@
 """Checking that a model can be exported, and handing its rules or policy to a writer."""
 
+from dataclasses import replace
 from typing import cast
 
 from costhull import exports
@@ -52,11 +53,14 @@ def export(model: Classifier, to: str, *, dialect: str | None = None) -> str:
                 f"as {to}. Export it as sql or python."
             )
         source, write = (
-            exports.ScorePolicy.of(cast(Wrapped, fitted.forecaster), fitted.policy),
+            exports.ScorePolicy.of(
+                cast(Wrapped, fitted.forecaster), fitted.policy, fitted.notation
+            ),
             form.for_scores(),
         )
     else:
-        source, write = require_rules(model, "An export"), form.writer()
+        rules = require_rules(model, "An export")
+        source, write = replace(rules, notation=fitted.notation), form.writer()
     if fitted.rules and fitted.grown is None:
         raise InputError(
             "A Pipeline's earlier steps cannot be exported. Fit a CostTreeClassifier on the table "

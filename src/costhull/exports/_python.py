@@ -4,9 +4,17 @@ import math
 from collections.abc import Iterator
 
 from costhull._types import Label
-from costhull.data.typing import MISSING_MARKS
+from costhull.data.cells import Notation
+from costhull.data.typing import FALSE, NO_VALUE, TRUE
+from costhull.exports._dialects import GROUPED
 from costhull.exports._exact import last_moment, native, terms
-from costhull.exports._spellings import FALSE, TRUE, doubtful_cells, largest_share, stored_forms
+from costhull.exports._spellings import (
+    doubtful_cells,
+    finite_marks,
+    iso_marks,
+    largest_share,
+    stored_labels,
+)
 from costhull.model import RuleModel
 from costhull.tree import Choice, Condition, Feature
 
@@ -28,6 +36,10 @@ _UNNAMED = """\
 _NUMBER_NAMES = """\
     row = {str(key): row[key] for key in row.keys()}
 """
+_MISSING = """\
+    missing = {!r}
+    row = {{key: None if str(row[key]).strip() in missing else row[key] for key in row.keys()}}
+"""
 _READERS = {
     "cell": """
     def cell(name):
@@ -42,14 +54,20 @@ _READERS = {
         value = cell(name)
         if not isinstance(value, str):
             return value
-        marks = {sorted(MISSING_MARKS)!r}
+        marks = {sorted(NO_VALUE)!r}
         return None if value.strip().lower() in marks else value.strip()
 """,
     "number": """
-    def number(name, largest_share=None, missing=()):
+    def number(name, largest_share=None, missing=(), commas=None):
+        import re
+
         value = given(name)
         if value is None:
             return None
+        if commas and isinstance(value, str):
+            if not re.fullmatch(commas, value):
+                raise ValueError(f"{name!r} is {value!r}, but its decimal mark is a comma.")
+            value = value.replace(".", "").replace(",", ".")
         percent = largest_share and str(value).endswith("%")
         try:
             result = float(value[:-1].strip() + "e-2" if percent else value)
@@ -78,24 +96,30 @@ _READERS = {
             raise ValueError(f"{{name!r}} is {{value!r}}, which is neither true nor false.")
         return str(value).lower() in {TRUE!r}
 """,
-    "moment": """
-    def moment(name):
+    "moment": r"""
+    def moment(name, order=None, missing=()):
+        import re
         from datetime import datetime, timezone
 
         value = given(name)
         if value is None:
             return None
+        found = re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)", str(value))
+        if found and order:
+            month, day = found.group(1, 2) if order == "mdy" else found.group(2, 1)
+            value = f"{found[3]}-{month:0>2}-{day:0>2}{found[4]}"
         try:
             time = datetime.fromisoformat(str(value))
         except ValueError:
             raise ValueError(f"{name!r} is {value!r}, which is not an ISO date.") from None
         if time.tzinfo:
             time = time.astimezone(timezone.utc).replace(tzinfo=None)
-        return time.isoformat(" ", "microseconds")
+        text = time.isoformat(" ", "microseconds")
+        return None if text in missing else text
 """,
     "day": """
-    def day(name):
-        value = moment(name)
+    def day(name, **notation):
+        value = moment(name, **notation)
         return value and value[:10]
 """,
     "category": r"""
@@ -146,12 +170,19 @@ def to_python(ruleset: RuleModel) -> str:
     body = "".join(f"{_INDENT}{line}\n" for line in (*_readings(ruleset), *_branches(ruleset)))
     numbers = any(name.lstrip("-")[:1].isdecimal() for name in ruleset.schema.kinds)
     keys = _NUMBER_NAMES * numbers if ruleset.schema.named else _UNNAMED
-    return f"{_HEAD}{keys}{readers(needed)}\n{body}"
+    return f"{_HEAD}{keys}{readers(needed, ruleset.notation)}\n{body}"
 
 
-def readers(needed: set[str]) -> str:
+def readers(needed: set[str], notation: Notation) -> str:
     """Return the source of the functions, of these names, that read a row's cells."""
-    return "".join(source for reader, source in _READERS.items() if reader in needed)
+    marks = _MISSING.format([*notation.missing]) if notation.missing else ""
+    return marks + "".join(source for reader, source in _READERS.items() if reader in needed)
+
+
+def number_arguments(notation: Notation, name: str) -> list[str]:
+    """Return what the reader of numbers must know of how a column is written."""
+    marks, commas = finite_marks(notation), notation.way(name) == ","
+    return [f"missing={marks!r}"] * bool(marks) + [f"commas={GROUPED!r}"] * commas
 
 
 def _literal(value: object) -> str:
@@ -173,18 +204,22 @@ def _readings(ruleset: RuleModel) -> Iterator[str]:
 
 
 def _reading(ruleset: RuleModel, feature: Feature) -> str:
-    arguments = [_literal(feature.name)]
+    arguments, notation = [_literal(feature.name)], ruleset.notation
     if feature.kind == "category":
         labels = tuple(map(native, feature.categories))
         arguments.append(repr(labels))
-        if stored := [(form, x) for x in labels for form in dict.fromkeys(stored_forms(x))]:
+        if stored := stored_labels(labels, notation.missing):
             arguments.append(f"stored={stored!r}")
         if doubtful := doubtful_cells(feature, ruleset.tests[feature.name]):
             arguments.append(f"doubtful={doubtful!r}")
-    elif feature.unit == "%":
-        arguments.append(f"largest_share={largest_share(ruleset.bounds(feature.name))!r}")
-    if feature.marks:
-        arguments.append(f"missing={feature.marks!r}")
+    elif feature.kind == "number":
+        arguments += number_arguments(notation, feature.name)
+        if feature.unit == "%":
+            arguments.append(f"largest_share={largest_share(ruleset.bounds(feature.name))!r}")
+    elif feature.kind != "boolean":
+        order, marks = notation.way(feature.name), iso_marks(notation)
+        arguments += [f"order={order!r}"] * (order in ("dmy", "mdy"))
+        arguments += [f"missing={marks!r}"] * bool(marks)
     return f"{_READ_BY[feature.kind][-1]}({', '.join(arguments)})"
 
 

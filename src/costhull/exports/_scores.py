@@ -11,14 +11,14 @@ from typing import Self
 import numpy as np
 
 from costhull._types import Floats
+from costhull.data.cells import Notation
 from costhull.decisions import TOLERANCE, Policy, prior_weights, rounding_slack
 from costhull.exports._dialects import DIALECTS, Dialect, SQLite, case, chain, finished
 from costhull.exports._exact import digits, native
-from costhull.exports._python import readers
+from costhull.exports._python import number_arguments, readers
 from costhull.exports._sql import check_distinct, decision_text
 from costhull.exports._sql_values import read_number
 from costhull.model import Wrapped
-from costhull.tree import Feature
 
 # PostgreSQL stops at a product that underflows, so no chance gets smaller than this.
 _SMALLEST = 1e-250
@@ -42,12 +42,14 @@ class ScorePolicy:
     wrapped: Wrapped
     policy: Policy
     columns: Sequence[str | None]
+    notation: Notation
 
     @classmethod
-    def of(cls, wrapped: Wrapped, policy: Policy) -> Self:
+    def of(cls, wrapped: Wrapped, policy: Policy, notation: Notation) -> Self:
         """Unless it knows its columns, it reads `p_` and the class; of two, only the second."""
         usual: list[str | None] = [f"p_{label}" for label in policy.classes]
-        return cls(wrapped, policy, wrapped.columns or (usual if usual[2:] else [None, usual[1]]))
+        columns = wrapped.columns or (usual if usual[2:] else [None, usual[1]])
+        return cls(wrapped, policy, columns, notation)
 
 
 class _Program:
@@ -208,7 +210,8 @@ class _Program:
 class _InPython(_Program):
     def read(self, column: str, least: float) -> str:
         floor = f", least={least!r}" if least > -math.inf else ""
-        return f"amount({column!r}, number({column!r}){floor})"
+        arguments = ", ".join([repr(column), *number_arguments(self.source.notation, column)])
+        return f"amount({column!r}, number({arguments}){floor})"
 
     def checked(self, tests: Sequence[str], value: str) -> str:
         return f"{value} if {chain('and', tests)} else refuse()"
@@ -225,7 +228,7 @@ def scores_to_python(source: ScorePolicy) -> str:
         answer = f"return {native(decisions[at])!r}"
         lines += [f"if {test}:", f"    {answer}"] if test else [answer]
     body = "".join(f"    {line}".rstrip() + "\n" for line in lines)
-    return _HEAD + readers({"cell", "given", "number", "amount"}) + body
+    return _HEAD + readers({"cell", "given", "number", "amount"}, source.notation) + body
 
 
 class _InSql(_Program):
@@ -234,7 +237,7 @@ class _InSql(_Program):
         super().__init__(source)
 
     def read(self, column: str, least: float) -> str:
-        return read_number(self.dialect, Feature(column, "number"), (), least)
+        return read_number(self.dialect, column, self.source.notation, least)
 
     def number(self, value: float) -> str:
         # SQLite's misreading of a last bit is within what counts as a tie.

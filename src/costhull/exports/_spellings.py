@@ -1,18 +1,19 @@
 """The ways in which a value may reach an export: typed by an engine, or spelt otherwise."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
 from itertools import groupby
 
 from costhull._types import Label
 from costhull.costs import loose_form, spelling
+from costhull.data.cells import Notation
+from costhull.data.typing import FALSE, TRUE, marks_of
 from costhull.tree import Condition, Feature
 
-TRUE = ("true", "t", "yes", "y", "1", "1.0")
-FALSE = ("false", "f", "no", "n", "0", "0.0")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
 # Later planes hold no character that has another case or form.
 _CHARACTERS = range(0x80, 0x30000)
@@ -22,6 +23,16 @@ def largest_share(bounds: Sequence[float]) -> float:
     """Return the size above which a bare number, among percentages, has surely lost its sign."""
     size = max(map(abs, bounds), default=0.0)
     return min(max(1.0, 2 * size), 20 * size or 1.0)
+
+
+def finite_marks(notation: Notation) -> list[float]:
+    """Return the numbers that mean missing."""
+    return [float(x) for x in marks_of(notation).numbers if math.isfinite(x)]
+
+
+def iso_marks(notation: Notation) -> list[str]:
+    """Return the moments that mean missing, as the exports spell those that they read."""
+    return [x.isoformat(" ", "microseconds") for x in marks_of(notation).moments]
 
 
 def stored_forms(label: Label) -> Iterator[str]:
@@ -45,6 +56,20 @@ def stored_forms(label: Label) -> Iterator[str]:
         yield (text + ":00" * (text.count(":") == 1)).zfill(8)
     elif text == "nan" or re.fullmatch("[0-9]+[-/. ][0-9]+[-/. ][0-9].*", text):
         yield text
+
+
+def stored_labels(
+    labels: Iterable[Label], missing: Iterable[str]
+) -> list[tuple[str, Label | None]]:
+    """Return each of `stored_forms` with what it may have been: a label, or None for missing."""
+    pairs = [(form, label) for label in labels for form in stored_forms(label)]
+    gaps = [
+        (form, None)
+        for mark in missing
+        for form in stored_forms(mark)
+        if not (form.isalpha() and _NUMBER.fullmatch(mark))
+    ]
+    return list(dict.fromkeys([*pairs, *gaps]))
 
 
 def doubtful_cells(feature: Feature, tests: Collection[Condition]) -> list[str]:

@@ -54,21 +54,23 @@ class _Writer:
 
     def cells(self) -> Iterator[tuple[str, str]]:
         """Yield the name of each value that the rules use, and the SQL that reads it."""
-        ruleset, dialect = self.ruleset, self.dialect
+        ruleset, dialect, notation = self.ruleset, self.dialect, self.ruleset.notation
         for feature in ruleset.tested:
             if feature.kind == "category":
-                yield feature.name, read_category(dialect, feature, ruleset.tests[feature.name])
+                tests = ruleset.tests[feature.name]
+                yield feature.name, read_category(dialect, feature, notation, tests)
             elif feature.kind in ("date", "datetime"):
-                yield feature.name, read_moment(dialect, feature)
+                yield feature.name, read_moment(dialect, feature, notation)
             elif feature.name not in ruleset.floors:
                 yield feature.name, self._read(feature, None)
         for feature in ruleset.amounts:
             yield self._amount_name(feature.name), self._read(feature, ruleset.floors[feature.name])
 
     def _read(self, feature: Feature, floor: float | None) -> str:
+        dialect, name, notation = self.dialect, feature.name, self.ruleset.notation
         if feature.kind == "boolean":
-            return read_boolean(self.dialect, feature, required=floor is not None)
-        return read_number(self.dialect, feature, self.ruleset.bounds(feature.name), floor)
+            return read_boolean(dialect, name, notation, required=floor is not None)
+        return read_number(dialect, name, notation, floor, self.ruleset.bounds(name), feature.unit)
 
     def _amount_name(self, name: str) -> str:
         return f"amount in {name}" if self.ruleset.schema.kinds.get(name) == "category" else name

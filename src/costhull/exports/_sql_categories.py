@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 
 from costhull._types import Label
 from costhull.costs import loose_form, spelling
+from costhull.data.cells import Notation
 from costhull.exports._dialects import Dialect, case
 from costhull.exports._exact import native
 from costhull.exports._spellings import (
@@ -17,23 +18,26 @@ from costhull.exports._spellings import (
     disguises,
     doubtful_cells,
     ranges,
-    stored_forms,
+    stored_labels,
 )
-from costhull.exports._sql_values import listed, refusal
+from costhull.exports._sql_values import listed, named_missing, refusal
 from costhull.tree import Condition, Feature
 
 # SQLite's parser takes few calls within calls.
 _MOST_REPLACED = 6
 
 
-def read_category(dialect: Dialect, feature: Feature, tests: Collection[Condition]) -> str:
+def read_category(
+    dialect: Dialect, feature: Feature, notation: Notation, tests: Collection[Condition]
+) -> str:
     """Read a category, for rules with these `tests` of it."""
     reader = _Reader(dialect, feature, tests)
     column = dialect.name(feature.name)
     text, whens = dialect.as_text(column), []
-    if stored := reader.stored():
+    if stored := reader.stored(notation):
         typed = dialect.let(case(*reader.typed(stored)), {"cell": dialect.typed_text(column)})
         whens.append(f"WHEN {dialect.is_typed(column)} THEN {typed}")
+    whens += named_missing(dialect, feature.name, notation)
     if reader.labels:
         whens.append(f"WHEN {text} IN {listed(dialect, reader.labels)} THEN {text}")
     if alike := [x for group in reader.alike.values() if len(group) > 1 for x in group]:
@@ -59,22 +63,23 @@ class _Reader:
     def _refuse(self, why: str) -> str:
         return refusal(self.dialect, self.name, why, "text", self.cell)
 
-    def stored(self) -> dict[str, list[str]]:
-        """Return the labels that each boolean, number or time may have been."""
-        stored: dict[str, list[str]] = {}
-        for text, label in self.labels.items():
-            for form in dict.fromkeys(stored_forms(label)):
-                stored.setdefault(form, []).append(text)
+    def stored(self, notation: Notation) -> dict[str, list[str | None]]:
+        """Return the labels that each boolean, number or time may have been; None is missing."""
+        stored: dict[str, list[str | None]] = {}
+        for form, label in stored_labels(self.labels.values(), notation.missing):
+            stored.setdefault(form, []).append(None if label is None else spelling(label))
         return stored
 
-    def typed(self, stored: dict[str, list[str]]) -> Iterator[str]:
+    def typed(self, stored: dict[str, list[str | None]]) -> Iterator[str]:
         """Yield the branches for a cell that is no longer text."""
         dialect, cell = self.dialect, self.cell
         refused = self._refuse("must be stored as text to tell its category")
         for form, labels in stored.items():
-            texts = [text for text in labels if dialect.retypes(text)]
+            texts = [text for text in labels if text is not None and dialect.retypes(text)]
             fates = {tuple(self.labels[x] in test.categories for test in self.tests) for x in texts}
             result = dialect.text(texts[0]) if len(fates) == 1 else refused
+            if None in labels:
+                result = refused if texts else "NULL"
             yield f"WHEN {cell} = {dialect.text(form)} THEN {result}"
         if ("true" in stored) != ("false" in stored):
             yield f"WHEN {cell} IN ('false', 'true') THEN {cell}"

@@ -11,7 +11,7 @@ from costhull.decisions import probability_columns
 from costhull.estimators import CostClassifier
 from costhull.evaluation import given_probabilities
 from costhull.jobs._files import TableFile
-from costhull.jobs._models import features, model_types, time_types
+from costhull.jobs._models import as_in_training, features, model_types, time_types
 from costhull.model import Drift, estimate_priors, find_fitted, reads_probabilities, require_fitted
 
 
@@ -26,6 +26,7 @@ class Job:
     @classmethod
     def of(cls, model: CostClassifier, file: TableFile, capacity: Any = None) -> Self:
         """Set a fitted model to a table, which it is to decide under any `capacity`."""
+        file = as_in_training(file, model)
         types = time_types([model], file, capacity) | model_types(model)
         if reads_probabilities(model) and file.beside is None:
             types |= _probability_types(model, file)

@@ -1,6 +1,7 @@
 """What a fitted model needs of a table's file, and what it keeps of one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -13,17 +14,22 @@ from costhull.jobs._files import TableFile
 from costhull.model import find_fitted, find_grown, holding, needed_cadence, require_fitted
 
 
-def with_units(
-    model: CostClassifier, table: Table, missing: Sequence[str] | None
-) -> CostClassifier:
-    """Return a fitted model that keeps its table's units, and the numbers among `missing`.
+def with_units(model: CostClassifier, table: Table) -> CostClassifier:
+    """Return a fitted model that keeps how its training table was written: units and notation."""
+    return holding(model, require_fitted(model, "This").as_read(table.units, table.notation))
 
-    A word in a column of numbers is refused later, but -999 would pass for a value.
+
+def as_in_training(file: TableFile, *models: object) -> TableFile:
+    """Return a table that is to be read as these fitted models' training tables were.
+
+    Of several, it takes what they agree on. Each still empties the cells that hold its own marks.
     """
-    fitted = require_fitted(model, "This")
-    numbers = pl.Series(missing or [], dtype=pl.String).cast(pl.Float64, strict=False)
-    marks = tuple(numbers.filter(numbers.is_finite()).unique().sort())
-    return holding(model, fitted.with_units(table.units, marks)) if fitted.grown else model
+    each = [require_fitted(model, "This").notation for model in models]
+    missing = [mark for mark in each[0].missing if all(mark in x.missing for x in each)]
+    ways = {name: way for x in each for name, way in x.ways.items()}
+    ways = {k: way for k, way in ways.items() if all(x.ways.get(k, way) == way for x in each)}
+    notation = replace(max(each, key=lambda x: len(x.ways)), missing=tuple(missing), ways=ways)
+    return replace(file, options={**file.options, "notation": notation})
 
 
 def model_types(model: CostClassifier) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from costhull._errors import InputError, warn
 from costhull._inputs import encode_labels, label_array
 from costhull._types import Array, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike
+from costhull.data.cells import Notation
+from costhull.data.typing import Marks, marks_of
 from costhull.decisions import (
     Calibration,
     Columns,
@@ -29,6 +31,7 @@ from costhull.decisions import (
 )
 from costhull.metrics import find_decisions
 from costhull.model._classifier import Classifier, InOrder, probabilities_of, spread_over
+from costhull.model._gaps import without_marks
 from costhull.model._reference import Reference
 from costhull.model._rules import RuleModel
 from costhull.model._trees import OneTree, Trees
@@ -73,6 +76,7 @@ class Fitted:
     chosen : what was chosen under these costs and would be chosen again under others, in words.
     rivals : while it is measured, trees of other sizes and its teacher, each after its `max_rules`.
     proxy : a model that makes the decisions in the policy's place.
+    own_notation : how the training table wrote its values, if costhull read it.
     reference : what the training rows were like; None if it came from a file of version 1.
     origin : the model as it was fitted, if `with_costs` has since given it other costs or shares.
     """
@@ -92,6 +96,7 @@ class Fitted:
     proxy: Classifier | None = None
     rivals: "tuple[tuple[int | None, Fitted], ...]" = ()
     reference: Reference | None = None
+    own_notation: Notation | None = None
     origin: "Fitted | None" = None
 
     @property
@@ -127,6 +132,17 @@ class Fitted:
         return find_fitted(wrapped.estimator) if isinstance(wrapped, Wrapped) else None
 
     @property
+    def notation(self) -> Notation:
+        """How new rows are taken to be written: as those of training, or of the model within."""
+        within = Notation() if (inner := self.inner) is None else inner.notation
+        return self.own_notation or within if within == Notation() else within
+
+    @cached_property
+    def marks(self) -> Marks | None:
+        """What meant missing in training, if anything was named."""
+        return marks_of(notation) if (notation := self.notation).missing else None
+
+    @property
     def reads_scores(self) -> bool:
         """Whether its rows hold another model's probabilities."""
         return isinstance(self.forecaster, Wrapped) and self.forecaster.estimator is None
@@ -156,15 +172,26 @@ class Fitted:
         """Return the model with a policy that makes the same decisions."""
         return replace(self, terms=policy, rules=self.rules and replace(self.rules, policy=policy))
 
-    def with_units(self, units: Mapping[str, str], marks: tuple[float, ...] = ()) -> Self:
-        """Return a tree or forest that knows its file's units, and numbers that mean missing."""
-        assert isinstance(self.forecaster, Trees)
-        grown = replace(self.forecaster, schema=self.forecaster.schema.with_units(units, marks))
+    def as_read(self, units: Mapping[str, str], notation: Notation | None) -> Self:
+        """Return a model that knows its training table's units and notation."""
+        if not units or not isinstance(self.forecaster, Trees):
+            return replace(self, own_notation=notation)
+        grown = replace(self.forecaster, schema=self.forecaster.schema.with_units(units))
         rules = self.rules and replace(self.rules, grown=cast(OneTree, grown))
-        return replace(self, forecaster=grown, rules=rules)
+        return replace(self, forecaster=grown, rules=rules, own_notation=notation)
+
+    @cached_property
+    def _columns(self) -> set[str] | None:
+        """The columns that it reads, if it is known to find them by their names."""
+        own = self.grown.schema.kinds if self.grown and self.grown.schema.named else None
+        names = own or self.score_columns
+        amounts = () if self.terms is None else self.terms.columns
+        return None if names is None else {*filter(None, names), *amounts}
 
     def prepare(self, X: TableLike) -> TableLike:
         """Return X as the forecaster, the rules and the costs read it."""
+        if self.marks is not None:
+            X = without_marks(X, self.marks, self._columns)
         for step in self.steps:
             X = step.transform(X)
         return X
@@ -216,7 +243,7 @@ class Fitted:
         if self.steps:
             bare = replace(self, steps=())
             return bare.decide(self.prepare(X), row_costs, capacity, leaves, periods)
-        policy, defers = self.policy, self._defers(row_costs)
+        X, policy, defers = self.prepare(X), self.policy, self._defers(row_costs)
         leaves = self.leaves(X) if leaves is None else leaves
         if leaves is not None and isinstance(self.forecaster, OneTree):
             proba = self.shift(self.forecaster.node_proba.take(leaves, axis=0))

@@ -33,6 +33,8 @@ def as_rows(fitted: Fitted, X: TableLike, *, quick: bool = True) -> TableLike:
         records = [X]
     else:
         return X
+    if (marks := fitted.marks) is not None:
+        records = [{k: None if x in marks else x for k, x in row.items()} for row in records]
     grown = fitted.grown
     amounts = () if fitted.terms is None else fitted.terms.columns
     direct = (

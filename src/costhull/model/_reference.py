@@ -53,11 +53,9 @@ class Histogram:
     categories: tuple[Label, ...]
     counts: Floats
 
-    def assign(self, source: Source, at: int, marks: tuple[float, ...] = ()) -> Ints:
-        """Return each row's bin, given where the column is, and any numbers that mean missing."""
-        values = Feature(self.name, self.kind, self.categories, marks=marks).encode(
-            source.column(at)
-        )
+    def assign(self, source: Source, at: int) -> Ints:
+        """Return each row's bin, given where the column is in a table."""
+        values = Feature(self.name, self.kind, self.categories).encode(source.column(at))
         if self.kind == "category":
             bins = np.fmin(values, len(self.categories)).astype(np.intp)
         else:

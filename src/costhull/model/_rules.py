@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from costhull._errors import warn
 from costhull._types import Floats, Ints, TableLike
 from costhull.costs import CostMatrix
+from costhull.data.cells import Notation
 from costhull.decisions import Policy
 from costhull.model._outlook import Outlook
 from costhull.model._trees import OneTree
@@ -56,13 +57,17 @@ class Limits:
 
 @dataclass(frozen=True, eq=False)
 class RuleModel:
-    """A tree under a policy. `shaped` is whether costs had a part in choosing its splits."""
+    """A tree under a policy. `shaped` is whether costs had a part in choosing its splits.
+
+    Rules that are to read cells themselves, as exports do, are given their model's `notation`.
+    """
 
     grown: OneTree
     policy: Policy
     labelling: Labels
     limits: Limits
     shaped: bool
+    notation: Notation = field(default_factory=Notation)
 
     @classmethod
     def of(

@@ -201,9 +201,8 @@ def _binnings(model: Fitted, promise: Promise, sample: Reservoir) -> Iterator[Bi
         }
     elif source.keys is None and model.grown is not None:
         places = {name: at for at, name in enumerate(model.grown.schema.kinds)}
-    marks = {x.name: x.marks for x in model.grown.schema.features} if model.grown else {}
     for column in reference.columns:
         if places.get(column.name, source.n_columns) < source.n_columns:
             with suppress(InputError):
-                bins = column.assign(source, places[column.name], marks.get(column.name, ()))
-                yield Binning(column, used is None or column.name in used, bins.astype(np.uint8))
+                bins = column.assign(source, places[column.name]).astype(np.uint8)
+                yield Binning(column, used is None or column.name in used, bins)

@@ -14,7 +14,7 @@ def migrate(model: Field) -> None:
     _held_out(model["held_out"])
     if kind in ("tree", "forest"):
         for column in model["schema"]["columns"].each(1, 100_000_000):
-            _add(column, unit=None, ordered=False, years=None, direction=0, marks=[])
+            _add(column, unit=None, ordered=False, years=None, direction=0)
         _add(model["schema"], numbered=False)
     if kind == "forest":
         _add(model, lift=None, chances=None)

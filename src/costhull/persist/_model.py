@@ -9,6 +9,7 @@ import numpy as np
 from costhull._errors import InputError, listing
 from costhull._inputs import label_array, sort_labels
 from costhull._types import Array, Floats
+from costhull.data.cells import Notation, Options
 from costhull.data.rows import MAX_CLASSES
 from costhull.decisions import (
     Calibration,
@@ -52,7 +53,7 @@ def encode_model(model: Classifier) -> dict[str, Any]:
                 "This search trained another library's model, which cannot be saved without its "
                 "code. Keep the search with pickle or skops."
             )
-        return encode_model(inner.best_estimator_)
+        return encode_model(inner.best_estimator_) | {"notation": found.own_notation}
     kinds = {codec.model_class: kind for kind, codec in CODECS.items()}
     if steps or type(inner) not in kinds:
         raise InputError(
@@ -72,6 +73,7 @@ def encode_model(model: Classifier) -> dict[str, Any]:
         "held_out": fitted.held_out and fitted.held_out.pooled(fitted.policy),
         "expects_row_costs": fitted.on_row_costs,
         "reference": fitted.reference,
+        "notation": fitted.own_notation,
     } | CODECS[kind].encode(inner, fitted)
 
 
@@ -83,7 +85,8 @@ def decode_model(field: Field) -> CostClassifier:
     if np.count_nonzero(counts) < 2:
         raise field["class_counts"].wrong("above 0 for two classes or more")
     policy = _decode_policy(field["policy"], tuple(classes.tolist()), counts)
-    described, shape = dict(field.items()).get("reference"), policy.true_costs.values.shape
+    described, written = map(dict(field.items()).get, ("reference", "notation"))
+    shape = policy.true_costs.values.shape
     fitted = Fitted(
         classes,
         counts,
@@ -94,6 +97,7 @@ def decode_model(field: Field) -> CostClassifier:
         held_out=decode_held_out(field["held_out"], policy) if field["held_out"] else None,
         on_row_costs=field["expects_row_costs"].flag(),
         reference=decode_reference(described, *shape) if described else None,
+        own_notation=_decode_notation(written) if written else None,
     )
     return codec.decode(field, fitted)
 
@@ -106,6 +110,17 @@ def decode_calibration(field: Field, n_classes: int) -> Calibration | None:
         field["floor"].number(1e-300, 1e3),
         field["power"].number(0, 1e3),
         tuple(field["bias"].floats(n_classes, least=-1e6, most=1e6).tolist()),
+    )
+
+
+def _decode_notation(field: Field) -> Notation:
+    return Notation(
+        tuple(mark.text() for mark in field["missing"].each()),
+        {name: way.text((".", ",", "dmy", "mdy", "ymd")) for name, way in field["ways"].items()},
+        field["grouped"].flag(),
+        field["delimiter"].text() if field["delimiter"] else None,
+        Options(encoding=field["encoding"].text()).encoding if field["encoding"] else None,
+        field["exact_labels"].flag(),
     )
 
 

@@ -26,7 +26,6 @@ def decode_schema(field: Field) -> Schema:
             item["ordered"].flag(),
             _years(item["years"]) if item["years"] else None,
             int(item["direction"].number(-1, 1)),
-            tuple(item["marks"].floats(None, least=-_LARGEST_FLOAT, most=_LARGEST_FLOAT).tolist()),
         )
         for item in field["columns"].each(1, 100_000_000)
     )

@@ -46,7 +46,6 @@ class Feature:
     ordered : whether the categories stand in a declared order, which splits keep.
     years : the first and last of the years that a column of dates spans, if under a century.
     direction : 1 if more of it never makes the second class less likely, -1 if the first; else 0.
-    marks : the numbers, such as -999, that stood for a missing value in the training file.
     """
 
     name: str
@@ -58,7 +57,6 @@ class Feature:
     ordered: bool = False
     years: tuple[int, int] | None = None
     direction: int = 0
-    marks: tuple[float, ...] = ()
 
     @property
     def nominal(self) -> bool:
@@ -72,8 +70,6 @@ class Feature:
         self.check(column)
         if column.labels is not None:
             return np.full(len(column.values), np.nan)
-        if self.marks:
-            return np.where(np.isin(column.values, self.marks), np.nan, column.values)
         return np.floor(column.values / SECONDS_A_DAY) if self.kind == "date" else column.values
 
     def encode_cell(self, value: Any) -> float | None:
@@ -82,8 +78,7 @@ class Feature:
         if value is None or (form is float and value != value):
             return math.nan
         if kind == "number":
-            plain = form in PLAIN_NUMBERS and abs(value) < 2**53 and value not in self.marks
-            return value if plain else None
+            return value if form in PLAIN_NUMBERS and abs(value) < 2**53 else None
         if kind == "category":
             code = self._codes.get(value) if form in (str, int, bool) else None
             if code is None and form is str and isinstance(self.categories[0], str):
@@ -185,18 +180,17 @@ class Schema:
     @cached_property
     def all_numbers(self) -> bool:
         """Whether an array of floats is already what a tree sees."""
-        return all(x.kind in ("number", "ignored") and not x.marks for x in self.features)
+        return all(feature.kind in ("number", "ignored") for feature in self.features)
 
     @cached_property
     def directions(self) -> NDArray[np.int32]:
         """Each column's `direction`."""
         return np.array([feature.direction for feature in self.features], dtype=np.int32)
 
-    def with_units(self, units: Mapping[str, str], marks: tuple[float, ...]) -> "Schema":
-        """Return these columns, with their `units` and the `marks` on those of numbers."""
+    def with_units(self, units: Mapping[str, str]) -> "Schema":
+        """Return these columns, with a unit for those of numbers that `units` names."""
         features = (
-            replace(x, unit=units.get(x.name), marks=marks) if x.kind == "number" else x
-            for x in self.features
+            replace(x, unit=units.get(x.name)) if x.kind == "number" else x for x in self.features
         )
         return replace(self, features=tuple(features))
 

@@ -54,7 +54,7 @@ def fit(
     from costhull.decisions import read_capacity
     from costhull.estimators import with_rivals
     from costhull.evaluation import evaluate, lasting_capacity, summary_text, table_text
-    from costhull.jobs import Labelled, Roles, model_types, with_units
+    from costhull.jobs import Labelled, Roles, as_in_training, model_types, with_units
     from costhull.model import find_grown, in_text
     from costhull.monitoring import with_promise
 
@@ -84,10 +84,10 @@ def fit(
             read_capacity(options["capacity"], as_costs(matrix, list(rows.sizes)).decisions)
         if unlabelled is not None:
             plain = rows.fit(clone(model).set_params(constraints=None))
-            plain = with_units(plain, rows.table, reading.missing)
+            plain = with_units(plain, rows.table)
             model.set_params(priors=_models.priors_from(plain, unlabelled))
         model = rows.fit(model if test is None else with_rivals(model))
-        model = with_units(model, rows.table, reading.missing)
+        model = with_units(model, rows.table)
         model = model.with_costs(**new) if new else model
         kinds = grown.schema.kinds if (grown := find_grown(model)) else {}
         if set(kinds.values()) == {"ignored"}:
@@ -97,7 +97,11 @@ def fit(
                 # Test rows need no times, but are cut into periods if they have them.
                 time = time if measuring.period or (time and held_out.has(time)) else None
                 own = {"target": rows.table.target, "time": time, "by": measuring.by}
-                tested = Labelled(held_out, replace(roles, ignore=None, **own), model_types(model))
+                tested = Labelled(
+                    as_in_training(held_out, model),
+                    replace(roles, ignore=None, **own),
+                    model_types(model),
+                )
         with about(tested.name):
             cv = roles.folds(folds) if test is None else "prefit"
             options |= {"time": time, "random_state": running.random_state}

@@ -69,7 +69,7 @@ def tune_costs(
     if table_out is not None:
         write_table(searching.search_frame(search), table_out)
     if out is not None:
-        save(with_units(search.best_estimator_, rows.table, reading.missing), out)
+        save(with_units(search.best_estimator_, rows.table), out)
     document = {"n_rows": rows.n_rows, "classes": rows.sizes, **searching.search_dict(search)}
     output.show(document, searching.search_text(search))
     if out is not None:

@@ -3,6 +3,7 @@
 from costhull.data.cells._cells import (
     GUARDED,
     Cells,
+    Notation,
     Options,
     Span,
     Types,
@@ -48,6 +49,7 @@ __all__ = [
     "SINGLE_QUOTED",
     "Cells",
     "InputFile",
+    "Notation",
     "Options",
     "Span",
     "Types",

@@ -25,6 +25,31 @@ Types = Mapping[str, str | Sequence[str]]
 Span = tuple[int, int]
 
 
+@dataclass(frozen=True)
+class Notation:
+    """How a table writes its values. A model keeps that of its training table, to read others by.
+
+    Attributes
+    ----------
+    missing, exact_labels : as they were given to `read_table`.
+    ways : each column's decimal mark or date order, given or found, by its name's `loose_form`.
+    grouped : whether points separate thousands anywhere, as in 1.234,5.
+    delimiter : that of a CSV file.
+    encoding : the one that was given, unless it is Unicode.
+    """
+
+    missing: tuple[str, ...] = ()
+    ways: Mapping[str, str] = field(default_factory=dict)
+    grouped: bool = False
+    delimiter: str | None = None
+    encoding: str | None = None
+    exact_labels: bool = False
+
+    def way(self, column: str) -> str | None:
+        """Return a column's decimal mark or date order, if it is known."""
+        return self.ways.get(loose_form(column)) if self.ways else None
+
+
 @dataclass
 class Options:
     """The options of `read_table` that say how a file was saved, and what else the caller says.
@@ -43,6 +68,7 @@ class Options:
     date_order: str | None = None
     missing: Sequence[str] = ()
     exact_labels: bool = False
+    notation: Notation = field(default_factory=Notation)
     expected: Sequence[str] = ()
     years: dict[str, Span] = field(default_factory=dict)
     every_row: bool = False
@@ -54,7 +80,12 @@ class Options:
         return self.years.get(loose_form(column)) if self.years else None
 
     def __post_init__(self) -> None:
-        self.missing = [self.missing] if isinstance(self.missing, str) else list(self.missing or ())
+        given = [self.missing] if isinstance(self.missing, str) else self.missing or ()
+        marks = {*map(str, given), *self.notation.missing}
+        # Beside a gap, pandas writes the code -999 as -999.0.
+        whole = [found[1] for x in marks if (found := re.fullmatch(r"(-?[0-9]+)(\.0)?", x))]
+        self.missing = sorted({*marks, *whole, *(f"{x}.0" for x in whole)})
+        self.exact_labels |= self.notation.exact_labels
         if self.delimiter is not None:
             self.delimiter = _DELIMITERS.get(self.delimiter, self.delimiter)
             if len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n':

@@ -36,7 +36,10 @@ class InputFile:
     """A path or standard input.
 
     Readers raise errors that start in lower case, and `naming` puts the file's name before them.
+    Text that is not Unicode is in the `usual_encoding`, if one is known.
     """
+
+    usual_encoding: str | None = None
 
     def __init__(self, source: PathLike) -> None:
         if not isinstance(source, str | os.PathLike):

@@ -11,7 +11,8 @@ from costhull.data.cells._limits import check_line
 from costhull.data.cells._source import InputFile
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# From the first byte that is not plain ASCII to the line's end, if that is a single byte.
+# From the first byte that is not plain ASCII to the line's end, if that is a single byte. Shown
+# more, the library takes UTF-8 with one stray byte for Windows-1252, and garbles every accent.
 _TELLING = re.compile(rb"(?s)[\0\x80-\xff](?:[^\0\r\n]{0,4095}[\r\n](?!\0)|.{0,4095})")
 
 
@@ -79,9 +80,11 @@ def _as_utf8(chunks: Iterator[bytes], encoding: str | None, source: InputFile) -
         else:
             return
         # The telling line may run on into the next chunk.
-        ahead = [chunk, next(chunks, b"")]
-        encoding, chunks = _detect(chunk + ahead[1][:4096]), chain(ahead, chunks)
-        if encoding == "cp1252":
+        chunk += next(chunks, b"")
+        encoding, chunks = _detect(chunk), chain([chunk], chunks)
+        if encoding == "cp1252" and source.usual_encoding:
+            encoding = source.usual_encoding
+        elif encoding == "cp1252":
             source.note(
                 advice("it is not UTF-8, so it was read as Windows-1252. If not, give {encoding=}.")
             )

@@ -112,6 +112,8 @@ def _old_form(lines: list[tuple[int, list[str]]], labels: list[Label]) -> CostMa
 
 def parse_c50(text: str, classes: Sequence[Label] | None, source: InputFile) -> CostMatrix:
     """Read lines of `predicted, actual: cost`."""
+    if not text.strip():
+        raise InputError("it is empty. Write lines of `predicted, actual: cost`.")
     found = list(entries(text))
     for entry in found:
         cost = entry.items[0] if len(entry.items) == 1 and entry.sign == ":" else ""

@@ -36,7 +36,8 @@ class _Census:
 def read_clean(source: InputFile, options: Options, keep_text: Collection[str]) -> Cells | None:
     """Return all the cells, or None. Columns whose `loose_form` is in `keep_text` stay text."""
     plain = source.packing is None and options.encoding in (None, "utf-8") and not options.missing
-    if not plain or options.decimal == "," or source.size < MIN_BYTES or 0 in source.head:
+    commas = "," in (options.decimal, *options.notation.ways.values())
+    if not plain or commas or source.size < MIN_BYTES or 0 in source.head:
         return None
     layout = find_layout(next(text_blocks(source, options.encoding), b""), source, options)
     schema = _guess_schema(layout, keep_text)

@@ -17,7 +17,7 @@ from costhull.data.cells import (
     first_true,
     text_frame,
 )
-from costhull.data.typing import DatePattern, java_moments
+from costhull.data.typing import DatePattern, as_integers, java_moments
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,8 @@ def exact_numbers(text: pl.Series) -> pl.Series:
     """Return floats, or integers if floats would lose digits of them; null for all else."""
     values = text.cast(pl.Float64, strict=False)
     if (values.abs() >= 2**53).any():
-        digits = text.str.replace(r"\.0*$", "")
-        for dtype in (pl.Int64, pl.Int128):
-            if (whole := digits.cast(dtype, strict=False)).count() == values.fill_nan(None).count():
-                return whole
+        whole = as_integers(text.str.replace(r"\.0*$", ""), values.fill_nan(None).count())
+        return values if whole is None else whole
     return values
 
 

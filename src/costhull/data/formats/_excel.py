@@ -19,20 +19,16 @@ from costhull.data.cells import (
     Options,
     check_cells,
     check_unpacked,
+    first_true,
     foreign_errors,
 )
-from costhull.data.formats._excel_cells import clock_seconds, with_clocks, with_exact_cells
+from costhull.data.formats._excel_cells import UNSAVED, clock_seconds, with_clocks, with_exact_cells
 from costhull.data.formats._header import HEAD_ROWS, find_header, rows_of_data
 
 if TYPE_CHECKING:
     from fastexcel import DType, ExcelReader
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,7}+[0-9]{1,12}+)"[^<>/]{0,200}+>')
-# A formula's cell with no value. One that is marked as text may hold an empty one.
-_UNSAVED = re.compile(
-    rb'<c (?![^<>]{0,200}t="str")[^<>]{0,200}>'
-    rb"<f[^<>]{0,200}(?:/>|>[^<]*+</f>)(?:<v ?/>|<v></v>)?</c>"
-)
 # fastexcel spells times of day and spans as moments just after the day that a sheet counts from.
 _EARLY = r"^(1899|1900|1904)-[0-9-]{5} [0-9:.]+$"
 # Given a sheet's name and the cells of its first rows, says whether it is the one wanted.
@@ -86,6 +82,11 @@ def read_sheet(source: InputFile, options: Options, wanted: Wanted) -> pl.DataFr
             text = text.with_columns(with_clocks(x, spans[x.name], styled=zipped) for x in early)
     if text.is_empty():
         raise InputError(f"sheet {quote(name)} is empty. ", advice("Choose another with {sheet=}."))
+    if (unsaved := text.select(pl.any_horizontal(pl.all() == UNSAVED)).to_series()).any():
+        raise InputError(
+            f"sheet {quote(name)} has formulas without a saved value, first in row "
+            f"{first_true(unsaved) + 1}. Open it in a spreadsheet, and save it again."
+        )
     return pl.DataFrame([_in_full(*pair) for pair in zip(text, numbers, strict=True)])
 
 
@@ -98,7 +99,7 @@ def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 def _inspect(path: Path, source: InputFile) -> None:
     """Refuse what fastexcel would fill the memory with, and count the cells that it drops."""
-    errors = unsaved = 0
+    errors = 0
     with zipfile.ZipFile(path) as archive:
         check_unpacked(sum(part.file_size for part in archive.infolist()), path.stat().st_size)
         for name in archive.namelist():
@@ -108,7 +109,6 @@ def _inspect(path: Path, source: InputFile) -> None:
             with archive.open(name) as part:
                 while chunk := part.read(CHUNK_BYTES):
                     errors += chunk.count(b' t="e"')
-                    unsaved += len(_UNSAVED.findall(chunk)) if b"<f" in chunk else 0
                     if cells := _FILLED_CELL.findall(chunk):
                         places = pl.Series(cells).cast(pl.String)
                         letters = places.str.strip_chars_end(digits).unique()
@@ -118,11 +118,6 @@ def _inspect(path: Path, source: InputFile) -> None:
                     check_cells(height, width)
     if errors:
         source.note(f"cells with errors such as #DIV/0! count as empty; the file has {errors:,}.")
-    if unsaved:
-        source.note(
-            f"formulas without a saved value count as empty; the file has {unsaved:,}. Open it in "
-            "a spreadsheet and save it, so that they get one."
-        )
 
 
 def _column_number(letters: str) -> int:

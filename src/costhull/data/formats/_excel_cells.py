@@ -1,4 +1,4 @@
-"""A workbook's cells that fastexcel would change or drop: spans of time, and long integers."""
+"""A workbook's cells that fastexcel would change or drop: spans, long integers, bare formulas."""
 
 import io
 import re
@@ -12,12 +12,20 @@ from costhull._errors import quote
 from costhull.data.cells import Cells, Options, first_true
 from costhull.data.typing import is_missing_mark, stray
 
+# What a formula without a saved value is given, as fastexcel would take it for an empty cell.
+UNSAVED = "#UNSAVED FORMULA"
+
 _DAY = 86_400
 _CLOCK = r"^(-?)([0-9]{1,9}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
 # A numeric cell's tag, its attributes, all from there to its value, and the value.
 _CELL = (
     rb'(<(?:\w+:)?c )(?![^<>]{0,200}\bt="(?!n"))(%b[^<>/]{0,200}+)'
     rb"(>(?:<(?:\w+:)?f\b[^<>]*+>(?:[^<]*+</(?:\w+:)?f>)?)?<(?:\w+:)?v>)(%b)(?=<)"
+)
+# One that is marked as text may hold an empty value.
+_UNSAVED = re.compile(
+    rb'<c (?![^<>]{0,200}t="str")([^<>]{0,200})>'
+    rb"<f[^<>]{0,200}(?:/>|>[^<]*+</f>)(?:<v ?/>|<v></v>)?</c>"
 )
 _LONG = rb"-?(?:[0-9]{16,38}+|[0-9](?:\.[0-9]{1,15})?[eE]\+?0?1[5-7])"
 _NUMBER = rb"-?[0-9]{1,7}(?:\.[0-9]*+)?(?:[eE]-[0-9]{1,3})?"
@@ -64,6 +72,11 @@ def _xlsx(sheet: bytes, styles: list[bytes]) -> bytes:
     def as_text(cell: re.Match[bytes], text: str) -> bytes:
         return cell[1] + cell[2].replace(b't="n"', b"") + b' t="str"' + cell[3] + text.encode()
 
+    def unsaved(cell: re.Match[bytes]) -> bytes:
+        own = re.sub(rb'\bt="\w*"', b"", cell[1])
+        return b'<c %b t="str"><v>%b</v></c>' % (own, UNSAVED.encode())
+
+    sheet = _UNSAVED.sub(unsaved, sheet) if b"<f" in sheet else sheet
     if styles:
         styled = rb'(?=[^<>]{0,200}\bs="(?:%b)")' % b"|".join(styles)
         sheet = re.sub(

@@ -50,6 +50,7 @@ def open_table(path: PathLike, options: Options) -> InputFile:
     """Open a table, and settle `options.format`."""
     check_among(Keyword("format"), options.format, tuple(FORMATS))
     source = InputFile(path)
+    source.usual_encoding = options.notation.encoding
     with source.naming():
         if source.suffix == ".names" and options.format in (None, "c50"):
             if (data := _c50.sibling(source, ".data")) is None:

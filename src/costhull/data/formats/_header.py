@@ -12,12 +12,13 @@ import polars as pl
 from costhull._errors import InputError, Keyword, advice, listing, quote
 from costhull.data.cells import Cells, InputFile, Options, bare, check_columns, check_names
 from costhull.data.formats._records import Record
-from costhull.data.typing import NO_VALUE
+from costhull.data.typing import NO_VALUE, Amounts
 
 HEAD_ROWS = 200
 
 # A number or a date, in any spelling.
 _VALUE = re.compile(r"[^\w<>=]{0,3}\d[\d.,'/: \u00a0\u202f-]*([eET][-+]?[\d:.]+Z?)?[^\w+]{0,3}")
+_TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum|summe|gesamt|totaal|totale|合計|合计):?\s*")
 
 
 @dataclass(frozen=True)
@@ -196,13 +197,34 @@ def _named(cells: list[str], body: int, source: InputFile) -> Header:
 
 
 def rows_of_data(cells: Cells, header: Header, source: InputFile) -> Cells:
-    """Leave out the rows that are empty, or the header again."""
+    """Leave out the rows that are empty, or the header again, and a last one of totals."""
     if (empty := _rows_equal(cells.frame, [""] * cells.frame.width)) is not None:
         cells = _without(cells, empty)
     if header.cells is not None and (again := _rows_equal(cells.frame, header.cells)) is not None:
         source.note("passed over rows that repeat the header.")
         cells = _without(cells, again)
+    if len(cells.frame) > 2 and (text := _totals(cells.frame)):
+        line = int(cells.lines[-1])
+        source.note(f"passed over the totals in {cells.unit} {line}.")
+        cells = _without(cells, pl.Series(cells.lines == line))
+        cells = replace(cells, remarks={**cells.remarks, line: text})
     return cells
+
+
+def _totals(frame: pl.DataFrame) -> str | None:
+    """Return the last row's text if it has a word such as Total, and else only sums and gaps."""
+    filled = {k: str(x) for k, x in frame.row(-1, named=True).items() if x not in (None, "")}
+    words = [name for name, cell in filled.items() if _TOTAL.fullmatch(cell)]
+    numbers = [name for name, cell in filled.items() if _is_value(cell.strip())]
+    if not len(words) == len(filled) - len(numbers) == 1:
+        return None
+    for name in numbers if (frame[words[0]] == filled[words[0]]).sum() == 1 else ():
+        for values in Amounts(frame[name].cast(pl.String).str.strip_chars()).floats.values():
+            # Earlier batches may have added to it.
+            above = np.nan_to_num(values[:-1])
+            if values[-1] >= 0.99 * above.sum() > 0 and values[-1] > above.max():
+                return " ".join(filled.values())
+    return None
 
 
 def _without(cells: Cells, rows: pl.Series) -> Cells:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, quote, warn
+from costhull._errors import InputError, quote
 from costhull.data.cells import (
     Cells,
     InputFile,
@@ -113,6 +113,13 @@ def fits(source: InputFile, options: Options) -> bool:
 def read(source: InputFile, options: Options) -> Iterator[Cells]:
     """Yield the columns in their own types, whole or in batches; always at least once."""
     file = open_parquet(source.unpacked())
+    # A model knows the order already.
+    unordered = not options.every_row and not find_spec("pyarrow")
+    if unordered and '"ordered": true' in pl.read_parquet_metadata(file.path).get("pandas", ""):
+        raise InputError(
+            "it holds pandas' ordered categories. To read their order: pip install pyarrow. Or "
+            "save those columns as text."
+        )
     if not options.batches:
         check_packed_cells(file.n_rows * len(file.dtypes), file.path.stat().st_size)
     step = max(1, BATCH_CELLS // max(1, len(file.dtypes)) if options.batches else file.n_rows)
@@ -164,8 +171,6 @@ def _ordered(path: Path, stored: dict[str, pl.DataType]) -> dict[str, pl.DataTyp
     """Return the levels of the ordered categoricals of pandas and R, which polars passes over."""
     names = [name for name, kind in stored.items() if kind == pl.Categorical]
     if not names or not find_spec("pyarrow"):
-        if names and '"ordered": true' in pl.read_parquet_metadata(path).get("pandas", ""):
-            warn("To keep the order of pandas' ordered categories: pip install pyarrow.")
         return {}
     with _arrow(path) as arrow:
         fields = map(arrow.schema_arrow.field, names)

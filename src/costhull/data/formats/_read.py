@@ -9,7 +9,7 @@ import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull.costs import loose_form
-from costhull.data.cells import Cells, Options, Types, as_written, check_among, join
+from costhull.data.cells import Cells, Notation, Options, Types, as_written, check_among, join
 from costhull.data.formats._clean import read_clean
 from costhull.data.formats._formats import open_table, read_cells
 from costhull.data.formats._table import Table
@@ -35,6 +35,7 @@ def read_table(
     date_order: str | None = None,
     missing: Sequence[str] = (),
     exact_labels: bool = False,
+    notation: Notation | None = None,
 ) -> Table:
     """Read a table, however it was saved. Options are needed only where it is ambiguous.
 
@@ -59,10 +60,10 @@ def read_table(
     date_order : "dmy", "mdy" or "ymd", for dates such as 03/04/25.
     missing : more spellings of a missing value, in any column.
     exact_labels : keep apart labels that differ in case, spacing or Unicode form.
+    notation : a model's `notation_`, to read new rows as its training table was read.
     """
-    options = Options(
-        format, sheet, delimiter, decimal, encoding, header, date_order, missing, exact_labels
-    )
+    saved = format, sheet, delimiter, decimal, encoding, header, date_order, missing, exact_labels
+    options = Options(*saved, notation or Notation())
     reading = TableReading(source, options, target, types or {}, infer)
     with reading.source.naming():
         return reading.whole()
@@ -130,6 +131,7 @@ class TableReading:
         frame = self.typist.type_all(cells, kinds)
         if target is not None:
             frame = frame.with_columns(frame[target].cast(pl.String))
+        notation = self.typist.notation(cells, frame)
         frame.columns = [names[name] for name in own]
         classes = cells.categories.get(target or "")
         text = cells.frame if again is None else again
@@ -143,6 +145,7 @@ class TableReading:
             cells.lines,
             cells.unit,
             {names[name]: unit for name, unit in self.typist.habits.units.items()},
+            notation,
             _own_types(cells),
             tuple(cells.unnamed),
             cells.blank_lines,

@@ -48,6 +48,7 @@ class Slice:
             pl.repeat(x, len(frame), dtype=kind, eager=True).alias(k) for k, x, kind in self.keys
         ]
         frame = frame.hstack(keys)[list(self.columns)]
+        asked = Options(**options)
         if infer:
             settled = {*cells.ignored, *cells.typed}
             texts = [x.name for x in frame if x.dtype == pl.String and x.name not in settled]
@@ -56,7 +57,8 @@ class Slice:
         reading = TableReading(self.file.path, Options(**options), target, types, infer)
         reading.source.name = self.name
         with reading.source.naming():
-            return reading.table(replace(cells, frame=frame))
+            table = reading.table(replace(cells, frame=frame))
+        return replace(table, notation=replace(table.notation, exact_labels=asked.exact_labels))
 
 
 def list_slices(folder: str) -> list[Slice]:

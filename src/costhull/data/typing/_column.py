@@ -32,6 +32,8 @@ class Habits:
     years: dict[str, Span] = field(default_factory=dict)
     # The currency or % of each column that has one in this batch.
     units: dict[str, str] = field(default_factory=dict)
+    # Whether points have separated thousands.
+    grouped: bool = False
     # Whether every column has had its turn, so that no more proof will come.
     complete: bool = False
 
@@ -93,6 +95,11 @@ class TextColumn:
     def matches(self, pattern: str) -> Bools:
         """Mark the `distinct` values in which a pattern is found."""
         return self.ask(contains, pattern)
+
+    def usual_way(self, proved: set[str]) -> str | None:
+        """Return its decimal mark or date order in training, unless others were `proved`."""
+        notation = self.options.notation
+        return notation.way(self.written.name) if proved <= {*notation.ways.values()} else None
 
     def tidy(self, text: pl.Series) -> pl.Series:
         """Return cells without padding or a spreadsheet's guards, and null where they are empty.

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from costhull._errors import Keyword, advice
+from costhull._errors import Keyword
 from costhull._types import Array, Bools
 from costhull.data.typing._column import TextColumn, UndecidedError, blank_out, contains
 from costhull.data.typing._numbers import present, stray
@@ -186,6 +186,19 @@ def _years_later(moments: Array, years: Array) -> Array:
     return later
 
 
+def _plausible(column: TextColumn, moments: Moments, fitting: list[str]) -> list[str]:
+    """Rule out those of the orders that fit in which people do not write such dates."""
+    last, first = (len(set(moments.short[x][moments.unclear].tolist())) for x in ("dmy", "ymd"))
+    # Dotted dates put the day first, unless that part changes far less than the last does.
+    dotted = moments.dotted[moments.unclear].all()
+    if dotted and "dmy" in fitting and ("ymd" not in fitting or last <= 4 * first):
+        return ["dmy"]
+    # A first part with one digit, or with most of a month's days, is no year.
+    if first > max(last, 20) or column.matches(r"^\d/").any():
+        return [order for order in fitting if order != "ymd"] or fitting
+    return fitting
+
+
 def _date_order(column: TextColumn, moments: Moments) -> str:
     habits, name = column.habits, column.written.name
     if not moments.unclear.any():
@@ -195,24 +208,15 @@ def _date_order(column: TextColumn, moments: Moments) -> str:
     values = moments.moments
     failed = {order: column.rows_with(np.isnat(x) & moments.unclear) for order, x in values.items()}
     fitting = [order for order in _ORDERS if failed[order] == min(failed.values())]
-    # Dotted dates put the day first. A short year seldom comes first, unless it changes far less
-    # than the last part does.
-    last, first = (len(set(moments.short[x][moments.unclear].tolist())) for x in ("dmy", "ymd"))
-    if "ymd" not in fitting or last <= 4 * first:
-        if moments.dotted[moments.unclear].all() and "dmy" in fitting:
-            return "dmy"
-        if fitting != ["ymd"] and not column.matches(r"^\d\d-\d\d-\d\d\b").any():
-            fitting = [order for order in fitting if order != "ymd"]
+    usual = column.usual_way(habits.date_orders)
+    if usual not in fitting:
+        fitting = _plausible(column, moments, fitting)
     if len(fitting) == 1:
-        if failed["ymd"] == 0 and fitting != ["ymd"]:
-            column.note(
-                f"{column.cite(moments.unclear)}, which was read in the order {fitting[0]}. ",
-                advice("If the year comes first, give {date_order=ymd}."),
-                topic="order",
-            )
-        habits.date_orders.add(fitting[0])
-        habits.settled[name] = fitting[0]
-        return fitting[0]
+        # That dotted dates put the day first is a custom, and no proof for other columns.
+        habits.date_orders.update(() if moments.dotted[moments.unclear].all() else fitting)
+        return habits.settled.setdefault(name, fitting[0])
+    if habits.complete and usual in fitting:
+        return habits.settled.setdefault(name, usual)
     one, two, three = (values[fitting[at]].view(np.int64) for at in (0, 1, -1))
     differ = (one != two) | (one != three)
     if not differ.any():

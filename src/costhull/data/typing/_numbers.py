@@ -109,6 +109,7 @@ def to_numbers(column: TextColumn, amounts: Amounts) -> pl.Series:
         raise infinite(column.cite(amounts.infinite))
     _refuse_strays(column, ~valid & column.ask(present))
     mark = decimal_mark(column, amounts)
+    column.habits.grouped |= mark == "," and bool(amounts.has["."][valid].any())
     counted = valid & (amounts.floats[mark] != 0)
     units = sorted(set(amounts.unit[counted])) if amounts.has_unit.any() else []
     if len(units) > 1 and ("%" in units or len(set(units) - {""}) > 1):
@@ -174,14 +175,22 @@ def _likely_mark(column: TextColumn, amounts: Amounts) -> str:
         mark = habits.settled[name] = max(proofs, key=proofs.__getitem__)
         habits.decimals.add(mark)
         return mark
-    if not amounts.two_ways.any() or {"$", "£"}.intersection(amounts.unit):
+    if not amounts.two_ways.any():
         return "."
-    known = habits.decimals | ({"."} if column.cells.decimal_point else set())
+    usual = column.usual_way(habits.decimals)
+    if usual != "," and {"$", "£"}.intersection(amounts.unit):
+        return "."
+    # A file with another delimiter than in training comes from elsewhere, and may differ in more.
+    alike = column.cells.delimiter == column.options.notation.delimiter
+    if habits.complete and alike and usual in _WITH:
+        return habits.settled.setdefault(name, usual)
+    commas = (amounts.two_ways & amounts.has[","]).any()
+    point = column.cells.decimal_point and not (commas and usual == ",")
+    known = habits.decimals | ({"."} if point else set())
     if habits.complete and len(known) == 1:
         return habits.settled.setdefault(name, next(iter(known)))
     # Semicolons are saved where the decimal mark is a comma, so there a point is in doubt too.
-    commas = amounts.two_ways & amounts.has[","]
-    doubtful = commas.any() or column.cells.delimiter == ";" or "," in known
+    doubtful = commas or column.cells.delimiter == ";" or "," in {*known, usual}
     if habits.complete and not doubtful:
         return habits.settled.setdefault(name, ".")
     raise UndecidedError(

@@ -17,6 +17,12 @@ def is_code(text: pl.Series) -> bool:
     return bool(len(suspects) and suspects.str.contains(CODE).any())
 
 
+def as_integers(digits: pl.Series, count: int) -> pl.Series | None:
+    """Return text as integers with every digit, if `count` of its cells are such."""
+    wholes = (digits.cast(dtype, strict=False) for dtype in (pl.Int64, pl.Int128))
+    return next((whole for whole in wholes if whole.count() == count), None)
+
+
 def plain_columns(text: pl.DataFrame) -> dict[str, pl.Series]:
     """Parse the columns in which every cell is a finite number as programs write it.
 

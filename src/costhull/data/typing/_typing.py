@@ -1,6 +1,7 @@
 """Giving each column its type: the one asked for, the one declared, or the one it seems to have."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,8 @@ import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
 from costhull._types import Bools
-from costhull.data.cells import Cells, InputFile, Options, as_written, first_true
+from costhull.costs import loose_form
+from costhull.data.cells import Cells, InputFile, Notation, Options, as_written, first_true
 from costhull.data.typing._categories import Known, to_categories
 from costhull.data.typing._column import (
     Habits,
@@ -20,8 +22,9 @@ from costhull.data.typing._column import (
     pool_cells,
 )
 from costhull.data.typing._dates import COMPACT, MAYBE_DATE, Moments, iso_moments, to_dates
+from costhull.data.typing._marks import marks_of
 from costhull.data.typing._numbers import Amounts, infinite, present, to_numbers
-from costhull.data.typing._plain import CODE, is_code, plain_columns, plain_numbers
+from costhull.data.typing._plain import CODE, as_integers, is_code, plain_columns, plain_numbers
 
 # One of KINDS, or known categories, or None to infer.
 Kind = str | Sequence[str] | None
@@ -32,7 +35,8 @@ _POOL_CELLS, _LONG = 50_000, 1000
 _SAMPLE = 10_000
 # The most values that a scale, such as 1, 2, 3 and "more", is taken to have.
 _SCALE = 10
-_TRUE, _FALSE = r"(?i)^(true|yes|t|y|1|1\.0)$", r"(?i)^(false|no|f|n|0|0\.0)$"
+TRUE = ("true", "t", "yes", "y", "1", "1.0")
+FALSE = ("false", "f", "no", "n", "0", "0.0")
 
 
 class Typist:
@@ -67,6 +71,26 @@ class Typist:
                 advice("If they are not, give {types=}.", types={name: "category"}),
             )
         return pl.DataFrame([typed[name] for name in cells.frame.columns])
+
+    def notation(self, cells: Cells, frame: pl.DataFrame) -> Notation:
+        """Return how the cells were read into `frame`, by the options and by what they showed."""
+        options, habits, ways = self.options, self.habits, {}
+        only = next(iter(habits.decimals)) if len(habits.decimals) == 1 else None
+        for name, dtype in frame.schema.items():
+            own = habits.settled.get(name) or options.notation.way(name)
+            if dtype.is_numeric():
+                ways[name] = options.decimal or own or only
+            elif dtype.is_temporal():
+                ways[name] = options.date_order or own
+        encoding = options.encoding or options.notation.encoding
+        return Notation(
+            tuple(options.missing),
+            {loose_form(name): way for name, way in ways.items() if way},
+            habits.grouped,
+            cells.delimiter,
+            None if encoding is None or encoding.startswith(("utf", "ascii")) else encoding,
+            options.exact_labels,
+        )
 
     def _columns(self, written: list[pl.Series], cells: Cells) -> Iterator[TextColumn]:
         rows = len(cells.frame)
@@ -157,30 +181,23 @@ def _checked(column: TextColumn, values: pl.Series) -> pl.Series:
         values = values.dt.total_microseconds() / 1e6
     elif values.dtype == pl.Time:
         values = values.cast(pl.Int64) / 1e9
-    elif values.dtype == pl.Decimal and (whole := _as_integers(values)) is not None:
+    elif (
+        values.dtype == pl.Decimal
+        and (whole := as_integers(values.cast(pl.String), values.count())) is not None
+    ):
         values = whole
     elif values.dtype in (pl.Decimal, pl.Null):
         values = values.cast(pl.Float64)
-    if values.dtype.is_numeric() and column.options.missing:
-        marks = pl.Series(column.options.missing)
-        if values.dtype.is_integer():
-            marks = marks.str.replace(r"\.0*$", "").cast(values.dtype, strict=False)
-        else:
-            marks = marks.cast(pl.Float64, strict=False)
-        values = blank_out(values, values.cast(marks.dtype).is_in(marks.drop_nulls().implode()))
+    if (options := column.options).missing and values.dtype != pl.Boolean:
+        given = options.date_order if values.dtype.is_temporal() else options.decimal
+        way = given or column.habits.settled.get(values.name) or options.notation.way(values.name)
+        notation = Notation(tuple(options.missing), {values.name: way or ""})
+        values = blank_out(values, marks_of(notation).among(values))
     if values.dtype.is_float() and not math.isfinite(values.sum()):
         if (endless := values.is_infinite()).any():
             raise infinite(column.cite_row(first_true(endless)))
         values = values.fill_nan(None)
     return values
-
-
-def _as_integers(decimals: pl.Series) -> pl.Series | None:
-    for dtype in (pl.Int64, pl.Int128):
-        whole = decimals.cast(pl.String).cast(dtype, strict=False)
-        if whole.null_count() == decimals.null_count():
-            return whole
-    return None
 
 
 def _quickly(column: TextColumn) -> bool:
@@ -196,7 +213,7 @@ def _numbers(column: TextColumn) -> pl.Series:
 
 
 def _booleans(column: TextColumn) -> pl.Series:
-    true, false = column.matches(_TRUE), column.matches(_FALSE)
+    true, false = (column.matches(f"(?i)^({'|'.join(map(re.escape, x))})$") for x in (TRUE, FALSE))
     if (strays := ~(true | false) & column.ask(present)).any():
         raise InputError(f"{column.cite(strays)}, which is neither true nor false. Correct it.")
     return column.spread(true, ~(true | false))
@@ -204,7 +221,7 @@ def _booleans(column: TextColumn) -> pl.Series:
 
 def _dates(column: TextColumn, kind: str) -> pl.Series:
     if (values := iso_moments(column.written) if _quickly(column) else None) is None:
-        return to_dates(column, column.ask(Moments, COMPACT), days=kind == "date")
+        return _checked(column, to_dates(column, column.ask(Moments, COMPACT), days=kind == "date"))
     return values if kind == "datetime" else _days_if_whole(values)
 
 
@@ -249,7 +266,7 @@ def _infer(column: TextColumn) -> pl.Series:
     if _may_be(column, column.matches(MAYBE_DATE), filled):
         moments = column.ask(Moments)
         if _is_mostly(column, moments.possible(), filled, "date"):
-            return to_dates(column, moments, days=True)
+            return _checked(column, to_dates(column, moments, days=True))
     coded = column.matches(CODE).any() and not column.matches(r"[0-9][.,][0-9]").any()
     coded |= column.cells.has_types and column.matches(r"^[-+]?[0-9]+$")[filled].all()
     if not coded and _may_be(column, column.matches(r"(?i)\d|inf|∞"), filled):

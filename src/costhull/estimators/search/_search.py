@@ -10,6 +10,7 @@ from costhull._errors import InputError, listing
 from costhull._inputs import label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import RowCostsLike, typical_costs
+from costhull.data.formats import writing_of
 from costhull.decisions import Policy, check_rows, decider
 from costhull.estimators._base import KEEP, CostClassifier
 from costhull.estimators._parameters import check_choice, check_number
@@ -135,7 +136,7 @@ class TrainingCostSearchCV(WrappingClassifier):
         base = Fitted(
             codes, splits.class_counts, Wrapped(None, []), None, steps=InOrder.of(X), recoded=named
         )
-        base = replace(base, reference=Reference.of_table(X, target))
+        base = replace(base, reference=Reference.of_table(X, target)).as_read(*writing_of(X))
         outcome = choose(tried, plan, self.margin, self.priors)
         # The choice is made on the rows as they were, and only then are they pooled.
         self._keep(replace(outcome, tried=replace(tried, held_out=held_out.pooled(policy))), base)
@@ -197,6 +198,7 @@ class TrainingCostSearchCV(WrappingClassifier):
             terms=None if base.recoded else own.terms,
             has_costs=self.costs is not None,
             steps=(*base.steps, *own.steps),
+            own_notation=base.own_notation,
             recoded=base.recoded,
             reference=reference,
             on_row_costs=outcome.tried.held_out.row_costs is not None,
