@@ -48,7 +48,7 @@ def squeezed(nodes: Array, slots: Slots, support: Floats, tolls: Floats) -> Arra
 
 def tolls_of(tolls: Floats, rows: Ints, choices: Ints) -> Floats:
     """Return the tolls (1 + limits, rows) of one choice for each of some rows."""
-    return tolls.reshape(len(tolls), -1).take(rows * tolls.shape[2] + choices, axis=1)
+    return np.asarray(tolls.reshape(len(tolls), -1).take(rows * tolls.shape[2] + choices, axis=1))
 
 
 def _descend(nodes: Array, codes: Codes, rows: Ints | None = None) -> Ints:
