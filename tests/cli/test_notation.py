@@ -123,6 +123,8 @@ def test_marks_are_known_in_every_kind_of_table(run, case, cells):
     for X in tables:
         assert model.predict(X).tolist() == ["good", "bad"]
     assert wrapper.fit(train[["x"]], train["class"]).notation_ == model.notation_
+    for find in (model.rule_numbers, model.apply):
+        assert find(rows)[1] == find(rows.clear(1))[0]
     assert model.explain(rows)["reason_1"][1] == model.explain({"x": None})["reason_1"][0]
     rows.write_parquet("new.parquet")
     assert decided(run, "new.parquet") == ["good", "bad"]

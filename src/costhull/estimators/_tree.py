@@ -352,7 +352,7 @@ class CostTreeClassifier(GrownClassifier):
 
     def apply(self, X: TableLike) -> Ints:
         """Return the node of `tree_` at which each row ends."""
-        return cast(OneTree, self._grown).apply(X)
+        return cast(OneTree, self._grown).apply(self._fitted.prepare(X))
 
     def rules(self) -> Rules:
         """Return the rules under the present costs. Print them, or read each one's fields."""
@@ -360,7 +360,7 @@ class CostTreeClassifier(GrownClassifier):
 
     def rule_numbers(self, X: TableLike) -> Ints:
         """Return the number, from 1, of the rule that each row meets."""
-        return self._rules.rule_indices(X) + 1
+        return self._rules.rule_indices(self._fitted.prepare(X)) + 1
 
     def get_depth(self) -> int:
         """Return the most splits on the path to any rule."""
