@@ -15,8 +15,8 @@ SAMPLE_ROWS = 32_768
 CLASS_SAMPLE_ROWS = 2_048
 # The share of the bins that goes to quantiles in which every class weighs the same.
 BALANCED_SHARE = 0.25
-# The smallest classes under this share of the rows get edges at their extremes.
-RARE_SHARE = 0.05
+# The smallest classes, but never the largest, get edges at their extremes. Where an exact threshold
+# settles a class, equal steps would pass it by.
 MAX_RARE_CLASSES = 16
 PROFILE_POINTS = 16
 
@@ -29,7 +29,7 @@ class EdgeSample:
     ----------
     weights : the weight that each row stands for.
     masses : the same with rare classes raised; edges are at equal steps of it.
-    rare : the stretches of `rows` that hold the rare classes.
+    rare : the stretches of `rows` that hold the smallest classes.
     whole : whether every row is in the sample.
     """
 
@@ -69,7 +69,7 @@ class EdgeSample:
             stands_for.append(within * share)
             masses.append(within * ((1 - BALANCED_SHARE) * share + BALANCED_SHARE / n_classes))
         ends = np.cumsum([len(members) for members in chosen])
-        rarest = [a for a in np.argsort(shares, kind="stable") if 0 < shares[a] < RARE_SHARE]
+        rarest = [a for a in np.argsort(shares, kind="stable")[:-1] if shares[a] > 0]
         rare = [slice(ends[a] - len(chosen[a]), ends[a]) for a in rarest[:MAX_RARE_CLASSES]]
         whole = bool(ends[-1] == n_rows)
         return cls(np.concatenate(chosen), np.hstack(stands_for), np.hstack(masses), rare, whole)
