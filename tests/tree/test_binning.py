@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support import MISS_COSTS, plain_tree
 
 from costhull.tree._edge_kernel import tally_values
 from costhull.tree._row_kernel import bin_rows
@@ -42,3 +43,10 @@ def test_the_kernel_tallies_as_unique_does(shape):
     expected, index = np.unique(x[present], return_inverse=True)
     np.testing.assert_array_equal(distinct, expected)
     np.testing.assert_allclose(sums, [np.bincount(index, w[present]) for w in weights])
+
+
+@pytest.mark.parametrize("share", [0.01, 0.07, 0.3, 0.8])
+def test_a_class_that_an_exact_threshold_settles_is_cut_off_there(share):
+    X = np.random.default_rng(0).lognormal(size=(5003, 1))
+    y = np.where(X[:, 0] > np.quantile(X, 1 - share), "bad", "good")
+    assert (plain_tree(MISS_COSTS).fit(X, y).predict(X) == y).all()
