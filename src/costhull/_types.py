@@ -18,3 +18,6 @@ TableLike: TypeAlias = Any
 ColumnLike: TypeAlias = Any
 # Anything that `CostMatrix` accepts, or None for 0/1 loss.
 CostsLike: TypeAlias = Any
+
+# What a column can be.
+KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")

@@ -19,7 +19,7 @@ def page():
 
 def measured():
     data = json.loads(re.search(r'id="data">(.*?)</script>', page())[1])
-    return sum(sum(fold["held"][1::2]) for fold in data["folds"])
+    return sum(data["held"]["counts"][1::2])
 
 
 @pytest.mark.parametrize(("more", "n_rows"), [("", 300), ("--test new.csv", 200)])
@@ -60,7 +60,7 @@ def test_compare(run, model):
 def test_evaluate_on_probabilities(run, loans):
     loans.select("class", "region", p_bad=(pl.col("debt") / 8 + 0.4).clip(0, 1)).write_csv("p.csv")
     run("evaluate p.csv --target class --costs costs.csv --report report.html --by region")
-    assert "The decisions themselves stay as they are" in page()
+    assert "The model decides afresh" in page()
     assert "Do the chances come true?" in page()
 
 

@@ -148,11 +148,12 @@ def test_tuning_is_kept_by_compare_and_lost_only_aloud():
 
 @pytest.mark.parametrize("constraints", [CAP, [*CAP, "recall(bad) >= 10%"]])
 def test_a_baseline_that_breaks_the_constraints_cannot_win(constraints):
-    result = compared(tree(constraints=constraints).fit(X, y), cost_factor=1.5)
+    model, (new, actual) = tree(constraints=constraints).fit(X, y), rows(1, 3000)
+    result = compare({"m": model}, new, actual, n_draws=100, cost_factor=1.5)
     assert result.winner == "m"
     assert f"The {BASELINE}" in repr(result)
     if constraints == CAP:
-        assert result.results[BASELINE].mean_cost == pytest.approx(5 * (ACTUAL == "bad").mean())
+        assert result.results[BASELINE].mean_cost == pytest.approx(5 * (actual == "bad").mean())
     else:
         assert result.results[BASELINE].mean_cost < result.results["m"].mean_cost
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from support import MISS_COSTS, plain_tree
 
+from costhull.tree import EdgeSample
 from costhull.tree._edge_kernel import tally_values
 from costhull.tree._row_kernel import bin_rows
 
@@ -50,3 +51,13 @@ def test_a_class_that_an_exact_threshold_settles_is_cut_off_there(share):
     X = np.random.default_rng(0).lognormal(size=(5003, 1))
     y = np.where(X[:, 0] > np.quantile(X, 1 - share), "bad", "good")
     assert (plain_tree(MISS_COSTS).fit(X, y).predict(X) == y).all()
+
+
+def test_a_lone_row_in_a_common_classs_tail_gets_no_edge():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=5003)
+    bad = x + rng.normal(size=5003) > 1
+    by_class = [np.flatnonzero(~bad), np.flatnonzero(bad)]
+    sample = EdgeSample.draw(by_class, np.ones(5003), np.bincount(bad))
+    edges = sample.edges(x[sample.rows])[0]
+    assert np.isin(edges, x).all()

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from costhull._errors import InputError, advice
+from costhull._types import KINDS
 from costhull.persist._field import Field
-from costhull.tree import KINDS, LEAF, MISSING, OTHER, Feature, Schema, Tree
+from costhull.tree import LEAF, MISSING, OTHER, Feature, Schema, Tree
 
 MAX_DEPTH = 10_000
 _LARGEST_FLOAT = sys.float_info.max

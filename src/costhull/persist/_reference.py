@@ -4,10 +4,11 @@ import sys
 
 import numpy as np
 
+from costhull._types import KINDS
 from costhull.data.rows import UNITS
 from costhull.model import Cadence, Histogram, Measured, Reference
 from costhull.persist._field import Field
-from costhull.tree import KINDS, OTHER
+from costhull.tree import OTHER
 
 _METHODS = ("folds", "groups", "time", "test")
 

@@ -40,7 +40,7 @@ from costhull.tree._monotone import in_order
 from costhull.tree._node_kernel import add_votes
 from costhull.tree._pruning import Pruning, make_pruning
 from costhull.tree._rules import Choice, Rule, Rules, list_rules
-from costhull.tree._schema import KINDS, MISSING, OTHER, Feature, Schema
+from costhull.tree._schema import MISSING, OTHER, Feature, Schema
 from costhull.tree._searching import LEAST_SAVING, Ground, Search
 from costhull.tree._simplifying import node_regrets, simplify
 from costhull.tree._slots import Slots
@@ -59,7 +59,6 @@ __all__ = [
     "COST_BLIND",
     "ELSEWHERE",
     "IDENTIFIER_SHARE",
-    "KINDS",
     "LEAF",
     "LEAST_SAVING",
     "MANY_CATEGORIES",

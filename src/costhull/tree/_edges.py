@@ -15,9 +15,12 @@ SAMPLE_ROWS = 32_768
 CLASS_SAMPLE_ROWS = 2_048
 # The share of the bins that goes to quantiles in which every class weighs the same.
 BALANCED_SHARE = 0.25
-# The smallest classes, but never the largest, get edges at their extremes. Where an exact threshold
-# settles a class, equal steps would pass it by.
-MAX_RARE_CLASSES = 16
+# The smallest classes get edges at their extremes: one under RARE_SHARE of the rows always, and any
+# other where it ends sharply, as at an exact threshold. A lone row in its tail gets no edge, since
+# the folds share the bins and would then know of that row.
+MAX_EDGED_CLASSES = 16
+RARE_SHARE = 0.05
+SHARP_ROWS = 10
 PROFILE_POINTS = 16
 
 
@@ -29,14 +32,14 @@ class EdgeSample:
     ----------
     weights : the weight that each row stands for.
     masses : the same with rare classes raised; edges are at equal steps of it.
-    rare : the stretches of `rows` that hold the smallest classes.
+    smallest : the stretches of `rows` that hold the smallest classes.
     whole : whether every row is in the sample.
     """
 
     rows: Ints
     weights: Floats
     masses: Floats
-    rare: list[slice]
+    smallest: list[slice]
     whole: bool
 
     @classmethod
@@ -69,10 +72,10 @@ class EdgeSample:
             stands_for.append(within * share)
             masses.append(within * ((1 - BALANCED_SHARE) * share + BALANCED_SHARE / n_classes))
         ends = np.cumsum([len(members) for members in chosen])
-        rarest = [a for a in np.argsort(shares, kind="stable")[:-1] if shares[a] > 0]
-        rare = [slice(ends[a] - len(chosen[a]), ends[a]) for a in rarest[:MAX_RARE_CLASSES]]
+        rarest = [a for a in np.argsort(shares, kind="stable") if shares[a]][:MAX_EDGED_CLASSES]
+        spans = [slice(ends[a] - len(chosen[a]), ends[a]) for a in rarest]
         whole = bool(ends[-1] == n_rows)
-        return cls(np.concatenate(chosen), np.hstack(stands_for), np.hstack(masses), rare, whole)
+        return cls(np.concatenate(chosen), np.hstack(stands_for), np.hstack(masses), spans, whole)
 
     def edges(self, values: Array) -> tuple[Floats, Floats]:
         """Return the edges for a column's sampled values, and the column's `profile`.
@@ -92,10 +95,12 @@ class EdgeSample:
         if len(distinct) <= MAX_EDGES + 1:
             return distinct[:MAX_EDGES], profile
 
-        fixed: list[Array] = []
-        for members in self.rare:
-            own = values[members][~np.isnan(values[members])]
-            fixed += [_just_below(own.min()), own.max()] if len(own) else []
+        below = np.append(0, np.cumsum(sums[0]))
+        fixed = [
+            edge
+            for span in self.smallest
+            for edge in _class_ends(values[span], self.weights[span], distinct, below)
+        ]
         # A value that fills several bins gets one, and leaves the others to the rest.
         while len(fixed) < MAX_EDGES // 2 and mass.max() > 4 * mass.sum() / MAX_EDGES:
             heavy = mass.argmax()
@@ -105,6 +110,27 @@ class EdgeSample:
         # The nudge keeps rounding from moving an edge that falls exactly between two values.
         targets = np.arange(1, steps) * (cumulative[-1] / steps * (1 - 1e-9))
         return np.union1d(distinct[np.searchsorted(cumulative, targets)], fixed), profile
+
+
+def _class_ends(own: Floats, weights: Floats, distinct: Floats, below: Floats) -> list[Array]:
+    """Return the edges at one class's extremes, given all rows' weight `below` each value.
+
+    It ends sharply if its last few rows are most of the rows there, and as many lie beyond them.
+    """
+    rare, known = weights.sum() < RARE_SHARE, ~np.isnan(own)
+    own, weights = own[known], weights[known]
+    if len(own) < (1 if rare else SHARP_ROWS):
+        return []
+    if rare:
+        return [_just_below(own.min()), own.max()]
+    ordered, ends = np.sort(own), []
+    for low, high, least in ((0, SHARP_ROWS - 1, True), (-SHARP_ROWS, -1, False)):
+        first, last = ordered[[low, high]]
+        start, stop = below[np.searchsorted(distinct, [first, last]) + np.arange(2)]
+        inside = weights[(first <= own) & (own <= last)].sum()
+        if stop - start < 2 * inside and (start if least else below[-1] - stop) > inside:
+            ends.append(_just_below(first) if least else last)
+    return ends
 
 
 def _just_below(values: Array) -> Array:

@@ -17,7 +17,6 @@ from costhull.costs import match_labels
 from costhull.tree._row_kernel import has_infinity
 from costhull.tree._source import SECONDS_A_DAY, Column, Source, seconds_of
 
-KINDS = ("number", "category", "boolean", "date", "datetime", "ignored")
 # A column keeps at most this many categories. Pooled ones, and any new one, share the code OTHER.
 OTHER = 254
 MISSING = 255

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
+from costhull._types import KINDS
 from costhull.costs import loose_form
 from costhull.data.cells import Cells, Notation, Options, Types, as_written, check_among, join
 from costhull.data.formats._clean import read_clean
@@ -15,7 +16,6 @@ from costhull.data.formats._formats import open_table, read_cells
 from costhull.data.formats._table import Table
 from costhull.data.typing import Kind, Typist
 from costhull.output import PathLike
-from costhull.tree import KINDS
 
 _WITH_YEARS = re.compile(r"(date|datetime):([0-9]{4})-([0-9]{4})")
 
