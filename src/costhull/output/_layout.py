@@ -62,7 +62,8 @@ def percent(share: float, decimals: int = 0) -> str:
     """Write a share, with more decimals where rounding would make it look like none or all."""
     if not math.isfinite(share):
         return "n/a" if math.isnan(share) else f"{share}"
-    while decimals < 4 and share not in (0, 1) and round(100 * share, decimals) in (0, 100):
+    exact = round(share, 12) in (0, 1)
+    while decimals < 4 and not exact and round(100 * share, decimals) in (0, 100):
         decimals += 1
     return f"{round(100 * share, decimals) + 0.0:,.{decimals}f}%"
 
