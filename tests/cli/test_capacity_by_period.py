@@ -64,6 +64,21 @@ def test_each_period_is_decided_and_explained_as_if_it_came_alone(run, new):
     assert printed["reason_1"].to_list() == whole["reason_1"].to_list()
 
 
+def test_a_count_needs_its_period_unless_the_model_knows_it(run, new):
+    run(f"{FIT} --time day --out plain.json")
+    refusal = run.error(f"predict plain.json new.csv --time day {CAP}")
+    assert "needs a --period beside --time" in " ".join(refusal.split())
+    assert reviews(run.table(f"predict plain.json new.csv {CAP} {MONTHLY}")) == [12, 12]
+    run("predict plain.json new.csv --time day --capacity review=5%")
+
+
+def test_a_capacity_may_be_for_a_decision_that_only_the_new_costs_have(run, new):
+    Path("two.csv").write_text("actual,good,bad\ngood,0,1\nbad,5,0\n")
+    line = f"{FIT.replace('costs.csv', 'two.csv')} --new-costs costs.csv"
+    assert run.json(f"{line} --capacity review=5%")["capacity"][0]["decision"] == "review"
+    assert "--new-priors" in run.error(f"{line} --new-priors bd=10%")
+
+
 def test_other_periods_can_be_named(run, new):
     assert sum(reviews(run.table(f"predict m.json new.csv {CAP} --period year"))) == 12
     watched = run.json(f"monitor m.json new.csv --target class {CAP} --period year")

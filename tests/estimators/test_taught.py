@@ -69,10 +69,20 @@ def test_threads_change_nothing(model):
 
 def test_a_few_searched_rules_beat_as_many_pruned_ones():
     # The best first split by itself is on x2, and leaves too few rules for the pair that matters.
-    y = np.where(((X.x0 > 0) ^ (X.x1 > 0.3)) | (X.x2 > 1.5), "bad", "good")
-    few, pruned = (x(MISS_COSTS, max_rules=4).fit(X, y) for x in (tree, plain_tree))
-    assert few.get_n_leaves() == 4
-    assert few.score(X, y) > pruned.score(X, y) + 0.1
+    gains = []
+    for seed in range(3):
+        X = risks(1500, seed=seed)[0]
+        pair = (X.x0 > -0.2) ^ (X.x1 > 0.3)
+        y, planted = (np.where(x, "bad", "good") for x in (pair | (X.x2 > 1.7), pair))
+        few, pruned = (x(MISS_COSTS, max_rules=4).fit(X, y) for x in (tree, plain_tree))
+        least, *paid = (
+            costhull.mean_cost(y, x, MISS_COSTS)
+            for x in (planted, few.predict(X), pruned.predict(X))
+        )
+        assert few.get_n_leaves() == 4
+        assert paid[0] < 1.1 * least
+        gains.append(paid[1] / paid[0])
+    assert np.mean(gains) > 1.5
 
 
 def test_other_costs_need_no_refit_and_far_ones_are_told_to(model):
@@ -100,6 +110,17 @@ def test_a_saved_model_keeps_its_rules_and_its_leaves_beneath_them(model, tmp_pa
     loaded = costhull.load(tmp_path / "m.json")
     assert str(loaded.rules()) == str(model.rules())
     assert (loaded.with_costs(REVIEW).predict(NEW) == model.with_costs(REVIEW).predict(NEW)).all()
+
+
+def test_a_relabelled_model_is_the_same_once_saved(model, tmp_path):
+    relabelled = model.with_costs({"good": {"bad": 1}, "bad": {"good": 3}})
+    costhull.save(relabelled, tmp_path / "m.json")
+    loaded, fold = costhull.load(tmp_path / "m.json"), [(np.arange(500), np.arange(500, 1500))]
+    assert str(loaded.with_costs(MISS_COSTS).rules()) == str(model.rules())
+    made = tree().fit(X[:500], Y[:500]).with_costs(relabelled.costs).predict(X[500:])
+    assert (
+        loaded.decisions_[costhull.evaluate(loaded, X, Y, cv=fold).folds[0].decided] == made
+    ).all()
 
 
 def test_the_search_sees_class_shares_and_each_rows_costs():

@@ -1,6 +1,5 @@
 """The cost-sensitive tree."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from costhull._errors import CostHullWarning, InputError, Keyword, advice, quote, warn
+from costhull._errors import InputError, Keyword, advice, quote, unwarned, warn
 from costhull._types import ColumnLike, CostsLike, Floats, Ints, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike
 from costhull.data.rows import Batch, is_lazy
@@ -211,7 +210,7 @@ class CostTreeClassifier(GrownClassifier):
         fitted = replace(fitted, forecaster=rules.grown, rules=rules)
         if self._rivalled is None:
             return fitted
-        with warnings.catch_warnings(action="ignore", category=CostHullWarning):
+        with unwarned():
             return replace(fitted, rivals=tuple(self._rivals(fitted, learnt, settled)))
 
     def _rivals(

@@ -300,8 +300,9 @@ class WrappingClassifier(CostClassifier):
         if overfits and self._must_be_sure():
             raise InputError(
                 "The estimator was fitted again on all rows, which shifted its probabilities, so "
-                "the folds cannot make sure of a constraint. Fit again with any constraint, after "
-                "which with_costs can set others, or pass confidence=0.5."
+                "the folds cannot make sure of a constraint. Fit again with any constraint and a "
+                "confidence over 0.5, after which with_costs can set others, or pass "
+                "confidence=0.5."
             )
 
     @property

@@ -88,6 +88,13 @@ def capacity_periods(
         refuse_idle_times(time, period)
         return None
     time, period = capacity_times([model], X, capacity, time, period)
+    counted = has_count(read_capacity(capacity, model.policy.costs.decisions))
+    # A measurement names the periods that it chose, but decisions would not show them.
+    if counted and time is not None and period is None:
+        raise InputError(
+            advice("A {capacity} that is a number of rows needs a {period} beside {time}, to say "),
+            "whether it is for each day, week, month, quarter or year, or for each time.",
+        )
     periods = number_periods(time, period, count_rows(X))
     return periods if periods.any() else None
 

@@ -19,7 +19,7 @@ def migrate(model: Field) -> None:
     if kind == "forest":
         _add(model, lift=None, chances=None)
     if kind == "tree":
-        _add(model, leaf_rows=None, outlook=None)
+        _add(model, leaf_rows=None, outlook=None, origin=None)
     if kind == "minimum_cost":
         _add(model, score_columns=None, overfits=False)
     if kind == "minimum_cost" and model["estimator"]:

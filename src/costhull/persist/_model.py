@@ -84,7 +84,7 @@ def decode_model(field: Field) -> CostClassifier:
     counts = field["class_counts"].floats(len(classes), least=0)
     if np.count_nonzero(counts) < 2:
         raise field["class_counts"].wrong("above 0 for two classes or more")
-    policy = _decode_policy(field["policy"], tuple(classes.tolist()), counts)
+    policy = decode_policy(field["policy"], tuple(classes.tolist()), counts)
     described, written = map(dict(field.items()).get, ("reference", "notation"))
     shape = policy.true_costs.values.shape
     fitted = Fitted(
@@ -138,7 +138,7 @@ def _decode_classes(field: Field) -> Array:
     return classes
 
 
-def _decode_policy(field: Field, classes: tuple[Any, ...], counts: Floats) -> Policy:
+def decode_policy(field: Field, classes: tuple[Any, ...], counts: Floats) -> Policy:
     costs = decode_costs(field["costs"]).match(classes)
     c, k = len(classes), len(costs.decisions)
     policy = Policy(

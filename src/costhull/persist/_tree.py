@@ -5,11 +5,12 @@ from typing import Any, cast
 
 import numpy as np
 
+from costhull.decisions import Policy
 from costhull.estimators import CostClassifier, CostTreeClassifier, restored
 from costhull.learners import limits_of, reads_costs
 from costhull.model import Fitted, OneTree, Outlook, RuleModel, holding
 from costhull.persist._field import Field
-from costhull.persist._model import Codec
+from costhull.persist._model import Codec, decode_policy
 from costhull.persist._nodes import decode_schema, decode_tree, encode_tree
 from costhull.persist._parameters import decode_parameters
 from costhull.tree import LEAF, PROFILE_POINTS, Profile, Schema, node_probabilities
@@ -26,6 +27,7 @@ def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
     rules = cast(RuleModel, fitted.rules)
     grown, smoothing = rules.grown, rules.grown.smoothing
     smoothed = _follows_from_counts(smoothing, grown.schema)
+    first = fitted.origin.rules if fitted.origin and rules.shaped else None
     return {
         "schema": grown.schema,
         "profiles": {name: profile.rounded() for name, profile in grown.profiles.items()},
@@ -35,6 +37,8 @@ def _encode(model: CostClassifier, fitted: Fitted) -> dict[str, Any]:
         "tree": encode_tree(grown.tree),
         "leaf_rows": grown.tree.leaf_rows,
         "outlook": grown.outlook,
+        # The costs that shaped the splits, under which a fold's tree must be grown too.
+        "origin": first and {"policy": first.policy, "stops": first.labelling.stops},
     }
 
 
@@ -61,17 +65,25 @@ def _decode(field: Field, fitted: Fitted) -> CostClassifier:
         )
         for name, item in field["profiles"].items()
     }
-    stops = field["stops"].ints(None, 0, tree.n_nodes - 1)
-    if (tree.feature[stops] == LEAF).any():
-        raise field["stops"].wrong("nodes that split")
     outlook = None
     if given := field["outlook"]:
         mass = given["mass"].floats(None, len(fitted.classes), least=0, most=2)
         outlook = Outlook(mass, given["excess"].number(0, 1e6))
     grown = OneTree(schema, [tree], [proba], smoothing, profiles, outlook)
     limits, shaped = limits_of(vars(model), smoothing), reads_costs(vars(model), smoothing)
-    rules = RuleModel.of(grown, fitted.policy, limits, shaped, stops)
-    return holding(model, replace(fitted, forecaster=grown, rules=rules))
+
+    def labelled(policy: Policy, given: Field) -> Fitted:
+        stops = given.ints(None, 0, tree.n_nodes - 1)
+        if (tree.feature[stops] == LEAF).any():
+            raise given.wrong("nodes that split")
+        rules = RuleModel.of(grown, policy, limits, shaped, stops)
+        return replace(fitted, forecaster=grown, terms=policy, priors=policy.priors, rules=rules)
+
+    found = labelled(fitted.policy, field["stops"])
+    if first := field["origin"]:
+        policy = decode_policy(first["policy"], fitted.policy.classes, fitted.class_counts)
+        found = replace(found, origin=replace(labelled(policy, first["stops"]), has_costs=True))
+    return holding(model, found)
 
 
 TREE = Codec(CostTreeClassifier, _encode, _decode)

@@ -77,18 +77,19 @@ def fit(
         tested = rows = Labelled(file, roles)
         matrix = _loading.needed_costs(costs, rows)
         new = _loading.new_terms(relabelling, costs)
-        as_costs(new.get("costs", matrix), list(rows.sizes))
+        deciding = as_costs(new.get("costs", matrix), list(rows.sizes))
         settings, known = table_settings(rows, file, matrix), model.get_params()
         model.set_params(costs=matrix, **{k: v for k, v in settings.items() if k in known})
         if options["capacity"] is not None:
-            read_capacity(options["capacity"], as_costs(matrix, list(rows.sizes)).decisions)
+            read_capacity(options["capacity"], deciding.decisions)
         if unlabelled is not None:
             plain = rows.fit(clone(model).set_params(constraints=None))
             plain = with_units(plain, rows.table)
             model.set_params(priors=_models.priors_from(plain, unlabelled))
         model = rows.fit(model if test is None else with_rivals(model))
         model = with_units(model, rows.table)
-        model = model.with_costs(**new) if new else model
+        with flags(priors="--new-priors"):
+            model = model.with_costs(**new) if new else model
         kinds = grown.schema.kinds if (grown := find_grown(model)) else {}
         if set(kinds.values()) == {"ignored"}:
             warn("no column is left to learn from, so no rule tests any.", source=rows.name)

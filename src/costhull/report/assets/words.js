@@ -42,7 +42,8 @@ function number(value, digits = 4) {
 function percent(share, decimals = 0) {
   if (!Number.isFinite(share)) return "n/a";
   const misleads = () => [0, 100].includes(Number((100 * share).toFixed(decimals)));
-  while (decimals < 4 && share !== 0 && share !== 1 && misleads()) decimals++;
+  const exact = [0, 1].includes(Number(share.toFixed(12)));
+  while (decimals < 4 && !exact && misleads()) decimals++;
   return `${fixed(100 * share, decimals)}%`;
 }
 
