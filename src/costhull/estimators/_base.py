@@ -12,7 +12,7 @@ from costhull._errors import InputError, Keyword, quote, warn
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import CostMatrix, RowCostsLike, as_costs
 from costhull.data.cells import Notation
-from costhull.data.formats import writing_of
+from costhull.data.formats import Table
 from costhull.data.rows import Target, TimeFolds, is_lazy, refuse_lazy
 from costhull.decisions import (
     ConstraintResult,
@@ -89,9 +89,7 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
                 check_amounts(dict(priced), "The costs depend on")
             check_amounts({x.total: x.amounts(X) for x in constraints if x.total}, "A total sums")
         kept = () if policy is None else constraints
-        return Fitting(
-            X, target, row_costs, policy, recoded, kept, self._lent_evidence, writing=writing_of(X)
-        )
+        return Fitting(X, target, row_costs, policy, recoded, kept, self._lent_evidence)
 
     def _terms(
         self, classes: Array, counts: Floats, recoded: list[Label] | None
@@ -208,6 +206,19 @@ class CostClassifier(HoldsFitted, ClassifierMixin, BaseEstimator):  # type: igno
                 "settings discard that. To keep it, call with_costs on the search, or search again."
             )
         return model
+
+    def with_notation(self, table: Table) -> Self:
+        """Return a new model that remembers how its training table was written, as `fit` cannot.
+
+        `table` is what `read_table` gave. The model, its file and its exports then know the marks
+        for missing values, the decimal marks, the date orders and the units.
+        """
+        if not isinstance(table, Table):
+            raise InputError(
+                f"with_notation needs the Table that read_table gave, but got a "
+                f"{type(table).__name__}. A frame does not know how its file was written."
+            )
+        return holding(self, self._fitted.as_read(table.units, table.notation))
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Return each class's probability, in the order of `classes_`, under `priors` if given.

@@ -8,7 +8,6 @@ import numpy as np
 
 from costhull._types import ColumnLike, Floats, Ints, Label, TableLike
 from costhull.costs import RowCostsLike, match_labels, read_amounts
-from costhull.data.formats import Writing
 from costhull.data.rows import Target
 from costhull.decisions import Constraint, HeldOut, Policy
 from costhull.model import Fitted, Forecaster, Forest, Reference, lifted
@@ -61,7 +60,6 @@ class Fitting:
     pools_by_cost: bool = True
     groups: ColumnLike | None = None
     thinning: Thinning | None = None
-    writing: Writing = ({}, None)
     described: list[Reference] = field(default_factory=list)
 
     @property
@@ -87,7 +85,7 @@ class Fitting:
             recoded=self.recoded,
             on_row_costs=self.row_costs is not None,
             reference=self._reference(),
-        ).as_read(*self.writing)
+        )
 
     def _reference(self) -> Reference | None:
         if not self.described and self.X is not None:

@@ -111,6 +111,9 @@ def evaluate(
         source = as_parts(X, y, row_costs, **columns, time=time, by=by)
     elif not isinstance(X, RowSource):
         source = InMemory(Batch(X, y, sample_weight, groups, baseline, row_costs, time=time, by=by))
+    if not isinstance(cv, str) and (kept := find_fitted(model)) and kept.marks:
+        # The folds' models start afresh, and know no marks for missing values.
+        source = source.then(lambda rows: replace(rows, X=kept.unmarked(rows.X)))
     in_memory = isinstance(source, InMemory)
     if not isinstance(source, InMemory):
         refuse_capacity(capacity)

@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from costhull.costs import loose_form
 from costhull.data.cells import Notation
 from costhull.data.typing import FALSE, NO_VALUE, TRUE
 from costhull.exports._dialects import Dialect, case
@@ -74,7 +75,7 @@ def read_number(
     largest = largest_share(bounds) if unit == "%" else math.inf
     spelt, provided = text, ""
     if notation.way(name) == ",":
-        if notation.grouped:
+        if loose_form(name) in notation.grouped:
             why = "must be loaded as text, as a database may take 1.200 for 1.2"
             small = f"abs({value}) >= 1 AND abs({value}) < 1000"
             whens.append(doubt(dialect.is_typed(column), small, why))

@@ -4,7 +4,7 @@ from costhull.jobs._deciding import write_decisions
 from costhull.jobs._files import TableFile
 from costhull.jobs._job import Job
 from costhull.jobs._labelled import Labelled, Roles
-from costhull.jobs._models import as_in_training, model_types, shared_types, time_types, with_units
+from costhull.jobs._models import as_in_training, model_types, shared_types, time_types
 from costhull.jobs._watching import watched_rows
 
 __all__ = [
@@ -17,6 +17,5 @@ __all__ = [
     "shared_types",
     "time_types",
     "watched_rows",
-    "with_units",
     "write_decisions",
 ]

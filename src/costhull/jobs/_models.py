@@ -7,16 +7,10 @@ from typing import Any
 import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
-from costhull.data.formats import Table
 from costhull.estimators import CostClassifier
 from costhull.estimators.choice import Chooser
 from costhull.jobs._files import TableFile
-from costhull.model import find_fitted, find_grown, holding, needed_cadence, require_fitted
-
-
-def with_units(model: CostClassifier, table: Table) -> CostClassifier:
-    """Return a fitted model that keeps how its training table was written: units and notation."""
-    return holding(model, require_fitted(model, "This").as_read(table.units, table.notation))
+from costhull.model import find_fitted, find_grown, needed_cadence, require_fitted
 
 
 def as_in_training(file: TableFile, *models: object) -> TableFile:

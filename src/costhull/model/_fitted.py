@@ -188,10 +188,28 @@ class Fitted:
         amounts = () if self.terms is None else self.terms.columns
         return None if names is None else {*filter(None, names), *amounts}
 
+    @cached_property
+    def _kinds(self) -> dict[str, str]:
+        """The kinds that the columns had in training, as far as they are known."""
+        if self.grown is not None:
+            kinds = self.grown.schema.kinds
+        elif self.steps:
+            return {}
+        else:
+            kinds = {x.name: x.kind for x in self.reference.columns} if self.reference else {}
+        amounts = () if self.terms is None else self.terms.columns
+        numbers = filter(None, (*(self.score_columns or ()), *amounts))
+        return kinds | {name: "number" for name in numbers if name not in kinds}
+
+    def unmarked(self, X: TableLike) -> TableLike:
+        """Return X with gaps in place of what meant missing in training."""
+        if self.marks is None:
+            return X
+        return without_marks(X, self.notation, self._columns, self._kinds)
+
     def prepare(self, X: TableLike) -> TableLike:
         """Return X as the forecaster, the rules and the costs read it."""
-        if self.marks is not None:
-            X = without_marks(X, self.marks, self._columns)
+        X = self.unmarked(X)
         for step in self.steps:
             X = step.transform(X)
         return X

@@ -43,7 +43,7 @@ def tune_costs(
     """Try training with other costs than the true ones."""
     from costhull.cli import _loading
     from costhull.estimators import search as searching
-    from costhull.jobs import Labelled, Roles, with_units
+    from costhull.jobs import Labelled, Roles
     from costhull.output import write_table
     from costhull.persist import save
 
@@ -69,7 +69,7 @@ def tune_costs(
     if table_out is not None:
         write_table(searching.search_frame(search), table_out)
     if out is not None:
-        save(with_units(search.best_estimator_, rows.table), out)
+        save(search.best_estimator_.with_notation(rows.table), out)
     document = {"n_rows": rows.n_rows, "classes": rows.sizes, **searching.search_dict(search)}
     output.show(document, searching.search_text(search))
     if out is not None:

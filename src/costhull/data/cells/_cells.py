@@ -33,14 +33,14 @@ class Notation:
     ----------
     missing, exact_labels : as they were given to `read_table`.
     ways : each column's decimal mark or date order, given or found, by its name's `loose_form`.
-    grouped : whether points separate thousands anywhere, as in 1.234,5.
+    grouped : the columns, named likewise, in which points separate thousands, as in 1.234,5.
     delimiter : that of a CSV file.
     encoding : the one that was given, unless it is Unicode.
     """
 
     missing: tuple[str, ...] = ()
     ways: Mapping[str, str] = field(default_factory=dict)
-    grouped: bool = False
+    grouped: tuple[str, ...] = ()
     delimiter: str | None = None
     encoding: str | None = None
     exact_labels: bool = False

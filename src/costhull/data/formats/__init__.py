@@ -12,13 +12,12 @@ from costhull.data.formats._predictions import read_predictions
 from costhull.data.formats._read import read_batches, read_table
 from costhull.data.formats._records import Record, split_records
 from costhull.data.formats._slices import Slice, check_same_types, list_slices
-from costhull.data.formats._table import Table, Writing, note_unlabelled, writing_of
+from costhull.data.formats._table import Table, note_unlabelled
 
 __all__ = [
     "Record",
     "Slice",
     "Table",
-    "Writing",
     "check_pairing",
     "check_same_types",
     "choose_delimiter",
@@ -38,5 +37,4 @@ __all__ = [
     "read_table",
     "sibling",
     "split_records",
-    "writing_of",
 ]

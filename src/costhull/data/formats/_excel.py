@@ -23,7 +23,7 @@ from costhull.data.cells import (
     foreign_errors,
 )
 from costhull.data.formats._excel_cells import UNSAVED, clock_seconds, with_clocks, with_exact_cells
-from costhull.data.formats._header import HEAD_ROWS, find_header, rows_of_data
+from costhull.data.formats._header import HEAD_ROWS, find_header, rows_of_data, without_totals
 
 if TYPE_CHECKING:
     from fastexcel import DType, ExcelReader
@@ -52,7 +52,7 @@ def read(source: InputFile, options: Options) -> Iterator[Cells]:
     frame.columns = header.names
     lines = np.arange(len(frame)) + header.body + 1
     cells = Cells(frame, lines, "row", unnamed=header.unnamed, decimal_point=True)
-    cells = rows_of_data(cells, header, source)
+    cells = without_totals(rows_of_data(cells, header, source), options, source)
     spans = {x.name: clock_seconds(x, cells, options) for x in cells.frame}
     yield replace(cells, typed={name: x for name, x in spans.items() if x is not None})
 

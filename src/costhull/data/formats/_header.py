@@ -197,34 +197,41 @@ def _named(cells: list[str], body: int, source: InputFile) -> Header:
 
 
 def rows_of_data(cells: Cells, header: Header, source: InputFile) -> Cells:
-    """Leave out the rows that are empty, or the header again, and a last one of totals."""
+    """Leave out the rows that are empty, or the header again."""
     if (empty := _rows_equal(cells.frame, [""] * cells.frame.width)) is not None:
         cells = _without(cells, empty)
     if header.cells is not None and (again := _rows_equal(cells.frame, header.cells)) is not None:
         source.note("passed over rows that repeat the header.")
         cells = _without(cells, again)
-    if len(cells.frame) > 2 and (text := _totals(cells.frame)):
-        line = int(cells.lines[-1])
-        source.note(f"passed over the totals in {cells.unit} {line}.")
-        cells = _without(cells, pl.Series(cells.lines == line))
-        cells = replace(cells, remarks={**cells.remarks, line: text})
     return cells
 
 
-def _totals(frame: pl.DataFrame) -> str | None:
-    """Return the last row's text if it has a word such as Total, and else only sums and gaps."""
-    filled = {k: str(x) for k, x in frame.row(-1, named=True).items() if x not in (None, "")}
-    words = [name for name, cell in filled.items() if _TOTAL.fullmatch(cell)]
-    numbers = [name for name, cell in filled.items() if _is_value(cell.strip())]
-    if not len(words) == len(filled) - len(numbers) == 1:
-        return None
-    for name in numbers if (frame[words[0]] == filled[words[0]]).sum() == 1 else ():
-        for values in Amounts(frame[name].cast(pl.String).str.strip_chars()).floats.values():
-            # Earlier batches may have added to it.
-            above = np.nan_to_num(values[:-1])
-            if values[-1] >= 0.99 * above.sum() > 0 and values[-1] > above.max():
-                return " ".join(filled.values())
-    return None
+def without_totals(cells: Cells, options: Options, source: InputFile) -> Cells:
+    """Leave out a whole table's last row if it holds totals, unless every row is to be decided."""
+    if options.every_row or len(cells.frame) < 3 or not _ends_in_totals(cells.frame):
+        return cells
+    source.note(f"passed over the totals in {cells.where(-1)}.")
+    return _without(cells, pl.Series(cells.lines == cells.lines[-1]))
+
+
+def _ends_in_totals(frame: pl.DataFrame) -> bool:
+    """Tell whether the last row has a word such as Total, and else only its columns' sums."""
+    last = {k: str(x).strip() for k, x in frame.row(-1, named=True).items() if x is not None}
+    words = [name for name, cell in last.items() if _TOTAL.fullmatch(cell)]
+    if len(words) != 1 or (frame[words[0]].str.strip_chars() == last[words[0]]).sum() > 1:
+        return False
+    others = [name for name, cell in last.items() if cell and name != words[0]]
+    return bool(others) and all(_ends_in_sum(frame[name]) for name in others)
+
+
+def _ends_in_sum(column: pl.Series) -> bool:
+    for values in Amounts(column.cast(pl.String).str.strip_chars()).floats.values():
+        above = np.nan_to_num(values[:-1])
+        # Fractions may have been rounded after they were summed.
+        slack = 1e-4 if (above % 1).any() else 0
+        if not np.isnan(values[:-1]).all() and np.isclose(values[-1], above.sum(), slack):
+            return True
+    return False
 
 
 def _without(cells: Cells, rows: pl.Series) -> Cells:

@@ -13,6 +13,7 @@ from costhull.costs import loose_form
 from costhull.data.cells import Cells, Notation, Options, Types, as_written, check_among, join
 from costhull.data.formats._clean import read_clean
 from costhull.data.formats._formats import open_table, read_cells
+from costhull.data.formats._header import without_totals
 from costhull.data.formats._table import Table
 from costhull.data.typing import Kind, Typist
 from costhull.output import PathLike
@@ -110,12 +111,14 @@ class TableReading:
             return self.table(self._all_cells())
         keep_text = {loose_form(name) for name, kind in self.asked.items() if kind != "number"}
         cells = read_clean(self.source, self.options, keep_text) or self._all_cells()
-        return self.table(cells, self._all_cells)
+        cells = without_totals(cells, self.options, self.source)
+        n_rows = len(cells.frame)
+        return self.table(cells, lambda: self._all_cells().frame.head(n_rows))
 
     def _all_cells(self) -> Cells:
         return join(read_cells(self.source, self.options))
 
-    def table(self, cells: Cells, again: Callable[[], Cells] | None = None) -> Table:
+    def table(self, cells: Cells, again: Callable[[], pl.DataFrame] | None = None) -> Table:
         """Type some cells. `again` reads them anew, so that their text need not be kept."""
         cells = self._without_empty_columns(cells)
         own = cells.frame.columns
@@ -153,9 +156,9 @@ class TableReading:
             lambda: self._written(text, own),
         )
 
-    def _written(self, text: pl.DataFrame | Callable[[], Cells], own: list[str]) -> pl.DataFrame:
+    def _written(self, text: pl.DataFrame | Callable[[], pl.DataFrame], own: list[str]) -> pl.DataFrame:
         with self.source.naming():
-            frame = (text if isinstance(text, pl.DataFrame) else text().frame)[own]
+            frame = (text if isinstance(text, pl.DataFrame) else text())[own]
         if self.options.format != "csv":
             return frame
         return as_written(frame).select(pl.when(pl.all() != "").then(pl.all()))

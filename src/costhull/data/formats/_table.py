@@ -9,10 +9,6 @@ from costhull._errors import InputError, Keyword, advice, listing, quote, warn
 from costhull._types import Floats, Ints
 from costhull.data.cells import Notation, first_true
 
-Writing = tuple[Mapping[str, str], Notation | None]
-
-_NOTED = "_costhull_writing"
-
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -29,8 +25,7 @@ class Table:
     ignored : the columns that are no features, by the file's word or by `types`.
     lines : where each row is in the file, counting from 1. `line_unit` is their name, such as row.
     units : the currency or % of each column that has one.
-    notation : how it writes its values. A model that is fitted on `features` or `frame` keeps
-        this, and the units.
+    notation : how it writes its values. A model keeps this, and the units, by `with_notation`.
     own_types : the types that the file itself gives, by the names of `written`.
     unnamed : the columns that have no name in the header.
     blank_lines : the lines within the table that are no rows. `remarks` has the text of some.
@@ -52,18 +47,11 @@ class Table:
     remarks: Mapping[int, str] = field(repr=False)
     _written: Callable[[], pl.DataFrame] = field(repr=False)
 
-    def __post_init__(self) -> None:
-        self._noted(self.frame)
-
-    def _noted(self, frame: pl.DataFrame) -> pl.DataFrame:
-        vars(frame)[_NOTED] = self.units, self.notation
-        return frame
-
     @property
     def features(self) -> pl.DataFrame:
         """The frame without the target and the ignored columns."""
         left_out = {self.target, *self.ignored}
-        return self._noted(self.frame[[x for x in self.frame.columns if x not in left_out]])
+        return self.frame[[x for x in self.frame.columns if x not in left_out]]
 
     def written(self) -> pl.DataFrame:
         """Return the same rows and columns as the file spells them: `007`, `$1,200`, `n/a`."""
@@ -102,12 +90,6 @@ class Table:
         if not keep.all():
             note_unlabelled(self, int((~keep).sum()), len(keep), self.where(first_true(~keep)))
         return self.filter(keep)
-
-
-def writing_of(X: object) -> Writing:
-    """Return the units and the notation of the table whose `frame` or `features` X is, if it is."""
-    noted: Writing | None = vars(X).get(_NOTED) if isinstance(X, pl.DataFrame) else None
-    return noted or ({}, None)
 
 
 def note_unlabelled(table: Table, count: int, n_rows: int, first: str) -> None:

@@ -13,7 +13,7 @@ from costhull.data.typing._numbers import (
     stray,
 )
 from costhull.data.typing._plain import as_integers, plain_columns
-from costhull.data.typing._typing import FALSE, TRUE, Kind, Typist
+from costhull.data.typing._typing import FALSE, TRUE, Kind, Typist, from_text
 from costhull.data.typing._units import same_unit
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "blank_out",
     "date_pattern",
     "decimal_mark",
+    "from_text",
     "is_missing_mark",
     "java_moments",
     "marks_of",

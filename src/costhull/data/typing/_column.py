@@ -1,6 +1,6 @@
 """One column of text on its way to a type, and what a file has shown of its habits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from costhull._errors import InputError, quote
+from costhull._errors import InputError, Keyword, quote
 from costhull._types import Array, Bools, Ints
 from costhull.data.cells import ABSENT, GUARDED, Cells, InputFile, Options, Span, all_unquoted
 from costhull.data.typing._spellings import Parsed, Spellings
@@ -18,6 +18,33 @@ Typed = TypeVar("Typed", bound=Parsed | Array)
 
 class UndecidedError(InputError):
     """The column can be read in two ways. The file's other columns may yet settle it."""
+
+
+_WAYS = {".": "decimal points", ",": "decimal commas"}
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A `cell` that has one value in the `usual` way, that of training, and another in `rivals`."""
+
+    cell: str
+    usual: str
+    rivals: Collection[str]
+
+    def error(self, shown: str, where: str) -> InputError:
+        """Return the error for a file that has `shown` one of the rivals."""
+        ways = shown, self.usual
+        new, old = (_WAYS.get(way, f"dates in the order {way}") for way in ways)
+        marks = {".": Keyword("decimal", "point"), ",": Keyword("decimal", "comma")}
+        one, other = (marks.get(way, Keyword("date_order", way)) for way in ways)
+        return InputError(
+            f"{self.cell}, which can be read in two ways: the model's training table had {old}, "
+            f"but {where} points to {new}. Give ",
+            one,
+            " or ",
+            other,
+            ".",
+        )
 
 
 @dataclass
@@ -32,8 +59,10 @@ class Habits:
     years: dict[str, Span] = field(default_factory=dict)
     # The currency or % of each column that has one in this batch.
     units: dict[str, str] = field(default_factory=dict)
-    # Whether points have separated thousands.
-    grouped: bool = False
+    # The columns in which points have separated thousands.
+    grouped: set[str] = field(default_factory=set)
+    # What was read as in training, with no proof in its own column.
+    doubts: list[Doubt] = field(default_factory=list)
     # Whether every column has had its turn, so that no more proof will come.
     complete: bool = False
 
@@ -44,7 +73,7 @@ class TextColumn:
 
     written: pl.Series
     cells: Cells
-    source: InputFile
+    source: InputFile | None
     options: Options
     habits: Habits
 
@@ -96,10 +125,25 @@ class TextColumn:
         """Mark the `distinct` values in which a pattern is found."""
         return self.ask(contains, pattern)
 
-    def usual_way(self, proved: set[str]) -> str | None:
-        """Return its decimal mark or date order in training, unless others were `proved`."""
-        notation = self.options.notation
-        return notation.way(self.written.name) if proved <= {*notation.ways.values()} else None
+    def usual_way(self, among: Collection[str]) -> str | None:
+        """Return its decimal mark or date order in training, if that is one of these."""
+        way = self.options.notation.way(self.written.name)
+        return way if way in among else None
+
+    @property
+    def saved_as_usual(self) -> bool:
+        """A file with another delimiter than in training comes from elsewhere, with its own ways."""
+        return self.cells.delimiter == self.options.notation.delimiter
+
+    def assume(self, usual: str, two_ways: Bools, rivals: Collection[str]) -> str:
+        """Read as in training, until another column shows one of the `rivals`."""
+        self.habits.doubts.append(Doubt(self.cite(two_ways), usual, rivals))
+        return self.habits.settled.setdefault(self.written.name, usual)
+
+    def refuse_change(self, way: str, usual: str, two_ways: Bools) -> None:
+        """Refuse to give a cell another value than the way of training, and so an export, does."""
+        if way != usual and two_ways.any():
+            raise Doubt(self.cite(two_ways), usual, [way]).error(way, "this file")
 
     def tidy(self, text: pl.Series) -> pl.Series:
         """Return cells without padding or a spreadsheet's guards, and null where they are empty.
@@ -146,9 +190,15 @@ class TextColumn:
         """Count the rows that hold one of the `distinct` values marked in `among`."""
         return int(self.counts[among].sum()) if among.any() else 0
 
+    def best_fitting(self, fits: Mapping[str, Bools], filled: Bools) -> list[str]:
+        """Return the ways that read the most rows, if that is most of those that are `filled`."""
+        rows = {way: self.rows_with(x) for way, x in fits.items()}
+        return [way for way in rows if rows[way] == max(rows.values()) > self.rows_with(filled) / 2]
+
     def note(self, *parts: str, topic: str) -> None:
         """Warn about this column, once for each topic."""
-        self.source.note(*parts, once=f"{topic} {self.written.name}")
+        if self.source is not None:
+            self.source.note(*parts, once=f"{topic} {self.written.name}")
 
 
 def pool_cells(columns: Sequence[TextColumn]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from costhull._errors import Keyword
+from costhull._errors import InputError, Keyword, advice
 from costhull._types import Array, Bools
 from costhull.data.typing._column import TextColumn, UndecidedError, blank_out, contains
 from costhull.data.typing._numbers import present, stray
@@ -40,6 +40,7 @@ _UNCLEAR = (
     r"^(?P<a>[0-9]{1,2})[-.] ?(?P<b>[0-9]{1,2})[-.] ?(?P<c>[0-9]{4})$",
     r"^(?P<a>[0-9]{2})[-.](?P<b>[0-9]{2})[-.](?P<c>[0-9]{2})$",
 )
+_MAYBE_UNCLEAR = r"(^|[^0-9])[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}"
 COMPACT = r"^(?P<c>[0-9]{4})(?P<b>[0-9]{2})(?P<a>[0-9]{2})$"
 _ISO = {r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$": "%Y-%m-%d"} | {
     rf"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}{gap}[0-9:]{{8}}(\.[0-9]+)?$": f"%Y-%m-%d{gap}%H:%M:%S%.f"
@@ -104,6 +105,13 @@ class Moments(Parsed):
         shifts = (century - 2000) * (self.short[order] >= 0)
         return pl.Series(_years_later(self.moments[order], shifts))
 
+    def differ(self, order: str, others: list[str]) -> Bools:
+        """Mark the cells that are one date in this order, and another in one of the `others`."""
+        own = self.moments[order]
+        unlike = [~np.isnat(x) & (x != own) for x in map(self.moments.__getitem__, others)]
+        result: Bools = ~np.isnat(own) & np.logical_or.reduce(unlike)
+        return result
+
     def possible(self) -> Bools:
         """Mark the cells that are dates in some order."""
         result: Bools = np.logical_or.reduce([~np.isnat(x) for x in self.moments.values()])
@@ -153,7 +161,14 @@ def to_dates(column: TextColumn, moments: Moments, *, days: bool) -> pl.Series:
     """
     order = column.options.date_order or _date_order(column, moments)
     values = moments.moments[order]
+    if not column.options.date_order and (usual := column.usual_way(_ORDERS)):
+        column.refuse_change(order, usual, moments.differ(usual, [order]))
     if (strays := np.isnat(values) & column.ask(present)).any():
+        if (turned := strays & moments.possible()).any():
+            raise InputError(
+                f"{column.cite(turned)}, which is not a date in the order {order}. ",
+                advice("Correct it, or give {date_order=}."),
+            )
         doubt = f" in the order {order}" if (strays & moments.unclear).any() else ""
         raise stray(column.cite(strays), f"a date{doubt}", column.written.name)
     values = _in_their_centuries(column, values, moments.short[order])
@@ -199,6 +214,14 @@ def _plausible(column: TextColumn, moments: Moments, fitting: list[str]) -> list
     return fitting
 
 
+def fitting_orders(column: TextColumn) -> list[str]:
+    """Return the orders that best fit a column, if most of it is dates."""
+    if not column.matches(_MAYBE_UNCLEAR).any():
+        return []
+    fits = {order: ~np.isnat(x) for order, x in column.ask(Moments).moments.items()}
+    return column.best_fitting(fits, column.ask(present))
+
+
 def _date_order(column: TextColumn, moments: Moments) -> str:
     habits, name = column.habits, column.written.name
     if not moments.unclear.any():
@@ -208,15 +231,14 @@ def _date_order(column: TextColumn, moments: Moments) -> str:
     values = moments.moments
     failed = {order: column.rows_with(np.isnat(x) & moments.unclear) for order, x in values.items()}
     fitting = [order for order in _ORDERS if failed[order] == min(failed.values())]
-    usual = column.usual_way(habits.date_orders)
-    if usual not in fitting:
-        fitting = _plausible(column, moments, fitting)
+    usual = column.usual_way(fitting)
+    if usual and column.saved_as_usual and (two_ways := moments.differ(usual, fitting)).any():
+        return column.assume(usual, two_ways, fitting)
+    fitting = _plausible(column, moments, fitting)
     if len(fitting) == 1:
         # That dotted dates put the day first is a custom, and no proof for other columns.
         habits.date_orders.update(() if moments.dotted[moments.unclear].all() else fitting)
         return habits.settled.setdefault(name, fitting[0])
-    if habits.complete and usual in fitting:
-        return habits.settled.setdefault(name, usual)
     one, two, three = (values[fitting[at]].view(np.int64) for at in (0, 1, -1))
     differ = (one != two) | (one != three)
     if not differ.any():

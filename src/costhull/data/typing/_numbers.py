@@ -30,6 +30,8 @@ _WITH = {
     ",": rf"^(?:{_SPACED}|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+)(?:,[0-9]+)?$",
 }
 _OTHER = {".": ",", ",": "."}
+# Currencies whose own countries write a decimal point.
+_WITH_POINTS = {"US$", "USD", "GBP", "JPY", "CNY", "INR", "¥", "₹"}
 _LOOKALIKES = {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
 # East Asian keyboards type full-width digits and marks.
 _LOOKALIKES |= {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}
@@ -109,7 +111,8 @@ def to_numbers(column: TextColumn, amounts: Amounts) -> pl.Series:
         raise infinite(column.cite(amounts.infinite))
     _refuse_strays(column, ~valid & column.ask(present))
     mark = decimal_mark(column, amounts)
-    column.habits.grouped |= mark == "," and bool(amounts.has["."][valid].any())
+    if mark == "," and amounts.has["."][valid].any():
+        column.habits.grouped.add(column.written.name)
     counted = valid & (amounts.floats[mark] != 0)
     units = sorted(set(amounts.unit[counted])) if amounts.has_unit.any() else []
     if len(units) > 1 and ("%" in units or len(set(units) - {""}) > 1):
@@ -161,7 +164,27 @@ def decimal_mark(column: TextColumn, amounts: Amounts) -> str:
             f"{column.cite(misfits)}, but the decimal mark is taken to be {quote(mark)}. ",
             advice("Correct the cell, or give {decimal=}."),
         )
+    if usual := _usual_mark(column):
+        column.refuse_change(mark, usual, amounts.two_ways)
     return mark
+
+
+def fitting_marks(column: TextColumn) -> list[str]:
+    """Return the decimal marks that best fit a column, if most of it is numbers."""
+    if not column.matches(r"[0-9][.,][0-9]").any():
+        return []
+    amounts = column.ask(Amounts)
+    return column.best_fitting(amounts.fits, column.ask(present))
+
+
+def _usual_mark(column: TextColumn) -> str | None:
+    """Return the mark of training, unless one is given or the file holds numbers as such."""
+    options = column.options
+    # A sheet's numbers arrive as text with a point. Those of a sheet in training were text too.
+    in_sheet = options.format == "excel" and options.notation.delimiter
+    if options.decimal or column.written.name in column.cells.literal:
+        return None
+    return None if in_sheet and not column.matches(",").any() else column.usual_way(_WITH)
 
 
 def _likely_mark(column: TextColumn, amounts: Amounts) -> str:
@@ -177,15 +200,13 @@ def _likely_mark(column: TextColumn, amounts: Amounts) -> str:
         return mark
     if not amounts.two_ways.any():
         return "."
-    usual = column.usual_way(habits.decimals)
-    if usual != "," and {"$", "£"}.intersection(amounts.unit):
+    if {"$", "£"}.intersection(amounts.unit):
         return "."
-    # A file with another delimiter than in training comes from elsewhere, and may differ in more.
-    alike = column.cells.delimiter == column.options.notation.delimiter
-    if habits.complete and alike and usual in _WITH:
-        return habits.settled.setdefault(name, usual)
-    commas = (amounts.two_ways & amounts.has[","]).any()
+    usual, commas = _usual_mark(column), (amounts.two_ways & amounts.has[","]).any()
     point = column.cells.decimal_point and not (commas and usual == ",")
+    foreign = usual == "," and (point or _WITH_POINTS.intersection(amounts.unit))
+    if usual and column.saved_as_usual and not foreign:
+        return column.assume(usual, amounts.two_ways, [_OTHER[usual]])
     known = habits.decimals | ({"."} if point else set())
     if habits.complete and len(known) == 1:
         return habits.settled.setdefault(name, next(iter(known)))

@@ -60,7 +60,8 @@ def plain_numbers(column: TextColumn) -> pl.Series | None:
         whole = text.cast(pl.Int64, strict=False)
         if not _strays(text, whole):
             return whole
-    if mark != (column.options.decimal or column.habits.settled.get(text.name, mark)):
+    known = column.options.decimal or column.usual_way((".", ",")) or mark
+    if mark != known or mark != column.habits.settled.get(text.name, mark):
         return None
     numbers, fraction = _parse(text, mark), _FRACTION.format(mark)
     if _strays(text, numbers) or not any(x.str.contains(fraction).any() for x in (head, text)):

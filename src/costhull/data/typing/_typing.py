@@ -4,8 +4,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from costhull._errors import InputError, advice, listing, quote
@@ -21,9 +23,9 @@ from costhull.data.typing._column import (
     contains,
     pool_cells,
 )
-from costhull.data.typing._dates import COMPACT, MAYBE_DATE, Moments, iso_moments, to_dates
+from costhull.data.typing._dates import COMPACT, MAYBE_DATE, Moments, fitting_orders, iso_moments, to_dates
 from costhull.data.typing._marks import marks_of
-from costhull.data.typing._numbers import Amounts, infinite, present, to_numbers
+from costhull.data.typing._numbers import Amounts, fitting_marks, infinite, present, to_numbers
 from costhull.data.typing._plain import CODE, as_integers, is_code, plain_columns, plain_numbers
 
 # One of KINDS, or known categories, or None to infer.
@@ -64,6 +66,8 @@ class Typist:
                     if self.habits.complete:
                         raise
                     waiting.append(column.written)
+        if self.habits.doubts:
+            self._check_doubts(cells, ignored)
         if cells.delimiter == "," and "," in self.habits.decimals:
             name = next(name for name, mark in self.habits.settled.items() if mark == ",")
             self.source.note(
@@ -71,6 +75,18 @@ class Typist:
                 advice("If they are not, give {types=}.", types={name: "category"}),
             )
         return pl.DataFrame([typed[name] for name in cells.frame.columns])
+
+    def _check_doubts(self, cells: Cells, ignored: list[str]) -> None:
+        """Refuse what was read as in training, if any column, read or not, has changed its way."""
+        shown = {name: [way] for name, way in self.habits.settled.items()}
+        unread = [cells.frame[name].head(_SAMPLE) for name in ignored]
+        for column in self._columns([x for x in unread if x.dtype == pl.String], cells):
+            shown[column.written.name] = fitting_orders(column) or fitting_marks(column)
+        doubts = {(x.usual, *x.rivals): x for x in reversed(self.habits.doubts)}
+        for (name, ways), doubt in product(shown.items(), doubts.values()):
+            if not {doubt.usual, self.options.notation.way(name)}.intersection(ways):
+                for way in (way for way in ways if way in doubt.rivals):
+                    raise doubt.error(way, f"column {quote(name)}")
 
     def notation(self, cells: Cells, frame: pl.DataFrame) -> Notation:
         """Return how the cells were read into `frame`, by the options and by what they showed."""
@@ -86,7 +102,7 @@ class Typist:
         return Notation(
             tuple(options.missing),
             {loose_form(name): way for name, way in ways.items() if way},
-            habits.grouped,
+            tuple(sorted(map(loose_form, habits.grouped))),
             cells.delimiter,
             None if encoding is None or encoding.startswith(("utf", "ascii")) else encoding,
             options.exact_labels,
@@ -107,7 +123,8 @@ class Typist:
 
     def _plain(self, cells: Cells, kinds: dict[str, Kind]) -> dict[str, pl.Series]:
         """Parse a wide table's plain numbers together, which is far quicker than one by one."""
-        commas = "," in (self.options.decimal, *self.habits.decimals)
+        usual = self.options.notation.ways.values()
+        commas = "," in (self.options.decimal, *self.habits.decimals, *usual)
         texts = [x.name for x in cells.frame if x.dtype == pl.String]
         names = [name for name in texts if kinds[name] in (None, "number")]
         if self.options.missing or commas or not names or cells.typed or cells.has_types:
@@ -139,9 +156,21 @@ class Typist:
             return _infer(column)
         if kind == "category":
             return to_categories(column, known, merge=not declared)
-        if kind == "number":
-            return _numbers(column)
-        return _booleans(column) if kind == "boolean" else _dates(column, kind)
+        return _values(column, kind)
+
+
+def from_text(text: pl.Series, kind: str, notation: Notation) -> pl.Series:
+    """Read a frame's text as numbers, booleans or dates, which are written as in training."""
+    rows = np.arange(1, len(text) + 1)
+    cells = Cells(text.to_frame(), rows, "data row", delimiter=notation.delimiter)
+    options, habits = Options(notation=notation), Habits(complete=True)
+    return _values(TextColumn(text, cells, None, options, habits), kind)
+
+
+def _values(column: TextColumn, kind: str) -> pl.Series:
+    if kind == "number":
+        return _numbers(column)
+    return _booleans(column) if kind == "boolean" else _dates(column, kind)
 
 
 def _labels_or_text(column: TextColumn, values: pl.Series) -> pl.Series:

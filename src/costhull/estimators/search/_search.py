@@ -10,7 +10,6 @@ from costhull._errors import InputError, listing
 from costhull._inputs import label_array
 from costhull._types import Array, ColumnLike, CostsLike, Floats, Label, TableLike
 from costhull.costs import RowCostsLike, typical_costs
-from costhull.data.formats import writing_of
 from costhull.decisions import Policy, check_rows, decider
 from costhull.estimators._base import KEEP, CostClassifier
 from costhull.estimators._parameters import check_choice, check_number
@@ -136,7 +135,7 @@ class TrainingCostSearchCV(WrappingClassifier):
         base = Fitted(
             codes, splits.class_counts, Wrapped(None, []), None, steps=InOrder.of(X), recoded=named
         )
-        base = replace(base, reference=Reference.of_table(X, target)).as_read(*writing_of(X))
+        base = replace(base, reference=Reference.of_table(X, target))
         outcome = choose(tried, plan, self.margin, self.priors)
         # The choice is made on the rows as they were, and only then are they pooled.
         self._keep(replace(outcome, tried=replace(tried, held_out=held_out.pooled(policy))), base)
