@@ -3,6 +3,8 @@
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+import dask
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,6 +13,8 @@ from sklearn.frozen import FrozenEstimator
 from support import plain_tree
 
 import costhull
+from costhull.data.cells import Cells, Options, text_frame
+from costhull.data.typing import Typist
 
 pytestmark = pytest.mark.filterwarnings("ignore::costhull.CostHullWarning")
 COSTS = {"good": {"bad": 1}, "bad": {"good": 5}}
@@ -71,16 +75,84 @@ def test_every_command_remembers(run):
     assert run.json("monitor m.json new.csv --target class")["columns"] == with_flag["columns"]
 
 
-def test_cells_that_show_another_way_outweigh_the_memory(run):
-    fit(run, "comma found")
-    write("new.csv", ["1.200"], ["1200.5"])
-    assert decided(run) == ["good", "bad"]
-    write("new.csv", ["1.200"], ["2000"], "\t")
-    assert "Give --decimal point or --decimal comma" in run.error("predict m.json new.csv")
-    assert decided(run, "new.csv --decimal point") == ["good", "bad"]
-    fit(run, "order found")
-    write("new.csv", ["01/07/2025"], ["07/31/2025"])
-    assert decided(run) == ["good", "bad"]
+@pytest.fixture
+def european(run):
+    """Fit on 1.250,5 and 13/02/2025, and return a function that reads some text for that model."""
+    rows = "13/02/2025;950,5;2,5;good\n" * 60 + "13/06/2025;1.250,5;2,5;bad\n" * 20
+    Path("train.csv").write_text("at;x;fee;class\n" + rows)
+    table = costhull.read_table("train.csv", target="class")
+    model = plain_tree(COSTS).fit(table.features, table.frame["class"]).with_notation(table)
+    costhull.save(model, "m.json")
+
+    def read(text, **options):
+        Path("new.csv").write_text(text.replace("|", "\n") + "\n")
+        types = {"at": "date", "x": "number"}
+        return costhull.read_table(
+            "new.csv", types=types, infer=False, notation=model.notation_, **options
+        ).frame
+
+    return read
+
+
+def test_cells_in_doubt_are_refused_if_the_file_shows_another_notation(european):
+    day, month = "2020-09-03", "03/09/2020"
+    for text, option, expected in [
+        (f"at;x|{month};1|01/25/2020;1", {"date_order": "mdy"}, (date(2020, 3, 9), 1)),
+        (f"at;x;unused|{month};1;01/25/2024", {"date_order": "mdy"}, (date(2020, 3, 9), 1)),
+        (f"at,x|{month},1", {"date_order": "dmy"}, (date(2020, 9, 3), 1)),
+        (f"at;x|{day};1.625|{day};1601.25", {"decimal": "point"}, (date(2020, 9, 3), 1.625)),
+        (f"at;x;unused|{day};1.625;2.5", {"decimal": "point"}, (date(2020, 9, 3), 1.625)),
+        (f"at,x,unused|{day},1.625,a", {"decimal": "comma"}, (date(2020, 9, 3), 1625)),
+        (f"at;x|{day};$1,600", {"decimal": "point"}, (date(2020, 9, 3), 1600)),
+        (f"at;x|{day};USD 1,600", {"decimal": "point"}, (date(2020, 9, 3), 1600)),
+        (f'{{"at": "{day}", "x": "1.625"}}', {"decimal": "comma"}, (date(2020, 9, 3), 1625)),
+    ]:
+        with pytest.raises(
+            costhull.InputError, match="{}='{}'".format(*next(iter(option.items())))
+        ):
+            european(text)
+        assert european(text, **option)["at", "x"].row(0) == expected, text
+
+
+def test_cells_in_no_doubt_are_read_in_any_file(european):
+    for text, x in [
+        ("at;x;unused|03/09/2020;1.600;25/01/2024", 1600),
+        ("at;x;unused|03/09/2020;1,600;v1.5", 1.6),
+        ("at,x,unused|2020-09-03,1.5,01/25/2024", 1.5),
+        ("at;x;unused|03/09/2020;1.600;01/25/2024|25/09/2020;2;", 1600),
+        ("at;x;unused|03/09/2020;1.600;2.5|03/09/2020;2,5;", 1600),
+        ("at,x|03.09.2020,7", 7),
+        ('{"at": "2020-09-03", "x": 1.625}', 1.625),
+    ]:
+        assert european(text)["at", "x"].row(0) == (date(2020, 9, 3), x), text
+    assert european("at,x|01/25/2020,1")["at"][0] == date(2020, 1, 25)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("rows", "flag"),
+    [
+        (["2020-09-03;1.625;1", "2020-09-03;1601.25;1"], "decimal"),
+        (["03/09/2020;1;1", "01/25/2020;1;1"], "date_order"),
+        (["2020-09-03;1.625;1", "2020-09-03;1;2.5"], "decimal"),
+    ],
+)
+def test_batches_are_refused_whichever_comes_first(european, rows, flag, step):
+    kinds = {"at": "date", "x": "number", "fee": "number"}
+    typist = Typist(None, Options(notation=costhull.load("m.json").notation_))
+    frames = [text_frame([row.split(";")], list(kinds)) for row in rows[::step]]
+    first, second = (Cells(frame, np.array([2]), delimiter=";") for frame in frames)
+    typist.type_all(first, kinds)
+    with pytest.raises(costhull.InputError, match=flag):
+        typist.type_all(second, kinds)
+
+
+def test_predict_decides_a_row_that_looks_like_totals(run, european):
+    rows = "at;x;fee;city|;100;1;Ulm|;50;1;Ulm|;150;2;Total"
+    european(rows)
+    decisions = run.table("predict m.json new.csv")
+    assert decisions["city"][-1] == "Total"
+    assert decisions["decision"].null_count() == 0
 
 
 @pytest.mark.parametrize("kind", ["amount", "score"])
@@ -108,6 +180,7 @@ def test_a_mark_is_never_taken_for_an_amount_or_a_score(run, kind):
         ("number", [2, -999]),
         ("number", np.array([2, -999], np.float32)),
         ("category", ["new", "refused"]),
+        ("word", ["2.5", "refused"]),
         ("day", [date(2023, 1, 1), date(1900, 1, 1)]),
         ("day", [datetime(2023, 1, 1, tzinfo=UTC), datetime(1900, 1, 1, tzinfo=UTC)]),
     ],
@@ -116,7 +189,7 @@ def test_marks_are_known_in_every_kind_of_table(run, case, cells):
     fit(run, case)
     model, rows = costhull.load("m.json"), pl.DataFrame({"x": cells})
     tables = [rows, rows.to_pandas(), rows.to_arrow(), rows.to_dicts(), rows.to_numpy()]
-    if case == "category":
+    if case in ("category", "word"):
         tables += [rows.cast(pl.Categorical), rows.to_pandas().astype("category")]
     wrapper = costhull.MinimumCostClassifier(FrozenEstimator(model), COSTS)
     train = costhull.read_table("train.csv", target="class", notation=model.notation_).frame
@@ -137,7 +210,28 @@ def test_a_model_that_is_fitted_in_python_remembers_too(run, model):
     write("train.csv", ["1"] * 60, ["9", "-999"] * 10)
     write("new.csv", ["2"], ["-999"])
     table = costhull.read_table("train.csv", target="class", missing=["-999"]).labelled()
-    costhull.save(model.fit(table.features, table.frame["class"]), "m.json")
+    for X in (table.features, table.frame.drop("class")):
+        assert model.fit(X, table.frame["class"]).notation_.missing == ()
+    costhull.save(model := model.with_notation(table), "m.json")
     assert decided(run) == ["good", "bad"]
     # Were -999 a value, an eighth of the rows would have moved.
     assert costhull.monitor(model, pd.read_csv("train.csv")).columns[0].psi < 0.01
+
+
+@pytest.mark.parametrize("mark", ["-999", "refused"])
+def test_a_raw_frame_is_decided_and_cross_validated_as_its_file_is(run, mark):
+    # As a value, -999 would lie beside the good rows, from which one split cannot then part it.
+    write("train.csv", ["1,5"] * 60, ["1.200", mark] * 15, ";")
+    table = costhull.read_table("train.csv", target="class", missing=[mark])
+    X, y = table.features, table.frame["class"]
+    model = plain_tree(COSTS, max_depth=1).fit(X, y).with_notation(table)
+    raw = pd.read_csv("train.csv", sep=";", decimal=",", thousands=".")[["x"]]
+    lazy = dd.from_pandas(raw, 3)
+    assert model.predict(raw).tolist() == y.to_list()
+    assert model.predict(lazy).compute(scheduler="sync").tolist() == y.to_list()
+    assert costhull.evaluate(model, raw, y, cv=2, random_state=0).mean_cost == 0
+    with dask.config.set(scheduler="sync"):
+        rows = dd.from_pandas(raw.assign(y=y.to_list()), 3)
+        assert costhull.evaluate(model, rows[["x"]], rows["y"], cv=2, random_state=0).mean_cost == 0
+    with pytest.raises(costhull.InputError, match="'other' in data row 2, which is not a number"):
+        model.predict(pl.DataFrame({"x": ["1", "other"]}))

@@ -355,7 +355,19 @@ def test_a_last_row_of_totals_is_no_row(save, notes):
     rows = "firm;amount;y\nAral;1,5;a\nEsso;1.200,5;b\n"
     table = read_table(save(rows + "Total;1.202;\n"))
     assert table.frame["amount"].to_list() == [1.5, 1200.5]
-    assert table.remarks == {4: "Total 1.202"}
+    assert table.written()["firm"].to_list() == ["Aral", "Esso"]
     assert "passed over the totals in line 4" in notes()
-    for last in ("Total;7;\n", "Total;1.202;b\n", "Total;1;a\nTotal;1.203;\n"):
+    assert len(read_table(save(rows + "Total;1.202;\n"), infer=False).frame) == 3
+    for last in (
+        "Total;7;\n",
+        "Total;1.203;\n",
+        "Total;1.202;3\n",
+        "Total;1.202;b\n",
+        "Total;1;a\nTotal;1.203;\n",
+    ):
         assert read_table(save(rows + last)).frame["firm"][-1] == "Total"
+
+
+@pytest.mark.parametrize(("last", "n_rows"), [("260,55", 2), ("1600,20", 3), ("260,20", 3)])
+def test_totals_are_the_sums_of_every_column(save, notes, last, n_rows):
+    assert len(read_table(save(f"a,b,city\n160,5,Ulm\n100,50,Ulm\n{last},Total\n")).frame) == n_rows

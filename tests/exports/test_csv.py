@@ -263,7 +263,8 @@ def learnt(tmp_path):
         with (path := tmp_path / "train.csv").open("w", newline="") as file:
             csv.writer(file).writerows([("it", "y"), *rows])
         table = costhull.read_table(path, target="y", **options)
-        return plain_tree(COSTS, smoothing="none").fit(table.features, table.frame["y"])
+        model = plain_tree(COSTS, smoothing="none").fit(table.features, table.frame["y"])
+        return model.with_notation(table)
 
     return learnt
 
@@ -303,6 +304,30 @@ def test_points_that_an_engine_takes_for_decimal_ones_stop_the_query(run, learnt
     for cells in (["1.200", "1.000"], ["2.000", "1.050"]):
         assert_stopped(results := run(model, cells), *TYPED)
         assert_all(results, "bg")
+
+
+def test_sql_takes_numbers_in_a_column_that_never_had_thousands(tmp_path):
+    (path := tmp_path / "t.csv").write_text("sum;it;y\n" + "1.200,5;1;good\n1.200,5;9;bad\n" * 30)
+    table = costhull.read_table(path, target="y")
+    model = plain_tree(COSTS).fit(table.features, table.frame["y"]).with_notation(table)
+    costhull.save(model, tmp_path / "m.json")
+    model = costhull.load(tmp_path / "m.json")
+    assert model.notation_.grouped == ("sum",)
+    query = f"SELECT {costhull.export(model, 'sql')} FROM (SELECT 2 AS it UNION SELECT 8)"
+    assert sqlite3.connect(":memory:").execute(query).fetchall() == [("good",), ("bad",)]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "cells"),
+    [
+        ("950,5", "1.250,5", ["1.625", "1601.25"]),
+        ("13/02/2025", "13/06/2025", ["01/07/2025", "07/31/2025"]),
+    ],
+)
+def test_a_file_in_another_notation_stops_predict_and_the_exports(run, learnt, good, bad, cells):
+    results = run(learnt([good], [bad]), cells)
+    assert "can be read in two ways" in results["predict"]
+    assert all(isinstance(x, str) for x in results.values())
 
 
 @pytest.mark.parametrize(("order", "letters"), [("dmy", "gb"), ("mdy", "bg")])

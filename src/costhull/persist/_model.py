@@ -117,7 +117,7 @@ def _decode_notation(field: Field) -> Notation:
     return Notation(
         tuple(mark.text() for mark in field["missing"].each()),
         {name: way.text((".", ",", "dmy", "mdy", "ymd")) for name, way in field["ways"].items()},
-        field["grouped"].flag(),
+        tuple(name.text() for name in field["grouped"].each()),
         field["delimiter"].text() if field["delimiter"] else None,
         Options(encoding=field["encoding"].text()).encoding if field["encoding"] else None,
         field["exact_labels"].flag(),

@@ -54,7 +54,7 @@ def fit(
     from costhull.decisions import read_capacity
     from costhull.estimators import with_rivals
     from costhull.evaluation import evaluate, lasting_capacity, summary_text, table_text
-    from costhull.jobs import Labelled, Roles, as_in_training, model_types, with_units
+    from costhull.jobs import Labelled, Roles, as_in_training, model_types
     from costhull.model import find_grown, in_text
     from costhull.monitoring import with_promise
 
@@ -84,10 +84,10 @@ def fit(
             read_capacity(options["capacity"], deciding.decisions)
         if unlabelled is not None:
             plain = rows.fit(clone(model).set_params(constraints=None))
-            plain = with_units(plain, rows.table)
+            plain = plain.with_notation(rows.table)
             model.set_params(priors=_models.priors_from(plain, unlabelled))
         model = rows.fit(model if test is None else with_rivals(model))
-        model = with_units(model, rows.table)
+        model = model.with_notation(rows.table)
         with flags(priors="--new-priors"):
             model = model.with_costs(**new) if new else model
         kinds = grown.schema.kinds if (grown := find_grown(model)) else {}

@@ -156,7 +156,9 @@ class TableReading:
             lambda: self._written(text, own),
         )
 
-    def _written(self, text: pl.DataFrame | Callable[[], pl.DataFrame], own: list[str]) -> pl.DataFrame:
+    def _written(
+        self, text: pl.DataFrame | Callable[[], pl.DataFrame], own: list[str]
+    ) -> pl.DataFrame:
         with self.source.naming():
             frame = (text if isinstance(text, pl.DataFrame) else text())[own]
         if self.options.format != "csv":

@@ -132,7 +132,7 @@ class TextColumn:
 
     @property
     def saved_as_usual(self) -> bool:
-        """A file with another delimiter than in training comes from elsewhere, with its own ways."""
+        """A file with another delimiter than in training may differ in more."""
         return self.cells.delimiter == self.options.notation.delimiter
 
     def assume(self, usual: str, two_ways: Bools, rivals: Collection[str]) -> str:

@@ -232,8 +232,9 @@ def _date_order(column: TextColumn, moments: Moments) -> str:
     failed = {order: column.rows_with(np.isnat(x) & moments.unclear) for order, x in values.items()}
     fitting = [order for order in _ORDERS if failed[order] == min(failed.values())]
     usual = column.usual_way(fitting)
-    if usual and column.saved_as_usual and (two_ways := moments.differ(usual, fitting)).any():
-        return column.assume(usual, two_ways, fitting)
+    if usual and column.saved_as_usual and len(fitting) > 1:
+        two_ways = moments.differ(usual, fitting)
+        return column.assume(usual, two_ways, fitting) if two_ways.any() else usual
     fitting = _plausible(column, moments, fitting)
     if len(fitting) == 1:
         # That dotted dates put the day first is a custom, and no proof for other columns.

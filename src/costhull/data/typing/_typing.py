@@ -23,7 +23,14 @@ from costhull.data.typing._column import (
     contains,
     pool_cells,
 )
-from costhull.data.typing._dates import COMPACT, MAYBE_DATE, Moments, fitting_orders, iso_moments, to_dates
+from costhull.data.typing._dates import (
+    COMPACT,
+    MAYBE_DATE,
+    Moments,
+    fitting_orders,
+    iso_moments,
+    to_dates,
+)
 from costhull.data.typing._marks import marks_of
 from costhull.data.typing._numbers import Amounts, fitting_marks, infinite, present, to_numbers
 from costhull.data.typing._plain import CODE, as_integers, is_code, plain_columns, plain_numbers
