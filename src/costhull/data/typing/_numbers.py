@@ -64,6 +64,9 @@ class Amounts(Parsed):
         self.valid = self.fits["."] | self.fits[","]
         self.infinite = contains(tidy, r"(?i)^[-+]?(inf|infinity|∞)$")
         self.has = {mark: contains(digits, f"[{mark}]") for mark in _WITH}
+        # Before an exponent, as in 5.768E+02, a lone mark is the decimal one.
+        scientific = self.fits["."] & self.fits[","] & (parts["power"] != "").to_numpy()
+        self.fits = {x: fits & ~(scientific & self.has[_OTHER[x]]) for x, fits in self.fits.items()}
         # Cells such as 1,234 and 1.234, whose value depends on the mark.
         self.two_ways = self.fits["."] & self.fits[","] & (self.has["."] | self.has[","])
         # Moving the exponent gives exactly the number that 0.07 would; dividing 7 by 100 may not.
