@@ -117,7 +117,13 @@ def _class_ends(own: Floats, weights: Floats, distinct: Floats, below: Floats) -
 
     It ends sharply if its last few rows are most of the rows there, and as many lie beyond them.
     """
-    rare, known = weights.sum() < RARE_SHARE, ~np.isnan(own)
+    if not (rare := weights.sum() < RARE_SHARE):
+        # In most columns hardly any row lies beyond the class, which needs no sorting to tell.
+        extremes = np.searchsorted(distinct, [np.fmin.reduce(own), np.fmax.reduce(own)])
+        start, stop = below.take(extremes + np.arange(2), mode="clip")
+        if max(start, below[-1] - stop) < (SHARP_ROWS - 1) * weights.min():
+            return []
+    known = ~np.isnan(own)
     own, weights = own[known], weights[known]
     if len(own) < (1 if rare else SHARP_ROWS):
         return []
