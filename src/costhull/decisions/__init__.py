@@ -8,7 +8,7 @@ from costhull.decisions._calibration import (
     without_flukes,
 )
 from costhull.decisions._capacity import check_capacity, fill_places, losses, read_capacity
-from costhull.decisions._confidence import exception_share
+from costhull.decisions._confidence import ON_AVERAGE, exception_share
 from costhull.decisions._constrain import charged_cells, constrain, with_results
 from costhull.decisions._constraint import (
     Constraint,
@@ -49,6 +49,7 @@ from costhull.decisions._tuning import tune
 
 __all__ = [
     "FEWEST_ROWS",
+    "ON_AVERAGE",
     "TOLERANCE",
     "Calibration",
     "Columns",

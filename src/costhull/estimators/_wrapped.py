@@ -15,7 +15,7 @@ from costhull._errors import InputError, quote, warn
 from costhull._inputs import count_rows, encode_labels, label_array, take_rows
 from costhull._types import Array, ColumnLike, Floats, Ints, Label, TableLike
 from costhull.data.rows import Fold, Target, check_counts, hold_out, make_folds, read_examples
-from costhull.decisions import HeldOut, as_constraints, decider
+from costhull.decisions import ON_AVERAGE, HeldOut, as_constraints, decider
 from costhull.estimators._base import CostClassifier
 from costhull.estimators._fitting import Fitting
 from costhull.model import Classifier, Wrapped
@@ -294,7 +294,7 @@ class WrappingClassifier(CostClassifier):
         return replace(refitted, estimator=last), held_out
 
     def _must_be_sure(self) -> bool:
-        return bool(as_constraints(self.constraints)) and self.confidence > 0.5
+        return bool(as_constraints(self.constraints)) and self.confidence > ON_AVERAGE
 
     def _check_sure(self, overfits: bool) -> None:
         if overfits and self._must_be_sure():

@@ -53,16 +53,18 @@ def rival_sums(
     teacher is then a rival.
     """
     fitted, sums = cast(Fitted, find_fitted(model)), _Sums()
-    for size, rival in fitted.rivals:
-        if rationing is not None and size is not None:
-            continue
-        rival, costs = replace(rival, steps=fitted.steps), fitted.policy.costs
-        decided, actual = rival.decide(rows.X, rows.row_costs).index, rows.actual(costs)
+    rivals = [(size, x) for size, x in fitted.rivals if rationing is None or size is None]
+    if not rivals:
+        return sums
+    actual = rows.actual(costs := fitted.policy.costs)
+    options = options_of(costs_for_rows(costs, rows.X, rows.row_costs), actual)
+    for size, rival in rivals:
+        rival = replace(rival, steps=fitted.steps)
+        decided = rival.decide(rows.X, rows.row_costs).index
         shares = np.eye(len(costs.decisions))[decided]
         if rationing is not None:
             asked = holding(cast(Any, unwrap(model)[0]), rival), rows, Answer(decided, None, None)
             shares = replace(rationing, tries_others=False).apply(*asked, *among, [*spent])
-        options = options_of(costs_for_rows(costs, rows.X, rows.row_costs), actual)
         parts = among[0], among[0] * (shares * options).sum(axis=1)
         key = size, isinstance(rival.forecaster, Blend)
         sums[key] = np.array([np.bincount(actual, x, len(costs.classes)) for x in parts])

@@ -13,7 +13,7 @@ import numpy as np
 from costhull._types import Array, Floats
 from costhull.decisions import Constraint, Policy, exception_share, prior_weights, with_results
 from costhull.learners._pupil import Pupil
-from costhull.tree import squeezed, tolls_of
+from costhull.tree import squeezed, total_tolls
 
 _SEARCHES = 5
 # Rules that leave less than this share of a limit unused are close enough.
@@ -103,10 +103,8 @@ class Aiming:
         return round(float(np.maximum(beyond, 0).sum()), 8), float(cost)
 
     def _totals(self, aimed: Aimed, spare: float) -> Floats:
-        lesson, rows = self.pupil.lesson, np.arange(len(self.weights))
-        leaves = lesson.ground.slots.on_bins(aimed.nodes).apply(lesson.codes[: len(rows)])
-        tolls = self._tolls(aimed.policy, spare)
-        return np.asarray(tolls_of(tolls, rows, aimed.nodes["decision"][leaves]).sum(axis=1))
+        slots = self.pupil.lesson.ground.slots
+        return total_tolls(aimed.nodes, slots, self._tolls(aimed.policy, spare))
 
     def _tolls(self, policy: Policy, spare: float) -> Floats:
         """Return what `squeezed` takes, for the real rows."""

@@ -60,10 +60,8 @@ class Taught(Learner):
             return replace(
                 learnt, sized=sized, teacher=(pupil.teacher.model, policy), outlook=outlook
             )
-        aim, on_fold = (
-            course.constrain(*pupil.teacher.held),
-            partial(self._pupil, course, seed=seed),
-        )
+        aim = course.constrain(*pupil.teacher.held)
+        on_fold = partial(self._pupil, course, seed=seed)
         pupils = [pupil, *map_threads(on_fold, course.folds, n_threads, "Teaching on each fold")]
         return replace(
             _aimed(course, pupils, aim, n_threads, True),

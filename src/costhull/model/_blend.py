@@ -49,8 +49,9 @@ class Stack:
     def proba(self, logs: Mapping[str, Floats]) -> Floats:
         """Combine the logs (rows, classes) of at least the members that have weights."""
         total = self.bias + sum(weight * logs[name] for name, weight in self.weights.items())
-        proba: Floats = softmax(total, axis=1) * (1 - sum(self.hedges.values()))
-        for name, share in self.hedges.items() if self.hedge else ():
+        hedges = self.hedges if self.hedge else {}
+        proba: Floats = softmax(total, axis=1) * (1 - sum(hedges.values()))
+        for name, share in hedges.items():
             proba += share * softmax(logs[name], axis=1)
         return proba
 

@@ -134,8 +134,9 @@ class Fitted:
     @property
     def notation(self) -> Notation:
         """How new rows are taken to be written: as those of training, or of the model within."""
-        within = Notation() if (inner := self.inner) is None else inner.notation
-        return self.own_notation or within if within == Notation() else within
+        if (inner := self.inner) is not None and (within := inner.notation) != Notation():
+            return within
+        return self.own_notation or Notation()
 
     @cached_property
     def marks(self) -> Marks | None:

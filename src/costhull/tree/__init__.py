@@ -51,7 +51,7 @@ from costhull.tree._smoothing import (
     shrunk_probabilities,
 )
 from costhull.tree._source import SECONDS_A_DAY, Source, shared_levels
-from costhull.tree._squeezing import squeezed, tolls_of
+from costhull.tree._squeezing import squeezed, total_tolls
 from costhull.tree._structure import LEAF, Tree
 from costhull.tree._synthetic import make_up_rows
 
@@ -136,6 +136,6 @@ __all__ = [
     "simplify",
     "sorted_profile",
     "squeezed",
-    "tolls_of",
+    "total_tolls",
     "weigh_classes",
 ]

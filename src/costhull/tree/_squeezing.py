@@ -22,7 +22,7 @@ def squeezed(nodes: Array, slots: Slots, support: Floats, tolls: Floats) -> Arra
     support, leaves = support[: len(codes)], _descend(nodes, codes)
     for _ in range(_MOST_MOVES):
         poll()
-        now = tolls_of(tolls, np.arange(len(codes)), made := nodes["decision"][leaves]).sum(axis=1)
+        now = _tolls_of(tolls, np.arange(len(codes)), made := nodes["decision"][leaves]).sum(axis=1)
         splits, sets, changes = _moves(nodes, slots, made, tolls)
         excess = np.maximum(now[1:], 0).sum()
         left = np.maximum(now[1:] + changes[:, 1:], 0).sum(axis=1)
@@ -46,7 +46,13 @@ def squeezed(nodes: Array, slots: Slots, support: Floats, tolls: Floats) -> Arra
     return nodes
 
 
-def tolls_of(tolls: Floats, rows: Ints, choices: Ints) -> Floats:
+def total_tolls(nodes: Array, slots: Slots, tolls: Floats) -> Floats:
+    """Return the sums (1 + limits,) of a tree's choices, given `tolls` as for `squeezed`."""
+    made = nodes["decision"][_descend(nodes, slots.codes[: tolls.shape[1]])]
+    return np.asarray(_tolls_of(tolls, np.arange(len(made)), made).sum(axis=1))
+
+
+def _tolls_of(tolls: Floats, rows: Ints, choices: Ints) -> Floats:
     """Return the tolls (1 + limits, rows) of one choice for each of some rows."""
     return np.asarray(tolls.reshape(len(tolls), -1).take(rows * tolls.shape[2] + choices, axis=1))
 
@@ -79,7 +85,7 @@ def _moves(nodes: Array, table: Slots, made: Ints, tolls: Floats) -> tuple[Ints,
         # Only a row that the other side would decide otherwise can change a toll.
         swayed = np.flatnonzero(other != made.take(rows))
         rows = rows[swayed].astype(np.intp)
-        dearer = tolls_of(tolls, rows, other[swayed]) - tolls_of(tolls, rows, made[rows])
+        dearer = _tolls_of(tolls, rows, other[swayed]) - _tolls_of(tolls, rows, made[rows])
         used = np.flatnonzero(np.bincount(slots))
         if table.nominal[column := nodes["column"][node]]:
             others = now ^ (np.arange(256) == used[used != table.nameless[column], None])
